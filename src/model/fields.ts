@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { text } from "../timing/text.ts";
+import { saying } from "./validate.ts";
+
+// The small pieces that several schemas are made of.
+
+export const MAX_PARAMS_BYTES = 64 * 1024;
+const TEN_YEARS = 10 * 366 * 86_400;
+const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/;
+const calendarDay = z.iso.date();
+
+export const shortText = z.string().trim().min(1).max(255);
+export const seconds = (min = 1, max = TEN_YEARS): z.ZodInt => z.int().min(min).max(max);
+
+export const label = shortText.refine(
+  (value) => !/[\s,]/.test(value),
+  saying(text("A label has no spaces or commas.", "Метка не может содержать пробелы и запятые.")),
+);
+
+/** ISO 8601 with a zone (or a `Date`, in the library) to epoch milliseconds. */
+export const instant = z
+  .preprocess(
+    (value: string | Date) => (value instanceof Date ? value.toJSON() : value),
+    z
+      .string()
+      .refine(
+        (value) => INSTANT.test(value) && calendarDay.safeParse(value.slice(0, 10)).success && Date.parse(value) >= 0,
+        saying(
+          text(
+            "Expected an instant with its zone, such as 2027-01-31T09:00:00Z.",
+            "Ожидается момент времени с поясом, например 2027-01-31T09:00:00Z.",
+          ),
+        ),
+      )
+      .meta({ format: "date-time" }),
+  )
+  .transform(Date.parse);
+
+export type Params = Record<string, unknown>;
+
+export const params = z
+  .record(z.string(), z.unknown())
+  .refine(
+    (value) => new TextEncoder().encode(JSON.stringify(value)).length <= MAX_PARAMS_BYTES,
+    saying(text("Params are limited to 64 KiB.", "Размер параметров ограничен 64 КиБ.")),
+  );
+
+/** Text, where YAML users also write bare numbers and booleans. */
+export const scalarText = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+
+export const environment = z.record(
+  z
+    .string()
+    .refine((name) => /^[^=]+$/.test(name), saying(text("Not a variable name.", "Недопустимое имя переменной."))),
+  scalarText,
+);
+
+export const iso = (at: number): string => new Date(at).toISOString();
+export const isoOrNull = (at: number | null | undefined): string | null => (at == null ? null : iso(at));

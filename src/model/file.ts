@@ -1,0 +1,65 @@
+import { z } from "zod";
+import type { Text } from "../timing/text.ts";
+import { type AlertRule, alertRule } from "./alert.ts";
+import { shortText } from "./fields.ts";
+import { type ScheduleDefinition, scheduleInput } from "./schedule.ts";
+import { type ScriptDefinition, scriptDefinition } from "./script.ts";
+import { type SettingsInput, settingsInput } from "./settings.ts";
+
+export const FORMATS = ["yaml", "crontab", "system-crontab", "bgerp", "workflow-xml"] as const;
+export type Format = (typeof FORMATS)[number];
+
+export const MAX_FILE_BYTES = 16 * 1024 * 1024;
+
+const include = z.strictObject({
+  path: z.string().min(1),
+  format: z.enum(FORMATS).optional(),
+  timezone: z.string().optional(),
+  user: shortText.optional(),
+  fallback_script: shortText.optional(),
+});
+
+/** tickwell.yaml. The JSON Schema for editors is made from this. */
+export const fileSchema = z
+  .strictObject({
+    $schema: z.string(),
+    name: shortText.describe("Who owns these schedules; required with PostgreSQL"),
+    settings: settingsInput,
+    include: z.array(z.union([z.string().min(1), include])),
+    connections: z.record(shortText, z.string().min(1)),
+    scripts: z.record(shortText, scriptDefinition),
+    schedules: z.record(shortText, scheduleInput.omit({ key: true })),
+    alerts: z.array(alertRule),
+  })
+  .partial();
+
+export interface Place {
+  file: string;
+  line: number | null;
+}
+
+export interface FileProblem extends Place {
+  text: Text;
+}
+
+export interface FileSchedule extends Place {
+  definition: ScheduleDefinition & { key: string };
+  /** From a crontab, which belongs to one host: in a cluster it must be pinned. */
+  host_bound: boolean;
+}
+
+/** What a set of files says. With any error, none of it may be used. */
+export interface FileSet {
+  name: string | null;
+  settings: SettingsInput;
+  connections: Record<string, string>;
+  scripts: (Place & { id: string; definition: ScriptDefinition })[];
+  schedules: FileSchedule[];
+  alerts: (Place & { rule: AlertRule })[];
+  /** Every file that was read, includes too. */
+  files: { path: string; format: Format }[];
+  errors: FileProblem[];
+  warnings: FileProblem[];
+}
+
+export const placeOf = ({ file, line }: Place): string => (line === null ? file : `${file}:${line}`);

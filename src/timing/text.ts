@@ -1,0 +1,7 @@
+export const LANGUAGES = ["en", "ru"] as const;
+export type Language = (typeof LANGUAGES)[number];
+
+/** A sentence in every language we speak. Whoever shows it picks one. */
+export type Text = Readonly<Record<Language, string>>;
+
+export const text = (en: string, ru: string): Text => ({ en, ru });
