@@ -1,0 +1,74 @@
+import { badValue, TimingError } from "./error.ts";
+import { RANGES, type Unit } from "./field.ts";
+import { nearest } from "./nearest.ts";
+import { readMask } from "./presets.ts";
+import type { QueryRow } from "./spec.ts";
+import { text } from "./text.ts";
+
+const MAX_ROWS = 2000;
+
+const COLUMNS: [name: string, unit: Unit][] = [
+  ["Month", "months"],
+  ["Day", "days"],
+  ["Hour", "hours"],
+  ["Minute", "minutes"],
+  ["Second", "seconds"],
+];
+const NAMES = COLUMNS.map(([name]) => name);
+
+/** The `mask` preset that means the same as a row of Month, Day, Hour, Minute and Second, in any letter case. */
+export function maskFromRow(row: Record<string, unknown>): QueryRow {
+  const cells = new Map(Object.entries(row).map(([name, value]) => [name.toLowerCase(), value]));
+  const given = COLUMNS.map(([name, unit]) => readMask(cells.get(name.toLowerCase()), unit));
+  const smallest = given.findLastIndex((source) => source !== undefined);
+  if (smallest < 0) {
+    const names = NAMES.join(", ");
+    const message = text(
+      `At least one of ${names} must have a value.`,
+      `Нужно заполнить хотя бы одно из полей ${names}.`,
+    );
+    throw new TimingError("preset", message);
+  }
+  const counted = given[smallest]?.startsWith("/");
+  const mask: QueryRow = {};
+  for (const [index, [, unit]] of COLUMNS.entries()) {
+    // Empty seconds already mean 0.
+    const atMinimum = index > smallest && !counted && unit !== "seconds";
+    const source = atMinimum ? String(RANGES[unit].min) : given[index];
+    if (source !== undefined) mask[unit] = source;
+  }
+  return mask;
+}
+
+function readRow(row: Record<string, unknown>, index: number): QueryRow {
+  try {
+    return maskFromRow(row);
+  } catch (error) {
+    if (!(error instanceof TimingError)) throw error;
+    const { en, ru } = error.text;
+    throw new TimingError("preset.sql", text(`Row ${index + 1}: ${en}`, `Строка ${index + 1}: ${ru}`));
+  }
+}
+
+/** Checks a query's result. Results that mean the same come out equal, whatever their order or repeats. */
+export function readQueryRows(rows: Record<string, unknown>[], columns: string[]): QueryRow[] {
+  if (!columns.some((column) => NAMES.some((name) => name.toLowerCase() === column.toLowerCase()))) {
+    const names = NAMES.join(", ");
+    const form = text(`at least one of the columns ${names}`, `хотя бы один из столбцов ${names}`);
+    const suggestion = columns.map((column) => nearest(column, NAMES)).find(Boolean);
+    throw badValue("preset.sql", columns.join(", "), form, suggestion);
+  }
+  const distinct = new Map<string, QueryRow>();
+  for (const [index, row] of rows.entries()) {
+    const mask = readRow(row, index);
+    distinct.set(JSON.stringify(mask), mask);
+    if (distinct.size > MAX_ROWS) {
+      const message = text(
+        `The query returned more than ${MAX_ROWS} different rows. Use masks such as "9-18" or "*/5" to fold them.`,
+        `Запрос вернул больше ${MAX_ROWS} разных строк. Объедините их масками вроде "9-18" или "*/5".`,
+      );
+      throw new TimingError("preset.sql", message);
+    }
+  }
+  return [...distinct].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, mask]) => mask);
+}
