@@ -124,7 +124,7 @@ export interface ScriptContext<P = Record<string, unknown>> {
 /** Anything that can run, wherever it came from. */
 export type Script = { id: string } & (
   | ScriptDefinition
-  | (ScriptOptions & { type: "module"; path: string })
+  | (ScriptOptions & { type: "module"; path: string; folder?: string })
   | (ScriptOptions & { type: "function"; run: (context: ScriptContext) => unknown })
 );
 export type ScriptType = Script["type"];
