@@ -3,7 +3,7 @@ import type { TimingSpec } from "./spec.ts";
 import { DAY, HOUR, MINUTE, mod } from "./units.ts";
 import { offsetAt } from "./zones.ts";
 
-export type Cadence = "every_minute" | "nightly" | "weekly" | "monthly";
+type Cadence = "every_minute" | "nightly" | "weekly" | "monthly";
 
 const atNight = (hour: number): boolean => hour >= 22 || hour <= 6;
 
@@ -26,7 +26,7 @@ export function cadenceOf(spec: TimingSpec): Cadence | null {
   if (!months.full || months.every > 1) return null;
   if (inheritsTime(pattern)) return pace === "months" ? "monthly" : days.every === 7 ? "weekly" : null;
   if (minutes.full) return pace !== "hours" && minutes.every <= 1 && seconds.every <= MINUTE ? "every_minute" : null;
-  if (minutes.values.length > 1 || hours.values.length > 2 || days.every > 1) return null;
+  if (minutes.values.length * seconds.values.length > 1 || hours.values.length > 2 || days.every > 1) return null;
   if (!days.full || weekdays.moving.length) return "monthly";
   if (!weekdays.full) return "weekly";
   return hours.values.every(atNight) ? "nightly" : null;

@@ -1,11 +1,13 @@
 import { monthOf } from "./days.ts";
-import type { Effort, Rule } from "./rule.ts";
+import { type Rule, WORD } from "./rule.ts";
 import { CYCLE, DAY, END_SECOND } from "./units.ts";
 import { ALL_DAY, firstInside, type Window } from "./window.ts";
 import type { Span, Zone } from "./zones.ts";
 
-/** Ends a search among fields that never meet. It is decades of days for the costliest single mask. */
-const MAX_STEPS = 10_000_000;
+/** Ends a search among fields that never meet. Even the costliest mask gets through years of days first. */
+const MAX_STEPS = 2_000_000;
+
+const marks = new Int32Array(DAY / WORD);
 
 /** Where ticks come from. Both methods take seconds, with `to` excluded. */
 export interface Ticks {
@@ -122,24 +124,15 @@ export class Calendar implements Ticks {
     return span.jump < 0 ? this.rules.filter((rule) => !rule.fixed) : this.rules;
   }
 
+  /** Rules may share a tick, so ticks are marked before they are counted. */
   private countInDay(rules: Rule[], from: number, to: number, midnight: number): number {
-    const effort: Effort = { steps: 0 };
-    // Rules may share a tick, so several are counted second by second.
-    const taken = rules.length > 1 ? new Uint8Array(DAY) : null;
-    let total = 0;
+    marks.fill(0);
     for (const part of this.window) {
-      const start = Math.max(part.from, from);
-      const end = Math.min(part.to, to);
-      for (const rule of rules) {
-        if (!taken) total += rule.count(start, end, midnight, effort);
-        else {
-          for (let at = rule.first(start, end, midnight, effort); at < end; ) {
-            if (!taken[at]) total++;
-            taken[at] = 1;
-            at = rule.first(at + 1, end, midnight, effort);
-          }
-        }
-      }
+      for (const rule of rules) rule.mark(marks, Math.max(part.from, from), Math.min(part.to, to), midnight);
+    }
+    let total = 0;
+    for (let word = Math.floor(from / WORD); word * WORD < to; word++) {
+      for (let bits = marks[word] ?? 0; bits; bits &= bits - 1) total++;
     }
     return total;
   }

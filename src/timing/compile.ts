@@ -3,7 +3,7 @@ import { Calendar, type Ticks } from "./calendar.ts";
 import { patternsOf, periodOf, usesAnchor } from "./pattern.ts";
 import { Rule } from "./rule.ts";
 import type { TimingSpec, TimingState } from "./spec.ts";
-import { CYCLE, DAY, END_SECOND, FIRST_SECOND, mod, toSeconds } from "./units.ts";
+import { DAY, END_SECOND, FIRST_SECOND, mod, toSeconds } from "./units.ts";
 import { ALL_DAY, firstInside, windowOf } from "./window.ts";
 import { fromLocal, offsetAt, type Zone, zoneOf } from "./zones.ts";
 
@@ -77,7 +77,7 @@ export class Timing {
     let end = Math.min(Math.ceil(before / 1000), END_SECOND);
     let best: number | null = null;
     for (let reach = 1; best === null; reach *= 4) {
-      if (!(end > FIRST_SECOND) || reach > 4 * CYCLE) return null;
+      if (!(end > FIRST_SECOND)) return null;
       best = this.ticks.first(end - reach, end);
       if (best === null) end -= reach;
     }

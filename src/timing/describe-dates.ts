@@ -49,7 +49,7 @@ function inMonth(field: Field, dates: number[], months: Text | null): Text {
   if (dates.join() === "1,3,5,7,9,11,13,15,17,19,21,23,25,27,29,31") {
     parts.unshift(text("odd days", "по нечётным числам"));
   } else if (dates.length) {
-    const list = ranges(dates, (date) => text(ordinal(date), `${date}-го`));
+    const list = ranges(dates, (date) => text(ordinal(date), months && !parts.length ? String(date) : `${date}-го`));
     const { en, ru } = parts.length ? join(list) : and(list);
     if (!parts.length) return text(`on the ${en} of ${months?.en ?? "the month"}`, `${ru} ${months?.ru ?? "числа"}`);
     parts.unshift(text(`the ${en}`, `${ru} числа`));
@@ -58,8 +58,8 @@ function inMonth(field: Field, dates: number[], months: Text | null): Text {
   return text(`on ${en} of ${months?.en ?? "the month"}`, `${ru} ${months?.ru ?? "месяца"}`);
 }
 
-/** The days on which a pattern ticks; null for all of them. */
-export function describeDates({ months, days, weekdays, either }: Pattern): Text | null {
+/** The days on which a pattern ticks; nothing for all of them. */
+export function describeDates({ months, days, weekdays, either }: Pattern): Text[] {
   const anyDay = either && (days.full || weekdays.full);
   const byDate = !anyDay && !days.full;
   const byWeekday = !anyDay && !weekdays.full;
@@ -76,8 +76,8 @@ export function describeDates({ months, days, weekdays, either }: Pattern): Text
   if (weekdays.moving.length) named.push(inMonth(weekdays, [], null));
   const week = byWeekday ? join(named) : null;
   if (dates && week) {
-    const link = either ? text(" and also ", ", а также ") : text(", only ", ", только ");
+    const link = either ? text(" and also on ", ", а также ") : text(", only on ", ", только ");
     parts.push(text(dates.en + link.en + week.en, dates.ru + link.ru + week.ru));
   } else parts.push(...[dates, week].filter((part) => part !== null));
-  return parts.length ? join(parts) : null;
+  return parts;
 }

@@ -4,7 +4,7 @@ import { inheritsTime, type Pattern, patternsOf } from "./pattern.ts";
 import type { TimingSpec } from "./spec.ts";
 import { type Text, text } from "./text.ts";
 import { DAY, formatTime, HOUR, MINUTE, pad } from "./units.ts";
-import { and, every, join, plain, ranges, runsOf } from "./words.ts";
+import { and, every, join, ordinal, plain, ranges, runsOf } from "./words.ts";
 import { formatLocal } from "./zones.ts";
 
 /** The even distance between a field's values all the way round the dial; 0 if there is none. */
@@ -43,53 +43,68 @@ function hourSpans({ values }: Field): Text {
   return and(runs.map(([from, to]) => plain(`${pad(from)}–${pad(to + 1)}`)));
 }
 
-function withinUnit(field: Field, unit: "minutes" | "seconds"): Text {
-  const step = field.every || (field.values.length > 1 && field.values[0] === 0 && stepOf(field, 60));
-  if (step) return every(step, unit);
-  const list = and(ranges(field.values, (value) => plain(unit === "minutes" ? `:${pad(value)}` : String(value))));
-  if (unit === "minutes") return at(list);
-  return text(`at second${field.values.length > 1 ? "s" : ""} ${list.en}`, `в ${list.ru} с`);
+const minuteList = ({ values }: Field): Text => and(ranges(values, (value) => plain(`:${pad(value)}`)));
+
+/** The step of a field that is `/n`, or divides its dial evenly from 0; else 0. */
+const evenStep = (field: Field, size: number): number =>
+  field.every || (field.values.length > 1 && field.values[0] === 0 ? stepOf(field, size) : 0);
+
+/** The hours during which something more frequent goes on. */
+function duringHours(hours: Field): Text[] {
+  const step = evenStep(hours, 24);
+  if (step === 1) return [];
+  return [step ? text(`every ${ordinal(step)} hour`, `каждый ${step}-й час`) : hourSpans(hours)];
 }
 
-function repeatedTimes({ hours, minutes, seconds, pace }: Pattern): Text[] {
-  if (pace === "hours") return [every(hours.every, "hours")];
-  const parts: Text[] = [];
-  const minuteStep = minutes.every || (minutes.values[0] === 0 && stepOf(minutes, 60));
-  const onceAMinute = pace === "minutes" || seconds.values.length === 1;
-  const hourStep = hours.values[0] === 0 && stepOf(hours, 24);
-  const hourly = !minuteStep || minuteStep === 60;
-  const hourPeriod = hours.every || (hourly && hourStep && hourStep < 24 ? hourStep : 0);
-  if (hourPeriod) parts.push(every(hourPeriod, "hours"));
-  else if (!hours.full) parts.push(hourSpans(hours));
-  const onTheHour = !minutes.every && minuteStep === 60 && onceAMinute;
-  if (!hourPeriod && hourly && !minutes.every) parts.push(every(1, "hours"));
+function duringMinutes(minutes: Field): Text[] {
+  const step = evenStep(minutes, 60);
+  if (step === 1) return [];
+  if (step) return [text(`every ${ordinal(step)} minute`, `каждую ${step}-ю минуту`)];
+  const { en, ru } = minuteList(minutes);
+  return [text(`during ${en}`, `в течение ${minutes.values.length > 1 ? "минут" : "минуты"} ${ru}`)];
+}
 
-  if (!onTheHour && (onceAMinute || !minutes.full || minutes.every)) {
-    const words = withinUnit(minutes, "minutes");
-    const lead = hourly && !minutes.every ? parts.pop() : undefined;
-    parts.push(lead ? join([lead, words], " ") : words);
-  } else if (!onceAMinute && !seconds.every && !(seconds.values[0] === 0 && stepOf(seconds, 60))) {
-    parts.push(every(1, "minutes"));
+/** For a pattern that ticks at most once a minute. */
+function minuteTimes({ hours, minutes }: Pattern): Text[] {
+  const minuteStep = evenStep(minutes, 60);
+  if (minuteStep) return [...duringHours(hours), every(minuteStep, "minutes")];
+  const [minute = 0, ...otherMinutes] = minutes.values;
+  const [run, ...otherRuns] = runsOf(hours.values);
+  const hourStep = evenStep(hours, 24);
+  const hourly = every(hourStep || 1, "hours");
+  if (!hourStep && run && !otherRuns.length && !otherMinutes.length) {
+    const [from, to] = run.map((hour) => formatTime(hour * HOUR + minute * MINUTE));
+    return [text(`${hourly.en} from ${from} to ${to}`, `${hourly.ru} с ${from} до ${to}`)];
   }
-  if (seconds.every) parts.push(period(seconds.every));
-  else if (pace !== "minutes" && seconds.values.join() !== "0") parts.push(withinUnit(seconds, "seconds"));
-  return parts;
+  const times = minute || otherMinutes.length ? join([hourly, at(minuteList(minutes))], " ") : hourly;
+  return hourStep ? [times] : [hourSpans(hours), times];
 }
 
-/** Dates, then the window, then the times: from the widest to the narrowest. */
-function describePattern(pattern: Pattern, window: Text[]): Text {
-  const dates = describeDates(pattern);
-  const times = listedTimes(pattern);
-  if (times) return join([join([dates ?? every(1, "days"), times], " "), ...window.map(within)]);
-  if (dates && inheritsTime(pattern)) return join([dates, ...window.map(within)]);
-  const rest = repeatedTimes(pattern);
-  return join([
-    ...(dates ? [dates] : []),
-    ...(pattern.hours.full ? [...window, ...rest] : [...rest, ...window.map(within)]),
-  ]);
+function repeatedTimes(pattern: Pattern): Text[] {
+  const { hours, minutes, seconds, pace } = pattern;
+  if (pace === "hours") return [every(hours.every, "hours")];
+  if (pace === "minutes" || seconds.values.join() === "0") return minuteTimes(pattern);
+  const step = evenStep(seconds, 60);
+  if (step) return [...duringHours(hours), ...duringMinutes(minutes), period(step)];
+  const { en, ru } = and(ranges(seconds.values, (value) => plain(String(value))));
+  return [...minuteTimes(pattern), text(`at second${seconds.values.length > 1 ? "s" : ""} ${en}`, `на ${ru} с`)];
 }
 
 const within = ({ en, ru }: Text): Text => text(`within ${en}`, `в окне ${ru}`);
+
+/** From the widest to the narrowest: dates, hours, frequency. A window stands in for hours that aren't given. */
+function describePattern(pattern: Pattern, window: Text[]): Text {
+  const dates = describeDates(pattern);
+  const times = listedTimes(pattern);
+  const { days, weekdays, hours } = pattern;
+  if (times) {
+    const daily = !dates.length || (days.full && !days.every && weekdays.full);
+    const when = join([...dates, ...(daily ? [every(1, "days")] : [])]);
+    return join([join([when, times], " "), ...window.map(within)]);
+  }
+  const rest = inheritsTime(pattern) ? [] : repeatedTimes(pattern);
+  return join([...dates, ...(hours.full && rest.length ? [...window, ...rest] : [...rest, ...window.map(within)])]);
+}
 
 function describeOther({ kind, preset, timezone }: TimingSpec): Text {
   if (kind === "query") {

@@ -6,6 +6,8 @@ import type { QueryRow } from "./spec.ts";
 import { text } from "./text.ts";
 
 const MAX_ROWS = 2000;
+/** Rows with `/n` make every day different, which is what makes counting missed ticks costly. */
+const MAX_COUNTED_ROWS = 20;
 
 const COLUMNS: [name: string, unit: Unit][] = [
   ["Month", "months"],
@@ -59,13 +61,16 @@ export function readQueryRows(rows: Record<string, unknown>[], columns: string[]
     throw badValue("preset.sql", columns.join(", "), form, suggestion);
   }
   const distinct = new Map<string, QueryRow>();
+  const counted = new Set<string>();
   for (const [index, row] of rows.entries()) {
     const mask = readRow(row, index);
-    distinct.set(JSON.stringify(mask), mask);
-    if (distinct.size > MAX_ROWS) {
+    const key = JSON.stringify(mask);
+    distinct.set(key, mask);
+    if (Object.values(mask).some((source) => source.startsWith("/"))) counted.add(key);
+    if (distinct.size > MAX_ROWS || counted.size > MAX_COUNTED_ROWS) {
       const message = text(
-        `The query returned more than ${MAX_ROWS} different rows. Use masks such as "9-18" or "*/5" to fold them.`,
-        `Запрос вернул больше ${MAX_ROWS} разных строк. Объедините их масками вроде "9-18" или "*/5".`,
+        `A query may return ${MAX_ROWS} different rows, ${MAX_COUNTED_ROWS} of them with "/n". Fold them with masks such as "9-18".`,
+        `Запрос может вернуть до ${MAX_ROWS} разных строк, из них до ${MAX_COUNTED_ROWS} с "/n". Объедините их масками вроде "9-18".`,
       );
       throw new TimingError("preset.sql", message);
     }

@@ -13,9 +13,12 @@ interface Grid {
 }
 
 /** Counts the work of one search. */
-export interface Effort {
+interface Effort {
   steps: number;
 }
+
+/** The seconds that one number holds, a bit each, when a day's ticks are marked. */
+export const WORD = 30;
 
 const ELAPSED_UNITS = [
   ["hours", HOUR],
@@ -91,18 +94,23 @@ export class Rule {
     return Math.min(second, to);
   }
 
-  /** Takes a minute at a time: once a minute has a tick, the rest of it depends on the seconds alone. */
-  count(from: number, to: number, midnight: number, effort: Effort): number {
-    const { below } = this.seconds;
-    let total = 0;
+  /** Marks its ticks half a minute at a time: after the first, the rest of them depend on the seconds alone. */
+  mark(marks: Int32Array, from: number, to: number, midnight: number): void {
+    const effort = { steps: 0 };
+    const halves = [0, 0];
+    for (let second = 0; second < MINUTE; second++) {
+      const ticks = this.stride ? second % this.stride === 0 : firstFrom(this.seconds, second) === second;
+      const half = Math.floor(second / WORD);
+      if (ticks) halves[half] = (halves[half] ?? 0) | (1 << (second % WORD));
+    }
     for (let second = this.first(from, to, midnight, effort); second < to; ) {
-      const minute = second - (second % MINUTE);
-      const end = Math.min(minute + MINUTE, to);
-      if (this.stride) total += Math.ceil((end - second) / this.stride);
-      else total += (below[end - minute] ?? 0) - (below[second - minute] ?? 0);
+      const word = (second / WORD) | 0;
+      const skip = second - word * WORD;
+      const end = Math.min((word + 1) * WORD, to);
+      const bits = this.stride ? (halves[0] ?? 0) : (halves[word & 1] ?? 0) >> skip;
+      marks[word] = (marks[word] ?? 0) | ((bits & ((1 << (end - second)) - 1)) << skip);
       second = this.first(end, to, midnight, effort);
     }
-    return total;
   }
 
   /** Whether any of the rule's times of day is inside a window. */

@@ -11,14 +11,14 @@ const SHORTEST_MONTHS = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
 type Check = (pattern: Pattern, spec: TimingSpec, now: number) => Text | false;
 
-const minutesLeftOpen: Check = (pattern, { kind, preset }) => {
+const minutesLeftOpen: Check = ({ hours, minutes, seconds, pace }, { kind, preset }) => {
   if (kind === "mask" && Object.keys(preset).every((key) => key === "anchor")) {
     return text("Every field is empty, so this ticks every minute.", "Все поля пусты: срабатывание каждую минуту.");
   }
   const forgotten =
     kind === "mask"
-      ? !preset.minutes && !pattern.pace && Boolean(preset.hours || !preset.seconds)
-      : pattern.minutes.source === "*" && pattern.hours.source.includes("/") !== (pattern.hours.values.length === 1);
+      ? !preset.minutes && !pace && Boolean(preset.hours || !preset.seconds)
+      : minutes.source === "*" && !seconds.star && (hours.source.includes("/") || hours.values.length === 1);
   return (
     forgotten &&
     text(

@@ -44,8 +44,8 @@ export function russianForm(value: number): 0 | 1 | 2 {
 }
 
 const PERIODS = {
-  seconds: { one: text("second", "секунду"), each: "каждую", en: "s", ru: ["с", "с", "с"] },
-  minutes: { one: text("minute", "минуту"), each: "каждую", en: "min", ru: ["мин", "мин", "мин"] },
+  seconds: { one: text("second", "секунду"), each: "каждую", en: "s", ru: ["секунду", "с", "с"] },
+  minutes: { one: text("minute", "минуту"), each: "каждую", en: "min", ru: ["минуту", "мин", "мин"] },
   hours: { one: text("hour", "час"), each: "каждый", en: "hours", ru: ["час", "часа", "часов"] },
   days: { one: text("day", "день"), each: "каждый", en: "days", ru: ["день", "дня", "дней"] },
   months: { one: text("month", "месяц"), each: "каждый", en: "months", ru: ["месяц", "месяца", "месяцев"] },
