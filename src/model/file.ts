@@ -11,10 +11,10 @@ export type Format = (typeof FORMATS)[number];
 
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
-const include = z.strictObject({
+export const includeOptions = z.strictObject({
   path: z.string().min(1),
   format: z.enum(FORMATS).optional(),
-  timezone: z.string().optional(),
+  timezone: settingsInput.shape.timezone,
   user: shortText.optional(),
   fallback_script: shortText.optional(),
 });
@@ -25,7 +25,7 @@ export const fileSchema = z
     $schema: z.string(),
     name: shortText.describe("Who owns these schedules; required with PostgreSQL"),
     settings: settingsInput,
-    include: z.array(z.union([z.string().min(1), include])),
+    include: z.array(z.union([z.string().min(1), includeOptions])),
     connections: z.record(shortText, z.string().min(1)),
     scripts: z.record(shortText, scriptDefinition),
     schedules: z.record(shortText, scheduleInput.omit({ key: true })),
@@ -58,6 +58,8 @@ export interface FileSet {
   alerts: (Place & { rule: AlertRule })[];
   /** Every file that was read, includes too. */
   files: { path: string; format: Format }[];
+  /** Every folder that stood for its files: a new file there changes the set. */
+  folders: string[];
   errors: FileProblem[];
   warnings: FileProblem[];
 }

@@ -1,0 +1,128 @@
+import { setImmediate } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import { type FileProblem, type FileSet, type Place, placeOf } from "../model/file.ts";
+import { scriptsUsedBy } from "../model/script.ts";
+import { findCycle } from "../model/script-check.ts";
+import { defaultSettings } from "../model/settings.ts";
+import { canonicalZone, type Text, text } from "../timing/index.ts";
+import { draftChecker } from "./drafts.ts";
+import { about, type Line, type Reading, type ReadOptions } from "./reading.ts";
+
+type Contents = Omit<FileSet, "files" | "folders">;
+
+const SCHEDULES_BETWEEN_PAUSES = 200;
+
+/** Joins what the files say into one set, and checks what no file can tell alone. */
+export async function assemble(readings: Reading[], options: ReadOptions): Promise<Contents> {
+  const { name, ...settings } = await mergeSettings(readings, options);
+  const defaults = defaultSettings();
+  const max_jitter_seconds = options.max_jitter_seconds ?? settings.max_jitter_seconds ?? defaults.max_jitter_seconds;
+  const zoneOf = ({ includer, settings: own }: Reading): string =>
+    includer?.timezone ??
+    options.timezone ??
+    own.timezone ??
+    (includer ? zoneOf(includer.reading) : (settings.timezone ?? defaults.timezone));
+
+  const connections = new Map<string, string>();
+  const scripts: Contents["scripts"] = [];
+  const schedules: Contents["schedules"] = [];
+  const claim = { connection: claims(), script: claims(), key: claims() };
+  for (const reading of readings)
+    await reading.attempt(async () => {
+      const { file, format, drafts } = reading;
+      for (const { name, address, line } of reading.connections)
+        if (claim.connection(name, reading, line)) connections.set(name, address);
+      for (const script of reading.scripts)
+        if (claim.script(script.id, reading, script.line)) scripts.push({ file, ...script });
+      if (drafts.length === 0) return;
+
+      const zone = zoneOf(reading);
+      const timezone = canonicalZone(zone) ?? reading.abandon(null, unknownZone(zone));
+      if (format !== "yaml") reading.warn(null, migrationNotice(timezone));
+      const check = draftChecker(reading, { now: options.now, timezone, max_jitter_seconds });
+      for (const [index, draft] of drafts.entries()) {
+        const schedule = check(draft);
+        if (schedule && claim.key(schedule.definition.key, reading, schedule.line)) schedules.push(schedule);
+        // A server reloads its files while it keeps time.
+        if ((index + 1) % SCHEDULES_BETWEEN_PAUSES === 0) await setImmediate();
+      }
+    });
+
+  const inOrder = (problems: FileProblem[]): FileProblem[] => problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+  return {
+    name: options.name ?? name ?? null,
+    settings,
+    connections: Object.fromEntries(connections),
+    scripts,
+    schedules,
+    alerts: readings.flatMap((reading) => reading.alerts),
+    errors: [...readings.flatMap((reading) => inOrder(reading.errors)), ...cycles(scripts)],
+    warnings: readings.flatMap((reading) => inOrder(reading.warnings)),
+  };
+}
+
+/** Gives each name to the first place that asks for it. */
+function claims(): (name: string, reading: Reading, line: Line) => boolean {
+  const places = new Map<string, Place>();
+  return (name, reading, line) => {
+    const first = places.get(name);
+    if (first)
+      reading.error(
+        line,
+        text(`"${name}" is already defined at ${placeOf(first)}.`, `«${name}» уже определено в ${placeOf(first)}.`),
+      );
+    else places.set(name, { file: reading.file, line });
+    return !first;
+  };
+}
+
+/** A file wins over those that it includes. Files given side by side must agree. */
+async function mergeSettings(readings: Reading[], options: ReadOptions): Promise<Reading["settings"]> {
+  const merged = new Map<string, Place & { value: unknown }>();
+  for (const reading of readings.toSorted((a, b) => Number(Boolean(a.includer)) - Number(Boolean(b.includer))))
+    await reading.attempt(() => {
+      for (const [name, value] of Object.entries(reading.settings)) {
+        const line = reading.settingLines.get(name) ?? null;
+        const first = merged.get(name);
+        if (!first) merged.set(name, { file: reading.file, line, value });
+        // Each file keeps its own zone, and a name given from outside settles any quarrel.
+        const settled = name === "timezone" || (name === "name" && options.name !== undefined);
+        if (!first || settled || isDeepStrictEqual(first.value, value)) continue;
+        const place = placeOf(first);
+        if (reading.includer)
+          reading.warn(line, about(name, text(`Is overridden at ${place}.`, `Переопределено в ${place}.`)));
+        else
+          reading.error(
+            line,
+            about(name, text(`Has another value at ${place}.`, `В ${place} задано другое значение.`)),
+          );
+      }
+    });
+  return Object.fromEntries([...merged].map(([name, { value }]) => [name, value]));
+}
+
+function cycles(scripts: Contents["scripts"]): FileProblem[] {
+  const uses = new Map(scripts.map(({ id, definition }) => [id, scriptsUsedBy(definition)]));
+  return scripts.flatMap(({ id, file, line }) => {
+    const cycle = findCycle(id, (each) => uses.get(each) ?? []);
+    if (!cycle) return [];
+    // One complaint for a circle, not one for each of its members.
+    for (const member of cycle) uses.delete(member);
+    const path = cycle.join(" → ");
+    return [
+      { file, line, text: text(`The scripts run each other: ${path}.`, `Скрипты вызывают друг друга: ${path}.`) },
+    ];
+  });
+}
+
+const unknownZone = (zone: string): Text =>
+  text(
+    `Expected an IANA zone such as Europe/Berlin, got "${zone}".`,
+    `Ожидается пояс IANA, например Europe/Moscow, получено «${zone}».`,
+  );
+
+const migrationNotice = (zone: string): Text =>
+  text(
+    `Times are read in ${zone} (--timezone changes that). Stop the old scheduler, or its jobs will run twice.`,
+    `Время читается в поясе ${zone} (меняется через --timezone). Остановите прежний планировщик, иначе задачи выполнятся дважды.`,
+  );

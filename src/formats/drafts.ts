@@ -1,0 +1,72 @@
+import { invalid } from "../model/errors.ts";
+import type { FileSchedule } from "../model/file.ts";
+import {
+  parseSchedule,
+  parseTiming,
+  type ScheduleDefinition,
+  type ScheduleEnvironment,
+  timingFields,
+} from "../model/schedule.ts";
+import { type Text, text, timingWarnings } from "../timing/index.ts";
+import { about, complaints, type Draft, type Reading } from "./reading.ts";
+
+/** Other schedulers look at the clock once a minute, so a tick any later than that was never run by them. */
+const FOREIGN = { grace_seconds: 60 };
+const looseTiming = timingFields.strip();
+
+/** Turns one file's drafts into schedules, and reports those that can't be. */
+export function draftChecker(
+  reading: Reading,
+  environment: ScheduleEnvironment,
+): (draft: Draft) => FileSchedule | null {
+  const { file, format } = reading;
+  const host_bound = format === "crontab" || format === "system-crontab";
+  const most = environment.max_jitter_seconds;
+  const warnings = new Map<string, Text[]>();
+  const shortened = new Set<number | null>();
+
+  return (draft) => {
+    const input: Draft["input"] = format === "yaml" ? draft.input : { ...FOREIGN, ...draft.input };
+    if (host_bound && Number(input.jitter_seconds) > most) {
+      input.jitter_seconds = most;
+      const line = draft.at("jitter_seconds");
+      if (!shortened.has(line))
+        reading.warn(
+          line,
+          text(
+            `RANDOM_DELAY is cut to ${most} seconds (max_jitter_seconds).`,
+            `RANDOM_DELAY сокращён до ${most} с (max_jitter_seconds).`,
+          ),
+        );
+      shortened.add(line);
+    }
+
+    const definition = reading.check(() => parseWhole(input, environment), draft);
+    if (!definition?.key) return null;
+    const { key, kind, preset, timezone, window_start, window_end } = definition;
+    const timing = { kind, preset, timezone, window_start, window_end };
+    const id = JSON.stringify(timing);
+    const found = warnings.get(id) ?? timingWarnings(timing, environment.now);
+    warnings.set(id, found);
+    const line = draft.at("");
+    for (const warning of found) reading.warn(line, about(key, warning));
+    return { file, line, definition: { ...definition, key }, host_bound };
+  };
+}
+
+/** `parseSchedule` looks at the timing only when the fields are right, but a file's author wants every error at once. */
+function parseWhole(input: Draft["input"], environment: ScheduleEnvironment): ScheduleDefinition {
+  try {
+    return parseSchedule(input, environment);
+  } catch (error) {
+    const errors = complaints(error);
+    const timing = looseTiming.safeParse(input).data;
+    try {
+      if (timing?.cron ?? timing?.every ?? timing?.preset) parseTiming(timing, environment);
+    } catch (more) {
+      const added = complaints(more).filter(({ field }) => !errors.some((each) => each.field === field));
+      throw invalid([...errors, ...added]);
+    }
+    throw error;
+  }
+}

@@ -1,0 +1,68 @@
+import { dump } from "js-yaml";
+import { z } from "zod";
+import type { AlertRule } from "../model/alert.ts";
+import { fileSchema } from "../model/file.ts";
+import { type ScheduleDefinition, scheduleInput, withoutDefaults } from "../model/schedule.ts";
+import { INLINE, type ScriptDefinition } from "../model/script.ts";
+import { slug, uniqueNames } from "./reading.ts";
+
+interface Exported {
+  schedules: ScheduleDefinition[];
+  scripts: Record<string, ScriptDefinition>;
+  alerts: AlertRule[];
+}
+
+/** A tickwell.yaml that reads back as the same definitions. */
+export function exportYaml({ schedules, scripts, alerts }: Exported): string {
+  const unique = uniqueNames(
+    "-",
+    schedules.flatMap(({ key }) => key ?? []),
+  );
+  const entries = schedules.map((definition) => {
+    const key = definition.key ?? unique(keyFrom(definition.name));
+    return [key, written(definition, key)];
+  });
+  const sections = {
+    scripts: Object.keys(scripts).length > 0 ? scripts : undefined,
+    schedules: Object.fromEntries(entries),
+    alerts: alerts.length > 0 ? alerts : undefined,
+  };
+  return dump(sections, { noRefs: true, skipInvalid: true, lineWidth: -1, quoteStyle: "double" });
+}
+
+function keyFrom(name: string): string {
+  const key = slug(name);
+  return scheduleInput.shape.key.safeParse(key).success ? key : slug(`schedule ${key}`);
+}
+
+function written(definition: ScheduleDefinition, entryKey: string): object {
+  const { key, name, kind, preset, timezone, script_id, missed_policy, ...rest } = withoutDefaults(definition);
+  return {
+    name: name === entryKey ? undefined : name,
+    ...timing(definition),
+    timezone,
+    script_id: script_id === INLINE ? undefined : script_id,
+    missed_policy: missed_policy === (kind === "once" ? "last" : "skip") ? undefined : missed_policy,
+    ...rest,
+  };
+}
+
+function timing({ kind, preset }: ScheduleDefinition): object {
+  if (kind === "cron") return { cron: preset.cron };
+  const { every_minutes: minutes, every_seconds: seconds, anchor } = preset;
+  if (kind === "interval" && anchor == null) {
+    // `every` reads whole minutes as `every_minutes`, so other spellings keep the long form.
+    if (typeof seconds === "number" && seconds % 60 !== 0) return { every: `${seconds}s` };
+    if (typeof minutes === "number")
+      return {
+        every: minutes % 1440 === 0 ? `${minutes / 1440}d` : minutes % 60 === 0 ? `${minutes / 60}h` : `${minutes}m`,
+      };
+  }
+  return { kind, preset: Object.keys(preset).length > 0 ? preset : undefined };
+}
+
+/** The JSON Schema of tickwell.yaml, for editors. */
+export function fileJsonSchema(): object {
+  const schema = z.toJSONSchema(fileSchema, { io: "input", target: "draft-7" });
+  return { title: "tickwell.yaml", ...schema, patternProperties: { "^x-": {} } };
+}

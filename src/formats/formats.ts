@@ -1,0 +1,82 @@
+import { extname } from "node:path";
+import type { Format } from "../model/file.ts";
+import { text } from "../timing/text.ts";
+import type { ReaderContext, Reading } from "./reading.ts";
+
+type Reader = (content: string, reading: Reading, context: ReaderContext) => void;
+
+interface Description {
+  load: () => Promise<Reader>;
+  /** Something that a file of this format is all but sure to hold. */
+  sign: RegExp;
+}
+
+const crontab: Description = {
+  load: async () => (await import("./crontab.ts")).readCrontab,
+  sign: /^[ \t]*(@[a-z]+[ \t]|([\d*~][^\s=]*[ \t]+){2}(\S+[ \t]+){3}\S)/m,
+};
+
+const FORMATS: Record<Format, Description> = {
+  "workflow-xml": {
+    load: async () => (await import("./workflow.ts")).readWorkflow,
+    sign: /^\s*<[?!a-z]/i,
+  },
+  bgerp: {
+    load: async () => (await import("./bgerp.ts")).readBgerp,
+    sign: /^[ \t]*scheduler\.(task\.|start|pool\.)/m,
+  },
+  yaml: {
+    load: async () => (await import("./yaml.ts")).readYaml,
+    sign: /^(\{ ?|[ \t]*")?(schedules|scripts|include|settings|connections|alerts)"?:|^\{\s*"/m,
+  },
+  crontab,
+  "system-crontab": crontab,
+};
+
+export const EXTENSIONS = new Map<string, Format>([
+  [".yaml", "yaml"],
+  [".yml", "yaml"],
+  [".json", "yaml"],
+  [".properties", "bgerp"],
+  [".xml", "workflow-xml"],
+]);
+
+export const formatOf = (path: string): Format =>
+  EXTENSIONS.get(extname(path).toLowerCase()) ??
+  (/(^|\/)(etc\/crontab|cron\.d\/[^/]+)$/.test(path) ? "system-crontab" : "crontab");
+
+/** Fills the reading from the text of its file. */
+export async function readContent(raw: string, reading: Reading, context: ReaderContext): Promise<void> {
+  const content = raw.replace(/^\uFEFF+/, "").replace(/\r\n?/g, "\n");
+  // An editor empties a file before it writes it, and that moment must not read as "no schedules".
+  if (content.trim() === "")
+    reading.abandon(
+      null,
+      text(
+        "The file is empty. If it is meant to be, put a comment in it.",
+        "Файл пуст. Если так и задумано, добавьте в него комментарий.",
+      ),
+    );
+
+  const { load, sign } = FORMATS[reading.format];
+  const read = await load();
+  await reading.attempt(() => read(content, reading, context));
+
+  const foundNothing = reading.format !== "yaml" && reading.drafts.length === 0;
+  if (reading.errors.length === 0 && !foundNothing) return;
+  const other = sign.test(content) ? undefined : Object.entries(FORMATS).find(([, each]) => each.sign.test(content));
+  if (other) {
+    // Complaints made in the wrong format are noise, and may quote what the right one keeps private.
+    const line = reading.errors[0]?.line ?? null;
+    reading.errors.length = reading.warnings.length = reading.drafts.length = 0;
+    reading.error(
+      line,
+      text(
+        `This is not valid as ${reading.format}, but it looks like ${other[0]}: try --format ${other[0]}.`,
+        `Файл не читается как ${reading.format}, но похож на ${other[0]}: попробуйте --format ${other[0]}.`,
+      ),
+    );
+  } else if (reading.errors.length === 0) {
+    reading.warn(null, text("The file holds no schedules.", "В файле нет расписаний."));
+  }
+}

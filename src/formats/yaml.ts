@@ -1,0 +1,143 @@
+import { resolve } from "node:path";
+import type { z } from "zod";
+import { alertRule } from "../model/alert.ts";
+import { invalidField, within } from "../model/errors.ts";
+import { shortText } from "../model/fields.ts";
+import { fileSchema, includeOptions } from "../model/file.ts";
+import { checkRetry } from "../model/retry.ts";
+import { INLINE } from "../model/script.ts";
+import { parseScript } from "../model/script-check.ts";
+import { settingsInput } from "../model/settings.ts";
+import { validate } from "../model/validate.ts";
+import { text } from "../timing/text.ts";
+import { about, type Draft, type ReaderContext, type Reading, suggesting, under } from "./reading.ts";
+import { isEmpty, lineOf, parseTree, type YamlNode } from "./yaml-tree.ts";
+import { plainValue } from "./yaml-value.ts";
+
+const SECTIONS = fileSchema.keyof().options;
+const EXPECTED_MAP = text(
+  "Expected names with their values (name: value).",
+  "Ожидаются имена со значениями (имя: значение).",
+);
+const connectionAddress = fileSchema.shape.connections.unwrap().valueType;
+
+const place = (node: YamlNode, path: string): Pick<Draft, "at" | "label"> => ({
+  at: (field) => lineOf(node, field),
+  label: under(path),
+});
+
+/** tickwell.yaml, and the same in JSON. Each entry is checked alone, so that one mistake hides no other. */
+export function readYaml(content: string, reading: Reading, { folder }: ReaderContext): void {
+  const root = parseTree(content, reading);
+  if (!root) return;
+  const sections = root.fields ?? reading.abandon(root.line, EXPECTED_MAP);
+  for (const [name, { line }] of sections)
+    if (!name.startsWith("x-") && !SECTIONS.some((each) => each === name))
+      reading.error(line, about(name, suggesting(text("Unknown section.", "Неизвестный раздел."), name, SECTIONS)));
+
+  const section = (name: string): YamlNode | undefined => {
+    const node = sections.get(name);
+    return node && !isEmpty(node) ? node : undefined;
+  };
+  const entries = (name: string): Map<string, YamlNode> => {
+    const node = section(name);
+    if (node && !node.fields) reading.error(node.line, about(name, EXPECTED_MAP));
+    return node?.fields ?? new Map();
+  };
+  // One item may stand for a list of one.
+  const items = (name: string): YamlNode[] => {
+    const node = section(name);
+    return node ? (node.items ?? [node]) : [];
+  };
+  const checked = <S extends z.ZodType>(schema: S, node: YamlNode, path: string): z.output<S> | undefined =>
+    reading.check(() => validate(schema, node.scalar ?? plainValue(node)), place(node, path));
+
+  const name = section("name");
+  const owner = name && checked(shortText, name, "name");
+  if (owner) {
+    reading.settings.name = owner;
+    reading.settingLines.set("name", name.line);
+  }
+
+  for (const [name, node] of entries("settings")) {
+    const alone = { ...node, scalar: undefined, items: undefined, fields: new Map([[name, node]]) };
+    Object.assign(
+      reading.settings,
+      reading.check(() => parseSettings(plainValue(alone), folder), place(alone, "settings")),
+    );
+    reading.settingLines.set(name, node.line);
+  }
+
+  for (const [index, node] of items("include").entries()) {
+    const input = node.fields ? plainValue(node) : { path: plainValue(node, "text") };
+    const include = reading.check(() => validate(includeOptions, input), place(node, `include.${index}`));
+    if (include) reading.includes.push({ ...include, line: node.line });
+  }
+
+  for (const [key, node] of entries("connections")) {
+    const where = place(node, `connections.${key}`);
+    const name = reading.check(() => validate(shortText, key), where);
+    const address = reading.check(() => validate(connectionAddress, plainValue(node, "text")), where);
+    if (name && address) reading.connections.push({ name, address: anchored(address, folder), line: node.line });
+  }
+
+  for (const [key, node] of entries("scripts")) {
+    const where = place(node, `scripts.${key}`);
+    const id = reading.check(() => scriptId(key), where);
+    const definition = reading.check(() => parseScript(plainValue(node)), where);
+    if (definition?.type === "shell") settle(definition, folder);
+    if (id && definition) reading.scripts.push({ id, definition, line: node.line });
+  }
+
+  for (const [key, node] of entries("schedules")) {
+    if (!node.fields) {
+      reading.error(node.line, about(`schedules.${key}`, EXPECTED_MAP));
+      continue;
+    }
+    const input: Draft["input"] = Object.assign({ key }, plainValue(node));
+    if (input.key !== key)
+      reading.error(
+        lineOf(node, "key"),
+        about(
+          `schedules.${key}.key`,
+          text("The name above is the key; remove this.", "Ключом служит имя выше: уберите это поле."),
+        ),
+      );
+    if (input.command !== undefined) settle(input, folder);
+    reading.drafts.push({ input, ...place(node, `schedules.${key}`) });
+  }
+
+  for (const [index, node] of items("alerts").entries()) {
+    const rule = checked(alertRule, node, `alerts.${index}`);
+    if (rule) reading.alerts.push({ file: reading.file, line: node.line, rule });
+  }
+}
+
+function parseSettings(input: unknown, folder?: string): z.output<typeof settingsInput> {
+  const settings = validate(settingsInput, input);
+  within("retry", () => checkRetry(settings.retry ?? {}));
+  if (settings.database) settings.database = anchored(settings.database, folder);
+  for (const name of ["data_dir", "secrets_dir"] as const)
+    if (folder && settings[name]) settings[name] = resolve(folder, settings[name]);
+  return settings;
+}
+
+function scriptId(key: string): string {
+  const id = validate(shortText, key);
+  if (id !== INLINE && !id.startsWith("tickwell/")) return id;
+  throw invalidField("", text("This id is reserved.", "Этот идентификатор зарезервирован."));
+}
+
+/** A command runs in its file's folder, unless it asks for cron's ways, which include starting in HOME. */
+function settle(command: { cwd?: unknown; clean_env?: unknown }, folder?: string): void {
+  const { cwd = command.clean_env ? undefined : "." } = command;
+  if (folder && cwd && typeof cwd === "string") command.cwd = resolve(folder, cwd);
+}
+
+/** Makes a SQLite path absolute. URLs, templates and `:memory:` stay as they are. */
+function anchored(address: string, folder?: string): string {
+  const scheme = /^sqlite:(\/\/)?/i.exec(address)?.[0] ?? "";
+  const path = address.slice(scheme.length);
+  if (!folder || /^(\$\{\{|:memory:|[a-z][a-z\d+.-]*:)/i.test(path)) return address;
+  return scheme + resolve(folder, path);
+}
