@@ -6,11 +6,12 @@ import { findCycle } from "../model/script-check.ts";
 import { defaultSettings } from "../model/settings.ts";
 import { canonicalZone, type Text, text } from "../timing/index.ts";
 import { draftChecker } from "./drafts.ts";
-import { about, type Line, type Reading, type ReadOptions } from "./reading.ts";
+import { about, clip, type Line, type Reading, type ReadOptions } from "./reading.ts";
 
 type Contents = Omit<FileSet, "files" | "folders">;
 
 const SCHEDULES_BETWEEN_PAUSES = 200;
+const MAX_CYCLES = 20;
 
 /** Joins what the files say into one set, and checks what no file can tell alone. */
 export async function assemble(readings: Reading[], options: ReadOptions): Promise<Contents> {
@@ -103,16 +104,29 @@ async function mergeSettings(readings: Reading[], options: ReadOptions): Promise
 
 function cycles(scripts: Contents["scripts"]): FileProblem[] {
   const uses = new Map(scripts.map(({ id, definition }) => [id, scriptsUsedBy(definition)]));
-  return scripts.flatMap(({ id, file, line }) => {
-    const cycle = findCycle(id, (each) => uses.get(each) ?? []);
-    if (!cycle) return [];
-    // One complaint for a circle, not one for each of its members.
-    for (const member of cycle) uses.delete(member);
-    const path = cycle.join(" → ");
-    return [
-      { file, line, text: text(`The scripts run each other: ${path}.`, `Скрипты вызывают друг друга: ${path}.`) },
-    ];
-  });
+  // No id is empty, so "" can stand for a script that runs them all, and one walk covers the set.
+  uses.set("", [...uses.keys()]);
+  const problems: FileProblem[] = [];
+  const report = (id: string | undefined, message: Text): void => {
+    const script = scripts.find((each) => each.id === id);
+    if (script) problems.push({ file: script.file, line: script.line, text: message });
+  };
+  try {
+    while (problems.length < MAX_CYCLES) {
+      const cycle = findCycle("", (id) => uses.get(id) ?? []);
+      if (!cycle) break;
+      for (const member of cycle) uses.delete(member);
+      const path = clip(cycle.join(" → "), 1000);
+      report(cycle[0], text(`The scripts run each other: ${path}.`, `Скрипты вызывают друг друга: ${path}.`));
+    }
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    report(
+      scripts[0]?.id,
+      text("Scripts run one another thousands deep.", "Цепочка вызовов скриптов слишком длинная."),
+    );
+  }
+  return problems;
 }
 
 const unknownZone = (zone: string): Text =>

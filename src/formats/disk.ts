@@ -69,6 +69,9 @@ export async function readFiles(paths: string[], options: ReadOptions): Promise<
         REASONS[found.code ?? ""] ?? text(`Can't be read (${found.code}).`, `Не удаётся прочитать (${found.code}).`),
       );
     if (found.length > MAX_FILE_BYTES) return refuse(TOO_LARGE);
+    // Packages leave empty files in /etc/cron.d, and one of those must not stop its neighbours.
+    if (found.length === 0 && request.listed && reading.format === "system-crontab")
+      return reading.warn(null, text("The file is empty.", "Файл пуст."));
 
     const { format, user = options.user, fallback_script = options.fallback_script } = request;
     const context = { ...options, format, user, fallback_script, users, folder: dirname(absolute) };

@@ -7,6 +7,7 @@ import {
   type ScheduleEnvironment,
   timingFields,
 } from "../model/schedule.ts";
+import { checkCommand } from "../model/script-check.ts";
 import { type Text, text, timingWarnings } from "../timing/index.ts";
 import { about, complaints, type Draft, type Reading } from "./reading.ts";
 
@@ -57,7 +58,9 @@ export function draftChecker(
 /** `parseSchedule` looks at the timing only when the fields are right, but a file's author wants every error at once. */
 function parseWhole(input: Draft["input"], environment: ScheduleEnvironment): ScheduleDefinition {
   try {
-    return parseSchedule(input, environment);
+    const definition = parseSchedule(input, environment);
+    if (definition.command) checkCommand({ ...definition, command: definition.command });
+    return definition;
   } catch (error) {
     const errors = complaints(error);
     const timing = looseTiming.safeParse(input).data;

@@ -118,8 +118,7 @@ export class Element {
 export function parseRoot(content: string, reading: Reading): Element {
   // XML allows nothing before its declaration, but pasted text often begins with a blank line.
   const xml = content.trimStart();
-  // The parser counts code points, not UTF-16 units.
-  const lines = lineFinder(content.replace(/[\u{10000}-\u{10ffff}]/gu, " "));
+  const lines = lineFinder(content);
   const lineAt = (offset: number): number => lines(offset + content.length - xml.length);
   // Refused unread: only the declaration, instructions and comments can come before one.
   const prolog = /\s*(<\?.*?\?>|<!--.*?-->|(<!DOCTYPE))/isy;
@@ -134,7 +133,10 @@ export function parseRoot(content: string, reading: Reading): Element {
     if (error instanceof RangeError) reading.abandon(null, TOO_DEEP);
     if (!(error instanceof XmlError)) throw error;
     const reason = clip(error.message.split(/ \(line \d+/)[0] ?? "", 200);
-    return reading.abandon(lineAt(error.pos), text(`Not valid XML: ${reason}.`, `Ошибка в XML: ${reason}.`));
+    // Unlike a node's offset, an error's counts code points.
+    const astral = /[\u{10000}-\u{10ffff}]/gu;
+    const line = lineFinder(content.replace(astral, " "))(error.pos + content.length - xml.length);
+    return reading.abandon(line, text(`Not valid XML: ${reason}.`, `Ошибка в XML: ${reason}.`));
   }
   return new Element(root ?? new XmlElement(""), { reading, lineAt }, 1);
 }

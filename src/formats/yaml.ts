@@ -136,7 +136,7 @@ function settle(command: { cwd?: unknown; clean_env?: unknown }, folder?: string
 
 /** Makes a SQLite path absolute. URLs, templates and `:memory:` stay as they are. */
 function anchored(address: string, folder?: string): string {
-  const scheme = /^sqlite:(\/\/)?/i.exec(address)?.[0] ?? "";
+  const scheme = /^(sqlite|file):(\/\/)?/i.exec(address)?.[0] ?? "";
   const path = address.slice(scheme.length);
   if (!folder || /^(\$\{\{|:memory:|[a-z][a-z\d+.-]*:)/i.test(path)) return address;
   return scheme + resolve(folder, path);
