@@ -28,6 +28,8 @@ export interface StepRecord {
   ended_at: number | null;
   result?: unknown;
   error?: string;
+  failure_class?: FailureClass;
+  retry_after_ms?: number;
   /** The end of what the step printed. The attempt's log has all of it. */
   log?: string;
 }

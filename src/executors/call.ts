@@ -1,0 +1,113 @@
+import type { AttemptContext, Availability, Outcome } from "../model/attempt.ts";
+import type { Params } from "../model/fields.ts";
+import type { Script, ScriptOptions } from "../model/script.ts";
+import type { Journal } from "./journal.ts";
+import type { MaskedLog } from "./log.ts";
+import { outcomeOf } from "./outcomes.ts";
+import { present } from "./results.ts";
+import type { Runner } from "./runner-client.ts";
+import type { Secrets } from "./secrets.ts";
+
+export type ScriptOf<Type extends Script["type"]> = Extract<Script, { type: Type }>;
+
+export interface ExecutorOptions {
+  script(id: string): Script | undefined;
+  connections(): Record<string, string>;
+  secrets_dir?: string;
+  kill_grace_seconds: number;
+}
+
+/** What lives as long as the executors do. */
+export interface Host {
+  options: ExecutorOptions;
+  runner: Runner;
+  /** Aborts when the executors are closed. */
+  closing: AbortSignal;
+  perform(script: Script, call: Call): Promise<Outcome>;
+}
+
+/** One script being run: a whole attempt, or one of its steps. */
+export interface Call {
+  host: Host;
+  context: AttemptContext;
+  params: Params;
+  secrets: Secrets;
+  log: MaskedLog;
+  /** Set for a step. `callers` are the `steps` scripts around it, and `signal` adds its own timeout. */
+  step?: { path: string; callers: string[]; journal: Journal; signal: AbortSignal };
+}
+
+/** An outcome, and what it says about the target's health. */
+export interface Verdict {
+  outcome: Outcome;
+  /** Null when the target was never asked. */
+  availability: Availability | null;
+}
+
+export const signalOf = (call: Call): AbortSignal => call.step?.signal ?? call.context.signal;
+export const isStopped = (call: Call): boolean => signalOf(call).aborted || call.host.closing.aborted;
+
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** Runs `work` with a signal that aborts with any of `parents`, or when `ms` have passed, which `expired` tells. */
+export async function withDeadline<T>(
+  parents: AbortSignal[],
+  ms: number,
+  work: (signal: AbortSignal, expired: () => boolean) => Promise<T>,
+): Promise<T> {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  let timer: NodeJS.Timeout | undefined;
+  let expired = false;
+  const wait = (left: number): void => {
+    if (left > 0) timer = setTimeout(wait, Math.min(left, MAX_TIMER_MS), left - MAX_TIMER_MS);
+    else if (!controller.signal.aborted) {
+      expired = true;
+      abort();
+    }
+  };
+  wait(ms);
+  for (const parent of parents) parent.addEventListener("abort", abort);
+  if (parents.some((parent) => parent.aborted)) abort();
+  try {
+    return await work(controller.signal, () => expired);
+  } finally {
+    clearTimeout(timer);
+    for (const parent of parents) parent.removeEventListener("abort", abort);
+  }
+}
+
+/** Makes a call as a child span, which sees only the masked outcome. */
+export async function traced(
+  { context, secrets }: Call,
+  name: string,
+  attributes: Record<string, string>,
+  work: () => Promise<Verdict>,
+): Promise<Verdict> {
+  let availability: Verdict["availability"] = null;
+  const outcome = await context.span(name, attributes, async () => {
+    const verdict = await work().catch((error): Verdict => ({ outcome: outcomeOf(error), availability: null }));
+    availability = verdict.availability;
+    return present(verdict.outcome, secrets);
+  });
+  return { outcome, availability };
+}
+
+/** Makes a call through the circuit breaker of its target, if it has one. */
+export async function throughBreaker(
+  script: ScriptOptions,
+  call: Call,
+  ownTarget: string | null,
+  work: () => Promise<Verdict>,
+): Promise<Outcome> {
+  const options = script.breaker ?? {};
+  const target = options && (options.key ?? ownTarget);
+  if (!options || !target) return (await work()).outcome;
+  const pass = await call.context.admit(target, options);
+  if (!pass) return { status: "paused", target };
+  const { outcome, availability } = await work();
+  // A call that we cut short ourselves says nothing about the target.
+  const cutShort = outcome.status === "error" && (outcome.failure_class === "lost" || isStopped(call));
+  if (cutShort || availability === null || outcome.status === "paused") return outcome;
+  return (await pass(availability)) ? { status: "paused", target } : outcome;
+}

@@ -1,0 +1,73 @@
+import { Socket } from "node:net";
+import { hostname } from "node:os";
+import { unescape as percentDecode } from "node:querystring";
+import { createTransport } from "nodemailer";
+import type { Outcome } from "../model/attempt.ts";
+import {
+  type Call,
+  isStopped,
+  type ScriptOf,
+  signalOf,
+  throughBreaker,
+  traced,
+  type Verdict,
+  withDeadline,
+} from "./call.ts";
+import { failed, messageOf, Refusal, stopped } from "./outcomes.ts";
+import { asText, oneLine, resolveConnection, Templates } from "./templates.ts";
+
+const CONNECT_MS = 10_000;
+const SILENCE_MS = 60_000;
+
+/** SMTP turns HTTP's rule round: 4xx will pass, and 5xx won't. */
+function judge(error: unknown): Verdict {
+  const { code, command, responseCode } = error as { code?: string; command?: string; responseCode?: number };
+  const message = messageOf(error);
+  if (responseCode)
+    return {
+      outcome: failed(responseCode < 500 ? "transient" : "permanent", message),
+      availability: responseCode === 421 ? "unavailable" : "available",
+    };
+  if (code === "EENVELOPE" || code === "EAUTH") return { outcome: failed("permanent", message), availability: null };
+  const silent = code === "ETIMEDOUT" && !(command === "CONN" && message.startsWith("Connection"));
+  return { outcome: failed(silent ? "no_response" : "transient", message), availability: "unavailable" };
+}
+
+export function runEmail(script: ScriptOf<"email">, call: Call): Promise<Outcome> {
+  const address = resolveConnection(call.host.options.connections(), script.connection, call.secrets);
+  if (!/^smtps?:\/\//i.test(address) || !URL.canParse(address))
+    throw new Refusal(`The connection "${script.connection}" must be an smtp:// or smtps:// address.`);
+  const url = new URL(address);
+  const user = percentDecode(url.username);
+  const templates = Templates.of(call);
+  const line = (source: string): string =>
+    oneLine(templates.text(source, (value) => (Array.isArray(value) ? value.join(", ") : asText(value))));
+  const ownAddress = url.searchParams.get("from") ?? (user.includes("@") ? user : `tickwell@${hostname()}`);
+  const message = {
+    from: script.from ? line(script.from) : ownAddress,
+    to: [script.to].flat().map(line).join(", "),
+    subject: line(script.subject),
+    text: templates.text(script.text),
+    headers: { "Auto-Submitted": "auto-generated" },
+  };
+
+  const send = (): Promise<Verdict> =>
+    withDeadline([signalOf(call), call.host.closing], Number.POSITIVE_INFINITY, async (signal) => {
+      // Our own socket, since that is the only way to stop a message on its way.
+      const socket = new Socket({ signal }).on("error", () => undefined);
+      // A destroyed socket comes back to life when it is told to connect.
+      socket.on("connect", () => signal.aborted && socket.destroy(signal.reason));
+      const limits = { connectionTimeout: CONNECT_MS, greetingTimeout: SILENCE_MS, socketTimeout: SILENCE_MS };
+      try {
+        const { accepted, rejected } = await createTransport({ url: address, socket, ...limits }).sendMail(message);
+        return { outcome: { status: "success", result: { accepted, rejected } }, availability: "available" };
+      } catch (error) {
+        return isStopped(call) ? { outcome: stopped(), availability: null } : judge(error);
+      } finally {
+        socket.destroy();
+      }
+    });
+  return throughBreaker(script, call, null, () =>
+    traced(call, `email ${script.connection}`, { "tickwell.connection": script.connection }, send),
+  );
+}

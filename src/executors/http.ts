@@ -1,0 +1,98 @@
+import { STATUS_CODES } from "node:http";
+import { type Availability, MAX_RESULT_BYTES, type Outcome } from "../model/attempt.ts";
+import { mapStrings } from "../model/expressions.ts";
+import type { FailureClass } from "../model/retry.ts";
+import {
+  type Call,
+  isStopped,
+  type ScriptOf,
+  signalOf,
+  throughBreaker,
+  traced,
+  type Verdict,
+  withDeadline,
+} from "./call.ts";
+import { agentFor, exchange, type HttpResponse } from "./http-client.ts";
+import { buildRequest, parseUrl } from "./http-request.ts";
+import { failed, fromJson, messageOf, Refusal, stopped, toJson } from "./outcomes.ts";
+import { fitText } from "./results.ts";
+import { Templates } from "./templates.ts";
+
+const DEFAULT_TIMEOUT_SECONDS = 30;
+const EXCERPT_CHARS = 500;
+const SOAP_FAULT = /<([\w.-]+:)?Body\b[^<>]*>\s*<([\w.-]+:)?Fault[\s/>]/;
+const SOAP_REASON = /<(?:[\w.-]+:)?(?:faultstring|Text)\b[^<>]*>(?:<!\[CDATA\[)?([^<]*?)(?:\]\]>)?</;
+
+function classOf(status: number): FailureClass {
+  if (status >= 500 || [408, 425, 429].includes(status)) return "transient";
+  return status >= 400 ? "permanent" : "unknown";
+}
+
+function retryAfter(header: string | undefined, now: number): number | undefined {
+  const ms = /^\d+$/.test(header ?? "") ? Number(header) * 1000 : Date.parse(header ?? "") - now;
+  return ms > 0 ? ms : undefined;
+}
+
+function judge(script: ScriptOf<"http">, response: HttpResponse, call: Call): Verdict {
+  const { status, headers, truncated } = response;
+  const text = response.text.replace(/^\uFEFF/, "");
+  const isJson = headers["content-type"]?.includes("json") || /^\s*[{[]/.test(text);
+  const body = (isJson && !truncated ? fromJson(text) : text) ?? "";
+  const shown = call.secrets.mask(text);
+  const whole = !truncated && Buffer.byteLength(toJson({ status, body }) ?? "") <= MAX_RESULT_BYTES;
+  const result = whole ? { status, body } : { status, body: fitText(shown), truncated: true };
+  const heading = `HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trim();
+  const excerpt = shown.trim() && `: ${shown.trim().slice(0, EXCERPT_CHARS)}`;
+  const fail = (failure: FailureClass, error: string, availability: Availability = "available"): Verdict => ({
+    outcome: {
+      ...failed(failure, error),
+      result,
+      retry_after_ms: retryAfter(headers["retry-after"], call.context.now()),
+    },
+    availability,
+  });
+
+  if (/^\s*</.test(text) && text.includes("Envelope") && SOAP_FAULT.test(text))
+    return fail("unknown", `SOAP fault (${heading}): ${SOAP_REASON.exec(shown)?.[1]?.trim() ?? "no reason given"}`);
+  if (status >= 300 && status < 400 && headers.location)
+    return fail("unknown", `${heading}: redirects are not followed. The new address is ${headers.location}`);
+  if (status >= 300)
+    return fail(classOf(status), heading + excerpt, [502, 503, 504].includes(status) ? "unavailable" : "available");
+  try {
+    if (script.expect && !Templates.of(call, { response: { status, headers, body, text } }).holds(script.expect))
+      return fail("unknown", `Expected ${script.expect}, but got ${heading}${excerpt}`);
+  } catch (error) {
+    return fail("unknown", `${messageOf(error)}\n${heading}${excerpt}`);
+  }
+  return { outcome: { status: script.async ? "awaiting" : "success", result }, availability: "available" };
+}
+
+export function runHttp(script: ScriptOf<"http">, call: Call): Promise<Outcome> {
+  const { context, secrets, host } = call;
+  if (script.async && !context.status_url)
+    throw new Refusal("An async script needs the public_url setting, so that the service can report back.");
+  const templates = Templates.of(call);
+  const url = parseUrl(script, templates);
+  const agent = agentFor(mapStrings(script.tls ?? {}, (pem) => templates.text(pem)) as Record<string, string>);
+  const target = secrets.nameFor(url.origin);
+  const seconds = script.response_timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS;
+
+  const send = (): Promise<Verdict> =>
+    withDeadline([signalOf(call), host.closing], seconds * 1000, async (signal, expired) => {
+      const answer = await exchange(agent, buildRequest(script, url, call, templates), signal);
+      if ("response" in answer) return judge(script, answer.response, call);
+      const availability = answer.sent ? "unavailable" : "unreachable";
+      if (isStopped(call)) return { outcome: stopped(), availability };
+      if (/^UND_ERR_(INVALID_ARG|NOT_SUPPORTED|REQ_CONTENT)/.test(String((answer.error as { code?: string }).code)))
+        throw new Refusal(`The request can't be sent: ${messageOf(answer.error)}`);
+      const why = expired() ? `no answer in ${seconds} s` : messageOf(answer.error);
+      const outcome = answer.sent
+        ? failed(expired() ? "no_response" : "transient", `The call to ${target} failed: ${why}`)
+        : failed("transient", `Can't connect to ${target}: ${why}`);
+      return { outcome, availability };
+    });
+  const method = script.method ?? "POST";
+  return throughBreaker(script, call, target, () =>
+    traced(call, `${method} ${target}`, { "http.request.method": method, "server.address": target }, send),
+  );
+}

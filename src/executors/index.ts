@@ -1,0 +1,127 @@
+import { setMaxListeners } from "node:events";
+import type { AttemptContext, Outcome } from "../model/attempt.ts";
+import { TickwellError } from "../model/errors.ts";
+import { checkParams } from "../model/params-check.ts";
+import type { Script } from "../model/script.ts";
+import { type Call, type ExecutorOptions, type Host, isStopped, type ScriptOf, throughBreaker } from "./call.ts";
+import { type Description, describeModule, readFolder, type ScriptsFolder } from "./folder.ts";
+import { FunctionContext, ownParams } from "./function.ts";
+import { MaskedLog } from "./log.ts";
+import { failed, outcomeOf, stopped } from "./outcomes.ts";
+import { runModule, runShell } from "./process.ts";
+import { present } from "./results.ts";
+import { Runner } from "./runner-client.ts";
+import { Secrets } from "./secrets.ts";
+import { Queries, type QueryResult, runSql } from "./sql/index.ts";
+import { runSteps } from "./steps.ts";
+
+export { defineScript, PermanentError, SkipRun, TransientError } from "./script-api.ts";
+
+const NO_SECRETS = new Secrets(undefined);
+const writePlain = (context: AttemptContext, text: string): void => context.write(NO_SECRETS.mask(text));
+
+const returned = (result: unknown): Outcome =>
+  result === undefined ? { status: "success" } : present({ status: "success", result }, NO_SECRETS);
+
+/** Our own refusals, such as of invalid params, are `permanent`. Those that a function lets escape are not ours. */
+const refusedOrFailed = (error: unknown): Outcome =>
+  error instanceof TickwellError ? failed("permanent", error.message) : outcomeOf(error);
+
+async function runFunction(script: ScriptOf<"function">, { context, params, log, step }: Call): Promise<Outcome> {
+  try {
+    const given = new FunctionContext(context, ownParams(params), (_, text) => log.write(text), step?.signal);
+    return { status: "success", result: await script.run(given) };
+  } catch (error) {
+    return outcomeOf(error);
+  }
+}
+
+async function dispatch(script: Script, call: Call): Promise<Outcome> {
+  if (script.type === "http") return (await import("./http.ts")).runHttp(script, call);
+  if (script.type === "email") return (await import("./email.ts")).runEmail(script, call);
+  if (script.type === "sql") return runSql(script, call);
+  return throughBreaker(script, call, null, async () => {
+    let outcome: Outcome;
+    if (script.type === "shell") outcome = await runShell(script, call);
+    else if (script.type === "module") outcome = await runModule(script, call);
+    else if (script.type === "steps") outcome = await runSteps(script, call);
+    else outcome = await runFunction(script, call);
+    const transient = outcome.status === "error" && outcome.failure_class === "transient";
+    return { outcome, availability: transient ? "unavailable" : "available" };
+  });
+}
+
+async function perform(script: Script, call: Call): Promise<Outcome> {
+  let outcome: Outcome;
+  try {
+    const params = checkParams(script.params, call.params);
+    outcome = isStopped(call) ? stopped() : await dispatch(script, { ...call, params });
+  } catch (error) {
+    outcome = refusedOrFailed(error);
+  }
+  call.log.flush();
+  return present(outcome, call.secrets);
+}
+
+/** Runs scripts of every type. It knows no store: the attempt's context brings the rest. */
+export class Executors {
+  readonly #closing = new AbortController();
+  readonly #host: Host;
+  readonly #queries: Queries;
+
+  constructor(options: ExecutorOptions) {
+    setMaxListeners(0, this.#closing.signal);
+    this.#host = { options, runner: new Runner(), closing: this.#closing.signal, perform };
+    this.#queries = new Queries(this.#host);
+  }
+
+  /** Never rejects, and settles only once the work has really stopped. */
+  execute(script: Script, context: AttemptContext): Promise<Outcome> {
+    if (script.type === "function" && !script.breaker) return this.#callDirectly(script, context);
+    const secrets = new Secrets(this.#host.options.secrets_dir);
+    const log = new MaskedLog(secrets, context);
+    return perform(script, { host: this.#host, context, params: context.params, secrets, log });
+  }
+
+  /** The hot path. A function that is no step can have been given no secret, so it needs none of the masking. */
+  async #callDirectly(script: ScriptOf<"function">, context: AttemptContext): Promise<Outcome> {
+    let explain = refusedOrFailed;
+    try {
+      const params = script.params ? checkParams(script.params, context.params) : ownParams(context.params);
+      explain = outcomeOf;
+      const value = script.run(new FunctionContext(context, params, writePlain));
+      return returned(value === undefined ? value : await value);
+    } catch (error) {
+      return present(explain(error), NO_SECRETS);
+    }
+  }
+
+  /** For `query` timings: one statement, read-only, limited in time and rows. Its errors hold no secret. */
+  query(connection: string, sql: string, timeout_ms: number): Promise<QueryResult> {
+    return this.#queries.run(connection, sql, timeout_ms);
+  }
+
+  /** What a module says about itself, read in a child process. */
+  describe(path: string, folder: string): Promise<Description> {
+    return describeModule(this.#host.runner, path, folder);
+  }
+
+  /** Starts the runner ahead of the first script that needs it. */
+  warm(): void {
+    this.#host.runner.start();
+  }
+
+  /** Unless this is called again within `ms`, every child process is killed, and no new one starts. Null lifts that. */
+  keepAlive(ms: number | null): void {
+    this.#host.runner.keepAlive(ms);
+  }
+
+  /** Kills what is left, at once. */
+  close(): Promise<void> {
+    this.#closing.abort();
+    return this.#host.runner.close();
+  }
+}
+
+export const readScriptsFolder = (folder: string, executors: Executors): Promise<ScriptsFolder> =>
+  readFolder(folder, (path, root) => executors.describe(path, root));

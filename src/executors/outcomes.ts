@@ -1,0 +1,73 @@
+import { inspect } from "node:util";
+import type { Outcome } from "../model/attempt.ts";
+import type { FailureClass } from "../model/retry.ts";
+import { BRAND } from "./script-api.ts";
+
+// Shared by the server and its child processes.
+
+export type Failed = Extract<Outcome, { status: "error" }>;
+
+const MAX_CAUSES = 5;
+
+export const failed = (failure_class: FailureClass, error: string): Failed => ({
+  status: "error",
+  failure_class,
+  error,
+});
+
+/** The engine knows why it asked for the stop, and records that instead. */
+export const stopped = (): Failed => failed("lost", "Stopped before it finished.");
+
+/** A failure that we can explain ourselves: shown without a stack. */
+export class Refusal extends Error {}
+
+/** A failed connection to several addresses has an empty message, and one error for each. */
+export const messageOf = (error: unknown): string =>
+  error instanceof AggregateError && !error.message
+    ? error.errors.map(messageOf).join("; ")
+    : String((error as Error | null)?.message ?? error);
+
+/** Stack and causes, but no other properties: those of an HTTP client's error hold its credentials. */
+function describe(error: unknown, depth = 0): string {
+  if (typeof error === "string") return error;
+  if (!(error instanceof Error)) return inspect(error);
+  const stack = String(error.stack ?? error);
+  const message = messageOf(error);
+  const own = stack.includes(message) ? stack : `${message}\n${stack}`;
+  return error.cause === undefined || depth === MAX_CAUSES
+    ? own
+    : `${own}\nCaused by: ${describe(error.cause, depth + 1)}`;
+}
+
+export function outcomeOf(error: unknown): Outcome {
+  if (error instanceof Refusal) return failed("permanent", error.message);
+  const thrown = error as { [BRAND]?: string; name?: string } | null;
+  const kind = thrown?.[BRAND] ?? thrown?.name;
+  if (kind === "SkipRun") return { status: "skipped", message: messageOf(error) || undefined };
+  if (kind === "TransientError") return failed("transient", describe(error));
+  return failed(kind === "PermanentError" ? "permanent" : "unknown", describe(error));
+}
+
+export const withoutBigInt = (_key: string, value: unknown): unknown =>
+  typeof value === "bigint" ? (Number.isSafeInteger(Number(value)) ? Number(value) : String(value)) : value;
+
+/** The work is done by now, so a value that JSON can't hold fails nothing. */
+export function toJson(value: unknown): string | undefined {
+  try {
+    return JSON.stringify(value, withoutBigInt);
+  } catch (error) {
+    return JSON.stringify(`The result is not JSON: ${messageOf(error)}`);
+  }
+}
+
+/** Text that is not JSON stands for itself. */
+export function fromJson(json: string | undefined): unknown {
+  try {
+    return json ? JSON.parse(json) : undefined;
+  } catch {
+    return json;
+  }
+}
+
+export const couldNotStart = (error: unknown): Outcome =>
+  error instanceof Refusal ? outcomeOf(error) : failed("unknown", `Could not be started: ${messageOf(error)}.`);

@@ -1,0 +1,118 @@
+import { createHash } from "node:crypto";
+import { dirname, resolve } from "node:path";
+import type { Outcome } from "../model/attempt.ts";
+import { iso } from "../model/fields.ts";
+import { type Call, type ScriptOf, signalOf } from "./call.ts";
+import { failed, fromJson, Refusal } from "./outcomes.ts";
+import type { Ending, Environment, Job, ModuleSource, Task, Work } from "./runner/protocol.ts";
+import { Templates } from "./templates.ts";
+
+// Shell and module scripts: what their processes get, and what their endings mean.
+
+const EX_TEMPFAIL = 75;
+/** Linux's limit on one variable. */
+const MAX_VARIABLE_BYTES = 128 * 1024;
+const LINES_IN_ERROR = 5;
+
+function inheritedEnvironment(): Environment {
+  const inherited: Environment = {};
+  for (const name of Object.keys(process.env))
+    if (!name.startsWith("TICKWELL_")) inherited[name] = process.env[name] ?? "";
+  return inherited;
+}
+
+function runEnvironment({ context, params }: Call, own: Environment = {}): Environment {
+  const env: Environment = {};
+  for (const [name, value] of Object.entries(params))
+    if (typeof value !== "object" && value !== undefined)
+      env[`PARAM_${name.replace(/[^a-zA-Z0-9]/gu, "_").toUpperCase()}`] = String(value);
+  Object.assign(env, own, {
+    TICKWELL_RUN_ID: context.run_id,
+    TICKWELL_SCHEDULE: context.schedule_key ?? "",
+    TICKWELL_DUE_AT: iso(context.due_at),
+    TICKWELL_ATTEMPT: String(context.attempt),
+    TICKWELL_PARAMS: JSON.stringify(params),
+    TRACEPARENT: context.traceparent(),
+  });
+  for (const [name, value] of Object.entries(env)) {
+    if (value.includes("\0")) throw new Refusal(`${name} holds a NUL byte, which no environment variable can.`);
+    if (Buffer.byteLength(`${name}=${value}`) >= MAX_VARIABLE_BYTES)
+      throw new Refusal(`${name} is too large for an environment variable; the limit is 128 KiB.`);
+  }
+  return env;
+}
+
+const run = (job: Job, call: Call): Promise<Ending> =>
+  call.host.runner.run(job, {
+    signal: signalOf(call),
+    grace_ms: call.host.options.kill_grace_seconds * 1000,
+    sink: call.log,
+  });
+
+function exitWords({ code, signal }: Extract<Ending, { kind: "exit" }>): string {
+  return signal ? `Killed by ${signal}` : `Exited with code ${code}`;
+}
+
+function lastLines({ log }: Call): string {
+  log.flush();
+  return log.tail.trimEnd().split("\n").slice(-LINES_IN_ERROR).join("\n");
+}
+
+export async function runShell(script: ScriptOf<"shell">, call: Call): Promise<Outcome> {
+  const { command, clean_env, stdin, user } = script;
+  const templates = Templates.of(call);
+  const own = Object.entries(script.env ?? {}).map(([name, value]) => [
+    name,
+    clean_env ? value : templates.text(value),
+  ]);
+  const ending = await run(
+    {
+      kind: "command",
+      argv: typeof command === "string" ? [script.shell ?? "/bin/sh", "-c", command] : command,
+      cwd: clean_env && !script.cwd ? undefined : resolve(script.cwd ?? "."),
+      inherited: clean_env ? null : inheritedEnvironment(),
+      env: runEnvironment(call, Object.fromEntries(own)),
+      stdin,
+      user,
+    },
+    call,
+  );
+  if (ending.kind === "answer") return ending.outcome;
+
+  const code = ending.code ?? -1;
+  const result = fromJson(ending.json);
+  if (script.skip_exit_codes?.includes(code)) return { status: "skipped", message: `${exitWords(ending)}.` };
+  if ((script.success_exit_codes ?? [0]).includes(code)) return { status: "success", result };
+  const error = `${exitWords(ending)}.\n${lastLines(call)}`.trim();
+  return { ...failed(code === EX_TEMPFAIL ? "transient" : "unknown", error), result };
+}
+
+export const workerJob = (pool: string, cwd: string, task: Task): Work => ({
+  kind: "work",
+  pool,
+  cwd,
+  inherited: inheritedEnvironment(),
+  task,
+});
+
+/** A module runs in the folder that holds `scripts/`. */
+export const moduleJob = (task: Extract<Task, { module: ModuleSource }>): Work =>
+  "path" in task.module
+    ? workerJob(`${task.type} ${task.module.path}`, dirname(task.module.folder), task)
+    : workerJob(createHash("sha256").update(task.module.source).digest("hex"), process.cwd(), task);
+
+export function workerOutcome(ending: Ending, output = ""): Outcome {
+  if (ending.kind === "exit") return failed("unknown", `${exitWords(ending)} before it returned.\n${output}`.trim());
+  return ending.json === undefined ? ending.outcome : { status: "success", result: fromJson(ending.json) };
+}
+
+export async function runModule(script: ScriptOf<"module">, call: Call): Promise<Outcome> {
+  const { run_id, schedule_key, due_at, attempt } = call.context;
+  const job = moduleJob({
+    type: "run",
+    module: "path" in script ? { path: script.path, folder: script.folder ?? dirname(script.path) } : script,
+    context: { run_id, schedule_key, due_at: iso(due_at), attempt, params: call.params },
+    env: runEnvironment(call),
+  });
+  return workerOutcome(await run(job, call), lastLines(call));
+}

@@ -1,0 +1,65 @@
+import { couldNotStart, failed } from "../outcomes.ts";
+import { runCommand } from "./command.ts";
+import { Guard } from "./guard.ts";
+import { Pool } from "./pool.ts";
+import type { Ending, Reply, Request } from "./protocol.ts";
+import { Running } from "./running.ts";
+
+// The runner spawns every script's process. It stays small because a fork costs more the larger the parent is.
+
+const LAPSED: Ending = {
+  kind: "answer",
+  outcome: failed("lost", "Killed because the server stopped renewing its lease; the work may or may not be done."),
+};
+
+const jobs = new Map<number, Running>();
+const abandoned = new WeakSet<Running>();
+let deadline = Number.POSITIVE_INFINITY;
+let deadlineTimer: NodeJS.Timeout | undefined;
+
+const guard = new Guard(() => {
+  // Nothing may run unguarded. The server starts a new runner, with a new guard.
+  for (const running of jobs.values()) running.kill();
+  process.exit(1);
+});
+const pool = new Pool(guard);
+
+const send = (reply: Reply, sent?: () => void): void => void process.send?.(reply, () => sent?.());
+const lapsed = (): boolean => performance.now() >= deadline;
+
+async function start({ id, job, grace_ms }: Extract<Request, { type: "start" }>): Promise<void> {
+  if (lapsed()) return send({ type: "end", id, ending: LAPSED });
+  const running = new Running(id, grace_ms, send);
+  jobs.set(id, running);
+  const ending = await (job.kind === "command" ? runCommand(job, running, guard) : pool.run(job, running)).catch(
+    (error): Ending => ({ kind: "answer", outcome: couldNotStart(error) }),
+  );
+  jobs.delete(id);
+  running.finish();
+  send({ type: "end", id, ending: abandoned.has(running) ? LAPSED : ending });
+}
+
+function watchDeadline(): void {
+  clearTimeout(deadlineTimer);
+  if (lapsed())
+    for (const running of jobs.values()) {
+      abandoned.add(running);
+      running.kill();
+    }
+  // A renewal that is already in the pipe is read before the immediate runs.
+  else deadlineTimer = setTimeout(() => setImmediate(watchDeadline), Math.min(deadline - performance.now(), 60_000));
+}
+
+process.on("message", (request: Request) => {
+  if (request.type === "start") void start(request);
+  else if (request.type === "stop") jobs.get(request.id)?.stop();
+  else {
+    deadline = performance.now() + (request.ms ?? Number.POSITIVE_INFINITY);
+    watchDeadline();
+  }
+});
+
+// Its life is the server's. A service manager's signal to every process must not cut short a graceful stop.
+for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => undefined);
+process.on("disconnect", () => process.exit(0));
+if (!process.connected) process.exit(0);

@@ -1,0 +1,107 @@
+import { mkdirSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { couldNotStart } from "../outcomes.ts";
+import { Group } from "./group.ts";
+import type { Guard } from "./guard.ts";
+import type { Answer, Ending, Work, WorkerReply } from "./protocol.ts";
+import type { Running } from "./running.ts";
+import { workspacePath } from "./workspace.ts";
+
+const WORKER = fileURLToPath(new URL("worker.js", import.meta.url));
+const MAX_IDLE = 8;
+/** Over a minute, so that the commonest frequent schedule always finds its worker warm. */
+const IDLE_MS = 90_000;
+
+interface Worker {
+  group: Group;
+  pool: string;
+  /** Settles once it has exited and its output has been read. */
+  ended: Promise<Ending>;
+  /** Whoever waits for it now. */
+  settle?: (ending: Ending | "stale") => void;
+  running?: Running;
+}
+
+/** Warm Node processes for modules and SQL. Each does one task at a time. */
+export class Pool {
+  readonly #guard: Guard;
+  /** Oldest first, each with the timer that retires it. */
+  readonly #idle = new Map<Worker, NodeJS.Timeout>();
+
+  constructor(guard: Guard) {
+    this.#guard = guard;
+  }
+
+  async run(work: Work, running: Running): Promise<Ending> {
+    const worker = this.#take(work);
+    worker.running = running;
+    running.attach(worker.group);
+    const ending = await new Promise<Ending | "stale">((resolve) => {
+      worker.settle = resolve;
+      // A worker that can't be reached has died, and its exit settles this.
+      worker.group.child.send?.(work.task, () => undefined);
+    });
+    if (running.stopping) {
+      this.#retire(worker);
+      return worker.ended.then((exit) => (ending === "stale" ? exit : ending));
+    }
+    worker.group.drain();
+    worker.group.onOutput = null;
+    worker.running = undefined;
+    if (ending === "stale") {
+      for (const other of [worker, ...this.#idle.keys()]) if (other.pool === work.pool) this.#retire(other);
+      return this.run(work, running);
+    }
+    if (ending.kind === "answer" && !ending.spent) this.#rest(worker);
+    else this.#retire(worker);
+    return ending;
+  }
+
+  #take(work: Work): Worker {
+    const warm = [...this.#idle.keys()].findLast((worker) => worker.pool === work.pool);
+    if (!warm) return this.#spawn(work);
+    this.#wake(warm);
+    return warm;
+  }
+
+  #spawn({ pool, cwd, inherited }: Work): Worker {
+    const cache = workspacePath("compiled");
+    mkdirSync(cache, { recursive: true, mode: 0o700 });
+    const group = new Group(this.#guard, { argv: [process.execPath, WORKER, cache], cwd, env: inherited, ipc: true });
+    const ended = group.exited
+      .catch((error: Error): Ending => ({ kind: "answer", outcome: couldNotStart(error), spent: true }))
+      .then(async (ending) => {
+        this.#wake(worker);
+        if (worker.running?.stopping) await group.emptied();
+        group.release();
+        worker.settle?.(ending);
+        return ending;
+      });
+    const worker: Worker = { group, pool, ended };
+    group.child.on("message", (message: Partial<WorkerReply> | null) => {
+      const reply: Answer | "stale" | undefined = message?.tickwell;
+      if (reply) worker.settle?.(reply === "stale" ? reply : { kind: "answer", ...reply });
+    });
+    return worker;
+  }
+
+  #rest(worker: Worker): void {
+    this.#idle.set(
+      worker,
+      setTimeout(() => this.#retire(worker), IDLE_MS),
+    );
+    const [oldest] = this.#idle.keys();
+    if (oldest && this.#idle.size > MAX_IDLE) this.#retire(oldest);
+  }
+
+  #wake(worker: Worker): void {
+    clearTimeout(this.#idle.get(worker));
+    this.#idle.delete(worker);
+  }
+
+  /** Ends the worker alone: what its scripts left in the background stays. */
+  #retire(worker: Worker): void {
+    this.#wake(worker);
+    worker.group.child.kill("SIGKILL");
+  }
+}

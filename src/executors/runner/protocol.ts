@@ -1,0 +1,72 @@
+import type { Outcome } from "../../model/attempt.ts";
+import type { Params } from "../../model/fields.ts";
+import type { ScriptContext } from "../../model/script.ts";
+
+// The messages between the server, the runner and the runner's workers.
+
+export type Environment = Record<string, string>;
+
+export interface Command {
+  kind: "command";
+  argv: string[];
+  /** Unset means the user's home, as under cron. */
+  cwd?: string;
+  /** From the bottom up: `inherited`, then the user's HOME, USER and LOGNAME, then `env`. Null is cron's minimum. */
+  inherited: Environment | null;
+  env: Environment;
+  stdin?: string;
+  user?: string;
+}
+
+export type ModuleSource = { path: string; folder: string } | { source: string };
+
+export interface SqlTask {
+  type: "sql";
+  url: string;
+  sql: string;
+  params: Params;
+  /** Makes it a timing's query: one statement, read-only. */
+  read_limit_ms?: number;
+}
+
+export type Task =
+  | { type: "run"; module: ModuleSource; context: Omit<ScriptContext, "signal" | "log">; env: Environment }
+  | { type: "describe"; module: ModuleSource }
+  | SqlTask;
+
+export interface Work {
+  kind: "work";
+  /** A warm worker serves one pool only, so that what a script leaves behind can't harm another. */
+  pool: string;
+  cwd: string;
+  inherited: Environment;
+  task: Task;
+}
+
+export type Job = Command | Work;
+
+/** How a task ended. Its result travels as JSON text, cut at `MAX_RAW_BYTES`. */
+export interface Answer {
+  outcome: Outcome;
+  json?: string;
+  availability?: "unavailable" | "unreachable";
+  /** The worker is of no further use. */
+  spent?: boolean;
+}
+
+/** `stale`: the script's files changed since this worker loaded them. */
+export type WorkerReply = { tickwell: Answer | "stale" };
+
+export type Ending =
+  { kind: "exit"; code: number | null; signal: string | null; json?: string } | ({ kind: "answer" } & Answer);
+
+export type Request =
+  | { type: "start"; id: number; job: Job; grace_ms: number }
+  | { type: "stop"; id: number }
+  | { type: "keep_alive"; ms: number | null };
+
+export type Reply =
+  { type: "output"; id: number; dropped: number; data: Uint8Array } | { type: "end"; id: number; ending: Ending };
+
+/** Far above the cap on a result, so that the server masks secrets first and cuts afterwards. */
+export const MAX_RAW_BYTES = 1024 * 1024;

@@ -1,0 +1,72 @@
+import { format } from "node:util";
+import { outcomeOf, toJson } from "../outcomes.ts";
+import { isStale, loadModule } from "./modules.ts";
+import { type Answer, MAX_RAW_BYTES, type Task, type WorkerReply } from "./protocol.ts";
+
+// A warm process that runs one module, or SQL, a task at a time.
+
+let busy = false;
+let spent = false;
+let stop = new AbortController();
+const abort = (): void => stop.abort();
+
+/** SIGTERM ends the process at once, unless the task has asked for the signal, and so can wind up by itself. */
+function stopSignal(): AbortSignal {
+  process.off("SIGTERM", abort).on("SIGTERM", abort);
+  return stop.signal;
+}
+
+const success = (value: unknown): Answer => ({
+  outcome: { status: "success" },
+  json: toJson(value)?.slice(0, MAX_RAW_BYTES),
+});
+
+async function perform(task: Task): Promise<Answer | "stale"> {
+  if (task.type === "sql") return (await import("../sql/execute.ts")).executeSql(task, stopSignal);
+  if (isStale()) return "stale";
+  if (task.type === "run") Object.assign(process.env, task.env);
+  const { run, ...options } = await loadModule(task.module, process.argv[2]).catch((error) => {
+    // Node remembers a failed import, so the next run needs a new process.
+    spent = true;
+    throw error;
+  });
+  if (task.type === "describe") return { ...success(options), spent: true };
+  return success(
+    await run({
+      ...task.context,
+      log: (...values) => void process.stdout.write(`${format(...values)}\n`),
+      get signal() {
+        return stopSignal();
+      },
+    }),
+  );
+}
+
+function failure(error: unknown): Answer {
+  const outcome = outcomeOf(error);
+  if (outcome.status === "error") outcome.error = outcome.error.slice(0, MAX_RAW_BYTES);
+  if (outcome.status === "skipped") outcome.message = outcome.message?.slice(0, MAX_RAW_BYTES);
+  return { outcome, spent };
+}
+
+const send = process.send?.bind(process);
+const reply = (tickwell: WorkerReply["tickwell"]): void => void send?.({ tickwell }, () => undefined);
+
+// Blocking writes keep both streams in order, put all output before the answer, and hold back a flood.
+for (const stream of [process.stdout, process.stderr])
+  (stream as unknown as { _handle: { setBlocking(on: boolean): void } })._handle.setBlocking(true);
+
+process.on("uncaughtException", (error) => {
+  spent = true;
+  if (busy) reply(failure(error));
+  else process.exit(1);
+});
+process.on("message", async (task: Task) => {
+  busy = true;
+  stop = new AbortController();
+  const answer = await perform(task).catch(failure);
+  busy = false;
+  process.off("SIGTERM", abort);
+  if (task.type === "run") for (const name of Object.keys(task.env)) delete process.env[name];
+  reply(answer);
+});

@@ -1,0 +1,72 @@
+import { resolve } from "node:path";
+import type { Outcome } from "../../model/attempt.ts";
+import { type Call, type Host, type ScriptOf, signalOf, throughBreaker, traced, withDeadline } from "../call.ts";
+import { workerJob, workerOutcome } from "../process.ts";
+import type { Ending, SqlTask } from "../runner/protocol.ts";
+import type { Sink } from "../runner-client.ts";
+import { Secrets } from "../secrets.ts";
+import { resolveConnection } from "../templates.ts";
+import { Turns } from "../turns.ts";
+
+// All SQL runs in the runner's workers: no statement can block the server, and no row can swell it.
+
+export interface QueryResult {
+  columns: string[];
+  rows: Record<string, unknown>[];
+}
+
+/** The time that a worker gets to stop its statement on the database server, whatever `kill_grace_seconds` is. */
+const CANCEL_MS = 5000;
+const QUERIES_AT_ONCE = 4;
+/** A cold worker's start is not the query's fault. The database itself enforces the exact limit, where it can. */
+const START_MS = 2000;
+
+/** A SQLite connection is a path, which may be relative to the server's folder. */
+const absolute = (address: string): string =>
+  /^(?!sqlite:|file:)[a-z][\w+.-]*:/i.test(address) ? address : resolve(address.replace(/^(sqlite|file):(\/\/)?/i, ""));
+
+const send = (host: Host, task: Omit<SqlTask, "type">, signal: AbortSignal, sink?: Sink): Promise<Ending> =>
+  host.runner.run(workerJob("sql", "/", { ...task, type: "sql", url: absolute(task.url) }), {
+    signal,
+    sink,
+    grace_ms: CANCEL_MS,
+  });
+
+export function runSql(script: ScriptOf<"sql">, call: Call): Promise<Outcome> {
+  const { host, params, secrets } = call;
+  const name = script.connection ?? "default";
+  const url = resolveConnection(host.options.connections(), name, secrets);
+  return throughBreaker(script, call, name, () =>
+    traced(call, `sql ${name}`, { "tickwell.connection": name }, async () => {
+      const ending = await send(host, { url, sql: script.sql, params }, signalOf(call), call.log);
+      const availability = (ending.kind === "answer" && ending.availability) || "available";
+      return { outcome: workerOutcome(ending), availability };
+    }),
+  );
+}
+
+/** The queries of timings. They wait their turn on each connection, so a slow database delays no other. */
+export class Queries {
+  readonly #host: Host;
+  readonly #turns = new Map<string, Turns>();
+
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  async run(connection: string, sql: string, timeoutMs: number): Promise<QueryResult> {
+    const secrets = new Secrets(this.#host.options.secrets_dir);
+    const url = resolveConnection(this.#host.options.connections(), connection, secrets);
+    const turns = this.#turns.get(connection) ?? new Turns(QUERIES_AT_ONCE);
+    this.#turns.set(connection, turns);
+    return turns.take(() =>
+      withDeadline([], timeoutMs + START_MS, async (signal, expired) => {
+        const task = { url, sql, params: {}, read_limit_ms: timeoutMs };
+        const outcome = workerOutcome(await send(this.#host, task, signal));
+        if (outcome.status === "success") return outcome.result as QueryResult;
+        if (expired() || outcome.status !== "error") throw new Error(`The query did not finish in ${timeoutMs} ms.`);
+        throw new Error(secrets.mask(outcome.error));
+      }),
+    );
+  }
+}

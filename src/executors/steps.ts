@@ -1,0 +1,137 @@
+import type { Outcome, StepRecord } from "../model/attempt.ts";
+import type { Params } from "../model/fields.ts";
+import type { Script, Step } from "../model/script.ts";
+import { MAX_STEP_DEPTH, MAX_STEPS } from "../model/script-check.ts";
+import { type Call, isStopped, type ScriptOf, signalOf, withDeadline } from "./call.ts";
+import { Journal } from "./journal.ts";
+import { MaskedLog } from "./log.ts";
+import { type Failed, failed, messageOf, outcomeOf, Refusal, stopped } from "./outcomes.ts";
+import { present } from "./results.ts";
+import { Templates } from "./templates.ts";
+
+type Seen = Pick<StepRecord, "status" | "result" | "error">;
+
+/** One pass over the steps of one script. */
+class Walk {
+  /** By id, as conditions see them. */
+  readonly seen: Record<string, Seen> = {};
+  readonly failures: Failed[] = [];
+  /** Set when the whole run must end here, whatever `stop_on_error` says. */
+  interruption: Outcome | undefined;
+  readonly #call: Call;
+  readonly #callers: string[];
+  readonly #journal: Journal;
+
+  constructor(script: Script, call: Call) {
+    this.#call = call;
+    this.#callers = [...(call.step?.callers ?? []), script.id];
+    this.#journal = call.step?.journal ?? new Journal(call.context);
+  }
+
+  get #templates(): Templates {
+    return Templates.of(this.#call, { steps: this.seen });
+  }
+
+  /** True when nothing in the list failed. */
+  async list(steps: Step[], prefix: string, stopOnError: boolean): Promise<boolean> {
+    let sound = true;
+    for (const [index, step] of steps.entries()) {
+      if (isStopped(this.#call)) this.interruption ??= stopped();
+      if (this.interruption) return false;
+      const path = `${prefix}${index + 1}`;
+      if (!(await this.#step(step, path, step.stop_on_error ?? stopOnError))) sound = false;
+      if (!sound && stopOnError) break;
+    }
+    return sound;
+  }
+
+  async #step(step: Step, path: string, stopOnError: boolean): Promise<boolean> {
+    if (step.run !== undefined) return this.#run(step, step.run, path);
+    if (step.if === undefined) return this.list(step.steps ?? [], `${path}.`, stopOnError);
+    let branch: "then" | "else";
+    try {
+      branch = this.#templates.holds(step.if) ? "then" : "else";
+    } catch (error) {
+      this.failures.push(failed("unknown", `Step ${path}: ${messageOf(error)}`));
+      return false;
+    }
+    return this.list(step[branch] ?? [], `${path}.${branch}.`, stopOnError);
+  }
+
+  async #run(step: Step, scriptId: string, path: string): Promise<boolean> {
+    if (++this.#journal.reached > MAX_STEPS) {
+      this.interruption = failed("permanent", `A run has at most ${MAX_STEPS} steps, with those of inner scripts.`);
+      return false;
+    }
+    const record = this.#journal.settled(path, scriptId) ?? (await this.#record(step, scriptId, path));
+    const { status, result = null, error, failure_class = "unknown", retry_after_ms } = record;
+    const name = step.id ?? scriptId;
+    this.seen[name] = error === undefined ? { status, result } : { status, result, error };
+    if (status === "error")
+      this.failures.push({ ...failed(failure_class, `Step ${path} (${name}): ${error}`), retry_after_ms });
+    return status === "success" || status === "skipped";
+  }
+
+  async #record(step: Step, script_id: string, path: string): Promise<StepRecord> {
+    const { context, secrets } = this.#call;
+    const [id, attempt, started_at] = [step.id ?? null, context.attempt, context.now()];
+    const begun: StepRecord = { path, id, script_id, status: "running", attempt, started_at, ended_at: null };
+    await this.#journal.save(begun);
+
+    const log = new MaskedLog(secrets, this.#call.log);
+    const attributes = { "tickwell.step": path, "tickwell.script_id": script_id };
+    const outcome = await context.span(`step ${id ?? script_id}`, attributes, () =>
+      this.#perform(step, script_id, path, log).catch((error) => present(outcomeOf(error), secrets)),
+    );
+    if (outcome.status === "paused") this.interruption = outcome;
+    const { status, target, message, ...details } = { target: undefined, message: undefined, ...outcome };
+    if (message) log.write(`${message}\n`);
+    log.flush();
+    const record: StepRecord = {
+      ...begun,
+      ...details,
+      status: status === "awaiting" ? "success" : status,
+      ended_at: context.now(),
+      log: log.tail,
+    };
+    await this.#journal.save(record);
+    return record;
+  }
+
+  async #perform(step: Step, scriptId: string, path: string, log: MaskedLog): Promise<Outcome> {
+    const { host } = this.#call;
+    const [callers, journal] = [this.#callers, this.#journal];
+    const script = host.options.script(scriptId);
+    if (!script) throw new Refusal(`There is no script "${scriptId}" on this instance.`);
+    if (callers.includes(scriptId))
+      throw new Refusal(`Scripts run each other in a circle: ${[...callers, scriptId].join(" → ")}.`);
+    if (callers.length > MAX_STEP_DEPTH) throw new Refusal(`Scripts nest at most ${MAX_STEP_DEPTH} deep.`);
+    if (script.type === "http" && script.async)
+      throw new Refusal(
+        `"${scriptId}" is async, and a step can't wait for a status reported later. Schedule it alone.`,
+      );
+
+    const params = this.#templates.value(step.params ?? {}) as Params;
+    const seconds = script.timeout_seconds ?? Number.POSITIVE_INFINITY;
+    return withDeadline([signalOf(this.#call)], seconds * 1000, async (signal, expired) => {
+      const outcome = await host.perform(script, {
+        ...this.#call,
+        params,
+        log,
+        step: { path, callers, journal, signal },
+      });
+      if (expired()) return failed("timeout", `Did not finish in ${seconds} s.`);
+      // A script may answer a stop by exiting with 0, but its work is not done, and a retry must not pass over it.
+      return signal.aborted && outcome.status !== "error" ? stopped() : outcome;
+    });
+  }
+}
+
+export async function runSteps(script: ScriptOf<"steps">, call: Call): Promise<Outcome> {
+  const walk = new Walk(script, call);
+  await walk.list(script.steps, call.step ? `${call.step.path}.` : "", script.stop_on_error ?? true);
+  if (walk.interruption) return walk.interruption;
+  const [first] = walk.failures;
+  if (!first) return { status: "success", result: walk.seen };
+  return { ...first, error: walk.failures.map(({ error }) => error).join("\n"), result: walk.seen };
+}

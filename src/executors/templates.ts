@@ -1,0 +1,110 @@
+import { didYouMean } from "../model/errors.ts";
+import { type Expression, mapStrings, parseExpression, parseTemplate, type Scope } from "../model/expressions.ts";
+import { iso } from "../model/fields.ts";
+import { nearest } from "../timing/nearest.ts";
+import type { Call } from "./call.ts";
+import { fromJson, messageOf, Refusal, toJson } from "./outcomes.ts";
+import type { Secrets } from "./secrets.ts";
+
+/** How a value is written into the text so far. */
+export type Escape = (value: unknown, before: string, expression: Expression) => string;
+
+export function asText(value: unknown): string {
+  if (typeof value === "string") return value;
+  if (value instanceof Date) return value.toISOString();
+  return value === null ? "" : (toJson(value) ?? "");
+}
+
+export const percentEncode = (value: unknown): string =>
+  encodeURIComponent(asText(value).replace(/\p{Surrogate}/gu, "\uFFFD"));
+
+export const oneLine = (value: unknown): string => asText(value).replace(/\p{Cc}+/gu, " ");
+
+/** A secret at the very start is the address itself; any other value is one piece of it. */
+const inUrl: Escape = (value, before, expression) =>
+  before === "" && expression.isSecret ? asText(value).trim() : percentEncode(value);
+
+const dotSegments = (url: string): number =>
+  (url.split(/[?#]/)[0] ?? "").split(/[/\\]/).filter((segment) => /^(\.|%2e){1,2}$/i.test(segment)).length;
+
+/** Fills templates and decides conditions. A template that can't be filled is a `Refusal`. */
+export class Templates {
+  readonly #secrets: Secrets;
+  readonly #scope: Scope;
+
+  constructor(secrets: Secrets, scope: Scope = {}) {
+    this.#secrets = secrets;
+    this.#scope = scope;
+  }
+
+  static of({ context, params, secrets }: Call, more: Scope = {}): Templates {
+    const run = {
+      get id() {
+        return context.run_id;
+      },
+      get due_at() {
+        return iso(context.due_at);
+      },
+      get status_url() {
+        return context.status_url;
+      },
+      get status_token() {
+        secrets.hide(context.status_token);
+        return context.status_token;
+      },
+      schedule_key: context.schedule_key,
+      trigger: context.trigger,
+      attempt: context.attempt,
+    };
+    return new Templates(secrets, { params, run, ...more });
+  }
+
+  #evaluate(expression: Expression): unknown {
+    try {
+      return expression.evaluate(this.#scope, (name) => this.#secrets.read(name));
+    } catch (error) {
+      throw new Refusal(messageOf(error));
+    }
+  }
+
+  holds(condition: string): boolean {
+    const value = this.#evaluate(parseExpression(condition));
+    if (typeof value === "boolean") return value;
+    throw new Refusal(`The condition "${condition}" gave neither true nor false. Compare it, or use truthy(…).`);
+  }
+
+  text(source: string, write: Escape = asText): string {
+    return parseTemplate(source).reduce<string>(
+      (before, part) => before + (typeof part === "string" ? part : write(this.#evaluate(part), before, part)),
+      "",
+    );
+  }
+
+  /** Fills every string of a JSON value. One that is a single template takes the type of its value. */
+  value(source: unknown): unknown {
+    return mapStrings(source, (text) => {
+      const [only, ...rest] = parseTemplate(text);
+      return typeof only === "object" && rest.length === 0 ? fromJson(toJson(this.#evaluate(only))) : this.text(text);
+    });
+  }
+
+  url(source: string): string {
+    const url = this.text(source, inUrl);
+    // Percent-encoding is no help here: to a URL, %2E%2E is still "..".
+    if (dotSegments(url) > dotSegments(this.text(source, () => "x")))
+      throw new Refusal('A value in the URL\'s path can\'t be "." or "..".');
+    return url;
+  }
+}
+
+/** The address behind a connection's name, with its password hidden from now on. */
+export function resolveConnection(connections: Record<string, string>, name: string, secrets: Secrets): string {
+  const source = Object.hasOwn(connections, name) ? connections[name] : undefined;
+  if (source === undefined) {
+    const hint = didYouMean(nearest(name, Object.keys(connections))).en;
+    throw new Refusal(`There is no connection "${name}". Define it under "connections".${hint}`);
+  }
+  const address = new Templates(secrets).text(source, source.includes("://") ? inUrl : asText).trim();
+  if (URL.canParse(address)) secrets.hidePassword(new URL(address));
+  return address;
+}
