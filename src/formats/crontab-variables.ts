@@ -7,6 +7,7 @@ const ASSIGNMENT = /^(?:"([^"=]+)"|'([^'=]+)'|([^\s="']+))\s*=\s*(.*)$/s;
 /** Every job carries a copy of the variables above it; this bounds the copies of one file. */
 const MAX_COPIED_SIZE = 64 * 1024 * 1024;
 const VARIABLE_SIZE = 32;
+const MAX_VARIABLES = 1000;
 
 const NOTES = new Map<string, Text>([
   [
@@ -68,7 +69,7 @@ export class Variables {
   /** The schedule fields that the variables stand for. */
   fields(line: number): Record<string, unknown> {
     for (const [name, value] of this.values) this.copied += name.length + value.length + VARIABLE_SIZE;
-    if (this.copied > MAX_COPIED_SIZE)
+    if (this.values.size > MAX_VARIABLES || this.copied > MAX_COPIED_SIZE)
       this.reading.abandon(
         line,
         text(

@@ -1,7 +1,7 @@
 import { text } from "../timing/text.ts";
 import { hashOf, keyMaker } from "./crontab-key.ts";
 import { Variables } from "./crontab-variables.ts";
-import { clip, type ReaderContext, type Reading, suggesting } from "./reading.ts";
+import { clip, type Draft, type ReaderContext, type Reading, suggesting } from "./reading.ts";
 
 const JOB = /^(-?)(@\S*|[\d*~?]\S*(?:\s+\S+){4})(?:\s+(.*))?$/s;
 const MACROS = ["@reboot", "@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
@@ -148,22 +148,33 @@ function splitInput(source: string, line: number, reading: Reading): { command: 
 }
 
 function checkUsers(reading: Reading, { format, user, users }: ReaderContext): void {
-  const [first] = reading.drafts;
-  if (!first) return;
+  const { drafts } = reading;
+  if (drafts.length === 0) return;
   // `mail` and `sync` are users as well as programs, but no command begins with an option or a redirection.
-  const beginsWithUser = (command: unknown): boolean => {
-    const name = /^(\S+)\s+[^\s<>|&;-]/.exec(String(command))?.[1] ?? "";
-    return USUAL_USERS.has(name) || users?.has(name) === true;
-  };
-  if (format === undefined && reading.drafts.every(({ input }) => beginsWithUser(input.command)))
+  const firstWord = ({ input }: Draft): string => /^(\S+)\s+[^\s<>|&;-]/.exec(String(input.command))?.[1] ?? "";
+  const usual = drafts.find((draft) => USUAL_USERS.has(firstWord(draft)));
+  const all = drafts.map(firstWord).every((name) => USUAL_USERS.has(name) || users?.has(name));
+  const advice = text(
+    "If that is a user column, use --format system-crontab; if not, --format crontab.",
+    "Если это столбец пользователя, укажите --format system-crontab, иначе --format crontab.",
+  );
+  if (format === undefined && all)
     reading.error(
-      first.at(""),
+      drafts[0]?.at("") ?? null,
       text(
-        "Every command begins with a user's name. If that is a user column, use --format system-crontab; if not, --format crontab.",
-        "Каждая команда начинается с имени пользователя. Если это столбец пользователя, укажите --format system-crontab, иначе --format crontab.",
+        `Every command begins with a user's name. ${advice.en}`,
+        `Каждая команда начинается с имени пользователя. ${advice.ru}`,
       ),
     );
-  else if (user === undefined && process.getuid?.() === 0)
+  else if (format === undefined && usual)
+    reading.warn(
+      usual.at(""),
+      text(
+        `The command begins with a user's name. ${advice.en}`,
+        `Команда начинается с имени пользователя. ${advice.ru}`,
+      ),
+    );
+  if (user === undefined && process.getuid?.() === 0)
     reading.warn(
       null,
       text(

@@ -62,6 +62,8 @@ export async function readContent(raw: string, reading: Reading, context: Reader
   const read = await load();
   await reading.attempt(() => read(content, reading, context));
 
+  flagOddSpace(content, reading);
+
   const foundNothing = reading.format !== "yaml" && reading.drafts.length === 0;
   if (reading.errors.length === 0 && !foundNothing) return;
   const other = sign.test(content) ? undefined : Object.entries(FORMATS).find(([, each]) => each.sign.test(content));
@@ -79,4 +81,18 @@ export async function readContent(raw: string, reading: Reading, context: Reader
   } else if (reading.errors.length === 0) {
     reading.warn(null, text("The file holds no schedules.", "В файле нет расписаний."));
   }
+}
+
+/** Text pasted from a web page has spaces that neither YAML nor a shell takes for spaces, and that nobody can see. */
+function flagOddSpace(content: string, reading: Reading): void {
+  const failed = reading.errors.length > 0;
+  if (reading.format === "yaml" ? !failed : !reading.format.endsWith("crontab")) return;
+  const line = content.split("\n").findIndex((each) => /^[^#]*\u00a0/.test(each)) + 1;
+  if (line === 0) return;
+  const message = text(
+    "Holds a no-break space. If an ordinary one is meant, type it again.",
+    "В строке неразрывный пробел. Если нужен обычный, наберите его заново.",
+  );
+  if (failed) reading.errors.push({ file: reading.file, line, text: message });
+  else reading.warn(line, message);
 }

@@ -27,7 +27,7 @@ export interface ReaderContext extends Pick<ReadOptions, "format" | "user" | "fa
 
 export type Line = number | null;
 /** The line of a dotted field, or of the whole entry for "". */
-export type Locate = (field: string) => Line;
+type Locate = (field: string) => Line;
 
 /** A schedule that waits to be checked until every file is read, since any of them may set the zone. */
 export interface Draft {

@@ -1,5 +1,5 @@
 import { EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from "js-yaml";
-import { text } from "../timing/text.ts";
+import { type Text, text } from "../timing/text.ts";
 import { clip, lineFinder, type Reading, suggesting } from "./reading.ts";
 
 /** A YAML node that remembers its line, and its scalars as they were typed. An alias is the node that it names. */
@@ -20,6 +20,20 @@ const MAX_DEPTH = 100;
 const NODE_SIZE = 16;
 /** Room for 100,000 schedules that each merge a block of defaults. */
 const MAX_ALIASED_SIZE = 64 * 1024 * 1024;
+
+/** Common mistakes that the parser's own words don't explain. */
+const SLIPS: [RegExp, Text][] = [
+  [/^```/, text(" Remove the ``` lines.", " Уберите строки с ```.")],
+  [/^\s*\/\//, text(" A comment begins with #.", " Комментарий начинается с #.")],
+  [
+    /: +[*@]/,
+    text(
+      " Put quotes round a value that begins with * or @.",
+      " Значение, которое начинается с * или @, возьмите в кавычки.",
+    ),
+  ],
+  [/\$\{\{/, text(" Put quotes round a value with ${{ }}.", " Значение с ${{ }} возьмите в кавычки.")],
+];
 
 export function parseTree(content: string, reading: Reading): YamlNode | undefined {
   const events = parse(content, reading);
@@ -109,14 +123,11 @@ function parse(content: string, reading: Reading): Event[] {
     if (!(error instanceof YAMLException)) throw error;
     // The reason alone: the library's excerpt could show a neighbouring password.
     const { reason, mark } = error;
-    const quote = /: +[*@]/.test(content.split("\n", (mark?.line ?? 0) + 1).at(-1) ?? "");
-    return reading.abandon(
-      mark ? mark.line + 1 : null,
-      text(
-        `Not valid YAML: ${clip(reason, 200)}.${quote ? " Put quotes round a value that begins with * or @." : ""}`,
-        `Ошибка в YAML: ${clip(reason, 200)}.${quote ? " Значение, которое начинается с * или @, возьмите в кавычки." : ""}`,
-      ),
-    );
+    const line = mark ? mark.line + 1 : null;
+    const source = content.split("\n", line ?? 1).at(-1) ?? "";
+    const { en, ru } = SLIPS.find(([sign]) => sign.test(source))?.[1] ?? text("", "");
+    const cause = clip(reason, 200);
+    return reading.abandon(line, text(`Not valid YAML: ${cause}.${en}`, `Ошибка в YAML: ${cause}.${ru}`));
   }
 }
 

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { z } from "zod";
 import { alertRule } from "../model/alert.ts";
 import { invalidField, within } from "../model/errors.ts";
+import { hasTemplate } from "../model/expressions.ts";
 import { shortText } from "../model/fields.ts";
 import { fileSchema, includeOptions } from "../model/file.ts";
 import { checkRetry } from "../model/retry.ts";
@@ -86,6 +87,7 @@ export function readYaml(content: string, reading: Reading, { folder }: ReaderCo
     const id = reading.check(() => scriptId(key), where);
     const definition = reading.check(() => parseScript(plainValue(node)), where);
     if (definition?.type === "shell") settle(definition, folder);
+    if (definition?.type === "http" && definition.tls) settleCertificates(definition.tls, folder);
     if (id && definition) reading.scripts.push({ id, definition, line: node.line });
   }
 
@@ -132,6 +134,12 @@ function scriptId(key: string): string {
 function settle(command: { cwd?: unknown; clean_env?: unknown }, folder?: string): void {
   const { cwd = command.clean_env ? undefined : "." } = command;
   if (folder && cwd && typeof cwd === "string") command.cwd = resolve(folder, cwd);
+}
+
+/** Each is a path, unless it is the PEM text itself or a template that gives it. */
+function settleCertificates(tls: Record<string, string>, folder?: string): void {
+  for (const [name, value] of Object.entries(tls))
+    if (folder && !value.includes("-----") && !hasTemplate(value)) tls[name] = resolve(folder, value);
 }
 
 /** Makes a SQLite path absolute. URLs, templates and `:memory:` stay as they are. */

@@ -119,6 +119,11 @@ test("--user sets the user, and without it root is warned", async () => {
   expect(listed(warnings).some((each) => each.includes("as root"))).toBe(process.getuid() === 0);
 });
 
+test("a user column is suspected even when this host lacks some of the users", async () => {
+  const { warnings } = await readGood("jobs", "@daily deploy ./a\n@daily root ./b");
+  expect(listed(warnings)).toContainEqual(expect.stringMatching(/^2: .*--format system-crontab/));
+});
+
 test("every bad line is listed", async () => {
   const lines = [
     "61 * * * * a",
@@ -148,4 +153,9 @@ test("every bad line is listed", async () => {
   );
   const { errors } = await read("jobs", "@daily /bin/a b\n@daily root", { format: "system-crontab" });
   expect(listed(errors)).toEqual(like(/^1: .*--format crontab/, /^2: /));
+});
+
+test("variables without end are refused, not copied into every job", async () => {
+  const content = Array.from({ length: 50_000 }, (_, n) => `V${n}=1\n@daily a`).join("\n");
+  expect(listed((await read("jobs", content)).errors)).toEqual(like(/Too many variables/));
 });

@@ -19,7 +19,9 @@ test("relative paths start at their own file's folder", async () => {
 settings: {data_dir: data, secrets_dir: ../secrets, database: db/t.db}
 connections: {a: shop.db, b: "sqlite:shop.db", c: "postgres://db/shop", d: "\${{ secrets.DB }}"}
 include: [more/b.yaml]
-scripts: {s: {type: shell, command: x, cwd: bin}}
+scripts:
+  s: {type: shell, command: x, cwd: bin}
+  h: {type: http, url: "https://example.com", tls: {ca: ca.pem}}
 ${job("a")}  cronlike: {every: 1h, command: x, clean_env: true}`,
       "more/b.yaml": job("b"),
     },
@@ -34,6 +36,7 @@ ${job("a")}  cronlike: {every: 1h, command: x, clean_env: true}`,
   const shop = join(folder, "shop.db");
   expect(set.connections).toEqual({ a: shop, b: `sqlite:${shop}`, c: "postgres://db/shop", d: "${{ secrets.DB }}" });
   expect(set.scripts[0].definition.cwd).toBe(join(folder, "bin"));
+  expect(set.scripts[1].definition.tls).toEqual({ ca: join(folder, "ca.pem") });
   expect(set.schedules.map(({ definition }) => definition.cwd)).toEqual([folder, undefined, join(folder, "more")]);
 });
 

@@ -101,3 +101,9 @@ test.each([
   const set = await readGood(name, head + Array.from({ length: 10_000 }, (_, n) => entry(n)).join(""));
   expect(new Set(definitions(set).map(({ key }) => key)).size).toBe(10_000);
 });
+
+test("a no-break space is pointed out", async () => {
+  const pointed = expect.stringMatching(/^2: .*no-break space/);
+  expect(listed((await read("a.yaml", "name: a\nsettings:\u00a0{}")).errors)).toContainEqual(pointed);
+  expect(listed((await readGood("a", "# a\u00a0b\n@daily ls\u00a0-l")).warnings)).toContainEqual(pointed);
+});

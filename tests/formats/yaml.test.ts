@@ -120,6 +120,8 @@ test.each([
   ["name: !env NAME", /^1: .*tags/],
   ["x-a: &a [*a]", /^1: No anchor/],
   ["include: [b.yaml]", /^1: include works only/],
+  ["```yaml\nname: a\n```", /^1: .*Remove the ```/],
+  ["connections: {a: ${{ secrets.A }}}", /^1: .*quotes/],
   ["- a", /^1: Expected names/],
   [" \n", /empty/],
   [`x-0: &a0 {k: boom}\n${laughs("[*, *, *]")}`, /expand to too much/],
