@@ -109,5 +109,6 @@ export async function throughBreaker(
   // A call that we cut short ourselves says nothing about the target.
   const cutShort = outcome.status === "error" && (outcome.failure_class === "lost" || isStopped(call));
   if (cutShort || availability === null || outcome.status === "paused") return outcome;
-  return (await pass(availability)) ? { status: "paused", target } : outcome;
+  // The work is done, and a report that fails must not undo its outcome.
+  return (await pass(availability).catch(() => false)) ? { status: "paused", target } : outcome;
 }

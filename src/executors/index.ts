@@ -25,7 +25,7 @@ const returned = (result: unknown): Outcome =>
 
 /** Our own refusals, such as of invalid params, are `permanent`. Those that a function lets escape are not ours. */
 const refusedOrFailed = (error: unknown): Outcome =>
-  error instanceof TickwellError ? failed("permanent", error.message) : outcomeOf(error);
+  error instanceof TickwellError && error.kind === "invalid" ? failed("permanent", error.message) : outcomeOf(error);
 
 async function runFunction(script: ScriptOf<"function">, { context, params, log, step }: Call): Promise<Outcome> {
   try {

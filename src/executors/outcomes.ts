@@ -39,13 +39,22 @@ function describe(error: unknown, depth = 0): string {
     : `${own}\nCaused by: ${describe(error.cause, depth + 1)}`;
 }
 
-export function outcomeOf(error: unknown): Outcome {
+function classify(error: unknown): Outcome {
   if (error instanceof Refusal) return failed("permanent", error.message);
   const thrown = error as { [BRAND]?: string; name?: string } | null;
   const kind = thrown?.[BRAND] ?? thrown?.name;
   if (kind === "SkipRun") return { status: "skipped", message: messageOf(error) || undefined };
   if (kind === "TransientError") return failed("transient", describe(error));
   return failed(kind === "PermanentError" ? "permanent" : "unknown", describe(error));
+}
+
+/** Anything can be thrown, even a value that throws in its turn when it is looked at. */
+export function outcomeOf(error: unknown): Outcome {
+  try {
+    return classify(error);
+  } catch {
+    return failed("unknown", "The script threw a value that can't be read.");
+  }
 }
 
 export const withoutBigInt = (_key: string, value: unknown): unknown =>

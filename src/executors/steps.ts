@@ -120,9 +120,10 @@ class Walk {
         log,
         step: { path, callers, journal, signal },
       });
-      if (expired()) return failed("timeout", `Did not finish in ${seconds} s.`);
-      // A script may answer a stop by exiting with 0, but its work is not done, and a retry must not pass over it.
-      return signal.aborted && outcome.status !== "error" ? stopped() : outcome;
+      // Code may answer a stop by returning early, with its work undone. A call that succeeded must not be repeated.
+      const isCode = script.type === "shell" || script.type === "module" || script.type === "function";
+      if (!signal.aborted || (outcome.status === "success" && !isCode)) return outcome;
+      return expired() ? failed("timeout", `Did not finish in ${seconds} s.`) : stopped();
     });
   }
 }

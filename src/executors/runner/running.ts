@@ -3,6 +3,11 @@ import type { Reply } from "./protocol.ts";
 
 const HALF_LOG = 512 * 1024;
 const FLUSH_MS = 250;
+/** Nobody reads a flood as it comes, and each flush leaves the server garbage to collect. */
+const FLOOD_FLUSH_MS = 2000;
+
+/** 0xFF decodes to U+FFFD. Replacing NUL in the decoded text would cost the server far more. */
+const withoutNul = (bytes: Uint8Array): Uint8Array => (bytes.includes(0) ? bytes.map((byte) => byte || 0xff) : bytes);
 
 /** A job in progress: its output on the way to the server, and the means to stop it. */
 export class Running {
@@ -52,13 +57,20 @@ export class Running {
   #output(bytes: Buffer): void {
     const head = bytes.subarray(0, this.#headLeft);
     this.#headLeft -= head.length;
-    if (head.length > 0) this.#send({ type: "output", id: this.#id, dropped: 0, data: head });
+    if (head.length > 0) this.#send({ type: "output", id: this.#id, dropped: 0, data: withoutNul(head) });
     if (head.length === bytes.length) return;
 
     this.#tail ??= Buffer.allocUnsafe(4 * HALF_LOG);
     if (this.#tailSize + bytes.length > this.#tail.length) this.#trim(this.#tail);
     this.#tailSize += bytes.copy(this.#tail, this.#tailSize, head.length);
-    this.#flushTimer ??= setTimeout(() => this.#flush(), FLUSH_MS);
+    this.#flushTimer ??= this.#flushIn(FLUSH_MS);
+  }
+
+  #flushIn(ms: number): NodeJS.Timeout {
+    return setTimeout(() => {
+      if (this.#tailSize > 0) this.#flush();
+      else this.#flushTimer = undefined;
+    }, ms);
   }
 
   #trim(tail: Buffer): void {
@@ -71,11 +83,12 @@ export class Running {
   #flush(): void {
     if (!this.#tail || this.#tailSize === 0) return;
     this.#trim(this.#tail);
-    const [dropped, data] = [this.#dropped, this.#tail.subarray(0, this.#tailSize)];
+    const [dropped, data] = [this.#dropped, withoutNul(this.#tail.subarray(0, this.#tailSize))];
     this.#dropped = this.#tailSize = 0;
     // No next flush until this one has left: a server that doesn't read must not make the runner grow.
     this.#send({ type: "output", id: this.#id, dropped, data }, () => {
-      this.#flushTimer = this.#tailSize > 0 ? setTimeout(() => this.#flush(), FLUSH_MS) : undefined;
+      this.#flushTimer =
+        this.#tailSize > 0 || dropped > 0 ? this.#flushIn(dropped > 0 ? FLOOD_FLUSH_MS : FLUSH_MS) : undefined;
     });
   }
 }

@@ -8,7 +8,7 @@ export interface Summary {
 /** One open connection. Rows are handed over one by one, and never gathered. */
 export interface Session {
   /** The statements that open a transaction; with a time limit, a read-only one. */
-  begin(readLimitMs: number | undefined): string[];
+  begin(readLimitMs: number | undefined, statements: number): string[];
   run(sql: string, values: unknown[], onRow: (row: Record<string, unknown>) => void): Promise<Summary>;
   /** Asks the server to stop the statement in progress. */
   cancel?(): Promise<void>;

@@ -56,7 +56,7 @@ async function transact(session: Session, statements: Statement[], task: SqlTask
   const isQuery = task.read_limit_ms !== undefined;
   const bare = !isQuery && statements.length === 1 && statements.every(standsAlone);
   const command = (sql: string): Promise<unknown> => session.run(sql, [], () => undefined);
-  if (!bare) for (const sql of session.begin(task.read_limit_ms)) await command(sql);
+  if (!bare) for (const sql of session.begin(task.read_limit_ms, statements.length)) await command(sql);
   let result = {};
   for (const statement of statements) {
     stop?.throwIfAborted();

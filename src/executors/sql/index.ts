@@ -25,12 +25,12 @@ const START_MS = 2000;
 const absolute = (address: string): string =>
   /^(?!sqlite:|file:)[a-z][\w+.-]*:/i.test(address) ? address : resolve(address.replace(/^(sqlite|file):(\/\/)?/i, ""));
 
-const send = (host: Host, task: Omit<SqlTask, "type">, signal: AbortSignal, sink?: Sink): Promise<Ending> =>
-  host.runner.run(workerJob("sql", "/", { ...task, type: "sql", url: absolute(task.url) }), {
-    signal,
-    sink,
-    grace_ms: CANCEL_MS,
-  });
+function send(host: Host, task: Omit<SqlTask, "type">, signal: AbortSignal, sink?: Sink): Promise<Ending> {
+  const job = workerJob("sql", "/", { ...task, type: "sql", url: absolute(task.url) });
+  // What the server preloads is nothing to this worker, and may not even be found from its folder.
+  job.inherited.NODE_OPTIONS = "";
+  return host.runner.run(job, { signal, sink, grace_ms: CANCEL_MS });
+}
 
 export function runSql(script: ScriptOf<"sql">, call: Call): Promise<Outcome> {
   const { host, params, secrets } = call;

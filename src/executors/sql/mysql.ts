@@ -2,7 +2,9 @@ import { once } from "node:events";
 import mysql from "mysql2";
 import { CONNECT_MS, codeOf, type Driver, isNetworkError, jsonIfObject, numberIfExact } from "./driver.ts";
 
-const GONE = /^(PROTOCOL_CONNECTION_LOST|ER_CON_COUNT_ERROR|ER_SERVER_SHUTDOWN|ER_CONNECTION_KILLED)$/;
+const GONE = /^(PROTOCOL_CONNECTION_LOST|ER_CON_COUNT_ERROR|ER_SERVER_SHUTDOWN)$/;
+/** MariaDB's number; the driver knows only MySQL's names. */
+const CONNECTION_KILLED = 1927;
 const BUSY = /^(ER_LOCK_DEADLOCK|ER_LOCK_WAIT_TIMEOUT)$/;
 const WIDE_NUMBERS = new Set([mysql.Types.DECIMAL, mysql.Types.NEWDECIMAL, mysql.Types.LONGLONG]);
 
@@ -64,6 +66,7 @@ export const driver: Driver = {
 
   trouble(error) {
     if (isNetworkError(error) || GONE.test(codeOf(error))) return "gone";
+    if ((error as mysql.QueryError).errno === CONNECTION_KILLED) return "gone";
     return BUSY.test(codeOf(error)) ? "busy" : null;
   },
 };

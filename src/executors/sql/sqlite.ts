@@ -10,8 +10,8 @@ export const driver: Driver = {
   async open(path, readonly) {
     const database = new Database(path, { readonly }).defaultSafeIntegers();
     return {
-      // Immediate, so that a writer waits for its turn instead of failing halfway.
-      begin: (limit) => [limit ? "begin" : "begin immediate"],
+      // A write that follows a read can't wait for the lock, so several statements take it first.
+      begin: (_, statements) => [statements > 1 ? "begin immediate" : "begin"],
       async run(sql, values, onRow) {
         const statement = database.prepare<unknown[], Record<string, unknown>>(sql);
         if (readonly && !statement.readonly) throw new Refusal("A timing's query is read-only.");

@@ -1,0 +1,114 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Readable } from "node:stream";
+import { fileURLToPath } from "node:url";
+import { expect, onTestFinished, test } from "vitest";
+import { scratch } from "../support/databases.ts";
+import { startHttp } from "../support/http.ts";
+import { failure, isAlive, setup, shell } from "./harness.ts";
+
+const SERVER = fileURLToPath(new URL("fixtures/server.mjs", import.meta.url));
+const STUBBORN = shell("trap '' TERM HUP; sleep 300 & echo $PPID $$ $!; wait");
+const BUSY = {
+  type: "module",
+  source:
+    "export default () => { console.log(process.ppid, process.pid, process.pid); for (const end = Date.now() + 1e5; Date.now() < end; ); }",
+};
+const PIDS = /(\d+) (\d+) (\d+)\n/;
+
+function startServer(settings: object) {
+  const server = spawn(process.execPath, [SERVER, JSON.stringify(settings)], { stdio: ["ignore", "pipe", "inherit"] });
+  onTestFinished(() => void server.kill("SIGKILL"));
+  let output = "";
+  server.stdout.on("data", (bytes) => {
+    output += bytes;
+  });
+  const closed = once(server, "close");
+  return {
+    server,
+    async pids() {
+      await expect.poll(() => output).toMatch(PIDS);
+      return (PIDS.exec(output) ?? []).slice(1).map(Number) as [number, ...number[]];
+    },
+    // The program never closes its executors: it ends only if nothing idle holds it.
+    outcome: () => closed.then(() => JSON.parse(output.trimEnd().split("\n").at(-1) ?? "")),
+  };
+}
+
+test.each([
+  ["the server", STUBBORN, true, false],
+  ["the runner", STUBBORN, false, true],
+  ["both", STUBBORN, true, true],
+  ["both, under a busy module", BUSY, true, true],
+])("nothing survives kill -9 of %s", async (_, script, killServer, killRunner) => {
+  const { server, pids } = startServer({ script });
+  const started = await pids();
+  if (killRunner) process.kill(started[0], "SIGKILL");
+  if (killServer) server.kill("SIGKILL");
+  await expect.poll(() => started.filter(isAlive)).toEqual([]);
+});
+
+test("when the runner dies its attempts are lost, and it starts again", async () => {
+  const { start, run } = setup();
+  const { done, printed } = start(STUBBORN);
+  const [runner] = await printed(PIDS);
+  process.kill(Number(runner), "SIGKILL");
+  expect(await done).toMatchObject(failure("lost", "runner"));
+  expect(await run(shell("echo again"))).toMatchObject({ status: "success", log: "again\n" });
+});
+
+test("a frozen server's children end with its lease", async () => {
+  const { server, pids, outcome } = startServer({ script: STUBBORN, lease_ms: 100 });
+  const [, ...children] = await pids();
+  await expect.poll(() => children.filter(isAlive)).toEqual([]);
+  const thawing = setInterval(() => server.kill("SIGCONT"), 20);
+  expect(await outcome().finally(() => clearInterval(thawing))).toMatchObject(failure("lost", "lease"));
+});
+
+test("nothing starts on a lapsed lease, until it is renewed or lifted", async () => {
+  const { run, executors } = setup();
+  for (const renewal of [10 ** 12, null]) {
+    executors.keepAlive(0);
+    expect(await run(shell("echo ran"))).toMatchObject({ failure_class: "lost", log: "" });
+    executors.keepAlive(renewal);
+    expect(await run(shell("echo ran"))).toMatchObject({ status: "success" });
+  }
+});
+
+test("close kills at once, and leaves no files", async () => {
+  const { start, run, executors } = setup();
+  executors.warm();
+  const workspace = dirname((await run(shell('printf %s "$TICKWELL_RESULT"'))).log);
+  const { done, printed } = start(STUBBORN);
+  const pids = await printed(PIDS);
+  expect(existsSync(workspace)).toBe(true);
+  await executors.close();
+  expect(await done).toMatchObject({ failure_class: "lost" });
+  expect(existsSync(workspace)).toBe(false);
+  await expect.poll(() => pids.filter(isAlive)).toEqual([]);
+});
+
+test("floods cost the server little memory", async () => {
+  const { url } = await startHttp((response, request) =>
+    Readable.from(
+      Array(request.url === "/huge" ? 1024 : 1).fill(Buffer.alloc(request.url === "/huge" ? 2 ** 20 : 1, "x")),
+    ).pipe(response),
+  );
+  const connections = { default: join(scratch(), "rows.db") };
+  const rows =
+    "with recursive n(i) as (select 1 union all select i + 1 from n limit 300) select zeroblob(1000000) from n";
+  for (const [warm_up, script] of [
+    [shell("true"), shell("head -c 1000000000 /dev/zero")],
+    [
+      { type: "http", url },
+      { type: "http", url: `${url}/huge` },
+    ],
+    [shell("true"), { type: "sql", sql: rows }],
+  ]) {
+    const { status, grown_mb } = await startServer({ script, warm_up, connections }).outcome();
+    expect(status).toBe("success");
+    expect(grown_mb).toBeLessThan(50);
+  }
+});

@@ -1,0 +1,67 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { MaskedLog } from "../../src/executors/log.ts";
+import { Secrets } from "../../src/executors/secrets.ts";
+import { scratch } from "../support/databases.ts";
+import { failure, newAttempt, setEnv, setup, shell, writeFiles } from "./harness.ts";
+
+const SECRET = 'pä ss/"w0rd"+&?>>>';
+
+function hiding(...values: string[]) {
+  const secrets = new Secrets(undefined);
+  for (const value of values) secrets.hide(value);
+  const { context, seen } = newAttempt();
+  return { secrets, seen, log: new MaskedLog(secrets, context) };
+}
+
+test("secrets are read at run time, from the environment or a file", async () => {
+  const secrets_dir = writeFiles(scratch(), { KEY: "\uFEFFfrom-file\r\n" });
+  const { run } = setup({ secrets_dir });
+  const script = shell('echo "${#K} $K"; echo "[\\"$K\\"]" > "$TICKWELL_RESULT"; exit 1', {
+    env: { K: "${{ secrets.KEY }}" },
+  });
+  expect(await run(script)).toMatchObject({ log: "9 ***\n", result: ["***"], ...failure("unknown", "9 ***") });
+  setEnv({ TICKWELL_SECRET_KEY: "from-the-environment" });
+  expect((await run(script)).log).toBe("20 ***\n");
+  expect(await run(shell("true", { env: { K: "${{ secrets.ABSENT }}" } }))).toMatchObject(
+    failure("permanent", "TICKWELL_SECRET_ABSENT"),
+  );
+});
+
+test("every spelling is masked", () => {
+  const { secrets } = hiding(SECRET);
+  const bytes = Buffer.from(SECRET);
+  const form = String(new URLSearchParams({ a: SECRET })).slice(2);
+  for (const spelling of [
+    SECRET,
+    encodeURIComponent(SECRET),
+    form,
+    JSON.stringify(SECRET).slice(1, -1),
+    bytes.toString("base64"),
+    bytes.toString("base64url"),
+  ])
+    expect(secrets.mask(`<${spelling}>`)).toBe("<***>");
+  for (const user of ["a:", "ab:", "abc:"])
+    expect(secrets.mask(Buffer.from(`${user}${SECRET}\n`).toString("base64"))).toMatch(/^.{0,6}\*\*\*.{0,6}$/);
+});
+
+test("a log is masked alike wherever it is cut into writes", () => {
+  const words = fc.string({ unit: fc.constantFrom("a", "b", "c"), minLength: 1, maxLength: 5 });
+  const property = fc.property(fc.array(words, { minLength: 1, maxLength: 3 }), fc.array(words), (values, chunks) => {
+    const { secrets, seen, log } = hiding(...values);
+    for (const chunk of chunks) log.write(chunk);
+    log.flush();
+    for (const value of values) expect(seen.log).not.toContain(value);
+    expect(seen.log.replaceAll("*", "")).toBe(secrets.mask(chunks.join("")).replaceAll("*", ""));
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
+});
+
+test("a gap in the log leaves no half of a secret on either side", () => {
+  const { seen, log } = hiding("0123456789");
+  log.write("head 012345");
+  log.drop(100);
+  log.write("3456789 tail");
+  log.flush();
+  expect([seen.log, seen.dropped]).toEqual(["head  tail", 113]);
+});
