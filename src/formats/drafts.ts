@@ -7,7 +7,6 @@ import {
   type ScheduleEnvironment,
   timingFields,
 } from "../model/schedule.ts";
-import { checkCommand } from "../model/script-check.ts";
 import { type Text, text, timingWarnings } from "../timing/index.ts";
 import { about, complaints, type Draft, type Reading } from "./reading.ts";
 
@@ -59,7 +58,6 @@ export function draftChecker(
 function parseWhole(input: Draft["input"], environment: ScheduleEnvironment): ScheduleDefinition {
   try {
     const definition = parseSchedule(input, environment);
-    if (definition.command) checkCommand({ ...definition, command: definition.command });
     return definition;
   } catch (error) {
     const errors = complaints(error);

@@ -37,6 +37,14 @@ export const conflict = (code: string, message: Text): TickwellError => new Tick
 export const unavailable = (code: string, message: Text): TickwellError =>
   new TickwellError("unavailable", code, message);
 
+export function staleVersion(given: number, current: number): TickwellError {
+  const message = text(
+    `Someone changed it meanwhile: this edit is based on version ${given}, and it is now at ${current}.`,
+    `Кто-то успел внести изменения: правка основана на версии ${given}, а текущая — ${current}.`,
+  );
+  return new TickwellError("conflict", "stale_version", message, [{ field: "version", text: message }]);
+}
+
 /** Runs `read`, and reports its field errors as lying under `path`. */
 export function within<T>(path: string, read: () => T): T {
   try {

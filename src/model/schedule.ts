@@ -15,6 +15,7 @@ import { invalidField } from "./errors.ts";
 import { label, type Params, params, seconds, shortText } from "./fields.ts";
 import { checkRetry, policyName, type RetryFields, retryFields } from "./retry.ts";
 import { type CommandFields, commandFields, INLINE } from "./script.ts";
+import { checkCommand } from "./script-check.ts";
 import { saying, validate } from "./validate.ts";
 
 export const OVERLAP_POLICIES = ["skip", "queue", "cancel_previous", "allow"] as const;
@@ -163,6 +164,8 @@ export interface ScheduleEnvironment {
   /** For a schedule that names no zone. */
   timezone: string;
   max_jitter_seconds: number;
+  /** Of the schedule being edited: whether a timing ever ticks can depend on it. */
+  anchor?: number;
 }
 
 /** Checks untrusted input, and throws an error that names the field. */
@@ -179,6 +182,7 @@ export function parseSchedule(input: unknown, environment: ScheduleEnvironment):
       text(`Expected at most ${most} (max_jitter_seconds).`, `Ожидается не больше ${most} (max_jitter_seconds).`),
     );
   checkRetry(fields);
+  if (fields.command !== undefined) checkCommand({ ...fields, command: fields.command });
   return {
     ...SCHEDULE_DEFAULTS,
     ...Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)),
@@ -212,7 +216,7 @@ function scriptOf(fields: z.output<typeof scheduleInput>): string {
 /** Expands the `cron` and `every` shorthands, and checks the timing. */
 export function parseTiming(
   fields: z.output<typeof timingFields>,
-  environment: Pick<ScheduleEnvironment, "now" | "timezone">,
+  environment: Pick<ScheduleEnvironment, "now" | "timezone" | "anchor">,
 ): TimingSpec {
   const [form, extra] = (["cron", "every", "kind"] as const).filter((field) => fields[field] !== undefined);
   if (!form)
@@ -228,7 +232,7 @@ export function parseTiming(
   const preset =
     form === "kind" ? (fields.preset ?? {}) : form === "cron" ? { cron: fields.cron } : period(fields.every);
   try {
-    return normalizeTiming({ kind, preset, timezone, window_start, window_end }, environment.now);
+    return normalizeTiming({ kind, preset, timezone, window_start, window_end }, environment.now, environment.anchor);
   } catch (error) {
     if (!(error instanceof TimingError)) throw error;
     throw invalidField(form !== "kind" && error.field.startsWith("preset") ? form : error.field, error.text);
@@ -257,6 +261,9 @@ export function withoutDefaults(definition: ScheduleDefinition): Partial<Schedul
   return Object.fromEntries(Object.entries(definition).filter(([field, value]) => !isDefault(field, value)));
 }
 
+export function modeOf({ deleted_at, definition, state }: Schedule): "active" | "inactive" | "paused" | "deleted" {
+  return deleted_at !== null ? "deleted" : !definition.is_active ? "inactive" : state.pause ? "paused" : "active";
+}
+
 /** Whether it makes ticks and new retries. */
-export const isTicking = (schedule: Schedule): boolean =>
-  schedule.definition.is_active && !schedule.state.pause && schedule.deleted_at === null;
+export const isTicking = (schedule: Schedule): boolean => modeOf(schedule) === "active";

@@ -1,0 +1,44 @@
+// Top to bottom. A layer imports only from those below it, and none from one beside it.
+const layers = [
+  ["cli"],
+  ["server"],
+  ["library"],
+  ["http"],
+  ["service"],
+  ["engine"],
+  ["executors", "formats", "telemetry", "store"],
+  ["model"],
+  ["timing"],
+];
+
+module.exports = {
+  forbidden: [
+    ...layers.flatMap((row, depth) =>
+      row.map((name) => ({
+        name: `${name}-imports-only-downwards`,
+        severity: "error",
+        from: { path: `^src/${name}/` },
+        to: { path: "^src/", pathNot: `^src/(${[name, ...layers.slice(depth + 1).flat()].join("|")})/` },
+      })),
+    ),
+    {
+      name: "only-the-store-writes-sql",
+      severity: "error",
+      from: { path: "^src/", pathNot: "^src/store/" },
+      to: { path: "node_modules/kysely" },
+    },
+    {
+      name: "the-console-takes-only-types",
+      severity: "error",
+      from: { path: "^console/" },
+      to: { path: "^src/", dependencyTypesNot: ["type-only"] },
+    },
+    {
+      name: "no-cycles",
+      severity: "error",
+      from: { path: "^src/" },
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+    },
+  ],
+  options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },
+};

@@ -1,0 +1,96 @@
+import { SCHEDULER } from "../model/access.ts";
+import { cancel, hold, skip } from "../model/lifecycle.ts";
+import { hasTurn, judgeOverlap, type Sibling } from "../model/overlap.ts";
+import type { Run } from "../model/run.ts";
+import type { Schedule } from "../model/schedule.ts";
+import type { Tx } from "../store/db.ts";
+import { lockRuns, runsByDedupeKey, siblingsOf } from "../store/live-runs.ts";
+import type { Core } from "./core.ts";
+import { saveRuns } from "./save.ts";
+
+// How new runs enter: by the overlap policy if they have a schedule, by their dedupe key if not.
+
+export interface Arrival {
+  run: Run;
+  schedule: Schedule;
+}
+
+export interface Surroundings {
+  /** One for each arrival, at least. */
+  ids: number[];
+  siblings: Map<number | null, Sibling[]>;
+}
+
+/** Ask only once the schedules' cursors are locked. */
+export async function survey(tx: Tx, schedule_ids: number[], arrivals: number): Promise<Surroundings> {
+  const [siblings, ids] = await Promise.all([siblingsOf(tx, schedule_ids), tx.dialect.nextIds(tx, "run", arrivals)]);
+  return { ids, siblings };
+}
+
+/** Stores runs of locked schedules, and gives them as stored. `claim` may start one that has nothing in its way. */
+export async function admit(
+  core: Core,
+  tx: Tx,
+  arrivals: Arrival[],
+  known?: Surroundings,
+  claim = (run: Run, _schedule: Schedule): Run => run,
+): Promise<Run[]> {
+  const { ids, siblings } =
+    known ??
+    (await survey(
+      tx,
+      arrivals.map((each) => each.schedule.id),
+      arrivals.length,
+    ));
+  /** Each run that `cancel_previous` ends, with the run that replaces it. */
+  const replaced = new Map<number, number>();
+
+  const judged = arrivals.map(({ run: arrival, schedule }, index): Arrival => {
+    const run = { ...arrival, id: Number(ids[index]), created_at: tx.now };
+    let others = siblings.get(schedule.id) ?? [];
+    const judgement = judgeOverlap(run, schedule.definition, others);
+    if (judgement.action === "skip")
+      return { run: skip(run, judgement.reason, tx.now, judgement.blocked_by.id), schedule };
+    if (judgement.action === "replace") {
+      for (const previous of judgement.previous) replaced.set(previous.id, run.id);
+      others = others.filter((other) => other.status === "running" || !replaced.has(other.id));
+    }
+    run.serial = judgement.action === "replace" || judgement.serial;
+    others.push(run);
+    siblings.set(schedule.id, others);
+    return { run, schedule };
+  });
+
+  const replace = (run: Run): Run =>
+    run.status === "queued" ? skip(run, "superseded", tx.now, replaced.get(run.id)) : cancel(run, SCHEDULER, tx.now);
+  const added = judged.map(({ run, schedule }) => {
+    if (replaced.has(run.id)) return replace(run);
+    if (run.status !== "queued" || run.start_at > tx.now) return run;
+    const free = !run.serial || hasTurn(run.id, siblings.get(schedule.id) ?? [], tx.now);
+    return free ? claim(run, schedule) : hold(run, `turn:${schedule.id}`);
+  });
+  const changed = replaced.size === 0 ? [] : (await lockRuns(tx, [...replaced.keys()])).map(replace);
+  await saveRuns(core, tx, { added, changed });
+  return added;
+}
+
+/** Stores runs that have no schedule, and gives them as stored. */
+export async function enqueue(core: Core, tx: Tx, runs: Run[]): Promise<Run[]> {
+  const [taken, ids] = await Promise.all([
+    runsByDedupeKey(
+      tx,
+      runs.flatMap((run) => run.detail.dedupe_key ?? []),
+    ),
+    tx.dialect.nextIds(tx, "run", runs.length),
+  ]);
+  const added = runs.map((each, index) => {
+    const run = { ...each, id: Number(ids[index]) };
+    const key = run.detail.dedupe_key;
+    if (key === undefined) return run;
+    if (taken.has(key)) return skip(run, "duplicate", tx.now, taken.get(key));
+    taken.set(key, run.id);
+    return run;
+  });
+  await saveRuns(core, tx, { added });
+  return added;
+}

@@ -1,0 +1,111 @@
+import type { Lease } from "../model/instance.ts";
+import { begin, hold, release, skip } from "../model/lifecycle.ts";
+import { hasTurn } from "../model/overlap.ts";
+import type { Hold, Run } from "../model/run.ts";
+import { lockCursors } from "../store/cursors.ts";
+import type { Tx } from "../store/db.ts";
+import { markStarted, siblingsOf } from "../store/live-runs.ts";
+import { countExecuting, lockReadyRuns, nextReady } from "../store/queue.ts";
+import { getSchedules } from "../store/schedules.ts";
+import { type Claimant, type Claimed, earliestStart, hasExpired } from "./claim.ts";
+import { capacityOf, limitsOf } from "./holds.ts";
+import { saveRuns } from "./save.ts";
+
+const BATCH = 1000;
+const POLL_MS = 1000;
+/** How long to leave runs that someone else has locked. */
+const CONTENDED_MS = 20;
+
+/** Starts queued runs, oldest first. */
+export class Dispatcher {
+  /** When the queue's first run may start, as far as we know. */
+  ready_at: number | null = null;
+  private looked_at = Number.NEGATIVE_INFINITY;
+  private readonly host: Claimant;
+
+  constructor(host: Claimant) {
+    this.host = host;
+  }
+
+  queueChanged(): void {
+    this.looked_at = Number.NEGATIVE_INFINITY;
+  }
+
+  /** Whether runs are waiting only for a slot. */
+  get backlog(): boolean {
+    return this.ready_at !== null && this.ready_at <= this.host.core.store.clock.now();
+  }
+
+  async step(free: number): Promise<void> {
+    const { store } = this.host.core;
+    if (store.clock.elapsed() - this.looked_at >= POLL_MS) await this.look();
+    if (free === 0 || !this.backlog) return;
+
+    const limit = Math.min(free, BATCH);
+    let [found, handled] = [0, 0];
+    await this.host.claim(async (tx, lease) => {
+      const runs = await lockReadyRuns(tx, this.host.eligibility.lacking, limit);
+      const { started, changed } = await this.decide(tx, lease, runs);
+      await Promise.all([
+        markStarted(
+          tx,
+          started.map(({ run }) => run),
+        ),
+        saveRuns(this.host.core, tx, { changed }),
+      ]);
+      [found, handled] = [runs.length, started.length + changed.length];
+      return started;
+    });
+    if (found === limit && handled > 0) return;
+    await this.look();
+    if (handled === 0 && this.backlog) this.ready_at = store.clock.now() + CONTENDED_MS;
+  }
+
+  private async look(): Promise<void> {
+    this.looked_at = this.host.core.store.clock.elapsed();
+    this.ready_at = await nextReady(this.host.core.store, this.host.eligibility.lacking);
+  }
+
+  private async decide(tx: Tx, lease: Lease, candidates: Run[]): Promise<{ started: Claimed[]; changed: Run[] }> {
+    const { core, eligibility } = this.host;
+    const runs = candidates.filter((run) => eligibility.allows(run.script_id, run.placement));
+    const serial = runs.flatMap((run) => (run.serial ? (run.schedule_id ?? []) : []));
+    const limits = [...new Set(runs.flatMap((run) => limitsOf(core, run)))];
+    // Each lock is taken in one statement and what it guards is read in a later one, which sees the last holder's work.
+    const [locked] = await Promise.all([
+      lockCursors(tx, serial, "update skip locked"),
+      tx.dialect.lockNames(tx, "limit", limits),
+    ]);
+    const [siblings, schedules, executing] = await Promise.all([
+      siblingsOf(tx, serial),
+      getSchedules(
+        tx,
+        runs.map((run) => run.schedule_id),
+      ),
+      limits.length > 0 ? countExecuting(tx) : new Map<Hold, number>(),
+    ]);
+
+    const started: Claimed[] = [];
+    const changed: Run[] = [];
+    for (const run of runs) {
+      if (run.serial && !locked.has(run.schedule_id ?? 0)) continue;
+      const schedule = schedules.get(run.schedule_id ?? 0) ?? null;
+      const others = siblings.get(run.schedule_id) ?? [];
+      const own = limits.length > 0 ? limitsOf(core, run) : [];
+      const full = own.find((limit) => (executing.get(limit) ?? 0) >= capacityOf(core, limit));
+      const opens_at = earliestStart(run, schedule, tx.now);
+
+      if (hasExpired(run, tx.now)) changed.push(skip(run, "expired", tx.now));
+      else if (opens_at > tx.now) changed.push(release(run, opens_at));
+      else if (run.serial && !hasTurn(run.id, others, tx.now)) changed.push(hold(run, `turn:${run.schedule_id}`));
+      else if (full) changed.push(hold(run, full));
+      else {
+        const begun = begin(run, lease.token, lease.name, tx.now);
+        started.push({ run: begun, schedule });
+        others.push(begun);
+        for (const limit of own) executing.set(limit, (executing.get(limit) ?? 0) + 1);
+      }
+    }
+    return { started, changed };
+  }
+}

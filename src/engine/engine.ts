@@ -1,0 +1,211 @@
+import { randomBytes } from "node:crypto";
+import { EventEmitter } from "node:events";
+import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
+import { Executors } from "../executors/index.ts";
+import type { Clock } from "../model/clock.ts";
+import type { Settings } from "../model/settings.ts";
+import type { Signals, Tracer } from "../model/signals.ts";
+import type { Hint } from "../store/db.ts";
+import { cancelledRunIds } from "../store/live-runs.ts";
+import { claimMeta } from "../store/meta.ts";
+import { openStore, type Store } from "../store/store.ts";
+import type { AttemptHost } from "./attempt.ts";
+import type { AttemptLog } from "./attempt-log.ts";
+import { Catalog } from "./catalog.ts";
+import { Loop } from "./loop.ts";
+import { Membership } from "./membership.ts";
+import { runOnStart } from "./on-start.ts";
+import { lost, Pool } from "./pool.ts";
+import { Recorder } from "./recorder.ts";
+import { closeLease, rescueLapsed } from "./rescue.ts";
+import { Starter } from "./starter.ts";
+import { adoptZoneRules, Timings } from "./timings.ts";
+import { clockWatcher, watch } from "./watchdog.ts";
+
+/** All that happens by itself. Until it is started it only gives access to the store and the catalog. */
+export class Engine implements AttemptHost {
+  readonly store: Store;
+  readonly settings: Settings;
+  readonly signing_key: string;
+  readonly signals: Signals = new EventEmitter();
+  readonly catalog: Catalog;
+  readonly executors: Executors;
+  readonly membership: Membership;
+  readonly pool: Pool;
+  readonly recorder: Recorder;
+  readonly loops: Loop[];
+  address: string | null = null;
+  tracer: Tracer | null = null;
+  state: "new" | "running" | "stopping" = "new";
+  private readonly starter: Starter;
+  private readonly timings: Timings;
+  private readonly heartbeat: Loop;
+  private readonly listeners: Record<Hint, () => void>;
+  private checkClock = (): void => {};
+  private greeted = false;
+  private hurried = false;
+
+  /** A given clock stands in for the database's own. */
+  static async open(settings: Settings & { database: string }, clock?: Clock): Promise<Engine> {
+    const store = await openStore(settings.database, clock);
+    const engine = new Engine(store, settings, await claimMeta(store, "signing_key", randomBytes(32).toString("hex")));
+    await engine.catalog.refresh();
+    return engine;
+  }
+
+  private constructor(store: Store, settings: Settings, signing_key: string) {
+    this.store = store;
+    this.settings = settings;
+    this.signing_key = signing_key;
+    this.catalog = new Catalog(store, () => this.starter.reconsider());
+    this.executors = new Executors({
+      script: (id) => this.catalog.script(id),
+      connections: () => this.catalog.connections,
+      secrets_dir: settings.secrets_dir,
+      kill_grace_seconds: settings.kill_grace_seconds,
+    });
+    this.recorder = new Recorder(this, () => this.starter.busy);
+    this.pool = new Pool(this, this.executors, (finished) => {
+      this.recorder.add(finished);
+      if (this.starter.eager) this.starter.loop.wake();
+    });
+    this.membership = new Membership(this, {
+      running: () => this.pool.attempts.size,
+      killAfter: (ms) => this.executors.keepAlive(ms),
+      abandon: () => this.pool.stopAll(lost("Its instance could not renew its lease, and stopped its own work.")),
+      resume: () => this.starter.reconsider(),
+    });
+    this.starter = new Starter(this, this);
+    this.heartbeat = new Loop(
+      this,
+      "heartbeat",
+      () => this.membership.beat(),
+      () => this.membership.heartbeat_ms,
+    );
+
+    const news = new Loop(this, "news", () => this.readNews());
+    const watchdog = new Loop(this, "watchdog", () => watch(this));
+    const timings = new Loop(this, "timings", () => this.timings.pass());
+    const rescue = new Loop(
+      this,
+      "rescue",
+      () => this.rescue(),
+      () => this.membership.heartbeat_ms,
+    );
+    this.timings = new Timings(this, this.executors, timings.wake);
+    this.loops = [this.starter.loop, this.recorder.loop, this.heartbeat, news, watchdog, timings, rescue];
+    this.listeners = {
+      queue: () => this.starter.queueChanged(),
+      cursors: () => {
+        this.starter.cursorsChanged();
+        timings.wake();
+      },
+      catalog: news.wake,
+      stop: news.wake,
+    };
+    store.driver.onHint((hint) => this.listeners[hint]?.());
+  }
+
+  hint(hint: Hint): void {
+    this.listeners[hint]();
+    this.store.driver.hint(hint);
+  }
+
+  logWritten(log: AttemptLog): void {
+    this.recorder.logWritten(log);
+  }
+
+  /** Call after changing the settings, or the catalog's own scripts, connections or files. */
+  reconfigured(): void {
+    this.starter.reconsider();
+    this.heartbeat.wake();
+  }
+
+  /** `predecessor` is the lease token of a process that is known to be dead. On SQLite every earlier one is. */
+  async start(predecessor?: string): Promise<void> {
+    if (this.state !== "new") return;
+    this.state = "running";
+    await this.catalog.refresh();
+    this.checkClock = clockWatcher(this);
+    for (const lease of this.catalog.leases)
+      if (lease.ended_at === null && (lease.token === predecessor || this.store.dialect.engine === "sqlite"))
+        await closeLease(this, lease, "died");
+    await adoptZoneRules(this);
+    await this.membership.beat();
+    await this.readNews();
+    for (const loop of this.loops) loop.start();
+  }
+
+  /** Takes no new work, lets running work finish for `shutdown_seconds`, stops the rest, and gives up the lease. */
+  async stop(): Promise<void> {
+    const { settings, pool } = this;
+    const started = this.state === "running";
+    this.state = "stopping";
+    if (started) {
+      settings.scheduling = false;
+      this.heartbeat.wake();
+      await this.starter.loop.stop();
+      this.starter.eager = false;
+      await this.drain(settings.shutdown_seconds);
+      pool.stopAll(lost("Its instance was shut down before it finished."));
+      await this.drain(settings.kill_grace_seconds + 1);
+    }
+    await this.executors.close();
+    if (started) {
+      pool.giveUp();
+      await Promise.all([...this.loops.map((loop) => loop.stop()), ...this.timings.queries.values()]);
+      this.membership.retire();
+      // If the database is away, the lease lapses and another process closes what is left.
+      await this.recorder
+        .flush()
+        .then(() => closeLease(this, this.membership.lease, "stopped"))
+        .catch((error) => this.signals.emit("failure", "shutdown", error));
+    }
+    await this.store.driver.close();
+  }
+
+  /** Cuts a shutdown's waiting short. */
+  hurry(): void {
+    this.hurried = true;
+  }
+
+  /** Resolves once every loop has done all that is due. For a clock that a test moves. */
+  async settle(): Promise<void> {
+    this.starter.reconsider();
+    for (const loop of this.loops) loop.wake();
+    for (;;) {
+      await breathe();
+      const busy = [...this.loops.flatMap((loop) => loop.turning ?? []), ...this.timings.queries.values()];
+      if (busy.length === 0) return;
+      await Promise.all(busy);
+    }
+  }
+
+  private async drain(seconds: number): Promise<void> {
+    const deadline = performance.now() + seconds * 1000;
+    while (this.pool.attempts.size > 0 && !this.hurried && performance.now() < deadline) await sleep(20);
+  }
+
+  /** What other instances have changed for this one: scripts, and cancels. */
+  private async readNews(): Promise<null> {
+    const { store, pool, membership } = this;
+    await this.catalog.refresh();
+    this.checkClock();
+    if (pool.attempts.size > 0)
+      for (const id of await cancelledRunIds(store, membership.lease.token))
+        pool.attempts.get(id)?.stop({ status: "cancelled" });
+    if (!this.greeted && this.settings.scheduling) {
+      this.greeted = true;
+      await runOnStart(this, membership.lease);
+    }
+    return null;
+  }
+
+  /** After an outage the others get two heartbeats to write what they have kept. */
+  private async rescue(): Promise<null> {
+    const { steady_since, heartbeat_ms } = this.membership;
+    await this.catalog.refreshLeases();
+    if (this.store.clock.elapsed() - steady_since >= 2 * heartbeat_ms) await rescueLapsed(this);
+    return null;
+  }
+}

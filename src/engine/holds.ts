@@ -1,0 +1,88 @@
+import { release } from "../model/lifecycle.ts";
+import { hasTurn } from "../model/overlap.ts";
+import { type Hold, isExecuting, type Run } from "../model/run.ts";
+import type { Db, Tx } from "../store/db.ts";
+import { siblingsOf, updateLiveRuns } from "../store/live-runs.ts";
+import { countExecuting, type Held, holdsInUse, lockHeldRuns, lockHeldRunsById } from "../store/queue.ts";
+import { briefly, type Core } from "./core.ts";
+
+// A run that must wait for others is parked, so that it slows no search of the queue. Releasing it promises nothing:
+// the dispatcher decides again, under its locks.
+
+const RELEASE_LIMIT = 1000;
+
+export const heldBy = (hold: Hold): string => hold.slice(hold.indexOf(":") + 1);
+
+/** The limits across the cluster that a run counts against. */
+export function limitsOf(core: Core, run: Pick<Run, "script_id" | "group_name">): Hold[] {
+  const limits: Hold[] = run.group_name === null ? [] : [`group:${run.group_name}`];
+  if (core.catalog.summary(run.script_id)?.max_concurrency) limits.push(`script:${run.script_id}`);
+  return limits;
+}
+
+export const capacityOf = (core: Core, limit: Hold): number =>
+  limit.startsWith("group:") ? 1 : (core.catalog.summary(heldBy(limit))?.max_concurrency ?? Number.POSITIVE_INFINITY);
+
+/** Lets in whoever waited for these runs, which have just been stored. */
+export async function releaseAfter(core: Core, tx: Tx, runs: Run[]): Promise<void> {
+  const holds = new Set<Hold>();
+  for (const run of runs) {
+    if (isExecuting(run)) continue;
+    if (run.schedule_id !== null) holds.add(`turn:${run.schedule_id}`);
+    for (const limit of limitsOf(core, run)) holds.add(limit);
+  }
+  if (holds.size > 0) await releaseFreed(core, tx, await freed(core, tx, await holdsInUse(tx, [...holds])));
+}
+
+/** Catches a run that was parked at the very moment when the one in its way ended, and a limit that was raised. */
+export async function sweepHolds(core: Core, held: Held[]): Promise<void> {
+  const found = await freed(core, core.store, held);
+  if (found.turns.length + found.room.size > 0)
+    await core.store.transaction((tx) => releaseFreed(core, tx, found), briefly(core));
+}
+
+interface Freed {
+  /** The runs whose turn it is. */
+  turns: number[];
+  room: Map<Hold, number>;
+}
+
+async function freed(core: Core, db: Db, held: Held[]): Promise<Freed> {
+  const waiting = held.filter(({ hold }) => hold.startsWith("turn:"));
+  const siblings = await siblingsOf(
+    db,
+    waiting.map(({ hold }) => Number(heldBy(hold))),
+  );
+  const now = core.store.clock.now();
+  const turns = waiting.filter(({ hold, id }) => hasTurn(id, siblings.get(Number(heldBy(hold))) ?? [], now));
+
+  const limits = held.filter(({ hold }) => /^(script|group):/.test(hold));
+  const executing = limits.length > 0 ? await countExecuting(db) : null;
+  const room = limits.map(({ hold }) => [hold, capacityOf(core, hold) - (executing?.get(hold) ?? 0)] as const);
+  return { turns: turns.map(({ id }) => id), room: new Map(room.filter(([, count]) => count > 0)) };
+}
+
+async function releaseFreed(core: Core, tx: Tx, { turns, room }: Freed): Promise<void> {
+  await releaseRuns(
+    core,
+    tx,
+    (await lockHeldRunsById(tx, turns)).filter((run) => run.hold?.startsWith("turn:")),
+  );
+  for (const [hold, count] of room) await releaseHeld(core, tx, hold, count);
+}
+
+/** Puts the oldest runs behind a hold back in the queue. */
+export async function releaseHeld(core: Core, tx: Tx, hold: Hold, count: number): Promise<Run[]> {
+  const runs = await lockHeldRuns(tx, hold, Math.min(count, RELEASE_LIMIT));
+  await releaseRuns(core, tx, runs);
+  return runs;
+}
+
+async function releaseRuns(core: Core, tx: Tx, runs: Run[]): Promise<void> {
+  if (runs.length === 0) return;
+  await updateLiveRuns(
+    tx,
+    runs.map((run) => release(run)),
+  );
+  tx.afterCommit(() => core.hint("queue"));
+}

@@ -1,0 +1,72 @@
+import { setImmediate as breathe } from "node:timers/promises";
+import type { Cancel } from "../model/clock.ts";
+import type { Core } from "./core.ts";
+
+const RETRY_MS = 500;
+
+/** Does some work, and says when there is next some to do, if it knows. */
+type Pass = () => Promise<number | null>;
+
+/** Repeats a pass when it is due, when woken, and at least every `poll_ms`. No error ends it. */
+export class Loop {
+  readonly name: string;
+  /** On the elapsed clock: when a pass last succeeded. */
+  passed_at = 0;
+  /** Set while it is awake. */
+  turning: Promise<void> | null = null;
+  private readonly core: Core;
+  private readonly pass: Pass;
+  private readonly poll_ms: () => number;
+  private timers: Cancel[] = [];
+  private woken = false;
+  private started = false;
+
+  constructor(core: Core, name: string, pass: Pass, poll_ms = (): number => 1000) {
+    this.core = core;
+    this.name = name;
+    this.pass = pass;
+    this.poll_ms = poll_ms;
+  }
+
+  start(): void {
+    this.started = true;
+    this.passed_at = this.core.store.clock.elapsed();
+    this.wake();
+  }
+
+  readonly wake = (): void => {
+    this.woken = true;
+    if (this.started) this.turning ??= Promise.resolve().then(() => this.turn());
+  };
+
+  async stop(): Promise<void> {
+    this.started = false;
+    await this.turning;
+    for (const cancel of this.timers) cancel();
+  }
+
+  private async turn(): Promise<void> {
+    const { clock } = this.core.store;
+    for (const cancel of this.timers) cancel();
+    while (this.started) {
+      this.woken = false;
+      let due: number | null;
+      try {
+        due = await this.pass();
+        this.passed_at = clock.elapsed();
+      } catch (error) {
+        this.core.signals.emit("failure", this.name, error);
+        this.timers = [clock.poll(RETRY_MS, this.wake)];
+        break;
+      }
+      const wait = due === null ? null : due - clock.now();
+      if (!this.woken && (wait === null || wait > 0)) {
+        this.timers = [clock.poll(this.poll_ms(), this.wake), ...(wait === null ? [] : [clock.after(wait, this.wake)])];
+        break;
+      }
+      // SQLite never waits, so without this a busy loop would starve timers and requests.
+      await breathe();
+    }
+    this.turning = null;
+  }
+}

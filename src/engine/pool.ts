@@ -1,0 +1,84 @@
+import type { Executors } from "../executors/index.ts";
+import type { Outcome } from "../model/attempt.ts";
+import type { Ending } from "../model/lifecycle.ts";
+import type { Run } from "../model/run.ts";
+import { COMMAND_FIELDS, type Schedule } from "../model/schedule.ts";
+import { INLINE, type Script } from "../model/script.ts";
+import { Attempt, type AttemptHost } from "./attempt.ts";
+import type { Finished } from "./save.ts";
+
+export const lost = (error: string): Ending => ({ status: "error", failure_class: "lost", error });
+
+/** The slots of this process, and the attempts in them. */
+export class Pool {
+  readonly attempts = new Map<number, Attempt>();
+  private readonly host: AttemptHost;
+  private readonly executors: Executors;
+  private readonly onFinish: (finished: Finished) => void;
+
+  constructor(host: AttemptHost, executors: Executors, onFinish: (finished: Finished) => void) {
+    this.host = host;
+    this.executors = executors;
+    this.onFinish = onFinish;
+  }
+
+  get free(): number {
+    return Math.max(0, this.host.settings.concurrency - this.attempts.size);
+  }
+
+  /** Call only once the claim is committed. */
+  start(run: Run, schedule: Schedule | null): void {
+    const { store, signals, tracer } = this.host;
+    const attempt = new Attempt(this.host, run, schedule);
+    this.attempts.set(run.id, attempt);
+    signals.emit("attempt_started", attempt);
+
+    const script = this.scriptOf(run, schedule);
+    if (!script) {
+      const error = `The script "${run.script_id}" is gone.`;
+      this.finish(attempt, { status: "error", failure_class: "permanent", error });
+      return;
+    }
+    const timeout = schedule?.definition.timeout_seconds ?? script.timeout_seconds;
+    const cancelTimeout = timeout ? store.clock.after(timeout * 1000, () => timeOut(attempt, timeout)) : null;
+    const execution = tracer
+      ? tracer.attempt(attempt, () => this.executors.execute(script, attempt))
+      : this.executors.execute(script, attempt);
+    execution.then((outcome) => {
+      cancelTimeout?.();
+      this.finish(attempt, outcome);
+    });
+  }
+
+  stopAll(ending: Ending): void {
+    for (const attempt of this.attempts.values()) attempt.stop(ending);
+  }
+
+  /** For the end of a shutdown: records what ignored being stopped, which the process is about to take with it. */
+  giveUp(): void {
+    for (const attempt of this.attempts.values()) this.finish(attempt, lost("It did not stop when asked."));
+  }
+
+  private finish(attempt: Attempt, outcome: Outcome | Ending): void {
+    const { run, stopped, latest_steps } = attempt;
+    if (this.attempts.get(run.id) !== attempt) return;
+    this.attempts.delete(run.id);
+    const [ending, at] = [stopped ?? outcome, this.host.store.clock.now()];
+    this.host.signals.emit("attempt_ended", attempt, ending, at - (run.started_at ?? at));
+    this.onFinish({ run, ending, at, steps: latest_steps });
+  }
+
+  private scriptOf(run: Run, schedule: Schedule | null): Script | undefined {
+    if (run.script_id !== INLINE) return this.host.catalog.script(run.script_id);
+    const { definition } = schedule ?? {};
+    if (definition?.command === undefined) return undefined;
+    const fields = Object.fromEntries(COMMAND_FIELDS.map((field) => [field, definition[field]]));
+    return { ...fields, id: INLINE, type: "shell", command: definition.command };
+  }
+}
+
+function timeOut(attempt: Attempt, seconds: number): void {
+  if (attempt.stopped) return;
+  attempt.stop({ status: "error", failure_class: "timeout", error: `It ran past its timeout of ${seconds} s.` });
+  void attempt.note({ stopping: "timeout" });
+}

@@ -1,0 +1,149 @@
+import { TickwellError } from "../model/errors.ts";
+import type { ScheduleEvent } from "../model/event.ts";
+import { attemptsOf, type Run } from "../model/run.ts";
+import type { Tx } from "../store/db.ts";
+import { getRuns } from "../store/history.ts";
+import { lockOwnAttempts } from "../store/live-runs.ts";
+import type { AttemptLog } from "./attempt-log.ts";
+import { briefly, type Core } from "./core.ts";
+import { Loop } from "./loop.ts";
+import { conclude, type Finished, saveEvents } from "./save.ts";
+
+/** The longest that a result waits while starts have the database. */
+export const YIELD_MS = 250;
+const BATCH = 1000;
+const LOG_MS = 200;
+const LOGS_AT_ONCE = 16;
+
+/** Writes results and logs in batches, and keeps them until the database has them. */
+export class Recorder {
+  readonly loop: Loop;
+  private readonly core: Core;
+  private readonly starting: () => boolean;
+  private results: Finished[] = [];
+  private readonly logs = new Set<AttemptLog>();
+  private logs_at = 0;
+  private writing: Promise<unknown> = Promise.resolve();
+
+  constructor(core: Core, starting: () => boolean) {
+    this.core = core;
+    this.starting = starting;
+    this.loop = new Loop(core, "recorder", () => this.pass());
+  }
+
+  add(finished: Finished): void {
+    if (this.results.push(finished) === 1) this.loop.wake();
+  }
+
+  /** Starts no longer need the database. */
+  resume(): void {
+    if (this.results.length > 0) this.loop.wake();
+  }
+
+  logWritten(log: AttemptLog): void {
+    if (this.logs.size === 0) {
+      this.logs_at = this.core.store.clock.now() + LOG_MS;
+      this.loop.wake();
+    }
+    this.logs.add(log);
+  }
+
+  /** The runs whose attempts are over here, but still `running` in the database. */
+  unwritten(): Set<number> {
+    return new Set(this.results.map(({ run }) => run.id));
+  }
+
+  /** Resolves once all that has finished so far is stored. */
+  async flush(): Promise<void> {
+    for (let left = this.results.length; left > 0; left -= BATCH) await this.writeBatch();
+  }
+
+  private async pass(): Promise<number | null> {
+    const now = this.core.store.clock.now();
+    const [oldest] = this.results;
+    if (oldest && this.starting() && now < oldest.at + YIELD_MS) return oldest.at + YIELD_MS;
+    if (oldest || (this.logs.size > 0 && now >= this.logs_at)) await this.writeBatch();
+    return this.results.length > 0 ? now : this.logs.size > 0 ? this.logs_at : null;
+  }
+
+  private writeBatch(): Promise<void> {
+    const write = this.writing.then(async () => {
+      const batch = this.results.slice(0, BATCH);
+      // Logs go first: whoever sees that a run has ended has all of its log.
+      if (this.logs.size > 0) await this.writeLogs();
+      const failures = batch.length === 0 ? new Map() : await this.writeApart(batch);
+      this.results = [...this.results.slice(batch.length), ...failures.keys()];
+      for (const error of failures.values()) throw error;
+    });
+    this.writing = write.catch(() => {});
+    return write;
+  }
+
+  private async writeLogs(): Promise<void> {
+    const logs = [...this.logs];
+    for (let from = 0; from < logs.length; from += LOGS_AT_ONCE) {
+      const some = logs.slice(from, from + LOGS_AT_ONCE);
+      await this.core.store.transaction((tx) => Promise.all(some.map((log) => log.save(tx))), briefly(this.core));
+      for (const log of some) if (!log.unsaved) this.logs.delete(log);
+    }
+    this.logs_at = this.core.store.clock.now() + LOG_MS;
+  }
+
+  /** Splits a batch that fails, so that one row blocks no other. Gives what could not be written; an outage throws. */
+  private async writeApart(batch: Finished[]): Promise<Map<Finished, unknown>> {
+    try {
+      await this.core.store.transaction((tx) => this.write(tx, batch), briefly(this.core));
+      return new Map();
+    } catch (error) {
+      if (error instanceof TickwellError && error.kind === "unavailable") throw error;
+      if (batch.length === 1) return new Map(batch.map((each) => [each, error]));
+      const half = batch.length >> 1;
+      return new Map([...(await this.writeApart(batch.slice(0, half))), ...(await this.writeApart(batch.slice(half)))]);
+    }
+  }
+
+  private async write(tx: Tx, batch: Finished[]): Promise<void> {
+    const held = await lockOwnAttempts(
+      tx,
+      batch.map(({ run }) => run),
+    );
+    const own: Finished[] = [];
+    const late: Finished[] = [];
+    for (const finished of batch) {
+      const { steps } = finished;
+      const run = held.get(finished.run);
+      if (run) own.push({ ...finished, run: steps ? { ...run, detail: { ...run.detail, steps } } : run });
+      else late.push(finished);
+    }
+    await conclude(this.core, tx, own);
+    if (late.length > 0) await saveEvents(this.core, tx, await lateResults(tx, late));
+  }
+}
+
+/** A result that the fence refused changes nothing. It is worth an event if its attempt had been given up for lost. */
+async function lateResults(tx: Tx, late: Finished[]): Promise<ScheduleEvent[]> {
+  const stored = await getRuns(
+    tx,
+    late.map(({ run }) => run.id),
+  );
+  const wasLost = ({ id, attempt }: Run): boolean => {
+    const run = stored.get(id);
+    return (
+      run !== undefined && attemptsOf(run).some((each) => each.number === attempt && each.failure_class === "lost")
+    );
+  };
+  return late
+    .filter(({ run, ending }) => wasLost(run) && !(ending.status === "error" && ending.failure_class === "lost"))
+    .map(({ run: { schedule_id, id, due_at, attempt }, ending }) => {
+      return {
+        schedule_id,
+        type: "late_result",
+        at: tx.now,
+        reason: "lost",
+        run_id: id,
+        due_at,
+        count: attempt,
+        subject: ending.status,
+      };
+    });
+}

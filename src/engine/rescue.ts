@@ -1,0 +1,46 @@
+import { SCHEDULER } from "../model/access.ts";
+import { type Lease, placementOf } from "../model/instance.ts";
+import { cancel } from "../model/lifecycle.ts";
+import { endLease, lockLease } from "../store/leases.ts";
+import { lockRunsOwnedBy, lockRunsPlacedAt } from "../store/live-runs.ts";
+import { touchCatalog } from "./catalog.ts";
+import { briefly, type Core } from "./core.ts";
+import { lost } from "./pool.ts";
+import { conclude, saveRuns } from "./save.ts";
+
+/**
+ * Ends a lease, and as `lost` the attempts that it still holds. With `lapsed`, only if it has run out by the database's
+ * clock; otherwise the caller knows that its process is gone or going.
+ */
+export function closeLease(core: Core, lease: Lease, why: "stopped" | "died" | "lapsed"): Promise<void> {
+  return core.store.transaction(async (tx) => {
+    const expires_at = await lockLease(tx, lease.token, why === "lapsed" ? "update skip locked" : "update");
+    if (expires_at === undefined || (why === "lapsed" && expires_at > tx.now)) return;
+
+    const ending = lost(
+      `The instance "${lease.name}" stopped or died during this attempt. The work may or may not have been done.`,
+    );
+    await conclude(
+      core,
+      tx,
+      (await lockRunsOwnedBy(tx, lease.token)).map((run) => ({ run, ending, at: tx.now })),
+    );
+    // An on_start run is for that process alone.
+    const stranded = await lockRunsPlacedAt(tx, String(placementOf({ instance: lease.token, labels: [] })));
+    const changed = stranded.filter((run) => run.status !== "awaiting").map((run) => cancel(run, SCHEDULER, tx.now));
+    await saveRuns(core, tx, { changed });
+
+    await Promise.all([endLease(tx, lease.token, why === "stopped" ? "stopped" : "lost"), touchCatalog(tx)]);
+    tx.afterCommit(() => {
+      core.hint("catalog");
+      if (why !== "stopped") core.signals.emit("notice", "warn", `A process of the instance "${lease.name}" was lost.`);
+    });
+  }, briefly(core));
+}
+
+/** Clears away the processes that have gone silent. */
+export async function rescueLapsed(core: Core): Promise<void> {
+  const now = core.store.clock.now();
+  for (const lease of core.catalog.leases)
+    if (lease.ended_at === null && lease.expires_at <= now) await closeLease(core, lease, "lapsed");
+}

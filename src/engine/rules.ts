@@ -1,0 +1,24 @@
+import type { Rules } from "../model/lifecycle.ts";
+import { resolveRetry } from "../model/retry.ts";
+import type { Run } from "../model/run.ts";
+import { isTicking, type Schedule } from "../model/schedule.ts";
+import type { Core } from "./core.ts";
+
+/** Gathers what a run's schedule, script and settings say now. One that is off or paused gets no new retries. */
+export function rulesFor({ catalog, settings }: Core, run: Run, schedule: Schedule | undefined): Rules {
+  const script = catalog.summary(run.script_id);
+  const definition = schedule?.definition;
+  const retries = !schedule || isTicking(schedule);
+  const retry = resolveRetry(definition, script, run.trigger === "alert" ? ALERT_RETRY : settings.retry);
+  return {
+    retry: retry && !retries ? { ...retry, limit: 0 } : retry,
+    idempotent: retries && script?.idempotent === true,
+    timeout_seconds: definition?.timeout_seconds ?? script?.timeout_seconds ?? null,
+    start_deadline_seconds: definition?.start_deadline_seconds ?? null,
+    success_statuses: script?.success_statuses ?? [],
+    error_statuses: script?.error_statuses ?? [],
+  };
+}
+
+// Unless its script says otherwise, an alert outlasts about two hours without its mail server.
+const ALERT_RETRY = { retry_limit: 8, retry_delay_seconds: 30 };

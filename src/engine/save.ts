@@ -1,0 +1,96 @@
+import type { StepRecord } from "../model/attempt.ts";
+import type { ScheduleEvent } from "../model/event.ts";
+import { type Ending, endAttempt, succeed } from "../model/lifecycle.ts";
+import { verdict } from "../model/report.ts";
+import { attemptsOf, hasEnded, NO_DETAIL, type Run } from "../model/run.ts";
+import type { Tx } from "../store/db.ts";
+import { insertEvents } from "../store/events.ts";
+import { insertEndedRuns } from "../store/history.ts";
+import { deleteLiveRuns, insertLiveRuns, updateLiveRuns } from "../store/live-runs.ts";
+import { getSchedules } from "../store/schedules.ts";
+import type { Core } from "./core.ts";
+import { releaseAfter } from "./holds.ts";
+import { rulesFor } from "./rules.ts";
+
+// Every change to runs is stored here, together with all that follows from it.
+
+/** `changed` runs must be locked. */
+export async function saveRuns(core: Core, tx: Tx, runs: { added?: Run[]; changed?: Run[] }): Promise<void> {
+  const { added = [], changed = [] } = runs;
+  const all = [...added, ...changed];
+  const ended = all.filter(hasEnded);
+  await Promise.all([
+    insertLiveRuns(
+      tx,
+      added.filter((run) => !hasEnded(run)),
+    ),
+    updateLiveRuns(
+      tx,
+      changed.filter((run) => !hasEnded(run)),
+    ),
+    deleteLiveRuns(
+      tx,
+      changed.filter(hasEnded).map((run) => run.id),
+    ),
+    insertEndedRuns(tx, ended),
+    releaseAfter(core, tx, changed),
+  ]);
+  tx.afterCommit(() => {
+    if (ended.length > 0) core.signals.emit("runs_ended", ended);
+    if (all.some((run) => run.ready_at !== null && !hasEnded(run))) core.hint("queue");
+    if (changed.some((run) => run.detail.stopping === "cancel")) core.hint("stop");
+  });
+}
+
+export async function saveEvents(core: Core, tx: Tx, events: ScheduleEvent[]): Promise<void> {
+  if (events.length === 0) return;
+  await insertEvents(tx, events);
+  tx.afterCommit(() => core.signals.emit("events", events));
+}
+
+/** For runs whose attempt has just ended. */
+export async function saveOutcomes(core: Core, tx: Tx, runs: Run[]): Promise<void> {
+  await saveRuns(core, tx, { changed: runs });
+  await saveEvents(
+    core,
+    tx,
+    runs.flatMap((run) => (run.status === "success" ? [] : eventsOf(run, tx.now))),
+  );
+}
+
+export interface Finished {
+  run: Run;
+  ending: Ending;
+  at: number;
+  steps?: StepRecord[] | null;
+}
+
+/** Ends the attempts of locked runs. */
+export async function conclude(core: Core, tx: Tx, finished: Finished[]): Promise<void> {
+  // A plain success needs no rules, and so no look at its schedule.
+  const plain = ({ run, ending }: Finished): boolean => ending.status === "success" && run.detail === NO_DETAIL;
+  const schedules = await getSchedules(
+    tx,
+    finished.map((each) => (plain(each) ? null : each.run.schedule_id)),
+  );
+  const runs = finished.map((each) => {
+    const { run, ending, at } = each;
+    if (plain(each) && ending.status === "success") return succeed(run, ending.result, at);
+    const rules = rulesFor(core, run, schedules.get(run.schedule_id ?? 0));
+    // What the service itself reported outranks what we made of its answer.
+    const reported = run.detail.report && ending.status !== "cancelled" ? verdict(run.detail.report, rules) : null;
+    return endAttempt(run, reported ?? ending, rules, at);
+  });
+  await saveOutcomes(core, tx, runs);
+}
+
+function eventsOf(run: Run, at: number): ScheduleEvent[] {
+  const common = { schedule_id: run.schedule_id, at, run_id: run.id, due_at: run.due_at, count: run.attempt };
+  if (run.status === "paused")
+    return [{ ...common, type: "paused", reason: "breaker_open", subject: run.hold?.slice("breaker:".length) }];
+  const { failure_class = null, instance } = attemptsOf(run).at(-1) ?? {};
+  const events: ScheduleEvent[] = [];
+  if (failure_class === "lost") events.push({ ...common, type: "lost", reason: "lost", subject: instance });
+  if (run.status === "retrying") events.push({ ...common, type: "retry", reason: failure_class, until: run.start_at });
+  return events;
+}

@@ -1,0 +1,120 @@
+import type { Executors } from "../executors/index.ts";
+import { SCHEDULER } from "../model/access.ts";
+import { same } from "../model/change.ts";
+import { timingOf } from "../model/plan.ts";
+import type { Schedule, ScheduleState } from "../model/schedule.ts";
+import { futureCursorIds, moveWake, nextWakeAfter, updateCursors, wakingCursors } from "../store/cursors.ts";
+import { getMeta, setMeta } from "../store/meta.ts";
+import { getSchedules } from "../store/schedules.ts";
+import { type QueryRow, readQueryRows, ZONE_RULES_VERSION } from "../timing/index.ts";
+import type { Core } from "./core.ts";
+import { lockSchedules, revise } from "./revise.ts";
+import { saveEvents } from "./save.ts";
+
+const QUERY_TIMEOUT_MS = 10_000;
+const QUERIES_AT_ONCE = 8;
+const CHUNK = 1000;
+
+export async function queryRows(executors: Executors, preset: Record<string, unknown>): Promise<QueryRow[]> {
+  const { rows, columns } = await executors.query(String(preset.connection), String(preset.sql), QUERY_TIMEOUT_MS);
+  return readQueryRows(rows, columns);
+}
+
+/** The timings that change by themselves: a pause comes to its end, or a query is due. */
+export class Timings {
+  /** Nothing waits for these, so a slow query delays no other schedule. */
+  readonly queries = new Map<number, Promise<void>>();
+  private readonly core: Core;
+  private readonly executors: Executors;
+  private readonly onQueryDone: () => void;
+
+  constructor(core: Core, executors: Executors, onQueryDone: () => void) {
+    this.core = core;
+    this.executors = executors;
+    this.onQueryDone = onQueryDone;
+  }
+
+  async pass(): Promise<number | null> {
+    const { store } = this.core;
+    const now = store.clock.now();
+    const waking = await wakingCursors(store, now);
+    const schedules = await getSchedules(
+      store,
+      waking.map((each) => each.schedule_id),
+    );
+    await this.resume([...schedules.values()].filter((each) => each.state.pause).map((each) => each.id));
+    for (const { schedule_id, wake_at } of waking) {
+      const schedule = schedules.get(schedule_id);
+      if (schedule?.definition.kind !== "query" || schedule.state.pause || !this.mayQuery(schedule)) continue;
+      const next = now + Number(schedule.definition.preset.refresh_seconds) * 1000;
+      if (!(await moveWake(store, schedule_id, wake_at, next))) continue;
+      const query = this.refresh(schedule)
+        .catch((error) => void this.core.signals.emit("failure", "timings", error))
+        .finally(() => {
+          this.queries.delete(schedule_id);
+          this.onQueryDone();
+        });
+      this.queries.set(schedule_id, query);
+    }
+    return nextWakeAfter(store, now);
+  }
+
+  private async resume(ids: number[]): Promise<void> {
+    if (ids.length === 0) return;
+    await this.core.store.transaction(async (tx) => {
+      const revisions = (await lockSchedules(tx, ids)).flatMap((before) => {
+        const { pause, ...state } = before.schedule.state;
+        if (!pause?.until || pause.until > tx.now) return [];
+        // From the moment that was promised, a tick at that very moment included.
+        return { before, after: { ...before.schedule, state }, action: "resume" as const, at: pause.until - 1 };
+      });
+      await revise(this.core, tx, SCHEDULER, revisions);
+    });
+  }
+
+  /** Leaves it to an instance that has the connection. If none has, failing here is what says so. */
+  private mayQuery({ id, definition }: Schedule): boolean {
+    if (this.queries.has(id) || this.queries.size >= QUERIES_AT_ONCE) return false;
+    const { connections, offers } = this.core.catalog;
+    const name = String(definition.preset.connection);
+    return Object.hasOwn(connections, name) || ![...offers.values()].some((offer) => offer.connections.includes(name));
+  }
+
+  /** A failure keeps the last good rows. */
+  private async refresh(schedule: Schedule): Promise<void> {
+    const { core } = this;
+    const news: ScheduleState = await queryRows(this.executors, schedule.definition.preset).then(
+      (rows) => ({ rows, timing_error: undefined }),
+      (error: Error) => ({ timing_error: error.message.slice(0, 1000) }),
+    );
+    if (same({ ...schedule.state, ...news }, schedule.state)) return;
+    await core.store.transaction(async (tx) => {
+      const [before] = await lockSchedules(tx, [schedule.id]);
+      if (!before || !same(before.schedule.definition.preset, schedule.definition.preset)) return;
+      const { state } = before.schedule;
+      const after = { ...before.schedule, state: { ...state, ...news } };
+      await revise(core, tx, SCHEDULER, [
+        { before, after, action: same(state.rows, after.state.rows) ? null : "edit" },
+      ]);
+      if (news.timing_error && !state.timing_error)
+        await saveEvents(core, tx, [
+          { schedule_id: schedule.id, type: "refused", at: tx.now, reason: "bad_timing", subject: news.timing_error },
+        ]);
+    });
+  }
+}
+
+/** With newer zone rules than the database has seen, a stored next tick may be wrong. */
+export async function adoptZoneRules({ store }: Core): Promise<void> {
+  const known = await getMeta(store, "zone_rules");
+  if (known !== null && known >= ZONE_RULES_VERSION) return;
+  const ids = known === null ? [] : await futureCursorIds(store, store.clock.now());
+  for (let from = 0; from < ids.length; from += CHUNK)
+    await store.transaction(async (tx) => {
+      const cursors = (await lockSchedules(tx, ids.slice(from, from + CHUNK)))
+        .filter(({ cursor }) => cursor.next_at !== null && cursor.next_at > tx.now)
+        .map(({ schedule, cursor }) => ({ ...cursor, next_at: timingOf(schedule).next(cursor.settled_at) }));
+      await updateCursors(tx, cursors);
+    });
+  await setMeta(store, "zone_rules", ZONE_RULES_VERSION);
+}

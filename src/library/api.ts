@@ -1,0 +1,16 @@
+import type { Context } from "../service/context.ts";
+import { operations } from "../service/index.ts";
+
+type Bound<T> = T extends (context: Context, ...rest: infer A) => infer R
+  ? (...rest: A) => R
+  : { [K in keyof T]: Bound<T[K]> };
+
+/** Everything that the HTTP API can do, as methods. */
+export type Api = Bound<typeof operations>;
+
+function bind(value: unknown, context: Context): unknown {
+  if (typeof value === "function") return (...rest: unknown[]) => value(context, ...rest);
+  return Object.fromEntries(Object.entries(value as object).map(([name, each]) => [name, bind(each, context)]));
+}
+
+export const apiFor = (context: Context): Api => bind(operations, context) as Api;

@@ -1,0 +1,91 @@
+import type { Engine } from "../engine/engine.ts";
+import { type DefinedScript, defineScript, type StandardSchema } from "../executors/script-api.ts";
+import { LIBRARY } from "../model/access.ts";
+import type { Clock } from "../model/clock.ts";
+import { invalidField } from "../model/errors.ts";
+import { shortText } from "../model/fields.ts";
+import type { ScheduleInput } from "../model/schedule.ts";
+import { type ScriptContext, type ScriptOptions, scriptOptions } from "../model/script.ts";
+import { checkOptions } from "../model/script-check.ts";
+import { resolveSettings, type SettingsInput } from "../model/settings.ts";
+import { validate } from "../model/validate.ts";
+import type { RunView, ScheduleView } from "../model/views.ts";
+import type { Context } from "../service/context.ts";
+import { type EnqueueInput, enqueueRuns } from "../service/run-requests.ts";
+import { upsertSchedules } from "../service/schedules.ts";
+import { checkScriptId, definedTwice } from "../service/script-store.ts";
+import { type Language, text } from "../timing/text.ts";
+import { type Api, apiFor } from "./api.ts";
+import { openEngine } from "./open.ts";
+
+export interface SchedulerOptions extends SettingsInput {
+  /** URLs by name, for `sql` and `email` scripts and `query` timings. */
+  connections?: Record<string, string>;
+  /** Of descriptions, warnings and explanations. */
+  language?: Language;
+}
+
+type Run<P> = (context: ScriptContext<P>) => unknown;
+type Options = Omit<ScriptOptions, "params">;
+type Keyed = ScheduleInput & { key: string };
+
+export interface Scheduler extends Api {
+  /** Registers a function that runs in this process. With a schema for `params`, their type is inferred from it. */
+  script<P>(id: string, script: Options & { params: StandardSchema<P>; run: Run<P> }): void;
+  script<P = Record<string, unknown>>(id: string, script: Run<P> | (ScriptOptions & { run: Run<P> })): void;
+  /** Creates or updates by key. It keeps a pause, and restores a deleted key. An array is stored whole or not at all. */
+  schedule(input: Keyed): Promise<ScheduleView>;
+  schedule(inputs: Keyed[]): Promise<ScheduleView[]>;
+  /** Resolves once the runs are stored. */
+  enqueue(input: EnqueueInput): Promise<RunView>;
+  enqueue(inputs: EnqueueInput[]): Promise<RunView[]>;
+  /** Joins the cluster and starts running what is due. */
+  start(): Promise<void>;
+  /** Lets running work finish for `shutdown_seconds`, stops the rest, and closes the database. It is final. */
+  stop(): Promise<void>;
+}
+
+export async function createScheduler(options: SchedulerOptions = {}): Promise<Scheduler> {
+  return schedulerOn(await engineFor(options), options);
+}
+
+export function engineFor({ connections, language, ...given }: SchedulerOptions, clock?: Clock): Promise<Engine> {
+  return openEngine(resolveSettings({ http: false, log_level: "warn" }, given), clock);
+}
+
+export function schedulerOn(engine: Engine, { connections = {}, language = "en" }: SchedulerOptions): Scheduler {
+  const context: Context = { engine, actor: LIBRARY, language };
+  engine.catalog.connections = connections;
+  let stopped: Promise<void> | undefined;
+  return {
+    ...apiFor(context),
+    script: (id: string, script: unknown) => register(engine, id, script),
+    schedule: oneOrMany((inputs: Keyed[]) => upsertSchedules(context, inputs)),
+    enqueue: oneOrMany((inputs: EnqueueInput[]) => enqueueRuns(context, inputs)),
+    start: () => engine.start(),
+    stop() {
+      stopped ??= engine.stop();
+      return stopped;
+    },
+  };
+}
+
+type OneOrMany<I, O> = ((input: I) => Promise<O>) & ((inputs: I[]) => Promise<O[]>);
+
+const oneOrMany = <I, O>(many: (inputs: I[]) => Promise<O[]>): OneOrMany<I, O> =>
+  (async (input: I | I[]) => (Array.isArray(input) ? many(input) : (await many([input]))[0])) as OneOrMany<I, O>;
+
+function register(engine: Engine, name: string, script: unknown): void {
+  const { catalog } = engine;
+  const id = validate(shortText, name);
+  checkScriptId(id);
+  const given = (typeof script === "function" ? { run: script } : script) as DefinedScript | undefined;
+  if (typeof given?.run !== "function") throw invalidField("run", text("Expected a function.", "Ожидается функция."));
+  const { run, ...rest } = defineScript(given);
+  const options = validate(scriptOptions, rest);
+  checkOptions(options);
+  const other = catalog.local.get(id) ?? catalog.stored.get(id);
+  if (other) throw definedTwice(id, other.source);
+  catalog.local.set(id, { ...options, id, type: "function", run, source: "library" });
+  engine.reconfigured();
+}

@@ -1,0 +1,52 @@
+import { once } from "node:events";
+import type { Engine } from "../engine/engine.ts";
+import { engineFor, type Scheduler, type SchedulerOptions, schedulerOn } from "./scheduler.ts";
+import { TestClock } from "./test-clock.ts";
+
+export interface TestSchedulerOptions extends SchedulerOptions {
+  /** Where a new clock starts. */
+  now?: string | number | Date;
+  /** To share one clock between schedulers, or keep it through a restart. */
+  clock?: TestClock;
+}
+
+export interface TestScheduler extends Scheduler {
+  clock: TestClock;
+}
+
+const DEFAULTS = {
+  database: ":memory:",
+  timezone: "UTC",
+  log_level: "silent",
+  shutdown_seconds: 0,
+  lease_seconds: 86_400,
+} as const;
+
+/** The real scheduler, on a clock that the test moves and, unless told otherwise, a database in memory. */
+export async function createTestScheduler(options: TestSchedulerOptions = {}): Promise<TestScheduler> {
+  return (await openTestScheduler(options)).scheduler;
+}
+
+export async function openTestScheduler(
+  options: TestSchedulerOptions,
+): Promise<{ scheduler: TestScheduler; engine: Engine }> {
+  const { now, clock = new TestClock(now), ...rest } = options;
+  const engine = await engineFor({ ...DEFAULTS, ...rest }, clock);
+  let active = false;
+  for (const signal of ["attempt_started", "attempt_ended", "runs_ended", "events"] as const)
+    engine.signals.on(signal, () => {
+      active = true;
+    });
+
+  const settler = async (wait: boolean): Promise<boolean> => {
+    if (engine.state === "stopping") clock.settlers.delete(settler);
+    if (engine.state !== "running") return false;
+    await engine.settle();
+    while (wait && engine.pool.attempts.size > 0) await once(engine.signals, "attempt_ended");
+    const was = active;
+    active = false;
+    return was;
+  };
+  clock.settlers.add(settler);
+  return { scheduler: { ...schedulerOn(engine, rest), clock }, engine };
+}

@@ -1,0 +1,54 @@
+export const CHANGE_ACTIONS = [
+  "create",
+  "edit",
+  "enable",
+  "disable",
+  "pause",
+  "resume",
+  "run_requested",
+  "run_withdrawn",
+  "cancel",
+  "delete",
+  "restore",
+  "adopt",
+] as const;
+export type ChangeAction = (typeof CHANGE_ACTIONS)[number];
+
+export const CHANGE_ENTITIES = ["schedule", "run", "script", "alert", "user", "role", "token"] as const;
+export type ChangeEntity = (typeof CHANGE_ENTITIES)[number];
+
+export interface FieldChange {
+  field: string;
+  old: unknown;
+  new: unknown;
+}
+
+/** One entry of the audit trail. */
+export interface Change {
+  entity: ChangeEntity;
+  entity_id: string;
+  at: number;
+  actor: string;
+  action: ChangeAction;
+  fields: FieldChange[];
+  run_id?: number | null;
+}
+
+/** The order of an object's keys is no change. */
+const canonical = (value: unknown): string =>
+  JSON.stringify(value, (_, each) =>
+    each && typeof each === "object" && !Array.isArray(each)
+      ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : each,
+  );
+
+export const same = (a: unknown, b: unknown): boolean =>
+  a === b || JSON.stringify(a) === JSON.stringify(b) || canonical(a) === canonical(b);
+
+/** The fields that differ. An absent field counts as null. */
+export function diff(before: object, after: object): FieldChange[] {
+  const [a, b] = [before, after] as [Record<string, unknown>, Record<string, unknown>];
+  return Object.keys({ ...a, ...b })
+    .filter((field) => !same(a[field] ?? null, b[field] ?? null))
+    .map((field) => ({ field, old: a[field] ?? null, new: b[field] ?? null }));
+}

@@ -1,0 +1,134 @@
+import { z } from "zod";
+import { text } from "../timing/text.ts";
+import { CHANGE_ENTITIES } from "./change.ts";
+import { instant, params, shortText } from "./fields.ts";
+import { FORMATS } from "./file.ts";
+import { ENDED_STATUSES, STATUSES } from "./run.ts";
+import { scheduleInput, timingFields } from "./schedule.ts";
+import { saying } from "./validate.ts";
+
+// What people and programs send. Filters also take the text that a query string brings.
+
+const count = (min: number, max: number) =>
+  z.preprocess(
+    (value: number | string) => (typeof value === "string" && /^-?\d+$/.test(value) ? Number(value) : value),
+    z.int().min(min).max(max),
+  );
+
+/** An id, a UUID or, for a schedule, a key. */
+export const reference = z.union([z.string().min(1).max(255), z.int().min(0)]).transform(String);
+export type Reference = z.input<typeof reference>;
+
+export const pageQuery = z.strictObject({
+  limit: count(1, 1000).optional(),
+  cursor: z.string().max(2000).optional().describe("The `next_cursor` of the page before"),
+});
+
+const SORTS = ["name", "id", "updated_at", "next_at", "duration"] as const;
+
+export const scheduleQuery = z.strictObject({
+  q: z.string().trim().max(255).optional().describe("Part of the name, key, script or comment, in any case"),
+  state: z.enum(["active", "inactive", "paused", "broken", "running", "deleted"]).optional(),
+  last_status: z.enum([...ENDED_STATUSES, "never"]).optional(),
+  min_duration_ms: count(0, Number.MAX_SAFE_INTEGER).optional(),
+  cadence: z.enum(["every_minute", "nightly", "weekly", "monthly"]).optional(),
+  tag: shortText.optional(),
+  script_id: shortText.optional(),
+  sort: z.enum([...SORTS, ...SORTS.map((sort) => `-${sort}` as const)]).optional(),
+  ...pageQuery.shape,
+});
+export type ScheduleFilter = z.output<typeof scheduleQuery>;
+
+const { command, shell, cwd, env, clean_env, stdin, user, success_exit_codes, skip_exit_codes } = scheduleInput.shape;
+
+/** Any of a schedule's fields. Null unsets one. */
+export const schedulePatch = scheduleInput.extend({
+  version: z.int().min(1).optional().describe("The version that this edit is based on"),
+  command,
+  shell: shell.nullable(),
+  cwd: cwd.nullable(),
+  env: env.nullable(),
+  clean_env: clean_env.nullable(),
+  stdin: stdin.nullable(),
+  user: user.nullable(),
+  success_exit_codes: success_exit_codes.nullable(),
+  skip_exit_codes: skip_exit_codes.nullable(),
+});
+
+export const previewRequest = timingFields.extend({
+  from: instant.optional().describe("Stands for the moment of creation; default now"),
+  count: z.int().min(1).max(1000).optional(),
+  last_tick_at: instant.optional().describe("Plays a downtime from this tick until `from`"),
+});
+
+export const pauseRequest = z.strictObject({ note: z.string().max(1000).nullish(), until: instant.nullish() });
+
+export const runRequest = z.strictObject({ params: params.optional(), trial: z.boolean().optional() });
+
+export const backfillRequest = z.strictObject({
+  from: instant.describe("Included"),
+  to: instant.describe("Included"),
+  dry_run: z.boolean().optional(),
+});
+
+export const enqueueRequest = z.strictObject({
+  script_id: shortText,
+  params: params.optional(),
+  start_at: instant.nullish(),
+  dedupe_key: shortText.nullish(),
+});
+
+export const runQuery = z.strictObject({
+  schedule_id: reference.optional(),
+  script_id: shortText.optional(),
+  status: z
+    .preprocess(
+      (value: string | string[]) => (typeof value === "string" ? value.split(",") : value),
+      z.array(z.enum(STATUSES)).max(20),
+    )
+    .optional()
+    .describe("One or more, with commas"),
+  instance: shortText.optional(),
+  since: instant.optional().describe("Due at or after"),
+  until: instant.optional().describe("Due before"),
+  ...pageQuery.shape,
+});
+
+export const logQuery = z.strictObject({
+  attempt: count(1, 1_000_000).optional(),
+  follow: z
+    .union([z.boolean(), z.enum(["", "true", "1", "false", "0"])])
+    .transform((value) => [true, "", "true", "1"].includes(value))
+    .optional(),
+});
+
+export const reportRequest = z.strictObject({
+  status: shortText,
+  message: z.string().max(100_000).optional(),
+  result: z
+    .unknown()
+    .refine(
+      (value) => new TextEncoder().encode(JSON.stringify(value)).length <= 64 * 1024,
+      saying(text("A result is limited to 64 KiB.", "Размер результата ограничен 64 КиБ.")),
+    )
+    .optional(),
+});
+
+export const changeQuery = z.strictObject({
+  entity: z.enum(CHANGE_ENTITIES).optional(),
+  entity_id: shortText.optional(),
+  ...pageQuery.shape,
+});
+
+export const importRequest = z.strictObject({
+  content: z.string(),
+  name: shortText.optional().describe("The file's name: it gives the format, and a crontab's keys"),
+  format: z.enum(FORMATS).optional(),
+  timezone: z.string().max(100).optional(),
+  user: shortText.optional(),
+  fallback_script: shortText.optional(),
+  run_on_create: z.boolean().optional(),
+  instance: shortText.optional().describe("Where a crontab's jobs are pinned in a cluster; default this instance"),
+  activate: z.boolean().optional(),
+  dry_run: z.boolean().optional(),
+});

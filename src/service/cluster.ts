@@ -1,0 +1,81 @@
+import type { z } from "zod";
+import { can, need } from "../model/access.ts";
+import { iso, isoOrNull } from "../model/fields.ts";
+import { isLive } from "../model/instance.ts";
+import { pageQuery } from "../model/requests.ts";
+import { validate } from "../model/validate.ts";
+import type { BreakerView, InstanceView, List } from "../model/views.ts";
+import * as breakers from "../store/breakers.ts";
+import { text } from "../timing/text.ts";
+import type { Context } from "./context.ts";
+import { slicePage } from "./paging.ts";
+
+// An error may quote the line that it is about.
+const HIDDEN = text(
+  'This line has an error. Reading it needs the "scripts" permission.',
+  "В этой строке ошибка. Чтобы прочитать её, нужно разрешение «scripts».",
+);
+
+/** Every live process, and the last one of each instance that has none. */
+export async function listInstances(
+  context: Context,
+  query: z.input<typeof pageQuery> = {},
+): Promise<List<InstanceView>> {
+  const { engine, actor, language } = context;
+  const { catalog, membership, pool, store } = engine;
+  need(actor, "view");
+  await catalog.refresh();
+  await catalog.refreshLeases();
+  const now = store.clock.now();
+  const named = new Set(catalog.leases.filter((lease) => isLive(lease, now)).map((lease) => lease.name));
+  const shown = catalog.leases.filter(
+    (lease) => isLive(lease, now) || (!named.has(lease.name) && named.add(lease.name)),
+  );
+  const views = shown.map((lease): InstanceView => {
+    const { token, name, version, labels, scheduling, http, concurrency } = lease;
+    const current = token === membership.lease.token;
+    const errors = (current ? catalog.files : (catalog.offers.get(token)?.files ?? [])).flatMap(
+      (files) => files.errors,
+    );
+    return {
+      name,
+      status: isLive(lease, now) ? "up" : (lease.end_reason ?? "lost"),
+      version,
+      labels,
+      scheduling,
+      http,
+      concurrency,
+      running: current ? pool.attempts.size : lease.running,
+      started_at: iso(lease.started_at),
+      last_seen_at: iso(lease.seen_at),
+      current,
+      file_errors: errors.map(({ file, line, text }) => ({
+        file,
+        line,
+        message: (can(actor, "scripts") ? text : HIDDEN)[language],
+      })),
+    };
+  });
+  return slicePage(
+    views.sort((a, b) => a.name.localeCompare(b.name)),
+    validate(pageQuery, query),
+  );
+}
+
+/** The targets that have been failing; any other is healthy. */
+export async function listBreakers(
+  context: Context,
+  query: z.input<typeof pageQuery> = {},
+): Promise<List<BreakerView>> {
+  need(context.actor, "view");
+  const views = (await breakers.listBreakers(context.engine.store)).map(
+    ({ target, failures, opened_at, probe_at, probe_run_id }): BreakerView => ({
+      target,
+      state: opened_at === null ? "closed" : probe_run_id === null ? "open" : "probing",
+      failures,
+      opened_at: isoOrNull(opened_at),
+      probe_at: isoOrNull(probe_at),
+    }),
+  );
+  return slicePage(views, validate(pageQuery, query));
+}

@@ -1,0 +1,10 @@
+import type { Engine } from "../engine/engine.ts";
+import type { Actor } from "../model/access.ts";
+import type { Language } from "../timing/text.ts";
+
+/** The first argument of every operation. The rest is untrusted input, which the operation checks itself. */
+export interface Context {
+  engine: Engine;
+  actor: Actor;
+  language: Language;
+}

@@ -1,0 +1,48 @@
+import { type Locked, lockSchedules } from "../engine/revise.ts";
+import { conflict, didYouMean, notFound, type TickwellError } from "../model/errors.ts";
+import { type Reference, reference } from "../model/requests.ts";
+import { type Run, runIdIn, runUuid } from "../model/run.ts";
+import { type Schedule, UUID } from "../model/schedule.ts";
+import { validate } from "../model/validate.ts";
+import type { Db, Tx } from "../store/db.ts";
+import { getRuns } from "../store/history.ts";
+import { findSchedule, scheduleValues } from "../store/schedules.ts";
+import { nearest, text } from "../timing/index.ts";
+
+const KEYS_TO_SUGGEST_FROM = 5000;
+
+export async function scheduleAt(db: Db, given: Reference): Promise<Schedule> {
+  const name = validate(reference, given);
+  const schedule = await findSchedule(db, name);
+  if (schedule) return schedule;
+  const hint = didYouMean(nearest(name, await scheduleValues(db, "key", KEYS_TO_SUGGEST_FROM)));
+  throw notFound(text(`There is no schedule "${name}".${hint.en}`, `Расписания «${name}» нет.${hint.ru}`));
+}
+
+export async function lockAny(tx: Tx, given: Reference): Promise<Locked> {
+  const [locked] = await lockSchedules(tx, [(await scheduleAt(tx, given)).id]);
+  return locked as Locked;
+}
+
+/** Locks a schedule that is to be changed or run, which a deleted one can't be. */
+export async function lockExisting(tx: Tx, given: Reference): Promise<Locked> {
+  const locked = await lockAny(tx, given);
+  if (locked.schedule.deleted_at !== null) throw deleted(locked.schedule);
+  return locked;
+}
+
+export const deleted = ({ definition: { name } }: Schedule): TickwellError =>
+  conflict("deleted", text(`"${name}" is deleted. Restore it first.`, `«${name}» удалено. Сначала восстановите его.`));
+
+export async function findRun(db: Db, given: Reference): Promise<Run | undefined> {
+  const name = validate(reference, given).toLowerCase();
+  const id = UUID.test(name) ? runIdIn(name) : /^\d{1,15}$/.test(name) ? Number(name) : 0;
+  const run = (await getRuns(db, [id])).get(id);
+  return run && (!UUID.test(name) || runUuid(run) === name) ? run : undefined;
+}
+
+export async function runAt(db: Db, given: Reference): Promise<Run> {
+  const run = await findRun(db, given);
+  if (!run) throw notFound(text(`There is no run ${given}.`, `Запуска ${given} нет.`));
+  return run;
+}

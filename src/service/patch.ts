@@ -1,0 +1,34 @@
+import type { z } from "zod";
+import { invalidField } from "../model/errors.ts";
+import type { schedulePatch } from "../model/requests.ts";
+import { unusedRetryFields } from "../model/retry.ts";
+import { COMMAND_FIELDS, type ScheduleDefinition } from "../model/schedule.ts";
+import { text } from "../timing/text.ts";
+
+export type Patch = Omit<z.output<typeof schedulePatch>, "version">;
+
+/** The input that an edit amounts to. Whatever went with a value that it replaces goes too. */
+export function patched(definition: ScheduleDefinition, patch: Patch): Record<string, unknown> {
+  if (patch.script_id !== undefined && patch.script_id !== definition.script_id)
+    throw invalidField(
+      "script_id",
+      text(
+        "An edit can't change the script. Create a new schedule.",
+        "Скрипт нельзя сменить. Создайте новое расписание.",
+      ),
+    );
+  const base: Partial<ScheduleDefinition> = { ...definition };
+  const shorthand = patch.cron !== undefined || patch.every !== undefined;
+  if (shorthand || (patch.kind ?? definition.kind) !== definition.kind) {
+    delete base.kind;
+    delete base.preset;
+    if (definition.missed_policy === (definition.kind === "once" ? "last" : "skip")) delete base.missed_policy;
+  }
+  if (patch.retry_policy) for (const field of unusedRetryFields(patch.retry_policy)) delete base[field];
+  else if (definition.retry_policy === "inherit") delete base.retry_policy;
+
+  const input: Record<string, unknown> = { ...base };
+  for (const [field, value] of Object.entries(patch)) if (value !== undefined) input[field] = value;
+  for (const field of COMMAND_FIELDS) if (input[field] === null) delete input[field];
+  return input;
+}

@@ -1,0 +1,160 @@
+import type { z } from "zod";
+import { rulesFor } from "../engine/rules.ts";
+import { saveEvents, saveOutcomes, saveRuns } from "../engine/save.ts";
+import { attemptOfToken } from "../engine/status-token.ts";
+import { need } from "../model/access.ts";
+import type { ChangeAction } from "../model/change.ts";
+import { conflict, TickwellError } from "../model/errors.ts";
+import { placementOf } from "../model/instance.ts";
+import { cancel, retryByHand } from "../model/lifecycle.ts";
+import { applyReport } from "../model/report.ts";
+import { type Reference, reportRequest, runQuery } from "../model/requests.ts";
+import { type Run, runUuid, type Status } from "../model/run.ts";
+import type { Schedule } from "../model/schedule.ts";
+import { validate } from "../model/validate.ts";
+import type { List, RunView } from "../model/views.ts";
+import { audit } from "../store/changes.ts";
+import type { Tx } from "../store/db.ts";
+import { insertEndedRuns, reviveRun } from "../store/history.ts";
+import { deleteLiveRuns, lockRuns, runsByDedupeKey, updateLiveRuns } from "../store/live-runs.ts";
+import * as lists from "../store/run-list.ts";
+import { getSchedules } from "../store/schedules.ts";
+import { text } from "../timing/text.ts";
+import type { Context } from "./context.ts";
+import { findRun, lockExisting, runAt, scheduleAt } from "./find.ts";
+import { guardScript } from "./guards.ts";
+import { cursorOf, pageRequest } from "./paging.ts";
+import { showRun, viewRuns } from "./run-view.ts";
+
+export async function getRun(context: Context, reference: Reference): Promise<RunView> {
+  need(context.actor, "view");
+  return showRun(context, await runAt(context.engine.store, reference));
+}
+
+/** Newest first, by due time. */
+export async function listRuns(context: Context, query: z.input<typeof runQuery> = {}): Promise<List<RunView>> {
+  const { store } = context.engine;
+  need(context.actor, "view");
+  const filter = validate(runQuery, query);
+  const schedule_id = filter.schedule_id === undefined ? undefined : (await scheduleAt(store, filter.schedule_id)).id;
+  const { items, next } = await lists.listRuns(store, { ...filter, schedule_id }, pageRequest(filter));
+  return { items: await viewRuns(context, items), next_cursor: cursorOf(next) };
+}
+
+/** Stores and audits what a person does to a run. */
+async function act(
+  context: Context,
+  reference: Reference,
+  action: ChangeAction,
+  decide: (tx: Tx, found: Run) => Promise<Run>,
+): Promise<RunView> {
+  const { engine, actor } = context;
+  need(actor, "run");
+  await Promise.all([engine.catalog.refresh(), engine.recorder.flush()]);
+  const run = await engine.store.transaction(async (tx) => {
+    const changed = await decide(tx, await runAt(tx, reference));
+    await saveRuns(engine, tx, { changed: [changed] });
+    const { id, schedule_id } = changed;
+    const entity = schedule_id === null ? "run" : "schedule";
+    await audit(tx, [
+      { entity, entity_id: String(schedule_id ?? id), actor: actor.name, action, fields: [], run_id: id },
+    ]);
+    return changed;
+  });
+  return showRun(context, run);
+}
+
+/** A running attempt is stopped by its instance within two seconds; until then the run says `stop_requested`. */
+export const cancelRun = (context: Context, reference: Reference): Promise<RunView> =>
+  act(context, reference, "cancel", async (tx, { id }) => {
+    const [run] = await lockRuns(tx, [id]);
+    if (!run) throw conflict("already_ended", text(`Run #${id} has already ended.`, `Запуск #${id} уже завершился.`));
+    return cancel(run, context.actor.name, tx.now);
+  });
+
+/** Like a cancel, but only of a run that has not started. */
+export const withdrawRun = (context: Context, reference: Reference): Promise<RunView> =>
+  act(context, reference, "run_withdrawn", async (tx, { id, attempt }) => {
+    const [run] = await lockRuns(tx, [id]);
+    if (run?.attempt === 0) return cancel(run, context.actor.name, tx.now);
+    throw run || attempt > 0
+      ? conflict("already_started", text(`Run #${id} has already started.`, `Запуск #${id} уже начался.`))
+      : conflict("already_ended", text(`Run #${id} has already ended.`, `Запуск #${id} уже завершился.`));
+  });
+
+/** Another attempt of the same run, with the same idempotency key. */
+export const retryRun = (context: Context, reference: Reference): Promise<RunView> =>
+  act(context, reference, "run_requested", async (tx, { id, schedule_id, script_id, detail }) => {
+    guardScript(context, script_id);
+    const schedule = schedule_id === null ? undefined : (await lockExisting(tx, schedule_id)).schedule;
+    const [twin] = (await runsByDedupeKey(tx, detail.dedupe_key ? [detail.dedupe_key] : [])).values();
+    const run = twin === undefined ? await reviveRun(tx, id) : undefined;
+    if (!run)
+      throw conflict(
+        "not_ended",
+        text(`Run #${twin ?? id} has not ended.`, `Запуск #${twin ?? id} ещё не завершился.`),
+      );
+    return retryByHand(placed(run, schedule), context.actor.name, tx.now);
+  });
+
+/** History doesn't keep where a run may execute and whom it takes turns with. */
+function placed(run: Run, schedule: Schedule | undefined): Run {
+  if (!schedule) return run;
+  const { definition } = schedule;
+  const serial = definition.overlap_policy !== "allow";
+  return { ...run, serial, placement: placementOf(definition), group_name: definition.group };
+}
+
+/** What a called service posts to its status URL. The attempt's token is all the permission that it needs. */
+export async function reportStatus(
+  { engine }: Pick<Context, "engine">,
+  reference: Reference,
+  token: string,
+  input: z.input<typeof reportRequest>,
+): Promise<{ status: Status; counted: boolean }> {
+  const { store, catalog, signing_key } = engine;
+  const found = await findRun(store, reference);
+  const attempt = found ? attemptOfToken(signing_key, runUuid(found), token, store.clock.now()) : null;
+  if (!found || attempt === null)
+    throw new TickwellError(
+      "unauthorized",
+      "unauthorized",
+      text("This token is not good for this run.", "Токен не подходит к этому запуску."),
+    );
+  const report = validate(reportRequest, input);
+  await catalog.refresh();
+
+  return store.transaction(async (tx) => {
+    const { id, schedule_id, due_at } = found;
+    const schedule = (await getSchedules(tx, [schedule_id])).get(schedule_id ?? 0);
+    // Reports on one run take turns; between two looks the run can still end, or be retried by hand.
+    await tx.dialect.lockNames(tx, "report", [String(id)]);
+    const [live] = await lockRuns(tx, [id]);
+    const revived = live ? undefined : await reviveRun(tx, id);
+    const run = live ?? (revived && placed(revived, schedule));
+    if (!run)
+      throw conflict(
+        "try_again",
+        text("The run has just changed. Try again.", "Запуск только что изменился. Повторите запрос."),
+      );
+
+    const after = applyReport(run, attempt, report, rulesFor(engine, run, schedule), tx.now);
+    if (after && after.status !== run.status) await saveOutcomes(engine, tx, [after]);
+    else if (live) await updateLiveRuns(tx, [after ?? run]);
+    else await Promise.all([deleteLiveRuns(tx, [id]), insertEndedRuns(tx, [after ?? run])]);
+    if (!after)
+      await saveEvents(engine, tx, [
+        {
+          schedule_id,
+          type: "late_result",
+          at: tx.now,
+          reason: "report",
+          run_id: id,
+          due_at,
+          count: attempt,
+          subject: report.status,
+        },
+      ]);
+    return { status: (after ?? run).status, counted: after !== null };
+  });
+}

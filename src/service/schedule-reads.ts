@@ -1,0 +1,77 @@
+import type { z } from "zod";
+import { queryRows } from "../engine/timings.ts";
+import { need } from "../model/access.ts";
+import { invalidField } from "../model/errors.ts";
+import { iso } from "../model/fields.ts";
+import { readPlacement } from "../model/instance.ts";
+import { previewRequest, type Reference, scheduleQuery } from "../model/requests.ts";
+import { parseTiming } from "../model/schedule.ts";
+import { validate } from "../model/validate.ts";
+import type { PreviewView, ScheduleList, ScheduleSnapshot } from "../model/views.ts";
+import * as lists from "../store/schedule-list.ts";
+import { scheduleValues } from "../store/schedules.ts";
+import { previewTiming, text } from "../timing/index.ts";
+import type { Context } from "./context.ts";
+import { scheduleAt } from "./find.ts";
+import { cursorOf, pageRequest } from "./paging.ts";
+import { isUnknownPlacement, snapshot, viewSchedules } from "./schedule-view.ts";
+
+export async function getSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
+  need(context.actor, "view");
+  await context.engine.catalog.refresh();
+  return snapshot(context, await scheduleAt(context.engine.store, reference));
+}
+
+/** The scripts and placements in use that nothing can serve. */
+export async function breakage({ engine: { store, catalog } }: Context): Promise<lists.Breakage> {
+  const [scripts, placements] = await Promise.all([scheduleValues(store, "script_id"), lists.placementsInUse(store)]);
+  return {
+    scripts: scripts.filter((id) => catalog.missingEverywhere(id)),
+    placements: placements.filter((placement) => isUnknownPlacement(catalog, readPlacement(placement))),
+  };
+}
+
+export async function listSchedules(
+  context: Context,
+  query: z.input<typeof scheduleQuery> = {},
+): Promise<ScheduleList> {
+  const { store, catalog } = context.engine;
+  need(context.actor, "view");
+  const filter = validate(scheduleQuery, query);
+  const page = pageRequest(filter, (filter.sort ?? "name").endsWith("name") ? "string" : "number");
+  await catalog.refresh();
+  const broken = filter.state === "broken" ? await breakage(context) : { scripts: [], placements: [] };
+  const { items, next } = await lists.listSchedules(store, filter, broken, page);
+  const [views, total] = await Promise.all([
+    viewSchedules(context, items),
+    page.after ? null : next ? lists.countSchedules(store, filter, broken) : items.length,
+  ]);
+  return { items: views, next_cursor: cursorOf(next), total };
+}
+
+/** Computed by the very code that plans ticks, so it is a promise. */
+export async function previewSchedule(context: Context, input: z.input<typeof previewRequest>): Promise<PreviewView> {
+  const { engine, actor, language } = context;
+  need(actor, "view");
+  const { from = engine.store.clock.now(), count = 5, last_tick_at, ...fields } = validate(previewRequest, input);
+  if (fields.kind === "query") need(actor, "scripts");
+  if (last_tick_at !== undefined && last_tick_at > from)
+    throw invalidField("last_tick_at", text('Must not be after "from".', "Не может быть позже from."));
+  const timing = parseTiming(fields, { now: from, timezone: engine.settings.timezone });
+  const rows =
+    timing.kind === "query"
+      ? await queryRows(engine.executors, timing.preset).catch((error) => {
+          throw invalidField("preset.sql", error.text ?? text(error.message, error.message));
+        })
+      : null;
+  const { missed_policy, missed_limit, grace_seconds } = fields;
+  const shown = previewTiming(timing, { from, count, rows, last_tick_at, missed_policy, missed_limit, grace_seconds });
+  return {
+    preview: shown.preview.map(iso),
+    catch_up: shown.catch_up?.map(iso),
+    timezone: timing.timezone,
+    description: shown.description[language],
+    warnings: shown.warnings.map((warning) => warning[language]),
+    notes: shown.notes.map((note) => ({ at: iso(note.at), message: note.text[language] })),
+  };
+}

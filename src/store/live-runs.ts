@@ -1,0 +1,121 @@
+import { type Expression, type SqlBool, sql } from "kysely";
+import type { Sibling } from "../model/overlap.ts";
+import type { Run } from "../model/run.ts";
+import type { Db, Tx } from "./db.ts";
+import { detailJson, liveRow, readDetail, readRun } from "./run-rows.ts";
+
+// Unfinished runs. Change one only while its row is locked.
+
+/** Word for word as in the index, or SQLite would not use it. */
+export const EXECUTING = sql<SqlBool>`status in ('running', 'awaiting')`;
+
+const select = (db: Db, where: Expression<SqlBool>) =>
+  db.q.selectFrom("live_runs").selectAll().where(where).orderBy("id");
+const ownedBy = (token: string): Expression<SqlBool> => sql`${EXECUTING} and owner = ${token}`;
+
+const lockWhere = async (tx: Tx, where: Expression<SqlBool>): Promise<Run[]> =>
+  (await tx.lock(select(tx, where))).map(readRun);
+
+export const lockRuns = (tx: Tx, ids: number[]): Promise<Run[]> => lockWhere(tx, tx.among("id", ids));
+export const lockRunsOwnedBy = (tx: Tx, token: string): Promise<Run[]> => lockWhere(tx, ownedBy(token));
+export const lockRunsPlacedAt = (tx: Tx, placement: string): Promise<Run[]> =>
+  lockWhere(tx, sql`placement = ${placement}`);
+export const lockRunsOfSchedules = (tx: Tx, ids: number[]): Promise<Run[]> =>
+  lockWhere(tx, tx.among("schedule_id", ids));
+
+export const getLiveRuns = async (db: Db, ids: number[]): Promise<Run[]> =>
+  (await db.all(select(db, db.among("id", ids)))).map(readRun);
+
+/**
+ * The fence on every write by a run's executor: of these attempts, the ones that `owner` still holds, locked and with
+ * whatever others have noted on them since.
+ */
+export async function lockOwnAttempts(tx: Tx, runs: Run[]): Promise<Map<Run, Run>> {
+  const rows = await tx.lock(
+    tx.q
+      .selectFrom("live_runs")
+      .select(["id", "attempt", "started_at", "owner", "detail", "placement"])
+      .where(
+        tx.among(
+          "id",
+          runs.map((run) => run.id),
+        ),
+      )
+      .orderBy("id"),
+  );
+  const stored = new Map(rows.map((row) => [row.id, row]));
+  const held = new Map<Run, Run>();
+  for (const run of runs) {
+    const row = stored.get(run.id);
+    if (row?.owner !== run.owner || row.attempt !== run.attempt || row.started_at !== run.started_at) continue;
+    const untouched = row.detail === null && row.placement === run.placement;
+    held.set(run, untouched ? run : { ...run, detail: readDetail(row.detail), placement: row.placement });
+  }
+  return held;
+}
+
+/** Each schedule's unfinished runs, oldest first. */
+export async function siblingsOf(db: Db, schedule_ids: number[]): Promise<Map<number | null, Sibling[]>> {
+  const groups = new Map<number | null, Sibling[]>();
+  if (schedule_ids.length === 0) return groups;
+  const query = db.q
+    .selectFrom("live_runs")
+    .select(["id", "schedule_id", "status", "trigger", "start_at", "owner", "placement"]);
+  const rows = await db.all(query.where(db.among("schedule_id", schedule_ids)));
+  for (const row of rows.sort((a, b) => a.id - b.id))
+    if (!groups.get(row.schedule_id)?.push(row)) groups.set(row.schedule_id, [row]);
+  return groups;
+}
+
+export async function runsByDedupeKey(tx: Tx, keys: string[]): Promise<Map<string | null, number>> {
+  if (keys.length === 0) return new Map();
+  await tx.dialect.lockNames(tx, "dedupe", keys);
+  const rows = await tx.all(
+    tx.q.selectFrom("live_runs").select(["id", "dedupe_key"]).where(tx.among("dedupe_key", keys)),
+  );
+  return new Map(rows.map((row) => [row.dedupe_key, row.id]));
+}
+
+/** The ids of a process's runs that someone has cancelled. */
+export async function cancelledRunIds(db: Db, token: string): Promise<number[]> {
+  const query = db.q.selectFrom("live_runs").select(["id", "detail"]).where(ownedBy(token));
+  const rows = await db.all(query.where(db.contains("detail", '"stopping":"cancel"')));
+  return rows.filter((row) => readDetail(row.detail).stopping === "cancel").map((row) => row.id);
+}
+
+export async function nextExpiry(db: Db): Promise<number | null> {
+  const query = db.q.selectFrom("live_runs").select("expires_at").where("expires_at", "is not", null);
+  return (await db.one(query.orderBy("expires_at").limit(1)))?.expires_at ?? null;
+}
+
+export async function lockExpiredRuns(tx: Tx, limit: number): Promise<Run[]> {
+  const query = tx.q.selectFrom("live_runs").selectAll().where("expires_at", "<=", tx.now).orderBy("expires_at");
+  return (await tx.lock(query.limit(limit), "update skip locked")).map(readRun);
+}
+
+export const insertLiveRuns = (tx: Tx, runs: Run[]): Promise<void> => tx.insertMany("live_runs", runs.map(liveRow));
+
+/** Writes only what `begin` changes. */
+export const markStarted = (tx: Tx, runs: Run[]): Promise<void> =>
+  tx.updateMany(
+    "live_runs",
+    "id",
+    runs.map(({ id, status, attempt, owner, instance, started_at, ready_at, expires_at, detail }) => {
+      return { id, status, attempt, owner, instance, started_at, ready_at, expires_at, detail: detailJson(detail) };
+    }),
+  );
+
+export const updateLiveRuns = (tx: Tx, runs: Run[]): Promise<void> =>
+  tx.updateMany(
+    "live_runs",
+    "id",
+    runs.map((run) => {
+      const { salt, schedule_id, script_id, trigger, due_at, created_at, params, dedupe_key, ...changing } =
+        liveRow(run);
+      return changing;
+    }),
+  );
+
+export async function deleteLiveRuns(tx: Tx, ids: number[]): Promise<void> {
+  if (ids.length > 0) await tx.run(tx.q.deleteFrom("live_runs").where(tx.among("id", ids)));
+}

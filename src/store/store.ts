@@ -1,0 +1,44 @@
+import type { Clock } from "../model/clock.ts";
+import { Db, type Driver, Tx } from "./db.ts";
+import { migrate } from "./migrations.ts";
+
+const DEFAULT_LIMIT_MS = 60_000;
+
+export class Store extends Db {
+  readonly driver: Driver;
+  readonly clock: Clock;
+
+  constructor(driver: Driver) {
+    super(driver.dialect, driver.connection);
+    this.driver = driver;
+    this.clock = driver.clock;
+  }
+
+  /**
+   * `work` may be run again after a deadlock, so it changes nothing but the database. It uses only `tx`, never the store,
+   * and awaits nothing else: on SQLite everyone else is waiting.
+   */
+  async transaction<T>(work: (tx: Tx) => Promise<T>, limit_ms = DEFAULT_LIMIT_MS): Promise<T> {
+    const { tx, result } = await this.driver.transaction(async (connection, now) => {
+      const tx = new Tx(this.dialect, connection, now);
+      return { tx, result: await work(tx) };
+    }, limit_ms);
+    for (const callback of tx.committed) callback();
+    return result;
+  }
+}
+
+export const isPostgresUrl = (database: string): boolean => /^postgres(ql)?:\/\//i.test(database);
+
+/** Opens a PostgreSQL URL or a SQLite path, and migrates it. A given clock stands in for the database's own. */
+export async function openStore(database: string, clock?: Clock): Promise<Store> {
+  const { open } = await (isPostgresUrl(database) ? import("./postgres/driver.ts") : import("./sqlite/driver.ts"));
+  const store = new Store(await open(database, clock));
+  try {
+    await store.transaction(migrate, 3_600_000);
+    return store;
+  } catch (error) {
+    await store.driver.close();
+    throw error;
+  }
+}

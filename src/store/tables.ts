@@ -1,0 +1,102 @@
+import type { Generated } from "kysely";
+import type { Breaker } from "../model/breaker.ts";
+import type { Change } from "../model/change.ts";
+import type { Cursor } from "../model/cursor.ts";
+import type { ScheduleEvent } from "../model/event.ts";
+import type { Lease } from "../model/instance.ts";
+import type { Run, Status } from "../model/run.ts";
+
+// Every column is a 64-bit integer or text, so that both engines hold and compare the same values.
+// Instants are epoch milliseconds, flags are 0 or 1, and JSON is text.
+
+type Flag = 0 | 1;
+type Json = string;
+type Id = { id: Generated<number> };
+
+export interface ScheduleRow {
+  id: number;
+  uuid: string;
+  version: number;
+  definition: Json;
+  state: Json;
+  owner: string | null;
+  created_at: number;
+  updated_at: number;
+  deleted_at: number | null;
+  // The rest repeats the definition and state, for finding and sorting.
+  key: string | null;
+  sort_name: string;
+  script_id: string;
+  kind: string;
+  mode: "active" | "inactive" | "paused" | "deleted";
+  bad_timing: Flag;
+  cadence: string | null;
+  tags: string;
+  search: string;
+}
+
+type LiveOnly = "start_at" | "ready_at" | "hold" | "expires_at" | "owner" | "placement" | "serial" | "group_name";
+export type RunRow = Omit<Run, LiveOnly | "detail"> & { detail: Json | null };
+export type LiveRunRow = Omit<Run, "ended_at" | "serial" | "detail"> & {
+  serial: Flag;
+  dedupe_key: string | null;
+  detail: Json | null;
+};
+
+export interface LogRow {
+  run_id: number;
+  attempt: number;
+  /** Tells apart two executions with one number, the first of which a breaker paused. */
+  started_at: number;
+  /** Where it lies in all that was printed, in bytes. A gap between chunks is what was dropped. */
+  position: number;
+  size: number;
+  text: string;
+}
+
+export interface Tables {
+  migrations: { version: number; breaking: Flag };
+  meta: { key: string; value: string };
+  counters: { name: string; value: number };
+  leases: Omit<Lease, "labels" | "scheduling" | "http"> & { labels: Json; scheduling: Flag; http: Flag; offer: Json };
+  scripts: {
+    id: string;
+    definition: Json;
+    owner: string | null;
+    source: string | null;
+    version: number;
+    updated_at: number;
+  };
+  schedules: ScheduleRow;
+  cursors: Cursor;
+  live_runs: LiveRunRow;
+  runs: RunRow;
+  last_runs: { schedule_id: number; run_id: number; status: Status; duration_ms: number };
+  run_stats: {
+    bucket: number;
+    status: Status;
+    salt: number;
+    runs: number;
+    started: number;
+    lateness_sum: number;
+    lateness_max: number;
+  };
+  logs: LogRow;
+  events: Id & Required<ScheduleEvent>;
+  changes: Id & Omit<Required<Change>, "fields"> & { fields: Json };
+  breakers: Breaker;
+  alert_rules: Id & { rule: Json; owner: string | null; source: string | null };
+  spells: { kind: string; subject: string; since: number; data: Json };
+  file_versions: { owner: string; hash: string; applied_at: number; is_current: Flag };
+  users: Id & { name: string; name_key: string; password_hash: string; role: string; created_at: number };
+  roles: { name: string; permissions: Json };
+  tokens: Id & {
+    name: string;
+    hash: string;
+    permissions: Json;
+    created_by: string;
+    created_at: number;
+    expires_at: number | null;
+  };
+  sessions: { hash: string; user_id: number; expires_at: number };
+}

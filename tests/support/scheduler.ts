@@ -1,0 +1,62 @@
+import { onTestFinished } from "vitest";
+import { apiFor } from "../../src/library/api.ts";
+import { openTestScheduler, type TestSchedulerOptions } from "../../src/library/test-scheduler.ts";
+import type { Permission } from "../../src/model/access.ts";
+import { type Engine, freshDatabase } from "./databases.ts";
+
+/** A Friday. */
+export const START = "2027-01-15T11:00:00Z";
+
+/** A scheduler on a moved clock, not yet started, and stopped when the test ends. A loop's failure fails the test. */
+export async function openScheduler(kind: Engine, options: TestSchedulerOptions = {}) {
+  const database = options.database ?? (await freshDatabase(kind));
+  const { scheduler, engine } = await openTestScheduler({
+    now: START,
+    instance_id: "a",
+    kill_grace_seconds: 1,
+    ...options,
+    database,
+  });
+  /** A test that provokes failures empties this. */
+  const failures: unknown[] = [];
+  engine.signals.on("failure", (_loop, error) => failures.push(error));
+  onTestFinished(async () => {
+    const [failure] = failures;
+    engine.hurry();
+    await scheduler.stop();
+    if (failure) throw failure;
+  });
+
+  const history = async (query = {}) => (await scheduler.runs.list({ limit: 1000, ...query })).items.reverse();
+  return {
+    ...scheduler,
+    engine,
+    database,
+    failures,
+    /** Runs, oldest first. */
+    history,
+    /** Runs as "11:05:00 success", oldest first. */
+    outline: async (query = {}) =>
+      (await history(query)).map((run) => [run.due_at.slice(11, 19), run.status, run.reason ?? []].flat().join(" ")),
+    /** Another instance, or this one restarted: the same database and clock. */
+    another: (more: TestSchedulerOptions = {}) =>
+      openScheduler(kind, { ...options, database, clock: scheduler.clock, ...more }),
+    as: (...permissions: Permission[]) => apiFor({ engine, actor: { name: "someone", permissions }, language: "en" }),
+  };
+}
+
+/** A script that runs until the test lets it go, or it is told to stop. */
+export function gate() {
+  const waiting: (() => void)[] = [];
+  return {
+    run: ({ signal }: { signal: AbortSignal }) =>
+      new Promise<void>((resolve) => {
+        waiting.push(resolve);
+        signal.addEventListener("abort", () => resolve());
+      }),
+    /** Lets the oldest calls return. */
+    open(count = waiting.length) {
+      for (const resolve of waiting.splice(0, count)) resolve();
+    },
+  };
+}
