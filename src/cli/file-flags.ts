@@ -1,0 +1,35 @@
+import { type Command, Option } from "commander";
+import type { Format } from "../model/file.ts";
+
+export interface FileFlags {
+  format?: Format;
+  user?: string;
+  fallbackScript?: string;
+  runOnCreate?: boolean;
+}
+
+const FORMATS: Record<Format, true> = {
+  yaml: true,
+  crontab: true,
+  "system-crontab": true,
+  bgerp: true,
+  "workflow-xml": true,
+};
+
+/** How `serve`, `check` and `import` read their files. */
+export const withFileFlags = (command: Command): Command =>
+  command
+    .optionsGroup("Reading files:")
+    .addOption(
+      new Option("--format <format>", "the format (default: by the file's name)").choices(Object.keys(FORMATS)),
+    )
+    .option("--user <name>", "who runs the jobs of a plain crontab")
+    .option("--fallback-script <id>", "the script for BGERP classes that have none")
+    .option("--run-on-create", "run a Workflow XML task once if it never ran");
+
+export const readOptions = (flags: FileFlags) => ({
+  format: flags.format,
+  user: flags.user,
+  fallback_script: flags.fallbackScript,
+  run_on_create: flags.runOnCreate,
+});

@@ -1,0 +1,39 @@
+import { styleText } from "node:util";
+
+// Control characters, and the marks that reorder or break a line.
+const UNSAFE = /[\p{Cc}\u202a-\u202e\u2066-\u2069\u2028\u2029]/gu;
+
+/** Text that can only be read: whatever a terminal would obey is spelled out. Tabs and line breaks stay. */
+export const plain = (value: string): string =>
+  value.replaceAll("\r\n", "\n").replace(UNSAFE, (mark) => {
+    return mark === "\n" || mark === "\t" ? mark : `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  });
+
+export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
+
+export function paint(style: Style | undefined, value: string, stream: NodeJS.WriteStream = process.stdout): string {
+  const coloured = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  return style && coloured ? styleText(style, value, { validateStream: false }) : value;
+}
+
+/** The answer, on standard output. */
+export function print(line = "", style?: Style): void {
+  process.stdout.write(`${paint(style, plain(line))}\n`);
+}
+
+/** A remark beside the answer, on standard error, where it spoils no pipe. */
+export function remark(line: string, style: Style = "dim"): void {
+  process.stderr.write(`${paint(style, plain(line), process.stderr)}\n`);
+}
+
+export const warn = (line: string): void => remark(`! ${line}`, "yellow");
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+}
+
+/** JSON for a program, or else what `show` prints for a person. */
+export function answer<T>(options: { json?: boolean }, value: T, show: (value: T) => void): void {
+  if (options.json) printJson(value);
+  else show(value);
+}
