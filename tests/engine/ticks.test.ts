@@ -29,9 +29,7 @@ describe.each(ENGINES)("ticks on %s", (kind) => {
         now: Date.parse(due_at),
       })),
     );
-    let log = "";
-    for await (const piece of await s.runs.log(runs[0].uuid)) log += piece;
-    expect(log).toBe("hello\n");
+    expect(await s.log(runs[0].uuid)).toBe("hello\n");
     expect(await s.schedules.get("job")).toMatchObject({
       next_at: "2027-01-15T11:15:00.000Z",
       last_run: { id: runs[1].id, status: "success" },

@@ -1,3 +1,5 @@
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { apiFor } from "../../src/library/api.ts";
 import { openTestScheduler, type TestSchedulerOptions } from "../../src/library/test-scheduler.ts";
@@ -20,10 +22,11 @@ export async function openScheduler(kind: Engine, options: TestSchedulerOptions 
   /** A test that provokes failures empties this. */
   const failures: unknown[] = [];
   engine.signals.on("failure", (_loop, error) => failures.push(error));
+  let crashed = false;
   onTestFinished(async () => {
     const [failure] = failures;
     engine.hurry();
-    await scheduler.stop();
+    if (!crashed) await scheduler.stop();
     if (failure) throw failure;
   });
 
@@ -38,12 +41,29 @@ export async function openScheduler(kind: Engine, options: TestSchedulerOptions 
     /** Runs as "11:05:00 success", oldest first. */
     outline: async (query = {}) =>
       (await history(query)).map((run) => [run.due_at.slice(11, 19), run.status, run.reason ?? []].flat().join(" ")),
+    /** The log of a run, whole. */
+    log: async (run: number | string, query = {}) => text(Readable.from(await scheduler.runs.log(run, query))),
+    /** Lets the engine catch up with what the test has done, leaving running scripts be. */
+    settle: () => scheduler.clock.settle({ wait: false }),
+    /** Ends as a killed process would: nothing more is written, and the lease stays. */
+    async crash() {
+      crashed = true;
+      engine.state = "stopping";
+      await Promise.all(engine.loops.map((loop) => loop.stop()));
+      engine.membership.retire();
+      await Promise.all([engine.executors.close(), engine.store.driver.close()]);
+    },
     /** Another instance, or this one restarted: the same database and clock. */
     another: (more: TestSchedulerOptions = {}) =>
       openScheduler(kind, { ...options, database, clock: scheduler.clock, ...more }),
     as: (...permissions: Permission[]) => apiFor({ engine, actor: { name: "someone", permissions }, language: "en" }),
   };
 }
+
+export type Opened = Awaited<ReturnType<typeof openScheduler>>;
+
+/** For `clock.advance` while a script is meant to go on running. */
+export const HANGING = { wait: false };
 
 /** A script that runs until the test lets it go, or it is told to stop. */
 export function gate() {
