@@ -1,5 +1,6 @@
 export { defineScript, PermanentError, SkipRun, TransientError } from "./executors/script-api.ts";
-export { createScheduler, type Scheduler, type SchedulerOptions } from "./library/scheduler.ts";
+export { createScheduler, type ListenOptions, type Scheduler, type SchedulerOptions } from "./library/scheduler.ts";
+export type { NewTokenView, RoleView, StreamMessage, TokenView, UserView } from "./model/access-views.ts";
 export { TickwellError } from "./model/errors.ts";
 export type { ScheduleInput } from "./model/schedule.ts";
 export type { ScriptContext } from "./model/script.ts";

@@ -16,7 +16,7 @@ export class Loop {
   turning: Promise<void> | null = null;
   private readonly core: Core;
   private readonly pass: Pass;
-  private readonly poll_ms: () => number;
+  readonly poll_ms: () => number;
   private timers: Cancel[] = [];
   private woken = false;
   private started = false;

@@ -2,12 +2,12 @@ import type { Engine } from "../engine/engine.ts";
 import { type DefinedScript, defineScript, type StandardSchema } from "../executors/script-api.ts";
 import { LIBRARY } from "../model/access.ts";
 import type { Clock } from "../model/clock.ts";
-import { invalidField } from "../model/errors.ts";
+import { conflict, invalidField } from "../model/errors.ts";
 import { shortText } from "../model/fields.ts";
 import type { ScheduleInput } from "../model/schedule.ts";
 import { type ScriptContext, type ScriptOptions, scriptOptions } from "../model/script.ts";
 import { checkOptions } from "../model/script-check.ts";
-import { resolveSettings, type SettingsInput } from "../model/settings.ts";
+import { resolveSettings, type SettingsInput, settingsInput } from "../model/settings.ts";
 import { validate } from "../model/validate.ts";
 import type { RunView, ScheduleView } from "../model/views.ts";
 import type { Context } from "../service/context.ts";
@@ -23,6 +23,15 @@ export interface SchedulerOptions extends SettingsInput {
   connections?: Record<string, string>;
   /** Of descriptions, warnings and explanations. */
   language?: Language;
+}
+
+export interface ListenOptions {
+  /** 0 takes any free port. */
+  port: number;
+  /** Default 127.0.0.1. */
+  host?: string;
+  /** A bearer token that has every permission. */
+  token?: string;
 }
 
 type Run<P> = (context: ScriptContext<P>) => unknown;
@@ -41,6 +50,8 @@ export interface Scheduler extends Api {
   enqueue(inputs: EnqueueInput[]): Promise<RunView[]>;
   /** Joins the cluster and starts running what is due. */
   start(): Promise<void>;
+  /** Serves the API and the console until `stop`. */
+  listen(options: ListenOptions): Promise<{ url: string; setup_url: string | null }>;
   /** Lets running work finish for `shutdown_seconds`, stops the rest, and closes the database. It is final. */
   stop(): Promise<void>;
 }
@@ -56,6 +67,7 @@ export function engineFor({ connections, language, ...given }: SchedulerOptions,
 export function schedulerOn(engine: Engine, { connections = {}, language = "en" }: SchedulerOptions): Scheduler {
   const context: Context = { engine, actor: LIBRARY, language };
   engine.catalog.connections = connections;
+  const servers: Promise<{ close(): Promise<void> } | null>[] = [];
   let stopped: Promise<void> | undefined;
   return {
     ...apiFor(context),
@@ -63,8 +75,20 @@ export function schedulerOn(engine: Engine, { connections = {}, language = "en" 
     schedule: oneOrMany((inputs: Keyed[]) => upsertSchedules(context, inputs)),
     enqueue: oneOrMany((inputs: EnqueueInput[]) => enqueueRuns(context, inputs)),
     start: () => engine.start(),
+    async listen({ token, ...address }) {
+      const { host = engine.settings.host, port = engine.settings.port } = validate(settingsInput, address);
+      const { listen } = await import("../http/server.ts");
+      if (stopped) throw conflict("stopped", text("The scheduler has been stopped.", "Планировщик остановлен."));
+      const opening = listen(engine, { host, port, admin_token: token });
+      servers.push(opening.catch(() => null));
+      const server = await opening;
+      engine.settings.http = true;
+      engine.reconfigured();
+      return { url: server.url, setup_url: await server.setupLink() };
+    },
     stop() {
-      stopped ??= engine.stop();
+      // Called services still report their status while running work finishes.
+      stopped ??= engine.stop().finally(() => Promise.all(servers.map(async (server) => (await server)?.close())));
       return stopped;
     },
   };

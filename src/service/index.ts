@@ -1,6 +1,7 @@
 import { listBreakers, listInstances } from "./cluster.ts";
 import { listChanges, scheduleChanges, scheduleEvents } from "./feeds.ts";
 import { readLog } from "./logs.ts";
+import { createRole, deleteRole, getRole, listRoles, updateRole } from "./roles.ts";
 import { backfillSchedule, runSchedule } from "./run-requests.ts";
 import { cancelRun, getRun, listRuns, retryRun, withdrawRun } from "./runs.ts";
 import { getSchedule, listSchedules, previewSchedule } from "./schedule-reads.ts";
@@ -13,6 +14,9 @@ import {
   updateSchedule,
 } from "./schedules.ts";
 import { createScript, deleteScript, getScript, listScripts, updateScript } from "./scripts.ts";
+import { createToken, deleteToken, listTokens } from "./tokens.ts";
+import { createUser, deleteUser, getUser, listUsers, updateUser } from "./users.ts";
+import { watchChanges } from "./watch.ts";
 
 /** All that people can do, under the names by which the library offers it. */
 export const operations = {
@@ -35,5 +39,8 @@ export const operations = {
   scripts: { list: listScripts, get: getScript, create: createScript, update: updateScript, delete: deleteScript },
   instances: { list: listInstances },
   breakers: { list: listBreakers },
-  changes: { list: listChanges },
+  changes: { list: listChanges, watch: watchChanges },
+  users: { list: listUsers, get: getUser, create: createUser, update: updateUser, delete: deleteUser },
+  roles: { list: listRoles, get: getRole, create: createRole, update: updateRole, delete: deleteRole },
+  tokens: { list: listTokens, create: createToken, delete: deleteToken },
 };

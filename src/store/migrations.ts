@@ -36,6 +36,7 @@ const MIGRATIONS: Migration[] = [
       create index schedules_name on ${s}schedules (sort_name, id);
       create index schedules_script on ${s}schedules (script_id, mode);
       create index schedules_owner on ${s}schedules (owner) where owner is not null;
+      create index schedules_bad_timing on ${s}schedules (id) where bad_timing = 1;
 
       create table ${s}cursors (
         schedule_id ${int} primary key, version ${int} not null, next_at ${int}, settled_at ${int} not null,
@@ -90,8 +91,8 @@ const MIGRATIONS: Migration[] = [
       create index changes_entity on ${s}changes (entity, entity_id, id);
 
       create table ${s}breakers (
-        target ${name} primary key, failures ${int} not null, opened_at ${int}, cooldown_ms ${int} not null,
-        probe_at ${int}, probe_run_id ${int});
+        target ${name} primary key, failures ${int} not null, failed_at ${int} not null, opened_at ${int},
+        cooldown_ms ${int} not null, probe_at ${int}, probe_run_id ${int});
 
       create table ${s}alert_rules (id ${serial}, rule text not null, owner text, source text);
       create table ${s}spells (
@@ -109,7 +110,8 @@ const MIGRATIONS: Migration[] = [
       create table ${s}tokens (
         id ${serial}, name text not null, hash text not null unique, permissions text not null,
         created_by text not null, created_at ${int} not null, expires_at ${int});
-      create table ${s}sessions (hash text primary key, user_id ${int} not null, expires_at ${int} not null)`,
+      create table ${s}sessions (
+        hash text primary key, is_link ${int} not null, user_id ${int}, token_id ${int}, expires_at ${int} not null)`,
   },
 ];
 

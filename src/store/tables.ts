@@ -98,5 +98,6 @@ export interface Tables {
     created_at: number;
     expires_at: number | null;
   };
-  sessions: { hash: string; user_id: number; expires_at: number };
+  /** Of a user, of a token or, with neither, of the admin token. A link is exchanged for a session, once. */
+  sessions: { hash: string; is_link: Flag; user_id: number | null; token_id: number | null; expires_at: number };
 }

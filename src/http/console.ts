@@ -1,0 +1,56 @@
+import { readFile } from "node:fs/promises";
+import { extname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import files from "@fastify/static";
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import type { Engine } from "../engine/engine.ts";
+import { notFound } from "../model/errors.ts";
+import { text } from "../timing/text.ts";
+import { basePath } from "./gate.ts";
+
+// Two levels up is the package, from src/http and dist/http alike.
+export const CONSOLE_FOLDER = fileURLToPath(new URL("../../dist/console", import.meta.url));
+
+const pathOf = (request: FastifyRequest): string => request.url.replace(/\?.*/, "");
+const isApi = (path: string): boolean => /^\/api(\/|$)/.test(path);
+
+/** A browser asks for HTML by name. A script tag takes anything, but must not be given a page for a missing file. */
+function wantsPage(request: FastifyRequest): boolean {
+  const { accept = "*/*" } = request.headers;
+  const path = pathOf(request);
+  if (!["GET", "HEAD"].includes(request.method) || isApi(path)) return false;
+  return accept.includes("text/html") || path === "/" || (accept.includes("*/*") && path === "/index.html");
+}
+
+/** Serves the console's files, its page for every address of its own, and 404 for the rest. */
+export async function serveConsole(app: FastifyInstance, engine: Engine, folder: string): Promise<void> {
+  await app.register(files, { root: folder, serve: false, preCompressed: true, cacheControl: false, index: false });
+
+  app.get<{ Params: { "*": string } }>("/*", (request, reply) => {
+    const file = request.params["*"];
+    if (isApi(pathOf(request)) || ["", ".html"].includes(extname(file)) || !/^\w[\w-]*([./][\w-]+)*$/.test(file))
+      return reply.callNotFound();
+    // The names under assets/ hold a hash of the content.
+    const kept = file.startsWith("assets/") ? "public, max-age=31536000, immutable" : "no-cache";
+    return reply.headers({ "cache-control": kept, vary: "accept-encoding" }).sendFile(file);
+  });
+
+  app.setNotFoundHandler(async (request, reply) => {
+    reply.header("cache-control", "no-store");
+    const line = `${request.method} ${pathOf(request)}`;
+    if (!wantsPage(request))
+      throw notFound(
+        text(
+          `There is no ${line}. /api/openapi.json lists the routes.`,
+          `Маршрута ${line} нет. Список: /api/openapi.json.`,
+        ),
+      );
+    const page = await readFile(join(folder, "index.html"), "utf8").catch(() => {
+      throw notFound(
+        text('The console is not built. Run "npm run build".', "Консоль не собрана: выполните npm run build."),
+      );
+    });
+    const base = `<base href="${basePath(engine).replaceAll("&", "&amp;")}/"`;
+    return reply.type("text/html; charset=utf-8").send(page.replace('<base href="/"', () => base));
+  });
+}

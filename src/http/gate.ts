@@ -1,0 +1,90 @@
+import type { CookieSerializeOptions } from "@fastify/cookie";
+import type { FastifyReply, FastifyRequest } from "fastify";
+import type { Engine } from "../engine/engine.ts";
+import type { SessionView } from "../model/access-views.ts";
+import { digest } from "../service/secrets.ts";
+import { bearerOf, type Caller, holderOfSession, type SignedIn, signOut, viewSession } from "../service/sessions.ts";
+import { setupToken } from "../service/users.ts";
+import { text } from "../timing/text.ts";
+import { Refusal } from "./problems.ts";
+import { Throttle } from "./throttle.ts";
+
+export const bearerToken = ({ headers }: FastifyRequest): string | undefined =>
+  /^bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1];
+
+/** Where people reach this server, with no slash at the end. */
+export const publicUrl = ({ settings, address }: Engine): string =>
+  (settings.public_url ?? address ?? "").replace(/\/+$/, "");
+
+/** The sub-path that it lives under, or "". */
+export const basePath = ({ settings }: Engine): string =>
+  settings.public_url ? new URL(settings.public_url).pathname.replace(/\/+$/, "") : "";
+
+/** Turns a request's token or cookie into a caller. */
+export class Gate {
+  readonly engine: Engine;
+  readonly throttle: Throttle;
+  private readonly admin_token: string | undefined;
+  private readonly cookie: string;
+
+  constructor(engine: Engine, admin_token: string | undefined) {
+    this.engine = engine;
+    this.throttle = new Throttle(engine.store.clock);
+    this.admin_token = admin_token;
+    // Browsers share cookies between ports, so each database has a name of its own.
+    this.cookie = `tickwell_${digest(engine.signing_key).slice(0, 8)}`;
+  }
+
+  async identify(request: FastifyRequest): Promise<Caller | null> {
+    const token = bearerToken(request);
+    if (token) return bearerOf(this, token, this.admin_token);
+    const secret = request.cookies[this.cookie];
+    return secret ? holderOfSession(this, secret) : null;
+  }
+
+  async admit(request: FastifyRequest): Promise<Caller> {
+    const caller = await this.identify(request);
+    if (caller) return caller;
+    const message = bearerToken(request)
+      ? text("This token is wrong, revoked or expired.", "Токен неверен, отозван или просрочен.")
+      : text(
+          'Sign in, or send a token as "Authorization: Bearer TOKEN".',
+          "Войдите или передайте токен: «Authorization: Bearer ТОКЕН».",
+        );
+    throw new Refusal(401, "unauthorized", message, { setup_pending: (await setupToken(this.engine.store)) !== null });
+  }
+
+  /** Another site's page can make a browser send our cookie, but not a token, and the browser says whose page it is. */
+  checkOrigin(request: FastifyRequest): void {
+    if (["GET", "HEAD"].includes(request.method) || bearerToken(request)) return;
+    const { origin, "sec-fetch-site": site } = request.headers;
+    const { public_url } = this.engine.settings;
+    if (site === "same-origin" || (origin === undefined && site === undefined)) return;
+    if (public_url && origin === new URL(public_url).origin) return;
+    if (site === undefined && origin?.replace(/^https?:\/\//, "") === request.host) return;
+    throw new Refusal(
+      403,
+      "bad_origin",
+      text(
+        "The request comes from another site. If that is this server's own address, set public_url to it.",
+        "Запрос пришёл с другого сайта. Если это адрес самого сервера, укажите его в public_url.",
+      ),
+    );
+  }
+
+  enter(reply: FastifyReply, { secret, expires_at, caller }: SignedIn): SessionView {
+    const maxAge = Math.round((expires_at - this.engine.store.clock.now()) / 1000);
+    reply.setCookie(this.cookie, secret, { ...this.cookieOptions(reply.request), maxAge });
+    return viewSession(this, caller);
+  }
+
+  async leave(reply: FastifyReply): Promise<void> {
+    await signOut(this, reply.request.cookies[this.cookie] ?? "");
+    reply.clearCookie(this.cookie, this.cookieOptions(reply.request));
+  }
+
+  private cookieOptions({ protocol, headers }: FastifyRequest): CookieSerializeOptions {
+    const secure = protocol === "https" || headers.origin?.startsWith("https:");
+    return { httpOnly: true, sameSite: "lax", secure, path: basePath(this.engine) || "/" };
+  }
+}

@@ -1,0 +1,77 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import { z } from "zod";
+import { can } from "../model/access.ts";
+import { TickwellError } from "../model/errors.ts";
+import { validate } from "../model/validate.ts";
+import type { Caller } from "../service/sessions.ts";
+import type { Gate } from "./gate.ts";
+import { withUuids } from "./ids.ts";
+import { languageOf } from "./problems.ts";
+import { type Route, statusOf } from "./route.ts";
+import type { Streams } from "./streams.ts";
+
+const NOBODY: Caller = { name: "", permissions: [], role: null, user_id: -1, token_id: -1 };
+const nothing = z.strictObject({});
+const idFormat = z.object({
+  "x-id-format": z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(["integer", "uuid"]))
+    .optional(),
+});
+
+/** Serves a route under both versions of the API, or at the root. */
+export function mount(app: FastifyInstance, gate: Gate, streams: Streams, route: Route): void {
+  const { engine } = gate;
+  const { method, permission, response, produces } = route;
+  // A script's id is a path, so its slashes may be left as they are.
+  const pattern = route.path.replace(/\{script\}$/, "*").replace(/\{(\w+)\}/g, ":$1");
+
+  // Before the body is read, so that a stranger can't make us parse one.
+  async function onRequest(request: FastifyRequest): Promise<void> {
+    gate.checkOrigin(request);
+    request.setDecorator("caller", permission === "none" ? NOBODY : await gate.admit(request));
+  }
+
+  async function stillAllowed(request: FastifyRequest): Promise<boolean> {
+    if (permission === "none") return true;
+    const caller = await gate.identify(request);
+    return caller !== null && (permission === "signed_in" || can(caller, permission));
+  }
+
+  async function answer(request: FastifyRequest, reply: FastifyReply, v2: boolean): Promise<unknown> {
+    const caller = request.getDecorator<Caller>("caller");
+    const context = { engine, actor: caller, language: languageOf(request) };
+    const { query, body = {} } = request;
+    const format = validate(idFormat, request.headers)["x-id-format"];
+    if (!route.query && !route.root) validate(nothing, query);
+    if (!route.body) validate(nothing, body);
+    const { "*": script, ...names } = request.params as Record<string, string>;
+    const path = script === undefined ? names : { ...names, script };
+    const left = new AbortController();
+    if (produces) reply.raw.once("close", () => left.abort());
+    const { signal } = left;
+
+    reply.code(statusOf(route)).header("content-language", context.language);
+    const result = await route.call(context, { path, query, body, caller, signal, gate, request, reply });
+    if (!produces) return response && (v2 || format === "uuid") ? withUuids(context, response, result) : result;
+    reply.type(produces.includes("charset") ? produces : `${produces}; charset=utf-8`);
+    if (typeof result === "string") return result;
+    if (request.method === "HEAD" || reply.raw.destroyed) return "";
+    return streams
+      .send(reply, result as AsyncIterable<string>, signal, () => stillAllowed(request))
+      .catch((error) => {
+        if (!(error instanceof TickwellError) && engine.state !== "stopping")
+          engine.signals.emit("failure", `${method} ${route.path}`, error);
+      });
+  }
+
+  for (const prefix of route.root ? [""] : ["/api/v1", "/api/v2"])
+    app.route({
+      method,
+      url: prefix + pattern,
+      bodyLimit: route.body_limit,
+      onRequest,
+      handler: (request, reply) => answer(request, reply, prefix === "/api/v2"),
+    });
+}

@@ -1,0 +1,91 @@
+import { STATUS_CODES } from "node:http";
+import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
+import type { Engine } from "../engine/engine.ts";
+import type { Problem } from "../model/access-views.ts";
+import { type ErrorKind, type FieldError, TickwellError } from "../model/errors.ts";
+import { LANGUAGES, type Language, type Text, text } from "../timing/text.ts";
+
+const STATUSES: Record<ErrorKind, number> = {
+  invalid: 422,
+  not_found: 404,
+  conflict: 409,
+  unauthorized: 401,
+  forbidden: 403,
+  unavailable: 503,
+};
+
+/** A refusal that only HTTP has. */
+export class Refusal extends Error {
+  readonly status: number;
+  readonly code: string;
+  readonly text: Text;
+  readonly more: Partial<Problem>;
+
+  constructor(status: number, code: string, message: Text, more: Partial<Problem> = {}) {
+    super(message.en);
+    this.status = status;
+    this.code = code;
+    this.text = message;
+    this.more = more;
+  }
+}
+
+/** The one we speak that the client likes best. */
+export function languageOf({ headers }: FastifyRequest): Language {
+  const ranked = (headers["accept-language"] ?? "").split(",").flatMap((range) => {
+    const [, tag, weight = "1"] = /^\s*([a-z]+)[^;]*(?:;\s*q=([\d.]+))?/.exec(range.toLowerCase()) ?? [];
+    const language = LANGUAGES.find((each) => each === tag);
+    return language && Number(weight) > 0 ? [{ language, weight: Number(weight) }] : [];
+  });
+  return ranked.sort((a, b) => b.weight - a.weight)[0]?.language ?? "en";
+}
+
+function refusalFor(engine: Engine, request: FastifyRequest, error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  if (error instanceof TickwellError) return new Refusal(STATUSES[error.kind], error.code, error.text);
+  const { code, statusCode = 500, message } = error as FastifyError;
+  if (statusCode === 413) {
+    const most = request.routeOptions.bodyLimit / 2 ** 20;
+    return new Refusal(413, "too_large", text(`A request is limited to ${most} MiB.`, `Запрос ограничен ${most} МиБ.`));
+  }
+  if (code === "FST_ERR_BAD_URL")
+    return new Refusal(
+      400,
+      "bad_url",
+      text(
+        "The address has a bad % escape. Write % itself as %25.",
+        "В адресе неверный код с %. Сам знак пишется %25.",
+      ),
+    );
+  if (statusCode < 500)
+    return new Refusal(statusCode, "bad_request", text(message, `Не удалось принять запрос: ${message}`));
+  // The database closes a moment before the server does.
+  if (engine.state === "stopping")
+    return new Refusal(503, "stopping", text("The server is shutting down.", "Сервер останавливается."));
+  engine.signals.emit("failure", `${request.method} ${request.routeOptions.url}`, error);
+  return new Refusal(
+    500,
+    "internal",
+    text(
+      "Something went wrong. The server's log has the details.",
+      "Что-то пошло не так. Подробности в журнале сервера.",
+    ),
+  );
+}
+
+export function sendProblem(engine: Engine, error: unknown, request: FastifyRequest, reply: FastifyReply): void {
+  const language = languageOf(request);
+  const { status, code, text: detail, more } = refusalFor(engine, request, error);
+  const errors: FieldError[] = error instanceof TickwellError ? error.errors : [];
+  const problem: Problem = {
+    type: "about:blank",
+    title: STATUS_CODES[status] ?? "",
+    status,
+    code,
+    detail: detail[language],
+    errors: errors.map((each) => ({ field: each.field, message: each.text[language] })),
+    ...more,
+  };
+  if (status === 401) reply.header("www-authenticate", "Bearer");
+  reply.code(status).header("content-language", language).type("application/problem+json").send(problem);
+}

@@ -1,0 +1,69 @@
+import { z } from "zod";
+import { readinessView, type StreamMessage, streamMessage } from "../../model/access-views.ts";
+import { changeQuery, pageQuery } from "../../model/requests.ts";
+import { breakerView, changeView, instanceView, listOf } from "../../model/views.ts";
+import { listBreakers, listInstances } from "../../service/cluster.ts";
+import { listChanges } from "../../service/feeds.ts";
+import { readiness } from "../../service/readiness.ts";
+import { watchChanges } from "../../service/watch.ts";
+import { zoneNames } from "../../timing/index.ts";
+import { type Route, route } from "../route.ts";
+
+async function* serverSent(messages: AsyncIterable<StreamMessage>): AsyncIterable<string> {
+  for await (const message of messages) yield `data: ${JSON.stringify(message)}\n\n`;
+}
+
+export const clusterRoutes: Route[] = [
+  route("GET /instances", {
+    summary: "List instances",
+    permission: "view",
+    query: pageQuery,
+    response: listOf(instanceView),
+    call: (context, { query }) => listInstances(context, query),
+  }),
+  route("GET /breakers", {
+    summary: "List the targets that have been failing",
+    permission: "view",
+    query: pageQuery,
+    response: listOf(breakerView),
+    call: (context, { query }) => listBreakers(context, query),
+  }),
+  route("GET /changes", {
+    summary: "List the audit trail, as far as the reader may see it",
+    permission: "view",
+    query: changeQuery,
+    response: listOf(changeView),
+    call: (context, { query }) => listChanges(context, query),
+  }),
+  route("GET /stream", {
+    summary: "Follow what changes, as server-sent events",
+    permission: "view",
+    produces: "text/event-stream",
+    response: streamMessage,
+    call: (context, { signal }) => serverSent(watchChanges(context, signal)),
+  }),
+  route("GET /zones", {
+    summary: "List all time zone names",
+    permission: "signed_in",
+    response: listOf(z.string()),
+    call: () => ({ items: zoneNames(), next_cursor: null }),
+  }),
+  route("GET /healthz", {
+    summary: "Whether the process is alive",
+    permission: "none",
+    root: true,
+    response: z.object({ alive: z.boolean() }),
+    call: () => ({ alive: true }),
+  }),
+  route("GET /readyz", {
+    summary: "Whether the database answers and the loops are turning; 503 if not",
+    permission: "none",
+    root: true,
+    response: readinessView,
+    call: async (context, { reply }) => {
+      const view = await readiness(context);
+      if (!view.ready) reply.code(503);
+      return view;
+    },
+  }),
+];

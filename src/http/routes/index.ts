@@ -1,0 +1,18 @@
+import type { Route } from "../route.ts";
+import { accessRoutes } from "./access.ts";
+import { clusterRoutes } from "./cluster.ts";
+import { runRoutes } from "./runs.ts";
+import { scheduleRoutes } from "./schedules.ts";
+import { scriptRoutes } from "./scripts.ts";
+import { sessionRoutes } from "./session.ts";
+
+/** The whole API. What is listed here is served, described in OpenAPI, and covered by the tests that walk every route. */
+export const ROUTES: Route[] = [
+  // One file to a line.
+  ...scheduleRoutes,
+  ...runRoutes,
+  ...scriptRoutes,
+  ...clusterRoutes,
+  ...accessRoutes,
+  ...sessionRoutes,
+];

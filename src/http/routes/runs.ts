@@ -1,0 +1,65 @@
+import { z } from "zod";
+import { enqueueRequest, logQuery, reportRequest, runQuery } from "../../model/requests.ts";
+import { listOf, runView } from "../../model/views.ts";
+import { readLog } from "../../service/logs.ts";
+import { enqueueRuns } from "../../service/run-requests.ts";
+import { cancelRun, getRun, listRuns, reportStatus, retryRun, withdrawRun } from "../../service/runs.ts";
+import { bearerToken } from "../gate.ts";
+import { type Route, route } from "../route.ts";
+
+export const runRoutes: Route[] = [
+  route("GET /runs", {
+    summary: "List runs, newest first",
+    permission: "view",
+    query: runQuery,
+    response: listOf(runView),
+    call: (context, { query }) => listRuns(context, query),
+  }),
+  route("POST /runs", {
+    summary: "Enqueue a run of a script",
+    permission: "create",
+    body: enqueueRequest,
+    status: 202,
+    response: runView,
+    call: async (context, { body }) => (await enqueueRuns(context, [body]))[0],
+  }),
+  route("GET /runs/{run}", {
+    summary: "Show a run with its attempts",
+    permission: "view",
+    response: runView,
+    call: (context, { path }) => getRun(context, path.run),
+  }),
+  route("GET /runs/{run}/log", {
+    summary: "Read a run's log, or follow it until the run ends",
+    permission: "view",
+    query: logQuery,
+    produces: "text/plain",
+    call: (context, { path, query, signal }) => readLog(context, path.run, query, signal),
+  }),
+  route("POST /runs/{run}/cancel", {
+    summary: "Cancel a run",
+    permission: "run",
+    response: runView,
+    call: (context, { path }) => cancelRun(context, path.run),
+  }),
+  route("POST /runs/{run}/withdraw", {
+    summary: "Withdraw a run that has not started",
+    permission: "run",
+    response: runView,
+    call: (context, { path }) => withdrawRun(context, path.run),
+  }),
+  route("POST /runs/{run}/retry", {
+    summary: "Give an ended run another attempt",
+    permission: "run",
+    status: 202,
+    response: runView,
+    call: (context, { path }) => retryRun(context, path.run),
+  }),
+  route("POST /runs/{run}/status", {
+    summary: "Report on an attempt, with that attempt's own bearer token",
+    permission: "none",
+    body: reportRequest,
+    response: z.object({ status: runView.shape.status, counted: z.boolean() }),
+    call: (context, { path, body, request }) => reportStatus(context, path.run, bearerToken(request) ?? "", body),
+  }),
+];

@@ -1,0 +1,62 @@
+import { linkView, passwordRequest, sessionView, setupRequest, signInRequest } from "../../model/access-views.ts";
+import { iso } from "../../model/fields.ts";
+import { validate } from "../../model/validate.ts";
+import { changePassword, createLink, setUp, signIn, viewSession } from "../../service/sessions.ts";
+import { publicUrl } from "../gate.ts";
+import { type Route, route } from "../route.ts";
+
+export const sessionRoutes: Route[] = [
+  route("GET /session", {
+    summary: "Show who is asking, and what they may do",
+    permission: "signed_in",
+    response: sessionView,
+    call: (context, { caller }) => viewSession(context, caller),
+  }),
+  route("POST /session", {
+    summary: "Sign in with a password or a link",
+    permission: "none",
+    body: signInRequest,
+    response: sessionView,
+    call: async (context, { body, gate, reply }) => {
+      const given = validate(signInRequest, body);
+      const check = () => signIn(context, given);
+      return gate.enter(reply, await ("name" in given ? gate.throttle.guess(reply, given.name, check) : check()));
+    },
+  }),
+  route("DELETE /session", {
+    summary: "Sign out",
+    permission: "none",
+    call: (_, { gate, reply }) => gate.leave(reply),
+  }),
+  route("POST /session/password", {
+    summary: "Change one's own password",
+    permission: "signed_in",
+    body: passwordRequest,
+    response: sessionView,
+    call: async (context, { body, caller, gate, reply }) => {
+      const given = validate(passwordRequest, body);
+      return gate.enter(
+        reply,
+        await gate.throttle.guess(reply, caller.name, () => changePassword(context, caller, given)),
+      );
+    },
+  }),
+  route("POST /session/link", {
+    summary: "Make a one-time link that signs a browser in as the caller",
+    permission: "signed_in",
+    status: 201,
+    response: linkView,
+    call: async (context, { caller }) => {
+      const { secret, expires_at } = await createLink(context, caller);
+      return { url: `${publicUrl(context.engine)}/sign-in#${secret}`, expires_at: iso(expires_at) };
+    },
+  }),
+  route("POST /setup", {
+    summary: "Create the first admin",
+    permission: "none",
+    body: setupRequest,
+    status: 201,
+    response: sessionView,
+    call: async (context, { body, gate, reply }) => gate.enter(reply, await setUp(context, body)),
+  }),
+];

@@ -1,0 +1,133 @@
+import type { AddressInfo } from "node:net";
+import cookies from "@fastify/cookie";
+import fastify, { type FastifyInstance, type FastifyRequest } from "fastify";
+import type { Engine } from "../engine/engine.ts";
+import { type TickwellError, unavailable } from "../model/errors.ts";
+import { setupToken } from "../service/users.ts";
+import { text } from "../timing/text.ts";
+import { CONSOLE_FOLDER, serveConsole } from "./console.ts";
+import { basePath, Gate, publicUrl } from "./gate.ts";
+import { mount } from "./mount.ts";
+import { openApi } from "./openapi.ts";
+import { Refusal, sendProblem } from "./problems.ts";
+import { ROUTES } from "./routes/index.ts";
+import { Streams } from "./streams.ts";
+
+const CLOSE_MS = 2000;
+
+const HEADERS = {
+  "content-security-policy":
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; object-src 'none'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "same-origin",
+  "cross-origin-resource-policy": "same-origin",
+  "cache-control": "no-store",
+};
+
+export interface ServerOptions {
+  host: string;
+  port: number;
+  /** Held in memory only. It acts as "admin", with every permission. */
+  admin_token?: string;
+  /** Where the built console is. Default: the package's own. */
+  console_folder?: string;
+}
+
+export interface Server {
+  url: string;
+  /** The one-time link that creates the first admin; null once there is a user. */
+  setupLink(): Promise<string | null>;
+  close(): Promise<void>;
+}
+
+/** Every body is JSON, whatever its Content-Type says: `curl -d` calls it a form. */
+async function parseBody(_: FastifyRequest, body: Buffer): Promise<unknown> {
+  try {
+    return body.length === 0 ? undefined : JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(body));
+  } catch (error) {
+    const why = (error as Error).message.replace(/\p{Surrogate}/gu, "");
+    throw new Refusal(
+      400,
+      "bad_json",
+      text(
+        `The body must be JSON in UTF-8, such as {"name": "backup"}. ${why}`,
+        `Тело запроса должно быть JSON в UTF-8, например {"name": "backup"}. ${why}`,
+      ),
+    );
+  }
+}
+
+async function build(engine: Engine, streams: Streams, options: ServerOptions): Promise<FastifyInstance> {
+  const base = basePath(engine);
+  const app = fastify({
+    bodyLimit: 2 ** 20,
+    requestTimeout: 120_000,
+    trustProxy: engine.settings.trust_proxy,
+    // Node's limit on a request's head bounds a path already; the operations refuse a long name in their own words.
+    routerOptions: { maxParamLength: 2 ** 16 },
+    // A proxy may strip the sub-path or leave it on.
+    rewriteUrl: ({ url = "/" }) =>
+      base && url.startsWith(base) && /^([/?]|$)/.test(url.slice(base.length))
+        ? url.slice(base.length).replace(/^\/?/, "/")
+        : url,
+    frameworkErrors: (error, request, reply) => sendProblem(engine, error, request, reply),
+    return503OnClosing: false,
+  });
+  app.setErrorHandler((error, request, reply) => sendProblem(engine, error, request, reply));
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", { parseAs: "buffer" }, parseBody);
+  app.addHook("onRequest", async (_, reply) => void reply.headers(HEADERS));
+  app.decorateRequest("caller", null);
+  await app.register(cookies);
+
+  const gate = new Gate(engine, options.admin_token);
+  for (const route of ROUTES) mount(app, gate, streams, route);
+  app.get("/api/openapi.json", async () => openApi(ROUTES, "v1", base));
+  app.get("/api/v2/openapi.json", async () => openApi(ROUTES, "v2", base));
+  await serveConsole(app, engine, options.console_folder ?? CONSOLE_FOLDER);
+  return app;
+}
+
+function cannotListen({ host, port }: ServerOptions, { code, message }: NodeJS.ErrnoException): TickwellError {
+  if (code !== "EADDRINUSE")
+    return unavailable(
+      "cannot_listen",
+      text(
+        `Can't listen on ${host}, port ${port}: ${message}`,
+        `Не удалось открыть порт ${port} на ${host}: ${message}`,
+      ),
+    );
+  return unavailable(
+    "port_busy",
+    text(
+      `Port ${port} on ${host} is already in use. Stop what uses it, or choose another port.`,
+      `Порт ${port} на ${host} уже занят. Освободите его или выберите другой.`,
+    ),
+  );
+}
+
+/** Serves the API and the console, and sets `engine.address`. */
+export async function listen(engine: Engine, options: ServerOptions): Promise<Server> {
+  const streams = new Streams();
+  const app = await build(engine, streams, options);
+  await app.ready();
+  await app.listen({ host: options.host, port: options.port }).catch((error) => {
+    throw cannotListen(options, error);
+  });
+  const host = ["0.0.0.0", "::"].includes(options.host) ? "127.0.0.1" : options.host;
+  const url = `http://${host.includes(":") ? `[${host}]` : host}:${(app.server.address() as AddressInfo).port}`;
+  engine.address = url;
+  return {
+    url,
+    async setupLink() {
+      const token = await setupToken(engine.store);
+      return token && `${publicUrl(engine)}/setup#${token}`;
+    },
+    async close() {
+      streams.endAll();
+      const impatience = setTimeout(() => app.server.closeAllConnections(), CLOSE_MS);
+      await app.close();
+      clearTimeout(impatience);
+    },
+  };
+}

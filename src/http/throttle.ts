@@ -1,0 +1,46 @@
+import type { FastifyReply } from "fastify";
+import type { Clock } from "../model/clock.ts";
+import { text } from "../timing/text.ts";
+import { Refusal } from "./problems.ts";
+
+const WINDOW_MS = 5 * 60_000;
+const PER_NAME = 10;
+const PER_ADDRESS = 50;
+
+/** Limits wrong guesses from each address. It never locks a user out for what is tried from elsewhere. */
+export class Throttle {
+  /** In the order in which they expire. */
+  private readonly counts = new Map<string, { guesses: number; until: number }>();
+  private readonly clock: Clock;
+
+  constructor(clock: Clock) {
+    this.clock = clock;
+  }
+
+  /** A guess counts from its start, so that many at once gain nothing, and is forgiven if it proves right. */
+  async guess<T>(reply: FastifyReply, name: string, check: () => Promise<T>): Promise<T> {
+    const now = this.clock.elapsed();
+    for (const [key, { until }] of this.counts) {
+      if (until > now) break;
+      this.counts.delete(key);
+    }
+    const { ip } = reply.request;
+    const limits = [[ip, PER_ADDRESS] as const, [`${ip} ${name.trim().toLowerCase()}`, PER_NAME] as const];
+    const counts = limits.map(([key, most]) => {
+      const count = this.counts.get(key) ?? { guesses: 0, until: now + WINDOW_MS };
+      this.counts.set(key, count);
+      if (count.guesses < most) return count;
+      const wait = Math.ceil((count.until - now) / 1000);
+      reply.header("retry-after", wait);
+      throw new Refusal(
+        429,
+        "too_many_attempts",
+        text(`Too many attempts. Try again in ${wait} s.`, `Слишком много попыток. Повторите через ${wait} с.`),
+      );
+    });
+    for (const count of counts) count.guesses++;
+    const result = await check();
+    for (const count of counts) count.guesses--;
+    return result;
+  }
+}
