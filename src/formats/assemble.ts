@@ -8,7 +8,7 @@ import { canonicalZone, type Text, text } from "../timing/index.ts";
 import { draftChecker } from "./drafts.ts";
 import { about, clip, type Line, type Reading, type ReadOptions } from "./reading.ts";
 
-type Contents = Omit<FileSet, "files" | "folders">;
+type Contents = Omit<FileSet, "files" | "digests" | "folders">;
 
 const SCHEDULES_BETWEEN_PAUSES = 200;
 const MAX_CYCLES = 20;
@@ -22,7 +22,7 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
     includer?.timezone ??
     options.timezone ??
     own.timezone ??
-    (includer ? zoneOf(includer.reading) : (settings.timezone ?? defaults.timezone));
+    (includer ? zoneOf(includer.reading) : (settings.timezone ?? options.default_timezone ?? defaults.timezone));
 
   const connections = new Map<string, string>();
   const scripts: Contents["scripts"] = [];
@@ -40,7 +40,7 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
       const zone = zoneOf(reading);
       const timezone = canonicalZone(zone) ?? reading.abandon(null, unknownZone(zone));
       if (format !== "yaml") reading.warn(null, migrationNotice(timezone));
-      const check = draftChecker(reading, { now: options.now, timezone, max_jitter_seconds });
+      const check = draftChecker(reading, { now: options.now, anchor: options.anchor, timezone, max_jitter_seconds });
       for (const [index, draft] of drafts.entries()) {
         const schedule = check(draft);
         if (schedule && claim.key(schedule.definition.key, reading, schedule.line)) schedules.push(schedule);

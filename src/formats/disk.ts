@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { dirname, extname, isAbsolute, join, resolve } from "node:path";
@@ -29,6 +30,7 @@ interface Request extends Include {
 export async function readFiles(paths: string[], options: ReadOptions): Promise<FileSet> {
   const readings: Reading[] = [];
   const files: FileSet["files"] = [];
+  const digests = new Map<string, string>();
   const folders: string[] = [];
   const seen = new Set<string>();
   const passwd = await readFile("/etc/passwd", "utf8").catch(() => "");
@@ -69,6 +71,7 @@ export async function readFiles(paths: string[], options: ReadOptions): Promise<
         REASONS[found.code ?? ""] ?? text(`Can't be read (${found.code}).`, `Не удаётся прочитать (${found.code}).`),
       );
     if (found.length > MAX_FILE_BYTES) return refuse(TOO_LARGE);
+    digests.set(absolute, createHash("sha256").update(found).digest("hex"));
     // Packages leave empty files in /etc/cron.d, and one of those must not stop its neighbours.
     if (found.length === 0 && request.listed && reading.format === "system-crontab")
       return reading.warn(null, text("The file is empty.", "Файл пуст."));
@@ -86,7 +89,7 @@ export async function readFiles(paths: string[], options: ReadOptions): Promise<
   }
 
   for (const path of paths) await visit({ path, line: null, format: options.format, chain: [] });
-  return { ...(await assemble(readings, options)), files, folders };
+  return { ...(await assemble(readings, options)), files, digests, folders };
 }
 
 /** A folder's names, or a file's bytes up to one past the limit: a pipe or a device has no size to ask for. */

@@ -24,5 +24,6 @@ export async function readText(file: string, content: string, options: ReadOptio
         ),
       );
   });
-  return { ...(await assemble([reading], options)), files: [{ path: file, format: reading.format }], folders: [] };
+  const files = [{ path: file, format: reading.format }];
+  return { ...(await assemble([reading], options)), files, digests: new Map(), folders: [] };
 }

@@ -9,6 +9,10 @@ export interface ReadOptions {
   now: number;
   /** Wins over the files' `timezone` setting, which wins over the host's zone. */
   timezone?: string;
+  /** Stands in for the host's zone. */
+  default_timezone?: string;
+  /** The schedules may be stored already, so the caller checks what depends on their anchors. */
+  anchor?: "unknown";
   max_jitter_seconds?: number;
   format?: Format;
   name?: string;

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import type { Text } from "../timing/text.ts";
+import { type Text, text } from "../timing/text.ts";
 import { type AlertRule, alertRule } from "./alert.ts";
+import { TickwellError } from "./errors.ts";
 import { shortText } from "./fields.ts";
 import { type ScheduleDefinition, scheduleInput } from "./schedule.ts";
 import { type ScriptDefinition, scriptDefinition } from "./script.ts";
@@ -58,6 +59,8 @@ export interface FileSet {
   alerts: (Place & { rule: AlertRule })[];
   /** Every file that was read, includes too. */
   files: { path: string; format: Format }[];
+  /** A hash of each file's bytes, by its path. */
+  digests: Map<string, string>;
   /** Every folder that stood for its files: a new file there changes the set. */
   folders: string[];
   errors: FileProblem[];
@@ -65,3 +68,20 @@ export interface FileSet {
 }
 
 export const placeOf = ({ file, line }: Place): string => (line === null ? file : `${file}:${line}`);
+
+/** Refuses a set of files. Its message has one `file:line: cause` on each line. */
+export class FileErrors extends TickwellError {
+  readonly problems: FileProblem[];
+
+  constructor(problems: FileProblem[]) {
+    const errors = problems.map((problem) => ({ field: placeOf(problem), text: problem.text }));
+    const say = (language: keyof Text): string =>
+      errors.map((each) => `${each.field}: ${each.text[language]}`).join("\n");
+    super("invalid", "invalid", text(say("en"), say("ru")), errors);
+    this.problems = problems;
+  }
+}
+
+export function refuseOver(problems: FileProblem[]): void {
+  if (problems.length > 0) throw new FileErrors(problems);
+}

@@ -120,8 +120,19 @@ export const changeQuery = z.strictObject({
   ...pageQuery.shape,
 });
 
+const place = { file: z.string().max(4096), line: z.int().nullable() };
+const anyFields = z.record(z.string(), z.unknown());
+
 export const importRequest = z.strictObject({
-  content: z.string(),
+  content: z.string().optional().describe("The text of one file"),
+  definitions: z
+    .strictObject({
+      schedules: z.array(z.strictObject({ ...place, definition: anyFields, host_bound: z.boolean() })),
+      scripts: z.array(z.strictObject({ ...place, id: shortText, definition: anyFields })),
+      alerts: z.array(z.strictObject({ ...place, rule: anyFields })),
+    })
+    .optional()
+    .describe("Instead of content: what the client has read from files on its own side"),
   name: shortText.optional().describe("The file's name: it gives the format, and a crontab's keys"),
   format: z.enum(FORMATS).optional(),
   timezone: z.string().max(100).optional(),

@@ -165,7 +165,7 @@ export interface ScheduleEnvironment {
   timezone: string;
   max_jitter_seconds: number;
   /** Of the schedule being edited: whether a timing ever ticks can depend on it. */
-  anchor?: number;
+  anchor?: number | "unknown";
 }
 
 /** Checks untrusted input, and throws an error that names the field. */

@@ -42,7 +42,7 @@ export async function changeScripts(
     const was = stored.get(id);
     return !(was?.owner === owner && was.source === source && same(was.definition, definition));
   });
-  for (const { id, definition } of changed) check(core, id, definition, definitions);
+  for (const { id, definition } of changed) checkScript(core, id, definition, definitions);
   if (changed.length + remove.length === 0) return;
 
   await putScripts(
@@ -65,7 +65,8 @@ export function checkScriptId(id: string): void {
     throw invalidField("id", text(`"${id}" is reserved.`, `Имя «${id}» зарезервировано.`));
 }
 
-function check(
+/** `all` holds the stored scripts as they are going to be. */
+export function checkScript(
   { catalog, settings }: Core,
   id: string,
   definition: ScriptDefinition,

@@ -56,8 +56,9 @@ function refuseIfNeverTicks(spec: TimingSpec, now: number, anchor: number | null
 /**
  * Checks an untrusted timing and returns its stored form, or throws a TimingError.
  * Whether a `/n` ever ticks can depend on its anchor, so pass the stored one when checking an existing schedule.
+ * With "unknown", a mask that counts from an anchor is given the benefit of the doubt, whatever the time of day.
  */
-export function normalizeTiming(spec: TimingSpec, now: number, anchor?: number | null): TimingSpec {
+export function normalizeTiming(spec: TimingSpec, now: number, anchor?: number | null | "unknown"): TimingSpec {
   const { kind } = spec;
   if (!KINDS.includes(kind)) {
     const form = text(`one of ${KINDS.join(", ")}`, `одно из значений ${KINDS.join(", ")}`);
@@ -66,6 +67,7 @@ export function normalizeTiming(spec: TimingSpec, now: number, anchor?: number |
   const timezone = typeof spec.timezone === "string" ? canonicalZone(spec.timezone) : null;
   if (!timezone) throw unknownZone(spec.timezone);
   const normal = { kind, preset: readPreset(kind, spec.preset ?? {}, timezone), timezone, ...readWindow(spec) };
-  refuseIfNeverTicks(normal, now, anchor ?? initialAnchor(normal, now));
+  const from = typeof anchor === "number" ? anchor : initialAnchor(normal, now);
+  if (anchor !== "unknown" || kind !== "mask" || from === null) refuseIfNeverTicks(normal, now, from);
   return normal;
 }
