@@ -1,0 +1,16 @@
+import type { FileProblem, FileSet } from "../model/file.ts";
+import { text } from "../timing/text.ts";
+
+/** Settings and connections belong to a server instead of its database, so an import can only report them. */
+export function notImported({ settings, connections, files }: FileSet): FileProblem[] {
+  // The zone is no loss: it is written into each schedule.
+  const names = [
+    ...Object.keys(settings).flatMap((name) => (name === "timezone" ? [] : `settings.${name}`)),
+    ...Object.keys(connections).map((name) => `connections.${name}`),
+  ].join(", ");
+  const message = text(
+    `Not imported: ${names}. Give these to the server in its tickwell.yaml.`,
+    `Не импортировано: ${names}. Задайте их серверу в его tickwell.yaml.`,
+  );
+  return names ? [{ file: files[0]?.path ?? "", line: null, text: message }] : [];
+}

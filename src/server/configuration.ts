@@ -1,0 +1,88 @@
+import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { formatOf } from "../formats/formats.ts";
+import { type ReadOptions, readFiles } from "../formats/index.ts";
+import { type FileSet, refuseOver } from "../model/file.ts";
+import { resolveSettings, type Settings, type SettingsInput } from "../model/settings.ts";
+import { stateFolder } from "./local.ts";
+
+export type ReadFlags = Pick<ReadOptions, "format" | "name" | "user" | "fallback_script" | "run_on_create">;
+export type ServerSettings = Settings & { database: string };
+
+const DEFAULT_FILES = ["tickwell.yaml", "tickwell.yml"];
+/** Crontabs and pipes are read from these. Nothing of ours belongs beside them. */
+const SYSTEM_FOLDER = /^\/(etc|var\/spool|dev|proc)(\/|$)/;
+
+/** What the command line asks to be served, and where everything that goes with it lies. */
+export class Configuration {
+  /** The folder of the first YAML file, else of the first file, else the current one. */
+  readonly folder: string;
+  private files: string[];
+  private readonly given: SettingsInput;
+  private readonly flags: ReadFlags;
+  private readonly default_data_dir: string;
+  private readonly scripts: string[];
+
+  /** `given` holds the flags and variables, which win over the files. */
+  constructor(files: string[], given: SettingsInput, flags: ReadFlags) {
+    this.files = files;
+    this.given = given;
+    this.flags = flags;
+    const yaml = files.find((file) => (flags.format ?? formatOf(file)) === "yaml");
+    const first = resolve(yaml ?? files[0] ?? ".");
+    this.folder = existsSync(first) && statSync(first).isDirectory() ? first : dirname(first);
+    this.default_data_dir = dataFolderFor(this.folder);
+    const homes = yaml ? [this.folder] : SYSTEM_FOLDER.test(this.folder) ? ["."] : [this.folder, "."];
+    this.scripts = homes.map((home) => resolve(home, "scripts"));
+  }
+
+  /** Need not exist yet. */
+  get scripts_folder(): string {
+    return this.scripts.find(existsSync) ?? String(this.scripts[0]);
+  }
+
+  /** The paths whose change, or appearance, changes the set. */
+  pathsOf(set: FileSet): string[] {
+    const paths = [...set.files.map((file) => file.path), ...set.folders];
+    return this.files.length > 0 ? paths : DEFAULT_FILES.map((file) => resolve(file));
+  }
+
+  /** What changes the meaning of the files, besides their bytes. */
+  get reading(): Omit<ReadOptions, "now"> {
+    return { ...this.flags, timezone: this.given.timezone, max_jitter_seconds: this.given.max_jitter_seconds };
+  }
+
+  read(): Promise<FileSet> {
+    // Once found it stays, so that its absence is an error instead of an empty set.
+    if (this.files.length === 0) this.files = DEFAULT_FILES.filter((file) => existsSync(file)).slice(0, 1);
+    return readFiles(this.files, { ...this.reading, now: Date.now(), anchor: "unknown" });
+  }
+
+  async readValid(): Promise<FileSet> {
+    const set = await this.read();
+    refuseOver(set.errors);
+    return set;
+  }
+
+  settingsOf(set: FileSet): ServerSettings {
+    const settings = resolveSettings({ data_dir: this.default_data_dir }, set.settings, this.given);
+    const data_dir = resolve(settings.data_dir);
+    return { ...settings, data_dir, database: settings.database ?? join(data_dir, "tickwell.db") };
+  }
+}
+
+/** It follows the files instead of the current folder, so that one command finds one history, and one lock, from anywhere. */
+function dataFolderFor(folder: string): string {
+  const beside = join(folder, ".tickwell");
+  if (existsSync(beside) || (!SYSTEM_FOLDER.test(folder) && isWritable(folder))) return beside;
+  return join(stateFolder(), "data", folder);
+}
+
+function isWritable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,87 @@
+import { randomBytes } from "node:crypto";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { TickwellError, unavailable } from "../model/errors.ts";
+import { lockFile } from "../store/sqlite/lock.ts";
+import { text } from "../timing/text.ts";
+import { writePrivately } from "./local.ts";
+
+const LOCK = "server.lock";
+
+/** What one server keeps on its own disk. */
+export class DataFolder {
+  readonly path: string;
+  private unlock: (() => void) | null = null;
+
+  constructor(path: string) {
+    this.path = path;
+  }
+
+  /** Whether a server has been here. If so, taking the lock creates nothing. */
+  get used(): boolean {
+    return existsSync(join(this.path, LOCK));
+  }
+
+  /** Creates it if need be, and keeps every other server out until `release` or the end of this process. */
+  claim(): void {
+    this.unlock ??= this.explained(() => {
+      mkdirSync(this.path, { recursive: true, mode: 0o700 });
+      // A folder that holds other things, such as /tmp, is not ours to close.
+      const ours = readdirSync(this.path).every((name) => name.startsWith("tickwell.db"));
+      if (ours && statSync(this.path).uid === process.getuid?.()) chmodSync(this.path, 0o700);
+      return lockFile(join(this.path, LOCK));
+    });
+    if (this.unlock) return;
+    throw unavailable(
+      "data_dir_locked",
+      text(
+        `Another Tickwell server is using the data folder ${this.path}. Stop it, or give this one its own with --data-dir.`,
+        `Папку данных ${this.path} уже использует другой сервер Tickwell. Остановите его или укажите другую через --data-dir.`,
+      ),
+    );
+  }
+
+  release(): void {
+    this.unlock?.();
+  }
+
+  /** Made at the first start, and again if its file is deleted. */
+  adminToken(): string {
+    return this.read("admin-token") ?? this.write("admin-token", randomBytes(32).toString("base64url"));
+  }
+
+  /** The lease of the last process here. We hold its lock, so that process is dead. */
+  get predecessor(): string | undefined {
+    return this.read("lease");
+  }
+
+  rememberLease(token: string): void {
+    this.write("lease", token);
+  }
+
+  private read(name: string): string | undefined {
+    const path = join(this.path, name);
+    return this.explained(() => (existsSync(path) && readFileSync(path, "utf8").trim()) || undefined);
+  }
+
+  private write(name: string, value: string): string {
+    this.explained(() => writePrivately(join(this.path, name), `${value}\n`));
+    return value;
+  }
+
+  private explained<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      if (error instanceof TickwellError) throw error;
+      const { message } = error as Error;
+      throw unavailable(
+        "data_dir_unusable",
+        text(
+          `Can't use the data folder ${this.path} (${message}). Choose another with --data-dir.`,
+          `Папка данных ${this.path} недоступна (${message}). Укажите другую через --data-dir.`,
+        ),
+      );
+    }
+  }
+}

@@ -1,0 +1,144 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Engine } from "../engine/engine.ts";
+import { readFolder, type ScriptsFolder } from "../executors/folder.ts";
+import { readScriptsFolder } from "../executors/index.ts";
+import { type FileProblem, type FileSet, type Place, placeOf, refuseOver } from "../model/file.ts";
+import { INLINE } from "../model/script.ts";
+import { LIVE_SETTINGS } from "../model/settings.ts";
+import { type Applied, applyFiles, leaving } from "../service/apply.ts";
+import { problemAt, scriptWarnings } from "../service/file-checks.ts";
+import { type Part, partsOf } from "../service/file-parts.ts";
+import { checkScriptId, definedTwice } from "../service/script-store.ts";
+import { isPostgresUrl } from "../store/store.ts";
+import type { Configuration, ServerSettings } from "./configuration.ts";
+
+type Places = Map<string, Place>;
+
+const placesOf = (set: FileSet): Places => new Map(set.scripts.map(({ id, file, line }) => [id, { file, line }]));
+const unlined = (problems: ScriptsFolder["problems"]): FileProblem[] =>
+  problems.map((each) => ({ ...each, line: null }));
+
+const partsFor = (set: FileSet, { reading }: Configuration, { database, instance_id }: ServerSettings): Part[] =>
+  partsOf(set, { shared: isPostgresUrl(database), instance: instance_id, reading });
+
+/** `elsewhere` says where else an id is defined, if it is. */
+function clashes(folder: ScriptsFolder, elsewhere: (id: string) => string | null | undefined): FileProblem[] {
+  const twice = folder.scripts.flatMap(({ id, source_file }) =>
+    problemAt({ file: source_file, line: null }, () => {
+      checkScriptId(id);
+      const other = elsewhere(id);
+      if (other !== undefined) throw definedTwice(id, other);
+    }),
+  );
+  return [...unlined(folder.duplicates), ...twice];
+}
+
+function placeIn(places: Places, id: string): string | undefined {
+  const place = places.get(id);
+  return place && placeOf(place);
+}
+
+/** Refuses all that can be refused with no database, and without running any script. */
+export async function checkOffline(
+  set: FileSet,
+  configuration: Configuration,
+  settings: ServerSettings,
+): Promise<void> {
+  partsFor(set, configuration, settings);
+  const folder = await readFolder(configuration.scripts_folder, async () => ({ options: {} }));
+  const places = placesOf(set);
+  refuseOver(clashes(folder, (id) => placeIn(places, id)));
+}
+
+/** Gives an engine what the files and the scripts folder say. It keeps no schedule in memory. */
+export class Served {
+  private readonly engine: Engine;
+  private readonly configuration: Configuration;
+  /** As they were at the start: most can't change afterwards. */
+  private readonly settings: ServerSettings;
+  private folder: ScriptsFolder = { scripts: [], problems: [], duplicates: [] };
+  private installed: ScriptsFolder["scripts"] = [];
+  /** Of the scripts in the last good set. */
+  private places: Places = new Map();
+
+  constructor(engine: Engine, configuration: Configuration, settings: ServerSettings) {
+    this.engine = engine;
+    this.configuration = configuration;
+    this.settings = settings;
+  }
+
+  /** The folder's files that can't run. They stop nothing else. */
+  get script_problems(): FileProblem[] {
+    return unlined(this.folder.problems);
+  }
+
+  get script_count(): number {
+    return this.installed.length + this.places.size;
+  }
+
+  async readScripts(): Promise<void> {
+    this.folder = await readScriptsFolder(this.configuration.scripts_folder, this.engine.executors);
+  }
+
+  /** Offers the scripts that were last read, or throws if one is defined twice. */
+  installScripts(places = this.places, owners = this.engine.catalog.files.map((each) => each.owner)): void {
+    const { catalog, store, executors } = this.engine;
+    const elsewhere = (id: string): string | null | undefined => {
+      const stored = catalog.stored.get(id);
+      // What our own files stored earlier is about to be replaced by what they say now.
+      const ours = stored?.owner && (store.dialect.engine === "sqlite" || owners.includes(stored.owner));
+      return placeIn(places, id) ?? (ours ? undefined : stored?.source);
+    };
+    refuseOver(clashes(this.folder, elsewhere));
+    for (const { id } of this.installed) catalog.local.delete(id);
+    this.installed = this.folder.scripts;
+    for (const { source_file, ...script } of this.installed)
+      catalog.local.set(script.id, { ...script, source: source_file });
+    if (this.installed.length > 0) executors.warm();
+    this.engine.reconfigured();
+  }
+
+  async wouldRemove(set: FileSet): Promise<boolean> {
+    const places = placesOf(set);
+    if ([...this.places.keys()].some((id) => !places.has(id))) return true;
+    for (const part of partsFor(set, this.configuration, this.settings))
+      if ((await leaving(this.engine.store, part)).length > 0) return true;
+    return false;
+  }
+
+  /** All or nothing. The settings are left to `reconfigure`. */
+  async apply(set: FileSet): Promise<Applied> {
+    const { engine } = this;
+    refuseOver(set.errors);
+    const [parts, places] = [partsFor(set, this.configuration, this.settings), placesOf(set)];
+    this.installScripts(
+      places,
+      parts.map((part) => part.owner),
+    );
+    const applied = await applyFiles(engine, parts);
+    this.places = places;
+    engine.catalog.connections = set.connections;
+    await engine.catalog.refresh();
+    engine.hint("catalog");
+    engine.reconfigured();
+    const spawns =
+      set.schedules.some((each) => each.definition.script_id === INLINE) ||
+      [...engine.catalog.stored.values()].some((each) => each.definition.type === "shell");
+    if (spawns) engine.executors.warm();
+    return { ...applied, warnings: [...set.warnings, ...applied.warnings, ...scriptWarnings(engine.catalog, set)] };
+  }
+
+  /** Changes the settings that can change now. Gives their names, and the names of those that must wait for a restart. */
+  reconfigure(set: FileSet): { changed: string[]; stale: string[] } {
+    const { engine } = this;
+    if (engine.state === "stopping") return { changed: [], stale: [] };
+    const wanted = this.configuration.settingsOf(set);
+    const changed = LIVE_SETTINGS.filter((name) => !isDeepStrictEqual(wanted[name], engine.settings[name]));
+    Object.assign(engine.settings, Object.fromEntries(changed.map((name) => [name, wanted[name]])));
+    engine.reconfigured();
+    const stale = (Object.keys({ ...this.settings, ...wanted }) as (keyof ServerSettings)[]).filter(
+      (name) => !LIVE_SETTINGS.some((live) => live === name) && !isDeepStrictEqual(wanted[name], this.settings[name]),
+    );
+    return { changed, stale };
+  }
+}
