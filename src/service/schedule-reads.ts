@@ -2,15 +2,14 @@ import type { z } from "zod";
 import { queryRows } from "../engine/timings.ts";
 import { need } from "../model/access.ts";
 import { invalidField } from "../model/errors.ts";
-import { iso } from "../model/fields.ts";
 import { readPlacement } from "../model/instance.ts";
-import { previewRequest, type Reference, scheduleQuery } from "../model/requests.ts";
-import { parseTiming } from "../model/schedule.ts";
+import { previewOf, readPreviewRequest } from "../model/preview.ts";
+import { type previewRequest, type Reference, scheduleQuery } from "../model/requests.ts";
 import { validate } from "../model/validate.ts";
 import type { PreviewView, ScheduleList, ScheduleSnapshot } from "../model/views.ts";
 import * as lists from "../store/schedule-list.ts";
 import { scheduleValues } from "../store/schedules.ts";
-import { previewTiming, text } from "../timing/index.ts";
+import { text } from "../timing/index.ts";
 import type { Context } from "./context.ts";
 import { scheduleAt } from "./find.ts";
 import { cursorOf, pageRequest } from "./paging.ts";
@@ -53,25 +52,14 @@ export async function listSchedules(
 export async function previewSchedule(context: Context, input: z.input<typeof previewRequest>): Promise<PreviewView> {
   const { engine, actor, language } = context;
   need(actor, "view");
-  const { from = engine.store.clock.now(), count = 5, last_tick_at, ...fields } = validate(previewRequest, input);
-  if (fields.kind === "query") need(actor, "scripts");
-  if (last_tick_at !== undefined && last_tick_at > from)
-    throw invalidField("last_tick_at", text('Must not be after "from".', "Не может быть позже from."));
-  const timing = parseTiming(fields, { now: from, timezone: engine.settings.timezone });
+  const request = readPreviewRequest(input, { now: engine.store.clock.now(), timezone: engine.settings.timezone });
+  const { timing } = request;
+  if (timing.kind === "query") need(actor, "scripts");
   const rows =
     timing.kind === "query"
       ? await queryRows(engine.executors, timing.preset).catch((error) => {
           throw invalidField("preset.sql", error.text ?? text(error.message, error.message));
         })
       : null;
-  const { missed_policy, missed_limit, grace_seconds } = fields;
-  const shown = previewTiming(timing, { from, count, rows, last_tick_at, missed_policy, missed_limit, grace_seconds });
-  return {
-    preview: shown.preview.map(iso),
-    catch_up: shown.catch_up?.map(iso),
-    timezone: timing.timezone,
-    description: shown.description[language],
-    warnings: shown.warnings.map((warning) => warning[language]),
-    notes: shown.notes.map((note) => ({ at: iso(note.at), message: note.text[language] })),
-  };
+  return previewOf(request, rows, language);
 }
