@@ -5,7 +5,9 @@ import { type Command, InvalidArgumentError } from "commander";
 /** Adds a command. It can't be added without an example. */
 export function define(parent: Command, usage: string, summary: string, examples: [string, ...string[]]): Command {
   const lines = examples.map((example) => `  $ tickwell ${example}`).join("\n");
-  return parent.command(usage).description(summary).addHelpText("after", `\nExamples:\n${lines}`);
+  const command = parent.command(usage).description(summary);
+  const path = parent.parent ? `${parent.name()} ${command.name()}` : command.name();
+  return command.addHelpText("after", `\nExamples:\n${lines}`).showHelpAfterError(`See \`tickwell ${path} --help\`.`);
 }
 
 export interface Json {
@@ -13,8 +15,8 @@ export interface Json {
 }
 export const JSON_FLAG = ["--json", "print JSON, for programs"] as const;
 
-export function wholeNumber(value: string): number {
-  if (!/^\d{1,15}$/.test(value)) throw new InvalidArgumentError("Expected a whole number.");
+export function positiveNumber(value: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(value)) throw new InvalidArgumentError("Expected a whole number above 0.");
   return Number(value);
 }
 

@@ -33,3 +33,6 @@ export const readOptions = (flags: FileFlags) => ({
   fallback_script: flags.fallbackScript,
   run_on_create: flags.runOnCreate,
 });
+
+export const problemLine = ({ file, line, message }: { file: string; line: number | null; message: string }): string =>
+  `${file}${line === null ? "" : `:${line}`}: ${message}`;

@@ -1,9 +1,14 @@
 #!/usr/bin/env node
-import { Command } from "commander";
-import { VERSION } from "../model/version.ts";
-import { serveCommand } from "./commands/serve.ts";
 import { report } from "./failure.ts";
+import { buildProgram } from "./program.ts";
 
-const program = new Command("tickwell").version(VERSION).exitOverride();
-await serveCommand(program);
-await program.parseAsync().catch((error) => process.exit(report(error)));
+// `tickwell list | head` is no failure. A server looks after its own output.
+if (!process.argv.includes("serve"))
+  for (const stream of [process.stdout, process.stderr])
+    stream.on("error", (error) => process.exit(error.code === "EPIPE" ? undefined : report(error)));
+
+try {
+  await (await buildProgram()).parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}

@@ -13,7 +13,7 @@ export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
 export function paint(style: Style | undefined, value: string, stream: NodeJS.WriteStream = process.stdout): string {
   const coloured = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
-  return style && coloured ? styleText(style, value, { validateStream: false }) : value;
+  return style && value && coloured ? styleText(style, value, { validateStream: false }) : value;
 }
 
 /** The answer, on standard output. */

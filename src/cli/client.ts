@@ -1,0 +1,126 @@
+import type { IncomingMessage } from "node:http";
+import { text as readAll } from "node:stream/consumers";
+import type { List, ScheduleSnapshot } from "../model/views.ts";
+import { findLocalServer } from "../server/local.ts";
+import { badUsage, Failure, fieldLines } from "./failure.ts";
+import { language, say } from "./language.ts";
+
+type Method = "GET" | "POST" | "PATCH" | "DELETE";
+export type Query = Record<string, string | number | boolean | null | undefined>;
+
+const PAGE = 1000;
+const ANSWER_MS = 120_000;
+
+/** The local token is only ever paired with the address that was stored beside it. */
+export function server(): { url: string; token: string } {
+  const { TICKWELL_URL: url, TICKWELL_TOKEN: given } = process.env;
+  const token = given?.trim();
+  if (token && !/^[!-~]+$/.test(token))
+    throw badUsage(say("TICKWELL_TOKEN holds characters that no token has.", "В TICKWELL_TOKEN недопустимые символы."));
+  if (!url) {
+    const local = findLocalServer();
+    if (local) return { url: local.url, token: token || local.token };
+    throw new Failure(
+      say(
+        "No server is running for this user.\nStart one with `tickwell serve`, or set TICKWELL_URL and TICKWELL_TOKEN.",
+        "У этого пользователя нет запущенного сервера.\nЗапустите `tickwell serve` или задайте TICKWELL_URL и TICKWELL_TOKEN.",
+      ),
+    );
+  }
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
+    throw badUsage(
+      say(
+        `TICKWELL_URL: expected an address such as https://jobs.example.com, got "${url}".`,
+        `TICKWELL_URL: ожидается адрес вида https://jobs.example.com, получено «${url}».`,
+      ),
+    );
+  if (token) return { url: url.replace(/(\/api\/v\d)?\/*$/, ""), token };
+  throw badUsage(
+    say(
+      "TICKWELL_URL needs TICKWELL_TOKEN as well. Make one with `tickwell token create`, or in the console.",
+      "Вместе с TICKWELL_URL нужен TICKWELL_TOKEN. Создайте его командой `tickwell token create` или в консоли.",
+    ),
+  );
+}
+
+/** A successful response, not yet read. Not `fetch`: that is slow to load, and gives up on a log that stays silent. */
+export async function send(method: Method, path: string, query: Query = {}, body?: object): Promise<IncomingMessage> {
+  const { url, token } = server();
+  const address = new URL(`${url}/api/v1${path}`);
+  for (const [name, value] of Object.entries(query)) if (value != null) address.searchParams.set(name, String(value));
+  const { request } = await (address.protocol === "https:" ? import("node:https") : import("node:http"));
+  const headers = {
+    authorization: `Bearer ${token}`,
+    "accept-language": language(),
+    ...(body && { "content-type": "application/json" }),
+  };
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    const sent = request(address, { method, headers, timeout: query.follow ? 0 : ANSWER_MS }, resolve);
+    sent.on("timeout", () => sent.destroy(new Error("ETIMEDOUT")));
+    sent.on("error", (error) => reject(unreachable(error))).end(body && JSON.stringify(body));
+  });
+  if (Number(response.statusCode) < 300) return response;
+  const problem = await jsonOf<{ detail?: string; errors?: { field: string; message: string }[] }>(response);
+  const fields = response.statusCode === 422 ? fieldLines(problem?.errors ?? []) : "";
+  if (fields) throw badUsage(fields);
+  throw problem?.detail ? new Failure(problem.detail) : stranger(response);
+}
+
+export function unreachable(error: NodeJS.ErrnoException): Failure {
+  const [{ origin }, cause] = [new URL(server().url), error.code ?? error.message];
+  return new Failure(
+    say(
+      `No answer from ${origin} (${cause}).\nIf no server is running there, start one with \`tickwell serve\`.`,
+      `Нет ответа от ${origin} (${cause}).\nЕсли сервер не запущен, запустите его: \`tickwell serve\`.`,
+    ),
+  );
+}
+
+function stranger({ statusCode, headers: { location } }: IncomingMessage): Failure {
+  const [{ origin }, status] = [new URL(server().url), `HTTP ${statusCode}${location ? ` → ${location}` : ""}`];
+  return new Failure(
+    say(
+      `The answer from ${origin} is not Tickwell's (${status}).`,
+      `По адресу ${origin} отвечает не Tickwell (${status}).`,
+    ),
+  );
+}
+
+export const textOf = (response: IncomingMessage): Promise<string> =>
+  readAll(response).catch((error) => Promise.reject(unreachable(error)));
+
+async function jsonOf<T>(response: IncomingMessage): Promise<T | null> {
+  const content = await textOf(response);
+  if (response.statusCode === 204) return null;
+  try {
+    return JSON.parse(content);
+  } catch {
+    throw stranger(response);
+  }
+}
+
+export const get = async <T>(path: string, query?: Query): Promise<T> =>
+  (await jsonOf(await send("GET", path, query))) as T;
+
+export const call = async <T>(method: Method, path: string, body?: object): Promise<T> =>
+  (await jsonOf(await send(method, path, {}, body))) as T;
+
+/** Follows the cursors until it has `most` items, or all. */
+export async function list<T>(path: string, query: Query = {}, most = Number.POSITIVE_INFINITY): Promise<List<T>> {
+  const items: T[] = [];
+  let cursor: string | null = null;
+  do {
+    const page: List<T> = await get(path, { ...query, cursor, limit: Math.min(PAGE, most - items.length) });
+    items.push(...page.items);
+    cursor = page.next_cursor;
+  } while (cursor && items.length < most);
+  return { items, next_cursor: cursor };
+}
+
+export function pathOf(collection: string, name: string | number): string {
+  // These would name the collection itself, or its parent.
+  if (/^\.{0,2}$/.test(String(name))) throw badUsage(say(`"${name}" is not a name.`, `«${name}» — не имя.`));
+  return `/${collection}/${encodeURIComponent(name)}`;
+}
+
+export const getSchedule = (name: string | number): Promise<ScheduleSnapshot> => get(pathOf("schedules", name));

@@ -1,0 +1,143 @@
+import type { Command } from "commander";
+import { PERMISSIONS } from "../../model/access.ts";
+import type { NewTokenView, RoleView, TokenView, UserView } from "../../model/access-views.ts";
+import { hostZone } from "../../timing/zones.ts";
+import { call, get, list, pathOf } from "../client.ts";
+import { define, JSON_FLAG, type Json } from "../define.ts";
+import { Failure } from "../failure.ts";
+import { say } from "../language.ts";
+import { showList } from "../listing.ts";
+import { readPassword } from "../password.ts";
+import { answer, print, remark } from "../terminal.ts";
+import { parseWhen } from "../when.ts";
+import { relative } from "../words.ts";
+
+const done = (flags: Json, value: object, message: string): void => answer(flags, value, () => print(message, "green"));
+
+const permissionsColumn = () => ({
+  title: say("PERMISSIONS", "РАЗРЕШЕНИЯ"),
+  cell: ({ permissions }: { permissions: string[] }) => permissions.join(", "),
+  fit: "wrap" as const,
+});
+
+export function userCommands(program: Command): void {
+  const user = define(program, "user", "Manage the people who can sign in", ["user add ada --role admin", "user list"]);
+  const command = (usage: string, summary: string, example: string): Command =>
+    define(user, usage, summary, [`user ${example}`]).option(...JSON_FLAG);
+
+  command("list", "List users", "list").action(async (flags: Json) => {
+    await showList<UserView>(flags, { path: "/users", empty: say("No users yet.", "Пользователей пока нет.") }, [
+      { title: say("USER", "ПОЛЬЗОВАТЕЛЬ"), cell: (row) => row.name, fit: "cut" },
+      { title: say("ROLE", "РОЛЬ"), cell: (row) => row.role, fit: "cut" },
+      { title: say("ADDED", "ДОБАВЛЕН"), cell: (row) => relative(row.created_at) },
+    ]);
+  });
+
+  command("add <name>", "Add a user; the password is asked for, or read from stdin", "add ada --role operator")
+    .option("--role <role>", "viewer, operator, admin or one of your own", "viewer")
+    .action(async (name: string, flags: Json & { role: string }) => {
+      // Nobody should type a password twice to learn that the server is down or the role misspelt.
+      const { name: role } = await get<RoleView>(pathOf("roles", flags.role));
+      const added = await call<UserView>("POST", "/users", { name, role, password: await readPassword() });
+      done(flags, added, say(`Added ${added.name} as ${role}.`, `Добавлен пользователь ${added.name}, роль ${role}.`));
+    });
+
+  command("passwd <name>", "Set a user's password", "passwd ada < password.txt").action(
+    async (name: string, flags: Json) => {
+      const { id } = await get<UserView>(pathOf("users", name));
+      const changed = await call<UserView>("PATCH", pathOf("users", id), { password: await readPassword() });
+      done(
+        flags,
+        changed,
+        say(`Changed the password of ${changed.name}.`, `Пароль пользователя ${changed.name} изменён.`),
+      );
+    },
+  );
+
+  command("role <name> <role>", "Change a user's role", "role ada admin").action(
+    async (name: string, role: string, flags: Json) => {
+      const changed = await call<UserView>("PATCH", pathOf("users", name), { role });
+      done(
+        flags,
+        changed,
+        say(`${changed.name} is now ${changed.role}.`, `${changed.name}: теперь роль ${changed.role}.`),
+      );
+    },
+  );
+
+  command("rm <name>", "Remove a user", "rm ada").action(async (name: string, flags: Json) => {
+    const removed = await get<UserView>(pathOf("users", name));
+    await call("DELETE", pathOf("users", removed.id));
+    done(flags, removed, say(`Removed ${removed.name}.`, `Пользователь ${removed.name} удалён.`));
+  });
+
+  command("roles", "List roles and their permissions", "roles").action(async (flags: Json) => {
+    await showList<RoleView>(flags, { path: "/roles", empty: say("No roles.", "Ролей нет.") }, [
+      { title: say("ROLE", "РОЛЬ"), cell: (row) => row.name, fit: "cut" },
+      permissionsColumn(),
+    ]);
+  });
+}
+
+export function tokenCommands(program: Command): void {
+  const example = "token create ci --permissions view,run --expires 90d";
+  const token = define(program, "token", "Manage the tokens of programs", [example, "token list"]);
+
+  define(token, "list", "List tokens", ["token list"])
+    .option(...JSON_FLAG)
+    .action(async (flags: Json) => {
+      await showList<TokenView>(flags, { path: "/tokens", empty: say("No tokens yet.", "Токенов пока нет.") }, [
+        { title: "ID", cell: (row) => String(row.id) },
+        { title: say("TOKEN", "ТОКЕН"), cell: (row) => row.name, fit: "cut" },
+        {
+          title: say("EXPIRES", "ИСТЕКАЕТ"),
+          cell: ({ expires_at, expired }) =>
+            expires_at ? { text: relative(expires_at), style: expired ? "red" : undefined } : say("never", "никогда"),
+        },
+        { title: say("MADE BY", "КТО СОЗДАЛ"), cell: (row) => row.created_by, optional: true },
+        permissionsColumn(),
+      ]);
+    });
+
+  define(token, "create <name>", "Create a token and print it, this once", [example])
+    .option("--permissions <list>", `with commas: ${PERMISSIONS.join(", ")}`, "view")
+    .option("--expires <when>", '"90d" or a date (default: never)')
+    .option(...JSON_FLAG)
+    .action(async (name: string, flags: Json & { permissions: string; expires?: string }) => {
+      const { expires } = flags;
+      const made = await call<NewTokenView>("POST", "/tokens", {
+        name,
+        permissions: flags.permissions.trim().split(/[, ]+/),
+        expires_at: expires && parseWhen("--expires", expires, { zone: hostZone(), toward: "future", dayEnd: true }),
+      });
+      answer(flags, made, () => {
+        print(made.token);
+        const may = made.permissions.join(", ");
+        remark(
+          say(
+            `Permissions: ${may}. Save it now: it is not shown again.`,
+            `Разрешения: ${may}. Сохраните токен: больше он показан не будет.`,
+          ),
+        );
+      });
+    });
+
+  define(token, "revoke <name|id>", "Revoke a token", ["token revoke ci"])
+    .alias("rm")
+    .option(...JSON_FLAG)
+    .action(revoke);
+}
+
+async function revoke(name: string, flags: Json): Promise<void> {
+  const { items } = await list<TokenView>("/tokens");
+  const found = items.filter((each) => (/^\d+$/.test(name) ? String(each.id) : each.name) === name);
+  const [token, twin] = found;
+  if (!token) throw new Failure(say(`There is no token "${name}".`, `Токена «${name}» нет.`));
+  const ids = found.map(({ id }) => id).join(", ");
+  if (twin)
+    throw new Failure(
+      say(`Several tokens have that name. Give an id: ${ids}.`, `Таких токенов несколько. Укажите id: ${ids}.`),
+    );
+  await call("DELETE", pathOf("tokens", token.id));
+  done(flags, token, say(`Revoked ${token.name}.`, `Токен ${token.name} отозван.`));
+}

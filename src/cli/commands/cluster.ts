@@ -1,0 +1,127 @@
+import { spawn } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Command } from "commander";
+import type { LinkView } from "../../model/access-views.ts";
+import type { AlertTestView } from "../../model/alert-views.ts";
+import type { InstanceView, RunView, ScriptView } from "../../model/views.ts";
+import { call, get, pathOf } from "../client.ts";
+import { define, JSON_FLAG, type Json, positiveNumber } from "../define.ts";
+import { Failure } from "../failure.ts";
+import { problemLine } from "../file-flags.ts";
+import { say } from "../language.ts";
+import { showList } from "../listing.ts";
+import { printFacts, printTable } from "../table.ts";
+import { answer, print, remark, warn } from "../terminal.ts";
+import { relative, shownValue, state } from "../words.ts";
+
+const QUEUED_MS = 30_000;
+
+export function clusterCommands(program: Command): void {
+  define(program, "open", "Open the console in a browser, signed in", ["open", "open --print"])
+    .option("--print", "only print the link")
+    .option(...JSON_FLAG)
+    .action(open);
+
+  define(program, "scripts [id]", "List the scripts that schedules can run, or show one", [
+    "scripts",
+    "scripts reports/daily",
+  ])
+    .option(...JSON_FLAG)
+    .action(scripts);
+
+  define(program, "instances", "List the servers that share the database", ["instances"])
+    .option(...JSON_FLAG)
+    .action(instances);
+
+  const alert = define(program, "alert", "Try out alerts", ["alert test"]);
+  define(alert, "test", "Send a test alert by every rule, and wait for the outcome", [
+    "alert test",
+    "alert test --rule 2",
+  ])
+    .option("--rule <id>", "only by this rule", positiveNumber)
+    .option("--no-wait", "don't wait for the delivery")
+    .option(...JSON_FLAG)
+    .action(testAlerts);
+}
+
+async function open(flags: Json & { print?: boolean }): Promise<void> {
+  answer(flags, await call<LinkView>("POST", "/session/link"), ({ url, expires_at }) => {
+    print(url);
+    const expiry = relative(expires_at);
+    remark(say(`The link works once, and expires ${expiry}.`, `Ссылка одноразовая и истечёт ${expiry}.`));
+    if (flags.print || !process.stdout.isTTY || !/^https?:\/\//.test(url)) return;
+    const opener = process.env.BROWSER || (process.platform === "darwin" ? "open" : "xdg-open");
+    spawn(opener, [url], { stdio: "ignore", detached: true })
+      .on("error", () => remark(say("Paste it into a browser.", "Откройте её в браузере.")))
+      .unref();
+  });
+}
+
+async function scripts(id: string | undefined, flags: Json): Promise<void> {
+  const originOf = (script: ScriptView): string => script.origin ?? say("database", "база данных");
+  if (id === undefined)
+    await showList<ScriptView>(flags, { path: "/scripts", empty: say("No scripts.", "Скриптов нет.") }, [
+      { title: say("SCRIPT", "СКРИПТ"), cell: (row) => ({ text: row.id, style: "bold" }) },
+      { title: say("TYPE", "ТИП"), cell: (row) => row.type },
+      { title: say("TITLE", "НАЗВАНИЕ"), cell: (row) => row.title, fit: "cut" },
+      { title: say("FROM", "ОТКУДА"), cell: originOf, fit: "cut", optional: true },
+    ]);
+  else
+    answer(flags, await get<ScriptView>(pathOf("scripts", id)), (script) => {
+      print(script.title ? `${script.id}: ${script.title}` : script.id, "bold");
+      printFacts([
+        [say("Type", "Тип"), script.type],
+        [say("From", "Откуда"), originOf(script)],
+        [say("Description", "Описание"), script.description],
+        [say("Params", "Параметры"), script.params && shownValue(script.params)],
+        [say("Definition", "Определение"), script.definition && shownValue(script.definition)],
+      ]);
+    });
+}
+
+async function instances(flags: Json): Promise<void> {
+  const work = ({ scheduling, http }: InstanceView): string =>
+    [scheduling && say("runs", "запуски"), http && "HTTP"].filter(Boolean).join(", ");
+  const shown = await showList<InstanceView>(
+    flags,
+    { path: "/instances", empty: say("No instances.", "Экземпляров нет.") },
+    [
+      { title: say("INSTANCE", "ЭКЗЕМПЛЯР"), cell: (row) => ({ text: row.name, style: "bold" }), fit: "cut" },
+      { title: say("STATUS", "СТАТУС"), cell: (row) => state(row.status) },
+      { title: say("BUSY", "ЗАНЯТО"), cell: (row) => `${row.running}/${row.concurrency}` },
+      { title: say("SEEN", "НА СВЯЗИ"), cell: (row) => relative(row.last_seen_at) },
+      { title: say("VERSION", "ВЕРСИЯ"), cell: (row) => row.version, optional: true },
+      { title: say("SERVES", "ОБСЛУЖИВАЕТ"), cell: work, optional: true },
+      { title: say("LABELS", "МЕТКИ"), cell: (row) => row.labels.join(", "), fit: "cut", optional: true },
+      { title: say("STARTED", "ЗАПУЩЕН"), cell: (row) => relative(row.started_at), optional: true },
+    ],
+  );
+  for (const { name, file_errors } of shown) for (const error of file_errors) warn(`${name}: ${problemLine(error)}`);
+}
+
+async function testAlerts(flags: Json & { rule?: number; wait: boolean }): Promise<void> {
+  const { items } = await call<AlertTestView>("POST", "/alerts/test", { rule_id: flags.rule });
+  if (items.length === 0) throw new Failure(say("There are no alert rules to try.", "Правил оповещения нет."));
+  if (flags.wait) for (const item of items) item.run = await firstOutcome(item.run);
+  answer(flags, { items }, () =>
+    printTable(items, [
+      { title: say("RULE", "ПРАВИЛО"), cell: ({ rule_id }) => String(rule_id) },
+      { title: say("SCRIPT", "СКРИПТ"), cell: ({ run }) => run.script_id, fit: "cut" },
+      { title: say("RUN", "ЗАПУСК"), cell: ({ run }) => String(run.id) },
+      { title: say("STATUS", "СТАТУС"), cell: ({ run }) => state(run.status) },
+      { title: say("NOTE", "ПРИМЕЧАНИЕ"), cell: ({ run }) => run.error ?? run.message, fit: "wrap" },
+    ]),
+  );
+  if (flags.wait && items.some(({ run }) => run.status !== "success")) process.exitCode = 1;
+}
+
+/** The run once it has been tried. One that nothing picks up is given as it is, with the reason. */
+async function firstOutcome(run: RunView): Promise<RunView> {
+  const patience = Date.now() + QUEUED_MS;
+  let latest = run;
+  while (latest.status === "running" || (latest.status === "queued" && Date.now() < patience)) {
+    await sleep(100);
+    latest = await get(pathOf("runs", run.id));
+  }
+  return latest;
+}

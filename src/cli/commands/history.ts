@@ -1,0 +1,83 @@
+import type { Command } from "commander";
+import type { WhyView } from "../../model/insight-views.ts";
+import type { ChangeView, EventView } from "../../model/views.ts";
+import { formatLocal, hostZone } from "../../timing/zones.ts";
+import { get, getSchedule, pathOf } from "../client.ts";
+import { define, JSON_FLAG, type Json } from "../define.ts";
+import { say } from "../language.ts";
+import { type ListFlags, showList, withHistoryFlags } from "../listing.ts";
+import { type Column, printTable } from "../table.ts";
+import { answer, print } from "../terminal.ts";
+import { parseWhen } from "../when.ts";
+import { localTime, shownValue, titleOf } from "../words.ts";
+
+export function historyCommands(program: Command): void {
+  define(program, "why <schedule>", "Explain why a schedule did or did not run", [
+    "why backup",
+    'why backup --at "yesterday 02:30"',
+  ])
+    .option("--at <when>", "a time in the schedule's zone (default: now)")
+    .option(...JSON_FLAG)
+    .action(why);
+
+  withHistoryFlags(
+    define(program, "events <schedule>", "List what the scheduler decided: starts, skips, misses", ["events backup"]),
+  ).action(events);
+
+  withHistoryFlags(
+    define(program, "changes [schedule]", "List who changed what, with old and new values", [
+      "changes backup",
+      "changes",
+    ]),
+  ).action(changes);
+}
+
+async function why(name: string, flags: Json & { at?: string }): Promise<void> {
+  const schedule = await getSchedule(name);
+  const zone = schedule.timezone;
+  const at = flags.at === undefined ? undefined : parseWhen("--at", flags.at, { zone, toward: "past" });
+  answer(flags, await get<WhyView>(`${pathOf("schedules", schedule.id)}/why`, { at }), ({ reasons }) => {
+    print(`${titleOf(schedule)}, ${at ? localTime(zone, at) : say("now", "сейчас")} (${zone})`, "bold");
+    printTable(reasons, [{ title: "", cell: (reason) => reason.message, fit: "wrap" }]);
+  });
+}
+
+const timeColumn = (zone: string): Column<{ at: string }> => ({
+  title: `${say("TIME", "ВРЕМЯ")} (${zone})`,
+  cell: ({ at }) => formatLocal(zone, Date.parse(at)),
+});
+
+async function events(name: string, flags: ListFlags): Promise<void> {
+  const { id, timezone } = await getSchedule(name);
+  const request = { path: `${pathOf("schedules", id)}/events`, empty: say("No events yet.", "Событий пока нет.") };
+  await showList<EventView>(flags, request, [
+    timeColumn(timezone),
+    {
+      title: say("EVENT", "СОБЫТИЕ"),
+      cell: ({ type }) => ({ text: type, style: type === "started" ? undefined : "yellow" }),
+    },
+    { title: say("RUN", "ЗАПУСК"), cell: ({ run_id }) => run_id?.toString() },
+    { title: say("DETAILS", "ПОДРОБНОСТИ"), cell: (event) => event.message, fit: "wrap" },
+  ]);
+}
+
+function details({ fields, run_id }: ChangeView): string {
+  const values = fields.map(
+    ({ field, old, new: now }) => `${field}: ${old == null ? "" : `${shownValue(old)} → `}${shownValue(now)}`,
+  );
+  return [...(run_id === null ? [] : [`${say("run", "запуск")} ${run_id}`]), ...values].join("; ");
+}
+
+async function changes(name: string | undefined, flags: ListFlags): Promise<void> {
+  const schedule = name === undefined ? null : await getSchedule(name);
+  const path = `${schedule ? pathOf("schedules", schedule.id) : ""}/changes`;
+  const subject = (change: ChangeView): string =>
+    `${change.entity} ${change.entity_id ?? change.schedule_id ?? change.run_id}`;
+  await showList<ChangeView>(flags, { path, empty: say("No changes yet.", "Изменений пока нет.") }, [
+    timeColumn(schedule?.timezone ?? hostZone()),
+    { title: say("WHO", "КТО"), cell: (change) => change.actor, fit: "cut" },
+    { title: say("ACTION", "ДЕЙСТВИЕ"), cell: (change) => change.action },
+    { title: say("WHAT", "ЧТО"), cell: (change) => (schedule ? null : subject(change)), fit: "cut" },
+    { title: say("DETAILS", "ПОДРОБНОСТИ"), cell: details, fit: "wrap" },
+  ]);
+}

@@ -1,0 +1,151 @@
+import type { Command } from "commander";
+import type { BackfillView, RunSummary, RunView, ScheduleSnapshot } from "../../model/views.ts";
+import { hostZone } from "../../timing/zones.ts";
+import { merged } from "../assignments.ts";
+import { call, get, getSchedule, pathOf, send, textOf } from "../client.ts";
+import { define, JSON_FLAG, type Json, positiveNumber, repeated } from "../define.ts";
+import { Failure } from "../failure.ts";
+import { say } from "../language.ts";
+import { type ListFlags, showList, withHistoryFlags } from "../listing.ts";
+import { copyLog, remarkOn, runColumns, sourceOf, waitFor } from "../show-run.ts";
+import type { Column } from "../table.ts";
+import { answer, print, printJson, remark } from "../terminal.ts";
+import { parseWhen } from "../when.ts";
+import { handleOf, localTime } from "../words.ts";
+
+type Waiting = Json & { wait?: boolean };
+const WAIT_FLAG = ["-w, --wait", "stream the log, and exit with 0 only if the run succeeds"] as const;
+
+export function runCommands(program: Command): void {
+  define(program, "run <schedule>", "Run a schedule now", [
+    "run backup --wait",
+    "run digest --param team=sales --trial",
+  ])
+    .option(...WAIT_FLAG)
+    .option("-p, --param <name=value>", "a param for this run, over the schedule's; may be repeated", repeated)
+    .option("--trial", "a trial: no retries and no alerts")
+    .option(...JSON_FLAG)
+    .action(async (name: string, flags: Waiting & { param?: string[]; trial?: boolean }) => {
+      const params = flags.param && merged("--param", flags.param, (await getSchedule(name)).params);
+      await requested(await call("POST", `${pathOf("schedules", name)}/run`, { params, trial: flags.trial }), flags);
+    });
+
+  withHistoryFlags(
+    define(program, "runs [schedule]", "List runs, newest first", [
+      "runs backup",
+      "runs --status error,timeout --since 1d",
+    ])
+      .option("--status <statuses>", "one or more, with commas")
+      .option("--script <id>", "only of this script")
+      .option("--instance <name>", "only on this instance")
+      .option("--since <when>", "due at or after this time")
+      .option("--until <when>", "due before this time"),
+  ).action(runs);
+
+  define(program, "logs <schedule|run>", "Print the log of a run, or of a schedule's latest", [
+    "logs backup",
+    "logs 42 -f",
+  ])
+    .alias("log")
+    .option("-f, --follow", "go on until the run ends")
+    .option("--attempt <n>", "only this attempt", positiveNumber)
+    .option(...JSON_FLAG)
+    .action(logs);
+
+  define(program, "cancel <schedule|run>", "Stop a run that is waiting or running", ["cancel backup", "cancel 42"])
+    .option(...JSON_FLAG)
+    .action(async (name: string, flags: Json) => {
+      const id = await runOf(name, (each) => each.active_run, say("nothing running", "нет текущего запуска"));
+      answer(flags, await call<RunView>("POST", `${pathOf("runs", id)}/cancel`, {}), (run) =>
+        run.ended_at
+          ? print(say(`Cancelled run ${run.id}.`, `Запуск ${run.id} отменён.`), "green")
+          : print(say(`Stopping run ${run.id}.`, `Запуск ${run.id} останавливается.`), "green"),
+      );
+    });
+
+  define(program, "retry <schedule|run>", "Give an ended run another attempt", ["retry 42", "retry backup --wait"])
+    .option(...WAIT_FLAG)
+    .option(...JSON_FLAG)
+    .action(async (name: string, flags: Waiting) => {
+      const id = await runOf(name, (each) => each.last_run, say("no run to retry", "нечего повторять"));
+      const run = await call<RunView>("POST", `${pathOf("runs", id)}/retry`, {});
+      await requested(run, flags);
+    });
+
+  define(program, "backfill <schedule>", "Run the ticks of a past range", [
+    "backfill report --from 2027-01-01 --to 2027-01-15 --dry-run",
+    'backfill report --from "3d ago"',
+  ])
+    .requiredOption("--from <when>", "the start, included")
+    .option("--to <when>", "the end, included; a day means all of it", "now")
+    .option("--dry-run", "only list the ticks")
+    .option(...JSON_FLAG)
+    .action(backfill);
+}
+
+/** A number or a UUID is a run. Anything else is a schedule's key, and `choose` picks among its runs. */
+async function runOf(name: string, choose: (schedule: ScheduleSnapshot) => RunSummary | null, lack: string) {
+  if (/^(#?\d+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})$/i.test(name)) return name.replace("#", "");
+  const run = choose(await getSchedule(name));
+  if (!run) throw new Failure(say(`"${name}" has ${lack}.`, `«${name}»: ${lack}.`));
+  return run.id;
+}
+
+async function requested(run: RunView, flags: Waiting): Promise<void> {
+  if (flags.wait) {
+    if (run.message && !run.ended_at && run.waiting_for !== "slot") remark(run.message);
+    return waitFor(run, flags);
+  }
+  if (run.status === "skipped") process.exitCode = 1;
+  answer(flags, run, () => {
+    if (run.ended_at) return remarkOn(run);
+    print(say(`Requested run ${run.id} of ${sourceOf(run)}.`, `Запрошен запуск ${run.id}: ${sourceOf(run)}.`), "green");
+    remark(say(`Follow it with \`tickwell logs ${run.id} -f\`.`, `Журнал: \`tickwell logs ${run.id} -f\`.`));
+  });
+}
+
+type Filters = Partial<Record<"status" | "script" | "instance" | "since" | "until", string>>;
+
+async function runs(name: string | undefined, flags: ListFlags & Filters): Promise<void> {
+  const schedule = name === undefined ? null : await getSchedule(name);
+  const zone = schedule?.timezone ?? hostZone();
+  const [since, until] = (["since", "until"] as const).map(
+    (flag) => flags[flag] && parseWhen(`--${flag}`, flags[flag], { zone, toward: "past" }),
+  );
+  const { status, script: script_id, instance } = flags;
+  const query = { schedule_id: schedule?.id, status, script_id, instance, since, until };
+  const columns: Column<RunView>[] = runColumns(zone);
+  if (!schedule) columns.splice(1, 0, { title: say("SCHEDULE", "РАСПИСАНИЕ"), cell: sourceOf, fit: "cut" });
+  await showList(flags, { path: "/runs", query, empty: say("No runs found.", "Запусков не найдено.") }, columns);
+}
+
+async function logs(name: string, { follow, attempt, json }: Json & { follow?: boolean; attempt?: number }) {
+  // A skipped run printed nothing, so the latest that started is the one that people mean.
+  const latest = ({ active_run, recent_runs, last_run }: ScheduleSnapshot): RunSummary | null =>
+    (follow ? active_run : null) ?? recent_runs.find((run) => run.attempt > 0) ?? active_run ?? last_run;
+  const path = pathOf("runs", await runOf(name, latest, say("not run yet", "запусков ещё не было")));
+  if (json) {
+    const log = await textOf(await send("GET", `${path}/log`, { follow, attempt }));
+    return printJson({ ...(await get<RunView>(path)), log });
+  }
+  await copyLog(path, { follow, attempt }, process.stdout);
+  remarkOn(await get(path));
+}
+
+async function backfill(name: string, flags: Json & { from: string; to: string; dryRun?: boolean }): Promise<void> {
+  const schedule = await getSchedule(name);
+  const zone = schedule.timezone;
+  const result = await call<BackfillView>("POST", `${pathOf("schedules", schedule.id)}/backfill`, {
+    from: parseWhen("--from", flags.from, { zone, toward: "past" }),
+    to: parseWhen("--to", flags.to, { zone, toward: "past", dayEnd: true }),
+    dry_run: flags.dryRun,
+  });
+  answer(flags, result, ({ ticks, dry_run }) => {
+    for (const tick of ticks) print(localTime(zone, tick));
+    const [count, command] = [`${ticks.length} (${zone})`, `\`tickwell runs ${handleOf(schedule)}\``];
+    if (ticks.length === 0) remark(say("There is no tick in that range.", "В этом диапазоне нет срабатываний."));
+    else if (dry_run)
+      remark(say(`Ticks: ${count}. Nothing was started.`, `Срабатываний: ${count}. Ничего не запущено.`));
+    else remark(say(`Runs queued: ${count}. See ${command}.`, `Запусков в очереди: ${count}. Смотрите ${command}.`));
+  });
+}

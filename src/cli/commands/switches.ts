@@ -1,0 +1,74 @@
+import type { Command } from "commander";
+import type { ScheduleSnapshot } from "../../model/views.ts";
+import { call, getSchedule, pathOf } from "../client.ts";
+import { define, JSON_FLAG, type Json } from "../define.ts";
+import { say } from "../language.ts";
+import { answer, print, remark } from "../terminal.ts";
+import { parseWhen } from "../when.ts";
+import { handleOf, moment, titleOf } from "../words.ts";
+
+// The commands that move a schedule from one state to another.
+
+type Flags = Json & { until?: string; note?: string };
+type Change = (path: string, name: string, flags: Flags) => Promise<ScheduleSnapshot>;
+
+const post =
+  (action: string): Change =>
+  (path) =>
+    call("POST", `${path}/${action}`, {});
+
+const activity =
+  (is_active: boolean): Change =>
+  (path) =>
+    call("PATCH", path, { is_active });
+
+const pause: Change = async (path, name, { until, note }) => {
+  const zone = (await getSchedule(name)).timezone;
+  const end = until === undefined ? undefined : parseWhen("--until", until, { zone, toward: "future" });
+  return call("POST", `${path}/pause`, { note, until: end });
+};
+
+export function switchCommands(program: Command): void {
+  const command = (
+    verb: string,
+    summary: string,
+    done: [en: string, ru: string],
+    change: Change,
+    more: string[] = [],
+  ) =>
+    define(program, `${verb} <schedule>`, summary, [`${verb} backup`, ...more])
+      .option(...JSON_FLAG)
+      .action(async (name: string, flags: Flags) =>
+        answer(flags, await change(pathOf("schedules", name), name, flags), (schedule) => {
+          print(`${say(done[0], `${done[1]}:`)} ${titleOf(schedule)}.`, "green");
+          const next = outlook(schedule);
+          if (next) remark(next);
+        }),
+      );
+
+  command("pause", "Hold a schedule's ticks for a while", ["Paused", "Приостановлено"], pause, [
+    'pause backup --until "monday 9:00" --note "disk swap"',
+  ])
+    .option("--until <when>", 'resume by itself at this time: "2h", "tomorrow 9:00"')
+    .option("--note <text>", "why, for the others");
+  command("resume", "End a pause", ["Resumed", "Возобновлено"], post("resume"));
+  command("enable", "Switch a schedule on", ["Enabled", "Включено"], activity(true));
+  command("disable", "Switch a schedule off", ["Disabled", "Выключено"], activity(false));
+  command("rm", "Delete a schedule, keeping its history", ["Deleted", "Удалено"], (path) => call("DELETE", path)).alias(
+    "delete",
+  );
+  command("restore", "Bring back a deleted schedule", ["Restored", "Восстановлено"], post("restore"));
+  command("adopt", "Take a schedule over from its file", ["Adopted", "Перенесено из файла"], post("adopt"));
+}
+
+/** What happens next, or how to get it going again. */
+function outlook(schedule: ScheduleSnapshot): string | null {
+  const { state, pause, next_at, timezone } = schedule;
+  const run = (verb: string): string => `\`tickwell ${verb} ${handleOf(schedule)}\``;
+  const at = (instant: string): string => `${moment(timezone, instant)}, ${timezone}`;
+  if (state === "deleted") return say(`${run("restore")} brings it back.`, `Вернуть: ${run("restore")}.`);
+  if (state === "inactive") return say(`It is off until ${run("enable")}.`, `Чтобы включить: ${run("enable")}.`);
+  if (pause?.until) return say(`It resumes ${at(pause.until)}.`, `Пауза закончится: ${at(pause.until)}.`);
+  if (pause) return say(`It is paused until ${run("resume")}.`, `Чтобы снять паузу: ${run("resume")}.`);
+  return next_at && say(`Next: ${at(next_at)}.`, `Следующий запуск: ${at(next_at)}.`);
+}

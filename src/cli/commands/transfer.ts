@@ -1,0 +1,73 @@
+import type { Command } from "commander";
+import type { ImportView } from "../../model/views.ts";
+import { call, send, textOf } from "../client.ts";
+import { define, JSON_FLAG, type Json } from "../define.ts";
+import { type FileFlags, problemLine, readOptions, withFileFlags } from "../file-flags.ts";
+import { pick, say } from "../language.ts";
+import { printPlanned } from "../show-schedule.ts";
+import { printTable } from "../table.ts";
+import { answer, print, printJson, remark, warn } from "../terminal.ts";
+import { zoneName } from "../timing-flags.ts";
+import { state } from "../words.ts";
+
+type Flags = FileFlags & Json & { timezone?: string; instance?: string; activate?: boolean; dryRun?: boolean };
+
+export function transferCommands(program: Command): void {
+  withFileFlags(
+    define(program, "import <files...>", "Copy the schedules of files into the database", [
+      "import /etc/cron.d --dry-run",
+      "import shop.crontab --timezone Europe/Berlin --activate",
+    ])
+      .option("--dry-run", "only show what it would do")
+      .option("--activate", "switch the schedules on; otherwise new ones are off")
+      .option("-z, --timezone <zone>", "the zone of schedules that name none", zoneName)
+      .option("--instance <name>", "in a cluster, where a crontab's jobs run")
+      .option(...JSON_FLAG),
+  ).action(importFiles);
+
+  define(program, "export", "Print the schedules and stored scripts as YAML", ["export > tickwell.yaml"])
+    .option(...JSON_FLAG)
+    .action(async (flags: Json) => {
+      const yaml = await textOf(await send("GET", "/export"));
+      if (flags.json) printJson((await import("yaml")).parse(yaml));
+      else process.stdout.write(yaml);
+    });
+}
+
+async function importFiles(files: string[], flags: Flags): Promise<void> {
+  const { importRequestFor } = await import("../../server/import-request.ts");
+  const { timezone, instance, activate, dryRun: dry_run } = flags;
+  const { body, warnings } = await importRequestFor(files, { ...readOptions(flags), timezone });
+  const result = await call<ImportView>("POST", "/import", { ...body, instance, activate, dry_run });
+  result.warnings.unshift(...warnings.map(({ file, line, text }) => ({ file, line, message: pick(text) })));
+  answer(flags, result, printImport);
+}
+
+function printImport({ dry_run, schedules, scripts, warnings }: ImportView): void {
+  const actions = {
+    create: say("new", "новое"),
+    update: say("changed", "изменено"),
+    unchanged: say("unchanged", "без изменений"),
+  };
+  const stateOf = (is_active: boolean) => state(is_active ? "active" : "inactive");
+  if (dry_run)
+    for (const each of schedules)
+      printPlanned(`${each.key} (${actions[each.action]}, ${stateOf(each.is_active).text})`, each);
+  else
+    printTable(schedules, [
+      { title: say("SCHEDULE", "РАСПИСАНИЕ"), cell: (row) => row.key },
+      { title: say("IMPORT", "ИМПОРТ"), cell: (row) => actions[row.action] },
+      { title: say("STATE", "СОСТОЯНИЕ"), cell: (row) => stateOf(row.is_active) },
+      { title: say("TIMING", "КОГДА"), cell: (row) => `${row.description} (${row.timezone})`, fit: "wrap" },
+    ]);
+  if (scripts.length > 0) print(`${say("Scripts", "Скрипты")}: ${scripts.map(({ id }) => id).join(", ")}`);
+  for (const warning of warnings) warn(problemLine(warning));
+  if (dry_run) remark(say("A dry run: nothing was imported.", "Пробный запуск: ничего не импортировано."));
+  else if (schedules.some((each) => !each.is_active))
+    remark(
+      say(
+        "Switch schedules on with `tickwell enable`, or import again with --activate.",
+        "Включите расписания командой `tickwell enable` или повторите импорт с --activate.",
+      ),
+    );
+}

@@ -1,0 +1,50 @@
+import { Command, Option } from "commander";
+import { VERSION } from "../model/version.ts";
+import { LANGUAGES } from "../timing/text.ts";
+import { tokenCommands, userCommands } from "./commands/access.ts";
+import { checkCommand } from "./commands/check.ts";
+import { clusterCommands } from "./commands/cluster.ts";
+import { dbCommands } from "./commands/db.ts";
+import { historyCommands } from "./commands/history.ts";
+import { initCommand } from "./commands/init.ts";
+import { previewCommand } from "./commands/preview.ts";
+import { runCommands } from "./commands/runs.ts";
+import { scheduleCommands } from "./commands/schedules.ts";
+import { serveCommand } from "./commands/serve.ts";
+import { switchCommands } from "./commands/switches.ts";
+import { transferCommands } from "./commands/transfer.ts";
+import { setLanguage } from "./language.ts";
+
+// All of these load at every start, so each imports what is heavy (zod, the engine, drivers) only when it runs.
+const GROUPS: Record<string, ((program: Command) => void | Promise<void>)[]> = {
+  "Start:": [serveCommand, initCommand, checkCommand, previewCommand],
+  "Schedules:": [scheduleCommands, switchCommands, transferCommands],
+  "Runs and history:": [runCommands, historyCommands],
+  "Administration:": [clusterCommands, userCommands, tokenCommands, dbCommands],
+};
+
+const EPILOGUE = `
+Examples:
+  $ tickwell serve
+  $ tickwell add backup --cron "30 2 * * *" -- ./backup.sh
+  $ tickwell run backup --wait
+  $ tickwell why backup --at "yesterday 02:30"
+
+Commands reach your local server from any folder. For another server, set
+TICKWELL_URL and TICKWELL_TOKEN.`;
+
+export async function buildProgram(): Promise<Command> {
+  const program = new Command("tickwell")
+    .description("A job scheduler that accounts for every tick.")
+    .version(VERSION)
+    .addOption(new Option("--lang <language>", "the language of messages (default: from LANG)").choices(LANGUAGES))
+    .on("option:lang", setLanguage)
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .addHelpText("after", EPILOGUE)
+    .exitOverride();
+  for (const [heading, definitions] of Object.entries(GROUPS)) {
+    program.commandsGroup(heading);
+    for (const addTo of definitions) await addTo(program);
+  }
+  return program.helpCommand("help [command]", "Show a command's flags and examples");
+}

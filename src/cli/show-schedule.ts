@@ -1,0 +1,98 @@
+import type { RunSummary, ScheduleSnapshot, ScheduleView } from "../model/views.ts";
+import { say } from "./language.ts";
+import { runColumns } from "./show-run.ts";
+import { type Cell, type Column, type Fact, printFacts, printTable } from "./table.ts";
+import { print, warn } from "./terminal.ts";
+import { commandLine, duration, handleOf, localTime, moment, relative, shownValue, state, titleOf } from "./words.ts";
+
+function stateOf(schedule: ScheduleView): ReturnType<typeof state> {
+  if (schedule.state !== "active") return state(schedule.state);
+  if (schedule.script_missing || schedule.pin_unknown || schedule.timing_error) return state("broken");
+  return state(schedule.active_run?.status ?? "active");
+}
+
+const endOf = (run: RunSummary): string => relative(run.ended_at ?? run.due_at);
+
+export const scheduleColumns = (): Column<ScheduleView>[] => [
+  { title: "ID", cell: ({ id }) => ({ text: String(id), style: "dim" }) },
+  { title: say("SCHEDULE", "РАСПИСАНИЕ"), cell: (row) => ({ text: titleOf(row), style: "bold" }), fit: "cut" },
+  { title: say("STATE", "СОСТОЯНИЕ"), cell: stateOf },
+  { title: say("TIMING", "КОГДА"), cell: (row) => row.description, fit: "cut", optional: true },
+  { title: say("NEXT", "СЛЕДУЮЩИЙ"), cell: ({ next_at }) => (next_at ? relative(next_at) : "—") },
+  { title: say("RESULT", "ИТОГ"), cell: ({ last_run }) => last_run && state(last_run.status) },
+  { title: say("LAST", "ПОСЛЕДНИЙ"), cell: ({ last_run }) => last_run && endOf(last_run), optional: true },
+  { title: say("TOOK", "ДЛИЛСЯ"), cell: ({ last_run }) => last_run && duration(last_run.duration_ms), optional: true },
+  { title: say("ZONE", "ПОЯС"), cell: (row) => row.timezone, optional: true },
+];
+
+/** What runs, and when. */
+export function essentials(schedule: ScheduleSnapshot, ticks: number): Fact[] {
+  const { timezone, command, script_id, cwd } = schedule;
+  return [
+    command ? [say("Command", "Команда"), commandLine(command)] : [say("Script", "Скрипт"), script_id],
+    [say("Folder", "Папка"), cwd],
+    [say("Timing", "Когда"), `${schedule.description} (${timezone})`],
+    ...(schedule.state === "active" ? schedule.preview : [])
+      .slice(0, ticks)
+      .map((at, index): Fact => [index === 0 ? say("Next", "Следующий") : "", moment(timezone, at)]),
+  ];
+}
+
+function stateInFull(schedule: ScheduleView): Cell {
+  const { pause, timezone } = schedule;
+  const { text, style } = stateOf(schedule);
+  const until = pause?.until && `${say("until", "до")} ${localTime(timezone, pause.until)}`;
+  const parts = [text, pause && `${pause.by}, ${relative(pause.at)}`, until, pause?.note];
+  return { text: parts.filter(Boolean).join(" · "), style };
+}
+
+const pairs = (values: object = {}): string =>
+  Object.entries(values)
+    .map(([name, value]) => `${name}=${shownValue(value)}`)
+    .join("  ");
+
+export function printSchedule(schedule: ScheduleSnapshot): void {
+  const { name, key, id, timezone, recent_runs } = schedule;
+  const policies = Object.entries(schedule).filter(
+    ([field, value]) =>
+      /_policy$|_seconds$|^retry_|^(group|user|instance)$/.test(field) && value && value !== "inherit",
+  );
+  print(key && key !== name ? `${key}: ${name}` : name, "bold");
+  printFacts([
+    ["ID", String(id)],
+    [say("State", "Состояние"), stateInFull(schedule)],
+    ...essentials(schedule, 3),
+    [say("Params", "Параметры"), pairs(schedule.params)],
+    [say("Variables", "Переменные"), pairs(schedule.env)],
+    [say("Policies", "Правила"), pairs(Object.fromEntries(policies))],
+    [say("Labels", "Метки"), schedule.labels.join(", ")],
+    [say("Tags", "Теги"), schedule.tags.join(", ")],
+    [say("File", "Файл"), schedule.source],
+    [say("Comment", "Комментарий"), schedule.comment],
+  ]);
+  if (recent_runs.length > 0) print();
+  printTable(recent_runs, runColumns(timezone));
+  warnOf(schedule);
+}
+
+export function warnOf(schedule: ScheduleSnapshot): void {
+  for (const warning of schedule.warnings) warn(warning);
+  if (!schedule.script_missing && !schedule.pin_unknown && !schedule.timing_error) return;
+  const command = `tickwell why ${handleOf(schedule)}`;
+  warn(say(`It can't run as it is. See \`${command}\`.`, `Запуск сейчас невозможен. Причина: \`${command}\`.`));
+}
+
+/** A schedule that exists only in a file so far. */
+export function printPlanned(
+  heading: string,
+  { description, timezone, preview }: { description: string; timezone: string; preview: string[] },
+  facts: Fact[] = [],
+): void {
+  print(heading, "bold");
+  printFacts([
+    ...facts,
+    [say("Timing", "Когда"), `${description} (${timezone})`],
+    ...preview.slice(0, 3).map((at, index): Fact => [index ? "" : say("Next", "Следующий"), localTime(timezone, at)]),
+  ]);
+  print();
+}

@@ -1,0 +1,103 @@
+import widthOf from "string-width";
+import { paint, plain, type Style } from "./terminal.ts";
+
+export type Cell = string | { text: string; style?: Style };
+
+export interface Column<Row> {
+  title: string;
+  cell(row: Row): Cell | null | undefined;
+  /** How it gives way in a narrow terminal. Without this it keeps its width. */
+  fit?: "cut" | "wrap";
+  /** Left out when cutting and wrapping are not enough, the rightmost first. */
+  optional?: boolean;
+}
+
+const GAP = "  ";
+const NARROWEST = 18;
+const PRINTABLE_ASCII = /^[ -~]*$/;
+
+const width = (value: string): number => (PRINTABLE_ASCII.test(value) ? value.length : widthOf(value));
+
+/** The longest start of the text that fits. */
+function head(value: string, room: number): string {
+  let taken = "";
+  for (const { segment } of new Intl.Segmenter().segment(value)) {
+    if (width(taken + segment) > room) break;
+    taken += segment;
+  }
+  return taken;
+}
+
+function linesOf(value: string, room: number, fit: "cut" | "wrap" | undefined): string[] {
+  if (width(value) <= room) return [value];
+  if (fit === "cut") return [`${head(value, room - 1)}…`];
+  const lines: string[] = [];
+  for (let rest = value; rest; ) {
+    const most = head(rest, room);
+    const space = most.length < rest.length ? rest.lastIndexOf(" ", most.length) : -1;
+    lines.push(space > 0 ? rest.slice(0, space) : most);
+    rest = rest.slice(space > 0 ? space + 1 : most.length);
+  }
+  return lines;
+}
+
+/** Narrows the widest of the columns that give way, evenly, until the table fits or none can give more. */
+function squeezed(columns: { natural: number; fit?: string }[], room: number): { widths: number[]; fits: boolean } {
+  for (let cap = Math.max(room, NARROWEST); ; cap--) {
+    const widths = columns.map(({ natural, fit }) => (fit ? Math.min(natural, cap) : natural));
+    const fits = widths.reduce((sum, each) => sum + each + GAP.length, -GAP.length) <= room;
+    if (fits || cap === NARROWEST) return { widths, fits };
+  }
+}
+
+/** Aligned lines. A column with nothing in it is left out. With no `room`, as in a pipe, nothing is shortened. */
+export function renderTable<Row>(rows: Row[], all: Column<Row>[], room?: number): string[] {
+  const titled = all.some((column) => column.title);
+  const columns = all.flatMap((column) => {
+    const cells = rows.map((row) => {
+      const cell = column.cell(row) ?? "";
+      const { text, style } = typeof cell === "string" ? { text: cell, style: undefined } : cell;
+      return { text: plain(text).replace(/[\n\t]+/g, " "), style };
+    });
+    if (cells.every((cell) => cell.text === "")) return [];
+    if (titled) cells.unshift({ text: column.title, style: "dim" });
+    return [{ ...column, cells, natural: cells.reduce((most, cell) => Math.max(most, width(cell.text)), 0) }];
+  });
+  while (room && !squeezed(columns, room).fits && columns.some((column) => column.optional))
+    columns.splice(
+      columns.findLastIndex((column) => column.optional),
+      1,
+    );
+  const widths = room ? squeezed(columns, room).widths : columns.map((column) => column.natural);
+
+  return (columns[0]?.cells ?? []).flatMap((_, index) => {
+    const row = columns.map(({ cells, fit }, at) => {
+      const [{ text = "", style } = {}, size = 0] = [cells[index], widths[at]];
+      return { lines: linesOf(text, size, fit), style, size };
+    });
+    return Array.from({ length: Math.max(...row.map(({ lines }) => lines.length)) }, (_, line) =>
+      row
+        .map(({ lines: { [line]: part = "" }, style, size }) => paint(style, part) + " ".repeat(size - width(part)))
+        .join(GAP)
+        .trimEnd(),
+    );
+  });
+}
+
+export function printTable<Row>(rows: Row[], columns: Column<Row>[]): void {
+  const lines = renderTable(rows, columns, process.stdout.columns);
+  process.stdout.write(lines.map((line) => `${line}\n`).join(""));
+}
+
+export type Fact = [label: string, value: Cell | null | undefined | false];
+
+/** Labels with their values; one that has no value is left out. */
+export function printFacts(facts: Fact[]): void {
+  printTable(
+    facts.filter(([, value]) => value),
+    [
+      { title: "", cell: ([text]) => ({ text: `  ${text}`, style: "dim" }) },
+      { title: "", cell: ([, value]) => value || null, fit: "wrap" },
+    ],
+  );
+}

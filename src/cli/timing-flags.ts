@@ -1,0 +1,106 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { MISSED_POLICIES } from "../timing/spec.ts";
+import { canonicalZone, unknownZone } from "../timing/zones.ts";
+import { type Fields, merged, typedValue } from "./assignments.ts";
+import { badUsage } from "./failure.ts";
+import { say } from "./language.ts";
+import { parseWhen, secondsIn, weekdayOf } from "./when.ts";
+
+const FORMS = {
+  cron: ["--cron <expression>", 'five fields, or six with seconds: "30 2 * * *"'],
+  every: ["--every <period>", "a period: 90s, 5m, 2h or 1d"],
+  daily: ["--daily <time>", "every day: 09:00"],
+  weekly: ["--weekly <days and time>", '"mon,fri 09:00"'],
+  monthly: ["--monthly <days and time>", '"1,15,last 09:00"'],
+  mask: ["--mask <fields>", '"weekdays=1-5 hours=9-18/2 minutes=0"'],
+  once: ["--once <when>", '"tomorrow 9:00" or "in 2h"'],
+  onStart: ["--on-start", "each time a server starts"],
+} as const;
+
+export interface TimingFlags extends Partial<Record<keyof typeof FORMS, string>> {
+  timezone?: string;
+  window?: string;
+  missed?: string;
+  grace?: number;
+}
+
+export function period(value: string): number {
+  const seconds = /^\d{1,9}$/.test(value) ? Number(value) : secondsIn(value);
+  if (seconds === null) throw new InvalidArgumentError("Expected a period such as 90s, 5m or 2h.");
+  return seconds;
+}
+
+export function zoneName(value: string): string {
+  const zone = canonicalZone(value);
+  if (!zone) throw new InvalidArgumentError(unknownZone(value).message);
+  return zone;
+}
+
+export function withTimingFlags(command: Command): Command {
+  command.optionsGroup("Timing:");
+  for (const [name, [flags, help]] of Object.entries(FORMS))
+    command.addOption(new Option(flags, help).conflicts(Object.keys(FORMS).filter((other) => other !== name)));
+  return command
+    .option("-z, --timezone <zone>", "an IANA zone such as Europe/Berlin", zoneName)
+    .option("--window <from-to>", "only between these local times: 09:00-18:00, or none")
+    .addOption(new Option("--missed <policy>", "what to do about missed ticks").choices(MISSED_POLICIES))
+    .option("--grace <period>", "how late a tick may be before it counts as missed", period)
+    .optionsGroup("Options:");
+}
+
+export const namesTiming = (flags: TimingFlags): boolean => Object.keys(FORMS).some((form) => form in flags);
+
+/** The schedule's fields that the flags stand for; undefined where they say nothing. */
+export function timingFields(flags: TimingFlags, zone: string): Fields {
+  const { cron, every, timezone, window, missed, grace } = flags;
+  const [, start = window, end = ""] = /^(.*?) *[-–] *(.*)$/.exec(window ?? "") ?? [];
+  const open = window === "none";
+  return {
+    cron,
+    every,
+    ...kindOf(flags, zone),
+    timezone,
+    ...(window !== undefined && { window_start: open ? null : start, window_end: open ? null : end }),
+    missed_policy: missed,
+    grace_seconds: grace,
+  };
+}
+
+function kindOf({ daily, weekly, monthly, mask, once, onStart }: TimingFlags, zone: string): Fields {
+  if (daily !== undefined) return { kind: "daily", preset: { time: daily } };
+  if (weekly !== undefined) {
+    const { days, time } = daysAndTime("--weekly", weekly, "mon,fri 09:00");
+    return { kind: "weekly", preset: { time, weekdays: days.flatMap(weekdaysIn) } };
+  }
+  if (monthly !== undefined) {
+    const { days, time } = daysAndTime("--monthly", monthly, "1,15,last 09:00");
+    return { kind: "monthly", preset: { time, days: days.map(typedValue) } };
+  }
+  if (mask !== undefined)
+    return { kind: "mask", preset: merged("--mask", mask.trim().split(/ +(?=\w+=)/), {}, String) };
+  if (once !== undefined) {
+    const at = parseWhen("--once", once, { zone, toward: "future" });
+    return { kind: "once", preset: { at: at.replace(/\.\d+Z$/, "Z") } };
+  }
+  return onStart ? { kind: "on_start", preset: {} } : {};
+}
+
+function daysAndTime(flag: string, value: string, example: string): { days: string[]; time: string } {
+  const [, days, time] = /^(.+?) +(\d+:[\d:]+)$/.exec(value.trim()) ?? [];
+  if (days && time) return { days: days.split(/[, ]+/), time };
+  throw badUsage(
+    say(
+      `${flag}: expected days and a time, such as "${example}", got "${value}".`,
+      `${flag}: ожидаются дни и время, например «${example}», получено «${value}».`,
+    ),
+  );
+}
+
+/** "mon", "mon-fri" or a number. Anything else is left for the timing's own check to refuse. */
+function weekdaysIn(item: string): unknown[] {
+  const [first = -1, last = first] = item
+    .split("-")
+    .map((day) => (/^[0-7]$/.test(day) ? Number(day) % 7 : weekdayOf(day)));
+  if (first < 0 || last < 0) return [item];
+  return Array.from({ length: ((last - first + 7) % 7) + 1 }, (_, index) => (first + index) % 7 || 7);
+}

@@ -1,0 +1,86 @@
+import type { RunSummary, ScheduleView } from "../model/views.ts";
+import { formatLocal } from "../timing/zones.ts";
+import { say } from "./language.ts";
+import type { Style } from "./terminal.ts";
+
+// How times, states and values are shown to people.
+
+const UNITS = [
+  [86_400, "d", " д"],
+  [3600, "h", " ч"],
+  [60, "m", " мин"],
+  [1, "s", " с"],
+] as const;
+
+/** The two largest units: "2h 5m". */
+function span(seconds: number): string {
+  const first = UNITS.findIndex(([size]) => size <= Math.max(seconds, 1));
+  let rest = seconds;
+  const parts = UNITS.slice(first, first + 2).map(([size, en, ru], index) => {
+    const count = Math.floor(rest / size);
+    rest %= size;
+    return count > 0 || index === 0 ? count + say(en, ru) : "";
+  });
+  return parts.join(" ").trim();
+}
+
+export function duration(ms: number | null): string | null {
+  if (ms === null) return null;
+  if (ms < 1000) return ms + say("ms", " мс");
+  return ms < 10_000 ? (ms / 1000).toFixed(1) + say("s", " с") : span(Math.round(ms / 1000));
+}
+
+export function relative(at: string, now = Date.now()): string {
+  const seconds = Math.round((Date.parse(at) - now) / 1000);
+  if (seconds === 0) return say("now", "сейчас");
+  const length = span(Math.abs(seconds));
+  return seconds > 0 ? say(`in ${length}`, `через ${length}`) : say(`${length} ago`, `${length} назад`);
+}
+
+/** "Sun 2027-03-28 03:00:00" */
+export function localTime(zone: string, at: string): string {
+  const local = formatLocal(zone, Date.parse(at));
+  const weekday = new Date(local.slice(0, 10)).getUTCDay();
+  return `${say("Sun Mon Tue Wed Thu Fri Sat", "Вс Пн Вт Ср Чт Пт Сб").split(" ")[weekday]} ${local}`;
+}
+
+export const moment = (zone: string, at: string): string => `${localTime(zone, at)} (${relative(at)})`;
+
+type Word = RunSummary["status"] | ScheduleView["state"] | "broken" | "up" | "stopped" | "lost";
+const STATES: Record<Word, [russian: string, style: Style]> = {
+  queued: ["в очереди", "cyan"],
+  running: ["выполняется", "cyan"],
+  awaiting: ["ждёт ответа", "cyan"],
+  retrying: ["ждёт повтора", "yellow"],
+  paused: ["на паузе", "yellow"],
+  success: ["успех", "green"],
+  error: ["ошибка", "red"],
+  timeout: ["тайм-аут", "red"],
+  cancelled: ["отменён", "yellow"],
+  skipped: ["пропущен", "dim"],
+  active: ["включено", "green"],
+  inactive: ["выключено", "dim"],
+  deleted: ["удалено", "dim"],
+  broken: ["неисправно", "red"],
+  up: ["работает", "green"],
+  stopped: ["остановлен", "dim"],
+  lost: ["потерян", "red"],
+};
+
+export const state = (word: Word): { text: string; style: Style } => ({
+  text: say(word, STATES[word][0]),
+  style: STATES[word][1],
+});
+
+/** What commands take to mean this schedule. */
+export const handleOf = (schedule: ScheduleView): string => shellWord(schedule.key ?? String(schedule.id));
+export const titleOf = (schedule: ScheduleView): string => schedule.key ?? schedule.name;
+
+export const shellWord = (word: string): string =>
+  /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+export const commandLine = (command: string | string[]): string =>
+  typeof command === "string" ? command : command.map(shellWord).join(" ");
+
+export const shownValue = (value: unknown): string =>
+  value == null ? "—" : typeof value === "string" && value ? value : JSON.stringify(value);

@@ -1,0 +1,120 @@
+import Database from "better-sqlite3";
+import { sql } from "kysely";
+import { conflict, TickwellError } from "../model/errors.ts";
+import { text } from "../timing/text.ts";
+import type { Row, Table, Tx } from "./db.ts";
+import { needDatabaseAt } from "./sqlite/backup.ts";
+import { openStore, type Store } from "./store.ts";
+
+const BATCH_ROWS = 5000;
+const BATCH_CHARACTERS = 4_000_000;
+const LIMIT_MS = 3_600_000;
+
+export type Progress = (table: string, copied: number, total: number) => void;
+
+/** Copies all of a SQLite database to an empty PostgreSQL one, or nothing. Gives the number of rows in each table. */
+export async function copyDatabase(path: string, url: string, progress: Progress): Promise<Record<string, number>> {
+  needDatabaseAt(path);
+  // Holding the source open keeps a server from starting on it, and both sides are migrated alike.
+  const held = await openStore(path).catch(refuseIfServed);
+  let source: Database.Database | undefined;
+  let target: Store | undefined;
+  try {
+    const from = new Database(path, { readonly: true });
+    source = from;
+    target = await openStore(url);
+    return await target.transaction((tx) => copyAll(from, tx, progress), LIMIT_MS);
+  } finally {
+    source?.close();
+    await Promise.all([held.driver.close(), target?.driver.close()]);
+  }
+}
+
+function refuseIfServed(error: unknown): never {
+  if (!(error instanceof TickwellError) || error.code !== "database_locked") throw error;
+  throw conflict(
+    "database_locked",
+    text(
+      "A server is using this database. Stop it first, or what it does during the copy would be left behind.",
+      "С этой базой работает сервер. Сначала остановите его, иначе сделанное во время копирования потеряется.",
+    ),
+  );
+}
+
+async function copyAll(source: Database.Database, tx: Tx, progress: Progress): Promise<Record<string, number>> {
+  const here = (table: Table): number => source.prepare(`select count(*) from "${table}"`).pluck().get() as number;
+  const there = async (table: Table): Promise<number | undefined> =>
+    (await tx.one(sql<{ count: number }>`select count(*) from ${sql.id("tickwell", table)}`))?.count;
+  if (here("migrations") !== (await there("migrations")))
+    throw conflict(
+      "newer_database",
+      text(
+        "A newer Tickwell has upgraded one of the two databases. Copy with that version.",
+        "Одну из баз обновила более новая версия Tickwell. Копируйте с её помощью.",
+      ),
+    );
+
+  // The database's own list, so that no table can be forgotten. Counters are sequences in PostgreSQL.
+  const tables = source
+    .prepare(
+      `select name from sqlite_schema
+       where type = 'table' and name not glob 'sqlite_*' and name not in ('migrations', 'counters') order by name`,
+    )
+    .pluck()
+    .all() as Table[];
+  await tx.run(sql`lock table ${sql.join(tables.map((table) => sql.id("tickwell", table)))} in exclusive mode`);
+  for (const table of tables)
+    if (await tx.one(sql`select 1 from ${sql.id("tickwell", table)} limit 1`))
+      throw conflict(
+        "not_empty",
+        text(
+          `The target already has Tickwell's data (in ${table}). Use a database that no server has started on.`,
+          `В целевой базе уже есть данные Tickwell (${table}). Нужна база, на которой ещё не запускали сервер.`,
+        ),
+      );
+
+  const counts: Record<string, number> = {};
+  for (const table of tables) {
+    const total = here(table);
+    let copied = 0;
+    for (const rows of batches(source.prepare<[], Row>(`select * from "${table}"`).iterate())) {
+      await tx.connection.insert(table, rows, "");
+      copied += rows.length;
+      progress(table, copied, total);
+    }
+    const arrived = await there(table);
+    if (arrived !== total)
+      throw conflict(
+        "count_mismatch",
+        text(
+          `${table} has ${total} rows, but ${arrived} arrived. Nothing was kept.`,
+          `В ${table} строк: ${total}, а скопировано ${arrived}. Копирование отменено.`,
+        ),
+      );
+    await tx.run(sql`analyze ${sql.id("tickwell", table)}`);
+    counts[table] = total;
+  }
+  await continueIds(source, tx);
+  return counts;
+}
+
+function* batches(rows: Iterable<Row>): Generator<Row[]> {
+  let [batch, size]: [Row[], number] = [[], 0];
+  for (const row of rows) {
+    batch.push(row);
+    for (const value of Object.values(row)) if (typeof value === "string") size += value.length;
+    if (batch.length < BATCH_ROWS && size < BATCH_CHARACTERS) continue;
+    yield batch;
+    [batch, size] = [[], 0];
+  }
+  if (batch.length > 0) yield batch;
+}
+
+/** From the last id given out, not the largest that is left: the id of a deleted row is never used again. */
+async function continueIds(source: Database.Database, tx: Tx): Promise<void> {
+  const last = (query: string) => source.prepare<[], { name: string; value: number }>(query).all();
+  for (const { name, value } of last("select name, value from counters where value > 0"))
+    await tx.run(sql`select setval(${`tickwell.${name}_ids`}, ${value})`);
+  for (const { name, value } of last("select name, seq as value from sqlite_sequence where seq > 0"))
+    await tx.run(sql`select setval(pg_get_serial_sequence(${`tickwell.${name}`}, 'id'), ${value})`);
+}
