@@ -49,6 +49,7 @@ async function record(
   const before = await lockBreaker(tx, target);
   const after = afterCall(before, run_id, availability, options, tx.now);
   await saveBreaker(tx, after);
+  core.alerts.breakerCalled(tx, before, after, run_id);
   if (before.opened_at !== null && after.opened_at === null) await releaseHeld(core, tx, `breaker:${target}`, Infinity);
 }
 

@@ -2,6 +2,7 @@ import type { Settings } from "../model/settings.ts";
 import type { Signals } from "../model/signals.ts";
 import type { Hint } from "../store/db.ts";
 import type { Store } from "../store/store.ts";
+import type { Alerts } from "./alerts.ts";
 import type { Catalog } from "./catalog.ts";
 
 /** What every part of the engine shares. */
@@ -11,6 +12,7 @@ export interface Core {
   readonly settings: Settings;
   readonly catalog: Catalog;
   readonly signals: Signals;
+  readonly alerts: Alerts;
   /** Wakes whoever should look, here and on other instances. Call it after the commit. */
   hint(hint: Hint): void;
 }

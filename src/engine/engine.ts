@@ -9,6 +9,8 @@ import type { Hint } from "../store/db.ts";
 import { cancelledRunIds } from "../store/live-runs.ts";
 import { claimMeta } from "../store/meta.ts";
 import { openStore, type Store } from "../store/store.ts";
+import { AlertWatch, WATCH_MS } from "./alert-watch.ts";
+import { Alerts } from "./alerts.ts";
 import type { AttemptHost } from "./attempt.ts";
 import type { AttemptLog } from "./attempt-log.ts";
 import { Catalog } from "./catalog.ts";
@@ -17,6 +19,7 @@ import { Membership } from "./membership.ts";
 import { runOnStart } from "./on-start.ts";
 import { lost, Pool } from "./pool.ts";
 import { Recorder } from "./recorder.ts";
+import { Refusals } from "./refusals.ts";
 import { closeLease, rescueLapsed } from "./rescue.ts";
 import { Starter } from "./starter.ts";
 import { adoptZoneRules, Timings } from "./timings.ts";
@@ -28,6 +31,7 @@ export class Engine implements AttemptHost {
   readonly settings: Settings;
   readonly signing_key: string;
   readonly signals: Signals = new EventEmitter();
+  readonly alerts: Alerts = new Alerts(this);
   readonly catalog: Catalog;
   readonly executors: Executors;
   readonly membership: Membership;
@@ -94,6 +98,16 @@ export class Engine implements AttemptHost {
     );
     this.timings = new Timings(this, this.executors, timings.wake);
     this.loops = [this.starter.loop, this.recorder.loop, this.heartbeat, news, watchdog, timings, rescue];
+    const [refusals, alertWatch] = [new Refusals(this), new AlertWatch(this)];
+    this.loops.push(
+      new Loop(this, "refusals", () => refusals.pass()),
+      new Loop(
+        this,
+        "alerts",
+        () => alertWatch.pass(),
+        () => WATCH_MS,
+      ),
+    );
     this.listeners = {
       queue: () => this.starter.queueChanged(),
       cursors: () => {
@@ -161,7 +175,7 @@ export class Engine implements AttemptHost {
         .then(() => closeLease(this, this.membership.lease, "stopped"))
         .catch((error) => this.signals.emit("failure", "shutdown", error));
     }
-    await this.store.driver.close();
+    await Promise.all([this.tracer?.close(), this.store.driver.close()]);
   }
 
   /** Cuts a shutdown's waiting short. */

@@ -31,6 +31,7 @@ export function closeLease(core: Core, lease: Lease, why: "stopped" | "died" | "
     await saveRuns(core, tx, { changed });
 
     await Promise.all([endLease(tx, lease.token, why === "stopped" ? "stopped" : "lost"), touchCatalog(tx)]);
+    if (why !== "stopped") core.alerts.instanceLost(tx, lease);
     tx.afterCommit(() => {
       core.hint("catalog");
       if (why !== "stopped") core.signals.emit("notice", "warn", `A process of the instance "${lease.name}" was lost.`);

@@ -98,6 +98,10 @@ export async function revise(core: Core, tx: Tx, actor: string, revisions: Revis
       eager.map((schedule) => ({ schedule, run: first(schedule) })),
     );
 
+  core.alerts.schedulesChanged(
+    tx,
+    changed.map((each) => each.schedule),
+  );
   tx.afterCommit(() => core.hint("cursors"));
   return all.map((each) => each.schedule);
 }

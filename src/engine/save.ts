@@ -35,6 +35,7 @@ export async function saveRuns(core: Core, tx: Tx, runs: { added?: Run[]; change
     insertEndedRuns(tx, ended),
     releaseAfter(core, tx, changed),
   ]);
+  core.alerts.runsEnded(tx, ended);
   tx.afterCommit(() => {
     if (ended.length > 0) core.signals.emit("runs_ended", ended);
     if (all.some((run) => run.ready_at !== null && !hasEnded(run))) core.hint("queue");
@@ -45,6 +46,7 @@ export async function saveRuns(core: Core, tx: Tx, runs: { added?: Run[]; change
 export async function saveEvents(core: Core, tx: Tx, events: ScheduleEvent[]): Promise<void> {
   if (events.length === 0) return;
   await insertEvents(tx, events);
+  core.alerts.eventsSaved(tx, events);
   tx.afterCommit(() => core.signals.emit("events", events));
 }
 

@@ -6,6 +6,7 @@ import type { Settings } from "../model/settings.ts";
 import { getSchedules } from "../store/schedules.ts";
 import { logSignals } from "../telemetry/log-signals.ts";
 import { createLogger } from "../telemetry/logger.ts";
+import { tracesUrl } from "../telemetry/traces-url.ts";
 
 /**
  * An engine with all that every Tickwell has, for the library and the server alike. It logs to `logs`; for lines of your
@@ -13,7 +14,12 @@ import { createLogger } from "../telemetry/logger.ts";
  */
 export async function openEngine(settings: Settings, clock?: Clock, logs: Writable = process.stderr): Promise<Engine> {
   const database = settings.database ?? join(settings.data_dir, "tickwell.db");
+  const traces = tracesUrl(settings, process.env);
   const engine = await Engine.open({ ...settings, database }, clock);
   logSignals(createLogger(engine.settings, logs), engine, (ids) => getSchedules(engine.store, ids));
+  if (traces) {
+    const { createTracer } = await import("../telemetry/tracer.ts");
+    engine.tracer = createTracer(traces, engine.settings, engine.signals);
+  }
   return engine;
 }

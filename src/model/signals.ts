@@ -29,5 +29,8 @@ export type Signals = EventEmitter<{
 export interface Tracer {
   attempt(info: AttemptInfo, work: () => Promise<Outcome>): Promise<Outcome>;
   span(name: string, attributes: Record<string, string | number>, work: () => Promise<Outcome>): Promise<Outcome>;
-  traceparent(): string;
+  /** Of the current span, if there is one. */
+  traceparent(): string | undefined;
+  /** Sends what is left, but does not wait long. */
+  close(): Promise<void>;
 }

@@ -1,3 +1,4 @@
+import { createAlert, deleteAlert, getAlert, listAlerts, testAlerts, updateAlert } from "./alerts.ts";
 import { listBreakers, listInstances } from "./cluster.ts";
 import { listChanges, scheduleChanges, scheduleEvents } from "./feeds.ts";
 import { readLog } from "./logs.ts";
@@ -39,6 +40,14 @@ export const operations = {
   scripts: { list: listScripts, get: getScript, create: createScript, update: updateScript, delete: deleteScript },
   instances: { list: listInstances },
   breakers: { list: listBreakers },
+  alerts: {
+    list: listAlerts,
+    get: getAlert,
+    create: createAlert,
+    update: updateAlert,
+    delete: deleteAlert,
+    test: testAlerts,
+  },
   changes: { list: listChanges, watch: watchChanges },
   users: { list: listUsers, get: getUser, create: createUser, update: updateUser, delete: deleteUser },
   roles: { list: listRoles, get: getRole, create: createRole, update: updateRole, delete: deleteRole },

@@ -18,6 +18,10 @@ export async function insertAlertRule(tx: Tx, stored: Omit<StoredAlertRule, "id"
   return Number((await tx.one(tx.q.insertInto("alert_rules").values(values).returning("id")))?.id);
 }
 
+export async function updateAlertRule(tx: Tx, id: number, rule: AlertRule): Promise<void> {
+  await tx.updateMany("alert_rules", "id", [{ id, rule: JSON.stringify(rule) }]);
+}
+
 export async function deleteAlertRules(tx: Tx, ids: number[]): Promise<void> {
   await tx.run(tx.q.deleteFrom("alert_rules").where(tx.among("id", ids)));
 }

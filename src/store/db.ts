@@ -40,7 +40,7 @@ export interface CursorMove {
   settled_at: number;
 }
 
-export type LockKind = "migration" | "definitions" | "limit" | "dedupe" | "breaker" | "access" | "report";
+export type LockKind = "migration" | "definitions" | "limit" | "dedupe" | "breaker" | "access" | "report" | "alert";
 export type RowLock = "update" | "update skip locked" | "key share";
 
 /** All that differs between the engines in the text of a query. */
@@ -122,11 +122,17 @@ export class Db {
 export class Tx extends Db {
   /** The database's time when the transaction began. */
   readonly now: number;
+  readonly closing: (() => Promise<void>)[] = [];
   readonly committed: (() => void)[] = [];
 
   constructor(dialect: Dialect, connection: Connection, now: number) {
     super(dialect, connection);
     this.now = now;
+  }
+
+  /** Work for the very end, so that its locks are the last to be taken. */
+  beforeCommit(work: () => Promise<void>): void {
+    this.closing.push(work);
   }
 
   afterCommit(callback: () => void): void {

@@ -21,7 +21,9 @@ export class Store extends Db {
   async transaction<T>(work: (tx: Tx) => Promise<T>, limit_ms = DEFAULT_LIMIT_MS): Promise<T> {
     const { tx, result } = await this.driver.transaction(async (connection, now) => {
       const tx = new Tx(this.dialect, connection, now);
-      return { tx, result: await work(tx) };
+      const result = await work(tx);
+      for (const last of tx.closing) await last();
+      return { tx, result };
     }, limit_ms);
     for (const callback of tx.committed) callback();
     return result;

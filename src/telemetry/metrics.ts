@@ -1,0 +1,86 @@
+import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import { ENDED_STATUSES } from "../model/run.ts";
+import type { Signals } from "../model/signals.ts";
+import { VERSION } from "../model/version.ts";
+
+const LATENESS_BUCKETS = [0.005, 0.025, 0.1, 0.25, 1, 5, 15, 60, 300, 3600];
+const DURATION_BUCKETS = [0.01, 0.1, 1, 5, 15, 60, 300, 900, 3600, 14_400];
+const DRAIN_MS = 1000;
+
+const GAUGES = {
+  task_running: "Attempts running on this instance.",
+  task_slots: "How many attempts this instance may run at once.",
+  planner_last_pass_age_seconds: "Time since this instance's planner last completed a pass.",
+  database_up: "Whether the database answered during this scrape.",
+  queue_depth: "Runs in the cluster that wait only for a slot.",
+  breakers_open: "Open circuit breakers in the cluster.",
+  oldest_due_tick_age_seconds: "How long the oldest tick in the cluster has waited for an instance to take it.",
+};
+
+/** What is read at each scrape. A gauge that can't be read now is left out. */
+export interface Readings {
+  /** Of the active schedules. */
+  scripts: string[];
+  gauges: Partial<Record<keyof typeof GAUGES, number>>;
+}
+
+/** Counts what the engine announces from now on. Gives the function that renders a scrape. */
+export function createMetrics(signals: Signals): (readings: Readings) => Promise<string> {
+  const registry = new Registry();
+  const named = (name: string, help: string) => ({ name: `scheduler_${name}`, help, registers: [registry] });
+  const runs = new Counter({
+    ...named("task_runs_total", "Runs that ended on this instance, by script and status."),
+    labelNames: ["class", "status"],
+  });
+  const missed = new Counter(named("ticks_missed_total", "Ticks that this instance recorded as missed."));
+  const lateness = new Histogram({
+    ...named("task_start_lateness_seconds", "How long after its time a tick's run started, jitter apart."),
+    buckets: LATENESS_BUCKETS,
+  });
+  const duration = new Histogram({
+    ...named("task_duration_seconds", "How long attempts took, by script."),
+    labelNames: ["class"],
+    buckets: DURATION_BUCKETS,
+  });
+  const gauges = Object.entries(GAUGES).map(
+    ([name, help]) => [name as keyof typeof GAUGES, new Gauge(named(name, help))] as const,
+  );
+  new Gauge({ ...named("build_info", "Tickwell's version."), labelNames: ["version"] }).set({ version: VERSION }, 1);
+
+  // A burst of starts only notes its figures; they are counted once it is over.
+  let notes: (() => void)[] = [];
+  const drain = (): void => {
+    for (const count of notes) count();
+    notes = [];
+  };
+  const later = (count: () => void): void => {
+    if (notes.push(count) === 1) setTimeout(drain, DRAIN_MS).unref();
+  };
+
+  signals.on("attempt_started", ({ run: { trigger, attempt, started_at, start_at } }) => {
+    if (trigger === "schedule" && attempt === 1)
+      later(() => lateness.observe(Math.max(0, (started_at ?? start_at) - start_at) / 1000));
+  });
+  signals.on("attempt_ended", ({ run: { script_id } }, { status }, ms) => {
+    if (status !== "paused") later(() => duration.observe({ class: script_id }, Math.max(0, ms) / 1000));
+  });
+  signals.on("runs_ended", (ended) =>
+    later(() => {
+      for (const { script_id, status } of ended) runs.inc({ class: script_id, status });
+    }),
+  );
+  signals.on("events", (events) => {
+    for (const { type, count } of events) if (type === "missed") missed.inc(count ?? 1);
+  });
+
+  return (readings) => {
+    drain();
+    for (const script of readings.scripts) for (const status of ENDED_STATUSES) runs.inc({ class: script, status }, 0);
+    for (const [name, gauge] of gauges) {
+      const value = readings.gauges[name];
+      if (value === undefined) gauge.remove();
+      else gauge.set(value);
+    }
+    return registry.metrics();
+  };
+}
