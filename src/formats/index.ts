@@ -7,6 +7,7 @@ import { Reading, type ReadOptions } from "./reading.ts";
 
 export { readFiles } from "./disk.ts";
 export { exportYaml, fileJsonSchema } from "./export.ts";
+export { notImported } from "./not-imported.ts";
 export type { ReadOptions };
 
 /** Reads text that was sent to us. It touches no disk, so it can include nothing and its paths stay as written. */

@@ -1,6 +1,5 @@
 import type { z } from "zod";
-import { type ReadOptions, readFiles } from "../formats/index.ts";
-import { notImported } from "../formats/not-imported.ts";
+import { notImported, type ReadOptions, readFiles } from "../formats/index.ts";
 import { type FileProblem, refuseOver } from "../model/file.ts";
 import type { importRequest } from "../model/requests.ts";
 import { withoutDefaults } from "../model/schedule.ts";

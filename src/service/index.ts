@@ -1,6 +1,9 @@
+import { adoptSchedule } from "./adopt.ts";
 import { createAlert, deleteAlert, getAlert, listAlerts, testAlerts, updateAlert } from "./alerts.ts";
 import { listBreakers, listInstances } from "./cluster.ts";
+import { exportSchedules } from "./export.ts";
 import { listChanges, scheduleChanges, scheduleEvents } from "./feeds.ts";
+import { importSchedules } from "./import.ts";
 import { readLog } from "./logs.ts";
 import { createRole, deleteRole, getRole, listRoles, updateRole } from "./roles.ts";
 import { backfillSchedule, runSchedule } from "./run-requests.ts";
@@ -33,6 +36,9 @@ export const operations = {
     backfill: backfillSchedule,
     delete: deleteSchedule,
     restore: restoreSchedule,
+    adopt: adoptSchedule,
+    import: importSchedules,
+    export: exportSchedules,
     events: scheduleEvents,
     changes: scheduleChanges,
   },

@@ -1,6 +1,7 @@
 import type { Route } from "../route.ts";
 import { accessRoutes } from "./access.ts";
 import { clusterRoutes } from "./cluster.ts";
+import { fileRoutes } from "./files.ts";
 import { runRoutes } from "./runs.ts";
 import { scheduleRoutes } from "./schedules.ts";
 import { scriptRoutes } from "./scripts.ts";
@@ -12,6 +13,7 @@ export const ROUTES: Route[] = [
   ...scheduleRoutes,
   ...runRoutes,
   ...scriptRoutes,
+  ...fileRoutes,
   ...clusterRoutes,
   ...accessRoutes,
   ...sessionRoutes,

@@ -1,0 +1,31 @@
+import { MAX_FILE_BYTES } from "../../model/file.ts";
+import { importRequest } from "../../model/requests.ts";
+import { importView, scheduleSnapshot } from "../../model/views.ts";
+import { adoptSchedule } from "../../service/adopt.ts";
+import { exportSchedules } from "../../service/export.ts";
+import { importSchedules } from "../../service/import.ts";
+import { type Route, route } from "../route.ts";
+
+export const fileRoutes: Route[] = [
+  route("POST /import", {
+    summary: "Copy a file's schedules, scripts and alert rules into the database",
+    permission: "scripts",
+    body: importRequest,
+    // The largest file grows on its way into JSON.
+    body_limit: 4 * MAX_FILE_BYTES,
+    response: importView,
+    call: (context, { body }) => importSchedules(context, body),
+  }),
+  route("GET /export", {
+    summary: "Write the schedules, stored scripts and alert rules as YAML",
+    permission: "scripts",
+    produces: "application/yaml",
+    call: exportSchedules,
+  }),
+  route("POST /schedules/{schedule}/adopt", {
+    summary: "Hand a schedule from its file to the console",
+    permission: "scripts",
+    response: scheduleSnapshot,
+    call: (context, { path }) => adoptSchedule(context, path.schedule),
+  }),
+];
