@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { AttemptContext, BreakerOptions, BreakerPass, Outcome, StepRecord } from "../model/attempt.ts";
+import type { Cancel } from "../model/clock.ts";
 import type { Params } from "../model/fields.ts";
 import type { Ending } from "../model/lifecycle.ts";
 import { type Run, type RunDetail, runUuid } from "../model/run.ts";
@@ -27,6 +28,7 @@ export class Attempt implements AttemptContext, AttemptInfo {
   stopped: Ending | null = null;
   /** Its steps, where the database may not have the latest. */
   latest_steps: StepRecord[] | null = null;
+  cancelTimeout: Cancel | null = null;
   private readonly host: AttemptHost;
   private controller: AbortController | null = null;
   private log: AttemptLog | null = null;

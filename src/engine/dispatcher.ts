@@ -37,23 +37,26 @@ export class Dispatcher {
   }
 
   async step(free: number): Promise<void> {
-    const { store } = this.host.core;
+    const { eligibility, core } = this.host;
+    const { store } = core;
     if (store.clock.elapsed() - this.looked_at >= POLL_MS) await this.look();
     if (free === 0 || !this.backlog) return;
 
     const limit = Math.min(free, BATCH);
     let [found, handled] = [0, 0];
     await this.host.claim(async (tx, lease) => {
-      const runs = await lockReadyRuns(tx, this.host.eligibility.lacking, limit);
-      const { started, changed } = await this.decide(tx, lease, runs);
+      const runs = await lockReadyRuns(tx, eligibility.lacking, limit);
+      const ours = runs.filter((run) => eligibility.allows(run.script_id, run.placement));
+      const { started, changed } = await this.decide(tx, lease, ours);
       await Promise.all([
         markStarted(
           tx,
           started.map(({ run }) => run),
         ),
-        saveRuns(this.host.core, tx, { changed }),
+        saveRuns(core, tx, { changed }),
       ]);
-      [found, handled] = [runs.length, started.length + changed.length];
+      // Learning that a run is not ours is progress too: the next query leaves out its kind.
+      [found, handled] = [runs.length, started.length + changed.length + runs.length - ours.length];
       return started;
     });
     if (found === limit && handled > 0) return;
@@ -66,9 +69,8 @@ export class Dispatcher {
     this.ready_at = await nextReady(this.host.core.store, this.host.eligibility.lacking);
   }
 
-  private async decide(tx: Tx, lease: Lease, candidates: Run[]): Promise<{ started: Claimed[]; changed: Run[] }> {
-    const { core, eligibility } = this.host;
-    const runs = candidates.filter((run) => eligibility.allows(run.script_id, run.placement));
+  private async decide(tx: Tx, lease: Lease, runs: Run[]): Promise<{ started: Claimed[]; changed: Run[] }> {
+    const { core } = this.host;
     const serial = runs.flatMap((run) => (run.serial ? (run.schedule_id ?? []) : []));
     const limits = [...new Set(runs.flatMap((run) => limitsOf(core, run)))];
     // Each lock is taken in one statement and what it guards is read in a later one, which sees the last holder's work.

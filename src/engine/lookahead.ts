@@ -122,8 +122,9 @@ export class Lookahead {
       const placement = placementOf(schedule.definition);
       if (!eligibility.allows(schedule.definition.script_id, placement)) continue;
       const prepared = this.prepare(schedule, next_at, Math.max(now, next_at));
-      if (prepared)
-        this.put(prepared, prepared.at + (next_at > now && !this.isOurs(prepared, placement) ? HEAD_START_MS : 0));
+      if (!prepared) continue;
+      const yields = next_at + HEAD_START_MS > now && !this.isOurs(prepared, placement);
+      this.put(prepared, yields ? next_at + HEAD_START_MS : prepared.at);
     }
   }
 

@@ -40,14 +40,11 @@ export class Pool {
       return;
     }
     const timeout = schedule?.definition.timeout_seconds ?? script.timeout_seconds;
-    const cancelTimeout = timeout ? store.clock.after(timeout * 1000, () => timeOut(attempt, timeout)) : null;
+    if (timeout) attempt.cancelTimeout = store.clock.after(timeout * 1000, () => timeOut(attempt, timeout));
     const execution = tracer
       ? tracer.attempt(attempt, () => this.executors.execute(script, attempt))
       : this.executors.execute(script, attempt);
-    execution.then((outcome) => {
-      cancelTimeout?.();
-      this.finish(attempt, outcome);
-    });
+    execution.then((outcome) => this.finish(attempt, outcome));
   }
 
   stopAll(ending: Ending): void {
@@ -63,6 +60,7 @@ export class Pool {
     const { run, stopped, latest_steps } = attempt;
     if (this.attempts.get(run.id) !== attempt) return;
     this.attempts.delete(run.id);
+    attempt.cancelTimeout?.();
     const [ending, at] = [stopped ?? outcome, this.host.store.clock.now()];
     this.host.signals.emit("attempt_ended", attempt, ending, at - (run.started_at ?? at));
     this.onFinish({ run, ending, at, steps: latest_steps });

@@ -1,7 +1,7 @@
 import type { Executors } from "../executors/index.ts";
 import { SCHEDULER } from "../model/access.ts";
 import { same } from "../model/change.ts";
-import { timingOf } from "../model/plan.ts";
+import { usableTiming } from "../model/plan.ts";
 import type { Schedule, ScheduleState } from "../model/schedule.ts";
 import { futureCursorIds, moveWake, nextWakeAfter, updateCursors, wakingCursors } from "../store/cursors.ts";
 import { getMeta, setMeta } from "../store/meta.ts";
@@ -113,7 +113,10 @@ export async function adoptZoneRules({ store }: Core): Promise<void> {
     await store.transaction(async (tx) => {
       const cursors = (await lockSchedules(tx, ids.slice(from, from + CHUNK)))
         .filter(({ cursor }) => cursor.next_at !== null && cursor.next_at > tx.now)
-        .map(({ schedule, cursor }) => ({ ...cursor, next_at: timingOf(schedule).next(cursor.settled_at) }));
+        .map(({ schedule, cursor }) => ({
+          ...cursor,
+          next_at: usableTiming(schedule)?.next(cursor.settled_at) ?? cursor.next_at,
+        }));
       await updateCursors(tx, cursors);
     });
   await setMeta(store, "zone_rules", ZONE_RULES_VERSION);

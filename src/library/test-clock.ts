@@ -74,11 +74,11 @@ export class TestClock implements Clock {
 
   /** Resolves once all that is due now has happened. */
   async settle({ wait = true }: MoveOptions = {}): Promise<void> {
-    // One part's work may give another something to wait for, which takes a quiet round to notice.
+    // One part's work may give another something to wait for, which takes it another round to notice.
     for (let quiet = 0; quiet < 2; ) {
       let active = false;
       for (const settler of this.settlers) if (await settler(wait)) active = true;
-      quiet = active ? 1 : quiet + 1;
+      quiet = active ? 0 : quiet + 1;
     }
   }
 

@@ -3,7 +3,7 @@ import { diff, type FieldChange, same } from "./change.ts";
 import type { ScheduleEvent } from "./event.ts";
 import { isoOrNull } from "./fields.ts";
 import { placementOf } from "./instance.ts";
-import { missedEvent, timingOf } from "./plan.ts";
+import { missedEvent, timingOf, usableTiming } from "./plan.ts";
 import {
   isTicking,
   SCHEDULE_DEFAULTS,
@@ -74,9 +74,9 @@ export function recursor(
     // repeated, but a new timing does not wait for a clock that was far ahead.
     cursor.settled_at = Math.max(now, unchanged ? was.settled_at : Math.min(was.settled_at, now + RACE_MS));
     if (was.next_at !== null && was.next_at <= now) {
-      const timing = timingOf(old);
-      const [first, last] = [was.next_at, timing.previous(now + 1) ?? was.next_at];
-      missed = missedEvent(old, { count: 1 + timing.count(first, now), first, last }, "changed", now);
+      const timing = usableTiming(old);
+      const [first, last] = [was.next_at, timing?.previous(now + 1) ?? was.next_at];
+      missed = missedEvent(old, { count: 1 + (timing?.count(first, now) ?? 0), first, last }, "changed", now);
     }
   }
   if (ticking) cursor.next_at = timingOf(after).next(cursor.settled_at);

@@ -1,4 +1,4 @@
-import { compile, graceMs, settleTicks, startTime, type Timing } from "../timing/index.ts";
+import { compile, graceMs, settleTicks, startTime, type Timing, TimingError } from "../timing/index.ts";
 import type { ScheduleEvent } from "./event.ts";
 import { placementOf } from "./instance.ts";
 import { deadline } from "./lifecycle.ts";
@@ -18,6 +18,26 @@ export interface Plan {
 
 export const timingOf = ({ definition, state }: Pick<Schedule, "definition" | "state">): Timing =>
   compile(definition, { anchor: state.anchor ?? null, rows: state.rows });
+
+/** Null if it can't be computed here, as when a newer version stored a zone that this one doesn't know. */
+export function usableTiming(schedule: Pick<Schedule, "definition" | "state">): Timing | null {
+  try {
+    return timingOf(schedule);
+  } catch (error) {
+    if (error instanceof TimingError) return null;
+    throw error;
+  }
+}
+
+/** For looking back. An interval that was given no anchor has no beginning, so it reaches back as far as `from`. */
+export function timingSince(schedule: Schedule, from: number): Timing {
+  const { definition, state } = schedule;
+  const timing = timingOf(schedule);
+  if (definition.kind !== "interval" || definition.preset.anchor || !state.anchor || state.anchor <= from)
+    return timing;
+  const period = Number(definition.preset.every_seconds ?? Number(definition.preset.every_minutes) * 60) * 1000;
+  return timingOf({ definition, state: { anchor: state.anchor - Math.ceil((state.anchor - from) / period) * period } });
+}
 
 /** Accounts for every tick from the cursor up to `now`: each becomes one run, or is counted as missed. */
 export function plan(schedule: Schedule, cursor: number, now: number): Plan {

@@ -4,7 +4,7 @@ import { LIBRARY, need } from "../model/access.ts";
 import { diff, same } from "../model/change.ts";
 import { conflict, invalidField, within } from "../model/errors.ts";
 import { iso } from "../model/fields.ts";
-import { runOf, timingOf } from "../model/plan.ts";
+import { runOf, timingSince } from "../model/plan.ts";
 import { backfillRequest, enqueueRequest, type Reference, runRequest } from "../model/requests.ts";
 import { newRun, paramsJson, type Run } from "../model/run.ts";
 import { INLINE } from "../model/script.ts";
@@ -75,7 +75,7 @@ export async function backfillSchedule(
     if (from > tx.now) throw invalidField("from", text("Must be in the past.", "Должно быть в прошлом."));
     const { schedule } = await lockExisting(tx, reference);
     guardScript(context, schedule.definition.script_id);
-    const timing = timingOf(schedule);
+    const timing = timingSince(schedule, from);
     const ticks: number[] = [];
     for (let tick = timing.next(from - 1); tick !== null && tick <= Math.min(to, tx.now); tick = timing.next(tick))
       if (ticks.push(tick) > MAX_BACKFILL)

@@ -3,7 +3,7 @@ import { can } from "../model/access.ts";
 import { didYouMean } from "../model/errors.ts";
 import { iso, isoOrNull } from "../model/fields.ts";
 import { fits, type Placement, placementOf } from "../model/instance.ts";
-import { timingOf } from "../model/plan.ts";
+import { usableTiming } from "../model/plan.ts";
 import { isExecuting, type Run } from "../model/run.ts";
 import { COMMAND_FIELDS, modeOf, type Schedule, type ScheduleDefinition } from "../model/schedule.ts";
 import type { RunSummary, ScheduleSnapshot, ScheduleView } from "../model/views.ts";
@@ -85,7 +85,8 @@ export function upcomingTicks(
   after: number,
   count = PREVIEW,
 ): string[] {
-  const timing = timingOf(schedule);
+  const timing = usableTiming(schedule);
+  if (!timing) return [];
   const ticks: string[] = [];
   for (let tick = timing.next(after); tick !== null && ticks.length < count; tick = timing.next(tick))
     ticks.push(iso(tick));
@@ -114,7 +115,7 @@ export async function snapshot(context: Context, schedule: Schedule): Promise<Sc
   const now = store.clock.now();
   const warnings = [
     missingScriptWarning(catalog, schedule.definition.script_id) ?? [],
-    timingWarnings(schedule.definition, now),
+    usableTiming(schedule) ? timingWarnings(schedule.definition, now) : [],
   ];
   return {
     ...(view as ScheduleView),

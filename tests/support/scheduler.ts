@@ -51,6 +51,7 @@ export async function openScheduler(kind: Engine, options: TestSchedulerOptions 
       engine.state = "stopping";
       await Promise.all(engine.loops.map((loop) => loop.stop()));
       engine.membership.retire();
+      engine.pool.giveUp();
       await Promise.all([engine.executors.close(), engine.store.driver.close()]);
     },
     /** Another instance, or this one restarted: the same database and clock. */

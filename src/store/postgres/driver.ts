@@ -18,6 +18,7 @@ export async function open(url: string, given?: Clock): Promise<Driver> {
     keepAliveInitialDelayMillis: 10_000,
     types: { getTypeParser: (oid, format) => (NUMBERS.includes(oid) ? Number : pg.types.getTypeParser(oid, format)) },
   };
+  const hints = listenForHints(config);
   // Reads have their own pool, so that a busy console can't keep a tick or a heartbeat waiting for a connection.
   const reads = pool({ ...config, max: 6, query_timeout: 60_000 });
   const writes = pool({ ...config, max: 8, idleTimeoutMillis: 120_000, pipeline: true });
@@ -42,7 +43,7 @@ export async function open(url: string, given?: Clock): Promise<Driver> {
   }
 
   async function attempt<T>(work: (connection: Connection, now: number) => Promise<T>, limit_ms: number): Promise<T> {
-    const client = await (async () => writes.connect())().catch((error) => Promise.reject(outage(error)));
+    const client = await writes.connect().catch((error) => Promise.reject(outage(error)));
     // The server's timeouts can't help if its answers never arrive.
     const giveUp = setTimeout(() => client.connection.stream.destroy(), 4 * limit_ms + 5000);
     let broken = false;
@@ -62,7 +63,6 @@ export async function open(url: string, given?: Clock): Promise<Driver> {
     }
   }
 
-  const hints = new Hints(config);
   return {
     dialect: postgres,
     connection: connect(reads),
@@ -82,6 +82,15 @@ export async function open(url: string, given?: Clock): Promise<Driver> {
       await Promise.all([hints.close(), reads.end(), writes.end()]);
     },
   };
+}
+
+/** This is where a malformed URL first shows. */
+function listenForHints(config: pg.ClientConfig): Hints {
+  try {
+    return new Hints(config);
+  } catch (error) {
+    throw outage(error);
+  }
 }
 
 /** A lost connection fails the query that uses it. Unheard, its `error` event would end the process as well. */

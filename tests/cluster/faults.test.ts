@@ -1,0 +1,209 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, test } from "vitest";
+import { closeLease } from "../../src/engine/rescue.ts";
+import { lockCursors } from "../../src/store/cursors.ts";
+import { endLease, lockLease } from "../../src/store/leases.ts";
+import { queryPostgres } from "../support/databases.ts";
+import { gate, HANGING, openScheduler } from "../support/scheduler.ts";
+import { pair } from "./support.ts";
+
+const attempts = async (s, id = 1) =>
+  (await s.runs.get(id)).attempts.map((attempt) => `${attempt.instance} ${attempt.failure_class ?? attempt.status}`);
+
+describe("a cluster under faults", () => {
+  test("when a lease lapses, and not before, another instance ends its attempts as lost and retries them", async () => {
+    const slow = gate();
+    const { a, b } = await pair({ idempotent: true, run: (context) => context.attempt === 1 && slow.run(context) });
+    await a.start();
+    await a.enqueue({ script_id: "job" });
+    await a.settle();
+    await b.start();
+    await a.crash();
+    await b.clock.advance("29s");
+    expect(await attempts(b)).toEqual(["a running"]);
+    await b.clock.advance("2s");
+    expect(await attempts(b)).toEqual(["a lost", "b success"]);
+    expect((await b.instances.list()).items).toMatchObject([
+      { name: "a", status: "lost" },
+      { name: "b", status: "up" },
+    ]);
+  });
+
+  test("through a short outage work goes on, results are kept, and scheduling resumes unaided", async () => {
+    const slow = gate();
+    const { a, b, wire } = await pair(({ schedule_key, signal }) => schedule_key === null && slow.run({ signal }));
+    await a.schedule({ key: "job", script_id: "job", every: "10s" });
+    await a.start();
+    await a.enqueue({ script_id: "job" });
+    await a.settle();
+    wire.setDown(true);
+    await a.clock.advance("3s", HANGING);
+    slow.open();
+    await a.clock.advance("9s");
+    wire.setDown(false);
+    await a.clock.advance("8s");
+    expect(await b.outline()).toEqual(["11:00:00 success", "11:00:10 success", "11:00:20 success"]);
+    expect((await b.runs.get(1)).duration_ms).toBe(3000);
+    expect(a.failures.splice(0).length).toBeGreaterThan(0);
+  });
+
+  test("an instance that can't renew stops its own work before the lease lapses, and rejoins with a new token", async () => {
+    let stopped_at = 0;
+    const { a, b, wire } = await pair(async (context) => {
+      await gate().run(context);
+      stopped_at ||= a.clock.now();
+    });
+    await a.start();
+    await a.enqueue({ script_id: "job" });
+    await a.settle();
+    const { token, expires_at } = a.engine.membership.lease;
+    wire.setDown(true);
+    await a.clock.advance("40s", HANGING);
+    expect(stopped_at).toBeGreaterThan(expires_at - 10_000);
+    expect(stopped_at).toBeLessThan(expires_at);
+
+    wire.setDown(false);
+    await a.clock.advance("1s", HANGING);
+    await a.enqueue({ script_id: "job" });
+    await a.clock.advance("1s", HANGING);
+    expect(a.engine.membership.lease.token).not.toBe(token);
+    expect([await attempts(b, 1), await attempts(b, 2)]).toEqual([["a lost"], ["a running"]]);
+    a.failures.length = 0;
+  });
+
+  test("after an outage an instance waits two heartbeats before it rescues others", async () => {
+    const { a, b, wire } = await pair(gate().run);
+    await b.start();
+    await b.enqueue({ script_id: "job" });
+    await b.settle();
+    await a.start();
+    await b.crash();
+    wire.setDown(true);
+    await a.clock.advance("1m");
+    wire.setDown(false);
+    await a.clock.settle();
+    await a.clock.advance("9s");
+    expect(await attempts(a)).toEqual(["b running"]);
+    await a.clock.advance("2s");
+    expect(await attempts(a)).toEqual(["b lost"]);
+    a.failures.length = 0;
+  });
+
+  test("a late result overwrites nothing, and is an event", async () => {
+    const slow = gate();
+    const { a, b } = await pair({ idempotent: true, run: slow.run });
+    await a.schedule({ key: "job", script_id: "job", cron: "0 0 * * *" });
+    await a.start();
+    await a.schedules.run("job");
+    await a.settle();
+    await a.engine.recorder.loop.stop();
+    slow.open();
+    await a.settle();
+    a.engine.settings.scheduling = false;
+    await b.start();
+    await closeLease(b.engine, a.engine.membership.lease, "died");
+    await b.settle();
+    await a.engine.recorder.flush();
+    expect(await attempts(b)).toEqual(["a lost", "b running"]);
+    expect((await b.schedules.events("job")).items.map((event) => event.type)).toContain("late_result");
+  });
+
+  test.each([
+    ["a tick's commit that went through", "tickwell.cursors as c", true],
+    ["a tick's commit that did not", "tickwell.cursors as c", false],
+    ["a result's commit that went through", "insert into tickwell.runs", true],
+    ["a result's commit that did not", "insert into tickwell.runs", false],
+  ])("with no answer to %s, the tick runs once", async (_, statement, delivered) => {
+    let calls = 0;
+    const { a, b, wire } = await pair(() => void calls++);
+    await a.schedule({ key: "job", script_id: "job", every: "1m" });
+    await a.start();
+    const cut = wire.cutCommit(statement, delivered);
+    await a.clock.advance("1m");
+    await cut;
+    await expect.poll(() => a.clock.advance(100).then(() => b.outline())).toEqual(["11:01:00 success"]);
+    expect(calls).toBe(1);
+    expect((await b.schedules.events("job")).items.map((event) => event.type)).toEqual(["started"]);
+    expect(a.failures.splice(0)).toHaveLength(1);
+  });
+
+  test("a process frozen between the commit and the start starts nothing", async () => {
+    let calls = 0;
+    const { a } = await pair(() => void calls++);
+    await a.start();
+    const { store } = a.engine;
+    const transaction = store.transaction.bind(store);
+    let frozen = false;
+    store.transaction = async (work, limit) => {
+      const result = await transaction(work, limit);
+      if (!frozen && Array.isArray(result) && result[0]?.run) {
+        frozen = true;
+        const elapsed = a.clock.elapsed.bind(a.clock);
+        a.clock.elapsed = () => elapsed() + 60_000;
+      }
+      return result;
+    };
+    await a.enqueue({ script_id: "job" });
+    await a.clock.settle();
+    expect([calls, await attempts(a)]).toEqual([0, ["a lost"]]);
+  });
+
+  test("a frozen transaction loses its locks well within the lease", async () => {
+    const { a, b } = await pair(() => {});
+    await a.schedule({ key: "job", script_id: "job", every: "1m" });
+    const thaw = gate();
+    let locked = false;
+    const frozen = a.engine.store.transaction(async (tx) => {
+      await lockCursors(tx, [1]);
+      locked = true;
+      await thaw.run({ signal: new AbortController().signal });
+    }, 1500);
+    const outcome = frozen.catch((error) => error);
+    await expect.poll(() => locked).toBe(true);
+    expect((await b.schedules.pause("job")).state).toBe("paused");
+    thaw.open();
+    expect(await outcome).toMatchObject({ kind: "unavailable" });
+  });
+
+  test("a claim that waited for a rescue sees that its lease has ended", async () => {
+    const { a, b } = await pair(() => {});
+    await a.start();
+    const { token } = a.engine.membership.lease;
+    let claim: Promise<number | undefined> | undefined;
+    await b.engine.store.transaction(async (tx) => {
+      await lockLease(tx, token, "update");
+      claim = a.engine.store.transaction((other) => lockLease(other, token, "key share"));
+      const waiting = "select 1 from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
+      while (!(await queryPostgres(b.database, waiting)).rowCount) await sleep(10);
+      await endLease(tx, token, "lost");
+    });
+    expect(await claim).toBeUndefined();
+  });
+
+  test("a result that can't be stored blocks no other, and is kept", async () => {
+    const s = await openScheduler("postgres");
+    s.script("job", () => {});
+    await queryPostgres(s.database, "alter table tickwell.runs add constraint unlucky check (id <> 3)");
+    await s.enqueue(Array(6).fill({ script_id: "job" }));
+    await s.start();
+    await s.clock.advance("1s");
+    expect((await s.history({ status: "success" })).map((run) => run.id)).toEqual([1, 2, 4, 5, 6]);
+    await queryPostgres(s.database, "alter table tickwell.runs drop constraint unlucky");
+    await s.clock.advance("1s");
+    expect((await s.runs.get(3)).status).toBe("success");
+    s.failures.length = 0;
+  });
+
+  test("on SQLite nothing is stopped for a lease, so a laptop may sleep", async () => {
+    const s = await openScheduler("sqlite", { lease_seconds: 5 });
+    const slow = gate();
+    s.script("job", slow.run);
+    await s.start();
+    await s.enqueue({ script_id: "job" });
+    await s.settle();
+    await s.clock.jump("8h", HANGING);
+    slow.open();
+    await s.clock.settle();
+    expect(await attempts(s)).toEqual(["a success"]);
+  });
+});

@@ -1,0 +1,113 @@
+import { describe, expect, test } from "vitest";
+import { ENGINES } from "../support/databases.ts";
+import { gate, HANGING, openScheduler } from "../support/scheduler.ts";
+
+describe.each(ENGINES)("the queue on %s", (kind) => {
+  test("start_at holds a run, however far off", async () => {
+    const s = await openScheduler(kind, { lease_seconds: 86_400 * 365 });
+    s.script("job", () => {});
+    await s.start();
+    expect(await s.enqueue({ script_id: "job", start_at: new Date("2027-03-01T00:00:00Z") })).toMatchObject({
+      waiting_for: "start_time",
+    });
+    await s.clock.advance("60d");
+    expect(await s.runs.get(1)).toMatchObject({ status: "success", started_at: "2027-03-01T00:00:00.000Z" });
+  });
+
+  test("a dedupe key admits one unfinished run, also in a race", async () => {
+    const s = await openScheduler(kind);
+    s.script("job", () => {});
+    const job = { script_id: "job", dedupe_key: "k" };
+    const runs = (await Promise.all([s.enqueue([job, job]), s.enqueue([job]), s.enqueue([job])])).flat();
+    const [first, ...others] = runs.sort((a, b) => a.status.localeCompare(b.status));
+    expect(first.status).toBe("queued");
+    expect(others).toMatchObject(Array(3).fill({ status: "skipped", reason: "duplicate", blocked_by: first.id }));
+    await s.start();
+    await s.clock.settle();
+    expect((await s.enqueue(job)).status).toBe("queued");
+  });
+
+  test("a run that has not started by its deadline expires, though the pool is full", async () => {
+    const s = await openScheduler(kind, { concurrency: 1 });
+    s.script("slow", gate().run);
+    await s.schedule({ key: "job", script_id: "slow", cron: "1 11 * * *", start_deadline_seconds: 30 });
+    await s.start();
+    await s.enqueue({ script_id: "slow" });
+    await s.clock.advance("2m", HANGING);
+    expect(await s.runs.get(2)).toMatchObject({
+      status: "skipped",
+      reason: "expired",
+      ended_at: "2027-01-15T11:01:30.000Z",
+    });
+  });
+
+  test("a run waits for its script to appear, and holds up no other", async () => {
+    const s = await openScheduler(kind, { concurrency: 1 });
+    s.script("here", () => {});
+    await s.start();
+    await s.enqueue([{ script_id: "later" }, { script_id: "later" }, { script_id: "here" }]);
+    await s.clock.advance("1s");
+    expect((await s.history()).map((run) => run.status)).toEqual(["queued", "queued", "success"]);
+    s.script("later", () => {});
+    await s.clock.settle();
+    expect(await s.history({ status: "success" })).toHaveLength(3);
+  });
+
+  test("a herd far larger than the pool runs exactly once each", async () => {
+    const s = await openScheduler(kind, { concurrency: 40 });
+    const counts = new Map();
+    s.script("job", async ({ schedule_key }) => void counts.set(schedule_key, (counts.get(schedule_key) ?? 0) + 1));
+    await s.schedule(
+      Array.from({ length: 1500 }, (_, index) => ({ key: `s${index}`, script_id: "job", cron: "1 11 * * *" })),
+    );
+    await s.start();
+    await s.clock.advance("2m");
+    expect(counts.size).toBe(1500);
+    expect(new Set(counts.values())).toEqual(new Set([1]));
+    expect((await s.schedules.list({ last_status: "success", limit: 1 })).total).toBe(1500);
+  });
+
+  test("deleting cancels what waits, and keeps the history", async () => {
+    const s = await openScheduler(kind);
+    s.script("job", { retry_limit: 1, run: () => Promise.reject(new Error("x")) });
+    await s.schedule({ key: "job", script_id: "job", cron: "1 11 * * *" });
+    await s.start();
+    await s.clock.advance("90s");
+    await s.schedules.delete("job");
+    await s.clock.advance("1h");
+    expect(await s.history({ script_id: "job" })).toMatchObject([
+      { status: "cancelled", attempts: [{ status: "error" }] },
+    ]);
+  });
+
+  test("a log keeps its head and tail within 1 MiB, and can be followed live", async () => {
+    const s = await openScheduler(kind);
+    const slow = gate();
+    const line = (index) => `${String(index).padStart(6, "0")} ${"я".repeat(500)}`;
+    s.script("chatty", async (context) => {
+      for (let index = 0; index < 5000; index++) {
+        context.log(line(index));
+        if (index % 2000 === 0) await slow.run(context);
+      }
+    });
+    await s.start();
+    await s.enqueue({ script_id: "chatty" });
+    await s.clock.advance("1s", HANGING);
+    const following = (await s.runs.log(1, { follow: true }))[Symbol.asyncIterator]();
+    expect((await following.next()).value).toBe(`${line(0)}\n`);
+    for (const _ of [1, 2, 3]) {
+      slow.open();
+      await s.clock.advance("1s", HANGING);
+    }
+
+    const log = await s.log(1);
+    const [head, dropped, tail] = log.split(/\n?--- (\d+) bytes dropped ---\n/);
+    expect(head.startsWith(`${line(0)}\n${line(1)}\n`) && tail.endsWith(`${line(4999)}\n`)).toBe(true);
+    const kept = Buffer.byteLength(`${head}\n${tail}`);
+    expect(kept).toBeLessThanOrEqual(1024 * 1024);
+    expect(kept).toBeGreaterThan(1000 * 1000);
+    expect(kept + Number(dropped)).toBe(5000 * 1008);
+    expect(`${line(0)}\n${(await following.next()).value}`).toBe(log);
+    expect((await following.next()).done).toBe(true);
+  });
+});

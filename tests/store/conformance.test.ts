@@ -1,0 +1,223 @@
+import { statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { begin, succeed } from "../../src/model/lifecycle.ts";
+import { newRun, runIdIn, runUuid } from "../../src/model/run.ts";
+import { getCursors, insertCursors } from "../../src/store/cursors.ts";
+import { getRuns, insertEndedRuns, recentRuns, reviveRun } from "../../src/store/history.ts";
+import { insertLiveRuns, lockOwnAttempts, updateLiveRuns } from "../../src/store/live-runs.ts";
+import { claimMeta, getMeta, setMeta } from "../../src/store/meta.ts";
+import { lockReadyRuns } from "../../src/store/queue.ts";
+import { listRuns } from "../../src/store/run-list.ts";
+import { openStore } from "../../src/store/store.ts";
+import { ENGINES, freshDatabase, scratch } from "../support/databases.ts";
+import { freePort } from "../support/ports.ts";
+
+const AWKWARD = [
+  "it's",
+  'a "quote"',
+  "back\\slash",
+  "{1,2}",
+  "NULL",
+  "",
+  " ",
+  "%_",
+  "Ёж 🦔",
+  "line\nbreak",
+  "007",
+  "$1 ?",
+];
+const run = (id, fields = {}) => ({
+  ...newRun({ script_id: "job", trigger: "enqueue", due_at: id, params: null }, 1),
+  id,
+  ...fields,
+});
+const cursor = (schedule_id) => ({
+  schedule_id,
+  version: 1,
+  next_at: 1000,
+  settled_at: 0,
+  wake_at: null,
+  script_id: "job",
+  placement: null,
+});
+
+describe.each(ENGINES)("the store on %s", (kind) => {
+  async function open(database?: string) {
+    const store = await openStore(database ?? (await freshDatabase(kind)));
+    onTestFinished(() => store.driver.close());
+    return store;
+  }
+
+  test("keeps what was committed through a reopening, and nothing that was not", async () => {
+    const database = await freshDatabase(kind);
+    const first = await openStore(database);
+    let announced = 0;
+    const write = (key, fails) =>
+      first.transaction(async (tx) => {
+        await setMeta(tx, key, "yes");
+        tx.afterCommit(() => announced++);
+        if (fails) throw new Error("no");
+      });
+    await Promise.allSettled([write("kept", false), write("undone", true)]);
+    await first.driver.close();
+    const store = await open(database);
+    expect([await getMeta(store, "kept"), await getMeta(store, "undone"), announced]).toEqual(["yes", null, 1]);
+    expect(await claimMeta(store, "kept", "other")).toBe("yes");
+  });
+
+  test("runs on a newer schema unless that is marked as breaking", async () => {
+    const database = await freshDatabase(kind);
+    for (const breaking of [0, 1] as const) {
+      const store = await openStore(database);
+      await store.insertMany("migrations", [{ version: 100 + breaking, breaking }]);
+      await store.driver.close();
+    }
+    await expect(openStore(database)).rejects.toMatchObject({ code: "newer_database" });
+  });
+
+  test("text stays as it is through batches, alone or mixed with nulls", async () => {
+    const store = await open();
+    const runs = [...AWKWARD, null].map((text, index) =>
+      run(index + 1, { group_name: text, params: "same", expires_at: 2 ** 52 }),
+    );
+    const ids = runs.map(({ id }) => id);
+    await store.transaction((tx) => insertLiveRuns(tx, runs));
+    expect([...(await getRuns(store, ids)).values()]).toEqual(runs);
+
+    const changed = runs.map((each, index) => ({
+      ...each,
+      group_name: runs.at(index - 1).group_name,
+      expires_at: null,
+    }));
+    await store.transaction((tx) => updateLiveRuns(tx, changed));
+    expect([...(await getRuns(store, ids)).values()]).toEqual(changed);
+    const select = store.q.selectFrom("live_runs").select("group_name");
+    for (const text of AWKWARD)
+      expect(await store.all(select.where(store.among("group_name", [text])))).toEqual([{ group_name: text }]);
+    expect(await store.all(select.where(store.contains("group_name", "%")))).toEqual([{ group_name: "%_" }]);
+    expect(await store.all(select.where(store.contains("group_name", "null")))).toEqual([]);
+  });
+
+  test("of many who move a cursor at once, one succeeds, and only from its version and place", async () => {
+    const store = await open();
+    await store.transaction((tx) => insertCursors(tx, [1, 2, 3].map(cursor)));
+    const move = (schedule_id, fields = {}) => ({
+      schedule_id,
+      version: 1,
+      from: 1000,
+      to: 2000,
+      settled_at: 1000,
+      ...fields,
+    });
+    const moves = [move(1), move(2, { version: 2 }), move(3, { from: 999 })];
+    const results = await Promise.all(
+      Array.from({ length: 6 }, () => store.transaction((tx) => tx.connection.moveCursors(moves))),
+    );
+    expect(results.flat()).toEqual([1]);
+    expect([...(await getCursors(store, [1, 2, 3])).values()].map((each) => each.next_at)).toEqual([2000, 1000, 1000]);
+  });
+
+  test("ids ascend and are never given twice", async () => {
+    const store = await open();
+    const batches = await Promise.all(
+      [3, 0, 5, 2].map((count) => store.transaction((tx) => tx.dialect.nextIds(tx, "run", count))),
+    );
+    for (const ids of batches) expect(ids).toEqual(ids.toSorted((a, b) => a - b));
+    expect(new Set(batches.flat()).size).toBe(10);
+  });
+
+  test("the fence passes only the owner of that very attempt", async () => {
+    const store = await open();
+    const running = begin(run(1), "token", "a", 50);
+    await store.transaction((tx) => insertLiveRuns(tx, [running]));
+    const impostors = [{ owner: "other" }, { attempt: 2 }, { started_at: 51 }, { id: 2 }].map((fields) => ({
+      ...running,
+      ...fields,
+    }));
+    const held = await store.transaction((tx) => lockOwnAttempts(tx, [...impostors, running]));
+    expect([...held.keys()]).toEqual([running]);
+  });
+
+  test("the queue gives due runs in order, without what an instance lacks", async () => {
+    const store = await open();
+    const far = Date.now() + 3_600_000;
+    const fields = [
+      { ready_at: 9 },
+      { ready_at: 0 },
+      { ready_at: null },
+      { ready_at: far },
+      { script_id: "absent" },
+      { placement: "p" },
+      { placement: "q" },
+    ];
+    await store.transaction((tx) =>
+      insertLiveRuns(
+        tx,
+        fields.map((each, index) => run(index + 1, each)),
+      ),
+    );
+    const ready = await store.transaction((tx) => lockReadyRuns(tx, { scripts: ["absent"], placements: ["p"] }, 10));
+    expect(ready.map(({ id }) => id)).toEqual([2, 7, 1]);
+  });
+
+  test("pages through unfinished and ended runs as one list, and revives an ended one once", async () => {
+    const store = await open();
+    const runs = Array.from({ length: 9 }, (_, index) => run(index + 1, { due_at: index % 3, schedule_id: 1 }));
+    await store.transaction(async (tx) => {
+      await insertCursors(tx, [cursor(1)]);
+      await insertLiveRuns(tx, runs.slice(0, 4));
+      await insertEndedRuns(
+        tx,
+        runs.slice(4).map((each) => succeed(each, undefined, 10)),
+      );
+    });
+    const ids = [];
+    for (let after: [string | number, number] | null | undefined; after !== null; ) {
+      const page = await listRuns(store, {}, { limit: 2, after });
+      ids.push(...page.items.map(({ id }) => id));
+      after = page.next;
+    }
+    expect(ids).toEqual([9, 6, 3, 8, 5, 2, 7, 4, 1]);
+    expect((await recentRuns(store, [1], 2)).map(({ id }) => id)).toEqual([9, 6]);
+    const revived = await Promise.all([1, 2].map(() => store.transaction((tx) => reviveRun(tx, 9))));
+    expect(revived.filter(Boolean)).toHaveLength(1);
+  });
+});
+
+describe("opening", () => {
+  test("a SQLite file is private, durable, and serves one process at a time", async () => {
+    const path = join(scratch(), "new", "tickwell.db");
+    const store = await openStore(path);
+    expect(statSync(path).mode & 0o777).toBe(0o600);
+    const pragma = async (name) => (await store.connection.query(`pragma ${name}`, [])).rows;
+    expect([await pragma("journal_mode"), await pragma("synchronous")]).toEqual([
+      [{ journal_mode: "wal" }],
+      [{ synchronous: 2 }],
+    ]);
+    await expect(openStore(path)).rejects.toMatchObject({ code: "database_locked" });
+    await store.driver.close();
+    await (await openStore(path)).driver.close();
+  });
+
+  test("what is no database gets a message, without its password", async () => {
+    const junk = join(scratch(), "notes.txt");
+    writeFileSync(junk, "These are my notes, and no database at all.".repeat(10));
+    const urls = [
+      `postgres://me:hunter2@127.0.0.1:${await freePort()}/db`,
+      "postgres://me:hunter2@[bad/db",
+      "mysql://me:hunter2@127.0.0.1/db",
+    ];
+    for (const database of [junk, ...urls])
+      await expect(openStore(database)).rejects.toMatchObject({
+        kind: "unavailable",
+        message: expect.not.stringContaining("hunter2"),
+      });
+  });
+});
+
+test("a run's UUID is a valid version 7 that leads back to it", () => {
+  const uuid = runUuid({ id: 2 ** 40 + 5, salt: 2 ** 26 - 1, created_at: Date.UTC(2027, 0, 1) });
+  expect(uuid).toMatch(/^[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/);
+  expect(runIdIn(uuid)).toBe(2 ** 40 + 5);
+});
