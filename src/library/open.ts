@@ -1,18 +1,30 @@
 import { join } from "node:path";
 import type { Writable } from "node:stream";
+import { cleanupScript } from "../engine/cleanup.ts";
 import { Engine } from "../engine/engine.ts";
 import type { Clock } from "../model/clock.ts";
+import { CLEANUP } from "../model/script.ts";
 import type { Settings } from "../model/settings.ts";
+import { createCleanupSchedule } from "../service/built-in.ts";
 import { getSchedules } from "../store/schedules.ts";
 import { logSignals } from "../telemetry/log-signals.ts";
 import { createLogger } from "../telemetry/logger.ts";
 import { tracesUrl } from "../telemetry/traces-url.ts";
 
+export interface OpenOptions {
+  /** Stands in for the database's own. */
+  clock?: Clock;
+  logs?: Writable;
+  /** Whether a database that never had the built-in `cleanup` schedule gets it. */
+  cleanup?: boolean;
+}
+
 /**
  * An engine with all that every Tickwell has, for the library and the server alike. It logs to `logs`; for lines of your
  * own that follow `log_level`, call `createLogger(engine.settings)`.
  */
-export async function openEngine(settings: Settings, clock?: Clock, logs: Writable = process.stderr): Promise<Engine> {
+export async function openEngine(settings: Settings, options: OpenOptions = {}): Promise<Engine> {
+  const { clock, logs = process.stderr, cleanup = true } = options;
   const database = settings.database ?? join(settings.data_dir, "tickwell.db");
   const traces = tracesUrl(settings, process.env);
   const engine = await Engine.open({ ...settings, database }, clock);
@@ -21,5 +33,7 @@ export async function openEngine(settings: Settings, clock?: Clock, logs: Writab
     const { createTracer } = await import("../telemetry/tracer.ts");
     engine.tracer = createTracer(traces, engine.settings, engine.signals);
   }
+  engine.catalog.local.set(CLEANUP, cleanupScript(engine));
+  if (cleanup) await createCleanupSchedule(engine);
   return engine;
 }

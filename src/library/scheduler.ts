@@ -1,7 +1,6 @@
 import type { Engine } from "../engine/engine.ts";
 import { type DefinedScript, defineScript, type StandardSchema } from "../executors/script-api.ts";
 import { LIBRARY } from "../model/access.ts";
-import type { Clock } from "../model/clock.ts";
 import { conflict, invalidField } from "../model/errors.ts";
 import { shortText } from "../model/fields.ts";
 import type { ScheduleInput } from "../model/schedule.ts";
@@ -16,7 +15,7 @@ import { upsertSchedules } from "../service/schedules.ts";
 import { checkScriptId, definedTwice } from "../service/script-store.ts";
 import { type Language, text } from "../timing/text.ts";
 import { type Api, apiFor } from "./api.ts";
-import { openEngine } from "./open.ts";
+import { type OpenOptions, openEngine } from "./open.ts";
 
 export interface SchedulerOptions extends SettingsInput {
   /** URLs by name, for `sql` and `email` scripts and `query` timings. */
@@ -60,8 +59,8 @@ export async function createScheduler(options: SchedulerOptions = {}): Promise<S
   return schedulerOn(await engineFor(options), options);
 }
 
-export function engineFor({ connections, language, ...given }: SchedulerOptions, clock?: Clock): Promise<Engine> {
-  return openEngine(resolveSettings({ http: false, log_level: "warn" }, given), clock);
+export function engineFor({ connections, language, ...given }: SchedulerOptions, open?: OpenOptions): Promise<Engine> {
+  return openEngine(resolveSettings({ http: false, log_level: "warn" }, given), open);
 }
 
 export function schedulerOn(engine: Engine, { connections = {}, language = "en" }: SchedulerOptions): Scheduler {

@@ -8,6 +8,8 @@ export interface TestSchedulerOptions extends SchedulerOptions {
   now?: string | number | Date;
   /** To share one clock between schedulers, or keep it through a restart. */
   clock?: TestClock;
+  /** Adds the built-in `cleanup` schedule, whose nightly runs a test would otherwise not expect. */
+  cleanup?: boolean;
 }
 
 export interface TestScheduler extends Scheduler {
@@ -30,8 +32,8 @@ export async function createTestScheduler(options: TestSchedulerOptions = {}): P
 export async function openTestScheduler(
   options: TestSchedulerOptions,
 ): Promise<{ scheduler: TestScheduler; engine: Engine }> {
-  const { now, clock = new TestClock(now), ...rest } = options;
-  const engine = await engineFor({ ...DEFAULTS, ...rest }, clock);
+  const { now, clock = new TestClock(now), cleanup = false, ...rest } = options;
+  const engine = await engineFor({ ...DEFAULTS, ...rest }, { clock, cleanup });
   let active = false;
   for (const signal of ["attempt_started", "attempt_ended", "runs_ended", "events"] as const)
     engine.signals.on(signal, () => {

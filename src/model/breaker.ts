@@ -5,6 +5,8 @@ export interface Breaker {
   target: string;
   /** In a row. */
   failures: number;
+  /** The latest of them. */
+  failed_at: number;
   /** Null while closed. */
   opened_at: number | null;
   cooldown_ms: number;
@@ -17,6 +19,7 @@ const DEFAULTS = { failures: 5, cooldown_seconds: 30, max_cooldown_seconds: 600 
 export const healthy = (target: string): Breaker => ({
   target,
   failures: 0,
+  failed_at: 0,
   opened_at: null,
   cooldown_ms: 0,
   probe_at: null,
@@ -37,7 +40,7 @@ export function afterCall(
 ): Breaker {
   if (availability === "available") return healthy(breaker.target);
   const limits = { ...DEFAULTS, ...options };
-  const counted = { ...breaker, failures: breaker.failures + 1 };
+  const counted = { ...breaker, failures: breaker.failures + 1, failed_at: now };
   const waitFor = (cooldown_ms: number): Breaker => ({
     ...counted,
     opened_at: breaker.opened_at ?? now,

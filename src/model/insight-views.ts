@@ -35,7 +35,7 @@ export type WhyCode = (typeof WHY_CODES)[number];
 
 export const whyQuery = z.strictObject({
   at: z
-    .union([z.string(), z.date()])
+    .preprocess((value: string | Date) => (value instanceof Date ? value.toJSON() : value), z.string().max(100))
     .optional()
     .describe(
       "An instant; without an offset it is in the schedule's zone. On a whole minute it stands for that minute",

@@ -80,7 +80,7 @@ class Server {
     if (settings.http) await checkPort(settings.host, settings.port);
 
     // It joins before it applies, so that others see who serves the content, and starts nothing until that is done.
-    const engine = await openEngine({ ...settings, scheduling: false }, undefined, process.stdout);
+    const engine = await openEngine({ ...settings, scheduling: false }, { logs: process.stdout });
     this.engine = engine;
     data.claim();
     engine.signals.on("joined", (token) => data.rememberLease(token));

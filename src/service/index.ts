@@ -5,6 +5,7 @@ import { exportSchedules } from "./export.ts";
 import { listChanges, scheduleChanges, scheduleEvents } from "./feeds.ts";
 import { importSchedules } from "./import.ts";
 import { readLog } from "./logs.ts";
+import { getOverview } from "./overview.ts";
 import { createRole, deleteRole, getRole, listRoles, updateRole } from "./roles.ts";
 import { backfillSchedule, runSchedule } from "./run-requests.ts";
 import { cancelRun, getRun, listRuns, retryRun, withdrawRun } from "./runs.ts";
@@ -21,6 +22,7 @@ import { createScript, deleteScript, getScript, listScripts, updateScript } from
 import { createToken, deleteToken, listTokens } from "./tokens.ts";
 import { createUser, deleteUser, getUser, listUsers, updateUser } from "./users.ts";
 import { watchChanges } from "./watch.ts";
+import { explainSchedule } from "./why.ts";
 
 /** All that people can do, under the names by which the library offers it. */
 export const operations = {
@@ -41,7 +43,9 @@ export const operations = {
     export: exportSchedules,
     events: scheduleEvents,
     changes: scheduleChanges,
+    why: explainSchedule,
   },
+  overview: getOverview,
   runs: { list: listRuns, get: getRun, log: readLog, cancel: cancelRun, withdraw: withdrawRun, retry: retryRun },
   scripts: { list: listScripts, get: getScript, create: createScript, update: updateScript, delete: deleteScript },
   instances: { list: listInstances },

@@ -2,6 +2,7 @@ import type { Route } from "../route.ts";
 import { accessRoutes } from "./access.ts";
 import { clusterRoutes } from "./cluster.ts";
 import { fileRoutes } from "./files.ts";
+import { insightRoutes } from "./insight.ts";
 import { runRoutes } from "./runs.ts";
 import { scheduleRoutes } from "./schedules.ts";
 import { scriptRoutes } from "./scripts.ts";
@@ -15,6 +16,7 @@ export const ROUTES: Route[] = [
   ...scriptRoutes,
   ...fileRoutes,
   ...clusterRoutes,
+  ...insightRoutes,
   ...accessRoutes,
   ...sessionRoutes,
 ];
