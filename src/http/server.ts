@@ -3,6 +3,7 @@ import cookies from "@fastify/cookie";
 import fastify, { type FastifyInstance, type FastifyRequest } from "fastify";
 import type { Engine } from "../engine/engine.ts";
 import { type TickwellError, unavailable } from "../model/errors.ts";
+import { startMetrics } from "../service/metrics.ts";
 import { setupToken } from "../service/users.ts";
 import { text } from "../timing/text.ts";
 import { CONSOLE_FOLDER, serveConsole } from "./console.ts";
@@ -108,6 +109,7 @@ function cannotListen({ host, port }: ServerOptions, { code, message }: NodeJS.E
 
 /** Serves the API and the console, and sets `engine.address`. */
 export async function listen(engine: Engine, options: ServerOptions): Promise<Server> {
+  startMetrics(engine);
   const streams = new Streams();
   const app = await build(engine, streams, options);
   await app.ready();

@@ -5,6 +5,7 @@ import { defaultResource, detectResources, envDetector, resourceFromAttributes }
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import type { Outcome } from "../model/attempt.ts";
 import { iso } from "../model/fields.ts";
+import type { Ending } from "../model/lifecycle.ts";
 import { runUuid } from "../model/run.ts";
 import type { Settings } from "../model/settings.ts";
 import type { AttemptInfo, Signals, Tracer } from "../model/signals.ts";
@@ -12,6 +13,7 @@ import { VERSION } from "../model/version.ts";
 import { otlpExporter } from "./exporter.ts";
 
 const FLUSH_MS = 1000;
+const MOST_ERROR_CHARS = 500;
 /** Room for ten thousand schedules that share a tick. */
 const QUEUE_SIZE = 16_384;
 
@@ -72,7 +74,8 @@ export function createTracer(url: string, settings: Settings, signals: Signals):
         outcome = await current.run(span, work);
         return outcome;
       } finally {
-        end(span, outcome ?? { status: "error" });
+        if (outcome) end(span, outcome);
+        else span.setStatus({ code: SpanStatusCode.ERROR }).end();
       }
     },
     traceparent() {
@@ -89,9 +92,11 @@ export function createTracer(url: string, settings: Settings, signals: Signals):
   };
 }
 
-/** An error's text stays out: a call's is not yet masked, and history has it. */
-function end(span: Span, { status, failure_class }: { status: string; failure_class?: string }): void {
-  span.setAttributes({ "tickwell.status": status, "error.type": failure_class });
-  if (status === "error") span.setStatus({ code: SpanStatusCode.ERROR, message: failure_class });
+function end(span: Span, ending: Ending): void {
+  span.setAttribute("tickwell.status", ending.status);
+  if (ending.status === "error") {
+    const [message] = ending.error.slice(0, MOST_ERROR_CHARS).split("\n", 1);
+    span.setAttribute("error.type", ending.failure_class).setStatus({ code: SpanStatusCode.ERROR, message });
+  }
   span.end();
 }

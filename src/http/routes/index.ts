@@ -3,6 +3,7 @@ import { accessRoutes } from "./access.ts";
 import { clusterRoutes } from "./cluster.ts";
 import { fileRoutes } from "./files.ts";
 import { insightRoutes } from "./insight.ts";
+import { monitoringRoutes } from "./monitoring.ts";
 import { runRoutes } from "./runs.ts";
 import { scheduleRoutes } from "./schedules.ts";
 import { scriptRoutes } from "./scripts.ts";
@@ -16,6 +17,7 @@ export const ROUTES: Route[] = [
   ...scriptRoutes,
   ...fileRoutes,
   ...clusterRoutes,
+  ...monitoringRoutes,
   ...insightRoutes,
   ...accessRoutes,
   ...sessionRoutes,
