@@ -5,7 +5,7 @@ import type { Hold, Run } from "../model/run.ts";
 import { lockCursors } from "../store/cursors.ts";
 import type { Tx } from "../store/db.ts";
 import { markStarted, siblingsOf } from "../store/live-runs.ts";
-import { countExecuting, lockReadyRuns, nextReady } from "../store/queue.ts";
+import { countExecuting, type Lane, lockReadyRuns, nextReady } from "../store/queue.ts";
 import { getSchedules } from "../store/schedules.ts";
 import { type Claimant, type Claimed, earliestStart, hasExpired } from "./claim.ts";
 import { capacityOf, limitsOf } from "./holds.ts";
@@ -22,9 +22,11 @@ export class Dispatcher {
   ready_at: number | null = null;
   private looked_at = Number.NEGATIVE_INFINITY;
   private readonly host: Claimant;
+  private readonly lane: Lane;
 
-  constructor(host: Claimant) {
+  constructor(host: Claimant, lane: Lane) {
     this.host = host;
+    this.lane = lane;
   }
 
   queueChanged(): void {
@@ -45,7 +47,7 @@ export class Dispatcher {
     const limit = Math.min(free, BATCH);
     let [found, handled] = [0, 0];
     await this.host.claim(async (tx, lease) => {
-      const runs = await lockReadyRuns(tx, eligibility.lacking, limit);
+      const runs = await lockReadyRuns(tx, this.lane, eligibility.lacking, limit);
       const ours = runs.filter((run) => eligibility.allows(run.script_id, run.placement));
       const { started, changed } = await this.decide(tx, lease, ours);
       await Promise.all([
@@ -66,7 +68,7 @@ export class Dispatcher {
 
   private async look(): Promise<void> {
     this.looked_at = this.host.core.store.clock.elapsed();
-    this.ready_at = await nextReady(this.host.core.store, this.host.eligibility.lacking);
+    this.ready_at = await nextReady(this.host.core.store, this.lane, this.host.eligibility.lacking);
   }
 
   private async decide(tx: Tx, lease: Lease, runs: Run[]): Promise<{ started: Claimed[]; changed: Run[] }> {

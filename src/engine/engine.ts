@@ -71,7 +71,7 @@ export class Engine implements AttemptHost {
     this.recorder = new Recorder(this, () => this.starter.busy);
     this.pool = new Pool(this, this.executors, (finished) => {
       this.recorder.add(finished);
-      if (this.starter.eager) this.starter.loop.wake();
+      if (this.starter.eager || finished.run.trigger === "alert") this.starter.loop.wake();
     });
     this.membership = new Membership(this, {
       running: () => this.pool.attempts.size,

@@ -9,9 +9,13 @@ import type { Finished } from "./save.ts";
 
 export const lost = (error: string): Ending => ({ status: "error", failure_class: "lost", error });
 
+const ALERT_SLOTS = 8;
+
 /** The slots of this process, and the attempts in them. */
 export class Pool {
   readonly attempts = new Map<number, Attempt>();
+  /** How many of the attempts deliver alerts. Those are beyond `concurrency`. */
+  private alerts = 0;
   private readonly host: AttemptHost;
   private readonly executors: Executors;
   private readonly onFinish: (finished: Finished) => void;
@@ -23,13 +27,18 @@ export class Pool {
   }
 
   get free(): number {
-    return Math.max(0, this.host.settings.concurrency - this.attempts.size);
+    return Math.max(0, this.host.settings.concurrency - this.attempts.size + this.alerts);
+  }
+
+  get free_for_alerts(): number {
+    return Math.max(0, ALERT_SLOTS - this.alerts);
   }
 
   /** Call only once the claim is committed. */
   start(run: Run, schedule: Schedule | null): void {
     const { store, signals, tracer } = this.host;
     const attempt = new Attempt(this.host, run, schedule);
+    if (run.trigger === "alert" && !this.attempts.has(run.id)) this.alerts++;
     this.attempts.set(run.id, attempt);
     signals.emit("attempt_started", attempt);
 
@@ -60,6 +69,7 @@ export class Pool {
     const { run, stopped, latest_steps } = attempt;
     if (this.attempts.get(run.id) !== attempt) return;
     this.attempts.delete(run.id);
+    if (run.trigger === "alert") this.alerts--;
     attempt.cancelTimeout?.();
     const [ending, at] = [stopped ?? outcome, this.host.store.clock.now()];
     this.host.signals.emit("attempt_ended", attempt, ending, at - (run.started_at ?? at));

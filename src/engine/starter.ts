@@ -29,6 +29,7 @@ export class Starter implements Claimant {
   private readonly parts: Parts;
   private readonly planner: Planner;
   private readonly dispatcher: Dispatcher;
+  private readonly alerts: Dispatcher;
   /** A claim under this token failed, and may have been committed all the same. */
   private doubted: string | null = null;
 
@@ -37,7 +38,8 @@ export class Starter implements Claimant {
     this.parts = parts;
     this.eligibility = new Eligibility(core.catalog, () => this.lease);
     this.planner = new Planner(this);
-    this.dispatcher = new Dispatcher(this);
+    this.dispatcher = new Dispatcher(this, "jobs");
+    this.alerts = new Dispatcher(this, "alerts");
     this.loop = new Loop(core, "planner", () => this.pass());
   }
 
@@ -52,6 +54,7 @@ export class Starter implements Claimant {
 
   queueChanged(): void {
     this.dispatcher.queueChanged();
+    if (this.core.catalog.rules.length > 0) this.alerts.queueChanged();
     this.loop.wake();
   }
 
@@ -107,7 +110,7 @@ export class Starter implements Claimant {
   }
 
   private async pass(): Promise<number | null> {
-    const { core, planner, dispatcher } = this;
+    const { core, planner, dispatcher, alerts } = this;
     const { membership, pool, recorder } = this.parts;
     try {
       if (!membership.valid) return null;
@@ -118,7 +121,9 @@ export class Starter implements Claimant {
       // Queued runs are older than any new tick.
       const room = (): number => (dispatcher.backlog ? 0 : pool.free);
       await planner.step(room());
-      return earliest(pool.free > 0 ? dispatcher.ready_at : null, planner.dueAt(room()));
+      await alerts.step(pool.free_for_alerts);
+      const alert_at = pool.free_for_alerts > 0 ? alerts.ready_at : null;
+      return earliest(alert_at, pool.free > 0 ? dispatcher.ready_at : null, planner.dueAt(room()));
     } finally {
       this.eager = core.settings.scheduling && membership.valid && (dispatcher.backlog || planner.behind);
       if (!this.busy) recorder.resume();

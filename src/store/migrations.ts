@@ -51,6 +51,7 @@ const MIGRATIONS: Migration[] = [
         status text not null, instance text, owner ${name}, hold ${name}, placement text, group_name text,
         dedupe_key ${name}, params text, detail text);
       create index live_runs_queue on ${s}live_runs (ready_at, id) where ready_at is not null;
+      create index live_runs_alerts on ${s}live_runs (ready_at, id) where trigger = 'alert';
       create index live_runs_schedule on ${s}live_runs (schedule_id) where schedule_id is not null;
       create index live_runs_executing on ${s}live_runs (owner) where status in ('running', 'awaiting');
       create index live_runs_held on ${s}live_runs (hold, id) where hold is not null;

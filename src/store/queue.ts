@@ -1,3 +1,4 @@
+import { type SqlBool, sql } from "kysely";
 import type { Hold, Run } from "../model/run.ts";
 import { type Lacking, servable } from "./cursors.ts";
 import type { Db, Tx } from "./db.ts";
@@ -6,20 +7,26 @@ import { readRun } from "./run-rows.ts";
 
 // The runs that wait: in the queue by `ready_at`, or parked outside it behind a `hold`, where they slow no one.
 
-const queue = (db: Db, lacking: Lacking) =>
+/** Alerts have slots of their own, so that neither they nor jobs ever wait for the other. */
+export type Lane = "jobs" | "alerts";
+/** Word for word as in the index. */
+const IN_LANE = { jobs: sql<SqlBool>`trigger <> 'alert'`, alerts: sql<SqlBool>`trigger = 'alert'` };
+
+const queue = (db: Db, lane: Lane, lacking: Lacking) =>
   db.q
     .selectFrom("live_runs")
     .where("ready_at", "is not", null)
+    .where(IN_LANE[lane])
     .where(servable(db, lacking))
     .orderBy("ready_at")
     .orderBy("id");
 
-export async function nextReady(db: Db, lacking: Lacking): Promise<number | null> {
-  return (await db.one(queue(db, lacking).select("ready_at").limit(1)))?.ready_at ?? null;
+export async function nextReady(db: Db, lane: Lane, lacking: Lacking): Promise<number | null> {
+  return (await db.one(queue(db, lane, lacking).select("ready_at").limit(1)))?.ready_at ?? null;
 }
 
-export async function lockReadyRuns(tx: Tx, lacking: Lacking, limit: number): Promise<Run[]> {
-  const query = queue(tx, lacking).selectAll().where("ready_at", "<=", tx.now).limit(limit);
+export async function lockReadyRuns(tx: Tx, lane: Lane, lacking: Lacking, limit: number): Promise<Run[]> {
+  const query = queue(tx, lane, lacking).selectAll().where("ready_at", "<=", tx.now).limit(limit);
   return (await tx.lock(query, "update skip locked")).map(readRun);
 }
 
