@@ -17,6 +17,8 @@ export interface ServerOptions {
   data_dir?: string | null;
   database?: string;
   env?: Record<string, string | undefined>;
+  /** It outlives the test, to serve the next ones too: whoever asks for this gives a folder, and kills it. */
+  shared?: boolean;
 }
 
 /** Writes files, by their paths in the folder. One that begins with `#!` is executable. */
@@ -50,7 +52,7 @@ export function spawnServer({ args = [], folder = scratch(), database, ...option
     child.kill(signal);
     return exited;
   };
-  onTestFinished(async () => void (await kill("SIGKILL")));
+  if (!options.shared) onTestFinished(async () => void (await kill("SIGKILL")));
   /** `kill` sends the signal at once; await it only if the signal ends the process. */
   return { child, folder, data_dir: data_dir ?? join(folder, ".tickwell"), env, exited, kill, output: () => output };
 }
