@@ -5,6 +5,7 @@ import { LIVE_STATUSES } from "../../src/model/run.ts";
 import { reportStatus } from "../../src/service/runs.ts";
 import { ENGINES } from "../support/databases.ts";
 import { startHttp } from "../support/http.ts";
+import { everyItem } from "../support/pages.ts";
 import { HANGING, type Opened, openScheduler } from "../support/scheduler.ts";
 
 // Random lives of a scheduler, held against the six promises.
@@ -40,16 +41,6 @@ const life = fc.tuple(
   fc.array(fields, { minLength: 4, maxLength: 4 }),
   fc.array(action, { minLength: 70, maxLength: 70 }),
 );
-
-async function all(list) {
-  const items = [];
-  for (let cursor: string | null | undefined; cursor !== null; ) {
-    const page = await list({ limit: 1000, cursor });
-    items.push(...page.items);
-    cursor = page.next_cursor;
-  }
-  return items;
-}
 
 describe.each(ENGINES)("the promises on %s", (kind) => {
   test.each(fc.sample(life, { seed: 2027, numRuns: kind === "sqlite" ? 8 : 3 }).map((each, index) => [index, ...each]))(
@@ -147,7 +138,7 @@ describe.each(ENGINES)("the promises on %s", (kind) => {
       for (const key of KEYS) await s.schedules.pause(key);
       await s.clock.advance("1h");
 
-      const runs = await all(s.runs.list);
+      const runs = await everyItem(s.runs.list);
       expect(violations).toEqual([]);
       expect(runs.filter((run) => run.ended_at === null)).toEqual([]);
       expect(new Set(started).size).toBe(started.length);
@@ -158,7 +149,7 @@ describe.each(ENGINES)("the promises on %s", (kind) => {
         const ticks = runs
           .filter((run) => run.schedule_key === key && run.trigger !== "manual")
           .map((run) => Date.parse(run.due_at));
-        for (const event of await all((page) => s.schedules.events(key, page)))
+        for (const event of await everyItem((page) => s.schedules.events(key, page)))
           if (event.type === "missed")
             ticks.push(...Array.from({ length: event.count }, (_, n) => Date.parse(event.due_at) + n * PERIOD));
         expect(ticks.sort((a, b) => a - b)).toEqual(owed.get(key));

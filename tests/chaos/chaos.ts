@@ -1,0 +1,198 @@
+import { randomUUID } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
+import { createScheduler } from "../../src/index.ts";
+import { LIVE_STATUSES } from "../../src/model/run.ts";
+import { startPgBouncer } from "../support/pgbouncer.ts";
+import { freePort } from "../support/ports.ts";
+import { startPostgres } from "../support/postgres.ts";
+import { startWire } from "../support/wire.ts";
+import { type Account, check } from "./checker.ts";
+import { FAULTS, type Stage } from "./faults.ts";
+import { eventually, Node, processesMarked } from "./node.ts";
+import { readLedger, workload } from "./workload.ts";
+
+export interface Options {
+  engine: "postgres" | "sqlite";
+  seed: number;
+  schedules: number;
+  faults: number;
+  /** Between the starts of two faults, at least. Faults on different instances overlap. */
+  gap_ms: number;
+  break_fence?: boolean;
+  report?(line: string): void;
+}
+
+export interface Result extends Account {
+  faults: Record<string, number>;
+  requests: number;
+  /** The longest that any process outlived its killed server. */
+  outlived_ms: number;
+  /** Logs, ledger and data; kept only if there is a violation. */
+  folder: string;
+}
+
+const dice = (seed: number): (() => number) => {
+  const numbers = fc.sample(fc.noBias(fc.nat(999_999)), { seed, numRuns: 100_000 });
+  let index = 0;
+  return () => numbers[index++ % numbers.length] / 1e6;
+};
+
+/** Real servers on a real database under a seeded sequence of faults, and then the reckoning. */
+export async function chaos(options: Options): Promise<Result> {
+  const [folder, run] = [mkdtempSync(join(tmpdir(), "tickwell-chaos-")), randomUUID()];
+  const cleanups: (() => unknown)[] = [];
+  try {
+    const result = await play(options, folder, run, (cleanup) => cleanups.unshift(cleanup));
+    if (result.violations.length === 0 || options.break_fence) cleanups.push(() => rmSync(folder, { recursive: true }));
+    return result;
+  } finally {
+    for (const cleanup of cleanups) await cleanup();
+  }
+}
+
+async function play(
+  options: Options,
+  folder: string,
+  run: string,
+  defer: (cleanup: () => unknown) => void,
+): Promise<Result> {
+  const violations: string[] = [];
+  // Two instances reach the database through a wire that can be cut, and the third through PgBouncer as well.
+  const postgres = options.engine === "postgres" ? await startPostgres() : undefined;
+  if (postgres) defer(postgres.remove);
+  const wire = postgres && (await startWire(postgres.url));
+  if (wire) defer(wire.close);
+  const bouncer = postgres && (await startPgBouncer(postgres.url));
+  if (bouncer) defer(bouncer.close);
+  const databases = wire && bouncer ? [wire.url, wire.url, bouncer.url] : [undefined];
+  const database = postgres?.url ?? join(folder, "node0-0", "tickwell.db");
+
+  const schedules = workload(folder, options.schedules);
+  const keys = schedules.map(({ key }) => key);
+  const env = options.break_fence ? { CHAOS_BREAK_FENCE: "1" } : {};
+  const nodes: Node[] = [];
+  for (const each of databases)
+    nodes.push(new Node(`node${nodes.length}`, { folder, run, port: await freePort(), database: each, env }));
+  defer(() => Promise.all(nodes.map((node) => node.child && node.stop("SIGKILL"))));
+  await Promise.all(nodes.map((node) => node.start()));
+
+  /** Asks whichever instance will answer. */
+  const insist = async (path: string, method?: string, body?: object) => {
+    let answer: Response | undefined;
+    const accepted = async () => {
+      for (const node of nodes) {
+        answer = await node.fetch(`/api/v1${path}`, method, body).catch(() => undefined);
+        if (answer?.ok || answer?.status === 409) return true;
+      }
+    };
+    if (!(await eventually(accepted, 60_000))) throw new Error(`${path}: ${await answer?.text()}`);
+    return answer?.json();
+  };
+  for (const schedule of schedules) await insist("/schedules", "POST", schedule);
+
+  const people = meddle(nodes, keys, dice(options.seed + 1), violations);
+  defer(people.stop);
+  const faults: Record<string, number> = {};
+  let outlived_ms = 0;
+  const outlived = (ms: number | null) => {
+    if (ms === null) violations.push("a process outlived its killed server");
+    else outlived_ms = Math.max(outlived_ms, Math.round(ms));
+  };
+  await strike(options, nodes, { postgres, wire, outlived } as Stage, faults);
+  const { acknowledged, requests } = await people.stop();
+
+  // Unaided, every schedule must tick again. Then, once they are paused, everything must come to an end.
+  for (const key of keys) await insist(`/schedules/${key}/resume`, "POST");
+  const healed = new Date().toISOString();
+  for (const key of keys)
+    if (
+      !(await eventually(
+        async () => (await insist(`/runs?schedule_id=${key}&since=${healed}&limit=1`)).items.length,
+        60_000,
+      ))
+    )
+      violations.push(`silent: ${key}`);
+  for (const key of keys) await insist(`/schedules/${key}/pause`, "POST");
+  const unfinished = async () => (await insist(`/runs?status=${LIVE_STATUSES}`)).items;
+  for (const { id, schedule_key } of await unfinished())
+    if (schedule_key === "job-1") await insist(`/runs/${id}/cancel`, "POST");
+  await eventually(async () => (await unfinished()).length === 0, 90_000);
+
+  await Promise.all(nodes.map((node) => node.stop("SIGTERM")));
+  if (!(await eventually(() => processesMarked(run).length === 0, 20_000)))
+    violations.push(...processesMarked(run).map(({ command }) => `process left: ${command}`));
+
+  const history = await createScheduler({ database });
+  defer(history.stop);
+  const account = await check(history, keys, readLedger(folder), acknowledged);
+  account.violations.push(...violations, ...nodes.flatMap((node) => node.deaths));
+  return { ...account, faults, requests, outlived_ms, folder };
+}
+
+/** Deals the faults like cards, so that even a short run has every kind. */
+async function strike(options: Options, nodes: Node[], stage: Stage, counts: Record<string, number>): Promise<void> {
+  const random = dice(options.seed);
+  const all: Record<string, (stage: Stage) => Promise<unknown>> = FAULTS[options.engine];
+  const database = { busy: false };
+  const running: Promise<unknown>[] = [];
+  let deck: string[] = [];
+  for (let dealt = 1; dealt <= options.faults; dealt++) {
+    await sleep(options.gap_ms);
+    if (deck.length === 0) deck = Object.keys(all);
+    const [name] = deck.splice(Math.floor(random() * deck.length), 1);
+    const [node, luck] = [nodes[Math.floor(random() * nodes.length)], [random(), random()] as [number, number]];
+    const target = name === "PostgreSQL crash" ? database : node;
+    await eventually(() => !target.busy, 120_000);
+    target.busy = true;
+    counts[name] = (counts[name] ?? 0) + 1;
+    options.report?.(`${dealt}/${options.faults} ${name}${target === node ? ` on ${node.name}` : ""}`);
+    const fault = all[name]({ ...stage, node, luck }).finally(() => {
+      target.busy = false;
+    });
+    fault.catch(() => {});
+    running.push(fault);
+  }
+  await Promise.all(running);
+}
+
+/** Edits, pauses, manual runs and cancels, going on all the while. A refusal or no answer is fine; a 500 is not. */
+function meddle(nodes: Node[], keys: string[], random: () => number, violations: string[]) {
+  const pick = <T>(list: T[]): T => list[Math.floor(random() * list.length)];
+  const done = { acknowledged: [] as string[], requests: 0 };
+  let going = true;
+  const person = async (node: Node) => {
+    for (; going; await sleep(250)) {
+      // The slow schedules, and a few of the quick ones.
+      const path = `/schedules/${pick(keys.slice(0, 20))}`;
+      const [method, route, body] = pick<[string, string, object?]>([
+        ["POST", `${path}/run`],
+        ["POST", `${path}/run`],
+        ["POST", `/runs/${done.acknowledged.at(-1) ?? 1}/cancel`],
+        ["PATCH", path, { comment: String(random()) }],
+        ["PATCH", path, { comment: String(random()) }],
+        ["POST", `${path}/resume`],
+        random() < 0.7
+          ? ["POST", `${path}/resume`]
+          : random() < 0.5
+            ? ["POST", `${path}/pause`]
+            : ["PATCH", path, { every: pick(["1s", "2s"]) }],
+      ]);
+      const answer = await node.fetch(`/api/v1${route}`, method, body).catch(() => null);
+      const json = await answer?.json().catch(() => null);
+      if (answer?.ok) done.requests++;
+      if (answer?.ok && json && route.endsWith("/run")) done.acknowledged.push(json.uuid);
+      if (answer?.status === 500) violations.push(`500 from ${method} ${route}`);
+    }
+  };
+  const people = Promise.all(nodes.map(person));
+  return {
+    stop() {
+      going = false;
+      return people.then(() => done);
+    },
+  };
+}

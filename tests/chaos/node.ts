@@ -1,0 +1,118 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { appendFileSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+export const LEASE_SECONDS = 6;
+const TOKEN = randomUUID();
+const MAIN = join(import.meta.dirname, "../../dist/cli/main.js");
+
+/** The live processes that descend from a server: it hands its mark down through the environment. */
+export function processesMarked(mark: string): { pid: number; command: string }[] {
+  return readdirSync("/proc")
+    .filter((name) => /^\d+$/.test(name))
+    .flatMap((name) => {
+      try {
+        if (!readFileSync(`/proc/${name}/environ`, "utf8").includes(`CHAOS_MARK=${mark}`)) return [];
+        return { pid: Number(name), command: readFileSync(`/proc/${name}/cmdline`, "utf8").replaceAll("\0", " ") };
+      } catch {
+        return [];
+      }
+    });
+}
+
+/** Polls until `holds`, and says whether it came to. */
+export async function eventually(holds: () => unknown, limit_ms: number): Promise<boolean> {
+  for (const end = performance.now() + limit_ms; performance.now() < end; await sleep(50))
+    if (await holds()) return true;
+  return false;
+}
+
+/** One instance: a real server process, which the faults kill and start again. */
+export class Node {
+  child!: ChildProcess;
+  /** Of its current process. */
+  mark = "";
+  /** A fault has it. */
+  busy = false;
+  skew_ms = 0;
+  /** Raised to lose the data folder, as when a pod is replaced. */
+  generation = 0;
+  /** Exits of a server that had been ready, which no fault asked for. */
+  readonly deaths: string[] = [];
+  private ready = false;
+
+  constructor(
+    readonly name: string,
+    private readonly setup: { folder: string; run: string; port: number; database?: string; env?: object },
+  ) {}
+
+  get alive(): boolean {
+    return this.child.exitCode === null && this.child.signalCode === null;
+  }
+
+  /** A start while the database is down is refused, so like any supervisor it tries again. */
+  async start(): Promise<void> {
+    const answers = async () => (await this.fetch("/readyz").catch(() => null))?.ok;
+    this.ready = await eventually(async () => {
+      if (!this.child || !this.alive) this.spawn();
+      return answers();
+    }, 90_000);
+    if (!this.ready) throw new Error(`${this.name} did not become ready; see ${this.setup.folder}`);
+  }
+
+  async stop(signal: NodeJS.Signals): Promise<void> {
+    this.ready = false;
+    if (!this.alive) return;
+    const exited = once(this.child, "exit");
+    this.child.kill(signal);
+    await exited;
+  }
+
+  killRunner(): void {
+    for (const { pid, command } of processesMarked(this.mark))
+      if (command.includes("runner/main")) process.kill(pid, "SIGKILL");
+  }
+
+  fetch(path: string, method = "GET", body?: object): Promise<Response> {
+    return fetch(`http://127.0.0.1:${this.setup.port}${path}`, {
+      method,
+      headers: { authorization: `Bearer ${TOKEN}`, ...(body && { "content-type": "application/json" }) },
+      body: body && JSON.stringify(body),
+      signal: AbortSignal.timeout(15_000),
+    });
+  }
+
+  private spawn(): void {
+    const { folder, run, port, database, env } = this.setup;
+    const settings = {
+      port,
+      "instance-id": this.name,
+      "data-dir": join(folder, `${this.name}-${this.generation}`),
+      "lease-seconds": LEASE_SECONDS,
+      "shutdown-seconds": 1,
+      "kill-grace-seconds": 1,
+      "log-level": "warn",
+      ...(database && { database }),
+    };
+    this.mark = `${run}-${randomUUID()}`;
+    const flags = Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
+    const chaos = { CHAOS_MARK: this.mark, CHAOS_SKEW_MS: String(this.skew_ms) };
+    this.child = spawn(
+      process.execPath,
+      ["--import", join(import.meta.dirname, "tamper.mjs"), MAIN, "serve", ...flags],
+      {
+        cwd: folder,
+        env: { PATH: process.env.PATH, HOME: folder, TICKWELL_TOKEN: TOKEN, ...chaos, ...env },
+      },
+    );
+    for (const output of [this.child.stdout, this.child.stderr])
+      output?.on("data", (data) => appendFileSync(join(folder, `${this.name}.log`), data));
+    this.child.on(
+      "exit",
+      (code, signal) => this.ready && this.deaths.push(`${this.name} exited by itself: ${code ?? signal}`),
+    );
+  }
+}
