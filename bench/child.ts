@@ -1,0 +1,17 @@
+// One measurement, in a process of its own: child.ts SCENARIO SETUP_AS_JSON
+const MODULES: Record<string, string> = {
+  herd: "herd",
+  follower: "herd",
+  drain: "queue",
+  idle: "queue",
+  loneTick: "queue",
+  shell: "queue",
+  nextTick: "next-tick",
+  waiting: "server",
+  reads: "server",
+  soak: "server",
+};
+
+const [scenario = "", setup = "{}"] = process.argv.slice(2);
+const figures = await (await import(`./scenarios/${MODULES[scenario]}.ts`))[scenario](JSON.parse(setup));
+process.send?.(figures, () => process.exit(0));

@@ -1,0 +1,59 @@
+import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** Wall time with a fraction of a millisecond. */
+export const now = (): number => performance.timeOrigin + performance.now();
+
+export const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
+
+export const chunks = <T>(items: T[], size: number): T[][] =>
+  range(Math.ceil(items.length / size)).map((index) => items.slice(index * size, (index + 1) * size));
+
+/** By nearest rank. */
+export const percentile = (values: ArrayLike<number>, share: number): number =>
+  Float64Array.from(values).sort()[Math.max(0, Math.ceil(share * values.length) - 1)] ?? Number.NaN;
+
+export async function until(holds: () => unknown, every_ms = 5): Promise<void> {
+  for (const end = performance.now() + 300_000; !(await holds()); await sleep(every_ms))
+    if (performance.now() > end) throw new Error("Gave up after five minutes.");
+}
+
+/** Notes when each of `count` jobs started, and insists that each ran exactly once. */
+export class Tally {
+  readonly started: Float64Array;
+  seen = 0;
+  repeats = 0;
+
+  constructor(count: number) {
+    this.started = new Float64Array(count);
+  }
+
+  readonly job = (index: number): void => this.record(index, now());
+
+  record(index: number, at: number): void {
+    if (this.started[index]) this.repeats++;
+    else this.seen++;
+    this.started[index] = at;
+  }
+
+  async verify(): Promise<void> {
+    await sleep(1000);
+    if (this.repeats > 0 || this.seen !== this.started.length)
+      throw new Error(`${this.seen} of ${this.started.length} jobs ran, with ${this.repeats} repeats.`);
+  }
+}
+
+export function residentMb(pid: number): number {
+  return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
+}
+
+/** The share of one core that a process uses over some seconds, in percent. */
+export async function cpuPercent(pid: number, seconds: number): Promise<number> {
+  const hundredths = (): number => {
+    const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ") ?? [];
+    return Number(fields[11]) + Number(fields[12]);
+  };
+  const before = hundredths();
+  await sleep(seconds * 1000);
+  return (hundredths() - before) / seconds;
+}

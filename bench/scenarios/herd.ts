@@ -1,0 +1,56 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { offsetAt, zoneNames } from "../../dist/timing/index.js";
+import { cpuPercent, percentile, range, residentMb, Tally, until } from "../measure.ts";
+import { openSystem, type Setup, type Timing } from "../systems/system.ts";
+
+const zones = zoneNames();
+
+/** Hourly, at `due`. Distinct ones each have an expression and a zone of their own. */
+function timingAt(due: number, index: number, seconds: boolean, distinct = false): Timing {
+  const timezone = distinct ? String(zones[index % zones.length]) : "UTC";
+  const local = new Date(due + offsetAt(timezone, due));
+  const second = seconds ? `${local.getUTCSeconds()} ` : "";
+  if (!distinct) return { cron: `${second}${local.getUTCMinutes()} * * * *`, timezone };
+  const [hour, day] = [`${local.getUTCHours()},${index % 24}`, `${local.getUTCDate()},${1 + (index % 29)}`];
+  return {
+    cron: `${second}${local.getUTCMinutes()} ${hour} ${day} ${local.getUTCMonth() + 1},${1 + (Math.floor(index / 696) % 12)} *`,
+    timezone,
+  };
+}
+
+/** Every schedule is due in the same second. Lateness is from that second to the first line of the job. */
+export async function herd(setup: Setup) {
+  const { count, instances = 1 } = setup;
+  const system = await openSystem(setup);
+  const tally = new Tally(count);
+  const unit = system.whole_minutes ? 60_000 : 1000;
+  const lead = 9000 + instances * 1000 + count * (setup.system === "tickwell" ? 0.3 : 1.2);
+  const due = Math.ceil((Date.now() + lead) / unit) * unit;
+  await system.schedule(range(count).map((index) => timingAt(due, index, !system.whole_minutes, setup.distinct)));
+  await system.work(tally.job);
+  const others = range(instances - 1).map(() =>
+    fork(process.argv[1] as string, ["follower", JSON.stringify({ ...setup, due })]),
+  );
+  const reports = Promise.all(others.map((other) => once(other, "message")));
+  if (Date.now() > due - 6000) throw new Error("Setting up took too long for a fair measurement.");
+
+  await sleep(due - 6000 - Date.now());
+  const [rss_mb, waiting_cpu] = [residentMb(process.pid), await cpuPercent(process.pid, 1.5)];
+  for (const [started] of await reports)
+    for (const [index, at] of started as [number, number][]) tally.record(index, at);
+  await until(() => tally.seen === count, 200);
+  await tally.verify();
+  const lateness = tally.started.map((at) => at - due);
+  return { p99_ms: percentile(lateness, 0.99), p50_ms: percentile(lateness, 0.5), waiting_cpu, rss_mb };
+}
+
+/** A further instance in a herd, which tells the first what it ran. */
+export async function follower(setup: Setup & { due: number }) {
+  const tally = new Tally(setup.count);
+  await (await openSystem(setup)).work(tally.job);
+  await sleep(setup.due + 4000 - Date.now());
+  if (tally.repeats > 0) throw new Error("A job ran twice.");
+  return [...tally.started.entries()].filter(([, at]) => at > 0);
+}

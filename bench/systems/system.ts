@@ -1,0 +1,34 @@
+/** One measurement's circumstances. */
+export interface Setup {
+  system: "tickwell" | "bullmq" | "pg-boss" | "graphile-worker";
+  store: "postgres" | "sqlite" | "redis";
+  /** A URL or a path, and empty. */
+  database: string;
+  concurrency: number;
+  count: number;
+  /** Tickwell only: ended runs in the history beforehand, instances, and a timing of its own for each schedule. */
+  old_runs?: number;
+  instances?: number;
+  distinct?: boolean;
+  seconds?: number;
+}
+
+export interface Timing {
+  cron: string;
+  timezone: string;
+}
+
+/** What the scenarios need of a scheduler. Job `index` belongs to the schedule or enqueued job of that index. */
+export interface System {
+  /** Its cron has no seconds field. */
+  whole_minutes?: boolean;
+  schedule(timings: Timing[]): Promise<void>;
+  enqueue(indexes: number[]): Promise<unknown>;
+  work(job: (index: number) => void): Promise<unknown>;
+  /** Whether every job is stored as done. */
+  drained(): Promise<boolean>;
+}
+
+export async function openSystem(setup: Setup): Promise<System> {
+  return (await import(`./${setup.system}.ts`)).open(setup);
+}

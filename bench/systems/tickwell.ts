@@ -1,0 +1,27 @@
+import { createScheduler } from "../../dist/index.js";
+import { chunks } from "../measure.ts";
+import { addHistory } from "../seed.ts";
+import type { Setup, System } from "./system.ts";
+
+/** Through the public library, with every default but `concurrency`. */
+export async function open({ database, concurrency, old_runs }: Setup): Promise<System> {
+  if (old_runs) await addHistory(database, old_runs, 0);
+  const scheduler = await createScheduler({ database, concurrency });
+  return {
+    async schedule(timings) {
+      const inputs = timings.map((timing, index) => ({
+        key: `s${index}`,
+        script_id: "job",
+        params: { index },
+        ...timing,
+      }));
+      for (const some of chunks(inputs, 5000)) await scheduler.schedule(some);
+    },
+    enqueue: (indexes) => scheduler.enqueue(indexes.map((index) => ({ script_id: "job", params: { index } }))),
+    work(job) {
+      scheduler.script<{ index: number }>("job", async ({ params }) => job(params.index));
+      return scheduler.start();
+    },
+    drained: async () => (await scheduler.runs.list({ status: "queued,running", limit: 1 })).items.length === 0,
+  };
+}
