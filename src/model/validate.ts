@@ -35,6 +35,8 @@ function checkStorable(value: unknown, path: string[]): void {
       refuse(`Is nested more than ${MAX_DEPTH} levels deep.`, `Вложенность больше ${MAX_DEPTH} уровней.`);
     for (const [key, item] of Object.entries(value)) {
       path.push(key);
+      // An object can't be given this key by assignment, so the value would vanish without a word.
+      if (key === "__proto__") refuse("This name can't be used.", "Это имя использовать нельзя.");
       checkStorable(key, path);
       checkStorable(item, path);
       path.pop();

@@ -5,7 +5,13 @@ import { diff } from "../model/change.ts";
 import { stateFor } from "../model/cursor.ts";
 import { conflict, invalidField, staleVersion, within } from "../model/errors.ts";
 import { pauseRequest, type Reference, schedulePatch } from "../model/requests.ts";
-import { parseSchedule, type Schedule, type ScheduleDefinition, type ScheduleInput } from "../model/schedule.ts";
+import {
+  COMMAND_FIELDS,
+  parseSchedule,
+  type Schedule,
+  type ScheduleDefinition,
+  type ScheduleInput,
+} from "../model/schedule.ts";
 import { validate } from "../model/validate.ts";
 import type { ScheduleSnapshot, ScheduleView } from "../model/views.ts";
 import type { Tx } from "../store/db.ts";
@@ -41,6 +47,10 @@ export async function createSchedule(context: Context, input: ScheduleInput): Pr
     const holder = holders.get(definition.key);
     const yields = holder && isBuiltIn(holder) && holder.definition.script_id !== definition.script_id;
     if (holder?.deleted_at === null && !yields) throw keyTaken(holder);
+    if (holder && !yields) {
+      need(actor, "restore");
+      guardScript(context, holder.definition.script_id);
+    }
     return upsert(engine, tx, actor.name, [{ definition }], null, holders);
   });
   return snapshot(context, created?.schedule as Schedule);
@@ -97,6 +107,9 @@ export async function updateSchedule(
       .join() === "is_active";
   need(context.actor, toggling ? "toggle" : "edit");
   const { version, ...patch } = validate(schedulePatch, input);
+  // Even unchanged: or the answer would tell whether a guess at the command was right.
+  if ([...COMMAND_FIELDS.map((field) => patch[field]), patch.preset?.sql].some((value) => value != null))
+    need(context.actor, "scripts");
   return change(context, async (tx) => {
     const holder = patch.key ? (await lockKeys(tx, [patch.key])).get(patch.key) : undefined;
     const before = await lockExisting(tx, reference);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { can, need } from "../model/access.ts";
-import { conflict, didYouMean, notFound, staleVersion, type TickwellError } from "../model/errors.ts";
+import { conflict, didYouMean, invalidField, notFound, staleVersion, type TickwellError } from "../model/errors.ts";
 import { shortText } from "../model/fields.ts";
 import { pageQuery } from "../model/requests.ts";
 import { type ScriptDefinition, type scriptDefinition, scriptsUsedBy } from "../model/script.ts";
@@ -115,7 +115,12 @@ export async function updateScript(
   { replace = false } = {},
 ): Promise<ScriptView> {
   need(context.actor, "scripts");
-  const { id: _, version, ...fields } = validate(versioned, input);
+  const { id: repeated = id, version, ...fields } = validate(versioned, input);
+  if (repeated !== id)
+    throw invalidField(
+      "id",
+      text("An edit can't change the id. Create a new script.", "Id нельзя сменить. Создайте новый скрипт."),
+    );
   await change(context, validate(named, { id }).id, (found) => {
     const was = editable(context, id, found);
     if (version !== undefined && version !== was.version) throw staleVersion(version, was.version);

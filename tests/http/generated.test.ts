@@ -1,0 +1,65 @@
+import { expect, test } from "vitest";
+import { ROUTES } from "../../src/http/routes/index.ts";
+import type { Engine } from "../support/databases.ts";
+import { serve } from "../support/http-api.ts";
+import { openScheduler } from "../support/scheduler.ts";
+import { generator } from "./generate.ts";
+
+const SEED = 2027;
+const TABLES = ["schedules", "cursors", "scripts", "live_runs", "runs", "changes", "users", "roles", "tokens"] as const;
+
+/** It is never started, so nothing that the requests define is ever executed. */
+async function furnished(kind: Engine) {
+  const scheduler = await openScheduler(kind);
+  scheduler.script("job", () => {});
+  await scheduler.scripts.create({ id: "stored", type: "shell", command: "true" });
+  await scheduler.schedule([
+    { key: "named", script_id: "job", cron: "* * * * *" },
+    { key: "inline", command: "true", every: "5m" },
+    { key: "gone", script_id: "job", cron: "@daily" },
+  ]);
+  await scheduler.schedules.delete("gone");
+  await scheduler.enqueue([{ script_id: "job" }, { script_id: "job" }]);
+  await scheduler.roles.create({ name: "custom", permissions: ["view"] });
+  await scheduler.users.create({ name: "ann", role: "viewer", password: "long enough" });
+  const { store } = scheduler.engine;
+  const dump = async () =>
+    JSON.stringify(await Promise.all(TABLES.map((table) => store.all(store.q.selectFrom(table).selectAll()))));
+  return { ...(await serve(scheduler)), dump };
+}
+
+test("generated requests get no 500, both databases answer alike, and a refusal changes nothing", async () => {
+  const apis = [await furnished("sqlite"), await furnished("postgres")] as const;
+  const { paths, components } = await apis[0].ok("GET //api/openapi.json");
+  const generate = generator(SEED, components.schemas);
+  const seen = new Set<number>();
+  const routes = ROUTES.filter((route) => route.produces !== "text/event-stream");
+
+  // Deletions come last, so that the others have something to work on.
+  for (const route of routes.sort((a, b) => Number(a.method === "DELETE") - Number(b.method === "DELETE"))) {
+    const { method, path, root, response, produces } = route;
+    const operation = paths[root ? path : `/api/v1${path}`][method.toLowerCase()];
+    const size = JSON.stringify([operation.parameters, operation.requestBody]).length;
+    for (let round = 0; round < Math.min(60, 2 + size / 30); round++) {
+      const { target, body } = generate(path, operation);
+      const line = `${method} ${root ? "/" : ""}${target}`;
+      const label = `${line} ${body?.slice(0, 600)}`;
+      const answers = await Promise.all(
+        apis.map(async (api) => {
+          const before = method === "GET" ? null : await api.dump();
+          const answer = await api.send(line, body);
+          expect(api.scheduler.failures, label).toEqual([]);
+          if (path !== "/readyz") expect(answer.status, label).toBeLessThan(500);
+          if (answer.status >= 400 && before) expect(await api.dump(), label).toBe(before);
+          // Parsing drops what the schema doesn't describe.
+          if (answer.status < 300 && response && !produces)
+            expect(response.parse(answer.body), label).toEqual(answer.body);
+          seen.add(answer.status);
+          return [answer.status, answer.body.code, answer.body.errors];
+        }),
+      );
+      expect(answers[1], label).toEqual(answers[0]);
+    }
+  }
+  expect([...seen]).toEqual(expect.arrayContaining([200, 201, 202, 204, 404, 409, 422]));
+}, 600_000);
