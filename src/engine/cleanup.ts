@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { iso } from "../model/fields.ts";
+import { DAY_MS, iso } from "../model/fields.ts";
 import { CLEANUP } from "../model/script.ts";
 import type { Tx } from "../store/db.ts";
 import type { Position } from "../store/page.ts";
@@ -7,7 +7,6 @@ import { type AgedTable, deleteLogs, deleteOlder, deleteRuns, notePruning, oldRu
 import type { LocalScript } from "./catalog.ts";
 import { briefly, type Core } from "./core.ts";
 
-const DAY_MS = 86_400_000;
 const DEFAULT_DAYS = 90;
 const KEPT_RUNS = 10;
 /** For an instance that has left, and a target that nothing calls any more. */

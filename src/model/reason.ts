@@ -64,15 +64,12 @@ export function stopped(schedule: Schedule, code: Stop, change: Change | undefin
   const { definition, state, owner } = schedule;
   const time = (at: number): string => localTime(definition.timezone, at);
   const [actor, at] = [change?.actor, time(change?.at ?? schedule.updated_at)];
-  const by = text(`${actor ? ` by ${actor}` : ""} at ${at}`, ` ${at}${actor ? ` (${actor})` : ""}`);
-  const lead = still ? text("It was", "Расписание") : text("It had been", "В то время расписание было");
+  const by = text(`${actor ? ` by ${actor}` : ""} at ${at}`, ` (${actor ? `${actor}, ` : ""}${at})`);
+  const lead = still ? text("It was", "Расписание") : text("It had been", "К тому времени расписание было");
   const say = (done: Text, ending: Text, remedy: Text | null): Reason => ({
     code,
     text: sentences(
-      text(
-        `${lead.en} ${done.en}${by.en}${ending.en}`,
-        `${lead.ru} ${done.ru}${still ? "" : " — с"}${by.ru}${ending.ru}`,
-      ),
+      text(`${lead.en} ${done.en}${by.en}${ending.en}`, `${lead.ru} ${done.ru}${by.ru}${ending.ru}`),
       still ? remedy : null,
     ),
   });
@@ -88,9 +85,9 @@ export function stopped(schedule: Schedule, code: Stop, change: Change | undefin
   if (code === "inactive")
     return say(
       change?.action === "create"
-        ? text("created switched off", still ? "создано выключенным" : "выключено")
+        ? text("created switched off", "создано выключенным")
         : change?.action === "restore"
-          ? text("restored switched off", still ? "восстановлено выключенным" : "выключено")
+          ? text("restored switched off", "восстановлено выключенным")
           : text("switched off", "выключено"),
       plain("."),
       file
@@ -108,7 +105,7 @@ export function stopped(schedule: Schedule, code: Stop, change: Change | undefin
     until
       ? text(
           "It resumes by itself then, or you can resume it now.",
-          "Оно возобновится само, но можно сделать это и раньше.",
+          "Пауза закончится сама, но её можно снять и раньше.",
         )
       : text("It has no ticks until you resume it.", "Оно не сработает, пока вы его не возобновите."),
   );

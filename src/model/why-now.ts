@@ -189,7 +189,7 @@ export const ON_START: Reason = {
   code: "on_start",
   text: text(
     "It has no ticks: it runs when an instance starts. To run it now, start it by hand.",
-    "Оно запускается не по времени, а при старте экземпляра. Чтобы выполнить его сейчас, запустите вручную.",
+    "Расписание запускается не по времени, а при старте экземпляра. Чтобы выполнить его сейчас, запустите вручную.",
   ),
 };
 

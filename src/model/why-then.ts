@@ -1,7 +1,8 @@
-import { clockChangeNear, explainInstant, type Text, text } from "../timing/index.ts";
+import { clockChangeNear, describeTiming, explainInstant, offsetAt, type Text, text } from "../timing/index.ts";
 import type { Change } from "./change.ts";
 import { type Era, firstTick, modeAt } from "./eras.ts";
 import type { ScheduleEvent } from "./event.ts";
+import { DAY_MS } from "./fields.ts";
 import { timingOf } from "./plan.ts";
 import { localTime, type Reason, sentences, stopped } from "./reason.ts";
 import type { Run } from "./run.ts";
@@ -41,7 +42,7 @@ export function subjectOf({ eras, from, to }: Moment & Pick<Past, "eras">): {
 } {
   const found = firstTick(eras, from, to);
   if (found) return { at: found.tick, schedule: found.schedule, ticks: true };
-  return { at: from, schedule: eras.at(-1)?.schedule, ticks: false };
+  return { at: from, schedule: eras.find(({ since }) => since < from)?.schedule, ticks: false };
 }
 
 /** Never empty. What was recorded comes first; the rest follows from the schedule as it was. */
@@ -161,12 +162,12 @@ function noTick(schedule: Schedule, { from, to, skipped }: Moment, zone: string)
   if (definition.kind === "on_start") return ON_START;
   const timing = timingOf(schedule);
   const near = [timing.previous(from), timing.next(from)].flatMap((tick) =>
-    tick === null ? [] : localTime(zone, tick),
+    tick === null || tick <= schedule.created_at ? [] : localTime(zone, tick),
   );
   const nearest = [
     text("It has no ticks at all.", "Срабатываний нет вообще."),
-    text(`The nearest is at ${near[0]}.`, `Ближайшее — ${near[0]}.`),
-    text(`The nearest are at ${near.join(" and ")}.`, `Ближайшие — ${near.join(" и ")}.`),
+    text(`The nearest tick is at ${near[0]}.`, `Ближайшее срабатывание — ${near[0]}.`),
+    text(`The nearest ticks are at ${near.join(" and ")}.`, `Ближайшие срабатывания — ${near.join(" и ")}.`),
   ][near.length] as Text;
 
   const bare = timingOf({ definition: { ...definition, window_start: null, window_end: null }, state }).next(from - 1);
@@ -181,7 +182,20 @@ function noTick(schedule: Schedule, { from, to, skipped }: Moment, zone: string)
     );
     return { code, text: words };
   }
-  const none = text(`There is no tick at ${time} (${zone}).`, `На ${time} (${zone}) срабатывания нет.`);
-  if (code !== "clock_change") return { code: "not_a_tick", text: sentences(none, nearest) };
-  return { code, text: sentences(clockChangeNear(definition.timezone, at), none, nearest) };
+  if (code === "clock_change") {
+    const repeated = offsetAt(definition.timezone, at - DAY_MS) > offsetAt(definition.timezone, at);
+    const effect = repeated
+      ? text(
+          `${time} comes twice, and only the first is a tick.`,
+          `${time} наступает дважды, а срабатывание — только в первый раз.`,
+        )
+      : sentences(text(`There is no tick at ${time}.`, `На ${time} срабатывания нет.`), nearest);
+    return { code, text: sentences(clockChangeNear(definition.timezone, at), effect) };
+  }
+  const { en, ru } = describeTiming(definition);
+  const other = text(
+    `${time} (${zone}) is not a tick of "${en}".`,
+    `${time} (${zone}) не входит в расписание «${ru}».`,
+  );
+  return { code: "not_a_tick", text: sentences(other, nearest) };
 }

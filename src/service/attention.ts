@@ -2,7 +2,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { findOverdue, findStuck } from "../engine/findings.ts";
 import { can } from "../model/access.ts";
 import { failedRun, lostInstance, overdueTick, retryingRun, stuckRun } from "../model/attention.ts";
-import { isoOrNull } from "../model/fields.ts";
+import { DAY_MS, isoOrNull } from "../model/fields.ts";
 import { ATTENTION_KINDS, type AttentionKind, type OverviewView } from "../model/insight-views.ts";
 import { hasEnded, type Run } from "../model/run.ts";
 import type { Schedule } from "../model/schedule.ts";
@@ -24,7 +24,7 @@ const SHOWN = 10;
 const AGAIN_AND_AGAIN = 2;
 const RECENT_FAILURES = 200;
 /** Nothing ever clears a lost instance, or the failure of a run that has no schedule, so they fade. */
-const FADE_MS = 86_400_000;
+const FADE_MS = DAY_MS;
 
 interface Item {
   title: string;
@@ -148,12 +148,12 @@ export async function needsAttention(survey: Survey): Promise<OverviewView["atte
   const shown: OverviewView["attention"]["items"] = [];
   const totals = {} as Record<AttentionKind, number>;
   for (const kind of ATTENTION_KINDS) {
+    // SQLite answers without ever yielding to a tick.
+    await breathe();
     const { items, total } = await FINDERS[kind](survey);
     totals[kind] = total;
     for (const { title, text, since, schedule_id = null, run_id = null } of items.slice(0, SHOWN))
       shown.push({ kind, title, message: text[survey.language], since: isoOrNull(since), schedule_id, run_id });
-    // SQLite answers without ever yielding to a tick.
-    await breathe();
   }
   return { items: shown, total: Object.values(totals).reduce((sum, each) => sum + each), totals };
 }

@@ -1,6 +1,7 @@
+import { setImmediate as breathe } from "node:timers/promises";
 import { need } from "../model/access.ts";
 import { invalidField } from "../model/errors.ts";
-import { iso } from "../model/fields.ts";
+import { DAY_MS, iso } from "../model/fields.ts";
 import { type OverviewQuery, type OverviewView, overviewQuery } from "../model/insight-views.ts";
 import { ENDED_STATUSES, LIVE_STATUSES, type Status } from "../model/run.ts";
 import { validate } from "../model/validate.ts";
@@ -14,7 +15,6 @@ import { listInstances } from "./cluster.ts";
 import type { Context } from "./context.ts";
 import { BUCKETS, forecast, lanes } from "./timeline.ts";
 
-const DAY_MS = 86_400_000;
 const MOST_LANES = 40;
 const MOST_RUNS_IN_LANES = 30_000;
 
@@ -43,17 +43,13 @@ export async function getOverview(context: Context, query: OverviewQuery = {}): 
   const now = store.clock.now();
   const current = now - (now % BUCKET_MS);
   const since = current - BUCKETS * BUCKET_MS;
-  const [census, { items: instances }] = await Promise.all([
-    scheduleCensus(store),
-    listInstances(context, { limit: 1000 }),
-  ]);
-  const [attention, ahead, live, past, history] = await Promise.all([
-    needsAttention({ ...context, census, instances }),
-    forecast(store, current, now),
-    liveRunCounts(store),
-    totalsByBucket(store, since, current + BUCKET_MS),
-    daysOf(store, timezone, days, now),
-  ]);
+  // One after another: each part yields between its queries, so no tick waits for the whole.
+  const census = await scheduleCensus(store);
+  const { items: instances } = await listInstances(context, { limit: 1000 });
+  const attention = await needsAttention({ ...context, census, instances });
+  const ahead = await forecast(store, current, now);
+  const history = await daysOf(store, timezone, days, now);
+  const [live, past] = await Promise.all([liveRunCounts(store), totalsByBucket(store, since, current + BUCKET_MS)]);
 
   const [active = 0, paused = 0, inactive = 0] = ["active", "paused", "inactive"].map((mode) =>
     sum(census, (row) => (row.mode === mode ? row.count : 0)),
@@ -92,6 +88,7 @@ async function daysOf(db: Db, zone: string, count: number, now: number): Promise
   const days: OverviewView["days"] = [];
   for (let midnight = today - (count - 1) * DAY_MS; midnight <= today; midnight += DAY_MS) {
     const rows = await totalsBetween(db, fromLocal(zone, midnight), fromLocal(zone, midnight + DAY_MS));
+    await breathe();
     const started = sum(rows, (row) => row.started);
     days.push({
       date: iso(midnight).slice(0, 10),

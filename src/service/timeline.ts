@@ -49,8 +49,18 @@ function ticksByBucket(timing: Timing, start: number, after: number): number[] {
   );
 }
 
-/** `start` is that of the current bucket. */
+const estimates = new WeakMap<Db, { minute: number; forecast: Forecast }>();
+
+/** `start` is that of the current bucket. An estimate serves until the minute ends; exact figures are always fresh. */
 export async function forecast(db: Db, start: number, now: number): Promise<Forecast> {
+  const [known, minute] = [estimates.get(db), Math.floor(now / 60_000)];
+  if (known?.minute === minute) return known.forecast;
+  const fresh = await countTicks(db, start, now);
+  if (fresh.estimated) estimates.set(db, { minute, forecast: fresh });
+  return fresh;
+}
+
+async function countTicks(db: Db, start: number, now: number): Promise<Forecast> {
   const { items, total } = await tickingSoon(db, start + (BUCKETS + 1) * BUCKET_MS, SAMPLE);
   await breathe();
   const groups = new Map<Timing | Schedule, { first: Schedule; size: number; counts: number[]; sum: number }>();

@@ -131,7 +131,7 @@ async function pastOf(db: Db, current: Schedule, moment: Moment): Promise<Past> 
     runs: items.reverse(),
     missed,
     refused: missed && (await refusalOf(db, id, missed.due_at ?? at)),
-    stopped_by: await stoppedBy(db, schedule, at, ticks ? at : moment.to),
+    stopped_by: await stoppedBy(db, schedule, at, at),
     pruned_before: await prunedBefore(db),
   };
 }
