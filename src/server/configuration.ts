@@ -1,9 +1,14 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { messageOf } from "../executors/outcomes.ts";
+import { Secrets } from "../executors/secrets.ts";
+import { resolveConnection } from "../executors/templates.ts";
 import { formatOf } from "../formats/formats.ts";
 import { type ReadOptions, readFiles } from "../formats/index.ts";
-import { type FileSet, refuseOver } from "../model/file.ts";
+import { unavailable } from "../model/errors.ts";
+import type { FileSet } from "../model/file.ts";
 import { resolveSettings, type Settings, type SettingsInput } from "../model/settings.ts";
+import { text } from "../timing/text.ts";
 import { stateFolder } from "./local.ts";
 
 export type ReadFlags = Pick<ReadOptions, "format" | "name" | "user" | "fallback_script" | "run_on_create">;
@@ -58,16 +63,21 @@ export class Configuration {
     return readFiles(this.files, { ...this.reading, now: Date.now(), anchor: "unknown" });
   }
 
-  async readValid(): Promise<FileSet> {
-    const set = await this.read();
-    refuseOver(set.errors);
-    return set;
-  }
-
   settingsOf(set: FileSet): ServerSettings {
     const settings = resolveSettings({ data_dir: this.default_data_dir }, set.settings, this.given);
     const data_dir = resolve(settings.data_dir);
-    return { ...settings, data_dir, database: settings.database ?? join(data_dir, "tickwell.db") };
+    const database = withSecrets(settings.database ?? join(data_dir, "tickwell.db"), settings.secrets_dir);
+    return { ...settings, data_dir, database };
+  }
+}
+
+/** Like a connection, the database may be given as `${{ secrets.NAME }}`, which keeps its password out of the file. */
+function withSecrets(database: string, secrets_dir: string | undefined): string {
+  try {
+    return resolveConnection({ database }, "database", new Secrets(secrets_dir));
+  } catch (error) {
+    const why = messageOf(error);
+    throw unavailable("bad_database", text(`The database setting: ${why}`, `Настройка database: ${why}`));
   }
 }
 

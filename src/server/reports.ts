@@ -33,7 +33,7 @@ export const problemLine = (problem: FileProblem): string => `${placeOf(problem)
 export function warnOf(signals: Signals, lines: string[]): void {
   for (const line of lines.slice(0, MAX_LINES)) signals.emit("notice", "warn", line);
   if (lines.length > MAX_LINES)
-    signals.emit("notice", "warn", `… and ${lines.length - MAX_LINES} more. \`tickwell check\` lists a file's all.`);
+    signals.emit("notice", "warn", `… and ${lines.length - MAX_LINES} more; \`tickwell check FILE\` lists them.`);
 }
 
 export function summaryOf(set: FileSet, scripts: number, { created, updated, removed }: Applied): string {

@@ -1,5 +1,6 @@
 import type { Engine } from "../engine/engine.ts";
 import { openEngine } from "../library/open.ts";
+import { refuseOver } from "../model/file.ts";
 import type { SettingsInput } from "../model/settings.ts";
 import { VERSION } from "../model/version.ts";
 import { Configuration, type ReadFlags, type ServerSettings } from "./configuration.ts";
@@ -9,7 +10,7 @@ import { checkPort } from "./port.ts";
 import { Reloader } from "./reloader.ts";
 import { count, describeDatabase } from "./reports.ts";
 import { checkOffline, Served } from "./served.ts";
-import { settingsFromEnvironment, withoutUnset } from "./settings.ts";
+import { givenSettings } from "./settings.ts";
 
 export interface ServeOptions {
   files: string[];
@@ -22,8 +23,7 @@ const ECHO_MS = 100;
 
 /** Runs a server until a signal stops it. Whatever a user can get wrong is thrown as a `TickwellError`. */
 export async function serve({ files, flags, read }: ServeOptions): Promise<void> {
-  const given = { ...settingsFromEnvironment(process.env), ...withoutUnset(flags) };
-  const server = new Server(new Configuration(files, given, read));
+  const server = new Server(new Configuration(files, givenSettings(flags), read));
   const handlers = Object.entries({ SIGTERM: server.signalled, SIGINT: server.signalled, SIGHUP: server.reload });
   for (const [signal, handler] of handlers) process.on(signal, handler);
   try {
@@ -71,7 +71,8 @@ class Server {
   async start(): Promise<void> {
     const { configuration } = this;
     const read_at = Date.now();
-    const set = await configuration.readValid();
+    const set = await configuration.read();
+    refuseOver(set.errors);
     const settings = configuration.settingsOf(set);
     await checkOffline(set, configuration, settings);
     const data = new DataFolder(settings.data_dir);
@@ -109,7 +110,7 @@ class Server {
       const folders = [this.configuration.folder, process.cwd()];
       this.unregister = registerLocalServer({ url: http.url, token, data_dir: data.path }, folders);
     } catch (error) {
-      const advice = `Commands won't find this server unless TICKWELL_URL and TICKWELL_TOKEN are set`;
+      const advice = "Commands won't find this server unless TICKWELL_URL and TICKWELL_TOKEN are set";
       engine.signals.emit("notice", "warn", `${advice}: ${(error as Error).message}`);
     }
     const link = await http.setupLink();

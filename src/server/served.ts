@@ -6,7 +6,7 @@ import { type FileProblem, type FileSet, type Place, placeOf, refuseOver } from 
 import { INLINE } from "../model/script.ts";
 import { LIVE_SETTINGS } from "../model/settings.ts";
 import { type Applied, applyFiles, leaving } from "../service/apply.ts";
-import { problemAt, scriptWarnings } from "../service/file-checks.ts";
+import { problemAt, scriptWarnings, stillNeeded } from "../service/file-checks.ts";
 import { type Part, partsOf } from "../service/file-parts.ts";
 import { checkScriptId, definedTwice } from "../service/script-store.ts";
 import { isPostgresUrl } from "../store/store.ts";
@@ -116,6 +116,7 @@ export class Served {
       parts.map((part) => part.owner),
     );
     const applied = await applyFiles(engine, parts);
+    const dropped = [...this.places].filter(([id]) => !places.has(id));
     this.places = places;
     engine.catalog.connections = set.connections;
     await engine.catalog.refresh();
@@ -125,7 +126,13 @@ export class Served {
       set.schedules.some((each) => each.definition.script_id === INLINE) ||
       [...engine.catalog.stored.values()].some((each) => each.definition.type === "shell");
     if (spawns) engine.executors.warm();
-    return { ...applied, warnings: [...set.warnings, ...applied.warnings, ...scriptWarnings(engine.catalog, set)] };
+    const warnings = [
+      set.warnings,
+      applied.warnings,
+      scriptWarnings(engine.catalog, set),
+      await stillNeeded(engine, dropped),
+    ];
+    return { ...applied, warnings: warnings.flat() };
   }
 
   /** Changes the settings that can change now. Gives their names, and the names of those that must wait for a restart. */

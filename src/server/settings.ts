@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { invalid, invalidField, TickwellError } from "../model/errors.ts";
+import { refuseOver } from "../model/file.ts";
 import { type SettingsInput, settingsInput } from "../model/settings.ts";
 import { validate } from "../model/validate.ts";
 import { text } from "../timing/text.ts";
@@ -50,12 +51,17 @@ export function settingsFromEnvironment(env: Record<string, string | undefined>)
 
 /** The database that `serve` would use from this folder. */
 export async function locateDatabase(flags: SettingsInput): Promise<string> {
-  const given = { ...settingsFromEnvironment(process.env), ...withoutUnset(flags) };
-  if (given.database) return given.database;
   const { Configuration } = await import("./configuration.ts");
+  const given = givenSettings(flags);
   const configuration = new Configuration([], given, {});
-  return configuration.settingsOf(await configuration.readValid()).database;
+  const set = await configuration.read();
+  // Errors matter only if they may hide the answer.
+  if (!(given.database ?? set.settings.database)) refuseOver(set.errors);
+  return configuration.settingsOf(set).database;
 }
 
-export const withoutUnset = (flags: SettingsInput): SettingsInput =>
-  Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
+/** The variables with the flags laid over them: all that wins over a file. */
+export const givenSettings = (flags: SettingsInput): SettingsInput => ({
+  ...settingsFromEnvironment(process.env),
+  ...Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined)),
+});

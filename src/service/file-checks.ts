@@ -6,6 +6,7 @@ import { type FileProblem, type Place, refuseOver } from "../model/file.ts";
 import type { Schedule } from "../model/schedule.ts";
 import { scriptsUsedBy } from "../model/script.ts";
 import { checkParams } from "../model/script-check.ts";
+import { scheduleIdsWhere } from "../store/schedules.ts";
 import type { StoredScript } from "../store/scripts.ts";
 import { normalizeTiming, type Text, TimingError, text } from "../timing/index.ts";
 import type { Definitions } from "./file-parts.ts";
@@ -86,3 +87,17 @@ export function scriptWarnings(catalog: Catalog, { schedules, scripts, alerts }:
 
 const willFail = (key: string, why: Text): Text =>
   text(`The runs of "${key}" will fail. ${why.en}`, `Запуски «${key}» будут завершаться ошибкой. ${why.ru}`);
+
+/** Scripts that have left a file, and that schedules still name. */
+export async function stillNeeded({ store, catalog }: Core, dropped: [string, Place][]): Promise<FileProblem[]> {
+  const warnings: FileProblem[] = [];
+  for (const [id, { file }] of dropped.filter(([id]) => !catalog.summary(id)).slice(0, MAX_PROBLEMS)) {
+    const { length } = await scheduleIdsWhere(store, "script_id", [id]);
+    const message = text(
+      `The script "${id}" is gone, but schedules still name it (${length}). They can't run without it.`,
+      `Скрипта «${id}» больше нет, но он указан в расписаниях (${length}). Без него они не запустятся.`,
+    );
+    if (length > 0) warnings.push({ file, line: null, text: message });
+  }
+  return warnings;
+}
