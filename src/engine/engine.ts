@@ -135,8 +135,11 @@ export class Engine implements AttemptHost {
     this.heartbeat.wake();
   }
 
-  /** `predecessor` is the lease token of a process that is known to be dead. On SQLite every earlier one is. */
-  async start(predecessor?: string): Promise<void> {
+  /**
+   * `predecessor` is the lease token of a process that is known to be dead. On SQLite every earlier one is. `prepare` runs
+   * once this process holds its lease, and before it starts or judges anything.
+   */
+  async start(predecessor?: string, prepare?: () => Promise<void>): Promise<void> {
     if (this.state !== "new") return;
     this.state = "running";
     await this.catalog.refresh();
@@ -146,6 +149,10 @@ export class Engine implements AttemptHost {
         await closeLease(this, lease, "died");
     await adoptZoneRules(this);
     await this.membership.beat();
+    if (prepare) {
+      this.heartbeat.start();
+      await prepare();
+    }
     await this.readNews();
     for (const loop of this.loops) loop.start();
   }

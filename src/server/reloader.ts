@@ -118,6 +118,8 @@ export class Reloader {
     const { signals } = this.engine;
     this.announce(set, await this.served.apply(set));
     this.good_size = sizeOf(files);
+    // A server that is stopping has switched its scheduling off for good.
+    if (this.stopping.signal.aborted) return;
     const { changed, stale } = this.served.reconfigure(set);
     if (changed.length > 0) signals.emit("notice", "info", `Settings changed: ${changed.join(", ")}.`);
     if (stale.length > 0) signals.emit("notice", "warn", `These settings need a restart: ${stale.join(", ")}.`);

@@ -80,22 +80,25 @@ class Server {
     if (data.used) data.claim();
     if (settings.http) await checkPort(settings.host, settings.port);
 
-    // It joins before it applies, so that others see who serves the content, and starts nothing until that is done.
-    const engine = await openEngine({ ...settings, scheduling: false }, { logs: process.stdout });
+    const engine = await openEngine(settings, { logs: process.stdout });
     this.engine = engine;
     data.claim();
-    engine.signals.on("joined", (token) => data.rememberLease(token));
+    // A closure here would share its scope with the parsed set, and keep that alive.
+    engine.signals.on("joined", data.rememberLease.bind(data));
     const intro = `Tickwell ${VERSION}, instance ${settings.instance_id}, on ${describeDatabase(settings.database)}.`;
     engine.signals.emit("notice", "info", intro);
-    await engine.start(data.predecessor);
 
-    const served = new Served(engine, configuration, settings);
-    this.reloader = new Reloader(engine, configuration, served);
-    await this.reloader.load(set, read_at);
-    const ready = settings.http ? await this.listen(engine, data, settings) : ["Ready, with no API or console."];
+    const reloader = new Reloader(engine, configuration, new Served(engine, configuration, settings));
+    this.reloader = reloader;
+    let ready = ["Ready, with no API or console."];
+    // It joins before it applies, so that others see who serves the content, and starts nothing until that is done.
+    await engine.start(data.predecessor, async () => {
+      await reloader.load(set, read_at);
+      if (settings.http) ready = await this.listen(engine, data, settings);
+      if (this.signalled_at !== null) engine.settings.scheduling = false;
+    });
     if (this.signalled_at !== null) return;
-    served.reconfigure(set);
-    this.reloader.start();
+    reloader.start();
     if (!settings.scheduling) engine.signals.emit("notice", "warn", "Scheduling is off: this instance starts no runs.");
     for (const line of ready) engine.signals.emit("notice", "info", line);
   }

@@ -138,7 +138,6 @@ export class Served {
   /** Changes the settings that can change now. Gives their names, and the names of those that must wait for a restart. */
   reconfigure(set: FileSet): { changed: string[]; stale: string[] } {
     const { engine } = this;
-    if (engine.state === "stopping") return { changed: [], stale: [] };
     const wanted = this.configuration.settingsOf(set);
     const changed = LIVE_SETTINGS.filter((name) => !isDeepStrictEqual(wanted[name], engine.settings[name]));
     Object.assign(engine.settings, Object.fromEntries(changed.map((name) => [name, wanted[name]])));
