@@ -25,41 +25,37 @@ export const capacityOf = (core: Core, limit: Hold): number =>
 
 /** Lets in whoever waited for these runs, which have just been stored. */
 export async function releaseAfter(core: Core, tx: Tx, runs: Run[]): Promise<void> {
-  const holds = new Set<Hold>();
-  for (const run of runs) {
-    if (isExecuting(run)) continue;
-    if (run.schedule_id !== null) holds.add(`turn:${run.schedule_id}`);
-    for (const limit of limitsOf(core, run)) holds.add(limit);
-  }
-  if (holds.size > 0) await releaseFreed(core, tx, await freed(core, tx, await holdsInUse(tx, [...holds])));
+  const over = runs.filter((run) => !isExecuting(run));
+  const turns = over.flatMap((run): Hold[] => (run.schedule_id === null ? [] : [`turn:${run.schedule_id}`]));
+  const limits = [...new Set(over.flatMap((run) => limitsOf(core, run)))];
+  if (turns.length + limits.length === 0) return;
+  await releaseFreed(core, tx, await freed(core, tx, turns.length > 0 ? await holdsInUse(tx, turns) : [], limits));
 }
 
 /** Catches a run that was parked at the very moment when the one in its way ended, and a limit that was raised. */
 export async function sweepHolds(core: Core, held: Held[]): Promise<void> {
-  const found = await freed(core, core.store, held);
-  if (found.turns.length + found.room.size > 0)
+  const turns = held.filter(({ hold }) => hold.startsWith("turn:"));
+  const limits = held.map(({ hold }) => hold).filter((hold) => /^(script|group):/.test(hold));
+  const found = await freed(core, core.store, turns, limits);
+  if (found.turns.length + found.room.length > 0)
     await core.store.transaction((tx) => releaseFreed(core, tx, found), briefly(core));
 }
 
 interface Freed {
   /** The runs whose turn it is. */
   turns: number[];
-  room: Map<Hold, number>;
+  room: (readonly [limit: Hold, free: number])[];
 }
 
-async function freed(core: Core, db: Db, held: Held[]): Promise<Freed> {
-  const waiting = held.filter(({ hold }) => hold.startsWith("turn:"));
-  const siblings = await siblingsOf(
-    db,
-    waiting.map(({ hold }) => Number(heldBy(hold))),
-  );
+async function freed(core: Core, db: Db, waiting: Held[], limits: Hold[]): Promise<Freed> {
+  const scheduleOf = ({ hold }: Held): number => Number(heldBy(hold));
+  const siblings = await siblingsOf(db, waiting.map(scheduleOf));
   const now = core.store.clock.now();
-  const turns = waiting.filter(({ hold, id }) => hasTurn(id, siblings.get(Number(heldBy(hold))) ?? [], now));
+  const turns = waiting.filter((held) => hasTurn(held.id, siblings.get(scheduleOf(held)) ?? [], now));
 
-  const limits = held.filter(({ hold }) => /^(script|group):/.test(hold));
   const executing = limits.length > 0 ? await countExecuting(db) : null;
-  const room = limits.map(({ hold }) => [hold, capacityOf(core, hold) - (executing?.get(hold) ?? 0)] as const);
-  return { turns: turns.map(({ id }) => id), room: new Map(room.filter(([, count]) => count > 0)) };
+  const room = limits.map((limit) => [limit, capacityOf(core, limit) - (executing?.get(limit) ?? 0)] as const);
+  return { turns: turns.map(({ id }) => id), room: room.filter(([, free]) => free > 0) };
 }
 
 async function releaseFreed(core: Core, tx: Tx, { turns, room }: Freed): Promise<void> {

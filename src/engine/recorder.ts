@@ -1,4 +1,4 @@
-import { TickwellError } from "../model/errors.ts";
+import { isOutage } from "../model/errors.ts";
 import type { ScheduleEvent } from "../model/event.ts";
 import { attemptsOf, type Run } from "../model/run.ts";
 import type { Tx } from "../store/db.ts";
@@ -48,9 +48,11 @@ export class Recorder {
     this.logs.add(log);
   }
 
-  /** The runs whose attempts are over here, but still `running` in the database. */
-  unwritten(): Set<number> {
-    return new Set(this.results.map(({ run }) => run.id));
+  /** Leaves out the attempts that are over here, and `running` in the database only until they are written. */
+  withoutUnwritten(runs: Run[]): Run[] {
+    const attemptOf = ({ id, attempt, started_at }: Run): string => `${id} ${attempt} ${started_at}`;
+    const unwritten = new Set(this.results.map(({ run }) => attemptOf(run)));
+    return runs.filter((run) => !unwritten.has(attemptOf(run)));
   }
 
   /** Resolves once all that has finished so far is stored. */
@@ -62,18 +64,19 @@ export class Recorder {
     const now = this.core.store.clock.now();
     const [oldest] = this.results;
     if (oldest && this.starting() && now < oldest.at + YIELD_MS) return oldest.at + YIELD_MS;
-    if (oldest || (this.logs.size > 0 && now >= this.logs_at)) await this.writeBatch();
+    if (oldest || (this.logs.size > 0 && now >= this.logs_at)) for (const error of await this.writeBatch()) throw error;
     return this.results.length > 0 ? now : this.logs.size > 0 ? this.logs_at : null;
   }
 
-  private writeBatch(): Promise<void> {
+  /** What the database refuses goes to the back, and its errors are returned. An outage throws. */
+  private writeBatch(): Promise<unknown[]> {
     const write = this.writing.then(async () => {
       const batch = this.results.slice(0, BATCH);
       // Logs go first: whoever sees that a run has ended has all of its log.
       if (this.logs.size > 0) await this.writeLogs();
       const failures = batch.length === 0 ? new Map() : await this.writeApart(batch);
       this.results = [...this.results.slice(batch.length), ...failures.keys()];
-      for (const error of failures.values()) throw error;
+      return [...failures.values()];
     });
     this.writing = write.catch(() => {});
     return write;
@@ -83,19 +86,26 @@ export class Recorder {
     const logs = [...this.logs];
     for (let from = 0; from < logs.length; from += LOGS_AT_ONCE) {
       const some = logs.slice(from, from + LOGS_AT_ONCE);
-      await this.core.store.transaction((tx) => Promise.all(some.map((log) => log.save(tx))), briefly(this.core));
-      for (const log of some) if (!log.unsaved) this.logs.delete(log);
+      try {
+        await this.core.store.transaction((tx) => Promise.all(some.map((log) => log.save(tx))), briefly(this.core));
+        for (const log of some) if (!log.unsaved) this.logs.delete(log);
+      } catch (error) {
+        if (isOutage(error)) throw error;
+        // Results matter more than a log that the database refuses.
+        this.core.signals.emit("failure", "recorder", error);
+        for (const log of some) this.logs.delete(log);
+      }
     }
     this.logs_at = this.core.store.clock.now() + LOG_MS;
   }
 
-  /** Splits a batch that fails, so that one row blocks no other. Gives what could not be written; an outage throws. */
+  /** Splits a batch that fails, so that one row blocks no other. Gives what could not be written. */
   private async writeApart(batch: Finished[]): Promise<Map<Finished, unknown>> {
     try {
       await this.core.store.transaction((tx) => this.write(tx, batch), briefly(this.core));
       return new Map();
     } catch (error) {
-      if (error instanceof TickwellError && error.kind === "unavailable") throw error;
+      if (isOutage(error)) throw error;
       if (batch.length === 1) return new Map(batch.map((each) => [each, error]));
       const half = batch.length >> 1;
       return new Map([...(await this.writeApart(batch.slice(0, half))), ...(await this.writeApart(batch.slice(half)))]);

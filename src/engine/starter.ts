@@ -136,8 +136,7 @@ export class Starter implements Claimant {
     const orphans = await core.store.transaction(async (tx) => {
       await lockLease(tx, token, "update");
       const owned = await lockRunsOwnedBy(tx, token);
-      const unwritten = this.parts.recorder.unwritten();
-      const runs = owned.filter((run) => !this.isRunning(run.id) && !unwritten.has(run.id));
+      const runs = this.parts.recorder.withoutUnwritten(owned).filter((run) => !this.isRunning(run.id));
       const schedules = await getSchedules(
         tx,
         runs.map((run) => run.schedule_id),

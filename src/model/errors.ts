@@ -37,6 +37,8 @@ export const conflict = (code: string, message: Text): TickwellError => new Tick
 export const unavailable = (code: string, message: Text): TickwellError =>
   new TickwellError("unavailable", code, message);
 
+export const isOutage = (error: unknown): boolean => error instanceof TickwellError && error.kind === "unavailable";
+
 export function staleVersion(given: number, current: number): TickwellError {
   const message = text(
     `Someone changed it meanwhile: this edit is based on version ${given}, and it is now at ${current}.`,
