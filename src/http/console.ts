@@ -19,7 +19,7 @@ function wantsPage(request: FastifyRequest): boolean {
   const { accept = "*/*" } = request.headers;
   const path = pathOf(request);
   if (!["GET", "HEAD"].includes(request.method) || isApi(path)) return false;
-  return accept.includes("text/html") || path === "/" || (accept.includes("*/*") && path === "/index.html");
+  return accept.includes("text/html") || (accept.includes("*/*") && ["", ".html"].includes(extname(path)));
 }
 
 /** Serves the console's files, its page for every address of its own, and 404 for the rest. */

@@ -11,6 +11,8 @@ const PATH_NAMES: Record<string, string> = {
   schedule: "A schedule's id, UUID or key",
   run: "A run's id or UUID",
   script: "A script's id",
+  rule: "An alert rule's id",
+  role: "A role's name",
   user: "A user's id or name",
   token: "A token's id or name",
 };

@@ -42,6 +42,13 @@ export function languageOf({ headers }: FastifyRequest): Language {
 
 function refusalFor(engine: Engine, request: FastifyRequest, error: unknown): Refusal {
   if (error instanceof Refusal) return error;
+  // Strangers get this answer too, and the cause names the database's host and user. The engine logs it.
+  if (error instanceof TickwellError && error.code === "database_unavailable")
+    return new Refusal(
+      503,
+      error.code,
+      text("The database is not answering. Try again shortly.", "База данных не отвечает. Повторите чуть позже."),
+    );
   if (error instanceof TickwellError) return new Refusal(STATUSES[error.kind], error.code, error.text);
   const { code, statusCode = 500, message } = error as FastifyError;
   if (statusCode === 413) {

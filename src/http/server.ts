@@ -1,8 +1,8 @@
-import type { AddressInfo } from "node:net";
+import { type AddressInfo, isIP } from "node:net";
 import cookies from "@fastify/cookie";
 import fastify, { type FastifyInstance, type FastifyRequest } from "fastify";
 import type { Engine } from "../engine/engine.ts";
-import { type TickwellError, unavailable } from "../model/errors.ts";
+import { invalidField, type TickwellError, unavailable } from "../model/errors.ts";
 import { startMetrics } from "../service/metrics.ts";
 import { setupToken } from "../service/users.ts";
 import { text } from "../timing/text.ts";
@@ -58,12 +58,25 @@ async function parseBody(_: FastifyRequest, body: Buffer): Promise<unknown> {
   }
 }
 
+function trustedProxies(setting: boolean | string): boolean | string {
+  const isKnown = (each: string): boolean =>
+    ["loopback", "linklocal", "uniquelocal"].includes(each) || isIP(each.replace(/\/\d+$/, "")) !== 0;
+  if (typeof setting === "boolean" || setting.split(",").every((each) => isKnown(each.trim()))) return setting;
+  throw invalidField(
+    "trust_proxy",
+    text(
+      `Expected true, or addresses such as "127.0.0.1, 10.0.0.0/8"; got "${setting}".`,
+      `Ожидается true или адреса вида «127.0.0.1, 10.0.0.0/8»; получено «${setting}».`,
+    ),
+  );
+}
+
 async function build(engine: Engine, streams: Streams, options: ServerOptions): Promise<FastifyInstance> {
   const base = basePath(engine);
   const app = fastify({
     bodyLimit: 2 ** 20,
     requestTimeout: 120_000,
-    trustProxy: engine.settings.trust_proxy,
+    trustProxy: trustedProxies(engine.settings.trust_proxy),
     // Node's limit on a request's head bounds a path already; the operations refuse a long name in their own words.
     routerOptions: { maxParamLength: 2 ** 16 },
     // A proxy may strip the sub-path or leave it on.
@@ -83,8 +96,13 @@ async function build(engine: Engine, streams: Streams, options: ServerOptions): 
 
   const gate = new Gate(engine, options.admin_token);
   for (const route of ROUTES) mount(app, gate, streams, route);
-  app.get("/api/openapi.json", async () => openApi(ROUTES, "v1", base));
-  app.get("/api/v2/openapi.json", async () => openApi(ROUTES, "v2", base));
+  for (const [path, version] of [
+    ["/api/openapi.json", "v1"],
+    ["/api/v2/openapi.json", "v2"],
+  ] as const) {
+    let described: object | undefined;
+    app.get(path, async () => (described ??= openApi(ROUTES, version, base)));
+  }
   await serveConsole(app, engine, options.console_folder ?? CONSOLE_FOLDER);
   return app;
 }

@@ -58,6 +58,10 @@ test("generated requests get no 500, both databases answer alike, and a refusal 
           return [answer.status, answer.body.code, answer.body.errors];
         }),
       );
+      if (method === "GET" && !root && !produces)
+        expect(JSON.stringify((await apis[0].send(`GET //api/v2${target}`)).body), label).not.toMatch(
+          /"(schedule|run)_id":\d/,
+        );
       expect(answers[1], label).toEqual(answers[0]);
     }
   }

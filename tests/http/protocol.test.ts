@@ -101,6 +101,9 @@ describe("problems", () => {
     wire.setDown(true);
     expect(await api.outcome("GET /schedules")).toBe("503 database_unavailable");
     expect(await api.stranger.send("GET //readyz")).toMatchObject({ status: 503, body: { database: false } });
+    expect((await api.stranger.send("GET /session")).body.detail).toBe(
+      "The database is not answering. Try again shortly.",
+    );
     expect(await api.stranger.outcome("GET //healthz")).toBe("200");
     wire.setDown(false);
     await expect.poll(() => api.outcome("GET /schedules")).toBe("200");
@@ -177,6 +180,11 @@ test("a busy port is refused in plain words", async () => {
   const port = Number(new URL(url).port);
   await expect(listen(scheduler.engine, { host: "127.0.0.1", port })).rejects.toMatchObject({ code: "port_busy" });
   expect(scheduler.engine.address).toBe(url);
+});
+
+test("trust_proxy takes addresses, not names", async () => {
+  await serve(await openScheduler("sqlite", { trust_proxy: "loopback, 10.0.0.0/8,::1" }));
+  await expect(serve(await openScheduler("sqlite", { trust_proxy: "nginx" }))).rejects.toThrow(/^trust_proxy: /);
 });
 
 test("the library serves until running work has drained", async () => {
