@@ -11,8 +11,17 @@ export type Query = Record<string, string | number | boolean | null | undefined>
 const PAGE = 1000;
 const ANSWER_MS = 120_000;
 
+type Server = { url: string; token: string };
+let chosen: Server | undefined;
+
+/** Chosen once: a command that began with one server must not finish with another. */
+function server(): Server {
+  chosen ??= chooseServer();
+  return chosen;
+}
+
 /** The local token is only ever paired with the address that was stored beside it. */
-export function server(): { url: string; token: string } {
+function chooseServer(): Server {
   const { TICKWELL_URL: url, TICKWELL_TOKEN: given } = process.env;
   const token = given?.trim();
   if (token && !/^[!-~]+$/.test(token))

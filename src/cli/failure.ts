@@ -30,7 +30,9 @@ function explain(error: unknown): { message: string; exit: number } {
   if (error instanceof Failure) return error;
   if (error instanceof TickwellError) {
     const fields = fieldLines(error.errors.map(({ field, text }) => ({ field, message: pick(text) })));
-    return { message: fields || pick(error.text), exit: fields && error.kind === "invalid" ? 2 : 1 };
+    // A bad value on the command line is bad usage; a bad file, which has `problems`, is a failure.
+    const usage = fields && error.kind === "invalid" && !("problems" in error);
+    return { message: fields || pick(error.text), exit: usage ? 2 : 1 };
   }
   if (!(error instanceof Error)) return { message: String(error), exit: 1 };
   return { message: "syscall" in error ? error.message : (error.stack ?? error.message), exit: 1 };

@@ -27,6 +27,8 @@ export const withFileFlags = (command: Command): Command =>
     .option("--fallback-script <id>", "the script for BGERP classes that have none")
     .option("--run-on-create", "run a Workflow XML task once if it never ran");
 
+export const NAME_FLAG = ["--name <name>", "who owns the schedules of files that name no owner"] as const;
+
 export const readOptions = (flags: FileFlags) => ({
   format: flags.format,
   user: flags.user,

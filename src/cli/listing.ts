@@ -20,12 +20,12 @@ export const withHistoryFlags = (command: Command): Command =>
 export async function showList<Row>(
   flags: ListFlags,
   request: { path: string; query?: Query; empty: string },
-  columns: Column<Row>[],
+  columns: Column<Row>[] | ((rows: Row[]) => Promise<Column<Row>[]>),
 ): Promise<Row[]> {
   const found = await list<Row>(request.path, request.query, flags.all ? undefined : flags.limit);
   if (flags.json) printJson(found);
   else if (found.items.length === 0) remark(request.empty);
-  else printTable(found.items, columns);
+  else printTable(found.items, Array.isArray(columns) ? columns : await columns(found.items));
   if (found.next_cursor && !flags.json)
     remark(say("There are more: raise --limit.", "Показано не всё: увеличьте --limit."));
   return found.items;

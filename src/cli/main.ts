@@ -1,11 +1,10 @@
 #!/usr/bin/env node
 import { report } from "./failure.ts";
 import { buildProgram } from "./program.ts";
+import { onLostOutput } from "./terminal.ts";
 
-// `tickwell list | head` is no failure. A server looks after its own output.
-if (!process.argv.includes("serve"))
-  for (const stream of [process.stdout, process.stderr])
-    stream.on("error", (error) => process.exit(error.code === "EPIPE" ? undefined : report(error)));
+// `tickwell list | head` is no failure.
+onLostOutput((error) => process.exit(error.code === "EPIPE" ? undefined : report(error)));
 
 try {
   await (await buildProgram()).parseAsync();

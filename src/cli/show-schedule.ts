@@ -25,16 +25,28 @@ export const scheduleColumns = (): Column<ScheduleView>[] => [
   { title: say("ZONE", "ПОЯС"), cell: (row) => row.timezone, optional: true },
 ];
 
+type Timed = Pick<ScheduleSnapshot, "description" | "timezone" | "preview">;
+
+export const whatRuns = ({ command, script_id }: Pick<ScheduleView, "command" | "script_id">): Fact =>
+  command ? [say("Command", "Команда"), commandLine(command)] : [say("Script", "Скрипт"), script_id];
+
+const timingOf = ({ description, timezone }: Timed): Fact => [say("Timing", "Когда"), `${description} (${timezone})`];
+
+const nextTicks = ({ preview, timezone }: Timed, show: typeof moment): Fact => [
+  say("Next", "Следующий"),
+  preview
+    .slice(0, 3)
+    .map((at) => show(timezone, at))
+    .join("\n"),
+];
+
 /** What runs, and when. */
-export function essentials(schedule: ScheduleSnapshot, ticks: number): Fact[] {
-  const { timezone, command, script_id, cwd } = schedule;
+export function essentials(schedule: ScheduleSnapshot): Fact[] {
   return [
-    command ? [say("Command", "Команда"), commandLine(command)] : [say("Script", "Скрипт"), script_id],
-    [say("Folder", "Папка"), cwd],
-    [say("Timing", "Когда"), `${schedule.description} (${timezone})`],
-    ...(schedule.state === "active" ? schedule.preview : [])
-      .slice(0, ticks)
-      .map((at, index): Fact => [index === 0 ? say("Next", "Следующий") : "", moment(timezone, at)]),
+    whatRuns(schedule),
+    [say("Folder", "Папка"), schedule.cwd],
+    timingOf(schedule),
+    ...(schedule.state === "active" ? [nextTicks(schedule, moment)] : []),
   ];
 }
 
@@ -49,7 +61,7 @@ function stateInFull(schedule: ScheduleView): Cell {
 const pairs = (values: object = {}): string =>
   Object.entries(values)
     .map(([name, value]) => `${name}=${shownValue(value)}`)
-    .join("  ");
+    .join("\n");
 
 export function printSchedule(schedule: ScheduleSnapshot): void {
   const { name, key, id, timezone, recent_runs } = schedule;
@@ -61,7 +73,7 @@ export function printSchedule(schedule: ScheduleSnapshot): void {
   printFacts([
     ["ID", String(id)],
     [say("State", "Состояние"), stateInFull(schedule)],
-    ...essentials(schedule, 3),
+    ...essentials(schedule),
     [say("Params", "Параметры"), pairs(schedule.params)],
     [say("Variables", "Переменные"), pairs(schedule.env)],
     [say("Policies", "Правила"), pairs(Object.fromEntries(policies))],
@@ -83,16 +95,8 @@ export function warnOf(schedule: ScheduleSnapshot): void {
 }
 
 /** A schedule that exists only in a file so far. */
-export function printPlanned(
-  heading: string,
-  { description, timezone, preview }: { description: string; timezone: string; preview: string[] },
-  facts: Fact[] = [],
-): void {
+export function printPlanned(heading: string, schedule: Timed, facts: Fact[] = []): void {
   print(heading, "bold");
-  printFacts([
-    ...facts,
-    [say("Timing", "Когда"), `${description} (${timezone})`],
-    ...preview.slice(0, 3).map((at, index): Fact => [index ? "" : say("Next", "Следующий"), localTime(timezone, at)]),
-  ]);
+  printFacts([...facts, timingOf(schedule), nextTicks(schedule, localTime)]);
   print();
 }

@@ -6,14 +6,16 @@ export type Cell = string | { text: string; style?: Style };
 export interface Column<Row> {
   title: string;
   cell(row: Row): Cell | null | undefined;
-  /** How it gives way in a narrow terminal. Without this it keeps its width. */
+  /** How it gives way in a narrow terminal; without this it keeps its width. Only `wrap` keeps line breaks. */
   fit?: "cut" | "wrap";
-  /** Left out when cutting and wrapping are not enough, the rightmost first. */
+  /** Left out where room is short, the rightmost first. */
   optional?: boolean;
 }
 
 const GAP = "  ";
-const NARROWEST = 18;
+// Columns that give way go down to the first width before others are left out, and to the second after that.
+const COMFORTABLE = 26;
+const NARROWEST = 14;
 const PRINTABLE_ASCII = /^[ -~]*$/;
 
 const width = (value: string): number => (PRINTABLE_ASCII.test(value) ? value.length : widthOf(value));
@@ -42,11 +44,11 @@ function linesOf(value: string, room: number, fit: "cut" | "wrap" | undefined): 
 }
 
 /** Narrows the widest of the columns that give way, evenly, until the table fits or none can give more. */
-function squeezed(columns: { natural: number; fit?: string }[], room: number): { widths: number[]; fits: boolean } {
-  for (let cap = Math.max(room, NARROWEST); ; cap--) {
+function squeezed(columns: { natural: number; fit?: string }[], room: number, least: number) {
+  for (let cap = Math.max(room, least); ; cap--) {
     const widths = columns.map(({ natural, fit }) => (fit ? Math.min(natural, cap) : natural));
     const fits = widths.reduce((sum, each) => sum + each + GAP.length, -GAP.length) <= room;
-    if (fits || cap === NARROWEST) return { widths, fits };
+    if (fits || cap === least) return { widths, fits };
   }
 }
 
@@ -57,23 +59,28 @@ export function renderTable<Row>(rows: Row[], all: Column<Row>[], room?: number)
     const cells = rows.map((row) => {
       const cell = column.cell(row) ?? "";
       const { text, style } = typeof cell === "string" ? { text: cell, style: undefined } : cell;
-      return { text: plain(text).replace(/[\n\t]+/g, " "), style };
+      return {
+        lines: plain(text)
+          .replace(column.fit === "wrap" ? /\t/g : /[\n\t]+/g, " ")
+          .trimEnd()
+          .split("\n"),
+        style,
+      };
     });
-    if (cells.every((cell) => cell.text === "")) return [];
-    if (titled) cells.unshift({ text: column.title, style: "dim" });
-    return [{ ...column, cells, natural: cells.reduce((most, cell) => Math.max(most, width(cell.text)), 0) }];
+    if (cells.every((cell) => cell.lines.join() === "")) return [];
+    if (titled) cells.unshift({ lines: [column.title], style: "dim" });
+    const natural = cells.flatMap((cell) => cell.lines).reduce((most, line) => Math.max(most, width(line)), 0);
+    return [{ ...column, cells, natural }];
   });
-  while (room && !squeezed(columns, room).fits && columns.some((column) => column.optional))
-    columns.splice(
-      columns.findLastIndex((column) => column.optional),
-      1,
-    );
-  const widths = room ? squeezed(columns, room).widths : columns.map((column) => column.natural);
+  for (const column of columns.toReversed())
+    if (room && column.optional && !squeezed(columns, room, column.fit ? NARROWEST : COMFORTABLE).fits)
+      columns.splice(columns.indexOf(column), 1);
+  const widths = room ? squeezed(columns, room, NARROWEST).widths : columns.map((column) => column.natural);
 
   return (columns[0]?.cells ?? []).flatMap((_, index) => {
     const row = columns.map(({ cells, fit }, at) => {
-      const [{ text = "", style } = {}, size = 0] = [cells[index], widths[at]];
-      return { lines: linesOf(text, size, fit), style, size };
+      const [{ lines = [], style } = {}, size = 0] = [cells[index], widths[at]];
+      return { lines: lines.flatMap((line) => linesOf(line, size, fit)), style, size };
     });
     return Array.from({ length: Math.max(...row.map(({ lines }) => lines.length)) }, (_, line) =>
       row

@@ -37,3 +37,8 @@ export function answer<T>(options: { json?: boolean }, value: T, show: (value: T
   if (options.json) printJson(value);
   else show(value);
 }
+
+/** Sets what happens when output can't be written, as when a pipe is closed. */
+export function onLostOutput(handler: (error: NodeJS.ErrnoException) => void): void {
+  for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners("error").on("error", handler);
+}

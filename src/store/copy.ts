@@ -78,7 +78,7 @@ async function copyAll(source: Database.Database, tx: Tx, progress: Progress): P
     const total = here(table);
     let copied = 0;
     for (const rows of batches(source.prepare<[], Row>(`select * from "${table}"`).iterate())) {
-      await tx.connection.insert(table, rows, "");
+      await tx.connection.insert(table, rows, "").catch((error) => Promise.reject(failedAt(table, error)));
       copied += rows.length;
       progress(table, copied, total);
     }
@@ -97,6 +97,15 @@ async function copyAll(source: Database.Database, tx: Tx, progress: Progress): P
   await continueIds(source, tx);
   return counts;
 }
+
+const failedAt = (table: Table, { message }: Error): TickwellError =>
+  conflict(
+    "copy_failed",
+    text(
+      `Can't copy ${table}: ${message}. Nothing was kept.`,
+      `Не удалось скопировать ${table}: ${message}. Копирование отменено.`,
+    ),
+  );
 
 function* batches(rows: Iterable<Row>): Generator<Row[]> {
   let [batch, size]: [Row[], number] = [[], 0];

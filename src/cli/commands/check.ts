@@ -1,17 +1,17 @@
+import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import type { FileProblem, FileSet } from "../../model/file.ts";
 import { hostZone } from "../../timing/zones.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { Failure } from "../failure.ts";
-import { type FileFlags, problemLine, readOptions, withFileFlags } from "../file-flags.ts";
+import { type FileFlags, NAME_FLAG, problemLine, readOptions, withFileFlags } from "../file-flags.ts";
 import { pick, say } from "../language.ts";
-import { printPlanned } from "../show-schedule.ts";
+import { printPlanned, whatRuns } from "../show-schedule.ts";
 import { print, printJson, remark, warn } from "../terminal.ts";
 import { zoneName } from "../timing-flags.ts";
 import { parseWhen } from "../when.ts";
-import { commandLine } from "../words.ts";
 
-type Flags = FileFlags & Json & { timezone?: string; from: string };
+type Flags = FileFlags & Json & { timezone?: string; from: string; name?: string };
 
 export function checkCommand(program: Command): void {
   withFileFlags(
@@ -22,16 +22,35 @@ export function checkCommand(program: Command): void {
       .option("-z, --timezone <zone>", "the zone of schedules that name none", zoneName)
       .option("--from <when>", "show the ticks after this time", "now")
       .option(...JSON_FLAG),
-  ).action(check);
+  )
+    .option(...NAME_FLAG)
+    .action(check);
 }
 
 const shown = ({ file, line, text }: FileProblem) => ({ file, line, message: pick(text) });
 
-async function check(files: string[], flags: Flags): Promise<void> {
+/** Reads the files as `serve` would, and makes every check of its that needs no database. */
+async function read(files: string[], flags: Flags, now: number): Promise<FileSet> {
   const { readFiles } = await import("../../formats/index.ts");
-  const { timezone } = flags;
-  const now = Date.parse(parseWhen("--from", flags.from, { zone: timezone ?? hostZone(), toward: "future" }));
-  const set = await readFiles(files.length > 0 ? files : ["tickwell.yaml"], { ...readOptions(flags), timezone, now });
+  const { FileErrors } = await import("../../model/file.ts");
+  const { Configuration } = await import("../../server/configuration.ts");
+  const { checkOffline } = await import("../../server/served.ts");
+  const { givenSettings } = await import("../../server/settings.ts");
+  // The database in the environment is left out: the files may be meant for `import`, which needs no name.
+  const { database, ...given } = givenSettings({ timezone: flags.timezone });
+  const configuration = new Configuration(files, given, { ...readOptions(flags), name: flags.name });
+  const set = await readFiles(files, { ...configuration.reading, now });
+  if (set.errors.length > 0) return set;
+  return checkOffline(set, configuration, configuration.settingsOf(set)).then(
+    () => set,
+    (error) => (error instanceof FileErrors ? { ...set, errors: error.problems } : Promise.reject(error)),
+  );
+}
+
+async function check(files: string[], flags: Flags): Promise<void> {
+  const now = Date.parse(parseWhen("--from", flags.from, { zone: flags.timezone ?? hostZone(), toward: "future" }));
+  const usual = existsSync("tickwell.yml") && !existsSync("tickwell.yaml") ? "tickwell.yml" : "tickwell.yaml";
+  const set = await read(files.length > 0 ? files : [usual], flags, now);
   const [errors, warnings] = [set.errors.map(shown), set.warnings.map(shown)];
   if (errors.length > 0) {
     if (flags.json) printJson({ schedules: [], scripts: [], warnings, errors });
@@ -43,16 +62,14 @@ async function check(files: string[], flags: Flags): Promise<void> {
   const scripts = set.scripts.map(({ id, definition }) => ({ id, ...definition }));
   if (flags.json) return printJson({ schedules, scripts, warnings });
   for (const schedule of schedules) {
-    const { key, command, script_id, is_active } = schedule;
-    printPlanned(is_active ? key : `${key} (${say("off", "выключено")})`, schedule, [
-      command ? [say("Command", "Команда"), commandLine(command)] : [say("Script", "Скрипт"), script_id],
-    ]);
+    const { key, is_active } = schedule;
+    printPlanned(is_active ? key : `${key} (${say("off", "выключено")})`, schedule, [whatRuns(schedule)]);
   }
   for (const warning of warnings) warn(problemLine(warning));
   print(
     say(
-      `No errors. Schedules: ${schedules.length}, scripts: ${scripts.length}, warnings: ${warnings.length}.`,
-      `Ошибок нет. Расписаний: ${schedules.length}, скриптов: ${scripts.length}, предупреждений: ${warnings.length}.`,
+      `No errors. Schedules: ${schedules.length}, warnings: ${warnings.length}.`,
+      `Ошибок нет. Расписаний: ${schedules.length}, предупреждений: ${warnings.length}.`,
     ),
     "green",
   );

@@ -11,6 +11,8 @@ import { answer, print } from "../terminal.ts";
 import { parseWhen } from "../when.ts";
 import { localTime, shownValue, titleOf } from "../words.ts";
 
+const NAMED = 100;
+
 export function historyCommands(program: Command): void {
   define(program, "why <schedule>", "Explain why a schedule did or did not run", [
     "why backup",
@@ -65,19 +67,27 @@ function details({ fields, run_id }: ChangeView): string {
   const values = fields.map(
     ({ field, old, new: now }) => `${field}: ${old == null ? "" : `${shownValue(old)} → `}${shownValue(now)}`,
   );
-  return [...(run_id === null ? [] : [`${say("run", "запуск")} ${run_id}`]), ...values].join("; ");
+  return [...(run_id === null ? [] : [`${say("run", "запуск")} ${run_id}`]), ...values].join("\n");
+}
+
+/** Names for the first of the schedules that changes are about; the rest go by their ids. */
+async function subjectColumn(changes: ChangeView[]): Promise<Column<ChangeView>> {
+  const ids = new Set(changes.flatMap((change) => change.schedule_id ?? []));
+  const names = new Map<number | null, string>();
+  for (const id of [...ids].slice(0, NAMED)) names.set(id, titleOf(await getSchedule(id)));
+  const cell = ({ entity, entity_id, schedule_id, run_id }: ChangeView): string =>
+    names.get(schedule_id) ?? `${entity} ${entity_id ?? schedule_id ?? run_id}`;
+  return { title: say("WHAT", "ЧТО"), cell, fit: "cut" };
 }
 
 async function changes(name: string | undefined, flags: ListFlags): Promise<void> {
   const schedule = name === undefined ? null : await getSchedule(name);
   const path = `${schedule ? pathOf("schedules", schedule.id) : ""}/changes`;
-  const subject = (change: ChangeView): string =>
-    `${change.entity} ${change.entity_id ?? change.schedule_id ?? change.run_id}`;
-  await showList<ChangeView>(flags, { path, empty: say("No changes yet.", "Изменений пока нет.") }, [
+  await showList<ChangeView>(flags, { path, empty: say("No changes yet.", "Изменений пока нет.") }, async (rows) => [
     timeColumn(schedule?.timezone ?? hostZone()),
     { title: say("WHO", "КТО"), cell: (change) => change.actor, fit: "cut" },
     { title: say("ACTION", "ДЕЙСТВИЕ"), cell: (change) => change.action },
-    { title: say("WHAT", "ЧТО"), cell: (change) => (schedule ? null : subject(change)), fit: "cut" },
+    ...(schedule ? [] : [await subjectColumn(rows)]),
     { title: say("DETAILS", "ПОДРОБНОСТИ"), cell: details, fit: "wrap" },
   ]);
 }

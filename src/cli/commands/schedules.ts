@@ -24,6 +24,7 @@ export function scheduleCommands(program: Command): void {
     ]),
   )
     .usage("<key> [options] [-- command...]")
+    .showHelpAfterError("A command and its own flags go after --. See `tickwell add --help`.")
     .option("--script <id>", "run this script instead of a command")
     .option("--inactive", "add it switched off")
     .action(add);
@@ -91,7 +92,7 @@ async function add(key: string, words: string[], flags: ScheduleFlags & { script
   answer(flags, schedule, () => {
     const off = schedule.is_active ? "" : say(", switched off", ", пока выключено");
     print(say(`Added ${titleOf(schedule)}${off}.`, `Добавлено: ${titleOf(schedule)}${off}.`), "green");
-    printFacts(essentials(schedule, 3));
+    printFacts(essentials(schedule));
     warnOf(schedule);
   });
 }

@@ -1,7 +1,9 @@
 import { type Command, Option } from "commander";
 import type { SettingsInput } from "../../model/settings.ts";
 import { define } from "../define.ts";
-import { type FileFlags, readOptions, withFileFlags } from "../file-flags.ts";
+import { report } from "../failure.ts";
+import { type FileFlags, NAME_FLAG, readOptions, withFileFlags } from "../file-flags.ts";
+import { onLostOutput } from "../terminal.ts";
 
 type Setting = keyof SettingsInput;
 type Flags = FileFlags & { name?: string } & Record<string, string | boolean | undefined>;
@@ -12,7 +14,7 @@ export async function serveCommand(program: Command): Promise<void> {
     "serve tickwell.yaml /etc/cron.d --port 8080",
     "serve --database postgres://tickwell@db/jobs --no-http",
   ]);
-  withFileFlags(command).option("--name <name>", "who owns the schedules of files that name no owner");
+  withFileFlags(command).option(...NAME_FLAG);
   // The schema of the settings is slow to load, and no other command needs it.
   const settings = process.argv.includes("serve") ? await addSettingFlags(command) : [];
 
@@ -23,9 +25,11 @@ export async function serveCommand(program: Command): Promise<void> {
     const flags: SettingsInput = Object.fromEntries(
       given.map(({ name, flag }) => [name, settingFromText(name, String(options[flag]))]),
     );
-    await serve({ files, flags, read: { ...readOptions(options), name: options.name } });
-    // A script's stray timer must not keep a stopped server alive.
-    process.exit();
+    // Losing its log is no reason for a scheduler to stop.
+    onLostOutput(() => {});
+    const served = serve({ files, flags, read: { ...readOptions(options), name: options.name } });
+    // Nothing that is left open may keep a stopped server alive.
+    process.exit(await served.then(() => 0, report));
   });
 }
 
