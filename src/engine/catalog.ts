@@ -18,8 +18,10 @@ import type { Store } from "../store/store.ts";
 /** `source` is a file's path, `library` or `built-in`. */
 export type LocalScript = Script & { source: string };
 
-/** Tells every catalog to read itself again. */
-export const touchCatalog = (tx: Tx): Promise<void> => setMeta(tx, "catalog", randomUUID());
+/** Tells every catalog to read itself again. Heartbeats write this row too, so a long transaction locks it last. */
+export async function touchCatalog(tx: Tx): Promise<void> {
+  tx.beforeCommit(() => setMeta(tx, "catalog", randomUUID()));
+}
 
 /** What can run, and where: this process's own scripts, the stored ones, and what the other instances offer. */
 export class Catalog {
