@@ -1,0 +1,62 @@
+import { TextInput } from "@mantine/core";
+import { KeyRound } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Permission } from "../../src/model/access.ts";
+import type { NewTokenView, TokenView } from "../../src/model/access-views.ts";
+import { post } from "../api/client.ts";
+import { common } from "../i18n/common.ts";
+import { fieldName } from "../i18n/fields.ts";
+import { fromLocalInput } from "../i18n/format.ts";
+import { openDialog } from "../ui/dialog-host.tsx";
+import { deleteAction, FormDialog, SecretDialog } from "../ui/dialogs.tsx";
+import { useForm } from "../ui/form.tsx";
+import { Chip } from "../ui/Status.tsx";
+import { Empty } from "../ui/states.tsx";
+import { ActionMenu, type Column } from "../ui/Table.tsx";
+import { Ago } from "../ui/Time.tsx";
+import { PERMISSIONS_COLUMN, PermissionsInput, Register } from "./shared.tsx";
+import { t } from "./words.ts";
+
+function TokenDialog(): ReactNode {
+  const form = useForm({ name: "", permissions: ["view"] as Permission[], expires_at: "" }, async (values) => {
+    const { token } = await post<NewTokenView>("tokens", { ...values, expires_at: fromLocalInput(values.expires_at) });
+    openDialog(<SecretDialog title={t("tokenReady")} hint={t("tokenHint")} secret={token} />);
+  });
+  return (
+    <FormDialog title={t("newToken")} action={common("create")} form={form}>
+      <TextInput data-autofocus {...form.text("name")} />
+      <PermissionsInput {...form.field("permissions")} />
+      <TextInput type="datetime-local" description={t("expiresHint")} {...form.text("expires_at")} />
+    </FormDialog>
+  );
+}
+
+function Expiry({ expired, expires_at }: TokenView): ReactNode {
+  if (expired) return <Chip tone="warn">{t("expired")}</Chip>;
+  return expires_at ? <Ago at={expires_at} /> : common("never");
+}
+
+const COLUMNS: Column<TokenView>[] = [
+  { title: fieldName("name"), className: "cut", cell: ({ name }) => <strong>{name}</strong> },
+  PERMISSIONS_COLUMN,
+  { title: t("createdBy"), width: 140, className: "wide muted cut", cell: ({ created_by }) => created_by },
+  { title: fieldName("expires_at"), width: 110, cell: Expiry },
+  {
+    width: 44,
+    cell: ({ id, name }) => (
+      <ActionMenu name={name} actions={[deleteAction(`tokens/${id}`, t("deleteTitle", { name }), t("deleteToken"))]} />
+    ),
+  },
+];
+
+export function Tokens(): ReactNode {
+  return (
+    <Register
+      path="tokens"
+      hint={t("tokensHint")}
+      add={{ label: t("newToken"), dialog: <TokenDialog /> }}
+      columns={COLUMNS}
+      empty={<Empty icon={KeyRound} title={t("noTokens")} hint={t("noTokensHint")} />}
+    />
+  );
+}

@@ -1,0 +1,71 @@
+import type { Permission } from "../../src/model/access.ts";
+import { dictionary, terms } from "../i18n/language.ts";
+
+export const t = dictionary("access", {
+  users: ["Users", "Пользователи"],
+  roles: ["Roles", "Роли"],
+  tokens: ["Tokens", "Токены"],
+  newUser: ["New user", "Новый пользователь"],
+  newRole: ["New role", "Новая роль"],
+  newToken: ["New token", "Новый токен"],
+  usersHint: ["People who sign in to this console.", "Люди, которые входят в эту консоль."],
+  rolesHint: [
+    "A role is a named set of permissions. A change takes effect at once.",
+    "Роль — это именованный набор разрешений. Изменения действуют сразу.",
+  ],
+  tokensHint: [
+    "For programs and the command line, sent as a bearer token.",
+    "Для программ и командной строки; передаются в заголовке Authorization.",
+  ],
+  you: ["You", "Вы"],
+  created: ["Created", "Создан"],
+  createdBy: ["Created by", "Кем создан"],
+  builtIn: ["Built in", "Встроенная"],
+  everything: ["Everything", "Всё"],
+  expired: ["Expired", "Истёк"],
+  keepPassword: ["Leave empty to keep the current one.", "Оставьте пустым, чтобы не менять."],
+  expiresHint: ["Leave empty for a token that never expires.", "Оставьте пустым для бессрочного токена."],
+  noUsers: ["No users yet", "Пользователей пока нет"],
+  noUsersHint: [
+    "Add one, so that the console can be entered with a password.",
+    "Добавьте пользователя, чтобы входить в консоль по паролю.",
+  ],
+  noTokens: ["No tokens yet", "Токенов пока нет"],
+  noTokensHint: [
+    "Create one for each program that calls the API.",
+    "Создайте по токену для каждой программы, которая обращается к API.",
+  ],
+  tokenReady: ["The token is ready", "Токен создан"],
+  tokenHint: ["Copy it now: it is not shown again.", "Скопируйте его сейчас: больше он показан не будет."],
+  deleteTitle: ["Delete “{{name}}”?", "Удалить «{{name}}»?"],
+  deleteUser: [
+    "They are signed out at once. Their changes stay in the history.",
+    "Доступ закроется сразу. Внесённые изменения останутся в истории.",
+  ],
+  deleteRole: [
+    "A role can be deleted only while nobody has it.",
+    "Удалить можно только роль, которая никому не назначена.",
+  ],
+  deleteToken: [
+    "Programs that use it lose their access at once.",
+    "Программы, которые им пользуются, сразу потеряют доступ.",
+  ],
+});
+
+export const roleName = terms("role", {
+  viewer: ["Viewer", "Наблюдатель"],
+  operator: ["Operator", "Оператор"],
+  admin: ["Administrator", "Администратор"],
+});
+
+export const permissionHint = terms<Permission>("permissionHint", {
+  view: ["See schedules, runs and logs", "Видеть расписания, запуски и журналы"],
+  create: ["Schedule or run any existing script", "Ставить в расписание и запускать готовые скрипты"],
+  edit: ["Change timings and params", "Менять время и параметры"],
+  toggle: ["Pause, resume, switch on and off", "Приостанавливать, возобновлять, включать и выключать"],
+  run: ["Start, stop and retry runs", "Запускать, останавливать и повторять"],
+  delete: ["Delete schedules", "Удалять расписания"],
+  restore: ["Bring deleted schedules back", "Возвращать удалённые расписания"],
+  scripts: ["Read and write code that runs on the server", "Читать и писать код, который выполняется на сервере"],
+  admin: ["Manage users, roles, tokens and alerts", "Управлять пользователями, ролями, токенами и оповещениями"],
+});

@@ -1,0 +1,81 @@
+import { useDocumentVisibility } from "@mantine/hooks";
+import { useEffect, useState } from "react";
+import type { StreamMessage, Topic } from "../../src/model/access-views.ts";
+import { apiUrl } from "./client.ts";
+import { queryClient, refresh } from "./queries.ts";
+
+const RECONNECT_MS = 2000;
+/** The server never stays silent this long, so the connection has died without a word. */
+const SILENCE_MS = 40_000;
+
+/** The parts of the API that each topic can change. */
+const AFFECTED: Record<Topic, string[]> = {
+  schedules: ["schedules", "overview"],
+  runs: ["runs", "schedules", "overview", "instances", "breakers"],
+  scripts: ["scripts", "schedules", "overview", "alerts"],
+  instances: ["instances", "scripts", "schedules", "overview"],
+};
+
+const stale = new Set<string>();
+let reloading = false;
+
+/** One reload at a time, resting longer after a slow one, so that a busy server is never made much busier. */
+async function reload(topics: Topic[]): Promise<void> {
+  for (const part of topics.flatMap((topic) => AFFECTED[topic])) stale.add(part);
+  if (reloading) return;
+  reloading = true;
+  while (stale.size > 0) {
+    const parts = [...stale];
+    const began = performance.now();
+    // An answer that is already on its way may be older than the change, so it takes another round.
+    if (queryClient.isFetching() === 0) stale.clear();
+    await queryClient.invalidateQueries(
+      { predicate: ({ queryKey }) => parts.some((part) => String(queryKey[0]).startsWith(part)) },
+      { cancelRefetch: false },
+    );
+    await new Promise((resolve) => setTimeout(resolve, Math.min(5000, 400 + 4 * (performance.now() - began))));
+  }
+  reloading = false;
+}
+
+/** Keeps the screen fresh, and says whether it can. A hidden tab gives up its connection: a browser has only six. */
+export function useLive(): boolean {
+  const [connected, setConnected] = useState(true);
+  const visible = useDocumentVisibility() === "visible";
+  useEffect(() => {
+    if (!visible) return;
+    let source: EventSource;
+    let timer: number | undefined;
+    let wasLost = false;
+    const after = (ms: number, act: () => void): void => {
+      window.clearTimeout(timer);
+      timer = window.setTimeout(act, ms);
+    };
+    const lost = (): void => {
+      source.close();
+      wasLost = true;
+      setConnected(false);
+      // A stream also ends when its session does.
+      queryClient.invalidateQueries({ queryKey: ["session"] });
+      after(RECONNECT_MS, connect);
+    };
+    const connect = (): void => {
+      source = new EventSource(apiUrl("stream"));
+      after(SILENCE_MS, lost);
+      source.onerror = lost;
+      source.onmessage = ({ data }) => {
+        after(SILENCE_MS, lost);
+        setConnected(true);
+        if (wasLost) refresh();
+        else reload((JSON.parse(data) as StreamMessage).changed);
+        wasLost = false;
+      };
+    };
+    connect();
+    return () => {
+      window.clearTimeout(timer);
+      source.close();
+    };
+  }, [visible]);
+  return connected;
+}

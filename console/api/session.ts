@@ -1,0 +1,18 @@
+import { createContext, use } from "react";
+import type { Permission } from "../../src/model/access.ts";
+import type { SessionView } from "../../src/model/access-views.ts";
+
+export const SessionContext = createContext<SessionView | null>(null);
+
+export function useSession(): SessionView {
+  const session = use(SessionContext);
+  if (!session) throw new Error("Only the pages behind the sign-in have a session.");
+  return session;
+}
+
+/** What the viewer may do. Whatever touches the script that deletes history is the admins' alone. */
+export function useCan(script_id?: string): (permission: Permission) => boolean {
+  const { permissions } = useSession();
+  const barred = script_id === "tickwell/cleanup" && !permissions.includes("admin");
+  return (permission) => !barred && permissions.includes(permission);
+}

@@ -1,0 +1,142 @@
+import { Checkbox, Input, Textarea, TextInput, type TextInputProps } from "@mantine/core";
+import type { ChangeEvent, ReactNode } from "react";
+import { fieldName } from "../i18n/fields.ts";
+import { weekdayName } from "../i18n/format.ts";
+import { SecondsInput, Toggles } from "../ui/inputs.tsx";
+import type { Json } from "../ui/Value.tsx";
+import type { Draft, PartProps } from "./draft.ts";
+import { t } from "./words.ts";
+
+const WEEKDAYS = [1, 2, 3, 4, 5, 6, 7].map((value) => ({ value, label: weekdayName(value) }));
+const DAYS = [
+  ...Array.from({ length: 31 }, (_, at) => ({ value: at + 1, label: String(at + 1) })),
+  { value: "last", label: t("lastDay") },
+];
+const MASK = ["months", "days", "weekdays", "hours", "minutes", "seconds"];
+const MONO = { classNames: { input: "mono" }, spellCheck: false, autoComplete: "off" };
+
+/** An instant as the wall clock of a zone shows it, which is how the server reads one that has no offset. */
+const wallClock = (at: string, timeZone: string): string =>
+  at.endsWith("Z") && Intl.supportedValuesOf("timeZone").includes(timeZone)
+    ? new Date(at).toLocaleString("sv", { timeZone }).replace(" ", "T")
+    : at.replace(/(\.\d+)?Z$/, "");
+
+/** The fields of the chosen kind of timing. */
+export function PresetFields({ form }: PartProps): ReactNode {
+  const { kind, preset, timezone } = form.values;
+  const set = (changes: Json): void => form.set({ preset: { ...preset, ...changes } });
+  const shown: (string | undefined)[] = [];
+  const about = (name: string): { label: string; error?: string } => {
+    shown.push(form.errorAt(`preset.${name}`));
+    return { label: fieldName.or(name), error: shown.at(-1) };
+  };
+  const text = (
+    name: string,
+  ): Pick<TextInputProps, "label" | "error"> & {
+    value: string;
+    onChange(event: ChangeEvent<{ value: string }>): void;
+  } => ({
+    ...about(name),
+    value: String(preset[name] ?? ""),
+    onChange: (event) => set({ [name]: event.currentTarget.value }),
+  });
+  const time = (): ReactNode => <TextInput placeholder="09:00" autoComplete="off" {...text("time")} />;
+  const listed = (name: string): unknown[] => [preset[name] ?? []].flat();
+
+  const fields: Record<Draft["kind"], () => ReactNode> = {
+    interval: () => (
+      <SecondsInput
+        label={t("every")}
+        error={about("every_minutes").error ?? about("every_seconds").error}
+        value={Number(preset.every_seconds ?? Number(preset.every_minutes) * 60) || null}
+        onChange={(seconds) => {
+          const inMinutes = seconds !== null && seconds % 60 === 0;
+          set({
+            every_minutes: inMinutes ? seconds / 60 : undefined,
+            every_seconds: inMinutes ? undefined : (seconds ?? 0),
+          });
+        }}
+      />
+    ),
+    daily: time,
+    weekly: () => (
+      <>
+        <Toggles
+          {...about("weekdays")}
+          choices={WEEKDAYS}
+          value={listed("weekdays").map((day) => Number(day) || 7)}
+          onChange={(weekdays) => set({ weekdays })}
+        />
+        {time()}
+      </>
+    ),
+    monthly: () => (
+      <>
+        <div className="calendar">
+          <Toggles<unknown>
+            {...about("days")}
+            choices={DAYS}
+            value={listed("days")}
+            onChange={(days) => set({ days })}
+          />
+        </div>
+        {time()}
+      </>
+    ),
+    cron: () => <TextInput {...MONO} description={t("cronHint")} {...text("cron")} />,
+    mask: () => (
+      <div className="stack tight">
+        <div className="fields thirds">
+          {MASK.map((name) => {
+            const { error, ...input } = text(name);
+            return (
+              <TextInput
+                key={name}
+                {...MONO}
+                placeholder={name === "seconds" ? "0" : "*"}
+                {...input}
+                error={Boolean(error)}
+              />
+            );
+          })}
+        </div>
+        {shown.some(Boolean) && <Input.Error role="alert">{shown.find(Boolean)}</Input.Error>}
+        <Input.Description>{t("maskHint")}</Input.Description>
+      </div>
+    ),
+    once: () => (
+      <TextInput
+        type="datetime-local"
+        description={t("inZone")}
+        {...text("at")}
+        value={wallClock(String(preset.at), timezone)}
+      />
+    ),
+    on_start: () => (
+      <Checkbox
+        {...about("once_per_boot")}
+        checked={preset.once_per_boot === true}
+        onChange={(event) => set({ once_per_boot: event.currentTarget.checked })}
+      />
+    ),
+    query: () => (
+      <>
+        <Textarea autosize minRows={3} {...MONO} description={t("queryHint")} {...text("sql")} />
+        <TextInput {...text("connection")} />
+        <SecondsInput
+          {...about("refresh_seconds")}
+          value={Number(preset.refresh_seconds) || null}
+          onChange={(seconds) => set({ refresh_seconds: seconds ?? undefined })}
+        />
+      </>
+    ),
+  };
+  const inputs = fields[kind]();
+  const general = form.errorAt("preset");
+  return (
+    <>
+      {inputs}
+      {general && !shown.includes(general) && <Input.Error role="alert">{general}</Input.Error>}
+    </>
+  );
+}

@@ -1,0 +1,61 @@
+import { useDebouncedValue } from "@mantine/hooks";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import type { PreviewView } from "../../src/model/views.ts";
+import { ApiError, hasStatus, post } from "../api/client.ts";
+import { ASK_ONCE } from "../api/queries.ts";
+import { useCan } from "../api/session.ts";
+import { Notice } from "../ui/Status.tsx";
+import { Moment } from "../ui/Time.tsx";
+import type { Draft } from "./draft.ts";
+import { t } from "./words.ts";
+
+export interface Previewed {
+  view?: PreviewView;
+  /** What is wrong with the timing. */
+  refusal: ApiError | null;
+}
+
+/** Asks the server, whose answer is a promise, each time the typing pauses. */
+export function usePreview({ kind, preset, timezone, window_start, window_end }: Draft): Previewed {
+  const [timing] = useDebouncedValue(JSON.stringify({ kind, preset, timezone, window_start, window_end }), 250);
+  const { data } = useQuery({
+    queryKey: ["preview", timing],
+    // A refusal is an answer like any other: it stays on the screen until the next one.
+    queryFn: () =>
+      post<PreviewView>("schedules/preview", JSON.parse(timing)).catch((error: ApiError) => {
+        if (hasStatus(error, 422)) return error;
+        throw error;
+      }),
+    enabled: useCan()("scripts") || kind !== "query",
+    placeholderData: keepPreviousData,
+    ...ASK_ONCE,
+  });
+  return data instanceof ApiError ? { refusal: data } : { view: data, refusal: null };
+}
+
+export function Preview({ view, refusal }: Previewed): ReactNode {
+  return (
+    <section className="preview stack tight" aria-label={t("preview")} aria-live="polite">
+      {refusal && <p className="muted">{t("fixTiming")}</p>}
+      {view && (
+        <>
+          <strong>{view.description}</strong>
+          <ol className="ticks">
+            {view.preview.map((at) => (
+              <li key={at}>
+                <Moment at={at} zone={view.timezone} weekday="short" />
+                <div className="muted">{view.notes.find((note) => note.at === at)?.message}</div>
+              </li>
+            ))}
+          </ol>
+          {view.warnings.map((warning) => (
+            <Notice key={warning} tone="warn">
+              {warning}
+            </Notice>
+          ))}
+        </>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,63 @@
+import { Button } from "@mantine/core";
+import { Link } from "@tanstack/react-router";
+import { type ReactNode, useEffect, useRef } from "react";
+import { common } from "../i18n/common.ts";
+import { complaintAbout, FormProblem } from "../ui/form.tsx";
+import type { PartProps } from "./draft.ts";
+import { OnFailure } from "./OnFailure.tsx";
+import { usePreview } from "./Preview.tsx";
+import { What } from "./What.tsx";
+import { When } from "./When.tsx";
+import { Where } from "./Where.tsx";
+import { t } from "./words.ts";
+
+interface ScheduleFormProps extends PartProps {
+  editing?: boolean;
+  back: string;
+  children?: ReactNode;
+}
+
+export function ScheduleForm({ form: plain, editing, back, children }: ScheduleFormProps): ReactNode {
+  const preview = usePreview(plain.values);
+  const errorAt = (field: string): string | undefined => plain.errorAt(field) ?? complaintAbout(preview.refusal, field);
+  const form: typeof plain = {
+    ...plain,
+    errorAt,
+    field: (name) => ({ ...plain.field(name), error: errorAt(name) }),
+    text: (name) => ({ ...plain.text(name), error: errorAt(name) }),
+  };
+
+  // A refused field may be folded away or scrolled out of sight.
+  const element = useRef<HTMLFormElement>(null);
+  useEffect(() => {
+    if (!plain.error && !preview.refusal) return;
+    const refused = element.current?.querySelector<HTMLElement>("[aria-invalid=true]");
+    for (let fold = refused?.closest("details"); fold; fold = fold.parentElement?.closest("details")) fold.open = true;
+    if (plain.error) refused?.focus();
+  }, [plain.error, preview.refusal]);
+
+  return (
+    <form ref={element} className="form" onSubmit={form.submit}>
+      <What form={form} editing={editing} />
+      <When form={form} preview={preview} />
+      <Where form={form} />
+      <OnFailure form={form} />
+      <div className="form-foot stack">
+        {children}
+        <FormProblem form={form} />
+        <div className="row">
+          <Button
+            type="submit"
+            loading={form.pending}
+            disabled={preview.refusal !== null || form.values.params === null}
+          >
+            {editing ? common("save") : t("create")}
+          </Button>
+          <Button component={Link} to={back} variant="subtle">
+            {common("cancel")}
+          </Button>
+        </div>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,92 @@
+import { NativeSelect, TagsInput, Textarea, TextInput } from "@mantine/core";
+import type { ReactNode } from "react";
+import { useCan } from "../api/session.ts";
+import { fieldName } from "../i18n/fields.ts";
+import { useScript } from "../scripts/catalog.ts";
+import { scriptLabel } from "../scripts/label.ts";
+import { ScriptPicker } from "../scripts/ScriptPicker.tsx";
+import { Toggles } from "../ui/inputs.tsx";
+import { inWords, isEmpty } from "../ui/Value.tsx";
+import { type PartProps, urlScriptId } from "./draft.ts";
+import { FormFold } from "./FormFold.tsx";
+import { ParamsField } from "./ParamsField.tsx";
+import { sourceName, t } from "./words.ts";
+
+export const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
+const MUST = { required: true, withAsterisk: false };
+
+function Source({ form, editing }: PartProps & { editing?: boolean }): ReactNode {
+  const { source, command, name } = form.values;
+  const trusted = useCan()("scripts");
+  // A list of arguments would not survive being edited as one line.
+  if (source === "command" && trusted && !Array.isArray(command))
+    return (
+      <Textarea autosize {...MUST} classNames={{ input: "mono" }} placeholder="./backup.sh" {...form.text("command")} />
+    );
+  if (editing || source === "command")
+    return (
+      <TextInput
+        readOnly
+        label={fieldName("script_id")}
+        value={scriptLabel(form.values)}
+        description={editing && t("scriptFixed")}
+      />
+    );
+  if (source === "script") return <ScriptPicker {...form.field("script_id")} />;
+  return (
+    <div className="fields lead">
+      <NativeSelect data={METHODS} {...form.text("method")} />
+      <TextInput
+        {...MUST}
+        placeholder="https://"
+        description={t("urlHint", { id: urlScriptId(name) })}
+        {...form.text("url")}
+      />
+    </div>
+  );
+}
+
+export function What({ form, editing }: PartProps & { editing?: boolean }): ReactNode {
+  const { source, params, comment, tags, key } = form.values;
+  const script_id = source === "script" ? form.values.script_id : "";
+  const schema = useScript(script_id)?.params;
+  const notes = [comment, ...tags, key].filter(Boolean).join(", ");
+  const trusted = useCan()("scripts");
+  return (
+    <section className="stack">
+      <h2>{t("what")}</h2>
+      <TextInput autoFocus={!editing} {...MUST} {...form.text("name")} />
+      {trusted && !editing && (
+        <Toggles
+          single
+          label={t("runs")}
+          choices={sourceName.choices}
+          value={[source]}
+          onChange={([chosen]) => form.set({ source: chosen })}
+        />
+      )}
+      <Source form={form} editing={editing} />
+      <div>
+        <FormFold
+          title={fieldName("params")}
+          meaning={isEmpty(params) ? t("none") : inWords(params)}
+          open={!isEmpty(params) || !isEmpty(schema)}
+        >
+          <ParamsField
+            script_id={script_id}
+            value={params}
+            onChange={(changed) => form.set({ params: changed })}
+            errorAt={form.errorAt}
+          />
+        </FormFold>
+        <FormFold title={t("notes")} meaning={notes || t("none")} open={Boolean(notes)}>
+          <Textarea autosize minRows={2} {...form.text("comment")} />
+          <div className="fields">
+            <TagsInput placeholder={t("enterHint")} {...form.field("tags")} />
+            <TextInput description={t("keyHint")} {...form.text("key")} />
+          </div>
+        </FormFold>
+      </div>
+    </section>
+  );
+}

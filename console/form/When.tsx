@@ -1,0 +1,114 @@
+import { Autocomplete, NativeSelect, TextInput } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { type ReactNode, useRef } from "react";
+import type { List } from "../../src/model/views.ts";
+import { get } from "../api/client.ts";
+import { ASK_ONCE } from "../api/queries.ts";
+import { useCan } from "../api/session.ts";
+import { DAY, span, toLocalInput } from "../i18n/format.ts";
+import { kindName, missedName, overlapName } from "../i18n/terms.ts";
+import { CountInput, SecondsInput, Toggles } from "../ui/inputs.tsx";
+import type { Json } from "../ui/Value.tsx";
+import type { Draft, PartProps } from "./draft.ts";
+import { FormFold } from "./FormFold.tsx";
+import { PresetFields } from "./PresetFields.tsx";
+import { Preview, type Previewed } from "./Preview.tsx";
+import { t } from "./words.ts";
+
+type Kind = Draft["kind"];
+
+/** Each kind starts out valid, so that only the name and the script must be typed. */
+const PRESETS: Record<Kind, Json> = {
+  interval: { every_minutes: 15 },
+  daily: { time: "09:00" },
+  weekly: { time: "09:00", weekdays: [1] },
+  monthly: { time: "09:00", days: [1] },
+  cron: { cron: "0 9 * * 1-5" },
+  mask: { minutes: "0" },
+  once: { at: `${toLocalInput(Date.now() + DAY).slice(0, 10)}T09:00` },
+  on_start: {},
+  query: { connection: "default", sql: 'select 9 as "Hour"', refresh_seconds: 60 },
+};
+
+export function ZoneInput(props: {
+  label: string;
+  error?: string;
+  placeholder?: string;
+  value: string;
+  onChange: (zone: string) => void;
+}): ReactNode {
+  const zones = useQuery({ queryKey: ["zones"], queryFn: () => get<List<string>>("zones"), ...ASK_ONCE });
+  return <Autocomplete data={zones.data?.items} limit={8} {...props} />;
+}
+
+function FineTuning({ form }: PartProps): ReactNode {
+  const { window_start, window_end, jitter_seconds, missed_policy, overlap_policy, grace_seconds } = form.values;
+  const meaning = [
+    window_start ? `${window_start}–${window_end ?? ""}` : t("allDay"),
+    jitter_seconds ? t("jitter", { span: span(jitter_seconds * 1000) }) : [],
+    t("missedMeaning", { policy: missedName(missed_policy).toLowerCase() }),
+    overlapName(overlap_policy).toLowerCase(),
+  ];
+  const isSet = window_start || jitter_seconds || grace_seconds || overlap_policy !== "skip";
+  return (
+    <FormFold title={t("fineTuning")} meaning={meaning.flat().join(" · ")} open={Boolean(isSet)}>
+      <div className="fields">
+        <TextInput placeholder="09:00" {...form.text("window_start")} />
+        <TextInput placeholder="18:00" {...form.text("window_end")} />
+        <NativeSelect data={missedName.choices} {...form.text("missed_policy")} />
+        <SecondsInput placeholder={t("automatic")} {...form.field("grace_seconds")} />
+        <NativeSelect data={overlapName.choices} {...form.text("overlap_policy")} />
+        <SecondsInput
+          {...form.field("jitter_seconds")}
+          value={jitter_seconds || null}
+          onChange={(seconds) => form.set({ jitter_seconds: seconds ?? 0 })}
+        />
+        {missed_policy === "all" && <Limit form={form} name="missed_limit" />}
+        {(overlap_policy === "queue" || overlap_policy === "allow") && <Limit form={form} name="queue_limit" />}
+      </div>
+    </FormFold>
+  );
+}
+
+function Limit({ form, name }: PartProps & { name: "missed_limit" | "queue_limit" }): ReactNode {
+  return (
+    <CountInput
+      {...form.field(name)}
+      value={form.values[name] || null}
+      onChange={(limit) => form.set({ [name]: limit ?? 0 })}
+    />
+  );
+}
+
+export function When({ form, preview }: PartProps & { preview: Previewed }): ReactNode {
+  const { kind, preset, missed_policy } = form.values;
+  const trusted = useCan()("scripts");
+  // A look at another kind loses nothing that was typed.
+  const typed = useRef({ ...PRESETS });
+  const usualPolicy = (each: Kind): Draft["missed_policy"] => (each === "once" ? "last" : "skip");
+  function choose([chosen = kind]: Kind[]): void {
+    typed.current[kind] = preset;
+    const policy = missed_policy === usualPolicy(kind) ? usualPolicy(chosen) : missed_policy;
+    form.set({ kind: chosen, preset: typed.current[chosen], missed_policy: policy });
+  }
+  return (
+    <section className="stack">
+      <h2>{t("when")}</h2>
+      <Toggles
+        single
+        label={t("repeats")}
+        choices={kindName.choices.filter(({ value }) => trusted || value !== "query" || kind === "query")}
+        value={[kind]}
+        onChange={choose}
+      />
+      <div className="timing">
+        <div className="stack">
+          {(trusted || kind !== "query") && <PresetFields key={kind} form={form} />}
+          <ZoneInput {...form.field("timezone")} />
+        </div>
+        <Preview {...preview} />
+      </div>
+      <FineTuning form={form} />
+    </section>
+  );
+}

@@ -1,0 +1,49 @@
+import { Autocomplete, TagsInput } from "@mantine/core";
+import type { ReactNode } from "react";
+import type { InstanceView } from "../../src/model/views.ts";
+import { useAll } from "../api/queries.ts";
+import { useCan } from "../api/session.ts";
+import { span } from "../i18n/format.ts";
+import { SecondsInput } from "../ui/inputs.tsx";
+import type { PartProps } from "./draft.ts";
+import { FormFold } from "./FormFold.tsx";
+import { t } from "./words.ts";
+
+export function Where({ form }: PartProps): ReactNode {
+  const { instance, labels, timeout_seconds, start_deadline_seconds, source } = form.values;
+  const instances = useAll<InstanceView>("instances").data ?? [];
+  // Choosing where a command runs is choosing what executes.
+  const fixed = !useCan()("scripts") && source === "command";
+  const pin = [instance || [], labels].flat().join(", ");
+  const meaning = [
+    pin ? t("onInstance", { pin }) : t("anyInstance"),
+    timeout_seconds ? t("timeout", { span: span(timeout_seconds * 1000) }) : t("noTimeout"),
+  ];
+  return (
+    <section>
+      <FormFold
+        title={t("where")}
+        meaning={meaning.join(", ")}
+        open={Boolean(pin || timeout_seconds || start_deadline_seconds)}
+      >
+        <div className="fields">
+          <Autocomplete
+            data={[...new Set(instances.map(({ name }) => name))]}
+            placeholder={t("anyInstance")}
+            disabled={fixed}
+            {...form.field("instance")}
+            value={instance ?? ""}
+          />
+          <TagsInput
+            data={[...new Set(instances.flatMap((each) => each.labels))]}
+            description={t("labelsHint")}
+            disabled={fixed}
+            {...form.field("labels")}
+          />
+          <SecondsInput {...form.field("timeout_seconds")} />
+          <SecondsInput {...form.field("start_deadline_seconds")} />
+        </div>
+      </FormFold>
+    </section>
+  );
+}

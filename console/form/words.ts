@@ -1,0 +1,87 @@
+import { dictionary, terms } from "../i18n/language.ts";
+
+export const t = dictionary("form", {
+  editTitle: ["Edit", "Изменение"],
+  create: ["Create schedule", "Создать расписание"],
+  what: ["What to run", "Что запускать"],
+  when: ["When", "Когда"],
+  where: ["Where", "Где"],
+  onFailure: ["On failure", "При сбое"],
+  runs: ["It runs", "Что выполняется"],
+  none: ["none", "нет"],
+  notes: ["Comment, tags and key", "Комментарий, теги и ключ"],
+  keyHint: ["A stable name for links and the command line.", "Постоянное имя для ссылок и командной строки."],
+  enterHint: ["Type and press Enter", "Введите и нажмите Enter"],
+  scriptFixed: [
+    "To run another script, duplicate the schedule.",
+    "Чтобы запускать другой скрипт, создайте копию расписания.",
+  ],
+  urlHint: [
+    "It is stored as the script {{id}}, where headers and a body can be added.",
+    "Сохранится как скрипт {{id}}; там можно добавить заголовки и тело.",
+  ],
+  pickScript: ["Choose a script, or type its id", "Выберите скрипт или введите его id"],
+  scriptsOf: ["Scripts", "Скрипты"],
+  noScript: [
+    "No script has that name yet. The id is used as typed.",
+    "Такого скрипта пока нет. Будет использован введённый id.",
+  ],
+  paramsHint: ["One key=value on each line, or JSON.", "По одной паре ключ=значение в строке либо JSON."],
+  badLine: ["Line {{n}} has no “=”. Write key=value.", "В строке {{n}} нет «=». Пишите ключ=значение."],
+  badJson: ["This is not valid JSON: {{why}}", "Это некорректный JSON: {{why}}"],
+  asText: ["Edit as text", "Править как текст"],
+  asForm: ["Edit as a form", "Править в форме"],
+  repeats: ["Repeats", "Повторение"],
+  every: ["Every", "Каждые"],
+  lastDay: ["Last", "Последнее"],
+  cronHint: ["Minute, hour, day, month, weekday.", "Минута, час, число, месяц, день недели."],
+  maskHint: [
+    "All fields must match; an empty one allows anything. Write 1,15 or 9-18 or */5, or /7 to count from now. Monday is 1.",
+    "Должны совпасть все поля; пустое не ограничивает. Пишите 1,15, 9-18, */5 или /7 для отсчёта от текущего момента. Понедельник — 1.",
+  ],
+  queryHint: [
+    "Each row is one time, in the columns Month, Day, Hour, Minute and Second.",
+    "Каждая строка результата задаёт время в столбцах Month, Day, Hour, Minute и Second.",
+  ],
+  inZone: ["In the schedule's time zone.", "В часовом поясе расписания."],
+  preview: ["Preview", "Предпросмотр"],
+  fixTiming: [
+    "Correct the marked field to see the next ticks.",
+    "Исправьте отмеченное поле, чтобы увидеть ближайшие запуски.",
+  ],
+  fineTuning: ["Window, missed ticks, overlap", "Окно, простой, наложение"],
+  allDay: ["all day", "весь день"],
+  jitter: ["random delay up to {{span}}", "случайная задержка до {{span}}"],
+  missedMeaning: ["missed: {{policy}}", "после простоя: {{policy}}"],
+  automatic: ["automatic", "авто"],
+  anyInstance: ["any instance", "любой экземпляр"],
+  onInstance: ["only {{pin}}", "только {{pin}}"],
+  noTimeout: ["no timeout", "без тайм-аута"],
+  timeout: ["timeout {{span}}", "тайм-аут {{span}}"],
+  labelsHint: ["Only an instance with all of these takes it.", "Подойдёт только экземпляр со всеми этими метками."],
+  inherited: [
+    "no retries, unless the script or the server sets some",
+    "без повторов, если их не задаёт скрипт или сервер",
+  ],
+  retries: [
+    ["{{count}} retry after {{span}}", "{{count}} retries, the first after {{span}}"],
+    [
+      "{{count}} повтор, первый через {{span}}",
+      "{{count}} повтора, первый через {{span}}",
+      "{{count}} повторов, первый через {{span}}",
+    ],
+  ],
+  moreRetry: ["More about retries", "Подробнее о повторах"],
+  conflict: ["This schedule was changed while you were editing it.", "Пока вы редактировали расписание, его изменили."],
+  conflictBy: ["The latest change is by {{actor}}.", "Последнее изменение: {{actor}}."],
+  conflictHint: [
+    "Nothing is saved yet. Saving again puts the fields that you changed on top of these changes.",
+    "Ваши правки пока не сохранены. При повторном сохранении изменённые вами поля запишутся поверх.",
+  ],
+});
+
+export const sourceName = terms("source", {
+  script: ["A script", "Скрипт"],
+  command: ["A command", "Команда"],
+  url: ["A URL", "URL"],
+});

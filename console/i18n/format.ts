@@ -1,0 +1,103 @@
+import { dictionary, language } from "./language.ts";
+
+const t = dictionary("format", {
+  ms: ["{{n}} ms", "{{n}} мс"],
+  s: ["{{n}} s", "{{n}} с"],
+  min: ["{{n}} min", "{{n}} мин"],
+  h: ["{{n}} h", "{{n}} ч"],
+  d: ["{{n}} d", "{{n}} дн."],
+  now: ["just now", "только что"],
+  ago: ["{{span}} ago", "{{span}} назад"],
+  in: ["in {{span}}", "через {{span}}"],
+});
+
+export const MINUTE = 60_000;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+const locale = language === "en" ? "en-GB" : language;
+export const viewerZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+const numbers = new Intl.NumberFormat(locale, { maximumFractionDigits: 1 });
+export const number = (value: number): string => numbers.format(value);
+
+const UNITS = [
+  ["d", DAY],
+  ["h", HOUR],
+  ["min", MINUTE],
+  ["s", 1000],
+] as const;
+
+/** Whole units, from the largest that fits: "2 h 5 min". */
+export function span(ms: number, parts = 2): string {
+  const first = UNITS.findIndex(([, size]) => ms >= size);
+  if (first < 0) return t("s", { n: 0 });
+  const amounts = UNITS.map(([unit, size], at) => ({
+    unit,
+    n: Math.floor((ms % (UNITS[at - 1]?.[1] ?? Infinity)) / size),
+  }));
+  return amounts
+    .slice(first, first + parts)
+    .flatMap(({ unit, n }) => (n ? t(unit, { n }) : []))
+    .join(" ");
+}
+
+export function duration(ms: number): string {
+  if (ms < 1000) return t("ms", { n: Math.round(ms) });
+  return ms < 10_000 ? t("s", { n: number(ms / 1000) }) : span(ms);
+}
+
+export function relative(at: number, now: number): string {
+  const distance = Math.abs(at - now);
+  if (distance < (at > now ? 1000 : 5000)) return t("now");
+  return t(at > now ? "in" : "ago", { span: span(distance, 1) });
+}
+
+export type Instant = string | number;
+export const epoch = (at: Instant): number => new Date(at).getTime();
+
+// Making a formatter costs far more than using one.
+const formatters = new Map<string, Intl.DateTimeFormat>();
+
+function format(at: Instant, options: Intl.DateTimeFormatOptions): string {
+  const key = JSON.stringify(options);
+  const formatter = formatters.get(key) ?? new Intl.DateTimeFormat(locale, options);
+  formatters.set(key, formatter);
+  return formatter.format(epoch(at));
+}
+
+/** Seconds appear only where there are some. */
+export function clock(at: Instant, timeZone?: string): string {
+  const second = epoch(at) % MINUTE >= 1000 ? "2-digit" : undefined;
+  return format(at, { hour: "2-digit", minute: "2-digit", second, timeZone });
+}
+
+/** The year appears only where it could be mistaken. */
+export function day(at: Instant, timeZone?: string, weekday?: "short"): string {
+  const year = Math.abs(epoch(at) - Date.now()) > 180 * DAY ? "numeric" : undefined;
+  return format(at, { weekday, day: "numeric", month: "short", year, timeZone });
+}
+
+export const dateTime = (at: Instant, weekday?: "short"): string => `${day(at, undefined, weekday)}, ${clock(at)}`;
+
+/** 1 is Monday; both 0 and 7 are Sunday. */
+export const weekdayName = (weekday: number): string =>
+  format(Date.UTC(2024, 0, weekday), { weekday: "short", timeZone: "UTC" });
+
+/** The same instant on a schedule's own clock, or null where that shows what the viewer's does. */
+export function elsewhere(at: Instant, zone: string): string | null {
+  try {
+    const sameDay = day(at, zone) === day(at);
+    if (sameDay && clock(at, zone) === clock(at)) return null;
+    const city = zone.split("/").at(-1)?.replaceAll("_", " ");
+    return `${sameDay ? "" : `${day(at, zone)}, `}${clock(at, zone)} ${city}`;
+  } catch {
+    // The server's zone rules can be newer than the browser's.
+    return null;
+  }
+}
+
+/** Between an instant and the value of a `datetime-local` input. */
+export const fromLocalInput = (value: string): string | undefined => (value && new Date(value).toJSON()) || undefined;
+export const toLocalInput = (at: Instant): string =>
+  new Date(epoch(at) - new Date(at).getTimezoneOffset() * MINUTE).toISOString().slice(0, 16);

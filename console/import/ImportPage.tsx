@@ -1,0 +1,146 @@
+import { Button, Checkbox, FileButton, NativeSelect, Textarea, TextInput } from "@mantine/core";
+import { useDebouncedValue } from "@mantine/hooks";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useNavigate } from "@tanstack/react-router";
+import { Download, Upload } from "lucide-react";
+import { type ReactNode, useMemo } from "react";
+import type { ImportView } from "../../src/model/views.ts";
+import { ApiError, apiUrl, post } from "../api/client.ts";
+import { ASK_ONCE } from "../api/queries.ts";
+import { useCan, useSession } from "../api/session.ts";
+import { ZoneInput } from "../form/When.tsx";
+import { pageName } from "../i18n/common.ts";
+import { FormProblem, useForm } from "../ui/form.tsx";
+import { Needs } from "../ui/Needs.tsx";
+import { Page } from "../ui/Page.tsx";
+import { Notice } from "../ui/Status.tsx";
+import { toast } from "../ui/toasts.tsx";
+import { Plan } from "./Plan.tsx";
+import { formatName, t } from "./words.ts";
+
+const BLANK = { content: "", name: "crontab", format: "", timezone: "", fallback_script: "", activate: false };
+const EXAMPLE = "# Nightly backup\n30 2 * * * /usr/local/bin/backup.sh";
+
+const importFile = (values: Partial<typeof BLANK>, dry_run: boolean): Promise<ImportView> =>
+  post("import", { ...Object.fromEntries(Object.entries(values).filter(([, value]) => value)), dry_run });
+
+/** Only XML says what its encoding is; all else is UTF-8. */
+async function textOf(file: File): Promise<string> {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const marked = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.slice(0, 2).join()];
+  const declared = /^<\?xml[^>]+encoding=["'](windows-1251)/i.exec(await file.slice(0, 200).text())?.[1];
+  return new TextDecoder(marked ?? declared).decode(bytes);
+}
+
+function Refusal({ error }: { error: Error }): ReactNode {
+  const problems =
+    error instanceof ApiError
+      ? error.errors.map(({ field, message }) => `${field && field !== "content" ? `${field}: ` : ""}${message}`)
+      : [];
+  return (
+    <Notice tone="bad">
+      <p className="wrap">{problems.join("\n") || error.message}</p>
+    </Notice>
+  );
+}
+
+function Importer(): ReactNode {
+  const navigate = useNavigate();
+  const { timezone: usualZone } = useSession();
+  const form = useForm(BLANK, async (values) => {
+    toast(t("imported", { count: (await importFile(values, false)).schedules.length }));
+    await navigate({ to: "/schedules", search: { sort: "-updated_at" } });
+  });
+  const { content, name, format, timezone, fallback_script, activate } = form.values;
+  const typed = useMemo(
+    () => ({ content, name, format, timezone, fallback_script }),
+    [content, name, format, timezone, fallback_script],
+  );
+  const [file] = useDebouncedValue(typed, 300);
+  const enabled = file.content.trim() !== "";
+  const plan = useQuery({
+    queryKey: ["import", file],
+    queryFn: () => importFile(file, true),
+    enabled,
+    placeholderData: keepPreviousData,
+    ...ASK_ONCE,
+  });
+  const take = async (chosen?: File | null): Promise<unknown> =>
+    chosen && form.set({ content: await textOf(chosen), name: chosen.name });
+
+  return (
+    <form className="stack import" onSubmit={form.submit}>
+      <div className="row">
+        <p className="muted grow">{t("hint")}</p>
+        <FileButton onChange={take} inputProps={{ "aria-label": t("choose") }}>
+          {(props) => (
+            <Button variant="default" leftSection={<Upload />} {...props}>
+              {t("choose")}
+            </Button>
+          )}
+        </FileButton>
+      </div>
+      <Textarea
+        rows={9}
+        resize="vertical"
+        wrap="off"
+        spellCheck={false}
+        classNames={{ input: "mono" }}
+        placeholder={EXAMPLE}
+        {...form.text("content")}
+        label={t("content")}
+        onDragOver={(event) => event.preventDefault()}
+        onDrop={(event) => {
+          if (event.dataTransfer.files.length > 0) event.preventDefault();
+          take(event.dataTransfer.files[0]);
+        }}
+      />
+      <div className="fields thirds stacking">
+        <TextInput {...form.text("name")} label={t("fileName")} />
+        <NativeSelect
+          data={[{ value: "", label: t("byName") }, ...formatName.choices]}
+          {...form.text("format")}
+          label={t("format")}
+        />
+        <ZoneInput placeholder={usualZone} {...form.field("timezone")} />
+        {(format === "bgerp" || name.endsWith(".properties")) && (
+          <TextInput {...form.text("fallback_script")} label={t("fallback")} />
+        )}
+      </div>
+      {enabled && plan.error && <Refusal error={plan.error} />}
+      {enabled && plan.data && (
+        <>
+          <Plan plan={plan.data} />
+          <Checkbox
+            label={t("activate")}
+            description={t("activateHint")}
+            checked={activate}
+            onChange={() => form.set({ activate: !activate })}
+          />
+          <FormProblem form={form} />
+          <div className="row">
+            {/* Only what has been shown can be imported. */}
+            <Button type="submit" loading={form.pending} disabled={file !== typed || plan.isPlaceholderData}>
+              {t("import", { count: plan.data.schedules.length })}
+            </Button>
+          </div>
+        </>
+      )}
+    </form>
+  );
+}
+
+export default function ImportPage(): ReactNode {
+  const exporter = useCan()("scripts") && (
+    <Button component="a" href={apiUrl("export")} download="tickwell.yaml" variant="default" leftSection={<Download />}>
+      {t("export")}
+    </Button>
+  );
+  return (
+    <Page title={pageName("import")} actions={exporter}>
+      <Needs permission="scripts">
+        <Importer />
+      </Needs>
+    </Page>
+  );
+}

@@ -1,0 +1,46 @@
+import type { ReactNode } from "react";
+import type { ImportView } from "../../src/model/views.ts";
+import { common } from "../i18n/common.ts";
+import { fieldName } from "../i18n/fields.ts";
+import { number } from "../i18n/format.ts";
+import { Section } from "../ui/Page.tsx";
+import { Chip } from "../ui/Status.tsx";
+import { type Column, Table } from "../ui/Table.tsx";
+import { Moment } from "../ui/Time.tsx";
+import { FileProblems } from "./FileProblems.tsx";
+import { t } from "./words.ts";
+
+const MOST_SHOWN = 500;
+
+const COLUMNS: Column<ImportView["schedules"][number]>[] = [
+  { title: fieldName("name"), className: "wrap", cell: ({ name }) => <strong>{name}</strong> },
+  { title: fieldName("preset"), cell: ({ description }) => description },
+  {
+    title: common("next"),
+    cell: ({ preview: [at], timezone }) => at && <Moment at={at} zone={timezone} weekday="short" />,
+  },
+  {
+    title: common("status"),
+    width: 130,
+    className: "wide",
+    cell: ({ action }) => <Chip tone={action === "unchanged" ? "quiet" : "busy"}>{t(action)}</Chip>,
+  },
+];
+
+export function Plan({ plan: { schedules, scripts, warnings } }: { plan: ImportView }): ReactNode {
+  return (
+    <Section title={t("willCreate")}>
+      <Table
+        rows={schedules.slice(0, MOST_SHOWN)}
+        rowKey={({ key }) => key}
+        columns={COLUMNS}
+        empty={<p>{t("nothing")}</p>}
+      />
+      {schedules.length > MOST_SHOWN && (
+        <p className="muted">{t("unlisted", { n: number(schedules.length - MOST_SHOWN) })}</p>
+      )}
+      {scripts.length > 0 && <p className="muted">{t("scripts", { ids: scripts.map(({ id }) => id).join(", ") })}</p>}
+      <FileProblems tone="warn" problems={warnings} />
+    </Section>
+  );
+}

@@ -1,0 +1,139 @@
+import { Link } from "@tanstack/react-router";
+import { CircleMinus, Server } from "lucide-react";
+import type { ReactNode } from "react";
+import type { BreakerView, InstanceView } from "../../src/model/views.ts";
+import { useAll } from "../api/queries.ts";
+import { common, pageName } from "../i18n/common.ts";
+import { fieldName } from "../i18n/fields.ts";
+import { dictionary } from "../i18n/language.ts";
+import { FileProblems } from "../import/FileProblems.tsx";
+import { Page, Section } from "../ui/Page.tsx";
+import { Chip, ToneIcon } from "../ui/Status.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
+import { type Column, Table } from "../ui/Table.tsx";
+import { Ago } from "../ui/Time.tsx";
+
+const t = dictionary("instances", {
+  up: ["Up", "Работает"],
+  stopped: ["Stopped", "Остановлен"],
+  lost: ["Lost", "Потерян"],
+  current: ["Serves this page", "Отдаёт эту страницу"],
+  worker: ["Worker only", "Только выполняет"],
+  idle: ["Does not schedule", "Не выполняет задачи"],
+  slots: ["Slots in use", "Занято слотов"],
+  slotsOf: ["{{running}} of {{concurrency}}", "{{running}} из {{concurrency}}"],
+  seen: ["Last seen", "Был на связи"],
+  version: ["Version", "Версия"],
+  none: ["No instance has joined", "Нет ни одного экземпляра"],
+  noneHint: ["Start one with “tickwell serve”.", "Запустите его командой «tickwell serve»."],
+  invalid: [
+    "{{name}} keeps running the last good version of its files, because the new one has errors:",
+    "{{name}} работает с последней исправной версией файлов, потому что в новой есть ошибки:",
+  ],
+  targets: ["Targets that are failing", "Цели со сбоями"],
+  targetsHint: [
+    "While a target is down its runs are held and spend no attempts. They go on by themselves once a probe gets through.",
+    "Пока цель недоступна, её запуски ждут и не тратят попытки. Они продолжатся сами после удачной проверки.",
+  ],
+  target: ["Target", "Цель"],
+  closed: ["Still being called", "Вызовы идут"],
+  open: ["Runs are held", "Запуски ждут"],
+  probing: ["Probing", "Идёт проверка"],
+  failures: ["Failures in a row", "Сбоев подряд"],
+  probe: ["Next probe", "Следующая проверка"],
+});
+
+function Name({ name, labels, current, http, scheduling }: InstanceView): ReactNode {
+  return (
+    <span className="row wrapping">
+      <Link to="/runs" search={{ instance: name }}>
+        <strong>{name}</strong>
+      </Link>
+      {labels.map((label) => (
+        <Chip key={label}>{label}</Chip>
+      ))}
+      <span className="muted wide">
+        {[current && t("current"), !http && t("worker"), !scheduling && t("idle")].filter(Boolean).join(" · ")}
+      </span>
+    </span>
+  );
+}
+
+function Health({ status }: InstanceView): ReactNode {
+  return (
+    <span className="status">
+      {status === "stopped" ? (
+        <ToneIcon tone="quiet" icon={CircleMinus} />
+      ) : (
+        <ToneIcon tone={status === "up" ? "good" : "bad"} />
+      )}
+      {t(status)}
+    </span>
+  );
+}
+
+function Slots({ status, running, concurrency }: InstanceView): ReactNode {
+  if (status !== "up") return <span className="muted">—</span>;
+  return (
+    <span className="row nowrap">
+      <span className="meter wide">
+        <i style={{ width: `${(running / concurrency) * 100}%` }} />
+      </span>
+      {t("slotsOf", { running, concurrency })}
+    </span>
+  );
+}
+
+const INSTANCES: Column<InstanceView>[] = [
+  { title: fieldName("instance"), cell: Name },
+  { title: common("status"), width: 120, cell: Health },
+  { title: t("slots"), cell: Slots },
+  { title: t("seen"), width: 140, className: "wide", cell: ({ last_seen_at }) => <Ago at={last_seen_at} /> },
+  { title: common("started"), width: 140, className: "wide muted", cell: ({ started_at }) => <Ago at={started_at} /> },
+  { title: t("version"), width: 90, className: "wide muted", cell: ({ version }) => version },
+];
+
+const BREAKERS: Column<BreakerView>[] = [
+  { title: t("target"), className: "mono wrap", cell: ({ target }) => target },
+  {
+    title: common("status"),
+    width: 150,
+    cell: ({ state }) => <Chip tone={state === "closed" ? "quiet" : "warn"}>{t(state)}</Chip>,
+  },
+  { title: t("failures"), width: 140, className: "wide", cell: ({ failures }) => failures },
+  { title: t("probe"), width: 230, className: "wide", cell: ({ probe_at }) => probe_at && <Ago at={probe_at} /> },
+];
+
+export default function InstancesPage(): ReactNode {
+  const breakers = useAll<BreakerView>("breakers").data ?? [];
+  return (
+    <Page title={pageName("instances")}>
+      <Loaded query={useAll<InstanceView>("instances")}>
+        {(instances) => (
+          <>
+            {instances.map(({ name, started_at, file_errors }) => (
+              <FileProblems
+                key={name + started_at}
+                tone="bad"
+                heading={t("invalid", { name })}
+                problems={file_errors}
+              />
+            ))}
+            <Table
+              rows={instances}
+              rowKey={({ name, started_at }) => name + started_at}
+              columns={INSTANCES}
+              empty={<Empty icon={Server} title={t("none")} hint={t("noneHint")} />}
+            />
+          </>
+        )}
+      </Loaded>
+      {breakers.length > 0 && (
+        <Section title={t("targets")}>
+          <p className="muted">{t("targetsHint")}</p>
+          <Table rows={breakers} rowKey={({ target }) => target} columns={BREAKERS} />
+        </Section>
+      )}
+    </Page>
+  );
+}

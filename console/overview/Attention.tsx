@@ -1,0 +1,49 @@
+import { Link } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import type { AttentionKind, OverviewView } from "../../src/model/insight-views.ts";
+import { number } from "../i18n/format.ts";
+import { Section } from "../ui/Page.tsx";
+import { Notice, ToneIcon } from "../ui/Status.tsx";
+import { Ago } from "../ui/Time.tsx";
+import { useShortList } from "./short-list.tsx";
+import { attentionName, t } from "./words.ts";
+
+type Item = OverviewView["attention"]["items"][number];
+
+/** These may still mend by themselves. */
+const WARNINGS: AttentionKind[] = ["retrying", "stuck", "breaker_open"];
+
+function pageOf({ run_id, schedule_id }: Item): string {
+  if (run_id !== null) return `/runs/${run_id}`;
+  return schedule_id === null ? "/instances" : `/schedules/${schedule_id}`;
+}
+
+export function Attention({ attention: { items, total } }: Pick<OverviewView, "attention">): ReactNode {
+  const [shown, more] = useShortList(items, 6);
+  if (total === 0) return <Notice tone="good">{t("calm")}</Notice>;
+  return (
+    <Section title={t("attention")} beside={<span className="muted grow">{number(total)}</span>}>
+      <div className="card">
+        <ul className="attention">
+          {shown.map((item) => (
+            <li key={[item.kind, item.title, item.schedule_id, item.run_id].join()}>
+              <Link to={pageOf(item)}>
+                <span className="status">
+                  <ToneIcon tone={WARNINGS.includes(item.kind) ? "warn" : "bad"} />
+                  {attentionName(item.kind)}
+                </span>
+                <strong className="cut">{item.title}</strong>
+                <span className="muted cut" title={item.message}>
+                  {item.message}
+                </span>
+                <span className="muted figure">{item.since && <Ago at={item.since} />}</span>
+              </Link>
+            </li>
+          ))}
+        </ul>
+        {more}
+      </div>
+      {total > items.length && <p className="muted">{t("unlisted", { n: number(total - items.length) })}</p>}
+    </Section>
+  );
+}

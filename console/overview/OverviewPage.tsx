@@ -1,0 +1,71 @@
+import { Link } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import type { OverviewView } from "../../src/model/insight-views.ts";
+import { useResource } from "../api/queries.ts";
+import { pageName } from "../i18n/common.ts";
+import { number, viewerZone } from "../i18n/format.ts";
+import { NewScheduleButton, NoSchedules } from "../schedules/NoSchedules.tsx";
+import { Page } from "../ui/Page.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { Attention } from "./Attention.tsx";
+import { Timeline } from "./Timeline.tsx";
+import { Trends } from "./Trends.tsx";
+import { t } from "./words.ts";
+
+function Figures({ counts: { schedules, runs, last_24_hours: ended } }: Pick<OverviewView, "counts">): ReactNode {
+  const waiting = runs.queued + runs.retrying + runs.paused;
+  const figures = [
+    {
+      name: t("active"),
+      value: schedules.active,
+      note: t("ofTotal", { n: number(schedules.total) }),
+      link: { to: "/schedules", search: { state: "active" } },
+    },
+    {
+      name: t("running"),
+      value: runs.running + runs.awaiting,
+      note: waiting > 0 && t("waiting", { count: waiting, n: number(waiting) }),
+      link: { to: "/runs", search: { tab: "running" } },
+    },
+    { name: t("succeeded"), value: ended.success, link: { to: "/runs", search: { tab: "succeeded" } } },
+    { name: t("failed"), value: ended.error + ended.timeout, link: { to: "/runs", search: { tab: "failed" } } },
+  ];
+  return (
+    <div className="figures card">
+      {figures.map(({ name, value, note, link }) => (
+        <Link key={name} {...link}>
+          <span className="muted">{name}</span>
+          <span>
+            <b>{number(value)}</b> <span className="muted">{note}</span>
+          </span>
+        </Link>
+      ))}
+    </div>
+  );
+}
+
+/** A new installation has its cleanup schedule and nothing else. */
+const isFresh = ({ counts, attention, days }: OverviewView): boolean =>
+  counts.schedules.total <= 1 && attention.total === 0 && days.every((day) => day.success + day.error === 0);
+
+export default function OverviewPage(): ReactNode {
+  const query = useResource<OverviewView>("overview", { timezone: viewerZone, days: 30 });
+  return (
+    <Page title={pageName("overview")} actions={<NewScheduleButton />}>
+      <Loaded query={query}>
+        {(overview) =>
+          isFresh(overview) ? (
+            <NoSchedules />
+          ) : (
+            <>
+              <Attention attention={overview.attention} />
+              <Figures counts={overview.counts} />
+              <Timeline timeline={overview.timeline} now={overview.server_time} />
+              <Trends days={overview.days} />
+            </>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,97 @@
+import { Link, useNavigate } from "@tanstack/react-router";
+import type { CSSProperties, ReactNode } from "react";
+import type { OverviewView } from "../../src/model/insight-views.ts";
+import type { Status } from "../../src/model/run.ts";
+import { clock, dateTime, epoch, MINUTE, number } from "../i18n/format.ts";
+import { statusName } from "../i18n/terms.ts";
+import { type Bar, Bars, Legend } from "../ui/Bars.tsx";
+import { Section } from "../ui/Page.tsx";
+import { toneOf } from "../ui/Status.tsx";
+import { useShortList } from "./short-list.tsx";
+import { outcomeParts } from "./Trends.tsx";
+import { t } from "./words.ts";
+
+type Data = OverviewView["timeline"];
+type Lane = NonNullable<Data["lanes"]>[number];
+
+const failures = (lane: Lane): number => Number(lane.runs.some((run) => toneOf(run.status as Status) === "bad"));
+const marks = (lane: Lane): number => lane.runs.length + lane.upcoming.length;
+
+function LaneRow({ lane, buckets }: { lane: Lane; buckets: Data["buckets"] }): ReactNode {
+  const navigate = useNavigate();
+  const place = (bucket: number): CSSProperties => ({ left: `${(bucket / buckets.length) * 100}%` });
+  const when = (bucket: number): string => dateTime(buckets[bucket]?.at ?? 0);
+  return (
+    <li>
+      <Link to={`/schedules/${lane.schedule_id}`} className="cut">
+        {lane.name}
+      </Link>
+      {/* A shortcut for the mouse: the same runs are on the schedule's page. */}
+      <div aria-hidden>
+        {lane.upcoming.map(({ bucket }) => (
+          <i key={bucket} data-tone="busy" style={place(bucket)} title={when(bucket)} />
+        ))}
+        {lane.runs.map(({ bucket, status, run_id }) => (
+          <i
+            key={bucket}
+            data-run
+            data-tone={toneOf(status as Status)}
+            style={place(bucket)}
+            title={`${when(bucket)} · ${statusName.or(status)}`}
+            onPointerUp={() => navigate({ to: `/runs/${run_id}` })}
+          />
+        ))}
+      </div>
+    </li>
+  );
+}
+
+export function Timeline({ timeline, now }: { timeline: Data; now: string }): ReactNode {
+  const { buckets, bucket_minutes, estimated } = timeline;
+  const navigate = useNavigate();
+  const lanes = (timeline.lanes ?? []).filter(marks).sort((a, b) => failures(b) - failures(a) || marks(b) - marks(a));
+  const [shown, more] = useShortList(lanes, 10);
+  const size = bucket_minutes * MINUTE;
+
+  const bars = buckets.map((bucket): Bar => {
+    const start = new Date(bucket.at);
+    const until = new Date(start.getTime() + size).toISOString();
+    const labelled = start.getHours() % 6 === 0 && start.getMinutes() < bucket_minutes;
+    return {
+      title: `${dateTime(bucket.at, "short")}–${clock(until)}`,
+      tick: labelled ? clock(bucket.at) : undefined,
+      parts: [...outcomeParts(bucket), { name: t("upcoming"), tone: "busy", value: bucket.upcoming }],
+      notes: bucket.top.map(({ name, alike }) => (alike ? t("alike", { name, n: number(alike) }) : name)),
+      open: bucket.at < now ? () => navigate({ to: "/runs", search: { since: bucket.at, until } }) : undefined,
+    };
+  });
+  const busiest = buckets.reduce((most, bucket) => (bucket.upcoming > most.upcoming ? bucket : most));
+  const passed = (epoch(now) - epoch(buckets[0]?.at ?? now)) / (size * buckets.length);
+
+  return (
+    <Section title={t("timeline")} beside={<Legend parts={bars[0]?.parts ?? []} />}>
+      <div className="card">
+        <div className="timeline" style={{ "--now": passed, "--buckets": buckets.length } as CSSProperties}>
+          <span className="timeline-now">
+            <span>{t("now")}</span>
+          </span>
+          <div className="timeline-total">
+            <div className="wide">
+              <strong>{t("all")}</strong>
+              <p className="muted">{t("everyMinutes", { n: bucket_minutes })}</p>
+              {busiest.upcoming > 1 && <p className="muted">{t("busiest", { time: clock(busiest.at) })}</p>}
+              {estimated && <p className="muted">{t("estimated")}</p>}
+            </div>
+            <Bars label={t("timeline")} bars={bars} say={number} height={84} />
+          </div>
+          <ul className="lanes">
+            {shown.map((lane) => (
+              <LaneRow key={lane.schedule_id} lane={lane} buckets={buckets} />
+            ))}
+          </ul>
+        </div>
+        {more}
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,90 @@
+import type { ReactNode } from "react";
+import type { RunView } from "../../src/model/views.ts";
+import { common } from "../i18n/common.ts";
+import { fieldName } from "../i18n/fields.ts";
+import { epoch } from "../i18n/format.ts";
+import { Fold, Section } from "../ui/Page.tsx";
+import { Status } from "../ui/Status.tsx";
+import { Table } from "../ui/Table.tsx";
+import { Moment, Took } from "../ui/Time.tsx";
+import { isEmpty, Value } from "../ui/Value.tsx";
+import { Coloured } from "./Coloured.tsx";
+import { ErrorText } from "./RunTable.tsx";
+import { t } from "./words.ts";
+
+function Outcome({ status, error }: Pick<RunView, "status" | "error">): ReactNode {
+  return (
+    <>
+      <Status status={status} />
+      <div className="run-note">{error && <ErrorText error={error} />}</div>
+    </>
+  );
+}
+
+export function Attempts({ attempts }: Pick<RunView, "attempts">): ReactNode {
+  return (
+    <Section title={t("attempts")}>
+      <Table
+        rows={attempts}
+        rowKey={(_, index) => index}
+        columns={[
+          { title: t("number"), width: 40, className: "muted", cell: (attempt) => attempt.number },
+          { title: common("result"), cell: (attempt) => <Outcome {...attempt} /> },
+          { title: common("started"), width: 136, cell: (attempt) => <Moment at={attempt.started_at} /> },
+          {
+            title: common("duration"),
+            width: 104,
+            className: "figure wide",
+            cell: (attempt) => <Took run={attempt} />,
+          },
+          {
+            title: fieldName("instance"),
+            width: 104,
+            className: "wide muted cut",
+            cell: (attempt) => attempt.instance,
+          },
+        ]}
+      />
+    </Section>
+  );
+}
+
+type Step = RunView["steps"][number];
+
+function StepOutput({ step }: { step: Step }): ReactNode {
+  return (
+    <>
+      <Outcome {...step} />
+      {(step.log || !isEmpty(step.result)) && (
+        <Fold title={step.log ? t("log") : common("result")}>
+          {step.log && (
+            <pre className="block">
+              <Coloured text={step.log} />
+            </pre>
+          )}
+          {!isEmpty(step.result) && <Value value={step.result} />}
+        </Fold>
+      )}
+    </>
+  );
+}
+
+const timeOf = ({ status, started_at, ended_at }: Step): ReactNode => (
+  <Took run={{ status, started_at, duration_ms: ended_at ? epoch(ended_at) - epoch(started_at) : null }} />
+);
+
+export function Steps({ steps }: Pick<RunView, "steps">): ReactNode {
+  return (
+    <Section title={fieldName("steps")}>
+      <Table
+        rows={steps}
+        rowKey={(step) => `${step.path} ${step.attempt}`}
+        columns={[
+          { title: t("step"), width: 200, className: "mono wrap", cell: (step) => step.script_id },
+          { title: common("result"), cell: (step) => <StepOutput step={step} /> },
+          { title: common("duration"), width: 104, className: "figure wide", cell: timeOf },
+        ]}
+      />
+    </Section>
+  );
+}

@@ -1,0 +1,120 @@
+import { Link, useParams } from "@tanstack/react-router";
+import { RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
+import type { RunView } from "../../src/model/views.ts";
+import { pathOf, post } from "../api/client.ts";
+import { useResource } from "../api/queries.ts";
+import { common, pageName } from "../i18n/common.ts";
+import { fieldName } from "../i18n/fields.ts";
+import { failureName } from "../i18n/terms.ts";
+import { type Move, MoveButton, stopMove } from "../schedules/controls.tsx";
+import { ScriptLink } from "../scripts/ScriptLink.tsx";
+import { Facts, Page, Section } from "../ui/Page.tsx";
+import { Chip, Notice, Status, toneOf } from "../ui/Status.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { Moment, Took } from "../ui/Time.tsx";
+import { isEmpty, Value } from "../ui/Value.tsx";
+import { Attempts, Steps } from "./Attempts.tsx";
+import { Log } from "./Log.tsx";
+import { ErrorText, startedBy } from "./RunTable.tsx";
+import { t } from "./words.ts";
+
+const moveOf = (run: RunView): Move =>
+  run.ended_at === null
+    ? stopMove(run)
+    : { label: t("retry"), icon: RotateCw, needs: "run", act: () => post(`runs/${run.id}/retry`) };
+
+const moment = (at: string | null): ReactNode => at && <Moment at={at} />;
+const link = (to: string, name: string | null): ReactNode => (
+  <Link to={to} className="link">
+    {name}
+  </Link>
+);
+
+function Details({ run }: { run: RunView }): ReactNode {
+  const { schedule_id, blocked_by } = run;
+  return (
+    <div className="aside">
+      <Section title={t("details")}>
+        <Facts
+          facts={[
+            [common("schedule"), schedule_id !== null && link(`/schedules/${schedule_id}`, run.schedule_name)],
+            [fieldName("script_id"), <ScriptLink key="script" script_id={run.script_id} />],
+            [t("startedBy"), startedBy(run)],
+            [t("due"), moment(run.due_at)],
+            [common("started"), moment(run.started_at)],
+            [t("ended"), moment(run.ended_at)],
+            [common("duration"), run.started_at && <Took run={run} />],
+            [t("nextAttempt"), moment(run.next_attempt_at)],
+            [fieldName("instance"), run.instance],
+            [t("stoppedBy"), run.cancelled_by],
+            [t("blockedBy"), blocked_by !== null && link(`/runs/${blocked_by}`, common("run", { id: blocked_by }))],
+            [t("reported"), run.reported_status],
+            [t("dedupe"), run.dedupe_key],
+            ["UUID", <Value key="uuid" value={run.uuid} />],
+          ]}
+        />
+      </Section>
+      {!isEmpty(run.params) && (
+        <Section title={fieldName("params")}>
+          <Value value={run.params} />
+        </Section>
+      )}
+    </div>
+  );
+}
+
+function Story({ run }: { run: RunView }): ReactNode {
+  const error = run.attempts.at(-1)?.error;
+  return (
+    <div className="stack loose">
+      {run.message && <Notice tone={toneOf(run.status)}>{run.message}</Notice>}
+      {error && run.failure_class && (
+        <Notice tone="bad">
+          <strong>{failureName(run.failure_class)}</strong>
+          {error.includes("\n") ? <ErrorText error={error} /> : <p className="wrap">{error}</p>}
+        </Notice>
+      )}
+      {run.attempts.length > 1 && <Attempts attempts={run.attempts} />}
+      {run.steps.length > 0 && <Steps steps={run.steps} />}
+      {run.steps.length === 0 && !isEmpty(run.result) && (
+        <Section title={common("result")}>
+          <div className="card padded">
+            <Value value={run.result} />
+          </div>
+        </Section>
+      )}
+      {run.attempt > 0 && <Log key={run.id} id={run.id} live={run.ended_at === null} />}
+    </div>
+  );
+}
+
+export default function RunPage(): ReactNode {
+  const { id } = useParams({ strict: false });
+  return (
+    <Loaded query={useResource<RunView>(pathOf("runs", id))}>
+      {(run) => (
+        <Page
+          title={common("run", { id: run.id })}
+          parent={
+            run.schedule_name === null
+              ? { to: "/runs", name: pageName("runs") }
+              : { to: `/schedules/${run.schedule_id}`, name: run.schedule_name }
+          }
+          beside={
+            <>
+              <Status status={run.status} />
+              {run.trial && <Chip>{t("trial")}</Chip>}
+            </>
+          }
+          actions={<MoveButton move={moveOf(run)} script_id={run.script_id} />}
+        >
+          <div className="with-aside">
+            <Story run={run} />
+            <Details run={run} />
+          </div>
+        </Page>
+      )}
+    </Loaded>
+  );
+}

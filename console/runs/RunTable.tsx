@@ -1,0 +1,80 @@
+import { Link } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import type { RunView } from "../../src/model/views.ts";
+import { common } from "../i18n/common.ts";
+import { fieldName } from "../i18n/fields.ts";
+import { triggerName } from "../i18n/terms.ts";
+import { scriptLabel } from "../scripts/label.ts";
+import { Status } from "../ui/Status.tsx";
+import { Table } from "../ui/Table.tsx";
+import { Moment, Took } from "../ui/Time.tsx";
+import { t } from "./words.ts";
+
+export const startedBy = ({ trigger, requested_by }: RunView): string =>
+  [triggerName(trigger), requested_by ?? []].flat().join(" · ");
+
+/** The first line, which unfolds into the whole. */
+export function ErrorText({ error }: { error: string }): ReactNode {
+  return (
+    <details className="error-text">
+      <summary className="cut">{error.split("\n", 1)}</summary>
+      <pre className="block">{error}</pre>
+    </details>
+  );
+}
+
+function Outcome({ run, named }: { run: RunView; named?: boolean }): ReactNode {
+  const error = run.error && (run.attempts.at(-1)?.error ?? run.error);
+  return (
+    <>
+      <div className="row">
+        <Link to={`/runs/${run.id}`} className="run-link">
+          <Status status={run.status} />
+          {named && <strong className="cut">{run.schedule_name ?? scriptLabel(run)}</strong>}
+          <span className="muted wide">#{run.id}</span>
+        </Link>
+        {run.attempt > 1 && <span className="muted nowrap wide">{common("attempt", { n: run.attempt })}</span>}
+      </div>
+      <div className="run-note">
+        {error ? (
+          <ErrorText error={error} />
+        ) : (
+          run.message && (
+            <p className="muted cut" title={run.message}>
+              {run.message}
+            </p>
+          )
+        )}
+      </div>
+    </>
+  );
+}
+
+interface RunTableProps {
+  runs: RunView[];
+  /** Whether they are of different schedules, so that each says of which. */
+  named?: boolean;
+  zone?: string;
+  empty: ReactNode;
+}
+
+export function RunTable({ runs, named, zone, empty }: RunTableProps): ReactNode {
+  return (
+    <Table
+      rows={runs}
+      rowKey={(run) => run.id}
+      empty={empty}
+      columns={[
+        { title: t("run"), cell: (run) => <Outcome run={run} named={named} /> },
+        {
+          title: common("started"),
+          width: 136,
+          cell: (run) => <Moment at={run.started_at ?? run.due_at} zone={zone} />,
+        },
+        { title: common("duration"), width: 104, className: "figure wide", cell: (run) => <Took run={run} /> },
+        { title: fieldName("instance"), width: 104, className: "wide muted cut", cell: (run) => run.instance },
+        { title: t("startedBy"), width: 150, className: "wide muted cut", cell: startedBy },
+      ]}
+    />
+  );
+}

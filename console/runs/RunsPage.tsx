@@ -1,0 +1,69 @@
+import { TextInput } from "@mantine/core";
+import { Activity } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Status } from "../../src/model/run.ts";
+import type { RunView } from "../../src/model/views.ts";
+import { useFeed } from "../api/queries.ts";
+import { pageName } from "../i18n/common.ts";
+import { fieldName } from "../i18n/fields.ts";
+import { fromLocalInput, toLocalInput } from "../i18n/format.ts";
+import { ClearFilters, FilterInput, UrlTabs, useFilters } from "../ui/filters.tsx";
+import { Page } from "../ui/Page.tsx";
+import { Empty, Feed } from "../ui/states.tsx";
+import { RunTable } from "./RunTable.tsx";
+import { groupName, t } from "./words.ts";
+
+const GROUPS: Record<string, Status[]> = {
+  running: ["running", "awaiting"],
+  queued: ["queued"],
+  retrying: ["retrying"],
+  held: ["paused"],
+  failed: ["error", "timeout"],
+  succeeded: ["success"],
+  skipped: ["skipped"],
+  cancelled: ["cancelled"],
+};
+
+function TimeFilter({ name }: { name: "since" | "until" }): ReactNode {
+  const [filters, setFilters] = useFilters();
+  const at = fromLocalInput(filters[name] ?? "");
+  return (
+    <TextInput
+      size="xs"
+      type="datetime-local"
+      className="time-filter"
+      label={t(name)}
+      value={at ? toLocalInput(at) : ""}
+      onChange={(event) => setFilters({ [name]: fromLocalInput(event.currentTarget.value) })}
+    />
+  );
+}
+
+function Runs({ group }: { group: string }): ReactNode {
+  const [{ script_id, instance, since, until }] = useFilters();
+  const query = useFeed<RunView>("runs", { status: GROUPS[group]?.join(), script_id, instance, since, until });
+  return (
+    <>
+      <div className="toolbar">
+        <FilterInput name="script_id" label={fieldName("script_id")} />
+        <FilterInput name="instance" label={fieldName("instance")} />
+        <TimeFilter name="since" />
+        <TimeFilter name="until" />
+        <ClearFilters names={["script_id", "instance", "since", "until"]} />
+      </div>
+      <Feed query={query}>
+        {(runs) => (
+          <RunTable named runs={runs} empty={<Empty icon={Activity} title={t("none")} hint={t("noneHint")} />} />
+        )}
+      </Feed>
+    </>
+  );
+}
+
+export default function RunsPage(): ReactNode {
+  return (
+    <Page title={pageName("runs")}>
+      <UrlTabs tabs={groupName.choices}>{(group) => <Runs group={group} />}</UrlTabs>
+    </Page>
+  );
+}

@@ -1,0 +1,93 @@
+import { Button } from "@mantine/core";
+import { Link, useNavigate } from "@tanstack/react-router";
+import { Copy, FileOutput, FlaskConical, History, Pause, Play, SlidersHorizontal } from "lucide-react";
+import type { ReactNode } from "react";
+import type { RunView, ScheduleView } from "../../src/model/views.ts";
+import { post } from "../api/client.ts";
+import { useAction } from "../api/queries.ts";
+import { useCan } from "../api/session.ts";
+import { common } from "../i18n/common.ts";
+import { RunDialog } from "../runs/RunDialog.tsx";
+import { ActiveSwitch, MainButton } from "../schedules/controls.tsx";
+import { PauseDialog } from "../schedules/PauseDialog.tsx";
+import { t as list } from "../schedules/words.ts";
+import { INLINE } from "../scripts/label.ts";
+import { openDialog } from "../ui/dialog-host.tsx";
+import { Confirm, deleteAction } from "../ui/dialogs.tsx";
+import { ActionMenu } from "../ui/Table.tsx";
+import { BackfillDialog } from "./BackfillDialog.tsx";
+import { t } from "./words.ts";
+
+export function Actions({ schedule }: { schedule: ScheduleView }): ReactNode {
+  const { id, name, script_id, params, pause, owner, kind } = schedule;
+  const path = `schedules/${id}`;
+  const can = useCan(script_id);
+  const navigate = useNavigate();
+  const resume = useAction(() => post(`${path}/resume`));
+  const trial = useAction(async () =>
+    navigate({ to: `/runs/${(await post<RunView>(`${path}/run`, { trial: true })).id}` }),
+  );
+  if (schedule.state === "deleted") return <MainButton schedule={schedule} />;
+
+  const pauseDialog = <PauseDialog pause={(request) => post(`${path}/pause`, request)} />;
+  const runDialog = (
+    <RunDialog
+      title={t("runWithTitle")}
+      script_id={script_id}
+      params={params}
+      start={(request) => post(`${path}/run`, request)}
+    />
+  );
+  const adoptDialog = (
+    <Confirm
+      title={t("adoptTitle", { name })}
+      consequence={t("adoptHint")}
+      action={t("adopt")}
+      danger={false}
+      act={() => post(`${path}/adopt`)}
+    />
+  );
+  const copyable = can("create") && (can("scripts") || (script_id !== INLINE && kind !== "query"));
+  return (
+    <>
+      <ActiveSwitch schedule={schedule} />
+      <MainButton schedule={schedule} />
+      {can("toggle") && (
+        <Button
+          variant="default"
+          leftSection={pause ? <Play /> : <Pause />}
+          onClick={() => (pause ? resume.mutate() : openDialog(pauseDialog))}
+        >
+          {list(pause ? "resume" : "pause")}
+        </Button>
+      )}
+      {can("edit") && owner === null && (
+        <Button component={Link} to={`/${path}/edit`} variant="default">
+          {common("edit")}
+        </Button>
+      )}
+      <ActionMenu
+        name={name}
+        actions={[
+          can("run") && { label: t("trialRun"), icon: FlaskConical, act: () => trial.mutate() },
+          can("run") &&
+            can("edit") && { label: t("runWith"), icon: SlidersHorizontal, act: () => openDialog(runDialog) },
+          can("run") &&
+            kind !== "on_start" && {
+              label: t("backfill"),
+              icon: History,
+              act: () => openDialog(<BackfillDialog id={id} />),
+            },
+          copyable && {
+            label: t("duplicate"),
+            icon: Copy,
+            act: () => navigate({ to: "/schedules/new", search: { copy: id } }),
+          },
+          can("scripts") &&
+            owner !== null && { label: t("adopt"), icon: FileOutput, act: () => openDialog(adoptDialog) },
+          can("delete") && owner === null && deleteAction(path, t("deleteTitle", { name }), t("deleteHint")),
+        ]}
+      />
+    </>
+  );
+}

@@ -1,0 +1,81 @@
+import { Link } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import type { ScheduleSnapshot } from "../../src/model/views.ts";
+import { fieldName } from "../i18n/fields.ts";
+import { ScriptLink } from "../scripts/ScriptLink.tsx";
+import { type Fact, Facts, Section } from "../ui/Page.tsx";
+import { Chip } from "../ui/Status.tsx";
+import { Moment } from "../ui/Time.tsx";
+import { isEmpty, Value } from "../ui/Value.tsx";
+import { fieldInWords } from "./field-words.ts";
+import { t } from "./words.ts";
+
+/** Shown where they are set. */
+const PLAIN = [
+  "key",
+  "cwd",
+  "user",
+  "timezone",
+  "jitter_seconds",
+  "missed_policy",
+  "grace_seconds",
+  "overlap_policy",
+  "group",
+  "instance",
+  "labels",
+  "timeout_seconds",
+  "start_deadline_seconds",
+  "retry_limit",
+  "retry_delay_seconds",
+  "retry_on",
+] as const;
+
+export function Details({ schedule }: { schedule: ScheduleSnapshot }): ReactNode {
+  const { description, comment, tags, params, preview, timezone, window_start, window_end, retry_policy } = schedule;
+  const plain = [
+    ...PLAIN,
+    ...(retry_policy === "inherit" || retry_policy === "custom" ? [] : (["retry_policy"] as const)),
+  ]
+    .filter((field) => schedule[field] && !isEmpty(schedule[field]))
+    .map((field): Fact => [fieldName(field), fieldInWords(field, schedule[field])]);
+  const tagLinks = tags.map((tag) => (
+    <Link key={tag} to="/schedules" search={{ tag }}>
+      <Chip>{tag}</Chip>
+    </Link>
+  ));
+  return (
+    <div className="aside">
+      <Section title={t("details")}>
+        {comment && <p className="wrap">{comment}</p>}
+        <Facts
+          facts={[
+            [
+              fieldName("script_id"),
+              <ScriptLink key="script" script_id={schedule.script_id} command={schedule.command} />,
+            ],
+            [fieldName("preset"), description],
+            [t("window"), window_start && `${window_start}–${window_end}`],
+            ...plain,
+            [fieldName("tags"), tags.length > 0 && <span className="row wrapping">{tagLinks}</span>],
+          ]}
+        />
+      </Section>
+      {!isEmpty(params) && (
+        <Section title={fieldName("params")}>
+          <Value value={params} />
+        </Section>
+      )}
+      {schedule.state === "active" && preview.length > 0 && (
+        <Section title={t("upcoming")}>
+          <ol className="ticks">
+            {preview.map((at) => (
+              <li key={at}>
+                <Moment at={at} zone={timezone} weekday="short" />
+              </li>
+            ))}
+          </ol>
+        </Section>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,50 @@
+import { Link } from "@tanstack/react-router";
+import { ListChecks } from "lucide-react";
+import type { ReactNode } from "react";
+import type { EventView, ScheduleView } from "../../src/model/views.ts";
+import { useFeed } from "../api/queries.ts";
+import { common } from "../i18n/common.ts";
+import { Chip, type Tone } from "../ui/Status.tsx";
+import { Empty, Feed } from "../ui/states.tsx";
+import { Table } from "../ui/Table.tsx";
+import { Moment } from "../ui/Time.tsx";
+import { eventName, t } from "./words.ts";
+
+const TONES: Partial<Record<EventView["type"], Tone>> = {
+  missed: "bad",
+  refused: "bad",
+  lost: "bad",
+  retry: "warn",
+  paused: "warn",
+};
+
+function Sentence({ type, message, run_id }: EventView): ReactNode {
+  return (
+    <span className="wrap">
+      <Chip tone={TONES[type]}>{eventName(type)}</Chip> {message}{" "}
+      {run_id !== null && (
+        <Link to={`/runs/${run_id}`} className="link nowrap">
+          {common("run", { id: run_id })}
+        </Link>
+      )}
+    </span>
+  );
+}
+
+export function Events({ schedule: { id, timezone } }: { schedule: ScheduleView }): ReactNode {
+  return (
+    <Feed query={useFeed<EventView>(`schedules/${id}/events`)}>
+      {(events) => (
+        <Table
+          rows={events}
+          rowKey={(_, index) => index}
+          empty={<Empty icon={ListChecks} title={t("noEvents")} hint={t("noEventsHint")} />}
+          columns={[
+            { title: t("when"), width: 160, cell: ({ at }) => <Moment at={at} zone={timezone} /> },
+            { title: t("event"), cell: (event) => <Sentence {...event} /> },
+          ]}
+        />
+      )}
+    </Feed>
+  );
+}

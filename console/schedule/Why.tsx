@@ -1,0 +1,86 @@
+import { Button, TextInput } from "@mantine/core";
+import { Link } from "@tanstack/react-router";
+import { type ReactNode, useState } from "react";
+import type { WhyCode, WhyView } from "../../src/model/insight-views.ts";
+import type { ScheduleSnapshot } from "../../src/model/views.ts";
+import { useResource } from "../api/queries.ts";
+import { common } from "../i18n/common.ts";
+import { fromLocalInput, toLocalInput } from "../i18n/format.ts";
+import { useFilters } from "../ui/filters.tsx";
+import { type Tone, ToneIcon } from "../ui/Status.tsx";
+import { t } from "./words.ts";
+
+const TONES: Partial<Record<WhyCode, Tone>> = {
+  ok: "good",
+  previous_running: "busy",
+  script_missing: "bad",
+  no_instance: "bad",
+  bad_timing: "bad",
+  pool_full: "warn",
+  breaker_open: "warn",
+  clock_jumped_back: "warn",
+  paused: "warn",
+  missed: "warn",
+};
+
+function Sentence({ tone, children }: { tone: Tone; children: ReactNode }): ReactNode {
+  return (
+    <p className="sentence">
+      <ToneIcon tone={tone} />
+      <span>{children}</span>
+    </p>
+  );
+}
+
+function Answer({ id, at }: { id: number; at?: string }): ReactNode {
+  const { data, error } = useResource<WhyView>(`schedules/${id}/why`, { at });
+  if (!data) return error ? <Sentence tone="bad">{error.message}</Sentence> : <p className="sentence" />;
+  return data.reasons.map(({ code, message, run_id }) => (
+    <Sentence key={message} tone={TONES[code] ?? "quiet"}>
+      {message}{" "}
+      {run_id !== null && (
+        <Link to={`/runs/${run_id}`} className="link nowrap">
+          {common("run", { id: run_id })}
+        </Link>
+      )}
+    </Sentence>
+  ));
+}
+
+export function Why({ schedule: { id, warnings, script_missing } }: { schedule: ScheduleSnapshot }): ReactNode {
+  const [filters, setFilters] = useFilters();
+  const at = fromLocalInput(filters.at ?? "");
+  const [asking, setAsking] = useState(Boolean(at));
+  return (
+    <div className="card why">
+      <div className="why-now">
+        <div className="stack tight grow">
+          <Answer id={id} />
+          {/* The first warning about a missing script only repeats the answer. */}
+          {warnings.slice(script_missing ? 1 : 0).map((warning) => (
+            <Sentence key={warning} tone="warn">
+              {warning}
+            </Sentence>
+          ))}
+        </div>
+        <Button variant="default" aria-expanded={asking} onClick={() => setAsking(!asking)}>
+          {t("whyAt")}
+        </Button>
+      </div>
+      {asking && (
+        <div className="why-then">
+          <TextInput
+            size="xs"
+            type="datetime-local"
+            aria-label={t("whyAt")}
+            defaultValue={at && toLocalInput(at)}
+            onChange={(event) => setFilters({ at: fromLocalInput(event.currentTarget.value) })}
+          />
+          <div className="stack tight grow" aria-live="polite">
+            {at ? <Answer id={id} at={at} /> : <p className="sentence muted">{t("whyHint")}</p>}
+          </div>
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,52 @@
+import { FileText, Pause, Pin, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import type { RunSummary, ScheduleView } from "../../src/model/views.ts";
+import { common } from "../i18n/common.ts";
+import { statusName } from "../i18n/terms.ts";
+import { Chip, toneOf } from "../ui/Status.tsx";
+import { stateName, t } from "./words.ts";
+
+export const isRequested = (run: RunSummary): boolean =>
+  run.status === "queued" && run.trigger === "manual" && run.attempt === 0;
+
+function activity(run: RunSummary): string {
+  if (run.status === "running") return t("runningOn", { instance: run.instance });
+  return isRequested(run) ? t("requested") : statusName(run.status);
+}
+
+export function Badges({ schedule }: { schedule: ScheduleView }): ReactNode {
+  const { active_run, state, pause, source, owner, pin_unknown, timing_error } = schedule;
+  const pin = [schedule.instance ?? [], schedule.labels].flat().join(", ");
+  const file = owner && (source ?? owner);
+  return (
+    <>
+      {active_run && <Chip tone={toneOf(active_run.status)}>{activity(active_run)}</Chip>}
+      {schedule.script_missing && <Chip tone="bad">{t("scriptMissing")}</Chip>}
+      {timing_error && (
+        <Chip tone="bad" title={timing_error}>
+          {t("badTiming")}
+        </Chip>
+      )}
+      {state === "paused" && (
+        <Chip tone="warn" icon={Pause} title={pause?.note ?? undefined}>
+          {stateName(state)}
+        </Chip>
+      )}
+      {(state === "inactive" || state === "deleted") && <Chip>{stateName(state)}</Chip>}
+      {pin && (
+        <Chip
+          tone={pin_unknown ? "bad" : "quiet"}
+          icon={pin_unknown ? TriangleAlert : Pin}
+          title={t(pin_unknown ? "pinUnknown" : "pinned")}
+        >
+          {pin_unknown ? t("unknownPin", { pin }) : pin}
+        </Chip>
+      )}
+      {file && (
+        <Chip icon={FileText} title={common("fromFile", { file })}>
+          {file.split("/").at(-1)}
+        </Chip>
+      )}
+    </>
+  );
+}

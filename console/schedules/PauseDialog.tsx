@@ -1,0 +1,17 @@
+import { TextInput } from "@mantine/core";
+import type { ReactNode } from "react";
+import { fromLocalInput } from "../i18n/format.ts";
+import { FormDialog, useDialogForm } from "../ui/dialogs.tsx";
+import { t } from "./words.ts";
+
+export function PauseDialog({ pause }: { pause: (request: object) => Promise<unknown> }): ReactNode {
+  const form = useDialogForm({ note: "", until: "" }, ({ note, until }) =>
+    pause({ note: note || null, until: fromLocalInput(until) }),
+  );
+  return (
+    <FormDialog title={t("pause")} action={t("pause")} form={form}>
+      <TextInput data-autofocus {...form.text("note")} />
+      <TextInput type="datetime-local" description={t("pauseHint")} {...form.text("until")} />
+    </FormDialog>
+  );
+}

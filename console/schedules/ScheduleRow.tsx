@@ -1,0 +1,95 @@
+import { Button, Checkbox } from "@mantine/core";
+import { Link } from "@tanstack/react-router";
+import { memo, type ReactNode } from "react";
+import type { ScheduleView } from "../../src/model/views.ts";
+import { dateTime, elsewhere } from "../i18n/format.ts";
+import { statusName } from "../i18n/terms.ts";
+import { scriptLabel } from "../scripts/label.ts";
+import { StatusIcon, toneOf } from "../ui/Status.tsx";
+import { Ago, Took } from "../ui/Time.tsx";
+import { Badges } from "./Badges.tsx";
+import { ActiveSwitch, MainButton } from "./controls.tsx";
+import { t } from "./words.ts";
+
+function RecentRuns({ recent_runs }: ScheduleView): ReactNode {
+  const runs = recent_runs.toReversed();
+  return (
+    <span
+      className="strip"
+      role="img"
+      aria-label={runs.map((run) => statusName(run.status)).join(", ") || t("neverRan")}
+    >
+      {runs.map(({ id, status, due_at }) => (
+        <i key={id} data-tone={toneOf(status)} title={`${dateTime(due_at)} · ${statusName(status)}`} />
+      ))}
+    </span>
+  );
+}
+
+function LastRun({ last_run: run }: ScheduleView): ReactNode {
+  if (!run) return <span className="muted">{t("neverRan")}</span>;
+  return (
+    <Link to={`/runs/${run.id}`} className="last-run" title={run.error ?? undefined}>
+      <StatusIcon status={run.status} />
+      <span className="cut">{statusName(run.status)}</span>
+      <span className="muted cut">
+        <Took run={run} /> · <Ago at={run.ended_at ?? run.due_at} />
+      </span>
+    </Link>
+  );
+}
+
+interface RowProps {
+  schedule: ScheduleView;
+  selected: boolean;
+  onSelect?: (id: number) => void;
+}
+
+export const ScheduleRow = memo(function ScheduleRow({ schedule, selected, onSelect }: RowProps): ReactNode {
+  const { id, name, description, next_at, timezone, state } = schedule;
+  return (
+    <div className="schedule-row" data-selected={selected || undefined} data-state={state}>
+      {onSelect && (
+        <Checkbox
+          className="cell-select"
+          aria-label={t("select", { name })}
+          checked={selected}
+          onChange={() => onSelect(id)}
+        />
+      )}
+      <div className="cell-name">
+        <Link to={`/schedules/${id}`} className="cut name" title={name}>
+          {name}
+        </Link>
+        <div className="row">
+          <span className="muted cut mono">{scriptLabel(schedule)}</span>
+          <Badges schedule={schedule} />
+        </div>
+      </div>
+      <div className="cell-timing" title={description}>
+        {description}
+      </div>
+      <div className="cell-next">
+        {next_at ? <Ago at={next_at} /> : <span className="muted">—</span>}
+        {next_at && (
+          <div className="muted cut">{[dateTime(next_at), elsewhere(next_at, timezone) ?? []].flat().join(" · ")}</div>
+        )}
+      </div>
+      <div className="cell-last">
+        <LastRun {...schedule} />
+      </div>
+      <div className="cell-recent">
+        <RecentRuns {...schedule} />
+      </div>
+      <div className="cell-controls">
+        {state === "deleted" && (
+          <Button component={Link} to={`/schedules/${id}`} variant="subtle">
+            {t("history")}
+          </Button>
+        )}
+        <ActiveSwitch schedule={schedule} />
+        <MainButton schedule={schedule} />
+      </div>
+    </div>
+  );
+});

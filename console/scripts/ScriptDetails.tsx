@@ -1,0 +1,89 @@
+import { Button } from "@mantine/core";
+import { Link, useNavigate } from "@tanstack/react-router";
+import { CalendarPlus, Play } from "lucide-react";
+import type { ReactNode } from "react";
+import type { ScriptView } from "../../src/model/views.ts";
+import { pathOf, post } from "../api/client.ts";
+import { useCan } from "../api/session.ts";
+import { fieldName } from "../i18n/fields.ts";
+import { scriptTypeName } from "../i18n/terms.ts";
+import { RunDialog } from "../runs/RunDialog.tsx";
+import { openDialog } from "../ui/dialog-host.tsx";
+import { deleteAction } from "../ui/dialogs.tsx";
+import { Facts } from "../ui/Page.tsx";
+import { Chip } from "../ui/Status.tsx";
+import { ActionMenu } from "../ui/Table.tsx";
+import { isObject, Value } from "../ui/Value.tsx";
+import { ScriptEditor } from "./ScriptEditor.tsx";
+import { t } from "./words.ts";
+
+function originOf({ origin }: ScriptView): string {
+  if (origin === "built-in") return t("builtIn");
+  return origin === "library" ? t("library") : (origin ?? t("stored"));
+}
+
+export function ScriptDetails({ script }: { script: ScriptView }): ReactNode {
+  const { id, type, title, description, params, definition, editable } = script;
+  const can = useCan(id);
+  const navigate = useNavigate();
+  const editing = editable && can("scripts");
+  const runDialog = (
+    <RunDialog
+      title={t("runTitle", { id })}
+      script_id={id}
+      params={{}}
+      start={(request) => post("runs", { script_id: id, ...request })}
+    />
+  );
+  const uses = (
+    <span className="row">
+      <Link to="/schedules" search={{ script_id: id }} className="link">
+        {t("itsSchedules")}
+      </Link>
+      <Link to="/runs" search={{ script_id: id }} className="link">
+        {t("itsRuns")}
+      </Link>
+    </span>
+  );
+  return (
+    <div className="stack loose">
+      <div className="row wrapping">
+        <h2 className="cut">{id}</h2>
+        <span className="grow">
+          <Chip>{scriptTypeName(type)}</Chip>
+        </span>
+        {can("create") && (
+          <Button variant="default" leftSection={<Play />} onClick={() => openDialog(runDialog)}>
+            {t("runOnce")}
+          </Button>
+        )}
+        <ActionMenu
+          name={id}
+          actions={[
+            can("create") && {
+              label: t("schedule"),
+              icon: CalendarPlus,
+              act: () => navigate({ to: "/schedules/new", search: { script_id: id } }),
+            },
+            editing &&
+              deleteAction(pathOf("scripts", id), t("deleteTitle", { id }), t("deleteHint"), () =>
+                navigate({ to: "/scripts" }),
+              ),
+          ]}
+        />
+      </div>
+      <Facts
+        facts={[
+          [fieldName("title"), !editing && title],
+          [fieldName("description"), !editing && description],
+          [t("origin"), originOf(script)],
+          [t("usedBy"), uses],
+          [fieldName("params"), isObject(params?.properties) && Object.keys(params.properties).join(", ")],
+          [t("definition"), !editing && definition && <Value value={definition} />],
+        ]}
+      />
+      {editing && <ScriptEditor id={id} script={script} />}
+      {!editable && <p className="muted">{t("elsewhere")}</p>}
+    </div>
+  );
+}

@@ -1,0 +1,104 @@
+import { Combobox, TextInput, useCombobox } from "@mantine/core";
+import { Check, ChevronDown, ChevronRight } from "lucide-react";
+import { Fragment, type ReactNode, useState } from "react";
+import type { ScriptView } from "../../src/model/views.ts";
+import { useAll } from "../api/queries.ts";
+import { t } from "../form/words.ts";
+import { Marked } from "../ui/Value.tsx";
+import { grouped, groupOf } from "./catalog.ts";
+
+interface PickerProps {
+  label: string;
+  error?: string;
+  value: string;
+  onChange: (id: string) => void;
+}
+
+/** No id holds a line break, so this tells a group's option from a script's. */
+const GROUP = "\n";
+const MOST_SHOWN = 200;
+
+/** A text field for an id, over a tree of the scripts that there are. Typing searches it. */
+export function ScriptPicker({ label, error, value, onChange }: PickerProps): ReactNode {
+  const scripts = useAll<ScriptView>("scripts").data ?? [];
+  const [search, setSearch] = useState("");
+  const [opened, setOpened] = useState<string[]>([]);
+  const combobox = useCombobox({
+    onDropdownOpen: () => setOpened([groupOf(value)]),
+    onDropdownClose: () => setSearch(""),
+  });
+  const groups = grouped(scripts, search);
+  const isOpen = (group: string): boolean => !group || Boolean(search) || groups.length === 1 || opened.includes(group);
+  const current = scripts.find((script) => script.id === value);
+
+  function submit(option: string): void {
+    const group = option.slice(GROUP.length);
+    if (option.startsWith(GROUP))
+      setOpened(opened.includes(group) ? opened.filter((each) => each !== group) : [...opened, group]);
+    else {
+      onChange(option);
+      combobox.closeDropdown();
+    }
+  }
+
+  return (
+    <Combobox store={combobox} onOptionSubmit={submit} shadow="md" offset={4}>
+      <Combobox.Target withExpandedAttribute>
+        <TextInput
+          required
+          withAsterisk={false}
+          spellCheck={false}
+          label={label}
+          error={error}
+          description={current && [current.title, current.description].filter(Boolean).join(". ")}
+          placeholder={t("pickScript")}
+          rightSection={<ChevronDown />}
+          rightSectionPointerEvents="none"
+          value={value}
+          onChange={({ currentTarget: { value: typed } }) => {
+            onChange(typed);
+            setSearch(typed.trim());
+            combobox.openDropdown();
+            combobox.resetSelectedOption();
+          }}
+          onClick={() => combobox.openDropdown()}
+          onBlur={() => combobox.closeDropdown()}
+        />
+      </Combobox.Target>
+      <Combobox.Dropdown>
+        {groups.length === 0 && <Combobox.Empty>{t("noScript")}</Combobox.Empty>}
+        <Combobox.Options className="picker" aria-label={t("scriptsOf")}>
+          {groups.slice(0, MOST_SHOWN).map(([group, members]) => (
+            <Fragment key={group}>
+              {group && (
+                <Combobox.Option value={GROUP + group} className="row">
+                  {isOpen(group) ? <ChevronDown /> : <ChevronRight />}
+                  <strong className="cut">{group}</strong> <span className="muted">{members.length}</span>
+                </Combobox.Option>
+              )}
+              {isOpen(group) &&
+                members.slice(0, MOST_SHOWN).map(({ id, title, description }) => (
+                  <Combobox.Option
+                    key={id}
+                    value={id}
+                    className="row"
+                    pl={group ? 32 : undefined}
+                    title={description ?? undefined}
+                    active={id === value}
+                  >
+                    <span className="mono cut">
+                      <Marked text={id} part={search} />
+                    </span>{" "}
+                    <span className="muted cut grow">
+                      <Marked text={title ?? ""} part={search} />
+                    </span>
+                    {id === value && <Check />}
+                  </Combobox.Option>
+                ))}
+            </Fragment>
+          ))}
+        </Combobox.Options>
+      </Combobox.Dropdown>
+    </Combobox>
+  );
+}

@@ -1,0 +1,11 @@
+import type { ScheduleView } from "../../src/model/views.ts";
+import { common } from "../i18n/common.ts";
+
+/** The script id of every schedule that carries its own command. */
+export const INLINE = "inline";
+
+/** What runs: a script's id or, for those who may see it, the schedule's own command. */
+export function scriptLabel({ script_id, command }: Pick<ScheduleView, "script_id" | "command">): string {
+  if (script_id !== INLINE) return script_id;
+  return command === undefined ? common("inline") : [command].flat().join(" ");
+}

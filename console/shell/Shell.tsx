@@ -1,0 +1,106 @@
+import { ActionIcon } from "@mantine/core";
+import { Link, Outlet } from "@tanstack/react-router";
+import {
+  Activity,
+  Bell,
+  CalendarClock,
+  CloudOff,
+  FileCode,
+  FileInput,
+  Gauge,
+  KeyRound,
+  type LucideIcon,
+  Menu,
+  Server,
+  X,
+} from "lucide-react";
+import { type ReactNode, useRef, useState } from "react";
+import type { SessionView } from "../../src/model/access-views.ts";
+import { ApiError } from "../api/client.ts";
+import { useLive } from "../api/live.ts";
+import { useResource } from "../api/queries.ts";
+import { SessionContext, useCan } from "../api/session.ts";
+import { pageName } from "../i18n/common.ts";
+import { DialogHost } from "../ui/dialog-host.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { Toasts } from "../ui/toasts.tsx";
+import { Account } from "./Account.tsx";
+import { SignIn } from "./SignIn.tsx";
+import { t } from "./words.ts";
+
+function Navigation({ onLeave }: { onLeave: () => void }): ReactNode {
+  const can = useCan();
+  const link = (page: (typeof pageName.keys)[number], Icon: LucideIcon): ReactNode => (
+    <Link to={page === "overview" ? "/" : `/${page}`} activeOptions={{ includeSearch: false }} onClick={onLeave}>
+      <Icon />
+      {pageName(page)}
+    </Link>
+  );
+  return (
+    <nav aria-label={t("navigation")}>
+      {link("overview", Gauge)}
+      {link("schedules", CalendarClock)}
+      {link("runs", Activity)}
+      {link("scripts", FileCode)}
+      {link("instances", Server)}
+      {(can("scripts") || can("admin")) && <p className="muted">{t("manage")}</p>}
+      {can("scripts") && link("import", FileInput)}
+      {can("admin") && link("alerts", Bell)}
+      {can("admin") && link("access", KeyRound)}
+    </nav>
+  );
+}
+
+function Frame(): ReactNode {
+  const connected = useLive();
+  const [open, setOpen] = useState(false);
+  const main = useRef<HTMLElement>(null);
+  return (
+    <div className="shell">
+      <header className="sidebar" data-open={open || undefined}>
+        <button type="button" className="skip" onClick={() => main.current?.focus()}>
+          {t("skip")}
+        </button>
+        <div className="brand">
+          <img src="logo.svg" alt="" width={22} height={22} />
+          <strong className="grow">Tickwell</strong>
+          {connected && <span className="pulse" role="img" aria-label={t("live")} title={t("live")} />}
+          <ActionIcon className="narrow" aria-label={t("menu")} aria-expanded={open} onClick={() => setOpen(!open)}>
+            {open ? <X /> : <Menu />}
+          </ActionIcon>
+        </div>
+        <Navigation onLeave={() => setOpen(false)} />
+        <Account />
+      </header>
+      <main ref={main} tabIndex={-1}>
+        {!connected && (
+          <p className="offline" role="alert">
+            <CloudOff /> {t("lost")}
+          </p>
+        )}
+        <Outlet />
+        <Toasts />
+      </main>
+      <DialogHost />
+    </div>
+  );
+}
+
+/** Asks for a password in place, so that a link leads where it pointed. */
+export function Shell(): ReactNode {
+  const query = useResource<SessionView>("session");
+  const [refusal, setRefusal] = useState<ApiError | null>(null);
+  // Remembered, because a query forgets its error while it asks again.
+  if (query.error instanceof ApiError && query.error.status === 401 && query.error !== refusal) setRefusal(query.error);
+  if (query.isSuccess && refusal) setRefusal(null);
+  if (refusal) return <SignIn notice={refusal.setup_pending ? t("setupPending") : undefined} />;
+  return (
+    <Loaded query={query}>
+      {(session) => (
+        <SessionContext value={session}>
+          <Frame />
+        </SessionContext>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,100 @@
+import { Button, TextInput, type TextInputProps } from "@mantine/core";
+import { useDocumentTitle } from "@mantine/hooks";
+import { useQuery } from "@tanstack/react-query";
+import { Navigate, useLocation } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import { post } from "../api/client.ts";
+import { ASK_ONCE } from "../api/queries.ts";
+import { chooseLanguage, LANGUAGES, language } from "../i18n/language.ts";
+import { FormProblem, useForm } from "../ui/form.tsx";
+import { Notice } from "../ui/Status.tsx";
+import { Loading } from "../ui/states.tsx";
+import { t } from "./words.ts";
+
+export function NewPassword(props: TextInputProps): ReactNode {
+  return <TextInput type="password" autoComplete="new-password" description={t("passwordHint")} {...props} />;
+}
+
+interface DoorProps {
+  /** Whether the account is being made. */
+  first?: boolean;
+  notice?: string;
+  enter: (account: { name: string; password: string }) => Promise<unknown>;
+}
+
+function Door({ first, notice, enter }: DoorProps): ReactNode {
+  const form = useForm({ name: "", password: "" }, enter);
+  const title = t(first ? "setupTitle" : "signInTitle");
+  const other = language === "en" ? "ru" : "en";
+  useDocumentTitle(title);
+  return (
+    <main className="door">
+      <img src="logo.svg" alt="" width={40} height={40} />
+      <h1>{title}</h1>
+      <form className="card stack" onSubmit={form.submit}>
+        {notice && <Notice tone="warn">{notice}</Notice>}
+        {first && <p>{t("setupHint")}</p>}
+        <TextInput
+          autoFocus
+          required
+          withAsterisk={false}
+          autoComplete="username"
+          autoCapitalize="none"
+          {...form.text("name")}
+          label={t("userName")}
+        />
+        {first ? (
+          <NewPassword {...form.text("password")} />
+        ) : (
+          <TextInput
+            required
+            withAsterisk={false}
+            type="password"
+            autoComplete="current-password"
+            {...form.text("password")}
+          />
+        )}
+        <FormProblem form={form} />
+        <Button type="submit" size="sm" loading={form.pending}>
+          {t(first ? "setup" : "signIn")}
+        </Button>
+      </form>
+      {!first && <p className="muted">{t("signInHint")}</p>}
+      <Button variant="subtle" lang={other} onClick={() => chooseLanguage(other)}>
+        {LANGUAGES[other]}
+      </Button>
+    </main>
+  );
+}
+
+/** Replacing the address also takes the link's secret out of the browser's history. */
+const goHome = (): void => location.replace(document.baseURI);
+
+export function SignIn({
+  notice,
+  onEnter = () => location.reload(),
+}: {
+  notice?: string;
+  onEnter?: () => void;
+}): ReactNode {
+  return <Door notice={notice} enter={(account) => post("session", account).then(onEnter)} />;
+}
+
+/** Where a one-time link leads. */
+export function SignInPage(): ReactNode {
+  const token = useLocation().hash;
+  const link = useQuery({
+    queryKey: ["link", token],
+    queryFn: () => post("session", { token }),
+    enabled: Boolean(token),
+    ...ASK_ONCE,
+  });
+  if (!token || link.isSuccess) return <Navigate to="/" replace />;
+  return link.error ? <SignIn notice={link.error.message} onEnter={goHome} /> : <Loading />;
+}
+
+export function SetupPage(): ReactNode {
+  const token = useLocation().hash;
+  if (!token) return <Navigate to="/" replace />;
+  return <Door first enter={(account) => post("setup", { ...account, token }).then(goHome)} />;
+}

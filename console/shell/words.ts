@@ -1,0 +1,45 @@
+import { dictionary, terms } from "../i18n/language.ts";
+
+export const t = dictionary("shell", {
+  navigation: ["Pages", "Разделы"],
+  menu: ["Menu", "Меню"],
+  skip: ["Skip to the content", "Перейти к содержимому"],
+  manage: ["Manage", "Управление"],
+  live: ["Live", "На связи"],
+  lost: [
+    "The connection to the server is lost. Reconnecting; what you see may be out of date.",
+    "Нет связи с сервером. Переподключаемся; данные на экране могли устареть.",
+  ],
+  account: ["Account: {{name}}", "Учётная запись: {{name}}"],
+  theme: ["Theme", "Тема"],
+  language: ["Language", "Язык"],
+  signOut: ["Sign out", "Выйти"],
+  signIn: ["Sign in", "Войти"],
+  signInTitle: ["Sign in to Tickwell", "Вход в Tickwell"],
+  signInHint: [
+    "No password? Run “tickwell open” on the server for a one-time link.",
+    "Нет пароля? Выполните на сервере «tickwell open» и получите одноразовую ссылку.",
+  ],
+  setupPending: [
+    "Nobody has an account yet. Open the set-up link that the server printed when it started.",
+    "Учётных записей ещё нет. Откройте ссылку для настройки, которую сервер напечатал при запуске.",
+  ],
+  setupTitle: ["Welcome to Tickwell", "Добро пожаловать в Tickwell"],
+  setupHint: [
+    "Create the first account. It will be the administrator.",
+    "Создайте первую учётную запись. Она получит права администратора.",
+  ],
+  setup: ["Create the account", "Создать учётную запись"],
+  userName: ["User name", "Имя пользователя"],
+  passwordHint: ["At least 8 characters.", "Не короче 8 символов."],
+  changePassword: ["Change password", "Сменить пароль"],
+  currentPassword: ["Current password", "Текущий пароль"],
+  newPassword: ["New password", "Новый пароль"],
+  passwordChanged: ["The password is changed.", "Пароль изменён."],
+});
+
+export const themeName = terms("theme", {
+  auto: ["As the system", "Как в системе"],
+  light: ["Light", "Светлая"],
+  dark: ["Dark", "Тёмная"],
+});

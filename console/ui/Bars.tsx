@@ -1,0 +1,125 @@
+import { type PointerEvent, type ReactNode, useState } from "react";
+import type { Tone } from "./Status.tsx";
+
+export interface Part {
+  name: string;
+  tone: Tone;
+  value: number;
+}
+
+export interface Bar {
+  title: string;
+  /** Stacked from the bottom. */
+  parts: Part[];
+  /** Further lines for its tooltip. */
+  notes?: string[];
+  /** Its label on the axis, if it has one. */
+  tick?: string;
+  open?: () => void;
+}
+
+interface BarsProps {
+  label: string;
+  bars: Bar[];
+  say: (value: number) => string;
+  height?: number;
+}
+
+const total = (bar: Bar): number => bar.parts.reduce((sum, part) => sum + part.value, 0);
+
+/** A round figure at or above the largest value, whose half is round too. */
+function ceiling(most: number): number {
+  const power = 10 ** Math.floor(Math.log10(Math.max(most, 2)));
+  return [2, 4, 6, 8, 10].map((step) => step * power).find((round) => round >= most) ?? most;
+}
+
+/** A bar chart. A hidden slider lets the arrow keys and a screen reader walk through it. */
+export function Bars({ label, bars, say, height = 112 }: BarsProps): ReactNode {
+  const [index, setIndex] = useState<number | null>(null);
+  const top = ceiling(Math.max(...bars.map(total)));
+  const active = index === null ? undefined : bars[index];
+  const parts = active?.parts.filter((part) => part.value > 0) ?? [];
+  const position = (at: number): number => ((at + 0.5) / bars.length) * 100;
+  const indexAt = ({ clientX, currentTarget }: PointerEvent): number => {
+    const { left, width } = currentTarget.getBoundingClientRect();
+    return Math.floor(((clientX - left) / width) * bars.length);
+  };
+  return (
+    <div className="chart">
+      <div className="chart-scale" aria-hidden style={{ height }}>
+        <span>{say(top)}</span>
+        <span>{say(top / 2)}</span>
+        <span>0</span>
+      </div>
+      <div className="chart-plot">
+        <input
+          type="range"
+          aria-label={label}
+          aria-valuetext={[active?.title, ...parts.map(({ name, value }) => `${name} ${say(value)}`)].join(", ")}
+          max={bars.length - 1}
+          value={index ?? 0}
+          onChange={(event) => setIndex(event.currentTarget.valueAsNumber)}
+          onFocus={() => setIndex(0)}
+          onBlur={() => setIndex(null)}
+          onKeyDown={(event) => event.key === "Enter" && active?.open?.()}
+        />
+        <div
+          className="chart-bars"
+          aria-hidden
+          style={{ height, cursor: active?.open && "pointer" }}
+          onPointerMove={(event) => setIndex(indexAt(event))}
+          onPointerLeave={() => setIndex(null)}
+          onPointerUp={(event) => event.pointerType === "mouse" && bars[indexAt(event)]?.open?.()}
+        >
+          {bars.map((bar, at) => (
+            <div key={at} data-active={bar === active || undefined}>
+              {bar.parts.map(
+                ({ name, tone, value }) =>
+                  value > 0 && <i key={name} data-tone={tone} style={{ height: `${(value / top) * 100}%` }} />,
+              )}
+              {bar.tick && <span>{bar.tick}</span>}
+            </div>
+          ))}
+        </div>
+        {active && index !== null && (
+          <div
+            className="chart-tip"
+            aria-hidden
+            style={position(index) < 50 ? { left: `${position(index)}%` } : { right: `${100 - position(index)}%` }}
+          >
+            <strong>{active.title}</strong>
+            {parts.map(({ name, tone, value }) => (
+              <div key={name} className="row">
+                <Swatch tone={tone} name={name} />
+                <span className="grow figure">{say(value)}</span>
+              </div>
+            ))}
+            {active.notes?.map((note) => (
+              <div key={note} className="muted cut">
+                {note}
+              </div>
+            ))}
+          </div>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Swatch({ tone, name }: Omit<Part, "value">): ReactNode {
+  return (
+    <span className="swatch" data-tone={tone}>
+      {name}
+    </span>
+  );
+}
+
+export function Legend({ parts }: { parts: Omit<Part, "value">[] }): ReactNode {
+  return (
+    <div className="legend">
+      {parts.map(({ name, tone }) => (
+        <Swatch key={name} name={name} tone={tone} />
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,19 @@
+import { Lock } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Permission } from "../../src/model/access.ts";
+import { useCan } from "../api/session.ts";
+import { common } from "../i18n/common.ts";
+import { permissionName } from "../i18n/terms.ts";
+import { Empty } from "./states.tsx";
+
+/** For a page that is not offered to the viewer, but that a link can still lead to. */
+export function Needs({ permission, children }: { permission: Permission; children: ReactNode }): ReactNode {
+  if (useCan()(permission)) return children;
+  return (
+    <Empty
+      icon={Lock}
+      title={common("forbidden")}
+      hint={common("forbiddenHint", { name: permissionName(permission) })}
+    />
+  );
+}

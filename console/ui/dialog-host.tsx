@@ -1,0 +1,21 @@
+import type { ReactNode } from "react";
+import { createStore, useStore } from "./store.ts";
+
+// A dialog lives here and not in the row that opened it, which may scroll away or be reloaded meanwhile.
+
+const current = createStore<ReactNode>(null);
+let opener: Element | null = null;
+
+export function openDialog(dialog: ReactNode): void {
+  // A menu is about to close, so the focus returns to its button.
+  const menuButton = document.activeElement?.closest("[role=menu]")?.getAttribute("aria-labelledby");
+  if (!current.get()) opener = menuButton ? document.getElementById(menuButton) : document.activeElement;
+  current.set(dialog);
+}
+
+export function closeDialog(): void {
+  current.set(null);
+  if (opener instanceof HTMLElement) opener.focus();
+}
+
+export const DialogHost = (): ReactNode => useStore(current);

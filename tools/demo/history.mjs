@@ -1,0 +1,100 @@
+// A month in the shop's life, played through the real engine on a moved clock.
+import { setImmediate as turn } from "node:timers/promises";
+import { PermanentError } from "../../dist/index.js";
+import { apiFor } from "../../dist/library/api.js";
+import { TestClock } from "../../dist/library/test-clock.js";
+import { openTestScheduler } from "../../dist/library/test-scheduler.js";
+import { PERMISSIONS } from "../../dist/model/access.js";
+import { SCHEDULES } from "./schedules.mjs";
+import { registerJobs } from "./work.mjs";
+
+const HOUR = 3_600_000;
+const DAY = 24 * HOUR;
+
+/** The API, with changes recorded under this name. */
+export const actingAs = (engine, name) => apiFor({ engine, actor: { name, permissions: PERMISSIONS }, language: "en" });
+
+export async function playHistory(settings, world, { scripts, password }) {
+  const midnight = new Date().setHours(0, 0, 0, 0);
+  const clock = new TestClock(midnight - 30 * DAY);
+  const until = (at) => clock.advance(at - clock.now(), { wait: false });
+  const ago = (days, hour) => midnight - days * DAY + hour * HOUR;
+  let scheduler;
+  let engine;
+  let asleep = 0;
+
+  world.hurried = true;
+  world.sleep = (ms) =>
+    new Promise((resolve) => {
+      asleep++;
+      clock.after(Math.round(ms), () => resolve(asleep--));
+    });
+  // Time stands still while any run does real work, and moves once they all merely wait for it.
+  clock.settlers.add(async () => {
+    const busy = () => engine.pool.attempts.size > asleep;
+    const was = busy();
+    while (busy()) await turn();
+    return was;
+  });
+  async function boot() {
+    // Few slots, so that the jobs which pile up at night start a little late.
+    ({ scheduler, engine } = await openTestScheduler({ ...settings, concurrency: 5, clock }));
+    registerJobs(scheduler, world);
+    await scheduler.start();
+  }
+  async function shutDown() {
+    engine.settings.scheduling = false;
+    while (engine.pool.attempts.size > 0) await until(clock.now() + 1000);
+    await scheduler.stop();
+  }
+  const as = (name) => actingAs(engine, name);
+
+  await boot();
+  const admin = as("admin");
+  await admin.roles.create({ name: "on-call", permissions: ["view", "toggle", "run"] });
+  for (const name of ["admin", "operator", "on-call", "viewer"])
+    await admin.users.create({ name, role: name, password });
+  await admin.tokens.create({ name: "Prometheus", permissions: ["view"] });
+  await admin.tokens.create({
+    name: "Deploy pipeline",
+    permissions: ["view", "toggle"],
+    expires_at: new Date(midnight + 60 * DAY),
+  });
+  for (const script of scripts) await admin.scripts.create(script);
+  await admin.alerts.create({ on: ["failed", "recovered", "breaker_open"], run: "notify/chat" });
+  await admin.alerts.create({ on: ["missed", "overdue", "stuck"], run: "notify/chat", tags: ["billing", "backup"] });
+  for (const schedule of SCHEDULES) await admin.schedules.create(schedule);
+
+  await until(ago(21, 11.2));
+  await as("operator").schedules.update("database-backup", { timeout_seconds: 5400, retry_limit: 2 });
+  await until(ago(17, 9.5));
+  world.broken.set("stock-levels", new Error("The inventory service returned an empty page"));
+  await until(ago(17, 15.1));
+  world.broken.clear();
+  await as("on-call").schedules.run("stock-levels");
+  await until(ago(12, 16.4));
+  await as("operator").schedules.delete("legacy-ftp-export");
+  await as("operator").schedules.update("payment-reminders", { params: { overdue_days: 5 } });
+  await until(ago(9, 10.3));
+  await as("operator").schedules.update("database-backup", {
+    preset: { time: "02:10" },
+    comment: "Kept for 30 days. Moved off the 02:00 rush.",
+  });
+
+  // The missed night.
+  await until(ago(4, 23.6));
+  await shutDown();
+  await clock.jump(ago(3, 5.8) - clock.now(), { wait: false });
+  await boot();
+  await until(ago(3, 9.2));
+  await as("on-call").schedules.run("uploads-backup");
+
+  await until(ago(2, 13.7));
+  await as("operator").schedules.pause("weekly-newsletter", { note: "Until the new template is approved" });
+  await as("admin").schedules.create({ name: "Loyalty points", script_id: "loyalty/accrue", cron: "0 5 * * *" });
+  world.broken.set("prices-furniture", new PermanentError('The price list has no column "sku"'));
+  await until(Date.now() - 3 * HOUR);
+  world.crm_down = true;
+  await until(Date.now());
+  await shutDown();
+}

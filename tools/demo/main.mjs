@@ -1,0 +1,47 @@
+// Serves a scratch database that holds a believable month. It is deleted on exit.
+import { randomBytes } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { parseArgs } from "node:util";
+import { listen } from "../../dist/http/server.js";
+import { engineFor, schedulerOn } from "../../dist/library/scheduler.js";
+import { hostZone } from "../../dist/timing/index.js";
+import { actingAs, playHistory } from "./history.mjs";
+import { registerJobs, startService, storedScripts } from "./work.mjs";
+
+const { port } = parseArgs({ options: { port: { type: "string", default: "0" } } }).values;
+const folder = mkdtempSync(join(tmpdir(), "tickwell-demo-"));
+process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit());
+
+const settings = { database: join(folder, "demo.db"), data_dir: folder, instance_id: "shop-1", timezone: hostZone() };
+const password = randomBytes(6).toString("hex");
+const world = { broken: new Map(), crm_down: false };
+const scripts = storedScripts(await startService(world, () => world.crm_down), await startService(world, () => false));
+
+console.log("Playing a month of history…");
+await playHistory(settings, world, { scripts, password });
+
+Object.assign(world, { hurried: false, sleep: (ms, signal) => sleep(ms, undefined, { signal }) });
+const engine = await engineFor({ ...settings, concurrency: 20, log_level: "silent" });
+const scheduler = schedulerOn(engine, {});
+registerJobs(scheduler, world);
+await scheduler.start();
+for (const key of ["search-index", "warehouse-clicks"]) await actingAs(engine, "operator").schedules.run(key);
+
+const { url } = await listen(engine, { host: "127.0.0.1", port: Number(port) });
+const post = (path, body, cookie = "") =>
+  fetch(`${url}/api/v1/${path}`, {
+    method: "POST",
+    headers: { "content-type": "application/json", origin: url, cookie },
+    body: JSON.stringify(body),
+  });
+const session = await post("session", { name: "admin", password });
+const link = await (await post("session/link", {}, session.headers.get("set-cookie").split(";")[0])).json();
+
+console.log(`
+Open this link, which works once: ${link.url}
+Or sign in at ${url} as admin, operator, on-call or viewer, with the password ${password}
+Ctrl-C stops the demo and deletes its data.`);
