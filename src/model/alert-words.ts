@@ -1,11 +1,13 @@
-import { formatLocal, type Language, type Text, text } from "../timing/index.ts";
+import { type Language, type Text, text } from "../timing/index.ts";
+import { plain } from "../timing/words.ts";
 import type { AlertKind } from "./alert.ts";
 import type { Digest, SpellKind, Tally } from "./alert-spells.ts";
+import { localTime } from "./event-words.ts";
 import { iso, type Params } from "./fields.ts";
 import { attemptsOf, type Run } from "./run.ts";
 import type { Schedule } from "./schedule.ts";
 
-// With a name of 255 and a link, a message stays inside Telegram's 4,096 characters and Slack's advised 4,000.
+// With these a message stays inside Telegram's 4,096 characters and Slack's advised 4,000.
 const MOST_ERROR_CHARS = 1000;
 const MOST_NAME_CHARS = 100;
 
@@ -65,7 +67,6 @@ const WORDS: Record<SpellKind, Words> = {
 /** Never in the middle of a surrogate pair. */
 const cut = (words: string, most: number): string =>
   words.length <= most ? words : `${words.slice(0, most).replace(/\p{Surrogate}$/u, "")}…`;
-const same = (words: string): Text => text(words, words);
 const titled = (title: Text, what: string): Text => text(`${title.en}: ${what}`, `${title.ru}: ${what}`);
 
 function lengthOf(ms: number): Text {
@@ -76,7 +77,7 @@ function lengthOf(ms: number): Text {
 }
 
 export function overdueWords(schedule: Schedule, due_at: number, queued: boolean): Text {
-  const due = formatLocal(schedule.definition.timezone, due_at);
+  const due = localTime(schedule.definition.timezone, due_at);
   const why = queued
     ? text("its run is waiting for a free slot", "запуск ждёт свободного слота")
     : text("no instance has taken it", "его не взял ни один экземпляр");
@@ -106,8 +107,8 @@ export const INSTANCE_WORDS = text(
 );
 
 function failureWords({ id, attempt }: Run, failures: number): Text {
-  const tries = attempt > 1 ? text(` after ${attempt} attempts`, `, попыток: ${attempt}`) : same("");
-  const row = failures > 1 ? text(` That is ${failures} in a row.`, ` Ошибок подряд: ${failures}.`) : same("");
+  const tries = attempt > 1 ? text(` after ${attempt} attempts`, `, попыток: ${attempt}`) : plain("");
+  const row = failures > 1 ? text(` That is ${failures} in a row.`, ` Ошибок подряд: ${failures}.`) : plain("");
   return text(`Run #${id} failed${tries.en}.${row.en}`, `Запуск #${id} завершился ошибкой${tries.ru}.${row.ru}`);
 }
 
@@ -122,7 +123,7 @@ export function messageOf(news: AlertNews, since: number, failures: number, now:
   return {
     kind: ended ? "recovered" : spell,
     subject: titled(WORDS[spell][ended ? "ended" : "began"], cut(name, MOST_NAME_CHARS)),
-    body: [said ?? [], error ? same(error) : []].flat(),
+    body: [said ?? [], error ? plain(error) : []].flat(),
     path: run ? `/runs/${run.id}` : schedule ? `/schedules/${schedule.id}` : WORDS[spell].path,
     facts: {
       spell,

@@ -1,10 +1,13 @@
-import { formatLocal, type Text, text } from "../timing/index.ts";
+import { canonicalZone, formatLocal, type Text, text } from "../timing/index.ts";
 import type { ScheduleEvent } from "./event.ts";
+
+/** A zone that this version does not know is one reason to be writing about a schedule. */
+export const localTime = (zone: string, at: number): string => formatLocal(canonicalZone(zone) ?? "UTC", at);
 
 /** A stored event in a sentence, with times in the schedule's zone. */
 export function describeEvent(event: ScheduleEvent, zone: string): Text {
   const { reason, subject, count } = event;
-  const [due, until] = [event.due_at, event.until].map((at) => formatLocal(zone, at ?? event.at));
+  const [due, until] = [event.due_at, event.until].map((at) => localTime(zone, at ?? event.at));
   switch (event.type) {
     case "missed": {
       const what =

@@ -12,7 +12,7 @@ const GAUGES = {
   task_slots: "How many attempts this instance may run at once.",
   planner_last_pass_age_seconds: "Time since this instance's planner last completed a pass.",
   database_up: "Whether the database answered during this scrape.",
-  queue_depth: "Runs in the cluster that wait only for a slot.",
+  queue_depth: "Runs in the cluster that could start now, and have not.",
   breakers_open: "Open circuit breakers in the cluster.",
   oldest_due_tick_age_seconds: "How long the oldest tick in the cluster has waited for an instance to take it.",
 };

@@ -157,7 +157,9 @@ describe.each(ENGINES)("the store on %s", (kind) => {
         fields.map((each, index) => run(index + 1, each)),
       ),
     );
-    const ready = await store.transaction((tx) => lockReadyRuns(tx, { scripts: ["absent"], placements: ["p"] }, 10));
+    const ready = await store.transaction((tx) =>
+      lockReadyRuns(tx, "jobs", { scripts: ["absent"], placements: ["p"] }, 10),
+    );
     expect(ready.map(({ id }) => id)).toEqual([2, 7, 1]);
   });
 
