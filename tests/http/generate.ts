@@ -37,7 +37,8 @@ const NASTY: unknown[] = [
 const LIKELY: Record<string, unknown[]> = {
   schedule: ["named", "inline", "gone", "1"],
   schedule_id: ["named", "1"],
-  run: ["1", "2"],
+  run: ["1", "2", "job"],
+  rule: ["1"],
   script: ["stored", "job"],
   script_id: ["stored", "job", "absent"],
   user: ["ann"],

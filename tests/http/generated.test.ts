@@ -6,7 +6,18 @@ import { openScheduler } from "../support/scheduler.ts";
 import { generator } from "./generate.ts";
 
 const SEED = 2027;
-const TABLES = ["schedules", "cursors", "scripts", "live_runs", "runs", "changes", "users", "roles", "tokens"] as const;
+const TABLES = [
+  "schedules",
+  "cursors",
+  "scripts",
+  "live_runs",
+  "runs",
+  "changes",
+  "alert_rules",
+  "users",
+  "roles",
+  "tokens",
+] as const;
 
 /** It is never started, so nothing that the requests define is ever executed. */
 async function furnished(kind: Engine) {
@@ -20,6 +31,7 @@ async function furnished(kind: Engine) {
   ]);
   await scheduler.schedules.delete("gone");
   await scheduler.enqueue([{ script_id: "job" }, { script_id: "job" }]);
+  await scheduler.alerts.create({ on: ["failed"], run: "job" });
   await scheduler.roles.create({ name: "custom", permissions: ["view"] });
   await scheduler.users.create({ name: "ann", role: "viewer", password: "long enough" });
   const { store } = scheduler.engine;
