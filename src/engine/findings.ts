@@ -61,7 +61,7 @@ export interface Stuck {
   running_ms: number;
   /** The longest of its recent successes; null with too few to tell. */
   usual_ms: number | null;
-  /** How many of the latest ticks were skipped because of it. */
+  /** How many of the latest ticks were skipped for overlap while it ran. */
   skipped: number;
 }
 
@@ -85,7 +85,7 @@ export async function findStuck({ store }: Core): Promise<Stuck[]> {
     );
     const usual_ms = durations.length < STUCK.samples ? null : Math.max(...durations);
     const running_ms = now - (run.started_at ?? now);
-    const skipped = recent.filter((each) => each.detail.blocked_by === run.id).length;
+    const skipped = recent.filter((each) => each.detail.blocked_by && each.created_at > now - running_ms).length;
     const slow =
       usual_ms !== null && running_ms >= Math.max(usual_ms * STUCK.times_usual, usual_ms + STUCK.beyond_usual_ms);
     // A job that always outlasts a few ticks is not stuck for doing so again.

@@ -100,6 +100,16 @@ describe.each(ENGINES)("other alerts on %s", (kind) => {
     expect(s.told).toMatchObject([{ kind: "stuck", text: expect.stringContaining("tick after tick is skipped") }]);
   });
 
+  test("stuck: a run behind which the queue overflows stays stuck", async () => {
+    const s = await openAlerting(kind, { on: ["stuck", "recovered"] });
+    await s.schedule({ ...JOB, every: "1m", overlap_policy: "queue", queue_limit: 2 });
+    await s.start();
+    await s.clock.advance("3m");
+    s.job.hangs = true;
+    await s.clock.advance("30m", HANGING);
+    expect(s.subjects()).toEqual(["Stuck: backup"]);
+  });
+
   test("breaker_open: whatever the tags, and not for an alert's own target", async () => {
     const s = await openAlerting(kind, { on: ["breaker_open", "recovered"], tags: ["billing"] });
     let status = 503;
