@@ -62,24 +62,11 @@ const counted = sql<number>`count(*) over ()`.as("total");
 export async function failedLastRuns(db: Db, limit: number): Promise<Some<number>> {
   const failed = db.q
     .selectFrom("last_runs")
+    .innerJoin("schedules", "schedules.id", "last_runs.schedule_id")
     .where("status", "in", ["error", "timeout"])
-    .where("run_id", "not in", db.q.selectFrom("live_runs").select("id").where("schedule_id", ">", 0))
-    // A cursor is far narrower than its schedule, and has a next tick only while that is active.
-    .where(({ or, selectFrom, exists }) =>
-      or([
-        exists(
-          selectFrom("cursors")
-            .select("schedule_id")
-            .whereRef("cursors.schedule_id", "=", "last_runs.schedule_id")
-            .where("next_at", "is not", null),
-        ),
-        exists(
-          selectFrom("schedules")
-            .select("id")
-            .whereRef("id", "=", "last_runs.schedule_id")
-            .where("mode", "=", "active"),
-        ),
-      ]),
+    .where("mode", "=", "active")
+    .where(({ exists, not, selectFrom }) =>
+      not(exists(selectFrom("live_runs").select("live_runs.id").whereRef("live_runs.id", "=", "run_id"))),
     );
   const rows = await db.all(failed.select(["run_id", counted]).orderBy("run_id", "desc").limit(limit));
   return { items: rows.map((row) => row.run_id), total: rows[0]?.total ?? 0 };
