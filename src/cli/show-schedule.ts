@@ -54,7 +54,8 @@ function stateInFull(schedule: ScheduleView): Cell {
   const { pause, timezone } = schedule;
   const { text, style } = stateOf(schedule);
   const until = pause?.until && `${say("until", "до")} ${localTime(timezone, pause.until)}`;
-  const parts = [text, pause && `${pause.by}, ${relative(pause.at)}`, until, pause?.note];
+  const alsoPaused = pause && schedule.state !== "paused" && state("paused").text;
+  const parts = [text, alsoPaused, pause && `${pause.by}, ${relative(pause.at)}`, until, pause?.note];
   return { text: parts.filter(Boolean).join(" · "), style };
 }
 

@@ -1,5 +1,5 @@
-import widthOf from "string-width";
 import { paint, plain, type Style } from "./terminal.ts";
+import { linesOf, width } from "./width.ts";
 
 export type Cell = string | { text: string; style?: Style };
 
@@ -16,32 +16,6 @@ const GAP = "  ";
 // Columns that give way go down to the first width before others are left out, and to the second after that.
 const COMFORTABLE = 26;
 const NARROWEST = 14;
-const PRINTABLE_ASCII = /^[ -~]*$/;
-
-const width = (value: string): number => (PRINTABLE_ASCII.test(value) ? value.length : widthOf(value));
-
-/** The longest start of the text that fits. */
-function head(value: string, room: number): string {
-  let taken = "";
-  for (const { segment } of new Intl.Segmenter().segment(value)) {
-    if (width(taken + segment) > room) break;
-    taken += segment;
-  }
-  return taken;
-}
-
-function linesOf(value: string, room: number, fit: "cut" | "wrap" | undefined): string[] {
-  if (width(value) <= room) return [value];
-  if (fit === "cut") return [`${head(value, room - 1)}…`];
-  const lines: string[] = [];
-  for (let rest = value; rest; ) {
-    const most = head(rest, room);
-    const space = most.length < rest.length ? rest.lastIndexOf(" ", most.length) : -1;
-    lines.push(space > 0 ? rest.slice(0, space) : most);
-    rest = rest.slice(space > 0 ? space + 1 : most.length);
-  }
-  return lines;
-}
 
 /** Narrows the widest of the columns that give way, evenly, until the table fits or none can give more. */
 function squeezed(columns: { natural: number; fit?: string }[], room: number, least: number) {

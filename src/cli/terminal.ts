@@ -1,4 +1,5 @@
 import { styleText } from "node:util";
+import { linesOf } from "./width.ts";
 
 // Control characters, and the marks that reorder or break a line.
 const UNSAFE = /[\p{Cc}\u202a-\u202e\u2066-\u2069\u2028\u2029]/gu;
@@ -26,7 +27,10 @@ export function remark(line: string, style: Style = "dim"): void {
   process.stderr.write(`${paint(style, plain(line), process.stderr)}\n`);
 }
 
-export const warn = (line: string): void => remark(`! ${line}`, "yellow");
+export function warn(message: string): void {
+  const { columns } = process.stderr;
+  remark(`! ${columns ? linesOf(message, columns - 2, "wrap").join("\n  ") : message}`, "yellow");
+}
 
 export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);

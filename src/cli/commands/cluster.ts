@@ -6,7 +6,6 @@ import type { AlertTestView } from "../../model/alert-views.ts";
 import type { InstanceView, RunView, ScriptView } from "../../model/views.ts";
 import { call, get, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json, positiveNumber } from "../define.ts";
-import { Failure } from "../failure.ts";
 import { problemLine } from "../file-flags.ts";
 import { say } from "../language.ts";
 import { showList } from "../listing.ts";
@@ -101,7 +100,6 @@ async function instances(flags: Json): Promise<void> {
 
 async function testAlerts(flags: Json & { rule?: number; wait: boolean }): Promise<void> {
   const { items } = await call<AlertTestView>("POST", "/alerts/test", { rule_id: flags.rule });
-  if (items.length === 0) throw new Failure(say("There are no alert rules to try.", "Правил оповещения нет."));
   if (flags.wait) for (const item of items) item.run = await firstOutcome(item.run);
   answer(flags, { items }, () =>
     printTable(items, [
