@@ -1,6 +1,7 @@
-import { canonicalZone, formatLocal, type Text, text } from "../timing/index.ts";
+import { type Text, text } from "../timing/index.ts";
 import { join, plain } from "../timing/words.ts";
 import type { Change } from "./change.ts";
+import { localTime } from "./event-words.ts";
 import type { WhyCode } from "./insight-views.ts";
 import { attemptsOf, type Run } from "./run.ts";
 import type { Schedule } from "./schedule.ts";
@@ -22,10 +23,8 @@ export const sentences = (...parts: (Text | null)[]): Text =>
     " ",
   );
 
-/** "2027-03-28 03:00", with seconds only where there are any. A zone that only a newer version knows shows as UTC. */
-export function localTime(zone: string, at: number): string {
-  return canonicalZone(zone) ? formatLocal(zone, at).replace(/:00$/, "") : `${localTime("UTC", at)} UTC`;
-}
+/** "2027-03-28 03:00", with seconds only where there are any. */
+export const shortTime = (zone: string, at: number): string => localTime(zone, at).replace(/:00$/, "");
 
 /** The two largest units: "2 h 5 min". */
 export function lasting(ms: number): Text {
@@ -53,7 +52,7 @@ export const quotingError = (run: Run): string => quoting(attemptsOf(run).at(-1)
 
 export function nextTick({ definition: { timezone } }: Schedule, next_at: number | null): Text | null {
   if (next_at === null) return null;
-  const time = `${localTime(timezone, next_at)} (${timezone})`;
+  const time = `${shortTime(timezone, next_at)} (${timezone})`;
   return text(`The next tick is at ${time}.`, `Следующее срабатывание — ${time}.`);
 }
 
@@ -62,7 +61,7 @@ export type Stop = "inactive" | "paused" | "deleted";
 /** Who stopped a schedule, and when. Unless it is stopped `still`, there is nothing to remedy. */
 export function stopped(schedule: Schedule, code: Stop, change: Change | undefined, still: boolean): Reason {
   const { definition, state, owner } = schedule;
-  const time = (at: number): string => localTime(definition.timezone, at);
+  const time = (at: number): string => shortTime(definition.timezone, at);
   const [actor, at] = [change?.actor, time(change?.at ?? schedule.updated_at)];
   const by = text(`${actor ? ` by ${actor}` : ""} at ${at}`, ` (${actor ? `${actor}, ` : ""}${at})`);
   const lead = still ? text("It was", "Расписание") : text("It had been", "К тому времени расписание было");

@@ -1,7 +1,7 @@
 import { nearest, type Text, text } from "../timing/index.ts";
 import { didYouMean } from "./errors.ts";
 import { fits, isLive, type Lease, type Placement } from "./instance.ts";
-import { localTime, sentences } from "./reason.ts";
+import { sentences, shortTime } from "./reason.ts";
 import type { ScheduleDefinition } from "./schedule.ts";
 
 /** Six heartbeats. A process that has died keeps its lease for minutes, and takes no work meanwhile. */
@@ -34,7 +34,7 @@ export function noInstance(definition: ScheduleDefinition, leases: Lease[], now:
     );
   const { name, end_reason, ended_at, seen_at } = down ?? latest;
   const clean = end_reason === "stopped";
-  const since = localTime(definition.timezone, (clean && ended_at) || seen_at);
+  const since = shortTime(definition.timezone, (clean && ended_at) || seen_at);
   return sentences(
     clean
       ? text(`The instance "${name}" has been down since ${since},`, `Экземпляр «${name}» остановлен с ${since},`)

@@ -6,7 +6,7 @@ import { modeAt } from "./eras.ts";
 import type { Lease } from "./instance.ts";
 import { judgeOverlap } from "./overlap.ts";
 import { timingOf, usableTiming } from "./plan.ts";
-import { lasting, localTime, nextTick, quoting, type Reason, sentences, stopped } from "./reason.ts";
+import { lasting, nextTick, quoting, type Reason, sentences, shortTime, stopped } from "./reason.ts";
 import { attemptsOf, isExecuting, type Run } from "./run.ts";
 import type { Schedule } from "./schedule.ts";
 import { noInstance } from "./why-instance.ts";
@@ -86,7 +86,7 @@ const badTiming = ({ schedule, may_read_scripts }: Present): Reason | null =>
     : null;
 
 export function unavailableTarget({ target, opened_at }: Breaker, zone: string): Text {
-  const since = localTime(zone, opened_at ?? 0);
+  const since = shortTime(zone, opened_at ?? 0);
   return text(
     `${target} has been unavailable since ${since}, so a circuit breaker pauses the runs that call it. Bring it back, and they resume by themselves.`,
     `${target} недоступен с ${since}, поэтому предохранитель приостанавливает обращения к нему. Восстановите его работу, и запуски продолжатся сами.`,
@@ -165,7 +165,7 @@ function silence({ schedule, cursor, last, live, now }: Present): Reason | null 
   if (!timing) return null;
   const expected = timing.next(now);
   if (expected !== null && expected <= cursor.settled_at && cursor.settled_at > now + SLACK_MS) {
-    const reached = localTime(zone, cursor.settled_at);
+    const reached = shortTime(zone, cursor.settled_at);
     const jump = text(
       `The clock has jumped back: it had already reached ${reached}, and no tick is repeated. If it is wrong now, correct it; if it was wrong then, edit the timing to start afresh.`,
       `Часы перевели назад: они уже показывали ${reached}, а срабатывания не повторяются. Если часы врут сейчас, поправьте их; если врали тогда, измените время в расписании, и отсчёт начнётся заново.`,
@@ -177,7 +177,7 @@ function silence({ schedule, cursor, last, live, now }: Present): Reason | null 
   if (cursor.next_at !== null || state.pause || state.timing_error || live.length > 0) return null;
   if (definition.kind !== "once") return { code: "no_ticks", text: noTicks(schedule) };
   const at = Date.parse(String(definition.preset.at));
-  const time = localTime(zone, at);
+  const time = shortTime(zone, at);
   const words = text(
     `Its only tick, at ${time}, has passed. To run it again, start it by hand or give it a new time.`,
     `Единственное срабатывание (${time}) уже прошло. Чтобы повторить, запустите вручную или задайте новое время.`,
@@ -209,7 +209,7 @@ function noTicks({ definition, state }: Schedule): Text {
 }
 
 export function untaken(zone: string, due_at: number): Reason {
-  const time = localTime(zone, due_at);
+  const time = shortTime(zone, due_at);
   const words = text(
     `The tick at ${time} is due, and no instance has taken it yet. If that takes too long, missed_policy decides whether it still runs.`,
     `Срабатывание ${time} наступило, но его ещё не взял ни один экземпляр. Если это затянется, его судьбу решит missed_policy.`,

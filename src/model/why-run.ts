@@ -1,5 +1,5 @@
 import { type Text, text } from "../timing/index.ts";
-import { lasting, localTime, quoting, quotingError, type Reason, sentences } from "./reason.ts";
+import { lasting, quoting, quotingError, type Reason, sentences, shortTime } from "./reason.ts";
 import { attemptsOf, type Run, type SkipReason, type Trigger } from "./run.ts";
 
 // What became of one run.
@@ -13,7 +13,7 @@ const HOW: Partial<Record<Trigger, Text>> = {
 export function runReason(run: Run, zone: string): Reason {
   const about = { run_id: run.id, due_at: run.due_at };
   const [first] = attemptsOf(run);
-  const due = localTime(zone, run.due_at);
+  const due = shortTime(zone, run.due_at);
   const name = text(`Run #${run.id}, due at ${due},`, `Запуск #${run.id}, назначенный на ${due},`);
   const tell = (code: Reason["code"], { en, ru }: Text): Reason => ({
     code,
@@ -29,12 +29,12 @@ export function runReason(run: Run, zone: string): Reason {
     return tell("skipped", text(`never started: it ${en}`, `так и не начался: он ${ru}`));
   }
   if (!first) {
-    const start = localTime(zone, run.start_at);
+    const start = shortTime(zone, run.start_at);
     const later = text(`It may start from ${start}.`, `Он может начаться с ${start}.`);
     const waiting = text("has not started yet.", "ещё не начался.");
     return tell("pending", sentences(waiting, run.start_at > run.due_at ? later : null));
   }
-  const [started, how, end] = [localTime(zone, first.started_at), HOW[run.trigger], outcome(run, zone)];
+  const [started, how, end] = [shortTime(zone, first.started_at), HOW[run.trigger], outcome(run, zone)];
   const where = text(`${how?.en ?? ""} on "${first.instance}"`, `${how?.ru ?? ""} на «${first.instance}»`);
   return {
     code: "ran",
@@ -67,7 +67,7 @@ export function outcome(run: Run, zone: string): Text {
       return text(`was cancelled${by ? ` by ${by}` : ""}.`, `был отменён${by ? ` (${by})` : ""}.`);
     }
     case "retrying": {
-      const next = localTime(zone, run.start_at);
+      const next = shortTime(zone, run.start_at);
       return text(`failed${error} The next attempt is at ${next}.`, `не удался${error} Следующая попытка — ${next}.`);
     }
     case "awaiting":

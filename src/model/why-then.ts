@@ -4,7 +4,7 @@ import { type Era, firstTick, modeAt } from "./eras.ts";
 import type { ScheduleEvent } from "./event.ts";
 import { DAY_MS } from "./fields.ts";
 import { timingOf } from "./plan.ts";
-import { localTime, type Reason, sentences, stopped } from "./reason.ts";
+import { type Reason, sentences, shortTime, stopped } from "./reason.ts";
 import type { Run } from "./run.ts";
 import type { Schedule } from "./schedule.ts";
 import { ON_START, obstacles, type Present, untaken } from "./why-now.ts";
@@ -65,9 +65,9 @@ function deduce(past: Past, present: Present): Reason[] {
   const { at, schedule, ticks } = subjectOf(past);
   const { now, cursor } = present;
   const zone = present.schedule.definition.timezone;
-  const time = localTime(zone, at);
+  const time = shortTime(zone, at);
   if (!schedule) {
-    const created = localTime(zone, present.schedule.created_at);
+    const created = shortTime(zone, present.schedule.created_at);
     const words = text(
       `It did not exist yet: it was created at ${created}. To run it for earlier ticks, use backfill.`,
       `Расписания ещё не было: оно создано ${created}. Выполнить его за прошлые даты можно через backfill.`,
@@ -89,7 +89,7 @@ function deduce(past: Past, present: Present): Reason[] {
       ? [untaken(zone, at)]
       : say("pending", `The tick at ${time} is still to come.`, `Срабатывание ${time} ещё впереди.`);
   if (at < past.pruned_before) {
-    const kept = localTime(zone, past.pruned_before);
+    const kept = shortTime(zone, past.pruned_before);
     return say(
       "history_pruned",
       `There was a tick at ${time}, but history before ${kept} has been cleaned up. To keep more, raise "days" in the cleanup schedule.`,
@@ -119,7 +119,7 @@ function missedTick(
   was: Schedule,
   present: Present,
 ): Reason {
-  const time = (at: number): string => localTime(present.schedule.definition.timezone, at);
+  const time = (at: number): string => shortTime(present.schedule.definition.timezone, at);
   const [due, noticed] = [time(tick), time(event.at)];
   const cause =
     REFUSALS[refused?.reason ?? ""] ??
@@ -149,7 +149,7 @@ function missedTick(
 }
 
 function movedByClockChange(zone: string, { from, skipped }: Moment): Reason {
-  const time = localTime(zone, from);
+  const time = shortTime(zone, from);
   const gap = text(
     `There is no ${skipped}; the first tick after the gap is at ${time}.`,
     `Времени ${skipped} не существует; первое срабатывание после перевода — ${time}.`,
@@ -162,7 +162,7 @@ function noTick(schedule: Schedule, { from, to, skipped }: Moment, zone: string)
   if (definition.kind === "on_start") return ON_START;
   const timing = timingOf(schedule);
   const near = [timing.previous(from), timing.next(from)].flatMap((tick) =>
-    tick === null || tick <= schedule.created_at ? [] : localTime(zone, tick),
+    tick === null || tick <= schedule.created_at ? [] : shortTime(zone, tick),
   );
   const nearest = [
     text("It has no ticks at all.", "Срабатываний нет вообще."),
@@ -173,7 +173,7 @@ function noTick(schedule: Schedule, { from, to, skipped }: Moment, zone: string)
   const bare = timingOf({ definition: { ...definition, window_start: null, window_end: null }, state }).next(from - 1);
   const at = bare !== null && bare < to ? bare : from;
   const code = explainInstant(definition, { anchor: state.anchor ?? null, rows: state.rows }, at);
-  const time = skipped ?? localTime(zone, at);
+  const time = skipped ?? shortTime(zone, at);
   if (code === "outside_window") {
     const window = `${definition.window_start}–${definition.window_end}`;
     const words = text(

@@ -70,6 +70,7 @@ const MIGRATIONS: Migration[] = [
 
       create table ${s}last_runs (
         schedule_id ${int} primary key, run_id ${int} not null, duration_ms ${int} not null, status text not null);
+      create index last_runs_failed on ${s}last_runs (schedule_id) where status in ('error', 'timeout');
 
       create table ${s}run_stats (
         bucket ${int} not null, status text not null, salt ${int} not null, runs ${int} not null,

@@ -63,7 +63,8 @@ export async function failedLastRuns(db: Db, limit: number): Promise<Some<number
   const failed = db.q
     .selectFrom("last_runs")
     .innerJoin("schedules", "schedules.id", "last_runs.schedule_id")
-    .where("status", "in", ["error", "timeout"])
+    // Word for word as in the index.
+    .where(sql<SqlBool>`status in ('error', 'timeout')`)
     .where("mode", "=", "active")
     .where(({ exists, not, selectFrom }) =>
       not(exists(selectFrom("live_runs").select("live_runs.id").whereRef("live_runs.id", "=", "run_id"))),
