@@ -20,6 +20,8 @@ import { lockKeys, upsert } from "./upsert.ts";
 
 /** The name under which the changes that served files make are audited. */
 const ACTOR = "file";
+/** Bounds the memory that rows and audit entries take, and lets heartbeats in between. */
+const BATCH = 2000;
 
 export interface Applied {
   created: number;
@@ -130,10 +132,13 @@ async function applyPart(engine: Engine, tx: Tx, part: Part, applied: Applied): 
     stored.holders.set(each.definition.key, each);
 
   if (schedules.some((each) => each.definition.script_id === CLEANUP)) await replaceBuiltInCleanup(engine, tx, ACTOR);
-  const entries = schedules.map((each) => ({ definition: each.definition, source: sourceOf(each) }));
-  for (const { action } of await upsert(engine, tx, ACTOR, entries, owner, stored.holders)) {
-    if (action === "create") applied.created++;
-    if (action === "update") applied.updated++;
+  for (let from = 0; from < schedules.length; from += BATCH) {
+    const batch = schedules.slice(from, from + BATCH);
+    const entries = batch.map((each) => ({ definition: each.definition, source: sourceOf(each) }));
+    for (const { action } of await upsert(engine, tx, ACTOR, entries, owner, stored.holders)) {
+      if (action === "create") applied.created++;
+      if (action === "update") applied.updated++;
+    }
   }
 }
 

@@ -33,6 +33,13 @@ describe.each(ENGINES)("a served file on %s", (kind) => {
     await expect(app.scripts.get("tell")).rejects.toMatchObject({ kind: "not_found" });
   });
 
+  test("is stored whole when it is larger than a batch", async () => {
+    const app = await openInstance(kind);
+    const file = yamlOf(Object.fromEntries(Array.from({ length: 2001 }, (_, index) => [`job-${index}`, "0 0 1 1 *"])));
+    expect((await app.serveYaml(file)).created).toBe(2001);
+    expect((await app.schedules.get("job-2000")).next_at).toBe("2028-01-01T00:00:00.000Z");
+  });
+
   test("soft-deletes what leaves, and gives its history back when it returns", async () => {
     const app = await openInstance(kind);
     await app.serveYaml(yamlOf({ a: HOURLY, b: "0 0 * * *" }));

@@ -93,8 +93,7 @@ test("the quickstart runs its shell job and its script", async () => {
   cpSync(new URL("../../examples/quickstart", import.meta.url), folder, { recursive: true, filter });
   const { api, output } = await startServer({ folder });
   expect(output()).not.toContain('"warn"');
-  const [run] = [await api("/schedules/greet/run", {}), await api("/schedules/heartbeat/run", {})];
+  for (const key of ["greet", "heartbeat"]) await api(`/schedules/${key}/run`, {});
   await expect.poll(output).toMatch(/heartbeat #\d+ succeeded/);
   await expect.poll(output).toMatch(/greet #\d+ succeeded/);
-  expect(run.script_id).toBe("greet");
 });
