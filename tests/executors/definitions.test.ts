@@ -1,5 +1,5 @@
+import { load } from "js-yaml";
 import { expect, test } from "vitest";
-import { parse } from "yaml";
 import type { TickwellError } from "../../src/model/errors.ts";
 import { parseExpression } from "../../src/model/expressions.ts";
 import { checkParams, findCycle, parseScript } from "../../src/model/script-check.ts";
@@ -54,7 +54,7 @@ test.each([
   [steps(nested(17)), /16 deep/],
   [steps(Array(1001).fill("{run: a}").join()), /1000 steps/],
 ])("refused definition %#", (yaml, complaint) => {
-  expect(complaints(() => parseScript(parse(yaml)))).toEqual([expect.stringMatching(complaint)]);
+  expect(complaints(() => parseScript(load(yaml)))).toEqual([expect.stringMatching(complaint)]);
 });
 
 test.each([
@@ -65,7 +65,7 @@ test.each([
   http('params: {$schema: "http://json-schema.org/draft-07/schema#", properties: {a: {items: [{format: email}]}}}'),
   steps(`{run: a-b}, {run: a-b}, {if: "truthy(steps['a-b'].result)", else: []}, ${nested(16)}`),
 ])("accepted definition %#", (yaml) => {
-  expect(parseScript(parse(yaml))).toEqual(parse(yaml));
+  expect(parseScript(load(yaml))).toEqual(load(yaml));
 });
 
 test.each([

@@ -1,13 +1,13 @@
 import { once } from "node:events";
+import { load } from "js-yaml";
 import { expect, test } from "vitest";
-import { parse } from "yaml";
 import { SkipRun, TransientError } from "../../src/executors/index.ts";
 import type { ScriptContext } from "../../src/model/script.ts";
 import { freshDatabase } from "../support/databases.ts";
 import { startHttp } from "../support/http.ts";
 import { failure, RUN_ID, setEnv, setup, shell } from "./harness.ts";
 
-const steps = (yaml: string, more = {}) => ({ type: "steps", steps: parse(yaml), ...more });
+const steps = (yaml: string, more = {}) => ({ type: "steps", steps: load(yaml), ...more });
 const SCRIPTS = {
   say: { run: ({ params, log }: ScriptContext) => log(params.it) },
   echo: { run: ({ params }: ScriptContext) => params },

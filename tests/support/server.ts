@@ -9,6 +9,8 @@ import { scratch } from "./databases.ts";
 export const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
 export interface ServerOptions {
+  /** The program. Default: the checkout's. */
+  main?: string;
   /** Files and flags. The port is 0 unless they name one. */
   args?: string[];
   /** Its current folder, and its HOME. Default: an empty one. */
@@ -40,7 +42,7 @@ export function spawnServer({ args = [], folder = scratch(), database, ...option
     ...(data_dir ? ["--data-dir", data_dir] : []),
     ...(database ? ["--database", database] : []),
   ];
-  const child = spawn(process.execPath, [MAIN, "serve", ...args, ...flags], { cwd: folder, env });
+  const child = spawn(process.execPath, [options.main ?? MAIN, "serve", ...args, ...flags], { cwd: folder, env });
   let output = "";
   for (const stream of [child.stdout, child.stderr])
     stream.setEncoding("utf8").on("data", (chunk) => {
