@@ -30,7 +30,7 @@ export interface Form<T> {
   text(name: keyof T & string): Bound<string, Typed>;
 }
 
-export const isWithin = (path: string, field: string): boolean => path === field || path.startsWith(`${field}.`);
+const isWithin = (path: string, field: string): boolean => path === field || path.startsWith(`${field}.`);
 
 export const complaintAbout = (error: Error | null, field: string): string | undefined =>
   error instanceof ApiError ? error.errors.find((each) => isWithin(each.field, field))?.message : undefined;

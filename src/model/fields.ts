@@ -4,7 +4,7 @@ import { saying } from "./validate.ts";
 
 // The small pieces that several schemas are made of.
 
-export const MAX_PARAMS_BYTES = 64 * 1024;
+const MAX_PARAMS_BYTES = 64 * 1024;
 export const DAY_MS = 86_400_000;
 const TEN_YEARS = 10 * 366 * 86_400;
 const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/;

@@ -12,7 +12,7 @@ const MAX_NAMES = 10;
 export const count = (number: number, noun: string): string =>
   `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
-export function shortPath(path: string): string {
+function shortPath(path: string): string {
   const near = relative(".", path);
   return near && !near.startsWith("..") ? near : path;
 }

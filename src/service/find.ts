@@ -31,7 +31,7 @@ export async function lockExisting(tx: Tx, given: Reference): Promise<Locked> {
   return locked;
 }
 
-export const deleted = ({ definition: { name } }: Schedule): TickwellError =>
+const deleted = ({ definition: { name } }: Schedule): TickwellError =>
   conflict("deleted", text(`"${name}" is deleted. Restore it first.`, `«${name}» удалено. Сначала восстановите его.`));
 
 export async function findRun(db: Db, given: Reference): Promise<Run | undefined> {

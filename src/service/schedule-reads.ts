@@ -22,7 +22,7 @@ export async function getSchedule(context: Context, reference: Reference): Promi
 }
 
 /** The scripts and placements in use that nothing can serve. */
-export async function breakage({ engine: { store, catalog } }: Context): Promise<lists.Breakage> {
+async function breakage({ engine: { store, catalog } }: Context): Promise<lists.Breakage> {
   const [scripts, placements] = await Promise.all([scheduleValues(store, "script_id"), lists.placementsInUse(store)]);
   return {
     scripts: scripts.filter((id) => catalog.missingEverywhere(id)),

@@ -3,7 +3,7 @@ import { cadenceOf } from "../timing/index.ts";
 import type { Db, Tx } from "./db.ts";
 import type { ScheduleRow } from "./tables.ts";
 
-export const SCHEDULE_COLUMNS = [
+const SCHEDULE_COLUMNS = [
   "schedules.id",
   "schedules.uuid",
   "schedules.version",
@@ -15,7 +15,7 @@ export const SCHEDULE_COLUMNS = [
   "schedules.deleted_at",
 ] as const;
 
-export const readSchedule = (row: Pick<ScheduleRow, keyof Schedule>): Schedule => ({
+const readSchedule = (row: Pick<ScheduleRow, keyof Schedule>): Schedule => ({
   id: row.id,
   uuid: row.uuid,
   version: row.version,

@@ -13,7 +13,7 @@ export class TimingError extends Error {
 }
 
 /** A value as a message shows it: short, whatever was sent. */
-export function quote(value: unknown): string {
+function quote(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
   if (Array.isArray(value)) return value.length ? "[…]" : "[]";
   return typeof value === "object" && value !== null ? "{…}" : String(value);

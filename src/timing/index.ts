@@ -10,7 +10,7 @@ export { previewTiming } from "./preview.ts";
 export { maskFromRow, readQueryRows } from "./query.ts";
 export { graceMs, settleTicks } from "./settle.ts";
 export { KINDS, type Kind, MISSED_POLICIES, type MissedPolicy, type QueryRow, type TimingSpec } from "./spec.ts";
-export { LANGUAGES, type Language, type Text, text } from "./text.ts";
+export { type Language, type Text, text } from "./text.ts";
 export { parseDuration } from "./units.ts";
 export { timingWarnings } from "./warnings.ts";
 export { canonicalZone, formatLocal, fromLocal, hostZone, offsetAt, ZONE_RULES_VERSION, zoneNames } from "./zones.ts";

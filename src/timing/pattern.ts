@@ -48,7 +48,7 @@ export function cronPattern(expression: string): Pattern {
   };
 }
 
-export function maskPattern(mask: Preset): Pattern {
+function maskPattern(mask: Preset): Pattern {
   const given = UNITS.filter((unit) => mask[unit]);
   // Weekdays are no smaller than days.
   const smallest = given.at(-1) === "weekdays" && mask.days ? "days" : given.at(-1);
