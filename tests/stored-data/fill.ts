@@ -1,0 +1,82 @@
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { TransientError } from "../../src/index.ts";
+import { openTestScheduler } from "../../src/library/test-scheduler.ts";
+import { Configuration } from "../../src/server/configuration.ts";
+import { Served } from "../../src/server/served.ts";
+import { signIn } from "../../src/service/sessions.ts";
+import { OPTIONS, USER } from "./contents.ts";
+
+const TIMINGS = {
+  interval: { every_minutes: 5 },
+  daily: { time: "12:02" },
+  weekly: { time: "09:00", weekdays: [1, 5] },
+  monthly: { time: "09:00", days: [1, "last"] },
+  cron: { cron: "30 2 * * *" },
+  mask: { days: "/3", hours: "2", minutes: "30" },
+  query: { connection: "shop", sql: "select 7 as Hour" },
+  once: { at: "2027-01-15T11:20:00Z" },
+  on_start: {},
+};
+
+const FILE = `
+name: shop
+scripts:
+  sync: { type: http, url: "https://crm.example.com/sync" }
+schedules:
+  from-a-file: { cron: "0 6 * * *", script_id: note }
+`;
+
+/** Gives a scheduler in the middle of its work, with something in every table. It writes to the current folder. */
+export async function fill(database: string) {
+  const { scheduler: s, engine } = await openTestScheduler({
+    ...OPTIONS,
+    database,
+    now: "2027-01-15T11:00:00Z",
+    cleanup: true,
+  });
+  s.script("note", ({ params }) => params.kind);
+  s.script("hang", ({ signal }) => once(signal, "abort"));
+  s.script("call", {
+    breaker: { key: "billing", failures: 1, cooldown_seconds: 600 },
+    run() {
+      // A real stack would name the folder of the checkout.
+      throw Object.assign(new TransientError("Billing is away."), { stack: "TransientError: Billing is away." });
+    },
+  });
+  await s.scripts.create({ id: "greet", type: "shell", command: `echo "It's a log: привет"` });
+  await s.scripts.create({ id: "month-end", type: "steps", steps: [{ run: "greet" }, { run: "note" }] });
+  await s.alerts.create({ on: ["failed", "recovered"], run: "note" });
+
+  await s.roles.create({ name: "deployer", permissions: ["view", "run"] });
+  await s.users.create({ ...USER, role: "deployer" });
+  await signIn({ engine }, USER);
+  const { token } = await s.tokens.create({ name: "monitor", permissions: ["view"] });
+
+  for (const [kind, preset] of Object.entries(TIMINGS))
+    await s.schedule({ key: kind, kind, preset, timezone: "Europe/Berlin", script_id: "note", params: { kind } });
+  await s.schedule([
+    { key: "steps", cron: "1 11 * * *", script_id: "month-end", tags: ["billing"], comment: "Закрытие месяца" },
+    { key: "failing", cron: "1 11 * * *", command: "echo No disk >&2; exit 3", retry_limit: 1 },
+    { key: "retrying", cron: "4 11 * * *", script_id: "call", retry_limit: 1, retry_delay_seconds: 900 },
+    { key: "held", cron: "5 11 * * *", script_id: "call" },
+    { key: "running", cron: "6,7 11 * * *", script_id: "hang" },
+    { key: "paused", every: "1h", script_id: "note" },
+    { key: "inactive", every: "1h", script_id: "note", is_active: false },
+    { key: "deleted", every: "1h", script_id: "note" },
+  ]);
+  await s.schedules.update("cron", { name: "Nightly report" });
+  await s.schedules.pause("paused", { note: "Until the audit ends" });
+  await s.schedules.delete("deleted");
+  await s.enqueue({ script_id: "note", start_at: "2027-01-15T11:15:00Z", dedupe_key: "later" });
+  await s.start();
+
+  writeFileSync("tickwell.yaml", FILE);
+  const configuration = new Configuration(["tickwell.yaml"], { timezone: "UTC" }, {});
+  await new Served(engine, configuration, { ...engine.settings, database }).apply(await configuration.read());
+  engine.catalog.connections = OPTIONS.connections;
+
+  await s.clock.advance("330s");
+  await s.clock.advance("2m", { wait: false });
+  return { scheduler: s, token };
+}

@@ -1,0 +1,56 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import Database from "better-sqlite3";
+import { describe, expect, test } from "vitest";
+import { VERSION } from "../../src/model/version.ts";
+import { ENGINES, freshDatabase, queryPostgres } from "../support/databases.ts";
+import { openScheduler } from "../support/scheduler.ts";
+import { contentsOf, OPTIONS, USER } from "./contents.ts";
+
+const FIXTURES = join(import.meta.dirname, "fixtures");
+const versions = readdirSync(FIXTURES);
+
+test("this version has a fixture; `npm run fixture` makes it", () => {
+  expect(versions).toContain(VERSION);
+});
+
+describe.each(versions.flatMap((version) => ENGINES.map((kind) => [version, kind])))("%s on %s", (version, kind) => {
+  const read = (extension: string) => readFileSync(join(FIXTURES, version, `${kind}.${extension}`), "utf8");
+  const { now, token, contents } = JSON.parse(read("json"));
+
+  async function open() {
+    const database = await freshDatabase(kind);
+    if (kind === "sqlite") new Database(database).exec(`begin; ${read("sql")} commit`).close();
+    else await queryPostgres(database, read("sql"));
+    const s = await openScheduler(kind, { ...OPTIONS, database, now });
+    for (const id of ["note", "hang", "call"]) s.script(id, () => {});
+    return s;
+  }
+
+  test("opens whole", async () => {
+    expect(await contentsOf(await open())).toMatchObject(contents);
+  });
+
+  test("its password and its token still work", async () => {
+    const { url } = await (await open()).listen({ port: 0 });
+    const session = async (request: RequestInit) => (await fetch(`${url}/api/v1/session`, request)).json();
+    expect(await session({ method: "POST", body: JSON.stringify(USER) })).toMatchObject({ role: "deployer" });
+    expect(await session({ headers: { authorization: `Bearer ${token}` } })).toMatchObject({ name: "token:monitor" });
+  });
+
+  test("scheduling goes on: no tick is lost or repeated, unfinished runs end, and ids are new", async () => {
+    const s = await open();
+    await s.start();
+    await s.clock.advance("15m");
+    const outline = (key: string) => s.outline({ schedule_id: key });
+    expect(await outline("interval")).toEqual(["05", "10", "15", "20"].map((minute) => `11:${minute}:00 success`));
+    expect(await outline("once")).toEqual(["11:20:00 success"]);
+    expect(await outline("retrying")).toEqual(["11:04:00 success"]);
+    expect(await outline("held")).toEqual(["11:05:00 success"]);
+    expect(await outline("running")).toEqual(["11:06:00 error", "11:07:00 skipped overlap"]);
+    expect(await s.history({ status: "queued,running,retrying,paused" })).toEqual([]);
+
+    const { id } = await s.schedule({ key: "new", every: "1h", script_id: "note" });
+    expect(id).toBeGreaterThan(Math.max(...[...contents.schedules, ...contents.deleted].map((each) => each.id)));
+  });
+});
