@@ -50,7 +50,9 @@ export function duration(ms: number): string {
 export function relative(at: number, now: number): string {
   const distance = Math.abs(at - now);
   if (distance < (at > now ? 1000 : 5000)) return t("now");
-  return t(at > now ? "in" : "ago", { span: span(distance, 1) });
+  // "1 d" would hide most of a second day.
+  const length = distance < 2 * DAY && distance >= DAY ? t("h", { n: Math.floor(distance / HOUR) }) : span(distance, 1);
+  return t(at > now ? "in" : "ago", { span: length });
 }
 
 export type Instant = string | number;

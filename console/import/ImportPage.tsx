@@ -18,7 +18,15 @@ import { toast } from "../ui/toasts.tsx";
 import { Plan } from "./Plan.tsx";
 import { formatName, t } from "./words.ts";
 
-const BLANK = { content: "", name: "crontab", format: "", timezone: "", fallback_script: "", activate: false };
+const BLANK = {
+  content: "",
+  name: "crontab",
+  format: "",
+  timezone: "",
+  user: "",
+  fallback_script: "",
+  activate: false,
+};
 const EXAMPLE = "# Nightly backup\n30 2 * * * /usr/local/bin/backup.sh";
 
 const importFile = (values: Partial<typeof BLANK>, dry_run: boolean): Promise<ImportView> =>
@@ -51,10 +59,10 @@ function Importer(): ReactNode {
     toast(t("imported", { count: (await importFile(values, false)).schedules.length }));
     await navigate({ to: "/schedules", search: { sort: "-updated_at" } });
   });
-  const { content, name, format, timezone, fallback_script, activate } = form.values;
+  const { content, name, format, timezone, user, fallback_script, activate } = form.values;
   const typed = useMemo(
-    () => ({ content, name, format, timezone, fallback_script }),
-    [content, name, format, timezone, fallback_script],
+    () => ({ content, name, format, timezone, user, fallback_script }),
+    [content, name, format, timezone, user, fallback_script],
   );
   const [file] = useDebouncedValue(typed, 300);
   const enabled = file.content.trim() !== "";
@@ -95,7 +103,7 @@ function Importer(): ReactNode {
           take(event.dataTransfer.files[0]);
         }}
       />
-      <div className="fields thirds stacking">
+      <div className="fields flowing">
         <TextInput {...form.text("name")} label={t("fileName")} />
         <NativeSelect
           data={[{ value: "", label: t("byName") }, ...formatName.choices]}
@@ -103,8 +111,10 @@ function Importer(): ReactNode {
           label={t("format")}
         />
         <ZoneInput placeholder={usualZone} {...form.field("timezone")} />
-        {(format === "bgerp" || name.endsWith(".properties")) && (
+        {format === "bgerp" || name.endsWith(".properties") ? (
           <TextInput {...form.text("fallback_script")} label={t("fallback")} />
+        ) : (
+          <TextInput {...form.text("user")} />
         )}
       </div>
       {enabled && plan.error && <Refusal error={plan.error} />}

@@ -24,7 +24,7 @@ function Figures({ counts: { schedules, runs, last_24_hours: ended } }: Pick<Ove
     {
       name: t("running"),
       value: runs.running + runs.awaiting,
-      note: waiting > 0 && t("waiting", { count: waiting, n: number(waiting) }),
+      note: waiting > 0 && `· ${t("waiting", { count: waiting, n: number(waiting) })}`,
       link: { to: "/runs", search: { tab: "running" } },
     },
     { name: t("succeeded"), value: ended.success, link: { to: "/runs", search: { tab: "succeeded" } } },

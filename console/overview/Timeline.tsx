@@ -82,7 +82,7 @@ export function Timeline({ timeline, now }: { timeline: Data; now: string }): Re
               {busiest.upcoming > 1 && <p className="muted">{t("busiest", { time: clock(busiest.at) })}</p>}
               {estimated && <p className="muted">{t("estimated")}</p>}
             </div>
-            <Bars label={t("timeline")} bars={bars} say={number} height={84} />
+            <Bars label={t("timeline")} bars={bars} height={84} />
           </div>
           <ul className="lanes">
             {shown.map((lane) => (

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { OverviewView } from "../../src/model/insight-views.ts";
-import { day, duration, number } from "../i18n/format.ts";
+import { day, duration } from "../i18n/format.ts";
 import { statusName } from "../i18n/terms.ts";
 import { type Bar, Bars, type Part } from "../ui/Bars.tsx";
 import { Section } from "../ui/Page.tsx";
@@ -27,12 +27,12 @@ export function Trends({ days }: Pick<OverviewView, "days">): ReactNode {
     <div className="halves">
       <Section title={t("outcomes")}>
         <div className="card padded">
-          <Bars label={t("outcomes")} say={number} bars={bars((each) => ({ parts: outcomeParts(each) }))} />
+          <Bars label={t("outcomes")} bars={bars((each) => ({ parts: outcomeParts(each) }))} />
         </div>
       </Section>
       <Section title={t("lateness")}>
         <div className="card padded">
-          <Bars label={t("lateness")} say={duration} bars={lateness} />
+          <Bars label={t("lateness")} timed bars={lateness} />
         </div>
       </Section>
     </div>

@@ -24,7 +24,6 @@ export function linesOf(output: string): Piece[][] {
 
 export function Line({ pieces, mark = "" }: { pieces: Piece[]; mark?: string }): ReactNode {
   return pieces.map(({ text, className }, at) => (
-    // biome-ignore lint/suspicious/noArrayIndexKey: output is only ever appended to
     <span key={at} className={className}>
       <Marked text={text} part={mark} />
     </span>

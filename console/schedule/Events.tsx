@@ -18,10 +18,10 @@ const TONES: Partial<Record<EventView["type"], Tone>> = {
   paused: "warn",
 };
 
-function Sentence({ type, message, run_id }: EventView): ReactNode {
+function Sentence({ message, run_id }: EventView): ReactNode {
   return (
     <span className="wrap">
-      <Chip tone={TONES[type]}>{eventName(type)}</Chip> {message}{" "}
+      {message}{" "}
       {run_id !== null && (
         <Link to={`/runs/${run_id}`} className="link nowrap">
           {common("run", { id: run_id })}
@@ -40,8 +40,14 @@ export function Events({ schedule: { id, timezone } }: { schedule: ScheduleView 
           rowKey={(_, index) => index}
           empty={<Empty icon={ListChecks} title={t("noEvents")} hint={t("noEventsHint")} />}
           columns={[
-            { title: t("when"), width: 160, cell: ({ at }) => <Moment at={at} zone={timezone} /> },
-            { title: t("event"), cell: (event) => <Sentence {...event} /> },
+            { title: t("when"), width: 140, cell: ({ at }) => <Moment at={at} zone={timezone} /> },
+            {
+              title: t("event"),
+              width: 120,
+              className: "wide",
+              cell: ({ type }) => <Chip tone={TONES[type]}>{eventName(type)}</Chip>,
+            },
+            { title: t("what"), cell: (event) => <Sentence {...event} /> },
           ]}
         />
       )}

@@ -4,7 +4,7 @@ import { Activity } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RunView, ScheduleView } from "../../src/model/views.ts";
 import { useFeed } from "../api/queries.ts";
-import { clock, DAY, dateTime, day, duration, epoch } from "../i18n/format.ts";
+import { clock, DAY, dateTime, day, epoch } from "../i18n/format.ts";
 import { statusName } from "../i18n/terms.ts";
 import { RunTable } from "../runs/RunTable.tsx";
 import { INLINE } from "../scripts/label.ts";
@@ -30,7 +30,7 @@ function Durations({ runs }: { runs: RunView[] }): ReactNode {
       open: () => navigate({ to: `/runs/${id}` }),
     }),
   );
-  return bars.length > 1 && <Bars label={t("durations")} bars={bars} say={duration} height={72} />;
+  return bars.length > 1 && <Bars label={t("durations")} bars={bars} timed height={72} />;
 }
 
 export function History({ schedule: { id, script_id, timezone } }: { schedule: ScheduleView }): ReactNode {

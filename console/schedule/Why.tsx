@@ -5,9 +5,9 @@ import type { WhyCode, WhyView } from "../../src/model/insight-views.ts";
 import type { ScheduleSnapshot } from "../../src/model/views.ts";
 import { useResource } from "../api/queries.ts";
 import { common } from "../i18n/common.ts";
-import { fromLocalInput, toLocalInput } from "../i18n/format.ts";
+import { dateTime, elsewhere, fromLocalInput, toLocalInput } from "../i18n/format.ts";
 import { useFilters } from "../ui/filters.tsx";
-import { type Tone, ToneIcon } from "../ui/Status.tsx";
+import { type Tone, ToneIcon, toneOf } from "../ui/Status.tsx";
 import { t } from "./words.ts";
 
 const TONES: Partial<Record<WhyCode, Tone>> = {
@@ -32,12 +32,17 @@ function Sentence({ tone, children }: { tone: Tone; children: ReactNode }): Reac
   );
 }
 
-function Answer({ id, at }: { id: number; at?: string }): ReactNode {
+function Answer({ schedule: { id, timezone, last_run }, at }: { schedule: ScheduleSnapshot; at?: string }): ReactNode {
   const { data, error } = useResource<WhyView>(`schedules/${id}/why`, { at });
   if (!data) return error ? <Sentence tone="bad">{error.message}</Sentence> : <p className="sentence" />;
-  return data.reasons.map(({ code, message, run_id }) => (
-    <Sentence key={message} tone={TONES[code] ?? "quiet"}>
+  // Nothing may be in the way of the next tick, and the sentence still be about a run that failed.
+  const failed = last_run && toneOf(last_run.status) === "bad" ? last_run.id : undefined;
+  return data.reasons.map(({ code, message, run_id, due_at }) => (
+    <Sentence key={message} tone={run_id === failed ? "bad" : (TONES[code] ?? "quiet")}>
       {message}{" "}
+      {due_at && elsewhere(due_at, timezone) && (
+        <span className="muted">{t("yourTime", { time: dateTime(due_at) })} </span>
+      )}
       {run_id !== null && (
         <Link to={`/runs/${run_id}`} className="link nowrap">
           {common("run", { id: run_id })}
@@ -47,7 +52,8 @@ function Answer({ id, at }: { id: number; at?: string }): ReactNode {
   ));
 }
 
-export function Why({ schedule: { id, warnings, script_missing } }: { schedule: ScheduleSnapshot }): ReactNode {
+export function Why({ schedule }: { schedule: ScheduleSnapshot }): ReactNode {
+  const { warnings, script_missing } = schedule;
   const [filters, setFilters] = useFilters();
   const at = fromLocalInput(filters.at ?? "");
   const [asking, setAsking] = useState(Boolean(at));
@@ -55,7 +61,7 @@ export function Why({ schedule: { id, warnings, script_missing } }: { schedule: 
     <div className="card why">
       <div className="why-now">
         <div className="stack tight grow">
-          <Answer id={id} />
+          <Answer schedule={schedule} />
           {/* The first warning about a missing script only repeats the answer. */}
           {warnings.slice(script_missing ? 1 : 0).map((warning) => (
             <Sentence key={warning} tone="warn">
@@ -77,7 +83,7 @@ export function Why({ schedule: { id, warnings, script_missing } }: { schedule: 
             onChange={(event) => setFilters({ at: fromLocalInput(event.currentTarget.value) })}
           />
           <div className="stack tight grow" aria-live="polite">
-            {at ? <Answer id={id} at={at} /> : <p className="sentence muted">{t("whyHint")}</p>}
+            {at ? <Answer schedule={schedule} at={at} /> : <p className="sentence muted">{t("whyHint")}</p>}
           </div>
         </div>
       )}

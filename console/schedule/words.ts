@@ -7,6 +7,8 @@ export const t = dictionary("schedule", {
     "Pick any past time to learn what happened then.",
     "Выберите любой момент в прошлом и узнайте, что тогда было.",
   ],
+  yourTime: ["In your time zone: {{time}}.", "По вашему времени: {{time}}."],
+  what: ["What happened", "Что произошло"],
   events: ["Events", "События"],
   changes: ["Changes", "Изменения"],
   details: ["Details", "Сведения"],

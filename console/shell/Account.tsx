@@ -39,7 +39,7 @@ export function Account(): ReactNode {
     <Menu position="top-start" width={200}>
       <Menu.Target>
         <button type="button" className="account" aria-label={t("account", { name })}>
-          <span className="avatar">{[...name][0]}</span>
+          <span className="avatar" data-initial={[...name][0]} />
           <span className="cut grow">{name}</span>
           <ChevronsUpDown />
         </button>

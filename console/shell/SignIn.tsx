@@ -1,8 +1,8 @@
 import { Button, TextInput, type TextInputProps } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
-import { Navigate, useLocation } from "@tanstack/react-router";
-import type { ReactNode } from "react";
+import { useLocation, useNavigate } from "@tanstack/react-router";
+import { type ReactNode, useEffect } from "react";
 import { post } from "../api/client.ts";
 import { ASK_ONCE } from "../api/queries.ts";
 import { chooseLanguage, LANGUAGES, language } from "../i18n/language.ts";
@@ -83,18 +83,21 @@ export function SignIn({
 /** Where a one-time link leads. */
 export function SignInPage(): ReactNode {
   const token = useLocation().hash;
-  const link = useQuery({
+  const { data, error } = useQuery({
     queryKey: ["link", token],
     queryFn: () => post("session", { token }),
     enabled: Boolean(token),
     ...ASK_ONCE,
   });
-  if (!token || link.isSuccess) return <Navigate to="/" replace />;
-  return link.error ? <SignIn notice={link.error.message} onEnter={goHome} /> : <Loading />;
+  const navigate = useNavigate();
+  useEffect(() => {
+    if (data) navigate({ to: "/", replace: true });
+  }, [data, navigate]);
+  return error || !token ? <SignIn notice={error?.message} onEnter={goHome} /> : <Loading />;
 }
 
 export function SetupPage(): ReactNode {
   const token = useLocation().hash;
-  if (!token) return <Navigate to="/" replace />;
+  if (!token) return <SignIn onEnter={goHome} />;
   return <Door first enter={(account) => post("setup", { ...account, token }).then(goHome)} />;
 }

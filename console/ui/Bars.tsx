@@ -1,4 +1,5 @@
 import { type PointerEvent, type ReactNode, useState } from "react";
+import { duration, HOUR, MINUTE, number } from "../i18n/format.ts";
 import type { Tone } from "./Status.tsx";
 
 export interface Part {
@@ -21,22 +22,27 @@ export interface Bar {
 interface BarsProps {
   label: string;
   bars: Bar[];
-  say: (value: number) => string;
+  /** Whether its values are milliseconds rather than counts. */
+  timed?: boolean;
   height?: number;
 }
 
 const total = (bar: Bar): number => bar.parts.reduce((sum, part) => sum + part.value, 0);
 
 /** A round figure at or above the largest value, whose half is round too. */
-function ceiling(most: number): number {
+function ceiling(most: number, timed?: boolean): number {
+  const unit = timed && [HOUR, MINUTE].find((each) => most > each);
+  if (unit) return unit * ceiling(most / unit);
+  if (timed && most > 40_000) return MINUTE;
   const power = 10 ** Math.floor(Math.log10(Math.max(most, 2)));
   return [2, 4, 6, 8, 10].map((step) => step * power).find((round) => round >= most) ?? most;
 }
 
 /** A bar chart. A hidden slider lets the arrow keys and a screen reader walk through it. */
-export function Bars({ label, bars, say, height = 112 }: BarsProps): ReactNode {
+export function Bars({ label, bars, timed, height = 112 }: BarsProps): ReactNode {
   const [index, setIndex] = useState<number | null>(null);
-  const top = ceiling(Math.max(...bars.map(total)));
+  const top = ceiling(Math.max(...bars.map(total)), timed);
+  const say = timed ? duration : number;
   const active = index === null ? undefined : bars[index];
   const parts = active?.parts.filter((part) => part.value > 0) ?? [];
   const position = (at: number): number => ((at + 0.5) / bars.length) * 100;

@@ -14,7 +14,7 @@ export function Dialog({ title, children }: { title: string; children: ReactNode
       onClose={closeDialog}
       closeOnClickOutside={false}
       size={480}
-      yOffset="12dvh"
+      yOffset="8dvh"
       radius="lg"
       padding="lg"
     >

@@ -1,10 +1,9 @@
 // A month in the shop's life, played through the real engine on a moved clock.
-import { setImmediate as turn } from "node:timers/promises";
-import { PermanentError } from "../../dist/index.js";
+import { PermanentError, TransientError } from "../../dist/index.js";
 import { apiFor } from "../../dist/library/api.js";
-import { TestClock } from "../../dist/library/test-clock.js";
-import { openTestScheduler } from "../../dist/library/test-scheduler.js";
+import { engineFor, schedulerOn } from "../../dist/library/scheduler.js";
 import { PERMISSIONS } from "../../dist/model/access.js";
+import { DemoClock } from "./clock.mjs";
 import { SCHEDULES } from "./schedules.mjs";
 import { registerJobs } from "./work.mjs";
 
@@ -16,35 +15,28 @@ export const actingAs = (engine, name) => apiFor({ engine, actor: { name, permis
 
 export async function playHistory(settings, world, { scripts, password }) {
   const midnight = new Date().setHours(0, 0, 0, 0);
-  const clock = new TestClock(midnight - 30 * DAY);
-  const until = (at) => clock.advance(at - clock.now(), { wait: false });
+  const clock = new DemoClock(midnight - 30 * DAY);
+  const until = (at) => clock.advance(at - clock.now());
   const ago = (days, hour) => midnight - days * DAY + hour * HOUR;
   let scheduler;
   let engine;
-  let asleep = 0;
 
-  world.hurried = true;
-  world.sleep = (ms) =>
-    new Promise((resolve) => {
-      asleep++;
-      clock.after(Math.round(ms), () => resolve(asleep--));
-    });
-  // Time stands still while any run does real work, and moves once they all merely wait for it.
-  clock.settlers.add(async () => {
-    const busy = () => engine.pool.attempts.size > asleep;
-    const was = busy();
-    while (busy()) await turn();
-    return was;
-  });
+  // No run may end in the future.
+  const atMost = (ms) => Math.min(ms, Date.now() - clock.now());
+  Object.assign(world, { hurried: true, sleep: (ms) => clock.sleep(atMost(ms)) });
   async function boot() {
     // Few slots, so that the jobs which pile up at night start a little late.
-    ({ scheduler, engine } = await openTestScheduler({ ...settings, concurrency: 5, clock }));
+    engine = await engineFor({ ...settings, concurrency: 4, lease_seconds: 86_400 }, { clock });
+    // Scratch data need not survive a power cut.
+    await engine.store.connection.query("pragma synchronous = off", []);
+    clock.engine = engine;
+    scheduler = schedulerOn(engine, {});
     registerJobs(scheduler, world);
     await scheduler.start();
   }
   async function shutDown() {
     engine.settings.scheduling = false;
-    while (engine.pool.attempts.size > 0) await until(clock.now() + 1000);
+    while (engine.pool.attempts.size > 0) await clock.advance(atMost(1000));
     await scheduler.stop();
   }
   const as = (name) => actingAs(engine, name);
@@ -84,7 +76,7 @@ export async function playHistory(settings, world, { scripts, password }) {
   // The missed night.
   await until(ago(4, 23.6));
   await shutDown();
-  await clock.jump(ago(3, 5.8) - clock.now(), { wait: false });
+  await clock.jump(ago(3, 5.8) - clock.now());
   await boot();
   await until(ago(3, 9.2));
   await as("on-call").schedules.run("uploads-backup");
@@ -93,7 +85,10 @@ export async function playHistory(settings, world, { scripts, password }) {
   await as("operator").schedules.pause("weekly-newsletter", { note: "Until the new template is approved" });
   await as("admin").schedules.create({ name: "Loyalty points", script_id: "loyalty/accrue", cron: "0 5 * * *" });
   world.broken.set("prices-furniture", new PermanentError('The price list has no column "sku"'));
-  await until(Date.now() - 3 * HOUR);
+  await until(Date.now() - 5 * HOUR);
+  world.broken.set("warehouse-orders", new TransientError("The warehouse refused the connection"));
+  await until(Date.now() - 1.2 * HOUR);
+  world.broken.delete("warehouse-orders");
   world.crm_down = true;
   await until(Date.now());
   await shutDown();

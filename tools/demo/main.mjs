@@ -7,7 +7,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { listen } from "../../dist/http/server.js";
 import { engineFor, schedulerOn } from "../../dist/library/scheduler.js";
-import { hostZone } from "../../dist/timing/index.js";
 import { actingAs, playHistory } from "./history.mjs";
 import { registerJobs, startService, storedScripts } from "./work.mjs";
 
@@ -16,7 +15,7 @@ const folder = mkdtempSync(join(tmpdir(), "tickwell-demo-"));
 process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit());
 
-const settings = { database: join(folder, "demo.db"), data_dir: folder, instance_id: "shop-1", timezone: hostZone() };
+const settings = { database: join(folder, "demo.db"), data_dir: folder, instance_id: "shop-1", log_level: "silent" };
 const password = randomBytes(6).toString("hex");
 const world = { broken: new Map(), crm_down: false };
 const scripts = storedScripts(await startService(world, () => world.crm_down), await startService(world, () => false));
@@ -25,7 +24,7 @@ console.log("Playing a month of history…");
 await playHistory(settings, world, { scripts, password });
 
 Object.assign(world, { hurried: false, sleep: (ms, signal) => sleep(ms, undefined, { signal }) });
-const engine = await engineFor({ ...settings, concurrency: 20, log_level: "silent" });
+const engine = await engineFor({ ...settings, concurrency: 20, http: true });
 const scheduler = schedulerOn(engine, {});
 registerJobs(scheduler, world);
 await scheduler.start();

@@ -8,6 +8,7 @@ const cron = (expression) => ({ cron: expression });
 const every = (period) => ({ every: period });
 
 const RETRY = { retry_limit: 3, retry_delay_seconds: 120 };
+const PATIENT = { retry_limit: 20, retry_delay_seconds: 60, retry_max_delay_seconds: 600 };
 const CATCH_UP = { missed_policy: "last" };
 const report = (name, days) => ({ params: { report: name, days } });
 const supplier = (name) => ({ params: { supplier: name }, ...RETRY });
@@ -34,8 +35,8 @@ const ROWS = [
   ["Stock levels", "catalog/stock", every("30m"), { retry_limit: 1, retry_delay_seconds: 60 }],
   ["Store stock, opening hours", "catalog/stock", mask({ weekdays: "1-5", hours: "9-18", minutes: "15,45" }), RETRY],
   ["Exchange rates", "catalog/prices", cron("5 8,16 * * 1-5"), { ...supplier("bank"), timezone: "Europe/Berlin" }],
-  ["CRM contacts", "crm/sync", every("1h"), { params: { entity: "contacts" }, ...RETRY }],
-  ["CRM orders", "crm/sync", cron("30 * * * *"), { params: { entity: "orders" }, ...RETRY }],
+  ["CRM contacts", "crm/sync", every("1h"), { params: { entity: "contacts" }, ...PATIENT }],
+  ["CRM orders", "crm/sync", cron("30 * * * *"), { params: { entity: "orders" }, ...PATIENT }],
   ["Morning digest, Europe", "mail/digest", daily("08:00"), { ...RETRY, timezone: "Europe/Berlin" }],
   ["Morning digest, Americas", "mail/digest", daily("08:00"), { ...RETRY, timezone: "America/New_York" }],
   ["Morning digest, Asia", "mail/digest", daily("08:00"), { ...RETRY, timezone: "Asia/Singapore" }],

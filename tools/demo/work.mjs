@@ -70,8 +70,8 @@ export async function startService(world, isDown) {
   const server = createServer(async (request, response) => {
     request.resume();
     await world.sleep(200 + random() * 900);
-    response.writeHead(isDown() ? 503 : 200, { "content-type": "application/json" });
-    response.end(JSON.stringify(isDown() ? { error: "maintenance" } : { accepted: Math.ceil(random() * 200) }));
+    if (isDown()) response.writeHead(503).end();
+    else response.setHeader("content-type", "application/json").end(`{"accepted": ${Math.ceil(random() * 200)}}`);
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   server.unref();
