@@ -17,7 +17,7 @@ import type { Context } from "./context.ts";
 import { scheduleAt } from "./find.ts";
 import { cursorOf, pageRequest } from "./paging.ts";
 import { explainRun } from "./run-view.ts";
-import { readable } from "./schedule-view.ts";
+import { readable, readableTimingError } from "./schedule-view.ts";
 
 // What the scheduler decided, and what people changed.
 
@@ -47,11 +47,12 @@ export async function scheduleEvents(
     })),
     ...events.map((event) => {
       const missed = event.type === "missed";
+      const subject = event.reason === "bad_timing" ? readableTimingError(context, event.subject ?? "") : event.subject;
       const view: EventView = {
         type: event.type,
         at: iso(event.at),
         reason: event.reason,
-        message: describeEvent(event, definition.timezone)[language],
+        message: describeEvent({ ...event, subject }, definition.timezone)[language],
         due_at: isoOrNull(event.due_at),
         last_due_at: missed ? isoOrNull(event.until) : null,
         count: missed ? event.count : null,

@@ -26,6 +26,15 @@ export function readable<T extends Partial<ScheduleDefinition>>({ actor }: Conte
   return shown;
 }
 
+const HIDDEN_ERROR = text(
+  'Reading the error needs the permission "scripts".',
+  "Чтобы прочитать ошибку, нужно право «scripts».",
+);
+
+/** A database's error can quote the query. */
+export const readableTimingError = ({ actor, language }: Context, error: string): string =>
+  can(actor, "scripts") ? error : HIDDEN_ERROR[language];
+
 export const isUnknownPlacement = (catalog: Catalog, placement: Placement): boolean =>
   placementOf(placement) !== null && !catalog.leases.some((lease) => fits(placement, lease));
 
@@ -67,7 +76,7 @@ export async function viewSchedules(context: Context, schedules: Schedule[]): Pr
       anchor: isoOrNull(state.anchor),
       script_missing: catalog.missingEverywhere(definition.script_id) !== null,
       pin_unknown: isUnknownPlacement(catalog, definition),
-      timing_error: state.timing_error ?? null,
+      timing_error: state.timing_error ? readableTimingError(context, state.timing_error) : null,
       description: describeTiming(definition)[context.language],
       next_at: isoOrNull(cursors.get(id)?.next_at),
       last_run: summary(last.get(id)),

@@ -146,6 +146,13 @@ describe.each(ENGINES)("why, for now, on %s", (kind) => {
     const seen = [await viewer.schedules.why("job"), (await viewer.overview()).attention.items];
     expect(seen).toMatchObject([{ reasons: [{ code: "bad_timing" }] }, [{ kind: "bad_timing" }]]);
     expect(JSON.stringify(seen)).not.toContain("secret_plan");
+    for (const read of ["get", "events"]) {
+      expect(JSON.stringify(await s.schedules[read]("job"))).toMatch(/no such table: secret_plan/);
+      expect(JSON.stringify(await viewer.schedules[read]("job"))).not.toContain("secret_plan");
+    }
+    expect(await viewer.schedules.list({ state: "broken" })).toMatchObject({
+      items: [{ timing_error: 'Reading the error needs the permission "scripts".' }],
+    });
   });
 
   test("a clock that jumped back, until its remedy is taken", async () => {
