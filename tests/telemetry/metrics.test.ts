@@ -1,12 +1,14 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { ENGINES } from "../support/databases.ts";
 import { program } from "../support/debian.ts";
 import { startHttp } from "../support/http.ts";
-import { openApi } from "../support/http-api.ts";
+import { client, openApi } from "../support/http-api.ts";
+import { startPostgres } from "../support/postgres.ts";
 import { gate, HANGING } from "../support/scheduler.ts";
+import { startServer } from "../support/server.ts";
 
 const EXAMPLES = fileURLToPath(new URL("../../examples/prometheus/", import.meta.url));
 
@@ -68,6 +70,22 @@ describe.each(ENGINES)("metrics on %s", (kind) => {
     expect((await api.stranger.send("GET //metrics")).status).toBe(401);
     expect((await (await api.holding("view")).send("GET //metrics")).status).toBe(200);
   });
+});
+
+test("through a crash of the database the admin token reads them, and the log tells of it and of its end", async () => {
+  const postgres = await startPostgres();
+  onTestFinished(() => postgres.remove());
+  const server = await startServer({ database: postgres.url });
+  const stored = await server.api("/tokens", { name: "prometheus", permissions: ["view"] });
+  const scrape = (token: string) => client(server.url, { authorization: `Bearer ${token}` }).send("GET //metrics");
+
+  await postgres.crash();
+  const [admin, other] = [await scrape(server.token), await scrape(stored.token)];
+  await expect.poll(server.output).toMatch(/"level":"error".*Can't use PostgreSQL/);
+  await postgres.start();
+  expect([samples(admin.body).database_up, other.status]).toEqual([0, 503]);
+  await expect.poll(server.output).toContain("The database answers again");
+  await expect.poll(async () => samples((await scrape(server.token)).body).database_up).toBe(1);
 });
 
 test("the example rules are valid, and fire when they should", () => {
