@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { TickwellError, unavailable } from "../model/errors.ts";
 import { lockFile } from "../store/sqlite/lock.ts";
+import { isPostgresUrl } from "../store/store.ts";
 import { text } from "../timing/text.ts";
 import { writePrivately } from "./local.ts";
 
@@ -57,6 +58,19 @@ export class DataFolder {
 
   rememberLease(token: string): void {
     this.write("lease", token);
+  }
+
+  /** What the last server here used: a SQLite file's path, or a URL that only says "PostgreSQL". */
+  get database(): string | undefined {
+    const noted = this.read("database");
+    return noted && (isPostgresUrl(noted) ? noted : resolve(this.path, noted));
+  }
+
+  /** A URL may hold a password. A file in this folder goes by its name, so that the folder can be moved. */
+  rememberDatabase(database: string): void {
+    const file = resolve(database);
+    const short = dirname(file) === this.path ? basename(file) : file;
+    this.write("database", isPostgresUrl(database) ? "postgres://" : short);
   }
 
   private read(name: string): string | undefined {

@@ -41,12 +41,16 @@ export function registerLocalServer(server: LocalServer, folders: string[]): () 
   return () => rmSync(path, { force: true });
 }
 
-/** This user's running server: the one on TICKWELL_DATA_DIR, else the current folder's, else the newest. */
-export function findLocalServer(): LocalServer | null {
-  const running = orNone(() => readdirSync(registry()))
+/** This user's running servers, newest first. */
+export const localServers = (): Entry[] =>
+  orNone(() => readdirSync(registry()))
     .filter((name) => name.endsWith(".json"))
     .flatMap((name) => orNone(() => ifRunning(JSON.parse(readFileSync(join(registry(), name), "utf8")))))
     .sort((a, b) => b.started_at - a.started_at);
+
+/** This user's running server: the one on TICKWELL_DATA_DIR, else the current folder's, else the newest. */
+export function findLocalServer(): LocalServer | null {
+  const running = localServers();
   const wanted = process.env.TICKWELL_DATA_DIR;
   const found =
     running.find((entry) => wanted && entry.data_dir === resolve(wanted)) ??

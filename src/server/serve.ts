@@ -83,6 +83,7 @@ class Server {
     const engine = await openEngine(settings, { logs: process.stdout });
     this.engine = engine;
     data.claim();
+    data.rememberDatabase(settings.database);
     // A closure here would share its scope with the parsed set, and keep that alive.
     engine.signals.on("joined", data.rememberLease.bind(data));
     const intro = `Tickwell ${VERSION}, instance ${settings.instance_id}, on ${describeDatabase(settings.database)}.`;

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { invalid, invalidField, TickwellError } from "../model/errors.ts";
-import { refuseOver } from "../model/file.ts";
 import { type SettingsInput, settingsInput } from "../model/settings.ts";
 import { validate } from "../model/validate.ts";
 import { text } from "../timing/text.ts";
@@ -47,17 +46,6 @@ export function settingsFromEnvironment(env: Record<string, string | undefined>)
     }
   });
   return Object.fromEntries(entries);
-}
-
-/** The database that `serve` would use from this folder. */
-export async function locateDatabase(flags: SettingsInput): Promise<string> {
-  const { Configuration } = await import("./configuration.ts");
-  const given = givenSettings(flags);
-  const configuration = new Configuration([], given, {});
-  const set = await configuration.read();
-  // Errors matter only if they may hide the answer.
-  if (!(given.database ?? set.settings.database)) refuseOver(set.errors);
-  return configuration.settingsOf(set).database;
 }
 
 /** The variables with the flags laid over them: all that wins over a file. */

@@ -1,4 +1,5 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
 import { copyDatabase } from "../../src/store/copy.ts";
@@ -21,6 +22,30 @@ test("a backup of a busy server is private, never overwrites in silence, and can
 
   const restored = await startServer({ database: file });
   expect((await restored.api("/schedules/busy")).state).toBe("active");
+});
+
+test("a backup is of the database that is really served, from any folder, or is refused", async () => {
+  const stale = await startServer({ data_dir: null });
+  await stale.kill();
+  const { folder, env } = stale;
+  const [here, elsewhere] = [cliAt(folder, env), cliAt(scratch(), env)];
+  const source = async (cli, ...args) => (await cli.json("db backup", "copy.db", "--force", ...args)).database;
+
+  const database = await freshDatabase("sqlite");
+  const moved = await startServer({ folder, data_dir: null, database });
+  expect([await source(here), await source(elsewhere)]).toEqual([database, database]);
+
+  const other = await startServer({ data_dir: null });
+  await other.kill();
+  const torn = cliAt(other.folder, env);
+  expect(await torn.failure("db", "backup", "copy.db")).toContain(`--data-dir ${moved.data_dir}`);
+  expect(await source(torn, "--data-dir", moved.data_dir)).toBe(database);
+  await moved.kill();
+  expect(await source(here)).toBe(database);
+
+  await startServer({ folder, data_dir: null, database: await freshDatabase("postgres") });
+  for (const cli of [here, elsewhere]) expect(await cli.failure("db", "backup", "new.db")).toContain("pg_dump");
+  expect(readFileSync(join(moved.data_dir, "database"), "utf8")).toBe("postgres://\n");
 });
 
 test("after a copy, a server on PostgreSQL goes on where the old one stopped", async () => {

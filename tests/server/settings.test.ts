@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { Configuration } from "../../src/server/configuration.ts";
 import { findLocalServer, registerLocalServer } from "../../src/server/local.ts";
+import { locateDatabase } from "../../src/server/locate-database.ts";
 import { describeDatabase } from "../../src/server/reports.ts";
-import { givenSettings, locateDatabase, settingFromText, settingsFromEnvironment } from "../../src/server/settings.ts";
+import { givenSettings, settingFromText, settingsFromEnvironment } from "../../src/server/settings.ts";
 import { scratch } from "../support/databases.ts";
 import { writeFiles } from "../support/server.ts";
 

@@ -15,7 +15,7 @@ export function dbCommands(program: Command): void {
   const db = define(program, "db", "Back up a SQLite database, or move it to PostgreSQL", [backupExample, copyExample]);
   const command = (usage: string, summary: string, example: string): Command =>
     define(db, usage, summary, [example])
-      .option("--data-dir <folder>", "the data folder (default: as for serve)")
+      .option("--data-dir <folder>", "the server's data folder (default: that of your local server)")
       .option("--database <path>", "the SQLite file")
       .option(...JSON_FLAG);
 
@@ -28,7 +28,7 @@ export function dbCommands(program: Command): void {
 }
 
 async function sqlitePath({ database, dataDir: data_dir }: Flags): Promise<string> {
-  const { locateDatabase } = await import("../../server/settings.ts");
+  const { locateDatabase } = await import("../../server/locate-database.ts");
   const { isPostgresUrl } = await import("../../store/store.ts");
   const found = await locateDatabase({ database, data_dir });
   if (!isPostgresUrl(found)) return resolve(found);
