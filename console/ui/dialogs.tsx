@@ -7,7 +7,7 @@ import { closeDialog, openDialog } from "./dialog-host.tsx";
 import { type Form, FormProblem, useForm } from "./form.tsx";
 import type { Action } from "./Table.tsx";
 
-export function Dialog({ title, children }: { title: string; children: ReactNode }): ReactNode {
+function Dialog({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
     <Modal.Root
       opened
