@@ -2,17 +2,22 @@ import { isDeepStrictEqual } from "node:util";
 import type { Engine } from "../engine/engine.ts";
 import { readFolder, type ScriptsFolder } from "../executors/folder.ts";
 import { readScriptsFolder } from "../executors/index.ts";
+import { formatOf } from "../formats/formats.ts";
+import { didYouMean } from "../model/errors.ts";
 import { type FileProblem, type FileSet, type Place, placeOf, refuseOver } from "../model/file.ts";
-import { INLINE } from "../model/script.ts";
+import { CLEANUP, INLINE } from "../model/script.ts";
 import { LIVE_SETTINGS } from "../model/settings.ts";
 import { type Applied, applyFiles, leaving } from "../service/apply.ts";
-import { problemAt, scriptWarnings, stillNeeded } from "../service/file-checks.ts";
+import { problemAt, scriptUses, scriptWarnings, stillNeeded } from "../service/file-checks.ts";
 import { type Part, partsOf } from "../service/file-parts.ts";
 import { checkScriptId, definedTwice } from "../service/script-store.ts";
 import { isPostgresUrl } from "../store/store.ts";
+import { nearest, text } from "../timing/index.ts";
 import type { Configuration, ServerSettings } from "./configuration.ts";
 
 type Places = Map<string, Place>;
+
+const MAX_UNKNOWN = 100;
 
 const placesOf = (set: FileSet): Places => new Map(set.scripts.map(({ id, file, line }) => [id, { file, line }]));
 const unlined = (problems: ScriptsFolder["problems"]): FileProblem[] =>
@@ -38,16 +43,32 @@ function placeIn(places: Places, id: string): string | undefined {
   return place && placeOf(place);
 }
 
-/** Refuses all that can be refused with no database, and without running any script. */
+/** Refuses all that can be refused with no database, and without running any script. Gives the scripts folder. */
 export async function checkOffline(
   set: FileSet,
   configuration: Configuration,
   settings: ServerSettings,
-): Promise<void> {
+): Promise<ScriptsFolder> {
   partsFor(set, configuration, settings);
   const folder = await readFolder(configuration.scripts_folder, async () => ({ options: {} }));
   const places = placesOf(set);
   refuseOver(clashes(folder, (id) => placeIn(places, id)));
+  return folder;
+}
+
+/** What a server would warn of, as far as one can tell with no database. Other formats list their scripts themselves. */
+export function offlineWarnings(set: FileSet, folder: ScriptsFolder): FileProblem[] {
+  const known = new Set([INLINE, CLEANUP, ...[...set.scripts, ...folder.scripts].map((script) => script.id)]);
+  const unknown = [...scriptUses(set)].filter(([id, { file }]) => !known.has(id) && formatOf(file) === "yaml");
+  const missing = unknown.slice(0, MAX_UNKNOWN).map(([id, { file, line }]) => {
+    const hint = didYouMean(nearest(id, [...known]));
+    const message = text(
+      `The script "${id}" is neither in these files nor in scripts/, so the server must have it already.${hint.en}`,
+      `Скрипта «${id}» нет ни в этих файлах, ни в scripts/, поэтому он уже должен быть на сервере.${hint.ru}`,
+    );
+    return { file, line, text: message };
+  });
+  return [...unlined(folder.problems), ...missing];
 }
 
 /** Gives an engine what the files and the scripts folder say. It keeps no schedule in memory. */

@@ -16,7 +16,7 @@ import { getSchedules } from "../store/schedules.ts";
 import type { Text } from "../timing/text.ts";
 import { plain } from "../timing/words.ts";
 import type { Context } from "./context.ts";
-import { missingScriptWarning } from "./schedule-view.ts";
+import { missingScriptWarning } from "./missing-script.ts";
 
 // What needs a person, kind by kind.
 

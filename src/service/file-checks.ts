@@ -10,7 +10,7 @@ import { scheduleIdsWhere } from "../store/schedules.ts";
 import type { StoredScript } from "../store/scripts.ts";
 import { normalizeTiming, type Text, TimingError, text } from "../timing/index.ts";
 import type { Definitions } from "./file-parts.ts";
-import { missingScriptWarning } from "./schedule-view.ts";
+import { missingScriptWarning } from "./missing-script.ts";
 import { checkScript, definedTwice } from "./script-store.ts";
 import { isBuiltIn, keyTaken } from "./upsert.ts";
 
@@ -61,16 +61,21 @@ export function checkAgainst(core: Core, now: number, definitions: Definitions, 
   refuseOver(problems.slice(0, MAX_PROBLEMS));
 }
 
-/** Scripts that no instance has, and params that a script would refuse. Each is said once, where it is first met. */
-export function scriptWarnings(catalog: Catalog, { schedules, scripts, alerts }: Definitions): FileProblem[] {
-  const own = new Map(scripts.map((script) => [script.id, script.definition]));
+/** Each script that is named, with the place where it is first met. */
+export function scriptUses({ schedules, scripts, alerts }: Definitions): Map<string, Place> {
   const uses = new Map<string, Place>();
   const use = (id: string, place: Place): unknown => uses.has(id) || uses.set(id, place);
   for (const each of schedules) use(each.definition.script_id, each);
   for (const each of scripts) for (const id of scriptsUsedBy(each.definition)) use(id, each);
   for (const each of alerts) use(each.rule.run, each);
+  return uses;
+}
 
-  const missing = [...uses].slice(0, MAX_PROBLEMS).flatMap(([id, { file, line }]) => {
+/** Scripts that no instance has, each said once, and params that a script would refuse. */
+export function scriptWarnings(catalog: Catalog, definitions: Definitions): FileProblem[] {
+  const { schedules, scripts } = definitions;
+  const own = new Map(scripts.map((script) => [script.id, script.definition]));
+  const missing = [...scriptUses(definitions)].slice(0, MAX_PROBLEMS).flatMap(([id, { file, line }]) => {
     // Steps are reported one by one, and a dry run has stored nothing.
     const covered = own.has(id) && (own.get(id)?.type === "steps" || !catalog.summary(id));
     const warning = covered ? null : missingScriptWarning(catalog, id);

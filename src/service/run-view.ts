@@ -6,6 +6,7 @@ import type { RunSummary, RunView } from "../model/views.ts";
 import { getSchedules } from "../store/schedules.ts";
 import { type Text, text } from "../timing/text.ts";
 import type { Context } from "./context.ts";
+import { missingScriptWarning } from "./missing-script.ts";
 
 const HOLDS = { turn: "turn", group: "turn", script: "max_concurrency", breaker: "breaker" } as const;
 
@@ -79,6 +80,7 @@ export function explainRun({ detail, hold, status }: Run): Text | null {
 
 export function viewRun({ engine, language }: Context, run: Run, schedule?: Schedule): RunView {
   const { detail } = run;
+  const missing = run.status === "queued" ? missingScriptWarning(engine.catalog, run.script_id) : null;
   const attempts = attemptsOf(run);
   return {
     ...summarizeRun(run, engine.store.clock.now()),
@@ -92,7 +94,7 @@ export function viewRun({ engine, language }: Context, run: Run, schedule?: Sche
     dedupe_key: detail.dedupe_key ?? null,
     blocked_by: detail.blocked_by ?? null,
     cancelled_by: detail.cancelled_by ?? null,
-    message: explainRun(run)?.[language] ?? null,
+    message: (missing ?? explainRun(run))?.[language] ?? null,
     reported_status: attempts.at(-1)?.reported_status ?? null,
     result: attempts.at(-1)?.result ?? null,
     attempts: attempts.map((attempt) => ({

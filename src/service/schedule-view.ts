@@ -1,6 +1,5 @@
 import type { Catalog } from "../engine/catalog.ts";
 import { can } from "../model/access.ts";
-import { didYouMean } from "../model/errors.ts";
 import { iso, isoOrNull } from "../model/fields.ts";
 import { fits, type Placement, placementOf } from "../model/instance.ts";
 import { usableTiming } from "../model/plan.ts";
@@ -10,8 +9,9 @@ import type { RunSummary, ScheduleSnapshot, ScheduleView } from "../model/views.
 import { getCursors } from "../store/cursors.ts";
 import { getRuns, lastRunIds, recentRuns } from "../store/history.ts";
 import { siblingsOf } from "../store/live-runs.ts";
-import { describeTiming, nearest, type Text, text, timingWarnings } from "../timing/index.ts";
+import { describeTiming, text, timingWarnings } from "../timing/index.ts";
 import type { Context } from "./context.ts";
+import { missingScriptWarning } from "./missing-script.ts";
 import { summarizeRun } from "./run-view.ts";
 
 const RECENT = 5;
@@ -100,22 +100,6 @@ export function upcomingTicks(
   for (let tick = timing.next(after); tick !== null && ticks.length < count; tick = timing.next(tick))
     ticks.push(iso(tick));
   return ticks;
-}
-
-/** What no instance has, if anything, in a sentence. */
-export function missingScriptWarning(catalog: Catalog, script_id: string): Text | null {
-  const missing = catalog.missingEverywhere(script_id);
-  if (!missing) return null;
-  if ("connection" in missing)
-    return text(
-      `No instance has the connection "${missing.connection}", which "${script_id}" needs.`,
-      `Ни у одного экземпляра нет подключения «${missing.connection}», нужного скрипту «${script_id}».`,
-    );
-  const hint = didYouMean(nearest(missing.script, catalog.ids()));
-  return text(
-    `No instance has the script "${missing.script}".${hint.en}`,
-    `Ни у одного экземпляра нет скрипта «${missing.script}».${hint.ru}`,
-  );
 }
 
 export async function snapshot(context: Context, schedule: Schedule): Promise<ScheduleSnapshot> {

@@ -32,7 +32,7 @@ import { formatLocal, fromLocal, offsetAt } from "../timing/index.ts";
 import type { Context } from "./context.ts";
 import { scheduleAt } from "./find.ts";
 import { scriptsBehind } from "./guards.ts";
-import { missingScriptWarning } from "./schedule-view.ts";
+import { missingScriptWarning } from "./missing-script.ts";
 
 const PAGE = 500;
 const LOCAL = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?$/;

@@ -115,6 +115,18 @@ test("check lists every error with its line, a clash with the scripts folder too
   expect(JSON.parse((await cli.exits(1, ["check", "t.yaml", "--json"])).out).errors).toHaveLength(1);
 });
 
+test("check warns of a mistyped script, and of one that can't be executed", async () => {
+  const files = {
+    "tickwell.yaml": "schedules:\n  a: {every: 1h, script_id: helo}\n  b: {every: 1h, script_id: tickwell/cleanup}\n",
+    "scripts/hello.js": "",
+    "scripts/plain.sh": "true\n",
+  };
+  expect((await cliAt(writeFiles(scratch(), files)).json("check")).warnings).toMatchObject([
+    { file: expect.stringContaining("plain.sh"), message: expect.stringContaining("chmod +x") },
+    { file: "tickwell.yaml", line: 2, message: expect.stringMatching(/"helo".*Did you mean "hello"/) },
+  ]);
+});
+
 test("a closed pipe ends a command quietly", async () => {
   const { child, ended } = cliAt().start("preview", "1s", "-n", "1000");
   child.stdout.destroy();

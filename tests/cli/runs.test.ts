@@ -13,6 +13,14 @@ test("run lays params over the schedule's", async () => {
   expect(JSON.parse(err)).toEqual({ a: 1, b: "y" });
 });
 
+test("a run that waits for a script which no instance has says so", async () => {
+  const { server, cli } = await connect();
+  const { id, message } = await server.api("/runs", { script_id: "parms" });
+  expect(message).toBe('No instance has the script "parms". Did you mean "params"?');
+  expect(await cli.out("show", "--run", String(id))).toContain(message);
+  expect((await cli.json("cancel", String(id))).message).toBe(null);
+});
+
 test("the log streams while the run goes on, and an overlapping request fails", async () => {
   const { cli } = await connect();
   await cli.out("add", "slow", ...LATER, "--", UNTIL_TOLD);

@@ -34,7 +34,7 @@ async function read(files: string[], flags: Flags, now: number): Promise<FileSet
   const { readFiles } = await import("../../formats/index.ts");
   const { FileErrors } = await import("../../model/file.ts");
   const { Configuration } = await import("../../server/configuration.ts");
-  const { checkOffline } = await import("../../server/served.ts");
+  const { checkOffline, offlineWarnings } = await import("../../server/served.ts");
   const { givenSettings } = await import("../../server/settings.ts");
   // The database in the environment is left out: the files may be meant for `import`, which needs no name.
   const { database, ...given } = givenSettings({ timezone: flags.timezone });
@@ -42,7 +42,7 @@ async function read(files: string[], flags: Flags, now: number): Promise<FileSet
   const set = await readFiles(files, { ...configuration.reading, now });
   if (set.errors.length > 0) return set;
   return checkOffline(set, configuration, configuration.settingsOf(set)).then(
-    () => set,
+    (folder) => ({ ...set, warnings: [...set.warnings, ...offlineWarnings(set, folder)] }),
     (error) => (error instanceof FileErrors ? { ...set, errors: error.problems } : Promise.reject(error)),
   );
 }
