@@ -79,8 +79,8 @@ export function checkScript(
     throw invalidField(
       "async",
       text(
-        `"${id}" needs the public_url setting: the service must know where to report.`,
-        `Скрипту «${id}» нужна настройка public_url: сервис должен знать, куда сообщить результат.`,
+        `"${id}" needs the public_url setting, so that the service knows where to report. Set it, and restart the server.`,
+        `Скрипту «${id}» нужна настройка public_url: сервис должен знать, куда сообщить результат. Задайте её и перезапустите сервер.`,
       ),
     );
   const cycle = findCycle(id, (each) => {

@@ -122,6 +122,6 @@ describe.each(ENGINES)("status reported later on %s", (kind) => {
     const s = await openScheduler(kind);
     await expect(
       s.scripts.create({ id: "call", type: "http", url: "http://127.0.0.1:1", async: true }),
-    ).rejects.toThrow("public_url");
+    ).rejects.toThrow(/public_url.*restart/);
   });
 });
