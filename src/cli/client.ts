@@ -1,9 +1,10 @@
 import type { IncomingMessage } from "node:http";
 import { text as readAll } from "node:stream/consumers";
 import type { List, ScheduleSnapshot } from "../model/views.ts";
-import { findLocalServer } from "../server/local.ts";
+import { findLocalServer, standsIn } from "../server/local.ts";
 import { badUsage, Failure, fieldLines } from "./failure.ts";
 import { language, say } from "./language.ts";
+import { warn } from "./terminal.ts";
 
 type Method = "GET" | "POST" | "PATCH" | "DELETE";
 export type Query = Record<string, string | number | boolean | null | undefined>;
@@ -28,6 +29,13 @@ function chooseServer(): Server {
     throw badUsage(say("TICKWELL_TOKEN holds characters that no token has.", "В TICKWELL_TOKEN недопустимые символы."));
   if (!url) {
     const local = findLocalServer();
+    if (local && standsIn(local))
+      warn(
+        say(
+          `This folder's server is not running. Using the one at ${local.url} (${local.data_dir}).`,
+          `Сервер этой папки не запущен. Используется сервер ${local.url} (${local.data_dir}).`,
+        ),
+      );
     if (local) return { url: local.url, token: token || local.token };
     throw new Failure(
       say(

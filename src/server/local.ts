@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, uptime } from "node:os";
 import { dirname, join, resolve } from "node:path";
 
@@ -58,6 +58,12 @@ export function findLocalServer(): LocalServer | null {
     running[0];
   return found ? { url: found.url, token: found.token, data_dir: found.data_dir } : null;
 }
+
+/** Whether it was found only because the server of the current folder is down. */
+export const standsIn = ({ data_dir }: LocalServer): boolean =>
+  data_dir !== resolve(process.env.TICKWELL_DATA_DIR || ".tickwell") &&
+  existsSync(".tickwell") &&
+  !localServers().some((entry) => entry.folders.includes(process.cwd()));
 
 /** Throws if the process is gone or is another user's. After a reboot its id means nothing. */
 function ifRunning(entry: Entry): Entry[] {

@@ -1,8 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { writeFiles } from "../support/server.ts";
-import { LATER, sharedServer } from "./support.ts";
+import { scratch } from "../support/databases.ts";
+import { startServer, writeFiles } from "../support/server.ts";
+import { cliAt, LATER, sharedServer } from "./support.ts";
 
 const connect = sharedServer({
   "tickwell.yaml": "schedules:\n  filed: {cron: '0 0 29 2 *', command: 'true'}\n",
@@ -26,6 +27,25 @@ test("add says what is missing or wrong", async () => {
   expect(await cli.badUsage("add", "x", ...LATER, "ls", "-l")).toContain("go after --");
   expect(await cli.badUsage("add", "x", "--cron", "61 * * * *", "--", "true")).toContain("cron: Expected minutes");
   expect(await cli.failure("add", "filed", ...LATER, "--", "true")).toContain("filed");
+});
+
+test("add warns of a program that isn't there", async () => {
+  const { cli } = await connect();
+  const remarks = async (key: string) => (await cli.exits(0, ["add", key, ...LATER, "--", "./job.sh"])).err;
+  expect(await remarks("absent")).toMatch(/There is no file .*job\.sh/);
+  writeFiles(cli.folder, { "job.sh": "#!/bin/sh\n" });
+  expect(await remarks("present")).toBe("");
+});
+
+test("list tells of a refused file, and of answering for a server other than this folder's", async () => {
+  const server = await startServer({ folder: writeFiles(scratch(), { "tickwell.yaml": "name: shop\n" }) });
+  const remarks = async (folder: string) => (await cliAt(folder, server.env).exits(0, ["list"])).err;
+  const stopped = writeFiles(scratch(), { ".tickwell/server.lock": "" });
+  expect(await remarks(stopped)).toContain(`This folder's server is not running. Using the one at ${server.url}`);
+
+  writeFiles(server.folder, { "tickwell.yaml": "name: shop\nshedules: {}\n" });
+  await expect.poll(server.output).toContain("The change was refused");
+  await expect.poll(() => remarks(server.folder)).toMatch(/^! .*tickwell\.yaml:2: shedules: [^\n]*\n$/);
 });
 
 test("edit merges params, variables and tags, and sets any field", async () => {
@@ -87,6 +107,7 @@ test("pause, resume, disable, and why says which it is", async () => {
   expect((await cli.json("disable", "отчёт/1")).state).toBe("inactive");
   const past = await cli.json("why", "отчёт/1", "--at", "2020-01-15 02:30");
   expect(past).toMatchObject({ at: "2020-01-14T17:30:00.000Z", reasons: [{ code: "not_created" }] });
+  expect(await cli.failure("restore", "отчёт/1")).toContain("is not deleted");
   expect(await cli.out("changes")).toMatch(/disable +отчёт\/1/);
 });
 

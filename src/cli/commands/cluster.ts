@@ -95,7 +95,12 @@ async function instances(flags: Json): Promise<void> {
       { title: say("STARTED", "ЗАПУЩЕН"), cell: (row) => relative(row.started_at), optional: true },
     ],
   );
-  for (const { name, file_errors } of shown) for (const error of file_errors) warn(`${name}: ${problemLine(error)}`);
+  warnOfFiles(shown);
+}
+
+export function warnOfFiles(instances: InstanceView[]): void {
+  for (const { name, file_errors } of instances)
+    for (const error of file_errors) warn(`${name}: ${problemLine(error)}`);
 }
 
 async function testAlerts(flags: Json & { rule?: number; wait: boolean }): Promise<void> {

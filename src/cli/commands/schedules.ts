@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import type { Command } from "commander";
 import { diff } from "../../model/change.ts";
-import type { RunView, ScheduleSnapshot } from "../../model/views.ts";
+import type { InstanceView, List, RunView, ScheduleSnapshot } from "../../model/views.ts";
 import { hostZone } from "../../timing/zones.ts";
 import { call, get, getSchedule, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json, positiveNumber } from "../define.ts";
@@ -11,9 +13,10 @@ import { type ScheduleFlags, scheduleFields, withScheduleFlags } from "../schedu
 import { printRun } from "../show-run.ts";
 import { essentials, printSchedule, scheduleColumns, warnOf } from "../show-schedule.ts";
 import { type Fact, printFacts } from "../table.ts";
-import { answer, print } from "../terminal.ts";
+import { answer, print, warn } from "../terminal.ts";
 import { namesTiming, period } from "../timing-flags.ts";
 import { moment, shownValue, titleOf } from "../words.ts";
+import { warnOfFiles } from "./cluster.ts";
 
 export function scheduleCommands(program: Command): void {
   withScheduleFlags(
@@ -94,7 +97,16 @@ async function add(key: string, words: string[], flags: ScheduleFlags & { script
     print(say(`Added ${titleOf(schedule)}${off}.`, `Добавлено: ${titleOf(schedule)}${off}.`), "green");
     printFacts(essentials(schedule));
     warnOf(schedule);
+    warnOfProgram(schedule);
   });
+}
+
+/** Better now than at the first tick. Only a local server shares our disk, and only a path can be looked up. */
+function warnOfProgram({ command, cwd }: ScheduleSnapshot): void {
+  const [program] = Array.isArray(command) ? command : [];
+  if (process.env.TICKWELL_URL || !program?.includes("/")) return;
+  const path = resolve(cwd ?? ".", program);
+  if (!existsSync(path)) warn(say(`There is no file ${path} on this host.`, `На этом компьютере нет файла ${path}.`));
 }
 
 type Filters = Partial<Record<"state" | "lastStatus" | "cadence" | "tag" | "script" | "sort", string>>;
@@ -116,6 +128,8 @@ async function list(q: string | undefined, flags: ListFlags & Filters & { slower
     "Расписаний не найдено. Добавить: `tickwell add`.",
   );
   await showList(flags, { path: "/schedules", query, empty }, scheduleColumns());
+  // Whoever has just edited a file looks here for the change.
+  if (!flags.json) warnOfFiles((await get<List<InstanceView>>("/instances")).items);
 }
 
 /** What moves by itself, or only follows from other fields. */
@@ -143,5 +157,6 @@ async function edit(name: string, words: string[], flags: ScheduleFlags): Promis
       [say("Next", "Следующий"), after.next_at && moment(after.timezone, after.next_at)],
     ]);
     warnOf(after);
+    if (words.length > 0) warnOfProgram(after);
   });
 }

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { ScheduleSnapshot } from "../../model/views.ts";
 import { call, getSchedule, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
+import { Failure } from "../failure.ts";
 import { say } from "../language.ts";
 import { answer, print, remark } from "../terminal.ts";
 import { parseWhen } from "../when.ts";
@@ -26,6 +27,13 @@ const pause: Change = async (path, name, { until, note }) => {
   const zone = (await getSchedule(name)).timezone;
   const end = until === undefined ? undefined : parseWhen("--until", until, { zone, toward: "future" });
   return call("POST", `${path}/pause`, { note, until: end });
+};
+
+/** The API takes a repeated restore as done, but a person who is told "Restored" would believe that it had been deleted. */
+const restore: Change = async (path, name, flags) => {
+  const schedule = await getSchedule(name);
+  if (schedule.state === "deleted") return post("restore")(path, name, flags);
+  throw new Failure(say(`${titleOf(schedule)} is not deleted.`, `Расписание ${titleOf(schedule)} не удалено.`));
 };
 
 export function switchCommands(program: Command): void {
@@ -57,7 +65,7 @@ export function switchCommands(program: Command): void {
   command("rm", "Delete a schedule, keeping its history", ["Deleted", "Удалено"], (path) => call("DELETE", path)).alias(
     "delete",
   );
-  command("restore", "Bring back a deleted schedule", ["Restored", "Восстановлено"], post("restore"));
+  command("restore", "Bring back a deleted schedule", ["Restored", "Восстановлено"], restore);
   command("adopt", "Take a schedule over from its file", ["Adopted", "Перенесено из файла"], post("adopt"));
 }
 
