@@ -5,6 +5,7 @@ import type { Run } from "../model/run.ts";
 import type { Schedule } from "../model/schedule.ts";
 import type { Tx } from "../store/db.ts";
 import { lockRuns, runsByDedupeKey, siblingsOf } from "../store/live-runs.ts";
+import type { Claim } from "./claim.ts";
 import type { Core } from "./core.ts";
 import { saveRuns } from "./save.ts";
 
@@ -33,15 +34,10 @@ export async function admit(
   tx: Tx,
   arrivals: Arrival[],
   known?: Surroundings,
-  claim = (run: Run, _schedule: Schedule): Run => run,
+  claim?: Claim,
 ): Promise<Run[]> {
-  const { ids, siblings } =
-    known ??
-    (await survey(
-      tx,
-      arrivals.map((each) => each.schedule.id),
-      arrivals.length,
-    ));
+  const scheduleIds = (): number[] => arrivals.map((each) => each.schedule.id);
+  const { ids, siblings } = known ?? (await survey(tx, scheduleIds(), arrivals.length));
   /** Each run that `cancel_previous` ends, with the run that replaces it. */
   const replaced = new Map<number, number>();
 
@@ -67,7 +63,7 @@ export async function admit(
     if (replaced.has(run.id)) return replace(run);
     if (run.status !== "queued" || run.start_at > tx.now) return run;
     const free = !run.serial || hasTurn(run.id, siblings.get(schedule.id) ?? [], tx.now);
-    return free ? claim(run, schedule) : hold(run, `turn:${schedule.id}`);
+    return free ? (claim?.offer(run, schedule) ?? run) : hold(run, `turn:${schedule.id}`);
   });
   const changed = replaced.size === 0 ? [] : (await lockRuns(tx, [...replaced.keys()])).map(replace);
   await saveRuns(core, tx, { added, changed });
@@ -75,21 +71,15 @@ export async function admit(
 }
 
 /** Stores runs that have no schedule, and gives them as stored. */
-export async function enqueue(core: Core, tx: Tx, runs: Run[]): Promise<Run[]> {
-  const [taken, ids] = await Promise.all([
-    runsByDedupeKey(
-      tx,
-      runs.flatMap((run) => run.detail.dedupe_key ?? []),
-    ),
-    tx.dialect.nextIds(tx, "run", runs.length),
-  ]);
+export async function enqueue(core: Core, tx: Tx, runs: Run[], claim?: Claim): Promise<Run[]> {
+  const keys = runs.flatMap((run) => run.detail.dedupe_key ?? []);
+  const [taken, ids] = await Promise.all([runsByDedupeKey(tx, keys), tx.dialect.nextIds(tx, "run", runs.length)]);
   const added = runs.map((each, index) => {
     const run = { ...each, id: Number(ids[index]) };
     const key = run.detail.dedupe_key;
-    if (key === undefined) return run;
-    if (taken.has(key)) return skip(run, "duplicate", tx.now, taken.get(key));
-    taken.set(key, run.id);
-    return run;
+    if (key !== undefined && taken.has(key)) return skip(run, "duplicate", tx.now, taken.get(key));
+    if (key !== undefined) taken.set(key, run.id);
+    return claim?.offer(run, null) ?? run;
   });
   await saveRuns(core, tx, { added });
   return added;

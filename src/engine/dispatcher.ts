@@ -1,13 +1,13 @@
-import type { Lease } from "../model/instance.ts";
-import { begin, hold, release, skip } from "../model/lifecycle.ts";
+import { hold, release, skip } from "../model/lifecycle.ts";
+import { pluck } from "../model/lists.ts";
 import { hasTurn } from "../model/overlap.ts";
 import type { Hold, Run } from "../model/run.ts";
-import { lockCursors } from "../store/cursors.ts";
+import { lockPlaces } from "../store/cursors.ts";
 import type { Tx } from "../store/db.ts";
 import { markStarted, siblingsOf } from "../store/live-runs.ts";
 import { countExecuting, type Lane, lockReadyRuns, nextReady } from "../store/queue.ts";
 import { getSchedules } from "../store/schedules.ts";
-import { type Claimant, type Claimed, earliestStart, hasExpired } from "./claim.ts";
+import { type Claim, type Claimant, earliestStart, hasExpired } from "./claim.ts";
 import { capacityOf, limitsOf } from "./holds.ts";
 import { saveRuns } from "./save.ts";
 
@@ -38,28 +38,25 @@ export class Dispatcher {
     return this.ready_at !== null && this.ready_at <= this.host.core.store.clock.now();
   }
 
-  async step(free: number): Promise<void> {
+  /** Whether a new run would jump no queue by starting at once. */
+  get clear(): boolean {
+    return this.looked_at !== Number.NEGATIVE_INFINITY && !this.backlog;
+  }
+
+  async step(slots: () => number): Promise<void> {
     const { eligibility, core } = this.host;
     const { store } = core;
     if (store.clock.elapsed() - this.looked_at >= POLL_MS) await this.look();
-    if (free === 0 || !this.backlog) return;
+    const limit = Math.min(slots(), BATCH);
+    if (limit === 0 || !this.backlog) return;
 
-    const limit = Math.min(free, BATCH);
-    let [found, handled] = [0, 0];
-    await this.host.claim(async (tx, lease) => {
+    const { found, handled } = await this.host.claim(limit, async (tx, claim) => {
       const runs = await lockReadyRuns(tx, this.lane, eligibility.lacking, limit);
       const ours = runs.filter((run) => eligibility.allows(run.script_id, run.placement));
-      const { started, changed } = await this.decide(tx, lease, ours);
-      await Promise.all([
-        markStarted(
-          tx,
-          started.map(({ run }) => run),
-        ),
-        saveRuns(core, tx, { changed }),
-      ]);
+      const changed = await this.decide(tx, ours, claim);
+      await Promise.all([markStarted(tx, pluck(claim.claimed, "run")), saveRuns(core, tx, { changed })]);
       // Learning that a run is not ours is progress too: the next query leaves out its kind.
-      [found, handled] = [runs.length, started.length + changed.length + runs.length - ours.length];
-      return started;
+      return { found: runs.length, handled: claim.claimed.length + changed.length + runs.length - ours.length };
     });
     if (found === limit && handled > 0) return;
     await this.look();
@@ -71,25 +68,19 @@ export class Dispatcher {
     this.ready_at = await nextReady(this.host.core.store, this.lane, this.host.eligibility.lacking);
   }
 
-  private async decide(tx: Tx, lease: Lease, runs: Run[]): Promise<{ started: Claimed[]; changed: Run[] }> {
+  /** Claims the runs that can start, and gives the others as they are to be stored. */
+  private async decide(tx: Tx, runs: Run[], claim: Claim): Promise<Run[]> {
     const { core } = this.host;
     const serial = runs.flatMap((run) => (run.serial ? (run.schedule_id ?? []) : []));
     const limits = [...new Set(runs.flatMap((run) => limitsOf(core, run)))];
     // Each lock is taken in one statement and what it guards is read in a later one, which sees the last holder's work.
-    const [locked] = await Promise.all([
-      lockCursors(tx, serial, "update skip locked"),
-      tx.dialect.lockNames(tx, "limit", limits),
-    ]);
+    const [locked] = await Promise.all([lockPlaces(tx, serial), tx.dialect.lockNames(tx, "limit", limits)]);
     const [siblings, schedules, executing] = await Promise.all([
       siblingsOf(tx, serial),
-      getSchedules(
-        tx,
-        runs.map((run) => run.schedule_id),
-      ),
+      getSchedules(tx, pluck(runs, "schedule_id")),
       limits.length > 0 ? countExecuting(tx) : new Map<Hold, number>(),
     ]);
 
-    const started: Claimed[] = [];
     const changed: Run[] = [];
     for (const run of runs) {
       if (run.serial && !locked.has(run.schedule_id ?? 0)) continue;
@@ -104,12 +95,10 @@ export class Dispatcher {
       else if (run.serial && !hasTurn(run.id, others, tx.now)) changed.push(hold(run, `turn:${run.schedule_id}`));
       else if (full) changed.push(hold(run, full));
       else {
-        const begun = begin(run, lease.token, lease.name, tx.now);
-        started.push({ run: begun, schedule });
-        others.push(begun);
+        others.push(claim.take(run, schedule));
         for (const limit of own) executing.set(limit, (executing.get(limit) ?? 0) + 1);
       }
     }
-    return { started, changed };
+    return changed;
   }
 }

@@ -37,11 +37,11 @@ export class Engine implements AttemptHost {
   readonly membership: Membership;
   readonly pool: Pool;
   readonly recorder: Recorder;
+  readonly starter: Starter;
   readonly loops: Loop[];
   address: string | null = null;
   tracer: Tracer | null = null;
   state: "new" | "running" | "stopping" = "new";
-  private readonly starter: Starter;
   private readonly timings: Timings;
   private readonly heartbeat: Loop;
   private readonly listeners: Record<Hint, () => void>;
@@ -165,8 +165,7 @@ export class Engine implements AttemptHost {
     if (started) {
       settings.scheduling = false;
       this.heartbeat.wake();
-      await this.starter.loop.stop();
-      this.starter.eager = false;
+      await this.starter.stop();
       await this.drain(settings.shutdown_seconds);
       pool.stopAll(lost("Its instance was shut down before it finished."));
       await this.drain(settings.kill_grace_seconds + 1);

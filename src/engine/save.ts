@@ -1,6 +1,7 @@
 import type { StepRecord } from "../model/attempt.ts";
 import type { ScheduleEvent } from "../model/event.ts";
 import { type Ending, endAttempt, succeed } from "../model/lifecycle.ts";
+import { partition, pluck } from "../model/lists.ts";
 import { verdict } from "../model/report.ts";
 import { attemptsOf, hasEnded, NO_DETAIL, type Run } from "../model/run.ts";
 import type { Tx } from "../store/db.ts";
@@ -17,29 +18,21 @@ import { rulesFor } from "./rules.ts";
 /** `changed` runs must be locked. */
 export async function saveRuns(core: Core, tx: Tx, runs: { added?: Run[]; changed?: Run[] }): Promise<void> {
   const { added = [], changed = [] } = runs;
-  const all = [...added, ...changed];
-  const ended = all.filter(hasEnded);
+  const [added_ended, added_live] = partition(added, hasEnded);
+  const [changed_ended, changed_live] = partition(changed, hasEnded);
+  const ended = added_ended.concat(changed_ended);
   await Promise.all([
-    insertLiveRuns(
-      tx,
-      added.filter((run) => !hasEnded(run)),
-    ),
-    updateLiveRuns(
-      tx,
-      changed.filter((run) => !hasEnded(run)),
-    ),
-    deleteLiveRuns(
-      tx,
-      changed.filter(hasEnded).map((run) => run.id),
-    ),
+    insertLiveRuns(tx, added_live),
+    updateLiveRuns(tx, changed_live),
+    deleteLiveRuns(tx, pluck(changed_ended, "id")),
     insertEndedRuns(tx, ended),
     releaseAfter(core, tx, changed),
   ]);
   core.alerts.runsEnded(tx, ended);
   tx.afterCommit(() => {
     if (ended.length > 0) core.signals.emit("runs_ended", ended);
-    if (all.some((run) => run.ready_at !== null && !hasEnded(run))) core.hint("queue");
-    if (changed.some((run) => run.detail.stopping === "cancel")) core.hint("stop");
+    if (added_live.concat(changed_live).some((run) => run.ready_at !== null)) core.hint("queue");
+    if (changed_live.some((run) => run.detail.stopping === "cancel")) core.hint("stop");
   });
 }
 
@@ -53,11 +46,8 @@ export async function saveEvents(core: Core, tx: Tx, events: ScheduleEvent[]): P
 /** For runs whose attempt has just ended. */
 export async function saveOutcomes(core: Core, tx: Tx, runs: Run[]): Promise<void> {
   await saveRuns(core, tx, { changed: runs });
-  await saveEvents(
-    core,
-    tx,
-    runs.flatMap((run) => (run.status === "success" ? [] : eventsOf(run, tx.now))),
-  );
+  const events = runs.filter((run) => run.status !== "success").flatMap((run) => eventsOf(run, tx.now));
+  await saveEvents(core, tx, events);
 }
 
 export interface Finished {
@@ -71,10 +61,8 @@ export interface Finished {
 export async function conclude(core: Core, tx: Tx, finished: Finished[]): Promise<void> {
   // A plain success needs no rules, and so no look at its schedule.
   const plain = ({ run, ending }: Finished): boolean => ending.status === "success" && run.detail === NO_DETAIL;
-  const schedules = await getSchedules(
-    tx,
-    finished.map((each) => (plain(each) ? null : each.run.schedule_id)),
-  );
+  const ruled = finished.filter((each) => !plain(each)).map(({ run }) => run.schedule_id);
+  const schedules = await getSchedules(tx, ruled);
   const runs = finished.map((each) => {
     const { run, ending, at } = each;
     if (plain(each) && ending.status === "success") return succeed(run, ending.result, at);

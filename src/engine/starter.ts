@@ -1,9 +1,12 @@
+import { unavailable } from "../model/errors.ts";
 import type { Lease } from "../model/instance.ts";
+import { pluck } from "../model/lists.ts";
 import type { Tx } from "../store/db.ts";
 import { lockLease } from "../store/leases.ts";
 import { lockRunsOwnedBy } from "../store/live-runs.ts";
 import { getSchedules } from "../store/schedules.ts";
-import type { Claimant, Claimed } from "./claim.ts";
+import { text } from "../timing/text.ts";
+import { Claim, type Claimant, type Claimed } from "./claim.ts";
 import { briefly, type Core, earliest } from "./core.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Eligibility } from "./eligibility.ts";
@@ -19,7 +22,7 @@ interface Parts {
   recorder: Recorder;
 }
 
-/** The one loop that starts attempts. With no second claim ever in flight, free slots and doubts are easy to count. */
+/** Every attempt starts here: claimed in a transaction under the lease, and executed only after its commit. */
 export class Starter implements Claimant {
   readonly core: Core;
   readonly eligibility: Eligibility;
@@ -32,6 +35,9 @@ export class Starter implements Claimant {
   private readonly alerts: Dispatcher;
   /** A claim under this token failed, and may have been committed all the same. */
   private doubted: string | null = null;
+  private readonly claims = new Set<Promise<unknown>>();
+  /** The slots that those claims may fill. */
+  private reserved = 0;
 
   constructor(core: Core, parts: Parts) {
     this.core = core;
@@ -78,20 +84,59 @@ export class Starter implements Claimant {
     return this.parts.recorder.flush();
   }
 
-  async claim(work: (tx: Tx, lease: Lease) => Promise<Claimed[]>): Promise<void> {
-    const { core, lease } = this;
-    const claiming = async (tx: Tx): Promise<Claimed[]> => {
-      const [held, claimed] = await Promise.allSettled([lockLease(tx, lease.token, "key share"), work(tx, lease)]);
-      if (held.status === "rejected") throw held.reason;
-      if (claimed.status === "rejected") throw claimed.reason;
-      if ((held.value ?? 0) <= tx.now) throw new Error("This instance's lease has lapsed.");
-      return claimed.value;
-    };
+  claim<T>(slots: number, work: (tx: Tx, claim: Claim) => Promise<T>): Promise<T> {
+    const claiming = this.commitClaim(slots, work).finally(() => this.claims.delete(claiming));
+    this.claims.add(claiming);
+    return claiming;
+  }
+
+  /** A transaction that adds runs. On an idle instance they start from its own commit, without a trip through the queue. */
+  async add<T>(count: number, work: (tx: Tx, claim?: Claim) => Promise<T>): Promise<T> {
+    const { core, dispatcher, planner } = this;
+    const idle =
+      this.parts.membership.valid && core.settings.scheduling && !this.doubted && dispatcher.clear && !planner.behind;
+    if (!idle || count > this.free) return core.store.transaction(work);
     try {
-      this.execute(await core.store.transaction(claiming, briefly(core)));
+      return await this.claim(count, work);
+    } finally {
+      if (this.doubted || this.eager) this.loop.wake();
+    }
+  }
+
+  /** Resolves once nothing more will be started. */
+  async stop(): Promise<void> {
+    await Promise.allSettled([this.loop.stop(), ...this.claims]);
+    this.eager = false;
+  }
+
+  private get free(): number {
+    return Math.max(0, this.parts.pool.free - this.reserved);
+  }
+
+  private async commitClaim<T>(slots: number, work: (tx: Tx, claim: Claim) => Promise<T>): Promise<T> {
+    const { core, lease } = this;
+    const claiming = async (tx: Tx): Promise<[T, Claimed[]]> => {
+      const claim = new Claim(this, lease, slots, tx.now);
+      const [held, done] = await Promise.allSettled([lockLease(tx, lease.token, "key share"), work(tx, claim)]);
+      if (held.status === "rejected") throw held.reason;
+      if (done.status === "rejected") throw done.reason;
+      if ((held.value ?? 0) <= tx.now)
+        throw unavailable(
+          "lease_lapsed",
+          text("This instance's lease has lapsed.", "Аренда этого экземпляра истекла."),
+        );
+      return [done.value, claim.claimed];
+    };
+    this.reserved += slots;
+    try {
+      const [result, claimed] = await core.store.transaction(claiming, briefly(core));
+      this.execute(claimed);
+      return result;
     } catch (error) {
       this.doubted = lease.token;
       throw error;
+    } finally {
+      this.reserved -= slots;
     }
   }
 
@@ -117,13 +162,13 @@ export class Starter implements Claimant {
       if (this.doubted) await this.settleDoubt(this.doubted);
       if (!core.settings.scheduling) return null;
       this.eager = true;
-      await dispatcher.step(pool.free);
+      await dispatcher.step(() => this.free);
       // Queued runs are older than any new tick.
-      const room = (): number => (dispatcher.backlog ? 0 : pool.free);
+      const room = (): number => (dispatcher.backlog ? 0 : this.free);
       await planner.step(room());
-      await alerts.step(pool.free_for_alerts);
+      await alerts.step(() => pool.free_for_alerts);
       const alert_at = pool.free_for_alerts > 0 ? alerts.ready_at : null;
-      return earliest(alert_at, pool.free > 0 ? dispatcher.ready_at : null, planner.dueAt(room()));
+      return earliest(alert_at, this.free > 0 ? dispatcher.ready_at : null, planner.dueAt(room()));
     } finally {
       this.eager = core.settings.scheduling && membership.valid && (dispatcher.backlog || planner.behind);
       if (!this.busy) recorder.resume();
@@ -133,14 +178,13 @@ export class Starter implements Claimant {
   /** Locking our lease waits out the doubtful commit. What we then own and don't know of has never been started. */
   private async settleDoubt(token: string): Promise<void> {
     const { core } = this;
+    // A claim that is committed and not yet started would look just the same.
+    await Promise.allSettled(this.claims);
     const orphans = await core.store.transaction(async (tx) => {
       await lockLease(tx, token, "update");
       const owned = await lockRunsOwnedBy(tx, token);
       const runs = this.parts.recorder.withoutUnwritten(owned).filter((run) => !this.isRunning(run.id));
-      const schedules = await getSchedules(
-        tx,
-        runs.map((run) => run.schedule_id),
-      );
+      const schedules = await getSchedules(tx, pluck(runs, "schedule_id"));
       return runs.map((run) => ({ run, schedule: schedules.get(run.schedule_id ?? 0) ?? null }));
     }, briefly(core));
     this.doubted = null;

@@ -2,7 +2,7 @@ import { isExecuting, type Run } from "./run.ts";
 import type { ScheduleDefinition } from "./schedule.ts";
 
 /** As much of an unfinished run as these rules look at. */
-export type Sibling = Pick<Run, "id" | "schedule_id" | "status" | "trigger" | "start_at" | "owner" | "placement">;
+export type Sibling = Pick<Run, "id" | "schedule_id" | "status" | "trigger" | "start_at">;
 
 export type Judgement =
   | { action: "accept"; serial: boolean }
@@ -13,7 +13,7 @@ const isCatchingUp = (run: Pick<Run, "trigger">): boolean => run.trigger === "ca
 
 /** What becomes of a new run, given its schedule's unfinished runs, oldest first. */
 export function judgeOverlap(
-  run: Pick<Run, "trigger" | "placement">,
+  run: Pick<Run, "trigger">,
   { overlap_policy, queue_limit }: Pick<ScheduleDefinition, "overlap_policy" | "queue_limit">,
   siblings: Sibling[],
 ): Judgement {

@@ -130,7 +130,7 @@ function noRoom({ schedule: { definition }, live, eligible, now }: Present): Rea
 function previousRunning({ schedule: { definition }, cursor, live, now }: Present): Reason | null {
   const run = live.find(isExecuting);
   if (!run) return null;
-  const judgement = judgeOverlap({ trigger: "schedule", placement: null }, definition, live);
+  const judgement = judgeOverlap({ trigger: "schedule" }, definition, live);
   if (judgement.action === "accept" && !judgement.serial) return null;
   const took = lasting(now - (attemptsOf(run).at(-1)?.started_at ?? now));
   const state =

@@ -127,21 +127,15 @@ export async function enqueueRuns(context: Context, inputs: EnqueueInput[]): Pro
   );
   if (requests.some((request) => request.dedupe_key)) await engine.recorder.flush();
 
-  const runs = await engine.store.transaction((tx) =>
-    enqueue(
-      engine,
-      tx,
-      requests.map(({ script_id, params, start_at, dedupe_key }) => {
-        const detail =
-          program && !dedupe_key
-            ? undefined
-            : { requested_by: program ? undefined : actor.name, dedupe_key: dedupe_key ?? undefined };
-        return newRun(
-          { script_id, trigger: "enqueue", due_at: start_at ?? tx.now, params: paramsJson(params), detail },
-          tx.now,
-        );
-      }),
-    ),
-  );
+  const requested_by = program ? undefined : actor.name;
+  const runsAt = (now: number): Run[] =>
+    requests.map(({ script_id, params, start_at, dedupe_key }) => {
+      const detail = requested_by || dedupe_key ? { requested_by, dedupe_key: dedupe_key ?? undefined } : undefined;
+      return newRun(
+        { script_id, trigger: "enqueue", due_at: start_at ?? now, params: paramsJson(params), detail },
+        now,
+      );
+    });
+  const runs = await engine.starter.add(requests.length, (tx, claim) => enqueue(engine, tx, runsAt(tx.now), claim));
   return runs.map((run) => viewRun(context, run));
 }

@@ -2,7 +2,8 @@ import Database from "better-sqlite3";
 import { sql } from "kysely";
 import { conflict, TickwellError } from "../model/errors.ts";
 import { text } from "../timing/text.ts";
-import type { Row, Table, Tx } from "./db.ts";
+import { batchOf, type Row } from "./batch.ts";
+import type { Table, Tx } from "./db.ts";
 import { needDatabaseAt } from "./sqlite/backup.ts";
 import { openStore, type Store } from "./store.ts";
 
@@ -78,7 +79,7 @@ async function copyAll(source: Database.Database, tx: Tx, progress: Progress): P
     const total = here(table);
     let copied = 0;
     for (const rows of batches(source.prepare<[], Row>(`select * from "${table}"`).iterate())) {
-      await tx.connection.insert(table, rows, "").catch((error) => Promise.reject(failedAt(table, error)));
+      await tx.connection.insert(table, batchOf(rows), "").catch((error) => Promise.reject(failedAt(table, error)));
       copied += rows.length;
       progress(table, copied, total);
     }

@@ -1,6 +1,6 @@
 import { type Expression, expressionBuilder, type SqlBool, sql } from "kysely";
 import type { Cursor } from "../model/cursor.ts";
-import type { Db, RowLock, Tx } from "./db.ts";
+import type { Db, Tx } from "./db.ts";
 
 /** The scripts and placements that an instance has met and found it can't serve. */
 export interface Lacking {
@@ -49,8 +49,27 @@ export const getCursors = async (db: Db, ids: number[]): Promise<Map<number, Cur
   byId(await db.all(cursorsOf(db, ids)));
 
 /** Lock first, and read the schedules or their runs in a later statement: only that one sees what the last holder wrote. */
-export const lockCursors = async (tx: Tx, ids: number[], lock?: RowLock): Promise<Map<number, Cursor>> =>
-  byId(ids.length === 0 ? [] : await tx.lock(cursorsOf(tx, ids), lock));
+export const lockCursors = async (tx: Tx, ids: number[]): Promise<Map<number, Cursor>> =>
+  byId(ids.length === 0 ? [] : await tx.lock(cursorsOf(tx, ids)));
+
+type Place = Pick<Cursor, "schedule_id" | "version" | "next_at">;
+
+/** The same lock, for those who can't wait: a cursor that someone else holds is left out. */
+export async function lockPlaces(tx: Tx, ids: number[]): Promise<Map<number, Place>> {
+  const places = new Map<number, Place>();
+  const rows = await tx.byKeys(
+    "cursors",
+    ["schedule_id", "version", "next_at"],
+    "schedule_id",
+    ids,
+    "update skip locked",
+  );
+  for (const row of rows) places.set(row.schedule_id, row);
+  return places;
+}
+
+export const moveCursors = (tx: Tx, moves: Pick<Cursor, "schedule_id" | "next_at" | "settled_at">[]): Promise<void> =>
+  tx.updateMany("cursors", "schedule_id", moves);
 
 /** Schedules whose pause ends or whose query is due, soonest first. */
 export function wakingCursors(db: Db, until: number): Promise<{ schedule_id: number; wake_at: number }[]> {

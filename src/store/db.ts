@@ -4,17 +4,17 @@ import {
   type Insertable,
   type Kysely,
   type RawBuilder,
+  type Selectable,
   type SelectQueryBuilder,
   type SqlBool,
   sql,
   type Updateable,
 } from "kysely";
 import type { Clock } from "../model/clock.ts";
+import { type Batch, batchOf, type Row } from "./batch.ts";
 import type { Tables } from "./tables.ts";
 
 export type Table = keyof Tables;
-export type Value = string | number | null;
-export type Row = Record<string, Value | undefined>;
 
 export interface Result<R> {
   rows: R[];
@@ -25,19 +25,9 @@ export interface Result<R> {
 /** One connection or a pool. Statements run in the order in which they were sent, awaited or not. */
 export interface Connection {
   query<R>(sql: string, values: readonly unknown[]): Promise<Result<R>>;
-  /** Many rows with the same columns. `conflict` is an `on conflict` clause. */
-  insert(table: Table, rows: Row[], conflict: string): Promise<void>;
-  update(table: Table, key: string, rows: Row[]): Promise<void>;
-  /** The compare-and-set that prevents a second start. Gives the ids that moved; a locked row does not. */
-  moveCursors(moves: CursorMove[]): Promise<number[]>;
-}
-
-export interface CursorMove {
-  schedule_id: number;
-  version: number;
-  from: number | null;
-  to: number | null;
-  settled_at: number;
+  /** `conflict` is an `on conflict` clause. */
+  insert(table: Table, batch: Batch, conflict: string): Promise<void>;
+  update(table: Table, key: string, batch: Batch): Promise<void>;
 }
 
 export type LockKind = "migration" | "definitions" | "limit" | "dedupe" | "breaker" | "access" | "report" | "alert";
@@ -49,11 +39,12 @@ export interface Dialect {
   builder: Kysely<Tables>;
   ddl: { schema: string; int: string; name: string; serial: string; counters: string };
   prepareSchema(tx: Db): Promise<void>;
-  /** Membership of a list of any length, as one parameter. */
-  among(column: Expression<unknown>, values: readonly (string | number)[]): Expression<SqlBool>;
+  /** Membership of a list of any length: the text before and after the one parameter that holds it. */
+  among(values: readonly (string | number)[]): [before: string, parameter: unknown, after: string];
   /** A case-sensitive substring test in which no character is special. */
   contains(column: Expression<string>, part: string): Expression<SqlBool>;
-  locking<T extends Table, R>(query: SelectQueryBuilder<Tables, T, R>, lock: RowLock): Compilable<R>;
+  /** What ends a select that locks. */
+  locking(lock: RowLock): string;
   /** Locks things that have no row, until the transaction ends. */
   lockNames(tx: Db, kind: LockKind, names: string[]): Promise<void>;
   /** Ascending, and never used again. */
@@ -94,7 +85,7 @@ export class Db {
   }
 
   async insertMany<T extends Table>(table: T, rows: Insertable<Tables[T]>[], conflict = ""): Promise<void> {
-    if (rows.length > 0) await this.connection.insert(table, rows as Row[], conflict);
+    if (rows.length > 0) await this.connection.insert(table, batchOf(rows as Row[]), conflict);
   }
 
   async updateMany<T extends Table>(
@@ -102,11 +93,13 @@ export class Db {
     key: keyof Tables[T] & string,
     rows: Updateable<Tables[T]>[],
   ): Promise<void> {
-    if (rows.length > 0) await this.connection.update(table, key, rows as Row[]);
+    if (rows.length > 0) await this.connection.update(table, key, batchOf(rows as Row[], key));
   }
 
   among(column: string, values: readonly (string | number)[]): Expression<SqlBool> {
-    return this.dialect.among(sql.ref(column), values);
+    if (values.length === 0) return sql`1 = 0`;
+    const [before, parameter, after] = this.dialect.among(values);
+    return sql`${sql.ref(column)} ${sql.raw(before)}${parameter}${sql.raw(after)}`;
   }
 
   contains(column: string, part: string): Expression<SqlBool> {
@@ -115,7 +108,24 @@ export class Db {
 
   /** Selects and locks rows until the transaction ends. Order them by id unless locked ones are skipped. */
   lock<T extends Table, R>(query: SelectQueryBuilder<Tables, T, R>, lock: RowLock = "update"): Promise<R[]> {
-    return this.all(this.dialect.locking(query, lock));
+    return this.all(query.modifyEnd(sql.raw(this.dialect.locking(lock))));
+  }
+
+  /** Rows by a list of keys, in the keys' order if locked. It is the hot path's query, so it goes without the builder. */
+  async byKeys<T extends Table, C extends keyof Tables[T] & string>(
+    table: T,
+    columns: readonly C[],
+    key: keyof Tables[T] & string,
+    keys: readonly (string | number)[],
+    lock?: RowLock,
+  ): Promise<Pick<Selectable<Tables[T]>, C & keyof Selectable<Tables[T]>>[]> {
+    if (keys.length === 0) return [];
+    const { engine, ddl } = this.dialect;
+    const [before, parameter, after] = this.dialect.among(keys);
+    const where = `${key} ${before}${engine === "postgres" ? "$1" : "?"}${after}`;
+    const locking = lock ? `order by ${key} ${this.dialect.locking(lock)}` : "";
+    const select = `select ${columns} from ${ddl.schema}${table} where ${where} ${locking}`;
+    return (await this.connection.query<never>(select, [parameter])).rows;
   }
 }
 

@@ -63,8 +63,8 @@ export async function updateOffer(tx: Tx, token: string, offer: Offer): Promise<
  * for all claims under that token, and keeps out the rest.
  */
 export async function lockLease(tx: Tx, token: string, lock: RowLock): Promise<number | undefined> {
-  const query = tx.q.selectFrom("leases").select("expires_at").where("token", "=", token).where("ended_at", "is", null);
-  return (await tx.lock(query, lock))[0]?.expires_at;
+  const [lease] = await tx.byKeys("leases", ["expires_at", "ended_at"], "token", [token], lock);
+  return lease?.ended_at === null ? lease.expires_at : undefined;
 }
 
 export async function endLease(tx: Tx, token: string, end_reason: Lease["end_reason"]): Promise<void> {

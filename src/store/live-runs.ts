@@ -1,4 +1,5 @@
 import { type Expression, type SqlBool, sql } from "kysely";
+import { groupBy, indexBy, pluck } from "../model/lists.ts";
 import type { Sibling } from "../model/overlap.ts";
 import type { Run } from "../model/run.ts";
 import type { Db, Tx } from "./db.ts";
@@ -31,19 +32,8 @@ export const getLiveRuns = async (db: Db, ids: number[]): Promise<Run[]> =>
  * whatever others have noted on them since.
  */
 export async function lockOwnAttempts(tx: Tx, runs: Run[]): Promise<Map<Run, Run>> {
-  const rows = await tx.lock(
-    tx.q
-      .selectFrom("live_runs")
-      .select(["id", "attempt", "started_at", "owner", "detail", "placement"])
-      .where(
-        tx.among(
-          "id",
-          runs.map((run) => run.id),
-        ),
-      )
-      .orderBy("id"),
-  );
-  const stored = new Map(rows.map((row) => [row.id, row]));
+  const columns = ["id", "attempt", "started_at", "owner", "detail", "placement"] as const;
+  const stored = indexBy(await tx.byKeys("live_runs", columns, "id", pluck(runs, "id"), "update"), (row) => row.id);
   const held = new Map<Run, Run>();
   for (const run of runs) {
     const row = stored.get(run.id);
@@ -56,15 +46,10 @@ export async function lockOwnAttempts(tx: Tx, runs: Run[]): Promise<Map<Run, Run
 
 /** Each schedule's unfinished runs, oldest first. */
 export async function siblingsOf(db: Db, schedule_ids: number[]): Promise<Map<number | null, Sibling[]>> {
-  const groups = new Map<number | null, Sibling[]>();
-  if (schedule_ids.length === 0) return groups;
-  const query = db.q
-    .selectFrom("live_runs")
-    .select(["id", "schedule_id", "status", "trigger", "start_at", "owner", "placement"]);
-  const rows = await db.all(query.where(db.among("schedule_id", schedule_ids)));
-  for (const row of rows.sort((a, b) => a.id - b.id))
-    if (!groups.get(row.schedule_id)?.push(row)) groups.set(row.schedule_id, [row]);
-  return groups;
+  const columns = ["id", "schedule_id", "status", "trigger", "start_at"] as const;
+  const rows = await db.byKeys("live_runs", columns, "schedule_id", schedule_ids);
+  rows.sort((a, b) => a.id - b.id);
+  return groupBy(rows, (row) => row.schedule_id);
 }
 
 export async function runsByDedupeKey(tx: Tx, keys: string[]): Promise<Map<string | null, number>> {

@@ -48,7 +48,7 @@ export const FAULTS = {
       await postgres.start();
     },
     "cut at commit"({ wire, luck }) {
-      const statement = luck[0] < 0.6 ? "tickwell.cursors as c" : "insert into tickwell.runs";
+      const statement = luck[0] < 0.6 ? "update tickwell.cursors" : "insert into tickwell.runs";
       return Promise.race([wire.cutCommit(statement, luck[1] < 0.7), sleep(3000)]);
     },
     async "skewed clock"({ node, luck }) {

@@ -1,5 +1,5 @@
 // Loaded into a server under test, ahead of its own code.
-import pg from "pg";
+import { register } from "node:module";
 
 const skew = Number(process.env.CHAOS_SKEW_MS ?? 0);
 const RealDate = Date;
@@ -9,10 +9,9 @@ globalThis.Date = new Proxy(RealDate, {
 });
 
 // Takes the comparison out of the cursor's compare-and-set, to show that the checker notices.
-if (process.env.CHAOS_BREAK_FENCE) {
-  const { query } = pg.Client.prototype;
-  pg.Client.prototype.query = function (sql, ...rest) {
-    const broken = typeof sql === "string" ? sql.replace("c.next_at is not distinct from", "0 is distinct from") : sql;
-    return query.call(this, broken, ...rest);
-  };
-}
+const hook = `export async function load(url, context, next) {
+  const loaded = await next(url, context);
+  if (!url.endsWith("/engine/ticks.js")) return loaded;
+  return { ...loaded, source: String(loaded.source).replace("place.next_at === cursor", "true") };
+}`;
+if (process.env.CHAOS_BREAK_FENCE) register(`data:text/javascript,${encodeURIComponent(hook)}`);

@@ -109,8 +109,8 @@ describe("a cluster under faults", () => {
   });
 
   test.each([
-    ["a tick's commit that went through", "tickwell.cursors as c", true],
-    ["a tick's commit that did not", "tickwell.cursors as c", false],
+    ["a tick's commit that went through", "update tickwell.cursors", true],
+    ["a tick's commit that did not", "update tickwell.cursors", false],
     ["a result's commit that went through", "insert into tickwell.runs", true],
     ["a result's commit that did not", "insert into tickwell.runs", false],
   ])("with no answer to %s, the tick runs once", async (_, statement, delivered) => {
@@ -136,7 +136,7 @@ describe("a cluster under faults", () => {
     let frozen = false;
     store.transaction = async (work, limit) => {
       const result = await transaction(work, limit);
-      if (!frozen && Array.isArray(result) && result[0]?.run) {
+      if (!frozen && Array.isArray(result) && result[1]?.[0]?.run) {
         frozen = true;
         const elapsed = a.clock.elapsed.bind(a.clock);
         a.clock.elapsed = () => elapsed() + 60_000;

@@ -37,6 +37,22 @@ describe.each(ENGINES)("ticks on %s", (kind) => {
     });
   });
 
+  test("a slot that comes free just before a tick is used on time", async () => {
+    const s = await openScheduler(kind, { concurrency: 1 });
+    const slow = gate();
+    s.script("slow", slow.run);
+    await s.schedule({ key: "job", script_id: "slow", every: "1m" });
+    await s.start();
+    await s.enqueue({ script_id: "slow" });
+    await s.clock.advance(59_900, { wait: false });
+    // Nothing but the engine's own timers may wake it from here on.
+    s.clock.settlers.clear();
+    slow.open();
+    await expect.poll(async () => (await s.runs.get(1)).status).toBe("success");
+    await s.clock.advance(100);
+    await expect.poll(async () => (await s.history())[1]?.started_at).toBe("2027-01-15T11:01:00.000Z");
+  });
+
   test("a full pool makes runs wait, oldest first and manual ones ahead", async () => {
     const s = await openScheduler(kind, { concurrency: 1 });
     const slow = gate();

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { begin, succeed } from "../../src/model/lifecycle.ts";
 import { newRun, runIdIn, runUuid } from "../../src/model/run.ts";
-import { getCursors, insertCursors } from "../../src/store/cursors.ts";
+import { getCursors, insertCursors, lockPlaces, moveCursors } from "../../src/store/cursors.ts";
+import { insertEvents, listEvents } from "../../src/store/events.ts";
 import { getRuns, insertEndedRuns, recentRuns, reviveRun } from "../../src/store/history.ts";
 import { insertLiveRuns, lockOwnAttempts, updateLiveRuns } from "../../src/store/live-runs.ts";
 import { claimMeta, getMeta, setMeta } from "../../src/store/meta.ts";
@@ -99,23 +100,30 @@ describe.each(ENGINES)("the store on %s", (kind) => {
     expect(await store.all(select.where(store.contains("group_name", "null")))).toEqual([]);
   });
 
-  test("of many who move a cursor at once, one succeeds, and only from its version and place", async () => {
+  test("of many who lock a cursor and move it from where it was, one succeeds", async () => {
     const store = await open();
-    await store.transaction((tx) => insertCursors(tx, [1, 2, 3].map(cursor)));
-    const move = (schedule_id, fields = {}) => ({
-      schedule_id,
-      version: 1,
-      from: 1000,
-      to: 2000,
-      settled_at: 1000,
-      ...fields,
-    });
-    const moves = [move(1), move(2, { version: 2 }), move(3, { from: 999 })];
-    const results = await Promise.all(
-      Array.from({ length: 6 }, () => store.transaction((tx) => tx.connection.moveCursors(moves))),
-    );
-    expect(results.flat()).toEqual([1]);
-    expect([...(await getCursors(store, [1, 2, 3])).values()].map((each) => each.next_at)).toEqual([2000, 1000, 1000]);
+    await store.transaction((tx) => insertCursors(tx, [1, 2].map(cursor)));
+    const move = () =>
+      store.transaction(async (tx) => {
+        if ((await lockPlaces(tx, [1])).get(1)?.next_at !== 1000) return false;
+        await moveCursors(tx, [{ schedule_id: 1, next_at: 2000, settled_at: 1000 }]);
+        return true;
+      });
+    expect((await Promise.all(Array.from({ length: 6 }, move))).filter(Boolean)).toHaveLength(1);
+    expect([...(await getCursors(store, [1, 2])).values()].map((each) => each.next_at)).toEqual([2000, 1000]);
+  });
+
+  test("a batch of any size is stored in order", async () => {
+    const store = await open();
+    const events = Array.from({ length: 123 }, (_, count) => ({
+      schedule_id: 1,
+      type: "missed",
+      at: 5,
+      reason: null,
+      count,
+    }));
+    await store.transaction((tx) => insertEvents(tx, events));
+    expect((await listEvents(store, 1, { limit: 1000 })).reverse()).toMatchObject(events);
   });
 
   test("ids ascend and are never given twice", async () => {

@@ -1,8 +1,8 @@
 import pg from "pg";
 import { type TickwellError, unavailable } from "../../model/errors.ts";
 import { text } from "../../timing/text.ts";
-import type { Connection, Result, Row } from "../db.ts";
-import { batchOf } from "./arrays.ts";
+import type { Connection, Result } from "../db.ts";
+import { unnest } from "./arrays.ts";
 
 export function outage(error: unknown): TickwellError {
   const cause = error instanceof AggregateError ? error.errors[0] : error;
@@ -28,50 +28,26 @@ export function connect(client: pg.Pool | pg.PoolClient): Connection {
   return {
     query,
 
-    async insert(table, rows, conflict) {
-      const { values, columns, from } = batchOf(rows, firstFilled(rows));
+    async insert(table, batch, conflict) {
+      const { values, columns, from } = unnest(batch);
       const given = [...columns].filter(([, value]) => value !== "null");
       const names = given.map(([name]) => `"${name}"`);
       const selected = given.map(([, value]) => value);
       await query(`insert into tickwell.${table} (${names}) select ${selected} from ${from} ${conflict}`, values);
     },
 
-    async update(table, key, rows) {
-      const { values, columns, from, uniform } = batchOf(rows, key);
+    async update(table, key, batch) {
+      const { values, columns, from } = unnest(batch);
       columns.delete(key);
       const update = `update tickwell.${table} as target set ${[...columns].map(([name, value]) => `"${name}" = ${value}`)}`;
       // The list keeps the plan on the index, whatever stale statistics say of the join.
       const listed = `target."${key}" = any($1)`;
       await query(
-        uniform
+        batch.varying.size === 1
           ? `${update} where ${listed}`
           : `${update} from ${from} where ${listed} and target."${key}" = batch."${key}"`,
         values,
       );
     },
-
-    async moveCursors(moves) {
-      const { values, columns, from } = batchOf(
-        moves.map((move) => ({ ...move })),
-        "schedule_id",
-      );
-      const { rows } = await query<{ ids: number[] | null }>(
-        `with moved as (
-           update tickwell.cursors as c
-           set next_at = ${columns.get("to")}, settled_at = ${columns.get("settled_at")}
-           from ${from}
-           where c.schedule_id = batch.schedule_id
-             and c.schedule_id = any(array(
-               select schedule_id from tickwell.cursors where schedule_id = any($1::bigint[]) for update skip locked))
-             and c.version = ${columns.get("version")} and c.next_at is not distinct from ${columns.get("from")}
-           returning c.schedule_id)
-         select json_agg(schedule_id) as ids from moved`,
-        values,
-      );
-      return rows[0]?.ids ?? [];
-    },
   };
 }
-
-/** Any column will do to count an insert's rows, if its type can be told. */
-const firstFilled = ([row = {}]: Row[]): string => Object.keys(row).find((name) => row[name] != null) ?? "";

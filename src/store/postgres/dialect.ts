@@ -36,10 +36,9 @@ export const postgres: Dialect = {
         sql`create table if not exists tickwell.migrations (version bigint primary key, breaking bigint not null)`,
       );
   },
-  among: (column, values) =>
-    values.length === 0 ? sql`false` : sql`${column} = any(${arrayOf(values)}::${sql.raw(typeOf(values))}[])`,
+  among: (values) => ["= any(", arrayOf(values), `::${typeOf(values)}[])`],
   contains: (column, part) => sql`strpos(${column}, ${part}) > 0`,
-  locking: (query, lock) => query.modifyEnd(sql.raw(`for ${lock}`)),
+  locking: (lock) => `for ${lock}`,
   async lockNames(tx, kind, names) {
     if (names.length === 0) return;
     await tx.run(sql`

@@ -1,7 +1,12 @@
 import type { Database, Statement } from "better-sqlite3";
-import type { Connection, Row } from "../db.ts";
+import type { Value } from "../batch.ts";
+import type { Connection } from "../db.ts";
 
 const MAX_STATEMENTS = 500;
+/** Inserting this many rows with one statement takes less than half the time of one each. */
+const ROWS_AT_ONCE = 50;
+
+const quoted = (names: Iterable<string>): string[] => [...names].map((name) => `"${name}"`);
 
 /** Runs statements at once, for whoever has the database's turn. */
 export function connect(database: Database): Connection {
@@ -15,10 +20,6 @@ export function connect(database: Database): Connection {
     }
     return statement;
   };
-  const runEach = (sql: string, columns: string[], rows: Row[]): void => {
-    const statement = prepare(sql);
-    for (const row of rows) statement.run(columns.map((column) => row[column] ?? null));
-  };
 
   return {
     async query<R>(sql: string, values: readonly unknown[]) {
@@ -28,25 +29,43 @@ export function connect(database: Database): Connection {
       return { rows, count: rows.length };
     },
 
-    async insert(table, rows, conflict) {
-      const columns = Object.keys(rows[0] ?? {}).filter((column) => rows.some((row) => row[column] != null));
-      const names = columns.map((column) => `"${column}"`);
-      runEach(`insert into ${table} (${names}) values (${columns.map(() => "?")}) ${conflict}`, columns, rows);
+    async insert(table, { size, same, varying }, conflict) {
+      const given = new Map([...same].filter(([, value]) => value !== null));
+      const columns = [...varying.values()];
+      const into = `insert into ${table} (${quoted([...given.keys(), ...varying.keys()])})`;
+      const inserting = (rows: number): Statement => {
+        const tuples = Array(rows).fill(`(${columns.map(() => "?")})`);
+        return prepare(`${into} select ${"?, ".repeat(given.size)}* from (values ${tuples}) where true ${conflict}`);
+      };
+      let next = 0;
+      for (const rows of [ROWS_AT_ONCE, 1]) {
+        for (let statement: Statement | undefined; next + rows <= size; ) {
+          const values: unknown[] = [...given.values()];
+          for (const end = next + rows; next < end; next++) for (const column of columns) values.push(column[next]);
+          statement ??= inserting(rows);
+          statement.run(values);
+        }
+      }
     },
 
-    async update(table, key, rows) {
-      const columns = Object.keys(rows[0] ?? {}).filter((column) => column !== key);
-      const assignments = columns.map((column) => `"${column}" = ?`);
-      runEach(`update ${table} set ${assignments} where "${key}" = ?`, [...columns, key], rows);
-    },
-
-    async moveCursors(moves) {
-      const statement = prepare(
-        "update cursors set next_at = ?, settled_at = ? where schedule_id = ? and version = ? and next_at is ?",
+    async update(table, key, { size, same, varying }) {
+      const [keys = [], ...columns]: Value[][] = [...varying.values()];
+      const set = quoted([...same.keys(), ...varying.keys()].filter((name) => name !== key)).map(
+        (name) => `${name} = ?`,
       );
-      return moves
-        .filter((move) => statement.run(move.to, move.settled_at, move.schedule_id, move.version, move.from).changes)
-        .map((move) => move.schedule_id);
+      const update = `update ${table} set ${set} where "${key}"`;
+      const constants = [...same.values()];
+      if (columns.length === 0) {
+        prepare(`${update} in (select value from json_each(?))`).run(constants, JSON.stringify(keys));
+        return;
+      }
+      const statement = prepare(`${update} = ?`);
+      for (let row = 0; row < size; row++)
+        statement.run(
+          constants,
+          columns.map((column) => column[row]),
+          keys[row],
+        );
     },
   };
 }

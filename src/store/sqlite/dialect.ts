@@ -23,9 +23,9 @@ export const sqlite: Dialect = {
   async prepareSchema(tx) {
     await tx.run(sql`create table if not exists migrations (version integer primary key, breaking integer not null)`);
   },
-  among: (column, values) => sql`${column} in (select value from json_each(${JSON.stringify(values)}))`,
+  among: (values) => ["in (select value from json_each(", JSON.stringify(values), "))"],
   contains: (column, part) => sql`instr(${column}, ${part}) > 0`,
-  locking: (query) => query,
+  locking: () => "",
   lockNames: async () => {},
   async nextIds(tx, counter, count) {
     const statement = "update counters set value = value + ? where name = ? returning value";

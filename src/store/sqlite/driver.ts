@@ -42,7 +42,6 @@ export async function open(path: string, clock: Clock = systemClock): Promise<Dr
       query: (sql, values) => inTurn(() => direct.query(sql, values)),
       insert: (...args) => transaction(() => direct.insert(...args)),
       update: (...args) => transaction(() => direct.update(...args)),
-      moveCursors: (moves) => transaction(() => direct.moveCursors(moves)),
     },
     transaction,
     // There are no other instances to tell.
@@ -71,6 +70,7 @@ function openFile(path: string): { database: Database.Database; unlock: () => vo
     const database = new Database(path);
     database.pragma("journal_mode = wal");
     database.pragma("synchronous = full");
+    database.pragma("temp_store = memory");
     return { database, unlock };
   } catch (error) {
     unlock();
