@@ -4,7 +4,7 @@ import { type FileProblem, type FileSet, type Place, placeOf } from "../model/fi
 import { scriptsUsedBy } from "../model/script.ts";
 import { findCycle } from "../model/script-check.ts";
 import { defaultSettings } from "../model/settings.ts";
-import { canonicalZone, type Text, text } from "../timing/index.ts";
+import { canonicalZone, type Text, text, unknownZone } from "../timing/index.ts";
 import { draftChecker } from "./drafts.ts";
 import { about, clip, type Line, type Reading, type ReadOptions } from "./reading.ts";
 
@@ -38,7 +38,7 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
       if (drafts.length === 0) return;
 
       const zone = zoneOf(reading);
-      const timezone = canonicalZone(zone) ?? reading.abandon(null, unknownZone(zone));
+      const timezone = canonicalZone(zone) ?? reading.abandon(null, unknownZone(zone).text);
       if (format !== "yaml") reading.warn(null, migrationNotice(timezone));
       const check = draftChecker(reading, { now: options.now, anchor: options.anchor, timezone, max_jitter_seconds });
       for (const [index, draft] of drafts.entries()) {
@@ -128,12 +128,6 @@ function cycles(scripts: Contents["scripts"]): FileProblem[] {
   }
   return problems;
 }
-
-const unknownZone = (zone: string): Text =>
-  text(
-    `Expected an IANA zone such as Europe/Berlin, got "${zone}".`,
-    `Ожидается пояс IANA, например Europe/Moscow, получено «${zone}».`,
-  );
 
 const migrationNotice = (zone: string): Text =>
   text(

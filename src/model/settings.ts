@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { z } from "zod";
-import { canonicalZone, hostZone, text } from "../timing/index.ts";
+import { canonicalZone, hostZone, text, unknownZone } from "../timing/index.ts";
 import { within } from "./errors.ts";
 import { label, seconds, shortText } from "./fields.ts";
 import { checkRetry, retryFields } from "./retry.ts";
@@ -15,12 +15,9 @@ const webAddress = z
     ),
   );
 
-const zone = z
-  .string()
-  .refine(
-    (value) => canonicalZone(value) !== null,
-    saying(text("Expected an IANA zone such as Europe/Berlin.", "Ожидается пояс IANA, например Europe/Moscow.")),
-  );
+const zone = z.string().superRefine((name, context) => {
+  if (canonicalZone(name) === null) context.addIssue({ code: "custom", ...saying(unknownZone(name).text) });
+});
 
 /** Each is a key under `settings:`, a `TICKWELL_<NAME>` variable and a `--flag`. The descriptions are the flags' help. */
 export const settingsInput = z

@@ -13,4 +13,13 @@ export { KINDS, type Kind, MISSED_POLICIES, type MissedPolicy, type QueryRow, ty
 export { type Language, type Text, text } from "./text.ts";
 export { parseDuration } from "./units.ts";
 export { timingWarnings } from "./warnings.ts";
-export { canonicalZone, formatLocal, fromLocal, hostZone, offsetAt, ZONE_RULES_VERSION, zoneNames } from "./zones.ts";
+export {
+  canonicalZone,
+  formatLocal,
+  fromLocal,
+  hostZone,
+  offsetAt,
+  unknownZone,
+  ZONE_RULES_VERSION,
+  zoneNames,
+} from "./zones.ts";

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { badValue } from "./error.ts";
+import { badValue, type TimingError } from "./error.ts";
 import { nearest } from "./nearest.ts";
 import { text } from "./text.ts";
 import { CYCLE, DAY, toSeconds } from "./units.ts";
@@ -103,7 +103,7 @@ function nearestZone(typed: string): string | null {
   return nearest(typed, names) ?? names.find((name) => cityOf(name) === city) ?? null;
 }
 
-export function unknownZone(name: unknown): Error {
+export function unknownZone(name: unknown): TimingError {
   const form = text('an IANA time zone such as "Europe/Berlin"', 'часовой пояс IANA, например "Europe/Moscow"');
   return badValue("timezone", name, form, typeof name === "string" ? nearestZone(name) : null);
 }

@@ -41,6 +41,12 @@ test.each([
   expect(() => settingFromText(name, given)).toThrow(new RegExp(`^${name}: `));
 });
 
+test("a mistyped zone gets the nearest name", () => {
+  expect(() => settingFromText("timezone", "Europe/Berln")).toThrow(
+    'got "Europe/Berln". Did you mean "Europe/Berlin"?',
+  );
+});
+
 test("a variable's error names the variable, and an empty one or a Kubernetes service link is passed over", () => {
   expect(() => settingsFromEnvironment({ TICKWELL_LEASE_SECONDS: "2" })).toThrow(/^TICKWELL_LEASE_SECONDS: /);
   expect(settingsFromEnvironment({ TICKWELL_HOST: "", TICKWELL_PORT: "tcp://10.0.0.1:7070" })).toEqual({});
