@@ -2,7 +2,7 @@ import type { ScheduleEvent } from "../model/event.ts";
 import { describeEvent } from "../model/event-words.ts";
 import { iso } from "../model/fields.ts";
 import type { Ending } from "../model/lifecycle.ts";
-import type { Run } from "../model/run.ts";
+import { attemptsOf, type Run } from "../model/run.ts";
 import type { Schedule } from "../model/schedule.ts";
 import type { Settings } from "../model/settings.ts";
 import type { AttemptInfo, Signals } from "../model/signals.ts";
@@ -31,6 +31,9 @@ const fieldsOf = ({ run, schedule }: AttemptInfo): object => ({
 
 const titleOf = ({ run, schedule }: AttemptInfo): string =>
   `${schedule?.definition.name ?? run.script_id} #${run.id}${run.attempt > 1 ? ` (attempt ${run.attempt})` : ""}`;
+
+const levelOfEnd = ({ status }: Run): "error" | "info" =>
+  status === "error" || status === "timeout" ? "error" : "info";
 
 function outcomeOf(ending: Ending, ms: number): string {
   const took = ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
@@ -75,15 +78,16 @@ export function logSignals(logger: Logger, { signals, settings, loops }: Source,
 
   // What ends with no attempt ending here: skips, cancels in the queue, reports.
   signals.on("runs_ended", async (runs) => {
-    if (told.size === 0 && !logs(settings, "info")) return;
-    const untold = runs.filter((run) => !told.delete(run.id));
-    if (untold.length === 0 || !logs(settings, "info")) return;
+    const untold = runs.filter((run) => !told.delete(run.id) && logs(settings, levelOfEnd(run)));
+    if (untold.length === 0) return;
     const schedules = await schedulesOf(untold);
     for (const run of untold) {
       const info = { run, schedule: schedules.get(run.schedule_id) ?? null };
       const { status, detail } = run;
-      const how = detail.reason ? `was skipped (${detail.reason})` : `ended as ${status}`;
-      logger.info({ ...fieldsOf(info), status, reason: detail.reason }, `${titleOf(info)} ${how}`);
+      const level = levelOfEnd(run);
+      const error = level === "error" && attemptsOf(run).at(-1)?.error?.split("\n", 1)[0];
+      const how = detail.reason ? `was skipped (${detail.reason})` : `ended as ${status}${error ? `: ${error}` : ""}`;
+      logger[level]({ ...fieldsOf(info), status, reason: detail.reason }, `${titleOf(info)} ${how}`);
     }
   });
 

@@ -9,6 +9,7 @@ import { logSignals } from "../../src/telemetry/log-signals.ts";
 import { createLogger } from "../../src/telemetry/logger.ts";
 import { text } from "../../src/timing/text.ts";
 import { ENGINES } from "../support/databases.ts";
+import { startHttp } from "../support/http.ts";
 import { gate, HANGING, openScheduler } from "../support/scheduler.ts";
 import { startServer } from "../support/server.ts";
 
@@ -56,6 +57,19 @@ describe.each(ENGINES)("logs on %s", (kind) => {
     ]);
     expect(log.entries()[1]).toMatchObject({ schedule: "report", status: "success", duration_ms: 90_000 });
     expect(log.entries()[2].stack).toMatch(/\n\s+at .*failing/);
+  });
+
+  test("a run that fails while it awaits a report is an error too, with its cause", async () => {
+    const s = await openScheduler(kind, { public_url: "https://jobs.example.com" });
+    const [log, { signals, loops, store, settings }] = [capture(), s.engine];
+    const loud = { ...settings, log_level: "error" };
+    logSignals(createLogger(loud, log.stream), { signals, loops, settings: loud }, (ids) => getSchedules(store, ids));
+    const { url } = await startHttp((response) => response.writeHead(202).end());
+    await s.scripts.create({ id: "call", type: "http", url, async: true, timeout_seconds: 60 });
+    await s.enqueue({ script_id: "call" });
+    await s.start();
+    await s.clock.advance("2m");
+    await expect.poll(log.lines).toEqual([expect.stringMatching(/^error call #1 ended as timeout: \w/)]);
   });
 
   test("a flood of events is cut short", async () => {
