@@ -1,5 +1,5 @@
 import { parseTime } from "../timing/units.ts";
-import { fromLocal, offsetAt } from "../timing/zones.ts";
+import { formatLocal, fromLocal, offsetAt } from "../timing/zones.ts";
 import { badUsage } from "./failure.ts";
 import { say } from "./language.ts";
 
@@ -61,8 +61,7 @@ export function secondsIn(phrase: string): number | null {
 /** The instant, in ISO 8601, that a flag's value names. */
 export function parseWhen(flag: string, typed: string, outlook: Outlook): string {
   const { now = Date.now() } = outlook;
-  const words = typed.toLowerCase().split(/\s+/);
-  const phrase = words.filter((word) => !["", "at", "on", "в", "во"].includes(word)).join(" ");
+  const phrase = phraseOf(typed);
   const at = /^(now|сейчас)$/.test(phrase)
     ? now
     : (withOffset(phrase) ?? fromNow(phrase, outlook, now) ?? onTheClock(phrase, outlook, now));
@@ -74,6 +73,21 @@ export function parseWhen(flag: string, typed: string, outlook: Outlook): string
     ),
   );
 }
+
+/** The local time that was typed, as "2027-03-28 02:30:00", if the clock skips it. No instant can stand for that. */
+export function skippedReading(typed: string, outlook: Outlook): string | null {
+  const wall = onTheClock(phraseOf(typed), outlook, outlook.now ?? Date.now(), (reading) => reading);
+  if (wall === null) return null;
+  const at = fromLocal(outlook.zone, wall);
+  return at + offsetAt(outlook.zone, at) === wall ? null : formatLocal("UTC", wall);
+}
+
+const phraseOf = (typed: string): string =>
+  typed
+    .toLowerCase()
+    .split(/\s+/)
+    .filter((word) => !["", "at", "on", "в", "во"].includes(word))
+    .join(" ");
 
 function withOffset(phrase: string): number | null {
   const [, date = "", time, offset] =
@@ -90,12 +104,17 @@ function fromNow(phrase: string, { toward }: Outlook, now: number): number | nul
   return now - seconds * 1000 - (now % (seconds % 60 === 0 ? 60_000 : 1000));
 }
 
-function onTheClock(phrase: string, { zone, toward, dayEnd }: Outlook, now: number): number | null {
+function onTheClock(
+  phrase: string,
+  { zone, toward, dayEnd }: Outlook,
+  now: number,
+  convert = (wall: number): number => fromLocal(zone, wall),
+): number | null {
   const [, day = phrase, clock] = /^(?:(.*?)[ t])??(\d\d?(?::\d\d){1,2}(?: ?[ap]m)?|\d\d? ?[ap]m)$/.exec(phrase) ?? [];
   const time = clock === undefined ? 0 : timeOfDay(clock);
   if (time === null || !phrase) return null;
   const at = (midnight: number): number =>
-    clock === undefined && dayEnd ? fromLocal(zone, midnight + DAY) - 1000 : fromLocal(zone, midnight + time);
+    clock === undefined && dayEnd ? convert(midnight + DAY) - 1000 : convert(midnight + time);
   const today = Math.floor((now + offsetAt(zone, now)) / DAY) * DAY;
 
   const shift = DAYS.get(day);

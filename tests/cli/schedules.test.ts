@@ -111,6 +111,13 @@ test("pause, resume, disable, and why says which it is", async () => {
   expect(await cli.out("changes")).toMatch(/disable +отчёт\/1/);
 });
 
+test("why answers about a time that the clock skips, not about the one after the gap", async () => {
+  const { cli } = await connect();
+  await cli.out("add", "spring", "--cron", "30 2 * 3 *", "-z", "Europe/Berlin", "--", "true");
+  const answer = await cli.out("why", "spring", "--at", "29.03.2099 02:30");
+  expect(answer).toContain("There is no 2099-03-29 02:30; the first tick after the gap is at 2099-03-29 03:00.");
+});
+
 test("a file's schedule is edited only after it is adopted", async () => {
   const { cli } = await connect();
   expect(await cli.failure("edit", "filed", "--comment", "x")).toContain("tickwell.yaml");

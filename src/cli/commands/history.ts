@@ -8,7 +8,7 @@ import { say } from "../language.ts";
 import { type ListFlags, showList, withHistoryFlags } from "../listing.ts";
 import { type Column, printTable } from "../table.ts";
 import { answer, print } from "../terminal.ts";
-import { parseWhen } from "../when.ts";
+import { parseWhen, skippedReading } from "../when.ts";
 import { localTime, shownValue, titleOf } from "../words.ts";
 
 const NAMED = 100;
@@ -37,9 +37,12 @@ export function historyCommands(program: Command): void {
 async function why(name: string, flags: Json & { at?: string }): Promise<void> {
   const schedule = await getSchedule(name);
   const zone = schedule.timezone;
-  const at = flags.at === undefined ? undefined : parseWhen("--at", flags.at, { zone, toward: "past" });
-  answer(flags, await get<WhyView>(`${pathOf("schedules", schedule.id)}/why`, { at }), ({ reasons }) => {
-    print(`${titleOf(schedule)}, ${at ? localTime(zone, at) : say("now", "сейчас")} (${zone})`, "bold");
+  const outlook = { zone, toward: "past" } as const;
+  const at = flags.at === undefined ? undefined : parseWhen("--at", flags.at, outlook);
+  const skipped = flags.at === undefined ? null : skippedReading(flags.at, outlook);
+  const when = skipped ?? (at ? localTime(zone, at) : say("now", "сейчас"));
+  answer(flags, await get<WhyView>(`${pathOf("schedules", schedule.id)}/why`, { at: skipped ?? at }), ({ reasons }) => {
+    print(`${titleOf(schedule)}, ${when} (${zone})`, "bold");
     printTable(reasons, [{ title: "", cell: (reason) => reason.message, fit: "wrap" }]);
   });
 }
