@@ -2,6 +2,7 @@ import { createRootRoute, createRoute, createRouter, lazyRouteComponent } from "
 import type { ReactNode } from "react";
 import { Shell } from "./shell/Shell.tsx";
 import { SetupPage, SignInPage } from "./shell/SignIn.tsx";
+import { closeDialog } from "./ui/dialog-host.tsx";
 import { Failed, Loading, NotFound } from "./ui/states.tsx";
 
 const PAGES: Record<string, () => Promise<{ default: () => ReactNode }>> = {
@@ -47,3 +48,5 @@ export const router = createRouter({
     return search && `?${search}`;
   },
 });
+
+router.subscribe("onBeforeNavigate", ({ pathChanged }) => pathChanged && closeDialog());

@@ -19,5 +19,5 @@ export default defineConfig({
   plugins: [react(), precompress],
   // The content security policy allows no data: URLs, so nothing is inlined.
   build: { outDir: "../dist/console", emptyOutDir: true, assetsInlineLimit: 0, chunkSizeWarningLimit: 700 },
-  server: { proxy: { "/api": { target: "http://127.0.0.1:7070", changeOrigin: false } } },
+  server: { proxy: { "/api/v1": { target: "http://127.0.0.1:7070", changeOrigin: false } } },
 });

@@ -37,11 +37,19 @@ export function apiUrl(path: string, query: Query = {}): string {
 export const pathOf = (collection: string, name: string | number): string =>
   `${collection}/${encodeURIComponent(name)}`;
 
+let ahead_ms = 0;
+
+/** By the server's clock, so that "in 5 s" is true on a computer whose own is wrong. */
+export const serverNow = (): number => Date.now() + ahead_ms;
+
 export async function request(url: string, init: RequestInit = {}): Promise<Response> {
   const headers = { "accept-language": language, ...init.headers };
   const response = await fetch(url, { ...init, headers }).catch(() => {
     throw new ApiError(0);
   });
+  const gap = Date.parse(response.headers.get("date") ?? "") - Date.now();
+  // The header has whole seconds and took a while to come, so a small gap means nothing.
+  ahead_ms = Math.abs(gap) > 5000 ? gap : 0;
   if (response.ok) return response;
   // A proxy in front of a server that is down answers with a page of its own.
   throw new ApiError(response.status, await response.json().catch(() => undefined));

@@ -2,6 +2,8 @@ import { createContext, use } from "react";
 import type { Permission } from "../../src/model/access.ts";
 import type { SessionView } from "../../src/model/access-views.ts";
 
+import { CLEANUP } from "../scripts/label.ts";
+
 export const SessionContext = createContext<SessionView | null>(null);
 
 export function useSession(): SessionView {
@@ -13,6 +15,6 @@ export function useSession(): SessionView {
 /** What the viewer may do. Whatever touches the script that deletes history is the admins' alone. */
 export function useCan(script_id?: string): (permission: Permission) => boolean {
   const { permissions } = useSession();
-  const barred = script_id === "tickwell/cleanup" && !permissions.includes("admin");
+  const barred = script_id === CLEANUP && !permissions.includes("admin");
   return (permission) => !barred && permissions.includes(permission);
 }

@@ -16,10 +16,14 @@ const MASK = ["months", "days", "weekdays", "hours", "minutes", "seconds"];
 const MONO = { classNames: { input: "mono" }, spellCheck: false, autoComplete: "off" };
 
 /** An instant as the wall clock of a zone shows it, which is how the server reads one that has no offset. */
-const wallClock = (at: string, timeZone: string): string =>
-  at.endsWith("Z") && Intl.supportedValuesOf("timeZone").includes(timeZone)
-    ? new Date(at).toLocaleString("sv", { timeZone }).replace(" ", "T")
-    : at.replace(/(\.\d+)?Z$/, "");
+function wallClock(at: string, timeZone: string): string {
+  try {
+    return at.endsWith("Z") ? new Date(at).toLocaleString("sv", { timeZone }).replace(" ", "T") : at;
+  } catch {
+    // The zone's name is still being typed.
+    return "";
+  }
+}
 
 /** The fields of the chosen kind of timing. */
 export function PresetFields({ form }: PartProps): ReactNode {

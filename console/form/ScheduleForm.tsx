@@ -27,6 +27,9 @@ export function ScheduleForm({ form: plain, editing, back, children }: ScheduleF
     text: (name) => ({ ...plain.text(name), error: errorAt(name) }),
   };
 
+  // A query may fail only because its database is down just now, which must not bar other edits.
+  const blocked = (preview.refusal !== null && form.values.kind !== "query") || form.values.params === null;
+
   // A refused field may be folded away or scrolled out of sight.
   const element = useRef<HTMLFormElement>(null);
   useEffect(() => {
@@ -46,11 +49,7 @@ export function ScheduleForm({ form: plain, editing, back, children }: ScheduleF
         {children}
         <FormProblem form={form} />
         <div className="row">
-          <Button
-            type="submit"
-            loading={form.pending}
-            disabled={preview.refusal !== null || form.values.params === null}
-          >
+          <Button type="submit" loading={form.pending} disabled={blocked}>
             {editing ? common("save") : t("create")}
           </Button>
           <Button component={Link} to={back} variant="subtle">

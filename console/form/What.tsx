@@ -79,7 +79,7 @@ export function What({ form, editing }: PartProps & { editing?: boolean }): Reac
             errorAt={form.errorAt}
           />
         </FormFold>
-        <FormFold title={t("notes")} meaning={notes || t("none")} open={Boolean(notes)}>
+        <FormFold title={t("notes")} meaning={notes || t("none")} open={Boolean(comment)}>
           <Textarea autosize minRows={2} {...form.text("comment")} />
           <div className="fields">
             <TagsInput placeholder={t("enterHint")} {...form.field("tags")} />

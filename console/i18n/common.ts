@@ -36,7 +36,7 @@ export const common = dictionary("common", {
   duration: ["Duration", "Длительность"],
   result: ["Result", "Результат"],
   next: ["Next tick", "Следующий запуск"],
-  run: ["Run #{{id}}", "Запуск №{{id}}"],
+  run: ["Run #{{id}}", "Запуск #{{id}}"],
   attempt: ["attempt {{n}}", "попытка {{n}}"],
   newSchedule: ["New schedule", "Новое расписание"],
   inline: ["Own command", "Своя команда"],

@@ -37,7 +37,8 @@ async function textOf(file: File): Promise<string> {
   const bytes = new Uint8Array(await file.arrayBuffer());
   const marked = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.slice(0, 2).join()];
   const declared = /^<\?xml[^>]+encoding=["'](windows-1251)/i.exec(await file.slice(0, 200).text())?.[1];
-  return new TextDecoder(marked ?? declared).decode(bytes);
+  // A text area would change the line ends by itself, which looks like an edit.
+  return new TextDecoder(marked ?? declared).decode(bytes).replace(/\r\n?/g, "\n");
 }
 
 function Refusal({ error }: { error: Error }): ReactNode {

@@ -1,15 +1,17 @@
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { OverviewView } from "../../src/model/insight-views.ts";
+import type { ScheduleList } from "../../src/model/views.ts";
 import { useResource } from "../api/queries.ts";
 import { pageName } from "../i18n/common.ts";
 import { number, viewerZone } from "../i18n/format.ts";
 import { NewScheduleButton, NoSchedules } from "../schedules/NoSchedules.tsx";
+import { CLEANUP } from "../scripts/label.ts";
 import { Page } from "../ui/Page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Attention } from "./Attention.tsx";
 import { Timeline } from "./Timeline.tsx";
-import { Trends } from "./Trends.tsx";
+import { outcomeParts, Trends } from "./Trends.tsx";
 import { t } from "./words.ts";
 
 function Figures({ counts: { schedules, runs, last_24_hours: ended } }: Pick<OverviewView, "counts">): ReactNode {
@@ -44,28 +46,30 @@ function Figures({ counts: { schedules, runs, last_24_hours: ended } }: Pick<Ove
   );
 }
 
-/** A new installation has its cleanup schedule and nothing else. */
-const isFresh = ({ counts, attention, days }: OverviewView): boolean =>
-  counts.schedules.total <= 1 && attention.total === 0 && days.every((day) => day.success + day.error === 0);
+/** Shown while the only schedule is the one that Tickwell made for itself. */
+function Welcome(): ReactNode {
+  const { data } = useResource<ScheduleList>("schedules", { limit: 1 });
+  return data?.items.every(({ script_id }) => script_id === CLEANUP) && <NoSchedules />;
+}
+
+function Overview({ overview }: { overview: OverviewView }): ReactNode {
+  const { counts, attention, timeline, server_time, days } = overview;
+  return (
+    <>
+      {counts.schedules.total <= 1 && <Welcome />}
+      <Attention attention={attention} />
+      <Figures counts={counts} />
+      <Timeline timeline={timeline} now={server_time} />
+      {days.some((day) => outcomeParts(day).some(({ value }) => value > 0)) && <Trends days={days} />}
+    </>
+  );
+}
 
 export default function OverviewPage(): ReactNode {
   const query = useResource<OverviewView>("overview", { timezone: viewerZone, days: 30 });
   return (
     <Page title={pageName("overview")} actions={<NewScheduleButton />}>
-      <Loaded query={query}>
-        {(overview) =>
-          isFresh(overview) ? (
-            <NoSchedules />
-          ) : (
-            <>
-              <Attention attention={overview.attention} />
-              <Figures counts={overview.counts} />
-              <Timeline timeline={overview.timeline} now={overview.server_time} />
-              <Trends days={overview.days} />
-            </>
-          )
-        }
-      </Loaded>
+      <Loaded query={query}>{(overview) => <Overview overview={overview} />}</Loaded>
     </Page>
   );
 }

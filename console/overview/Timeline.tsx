@@ -2,11 +2,11 @@ import { Link, useNavigate } from "@tanstack/react-router";
 import type { CSSProperties, ReactNode } from "react";
 import type { OverviewView } from "../../src/model/insight-views.ts";
 import type { Status } from "../../src/model/run.ts";
-import { clock, dateTime, epoch, MINUTE, number } from "../i18n/format.ts";
+import { clock, dateTime, epoch, HOUR, MINUTE, number } from "../i18n/format.ts";
 import { statusName } from "../i18n/terms.ts";
 import { type Bar, Bars, Legend } from "../ui/Bars.tsx";
 import { Section } from "../ui/Page.tsx";
-import { toneOf } from "../ui/Status.tsx";
+import { type Tone, toneOf } from "../ui/Status.tsx";
 import { useShortList } from "./short-list.tsx";
 import { outcomeParts } from "./Trends.tsx";
 import { t } from "./words.ts";
@@ -14,7 +14,8 @@ import { t } from "./words.ts";
 type Data = OverviewView["timeline"];
 type Lane = NonNullable<Data["lanes"]>[number];
 
-const failures = (lane: Lane): number => Number(lane.runs.some((run) => toneOf(run.status as Status) === "bad"));
+const has = (lane: Lane, tone: Tone): number => Number(lane.runs.some((run) => toneOf(run.status as Status) === tone));
+const trouble = (lane: Lane): number => 2 * has(lane, "bad") + has(lane, "warn");
 const marks = (lane: Lane): number => lane.runs.length + lane.upcoming.length;
 
 function LaneRow({ lane, buckets }: { lane: Lane; buckets: Data["buckets"] }): ReactNode {
@@ -49,14 +50,15 @@ function LaneRow({ lane, buckets }: { lane: Lane; buckets: Data["buckets"] }): R
 export function Timeline({ timeline, now }: { timeline: Data; now: string }): ReactNode {
   const { buckets, bucket_minutes, estimated } = timeline;
   const navigate = useNavigate();
-  const lanes = (timeline.lanes ?? []).filter(marks).sort((a, b) => failures(b) - failures(a) || marks(b) - marks(a));
+  const lanes = (timeline.lanes ?? []).filter(marks).sort((a, b) => trouble(b) - trouble(a) || marks(b) - marks(a));
   const [shown, more] = useShortList(lanes, 10);
   const size = bucket_minutes * MINUTE;
 
   const bars = buckets.map((bucket): Bar => {
     const start = new Date(bucket.at);
     const until = new Date(start.getTime() + size).toISOString();
-    const labelled = start.getHours() % 6 === 0 && start.getMinutes() < bucket_minutes;
+    const clearOfNow = Math.abs(start.getTime() - epoch(now)) > 1.5 * HOUR;
+    const labelled = start.getHours() % 6 === 0 && start.getMinutes() < bucket_minutes && clearOfNow;
     return {
       title: `${dateTime(bucket.at, "short")}–${clock(until)}`,
       tick: labelled ? clock(bucket.at) : undefined,

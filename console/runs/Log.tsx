@@ -41,8 +41,8 @@ export function Log({ id, live }: { id: number; live: boolean }): ReactNode {
   }, [height]);
 
   const tools = (
-    <div className="row grow wrapping">
-      <span className="grow">{live && <Chip tone="busy">{t("live")}</Chip>}</span>
+    <div className="row grow end">
+      <span className="grow wide">{live && <Chip tone="busy">{t("live")}</Chip>}</span>
       <span className="muted" aria-live="polite">
         {search && t("matches", { count: lines.length })}
       </span>

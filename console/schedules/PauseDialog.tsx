@@ -9,7 +9,7 @@ export function PauseDialog({ pause }: { pause: (request: object) => Promise<unk
     pause({ note: note || null, until: fromLocalInput(until) }),
   );
   return (
-    <FormDialog title={t("pause")} action={t("pause")} form={form}>
+    <FormDialog title={t("pause")} action={t("confirmPause")} form={form}>
       <TextInput data-autofocus {...form.text("note")} />
       <TextInput type="datetime-local" description={t("pauseHint")} {...form.text("until")} />
     </FormDialog>

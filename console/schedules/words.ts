@@ -35,7 +35,8 @@ export const t = dictionary("schedules", {
   restore: ["Restore", "Восстановить"],
   restored: ["Restored, and switched off for now.", "Восстановлено и пока выключено."],
   history: ["History", "История"],
-  pause: ["Pause", "Приостановить"],
+  pause: ["Pause", "Пауза"],
+  confirmPause: ["Pause", "Приостановить"],
   resume: ["Resume", "Возобновить"],
   pauseHint: [
     "Ticks during a pause are not made up afterwards. Leave the date empty to pause until someone resumes.",

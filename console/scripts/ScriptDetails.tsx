@@ -49,9 +49,8 @@ export function ScriptDetails({ script }: { script: ScriptView }): ReactNode {
     <div className="stack loose">
       <div className="row wrapping">
         <h2 className="cut">{id}</h2>
-        <span className="grow">
-          <Chip>{scriptTypeName(type)}</Chip>
-        </span>
+        <Chip>{scriptTypeName(type)}</Chip>
+        <span className="grow" />
         {can("create") && (
           <Button variant="default" leftSection={<Play />} onClick={() => openDialog(runDialog)}>
             {t("runOnce")}

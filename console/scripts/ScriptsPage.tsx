@@ -81,6 +81,9 @@ export default function ScriptsPage(): ReactNode {
           <div className="split" data-chosen={chosen || undefined}>
             <Index scripts={scripts} />
             <div className="page-body">
+              <Link to="/scripts" className="link narrow">
+                {t("all")}
+              </Link>
               <Chosen scripts={scripts} />
             </div>
           </div>

@@ -3,6 +3,7 @@ import { common } from "../i18n/common.ts";
 
 /** The script id of every schedule that carries its own command. */
 export const INLINE = "inline";
+export const CLEANUP = "tickwell/cleanup";
 
 /** What runs: a script's id or, for those who may see it, the schedule's own command. */
 export function scriptLabel({ script_id, command }: Pick<ScheduleView, "script_id" | "command">): string {

@@ -2,6 +2,7 @@ import { dictionary } from "../i18n/language.ts";
 
 export const t = dictionary("scripts", {
   search: ["Search scripts", "Поиск скриптов"],
+  all: ["All scripts", "Все скрипты"],
   new: ["New script", "Новый скрипт"],
   id: ["Id", "Идентификатор"],
   idHint: [

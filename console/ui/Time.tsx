@@ -1,5 +1,6 @@
 import { type ReactNode, useSyncExternalStore } from "react";
 import type { RunSummary } from "../../src/model/views.ts";
+import { serverNow } from "../api/client.ts";
 import { dateTime, duration, elsewhere, epoch, relative, span } from "../i18n/format.ts";
 import { createStore } from "./store.ts";
 
@@ -8,7 +9,7 @@ setInterval(() => seconds.set(seconds.get() + 1), 1000);
 
 /** Renders again only when the words change. */
 const useTicking = (say: (now: number) => string): string =>
-  useSyncExternalStore(seconds.subscribe, () => say(Date.now()));
+  useSyncExternalStore(seconds.subscribe, () => say(serverNow()));
 
 export function Ago({ at }: { at: string }): ReactNode {
   return (

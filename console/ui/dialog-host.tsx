@@ -16,6 +16,7 @@ export function openDialog(dialog: ReactNode): void {
 export function closeDialog(): void {
   current.set(null);
   if (opener instanceof HTMLElement) opener.focus();
+  opener = null;
 }
 
 export const DialogHost = (): ReactNode => useStore(current);

@@ -85,10 +85,11 @@ export async function playHistory(settings, world, { scripts, password }) {
   await as("operator").schedules.pause("weekly-newsletter", { note: "Until the new template is approved" });
   await as("admin").schedules.create({ name: "Loyalty points", script_id: "loyalty/accrue", cron: "0 5 * * *" });
   world.broken.set("prices-furniture", new PermanentError('The price list has no column "sku"'));
-  await until(Date.now() - 5 * HOUR);
-  world.broken.set("warehouse-orders", new TransientError("The warehouse refused the connection"));
+  await until(Date.now() - 9 * HOUR);
+  world.broken.set("stock-levels", new TransientError("The inventory service refused the connection"));
+  await until(Date.now() - 7.5 * HOUR);
+  world.broken.delete("stock-levels");
   await until(Date.now() - 1.2 * HOUR);
-  world.broken.delete("warehouse-orders");
   world.crm_down = true;
   await until(Date.now());
   await shutDown();

@@ -1,0 +1,100 @@
+import { createRequire } from "node:module";
+import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
+import { afterAll, expect, onTestFinished, vi } from "vitest";
+import { program } from "../support/debian.ts";
+import { type ServerOptions, startServer } from "../support/server.ts";
+
+const PATIENCE_MS = 60_000;
+const AXE = createRequire(import.meta.url)("axe-core").source;
+
+/** A timing whose tick no test meets. */
+export const FAR = { kind: "once", preset: { at: "2099-01-01T00:00:00Z" } };
+
+// Limits for a hang: a browser on a loaded machine is very slow.
+vi.setConfig({ testTimeout: 600_000, hookTimeout: 600_000 });
+
+let launched: Promise<Browser> | undefined;
+afterAll(async () => (await launched)?.close());
+
+export interface PageOptions extends BrowserContextOptions {
+  /** Chromium reports each failed request as a console error. These are the ones that the test means to cause. */
+  failures?: RegExp;
+}
+
+/** A page that fails its test on any console error, and on any request that leaves loopback. */
+export async function openPage({ failures, ...options }: PageOptions = {}) {
+  launched ??= chromium.launch({
+    executablePath: program("chromium", "chromium"),
+    args: ["--disable-background-networking", "--disable-component-update", "--disable-sync"],
+  });
+  const context = await (await launched).newContext({
+    viewport: { width: 1360, height: 900 },
+    locale: "en-US",
+    timezoneId: "UTC",
+    reducedMotion: "reduce",
+    ...options,
+  });
+  context.setDefaultTimeout(PATIENCE_MS);
+  const page = await context.newPage();
+  const errors: string[] = [];
+  page.on("pageerror", (error) => errors.push(String(error.stack)));
+  page.on("console", (message) => {
+    const expected = message.text().startsWith("Failed to load resource") && failures?.test(message.text());
+    if (message.type() === "error" && !expected) errors.push(`${message.text()} ${message.location().url}`);
+  });
+  page.on("request", (request) => new URL(request.url()).hostname === "127.0.0.1" || errors.push(request.url()));
+  onTestFinished(async () => {
+    const seen = [...errors];
+    await context.close();
+    expect(seen).toEqual([]);
+  });
+  return page;
+}
+
+/** A server of its own, and a page that is signed in to it as the admin. */
+export async function openConsole(options: PageOptions = {}, serverOptions: ServerOptions = {}) {
+  const server = await startServer({ ...serverOptions, env: { TZ: "UTC", ...serverOptions.env } });
+  const page = await openPage(options);
+  await page.goto((await server.api("/session/link", {})).url);
+  await page.getByRole("heading", { level: 1 }).waitFor();
+  return { ...server, page, visit: (path: string) => page.goto(server.url + path) };
+}
+
+type Scope = Page | Locator;
+export const button = (scope: Scope, name: string) => scope.getByRole("button", { name, exact: true });
+export const field = (scope: Scope, name: string) =>
+  scope.getByLabel(name, { exact: true }).and(scope.locator("input, textarea, select"));
+export const heading = (page: Page, name: string) => page.getByRole("heading", { name, exact: true }).waitFor();
+export const row = (page: Page, name: string) =>
+  page.getByRole("listitem").filter({ has: page.getByRole("link", { name, exact: true }) });
+
+/** Waits until the text is on the screen. */
+export const see = (scope: Scope, text: string | RegExp) =>
+  scope.getByText(text).filter({ visible: true }).first().waitFor();
+
+export async function pick(page: Page, menu: string | RegExp, item: string) {
+  await page.getByRole("button", { name: menu }).click();
+  await page.getByRole("menuitem", { name: item, exact: true }).click();
+  await page.getByRole("menu").waitFor({ state: "detached" });
+}
+
+export async function signIn(page: Page, name: string, password: string) {
+  await field(page, "User name").fill(name);
+  await field(page, "Password").fill(password);
+  await page.keyboard.press("Enter");
+}
+
+/** Checks what is on the screen with axe, in both themes. */
+export async function expectAccessible(page: Page) {
+  await page.evaluate(AXE);
+  for (const colorScheme of ["light", "dark"] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
+    // Live updates and colour transitions can move things under a check; a true finding stays.
+    const findings = () =>
+      page.evaluate(`axe.run({ resultTypes: ["violations"] }).then(({ violations }) => violations
+        .filter(({ impact }) => impact === "serious" || impact === "critical")
+        .flatMap(({ nodes }) => nodes.slice(0, 3).map((node) => node.html.slice(0, 200) + " " + node.failureSummary)))`);
+    await expect.poll(findings, { message: `${page.url()} in ${colorScheme}` }).toEqual([]);
+  }
+}

@@ -1,0 +1,180 @@
+import { expect, test } from "vitest";
+import { scratch } from "../support/databases.ts";
+import { writeFiles } from "../support/server.ts";
+import { button, expectAccessible, FAR, field, heading, openConsole, pick, row, see } from "./browser.ts";
+
+const names = (page) => page.locator(".schedules li .name").allInnerTexts();
+
+test("every filter narrows the list, and lives in the address", async () => {
+  const { page, api, visit } = await openConsole();
+  await api("/schedules/cleanup", { is_active: false }, "PATCH");
+  await expect.poll(() => api("/schedules/cleanup", undefined, "DELETE")).toMatchObject({ state: "deleted" });
+  const off = { command: "true", is_active: false };
+  for (const schedule of [
+    { key: "Отчёт", ...FAR, command: "sleep 1.1", tags: ["billing"] },
+    { key: "failing", ...FAR, command: "exit 3" },
+    { key: "busy", ...FAR, command: "sleep 600" },
+    { key: "paused", ...FAR, command: "true" },
+    { key: "orphan", ...FAR, script_id: "nowhere" },
+    { key: "pinned", ...FAR, command: "true", instance: "no-such-host" },
+    { key: "minutely", ...off, cron: "* * * * *" },
+    { key: "nightly", ...off, cron: "0 2 * * *" },
+    { key: "weekly", ...off, cron: "0 12 * * 1" },
+    { key: "monthly", ...off, cron: "0 12 1 * *" },
+  ])
+    await api("/schedules", schedule);
+  await api("/schedules/paused/pause", {});
+  for (const key of ["Отчёт", "failing", "busy"]) await api(`/schedules/${key}/run`, {});
+  await visit("/schedules");
+  const shows = (...expected) => expect.poll(() => names(page)).toEqual(expected);
+  const clear = async () => {
+    await button(page, "Clear filters").click();
+    await expect.poll(async () => (await names(page)).length).toBe(10);
+  };
+  await see(row(page, "pinned"), "no-such-host: never seen");
+  await see(row(page, "orphan"), "Script not found");
+  await see(row(page, "busy"), /Running on/);
+  await expectAccessible(page);
+
+  for (const [menu, cases] of [
+    ["State", { Running: ["busy"], Paused: ["paused"], Broken: ["orphan", "pinned"], Deleted: ["Clean up history"] }],
+    [
+      "State",
+      { Off: ["minutely", "monthly", "nightly", "weekly"], Active: ["busy", "failing", "orphan", "pinned", "Отчёт"] },
+    ],
+    ["Last result", { Succeeded: ["Отчёт"], Failed: ["failing"] }],
+    ["Cadence", { "Every minute": ["minutely"], Nightly: ["nightly"], Weekly: ["weekly"], Monthly: ["monthly"] }],
+  ]) {
+    for (const [item, expected] of Object.entries(cases)) {
+      await pick(page, new RegExp(`^${menu}`), item);
+      await shows(...expected);
+    }
+    await clear();
+  }
+  for (const [label, text, expected] of [
+    ["Search schedules", "ОТЧ", "Отчёт"],
+    ["Tag", "billing", "Отчёт"],
+    ["Script", "nowhere", "orphan"],
+  ]) {
+    await field(page, label).fill(text);
+    await shows(expected);
+    await clear();
+  }
+
+  // On a slow machine the failing command may take a second too.
+  await pick(page, /^Slower than/, "1 s");
+  await expect.poll(() => names(page)).toSatisfy((shown) => shown.includes("Отчёт") && shown.length <= 2);
+  await pick(page, /^Slower than/, "1 h");
+  await see(page, "No schedule matches");
+  await clear();
+
+  await pick(page, /^Last result/, "Never ran");
+  await pick(page, /^State/, "Off");
+  await pick(page, /^Sort/, "Newest first");
+  await page.reload();
+  await shows("monthly", "weekly", "nightly", "minutely");
+  expect(new URL(page.url()).search).toBe("?last_status=never&state=inactive&sort=-id");
+});
+
+test("a schedule is switched, deleted and restored with its history", async () => {
+  const { page, api, visit } = await openConsole();
+  const name = "<img src=x onerror=alert(1)> {{name}} $t(x)";
+  await api("/schedules", { key: "doomed", name, ...FAR, command: "true" });
+  await visit("/schedules");
+  await button(row(page, name), "Run").click();
+  await see(row(page, name), "Succeeded");
+  for (const is_active of [false, true]) {
+    await row(page, name).locator(".mantine-Switch-track").click();
+    await expect.poll(() => api("/schedules/doomed")).toMatchObject({ is_active });
+    await row(page, name)
+      .getByText("Off", { exact: true })
+      .waitFor({ state: is_active ? "detached" : "visible" });
+  }
+
+  await page.getByRole("link", { name }).click();
+  await pick(page, /^Actions for/, "Delete");
+  await heading(page, `Delete “${name}”?`);
+  await button(page.getByRole("dialog"), "Delete").click();
+  await button(page, "Restore").waitFor();
+
+  await visit("/schedules?state=deleted");
+  await row(page, name).getByRole("link", { name: "History" }).click();
+  await see(page.getByRole("table"), "Succeeded");
+  await page.goBack();
+  await button(row(page, name), "Restore").click();
+
+  await see(page, "No schedule matches");
+  expect(await api("/schedules/doomed")).toMatchObject({ state: "inactive", last_run: { status: "success" } });
+});
+
+test("a long list keeps few rows in the page, and is paused and resumed in bulk", async () => {
+  const entries = Array.from({ length: 350 }, (_, at) => [`job-${1000 + at}`, { ...FAR, command: "true" }]);
+  const folder = writeFiles(scratch(), { "tickwell.yaml": JSON.stringify({ schedules: Object.fromEntries(entries) }) });
+  const { page, api, visit } = await openConsole({}, { folder });
+  await visit("/schedules?q=job-");
+  await see(row(page, "job-1000"), "tickwell.yaml");
+  expect(await row(page, "job-1000").getByRole("switch").count()).toBe(0);
+  const scrollToEnd = async () => {
+    await page.keyboard.press("End");
+    return names(page);
+  };
+  await expect.poll(scrollToEnd).toContain("job-1349");
+  expect((await names(page)).length).toBeLessThan(50);
+
+  const paused = async () => (await api("/schedules?state=paused")).items.map(({ name, pause }) => [name, pause.note]);
+  await visit("/schedules?q=job-100");
+  await field(page, "Select all that match").check();
+  await field(page, "Select job-1003").uncheck();
+  await see(page, "9 selected");
+  await button(page, "Pause").click();
+  await field(page, "Note").fill("migration");
+  await page.keyboard.press("Enter");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  expect(await paused()).toEqual([0, 1, 2, 4, 5, 6, 7, 8, 9].map((at) => [`job-100${at}`, "migration"]));
+  await field(page, "Select job-1000").check();
+  await button(page, "Resume").click();
+  await expect.poll(paused).toHaveLength(8);
+});
+
+test("a crontab is checked, previewed and imported switched off", async () => {
+  const { page, api, visit } = await openConsole({ failures: /422/ });
+  await visit("/import");
+  await field(page, "The file's text").fill("# fine\n61 2 * * * ./backup.sh");
+  await see(page.getByRole("alert"), /crontab:2/);
+
+  const buffer = Buffer.from("\uFEFF# Nightly backup\r\n30 2 * * * ./backup.sh\r\n0 9 * * 1-5 ./report.sh");
+  await page.locator("input[type=file]").setInputFiles({ name: "web.crontab", mimeType: "text/plain", buffer });
+  await see(page.getByRole("table"), "Every day at 02:30");
+  await see(page.getByRole("table"), "Mon–Fri at 09:00");
+  await expectAccessible(page);
+  expect((await api("/schedules")).total).toBe(1);
+
+  await button(page, "Import 2 schedules").click();
+  await heading(page, "Schedules");
+  await see(page.getByRole("listitem"), "./report.sh");
+  expect((await api("/schedules?state=inactive")).items).toMatchObject([
+    { command: "./backup.sh", comment: "Nightly backup" },
+    { command: "./report.sh" },
+  ]);
+});
+
+test("it speaks Russian, the server's sentences included, and shows the schedule's zone beside the viewer's", async () => {
+  const { page, api, visit } = await openConsole({ timezoneId: "Europe/Moscow" });
+  await api("/schedules", { key: "far", ...FAR, timezone: "Asia/Tokyo", command: "true", retry_limit: 3 });
+  await visit("/schedules/far");
+  await see(page, "1 Jan 2099, 03:00 · 09:00 Tokyo");
+  await page.getByRole("button", { name: /^Account/ }).click();
+  await page.getByRole("menuitem", { name: "Русский" }).click();
+  await see(page, "Запусков пока не было");
+  await see(page.locator(".why"), /^[А-Я][а-я]+ .*\(Asia\/Tokyo\)/);
+  await page.getByRole("link", { name: "Изменить" }).click();
+  for (const [count, words] of [
+    ["1", "1 повтор,"],
+    ["3", "3 повтора,"],
+    ["11", "11 повторов,"],
+    ["21", "21 повтор,"],
+  ]) {
+    await field(page, "Число повторов").fill(count);
+    await see(page, words);
+  }
+});
