@@ -73,7 +73,7 @@ export class Alerts {
         const schedule = schedules.get(event.schedule_id ?? 0);
         if (!schedule) return [];
         const details = describeEvent(event, schedule.definition.timezone);
-        return { ...aboutSchedule(schedule), spell: "missed", ended: false, details };
+        return { ...aboutSchedule(schedule), spell: "missed", ended: false, since: event.due_at ?? undefined, details };
       });
     });
   }

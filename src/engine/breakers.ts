@@ -24,13 +24,15 @@ export async function admitCall(
       signals.emit("failure", "breaker", error);
       return fallback;
     };
-  let breaker = await getBreaker(store, target).catch(orElse(healthy(target)));
+  const read = (): Promise<Breaker> => getBreaker(store, target).catch(orElse(healthy(target)));
+  let breaker = await read();
   if (breaker.probe_run_id !== run_id && wantsProbe(breaker, false, store.clock.now()))
     breaker = await chooseProbe(core, target, async () => run_id).catch(orElse(breaker));
   if (breaker.opened_at !== null && breaker.probe_run_id !== run_id) return null;
 
   return async (availability) => {
-    if (availability === "available" && breaker.failures === 0) return false;
+    // Other calls may have failed since this one began.
+    if (availability === "available" && (await read()).failures === 0) return false;
     await store
       .transaction((tx) => record(core, tx, target, run_id, availability, options), briefly(core))
       .catch(orElse(null));

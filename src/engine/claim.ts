@@ -1,6 +1,6 @@
 import type { Lease } from "../model/instance.ts";
 import { begin } from "../model/lifecycle.ts";
-import { timingOf } from "../model/plan.ts";
+import { usableTiming } from "../model/plan.ts";
 import type { Run } from "../model/run.ts";
 import type { Schedule } from "../model/schedule.ts";
 import type { Tx } from "../store/db.ts";
@@ -61,9 +61,12 @@ export class Claim {
   }
 }
 
-/** No automatic start happens outside the window. */
+const UNUSABLE_MS = 60_000;
+
+/** No automatic start happens outside the window, nor where this version can't tell. */
 export function earliestStart(run: Run, schedule: Schedule | null, now: number): number {
-  return !schedule?.definition.window_start || run.detail.by_hand ? now : timingOf(schedule).opensAt(now);
+  if (!schedule?.definition.window_start || run.detail.by_hand) return now;
+  return usableTiming(schedule)?.opensAt(now) ?? now + UNUSABLE_MS;
 }
 
 export const hasExpired = (run: Run, now: number): boolean => run.expires_at !== null && run.expires_at <= now;

@@ -25,6 +25,8 @@ import { Starter } from "./starter.ts";
 import { adoptZoneRules, Timings } from "./timings.ts";
 import { clockWatcher, watch } from "./watchdog.ts";
 
+const LEAVE_MS = 10_000;
+
 /** All that happens by itself. Until it is started it only gives access to the store and the catalog. */
 export class Engine implements AttemptHost {
   readonly store: Store;
@@ -96,7 +98,7 @@ export class Engine implements AttemptHost {
       () => this.rescue(),
       () => this.membership.heartbeat_ms,
     );
-    this.timings = new Timings(this, this.executors, timings.wake);
+    this.timings = new Timings(this, this.executors);
     this.loops = [this.starter.loop, this.recorder.loop, this.heartbeat, news, watchdog, timings, rescue];
     const [refusals, alertWatch] = [new Refusals(this), new AlertWatch(this)];
     this.loops.push(
@@ -159,29 +161,35 @@ export class Engine implements AttemptHost {
 
   /** Takes no new work, lets running work finish for `shutdown_seconds`, stops the rest, and gives up the lease. */
   async stop(): Promise<void> {
-    const { settings, pool } = this;
+    const { settings, pool, starter } = this;
     const started = this.state === "running";
     this.state = "stopping";
     if (started) {
       settings.scheduling = false;
       this.heartbeat.wake();
-      await this.starter.stop();
-      await this.drain(settings.shutdown_seconds);
+      // Nothing here awaits the database, which may have gone silent.
+      void starter.loop.stop();
+      await this.waitWhile(() => pool.attempts.size > 0 || starter.claiming, settings.shutdown_seconds);
+      starter.close();
       pool.stopAll(lost("Its instance was shut down before it finished."));
-      await this.drain(settings.kill_grace_seconds + 1);
+      await this.waitWhile(() => pool.attempts.size > 0, settings.kill_grace_seconds + 1);
     }
     await this.executors.close();
     if (started) {
       pool.giveUp();
-      await Promise.all([...this.loops.map((loop) => loop.stop()), ...this.timings.queries.values()]);
-      this.membership.retire();
       // If the database is away, the lease lapses and another process closes what is left.
-      await this.recorder
-        .flush()
-        .then(() => closeLease(this, this.membership.lease, "stopped"))
-        .catch((error) => this.signals.emit("failure", "shutdown", error));
+      const left = this.leave().catch((error) => this.signals.emit("failure", "shutdown", error));
+      await Promise.race([left, sleep(LEAVE_MS, null, { ref: false })]);
+      this.membership.retire();
     }
     await Promise.all([this.tracer?.close(), this.store.driver.close()]);
+  }
+
+  private async leave(): Promise<void> {
+    await Promise.all(this.loops.map((loop) => loop.stop()));
+    await Promise.all([this.starter.settled(), this.timings.stop()]);
+    await this.recorder.flush();
+    await closeLease(this, this.membership.lease, "stopped");
   }
 
   /** Cuts a shutdown's waiting short. */
@@ -195,15 +203,15 @@ export class Engine implements AttemptHost {
     for (const loop of this.loops) loop.wake();
     for (;;) {
       await breathe();
-      const busy = [...this.loops.flatMap((loop) => loop.turning ?? []), ...this.timings.queries.values()];
+      const busy = [...this.loops.flatMap((loop) => loop.turning ?? []), ...this.timings.workers];
       if (busy.length === 0) return;
       await Promise.all(busy);
     }
   }
 
-  private async drain(seconds: number): Promise<void> {
+  private async waitWhile(busy: () => boolean, seconds: number): Promise<void> {
     const deadline = performance.now() + seconds * 1000;
-    while (this.pool.attempts.size > 0 && !this.hurried && performance.now() < deadline) await sleep(20);
+    while (busy() && !this.hurried && performance.now() < deadline) await sleep(20);
   }
 
   /** What other instances have changed for this one: scripts, and cancels. */
@@ -221,11 +229,9 @@ export class Engine implements AttemptHost {
     return null;
   }
 
-  /** After an outage the others get two heartbeats to write what they have kept. */
   private async rescue(): Promise<null> {
-    const { steady_since, heartbeat_ms } = this.membership;
     await this.catalog.refreshLeases();
-    if (this.store.clock.elapsed() - steady_since >= 2 * heartbeat_ms) await rescueLapsed(this);
+    if (this.membership.settled) await rescueLapsed(this);
     return null;
   }
 }

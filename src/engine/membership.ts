@@ -24,10 +24,11 @@ export interface Workload {
 export class Membership {
   lease: Lease;
   /** On the elapsed clock: since when heartbeats have succeeded without a break. */
-  steady_since = Number.POSITIVE_INFINITY;
+  private steady_since = Number.POSITIVE_INFINITY;
   private readonly core: Core;
   private readonly workload: Workload;
   private joined = false;
+  private retired = false;
   private offered = "";
   /** On the elapsed clock: when we stop our own work, unless renewed. */
   private stop_at = Number.NEGATIVE_INFINITY;
@@ -42,6 +43,16 @@ export class Membership {
   /** Checked before every start, on a clock that a freeze does not stop. */
   get valid(): boolean {
     return this.core.store.clock.elapsed() < this.stop_at;
+  }
+
+  /**
+   * Whether this process may take others for dead. What kept it from its own lease, an outage or a jump of the database's
+   * clock, may have kept them too: they get two heartbeats to notice, and time to stop their work and write its results.
+   */
+  get settled(): boolean {
+    const { store, settings } = this.core;
+    const wait = 2 * this.heartbeat_ms + Math.min(settings.kill_grace_seconds * 1000, this.duration_ms / 3);
+    return store.clock.elapsed() - this.steady_since >= wait && this.lease.expires_at > store.clock.now();
   }
 
   get heartbeat_ms(): number {
@@ -65,6 +76,7 @@ export class Membership {
       if (this.joined && !(await this.write(false))) {
         signals.emit("notice", "warn", "This instance's lease lapsed. It stops its work and joins again.");
         this.joined = false;
+        this.steady_since = Number.POSITIVE_INFINITY;
         this.stop_at = Number.NEGATIVE_INFINITY;
         this.workload.abandon();
       }
@@ -81,6 +93,7 @@ export class Membership {
   }
 
   retire(): void {
+    this.retired = true;
     this.cancelStop();
     this.stop_at = Number.NEGATIVE_INFINITY;
   }
@@ -109,6 +122,7 @@ export class Membership {
 
   private stopAt(stop_at: number, lapse_at: number): void {
     const { clock } = this.core.store;
+    if (this.retired) return;
     this.stop_at = stop_at;
     this.cancelStop();
     if (this.duration_ms === FOREVER_MS) return;

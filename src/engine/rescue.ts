@@ -20,14 +20,13 @@ export function closeLease(core: Core, lease: Lease, why: "stopped" | "died" | "
     const ending = lost(
       `The instance "${lease.name}" stopped or died during this attempt. The work may or may not have been done.`,
     );
-    await conclude(
-      core,
-      tx,
-      (await lockRunsOwnedBy(tx, lease.token)).map((run) => ({ run, ending, at: tx.now })),
-    );
-    // An on_start run is for that process alone.
+    const finished = (await lockRunsOwnedBy(tx, lease.token)).map((run) => ({ run, ending, at: tx.now }));
+    await conclude(core, tx, finished);
+    // An on_start run is for that process alone, unless a service has its work in hand.
     const stranded = await lockRunsPlacedAt(tx, String(placementOf({ instance: lease.token, labels: [] })));
-    const changed = stranded.filter((run) => run.status !== "awaiting").map((run) => cancel(run, SCHEDULER, tx.now));
+    const changed = stranded.map((run) =>
+      run.status === "awaiting" ? { ...run, placement: null } : cancel(run, SCHEDULER, tx.now),
+    );
     await saveRuns(core, tx, { changed });
 
     await Promise.all([endLease(tx, lease.token, why === "stopped" ? "stopped" : "lost"), touchCatalog(tx)]);

@@ -2,7 +2,9 @@ import type { ChangeAction } from "../model/change.ts";
 import { type Cursor, recursor, scheduleDiff } from "../model/cursor.ts";
 import { placementOf } from "../model/instance.ts";
 import { cancel } from "../model/lifecycle.ts";
+import { indexBy, partition, pluck } from "../model/lists.ts";
 import { runOf } from "../model/plan.ts";
+import { isExecuting, paramsJson, type Run } from "../model/run.ts";
 import { isTicking, type Schedule } from "../model/schedule.ts";
 import { audit } from "../store/changes.ts";
 import { insertCursors, lockCursors, updateCursors } from "../store/cursors.ts";
@@ -45,23 +47,11 @@ export async function revise(core: Core, tx: Tx, actor: string, revisions: Revis
     const schedule = { ...after, version: (before?.schedule.version ?? 0) + 1, updated_at: tx.now };
     return { was: before?.schedule, schedule, action, ...recursor(schedule, before, at) };
   });
-  const [created, changed] = [all.filter((each) => !each.was), all.filter((each) => each.was)];
-  await insertSchedules(
-    tx,
-    created.map((each) => each.schedule),
-  );
-  await insertCursors(
-    tx,
-    created.map((each) => each.cursor),
-  );
-  await updateSchedules(
-    tx,
-    changed.map((each) => each.schedule),
-  );
-  await updateCursors(
-    tx,
-    changed.map((each) => each.cursor),
-  );
+  const [created, changed] = partition(all, (each) => !each.was);
+  await insertSchedules(tx, pluck(created, "schedule"));
+  await insertCursors(tx, pluck(created, "cursor"));
+  await updateSchedules(tx, pluck(changed, "schedule"));
+  await updateCursors(tx, pluck(changed, "cursor"));
   await audit(
     tx,
     all.flatMap(({ was, schedule, action }) =>
@@ -76,44 +66,38 @@ export async function revise(core: Core, tx: Tx, actor: string, revisions: Revis
     all.flatMap((each) => each.missed ?? []),
   );
 
-  const moved = changed.filter(
-    ({ was, schedule }) =>
-      was &&
-      (was.deleted_at !== schedule.deleted_at || placementOf(was.definition) !== placementOf(schedule.definition)),
-  );
-  if (moved.length > 0)
-    await carryOverToRuns(
-      core,
-      tx,
-      actor,
-      moved.map((each) => each.schedule),
-    );
+  const moved = changed.filter(({ was, schedule }) => was && concernsRuns(was, schedule));
+  if (moved.length > 0) await carryOverToRuns(core, tx, actor, pluck(moved, "schedule"));
 
-  const eager = created.map((each) => each.schedule).filter((each) => each.definition.run_on_create && isTicking(each));
-  const first = (schedule: Schedule) => runOf(schedule, { trigger: "schedule", due_at: tx.now }, tx.now);
-  if (eager.length > 0)
-    await admit(
-      core,
-      tx,
-      eager.map((schedule) => ({ schedule, run: first(schedule) })),
-    );
+  const first = pluck(created, "schedule")
+    .filter((schedule) => schedule.definition.run_on_create && isTicking(schedule))
+    .map((schedule) => ({ schedule, run: runOf(schedule, { trigger: "schedule", due_at: tx.now }, tx.now) }));
+  if (first.length > 0) await admit(core, tx, first);
 
-  core.alerts.schedulesChanged(
-    tx,
-    changed.map((each) => each.schedule),
-  );
+  core.alerts.schedulesChanged(tx, pluck(changed, "schedule"));
   tx.afterCommit(() => core.hint("cursors"));
   return all.map((each) => each.schedule);
 }
 
-/** A corrected pin frees the runs that waited for the wrong one. A deletion cancels all but those in progress. */
+const concernsRuns = (before: Schedule, after: Schedule): boolean =>
+  before.deleted_at !== after.deleted_at ||
+  before.definition.script_id !== after.definition.script_id ||
+  placementOf(before.definition) !== placementOf(after.definition);
+
+/**
+ * No run may be left waiting for a pin or a script that is gone, with its schedule's later runs behind it. A deletion
+ * cancels all but those in progress. A new script takes over the ticks that have not started, and ends other waits.
+ */
 async function carryOverToRuns(core: Core, tx: Tx, actor: string, schedules: Schedule[]): Promise<void> {
-  const byId = new Map(schedules.map((schedule) => [schedule.id, schedule]));
-  const changed = (await lockRunsOfSchedules(tx, [...byId.keys()])).flatMap((run) => {
-    const schedule = byId.get(run.schedule_id ?? 0);
-    if (!schedule) return [];
-    if (schedule.deleted_at !== null) return run.status === "running" ? [] : [cancel(run, actor, tx.now)];
-    return run.trigger === "start" ? [] : [{ ...run, placement: placementOf(schedule.definition) }];
+  const byId = indexBy(schedules, (schedule) => schedule.id);
+  const changed = (await lockRunsOfSchedules(tx, [...byId.keys()])).map((run): Run => {
+    const { definition, deleted_at } = byId.get(Number(run.schedule_id)) as Schedule;
+    const { script_id } = definition;
+    const placed = run.trigger === "start" ? run : { ...run, placement: placementOf(definition) };
+    if (deleted_at !== null && run.status !== "running") return cancel(run, actor, tx.now);
+    if (script_id === run.script_id || isExecuting(run)) return placed;
+    const untouched = run.status === "queued" && run.trigger !== "manual" && !run.detail.steps;
+    return untouched ? { ...placed, script_id, params: paramsJson(definition.params) } : cancel(run, actor, tx.now);
   });
   await saveRuns(core, tx, { changed });
 }

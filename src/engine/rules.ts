@@ -4,11 +4,12 @@ import type { Run } from "../model/run.ts";
 import { isTicking, type Schedule } from "../model/schedule.ts";
 import type { Core } from "./core.ts";
 
-/** Gathers what a run's schedule, script and settings say now. One that is off or paused gets no new retries. */
+/** Gathers what a run's schedule, script and settings say now. One that is off or paused, or has another script by now,
+ * gives no new retries. */
 export function rulesFor({ catalog, settings }: Core, run: Run, schedule: Schedule | undefined): Rules {
   const script = catalog.summary(run.script_id);
   const definition = schedule?.definition;
-  const retries = !schedule || isTicking(schedule);
+  const retries = !schedule || (isTicking(schedule) && definition?.script_id === run.script_id);
   const retry = resolveRetry(definition, script, run.trigger === "alert" ? ALERT_RETRY : settings.retry);
   return {
     retry: retry && !retries ? { ...retry, limit: 0 } : retry,

@@ -66,9 +66,13 @@ export async function conclude(core: Core, tx: Tx, finished: Finished[]): Promis
   const runs = finished.map((each) => {
     const { run, ending, at } = each;
     if (plain(each) && ending.status === "success") return succeed(run, ending.result, at);
-    const rules = rulesFor(core, run, schedules.get(run.schedule_id ?? 0));
+    const schedule = schedules.get(run.schedule_id ?? 0);
+    const rules = rulesFor(core, run, schedule);
+    // Paused, it would wait for a script that its schedule no longer has.
+    if (ending.status === "paused" && schedule && schedule.definition.script_id !== run.script_id)
+      return endAttempt(run, { status: "cancelled" }, rules, at);
     // What the service itself reported outranks what we made of its answer.
-    const reported = run.detail.report && ending.status !== "cancelled" ? verdict(run.detail.report, rules) : null;
+    const reported = run.detail.report && ending.status !== "cancelled" ? verdict(run, run.detail.report, rules) : null;
     return endAttempt(run, reported ?? ending, rules, at);
   });
   await saveOutcomes(core, tx, runs);

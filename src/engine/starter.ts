@@ -38,6 +38,7 @@ export class Starter implements Claimant {
   private readonly claims = new Set<Promise<unknown>>();
   /** The slots that those claims may fill. */
   private reserved = 0;
+  private closed = false;
 
   constructor(core: Core, parts: Parts) {
     this.core = core;
@@ -103,9 +104,17 @@ export class Starter implements Claimant {
     }
   }
 
-  /** Resolves once nothing more will be started. */
-  async stop(): Promise<void> {
-    await Promise.allSettled([this.loop.stop(), ...this.claims]);
+  get claiming(): boolean {
+    return this.claims.size > 0 || this.loop.turning !== null;
+  }
+
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.claims);
+  }
+
+  /** From now on not even a claim that is under way starts anything. */
+  close(): void {
+    this.closed = true;
     this.eager = false;
   }
 
@@ -144,11 +153,11 @@ export class Starter implements Claimant {
     const { membership, pool, recorder } = this.parts;
     for (const { run, schedule } of claimed) {
       // A process that was frozen since the commit may have been given up for lost.
-      if (membership.valid && run.owner === membership.lease.token) pool.start(run, schedule);
+      if (!this.closed && membership.valid && run.owner === membership.lease.token) pool.start(run, schedule);
       else
         recorder.add({
           run,
-          ending: lost("Its instance lost its lease before it could start."),
+          ending: lost("Its instance stopped, or lost its lease, before it could start."),
           at: this.core.store.clock.now(),
         });
     }
@@ -179,7 +188,7 @@ export class Starter implements Claimant {
   private async settleDoubt(token: string): Promise<void> {
     const { core } = this;
     // A claim that is committed and not yet started would look just the same.
-    await Promise.allSettled(this.claims);
+    await this.settled();
     const orphans = await core.store.transaction(async (tx) => {
       await lockLease(tx, token, "update");
       const owned = await lockRunsOwnedBy(tx, token);

@@ -1,6 +1,7 @@
 import type { Executors } from "../executors/index.ts";
 import { SCHEDULER } from "../model/access.ts";
 import { same } from "../model/change.ts";
+import { pluck } from "../model/lists.ts";
 import { usableTiming } from "../model/plan.ts";
 import type { Schedule, ScheduleState } from "../model/schedule.ts";
 import { futureCursorIds, moveWake, nextWakeAfter, updateCursors, wakingCursors } from "../store/cursors.ts";
@@ -23,40 +24,53 @@ export async function queryRows(executors: Executors, preset: Record<string, unk
 /** The timings that change by themselves: a pause comes to its end, or a query is due. */
 export class Timings {
   /** Nothing waits for these, so a slow query delays no other schedule. */
-  readonly queries = new Map<number, Promise<void>>();
+  readonly workers = new Set<Promise<void>>();
+  private readonly querying = new Set<number>();
   private readonly core: Core;
   private readonly executors: Executors;
-  private readonly onQueryDone: () => void;
+  /** The queries that were due at the last pass, the longest due last. */
+  private due: { schedule: Schedule; wake_at: number }[] = [];
 
-  constructor(core: Core, executors: Executors, onQueryDone: () => void) {
+  constructor(core: Core, executors: Executors) {
     this.core = core;
     this.executors = executors;
-    this.onQueryDone = onQueryDone;
   }
 
   async pass(): Promise<number | null> {
-    const { store } = this.core;
+    const { store, signals } = this.core;
     const now = store.clock.now();
     const waking = await wakingCursors(store, now);
-    const schedules = await getSchedules(
-      store,
-      waking.map((each) => each.schedule_id),
-    );
-    await this.resume([...schedules.values()].filter((each) => each.state.pause).map((each) => each.id));
-    for (const { schedule_id, wake_at } of waking) {
+    const schedules = await getSchedules(store, pluck(waking, "schedule_id"));
+    const paused = [...schedules.values()].filter((schedule) => schedule.state.pause && usableTiming(schedule));
+    await this.resume(pluck(paused, "id"));
+
+    this.due = waking.reverse().flatMap(({ schedule_id, wake_at }) => {
       const schedule = schedules.get(schedule_id);
-      if (schedule?.definition.kind !== "query" || schedule.state.pause || !this.mayQuery(schedule)) continue;
-      const next = now + Number(schedule.definition.preset.refresh_seconds) * 1000;
-      if (!(await moveWake(store, schedule_id, wake_at, next))) continue;
-      const query = this.refresh(schedule)
-        .catch((error) => void this.core.signals.emit("failure", "timings", error))
-        .finally(() => {
-          this.queries.delete(schedule_id);
-          this.onQueryDone();
-        });
-      this.queries.set(schedule_id, query);
+      return schedule && this.mayQuery(schedule) ? { schedule, wake_at } : [];
+    });
+    while (this.due.length > 0 && this.workers.size < QUERIES_AT_ONCE) {
+      const worker: Promise<void> = this.work()
+        .catch((error) => void signals.emit("failure", "timings", error))
+        .finally(() => this.workers.delete(worker));
+      this.workers.add(worker);
     }
     return nextWakeAfter(store, now);
+  }
+
+  async stop(): Promise<void> {
+    this.due = [];
+    await Promise.all(this.workers);
+  }
+
+  private async work(): Promise<void> {
+    const { store } = this.core;
+    for (let next = this.due.pop(); next; next = this.due.pop()) {
+      const { schedule, wake_at } = next;
+      const again_at = store.clock.now() + Number(schedule.definition.preset.refresh_seconds) * 1000;
+      if (this.querying.has(schedule.id) || !(await moveWake(store, schedule.id, wake_at, again_at))) continue;
+      this.querying.add(schedule.id);
+      await this.refresh(schedule).finally(() => this.querying.delete(schedule.id));
+    }
   }
 
   private async resume(ids: number[]): Promise<void> {
@@ -73,8 +87,8 @@ export class Timings {
   }
 
   /** Leaves it to an instance that has the connection. If none has, failing here is what says so. */
-  private mayQuery({ id, definition }: Schedule): boolean {
-    if (this.queries.has(id) || this.queries.size >= QUERIES_AT_ONCE) return false;
+  private mayQuery({ definition, state }: Schedule): boolean {
+    if (definition.kind !== "query" || state.pause) return false;
     const { connections, offers } = this.core.catalog;
     const name = String(definition.preset.connection);
     return Object.hasOwn(connections, name) || ![...offers.values()].some((offer) => offer.connections.includes(name));

@@ -19,7 +19,6 @@ export type Ending = (Outcome & Pick<Failure, "reported_status">) | { status: "c
 const AWAITING_SECONDS = 86_400;
 
 export function begin(run: Run, owner: string, instance: string, now: number): Run {
-  const detail = run.detail.by_hand ? { ...run.detail, by_hand: undefined } : run.detail;
   const attempt = run.attempt + 1;
   return {
     ...run,
@@ -30,7 +29,6 @@ export function begin(run: Run, owner: string, instance: string, now: number): R
     started_at: now,
     ready_at: null,
     expires_at: null,
-    detail,
   };
 }
 
@@ -67,7 +65,7 @@ export const succeed = (run: Run, result: unknown, now: number): Run =>
   end(run, "success", now, result === undefined ? run.detail : withLast(run.detail, { result }));
 
 export function endAttempt(attempted: Run, ending: Ending, rules: Rules, now: number): Run {
-  const { stopping, report, ...detail } = attempted.detail;
+  const { stopping, report, by_hand, ...detail } = attempted.detail;
   const run = { ...attempted, owner: null, expires_at: null, detail };
   // Work that was done before the cancel reached it is still done.
   if (ending.status === "success") return succeed(run, ending.result, now);
@@ -82,7 +80,15 @@ export function endAttempt(attempted: Run, ending: Ending, rules: Rules, now: nu
     case "paused": {
       const attempt = run.attempt - 1;
       const expires_at = attempt === 0 ? deadline(run, rules.start_deadline_seconds) : null;
-      return hold({ ...run, status: "paused", attempt, started_at: null, expires_at }, `breaker:${ending.target}`);
+      const paused: Run = {
+        ...run,
+        status: "paused",
+        attempt,
+        started_at: null,
+        expires_at,
+        detail: { ...detail, by_hand },
+      };
+      return hold(paused, `breaker:${ending.target}`);
     }
     case "error":
       return fail(run, ending, rules, now);

@@ -2,10 +2,12 @@ import { type Ending, endAttempt, type Rules, unshelve, withLast } from "./lifec
 import type { Report, Run } from "./run.ts";
 
 /** What a reported word means for the attempt; null if it is only news. */
-export function verdict(report: Report, rules: Rules): Ending | null {
+export function verdict(run: Run, report: Report, rules: Rules): Ending | null {
   const word = report.status.toLowerCase();
   const among = (words: string[]): boolean => words.some((each) => each.toLowerCase() === word);
-  if (among(["success", ...rules.success_statuses])) return { status: "success", result: report.result };
+  // One step's service can't speak for the steps that follow it.
+  if (among(["success", ...rules.success_statuses]))
+    return run.detail.steps ? null : { status: "success", result: report.result };
   if (!among(["error", ...rules.error_statuses, ...(rules.retry?.statuses ?? [])])) return null;
   const error = report.message ?? `The service reported "${report.status}".`;
   return { status: "error", failure_class: "unknown", error, result: report.result, reported_status: word };
@@ -15,7 +17,7 @@ export function verdict(report: Report, rules: Rules): Ending | null {
 export function applyReport(run: Run, attempt: number, report: Report, rules: Rules, now: number): Run | null {
   if (attempt !== run.attempt || run.status === "cancelled" || run.status === "skipped") return null;
   const noted = note(run, report.status);
-  const ending = verdict(report, rules);
+  const ending = verdict(run, report, rules);
   if (!ending) return noted;
   // The HTTP answer is still on its way: the verdict is kept for when the attempt ends.
   if (run.status === "running") return { ...noted, detail: { ...noted.detail, report } };

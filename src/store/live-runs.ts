@@ -3,7 +3,7 @@ import { groupBy, indexBy, pluck } from "../model/lists.ts";
 import type { Sibling } from "../model/overlap.ts";
 import type { Run } from "../model/run.ts";
 import type { Db, Tx } from "./db.ts";
-import { detailJson, liveRow, readDetail, readRun } from "./run-rows.ts";
+import { liveRow, readDetail, readRun } from "./run-rows.ts";
 
 // Unfinished runs. Change one only while its row is locked.
 
@@ -85,8 +85,8 @@ export const markStarted = (tx: Tx, runs: Run[]): Promise<void> =>
   tx.updateMany(
     "live_runs",
     "id",
-    runs.map(({ id, status, attempt, owner, instance, started_at, ready_at, expires_at, detail }) => {
-      return { id, status, attempt, owner, instance, started_at, ready_at, expires_at, detail: detailJson(detail) };
+    runs.map(({ id, status, attempt, owner, instance, started_at, ready_at, expires_at }) => {
+      return { id, status, attempt, owner, instance, started_at, ready_at, expires_at };
     }),
   );
 
@@ -95,8 +95,7 @@ export const updateLiveRuns = (tx: Tx, runs: Run[]): Promise<void> =>
     "live_runs",
     "id",
     runs.map((run) => {
-      const { salt, schedule_id, script_id, trigger, due_at, created_at, params, dedupe_key, ...changing } =
-        liveRow(run);
+      const { salt, schedule_id, trigger, due_at, created_at, dedupe_key, ...changing } = liveRow(run);
       return changing;
     }),
   );

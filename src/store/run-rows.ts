@@ -2,7 +2,7 @@ import { NO_DETAIL, type Run, type RunDetail } from "../model/run.ts";
 import type { LiveRunRow, RunRow } from "./tables.ts";
 
 export const readDetail = (json: string | null): RunDetail => (json === null ? NO_DETAIL : JSON.parse(json));
-export const detailJson = (detail: RunDetail): string | null => (detail === NO_DETAIL ? null : JSON.stringify(detail));
+const detailJson = (detail: RunDetail): string | null => (detail === NO_DETAIL ? null : JSON.stringify(detail));
 
 /** From either table. The fields are spelled out so that every run has one shape, which keeps the hot path quick. */
 export const readRun = (row: Omit<RunRow, "ended_at"> & Partial<RunRow & LiveRunRow>): Run => ({

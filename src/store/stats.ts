@@ -9,12 +9,14 @@ export const BUCKET_MS = 15 * 60_000;
  * for no other. Lateness is that of first attempts at ticks.
  */
 export function countEnded(tx: Tx, runs: Run[], sign: 1 | -1): Promise<void> {
+  // Taking back has rows of its own too: the same transaction goes on to add, and would lock them out of order.
+  const salt = sign > 0 ? processSalt : -1 - processSalt;
   const totals: Tables["run_stats"][] = [];
   for (const run of runs) {
     const bucket = Math.floor((run.ended_at ?? tx.now) / BUCKET_MS) * BUCKET_MS;
     let total = totals.find((each) => each.bucket === bucket && each.status === run.status);
     if (!total) {
-      total = { bucket, status: run.status, salt: processSalt, runs: 0, started: 0, lateness_sum: 0, lateness_max: 0 };
+      total = { bucket, status: run.status, salt, runs: 0, started: 0, lateness_sum: 0, lateness_max: 0 };
       totals.push(total);
     }
     total.runs += sign;

@@ -1,5 +1,6 @@
 import type { Clock } from "../model/clock.ts";
 import { Db, type Driver, Tx } from "./db.ts";
+import { Fuse } from "./fuse.ts";
 import { migrate } from "./migrations.ts";
 
 const DEFAULT_LIMIT_MS = 60_000;
@@ -20,10 +21,15 @@ export class Store extends Db {
    */
   async transaction<T>(work: (tx: Tx) => Promise<T>, limit_ms = DEFAULT_LIMIT_MS): Promise<T> {
     const { tx, result } = await this.driver.transaction(async (connection, now) => {
-      const tx = new Tx(this.dialect, connection, now);
-      const result = await work(tx);
-      for (const last of tx.closing) await last();
-      return { tx, result };
+      const fuse = new Fuse(connection);
+      const tx = new Tx(this.dialect, fuse, now);
+      try {
+        const result = await work(tx);
+        for (const last of tx.closing) await last();
+        return { tx, result };
+      } finally {
+        fuse.blow(new Error("The transaction is over."));
+      }
     }, limit_ms);
     for (const callback of tx.committed) callback();
     return result;

@@ -5,7 +5,7 @@ import { readMask } from "./presets.ts";
 import type { QueryRow } from "./spec.ts";
 import { text } from "./text.ts";
 
-const MAX_ROWS = 2000;
+const MAX_ROWS = 1000;
 /** Rows with `/n` make every day different, which is what makes counting missed ticks costly. */
 const MAX_COUNTED_ROWS = 20;
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { closeLease } from "../../src/engine/rescue.ts";
+import { createScheduler } from "../../src/index.ts";
 import { lockCursors } from "../../src/store/cursors.ts";
 import { endLease, lockLease } from "../../src/store/leases.ts";
 import { queryPostgres } from "../support/databases.ts";
@@ -84,9 +85,64 @@ describe("a cluster under faults", () => {
     await a.clock.settle();
     await a.clock.advance("9s");
     expect(await attempts(a)).toEqual(["b running"]);
-    await a.clock.advance("2s");
+    await a.clock.advance("6s");
     expect(await attempts(a)).toEqual(["b lost"]);
     a.failures.length = 0;
+  });
+
+  test("when the database's clock leaps past every lease, nobody rescues a run that is still executing", async () => {
+    let [executing, most] = [0, 0];
+    const { a, b } = await pair({
+      idempotent: true,
+      async run(context) {
+        most = Math.max(most, ++executing);
+        await gate().run(context);
+        executing--;
+      },
+    });
+    await a.start();
+    await a.enqueue({ script_id: "job" });
+    await a.settle();
+    await b.start();
+    await a.clock.advance("20s", HANGING);
+    const now = a.clock.now.bind(a.clock);
+    a.clock.now = () => now() + 600_000;
+    // b notices first.
+    for (const _ of [1, 2, 3]) await b.engine.settle();
+    await a.clock.advance("20s", HANGING);
+    expect([most, (await attempts(b)).length]).toEqual([1, 2]);
+    for (const each of [a, b]) each.failures.length = 0;
+  });
+
+  test("when its connections fall silent, as after a failover, an instance replaces them all at once", async () => {
+    let ticks = 0;
+    const { a, wire } = await pair(() => {});
+    const s = await createScheduler({ database: a.database, log_level: "silent" });
+    onTestFinished(s.stop);
+    s.script("tick", () => void ticks++);
+    await s.schedule({ key: "tick", script_id: "tick", every: "1s" });
+    await s.start();
+    await expect.poll(() => ticks).toBeGreaterThan(0);
+    wire.mute();
+    // One at a time, each would take a minute, which is all that the poll allows.
+    const before = ticks;
+    await expect.poll(() => ticks).toBeGreaterThan(before + 1);
+  });
+
+  test("a shutdown stops its work and ends, though the database has gone silent", async () => {
+    let stopped = false;
+    const { a, wire } = await pair(async (context) => {
+      await gate().run(context);
+      stopped = true;
+    });
+    await a.start();
+    await a.enqueue({ script_id: "job" });
+    await a.settle();
+    wire.mute(true);
+    a.engine.signals.removeAllListeners("failure");
+    a.engine.reconfigured();
+    await a.stop();
+    expect(stopped).toBe(true);
   });
 
   test("a late result overwrites nothing, and is an event", async () => {
@@ -192,6 +248,22 @@ describe("a cluster under faults", () => {
     await s.clock.advance("1s");
     expect((await s.runs.get(3)).status).toBe("success");
     s.failures.length = 0;
+  });
+
+  test("a SQLite disk that fills in the middle of a transaction loses no run", async () => {
+    const s = await openScheduler("sqlite");
+    const pragma = async (text) => (await s.engine.store.connection.query(`pragma ${text}`, [])).rows[0];
+    const long = "x".repeat(15_000);
+    s.script("job", { retry_limit: 1, run: ({ params }) => (params.fails ? Promise.reject(new Error(long)) : long) });
+    await s.start();
+    await s.engine.recorder.loop.stop();
+    await s.enqueue([{ script_id: "job", params: { fails: true } }, { script_id: "job" }]);
+    await s.clock.settle();
+    await pragma(`max_page_count = ${(await pragma("page_count")).page_count}`);
+    await expect(s.engine.recorder.flush()).rejects.toThrow("disk is full");
+    await pragma("max_page_count = 1000000");
+    await s.engine.recorder.flush();
+    expect((await s.history()).map((run) => run.status)).toEqual(["retrying", "success"]);
   });
 
   test("on SQLite nothing is stopped for a lease, so a laptop may sleep", async () => {

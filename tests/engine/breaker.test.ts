@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { TransientError } from "../../src/index.ts";
 import { ENGINES } from "../support/databases.ts";
 import { startHttp } from "../support/http.ts";
 import { freePort } from "../support/ports.ts";
@@ -60,6 +61,39 @@ describe.each(ENGINES)("the circuit breaker on %s", (kind) => {
     const service = await startHttp((response) => response.writeHead(statuses.shift() ?? 503).end());
     expect(await (await tripped(service.url)).rest()).toEqual(["error 1", "error 1", "error 1"]);
     expect(await (await tripped(service.url, { breaker: false })).rest()).toEqual(["error 1", "error 1", "error 1"]);
+  });
+
+  test("failures among calls that overlap are not in a row", async () => {
+    const s = await openScheduler(kind);
+    const calls = [];
+    s.script("job", {
+      breaker: { key: "service" },
+      run: () => new Promise((succeed, fail) => calls.push({ succeed, fail })),
+    });
+    await s.start();
+    await s.enqueue(Array(12).fill({ script_id: "job" }));
+    await expect.poll(() => calls.length).toBe(12);
+    for (const [index, { succeed, fail }] of calls.entries()) {
+      if (index % 2) succeed();
+      else fail(new TransientError("busy"));
+      await expect.poll(() => s.engine.pool.attempts.size).toBe(11 - index);
+    }
+    expect((await s.breakers.list()).items).toEqual([]);
+  });
+
+  test("a manual run that was paused still ignores the window", async () => {
+    const s = await openScheduler(kind);
+    s.script("job", {
+      breaker: { key: "service", failures: 1 },
+      run: ({ schedule_key }) => schedule_key ?? Promise.reject(new TransientError("down")),
+    });
+    await s.schedule({ key: "job", script_id: "job", cron: "0 2 * * *", window_start: "01:00", window_end: "03:00" });
+    await s.start();
+    await s.enqueue({ script_id: "job" });
+    await s.clock.settle();
+    await s.schedules.run("job");
+    await s.clock.advance("5m");
+    expect(await s.runs.get(2)).toMatchObject({ status: "success", started_at: "2027-01-15T11:00:30.000Z" });
   });
 
   test("a steps run pauses at the blocked step, and its schedule skips meanwhile", async () => {

@@ -67,6 +67,26 @@ describe.each(ENGINES)("the queue on %s", (kind) => {
     expect((await s.schedules.list({ last_status: "success", limit: 1 })).total).toBe(1500);
   });
 
+  test("when an upsert changes the script, nothing is left waiting for the old one", async () => {
+    const first = await openScheduler(kind);
+    const job = { key: "job", every: "1m", overlap_policy: "queue", retry_limit: 1, retry_delay_seconds: 150 } as const;
+    first.script("old", ({ due_at, signal }) =>
+      due_at.includes("11:01") ? Promise.reject(new Error("x")) : gate().run({ signal }),
+    );
+    await first.schedule({ ...job, script_id: "old" });
+    await first.start();
+    await first.clock.advance("3m", HANGING);
+    await first.schedule({ ...job, script_id: "new", params: { fresh: true } });
+    await first.stop();
+
+    const s = await first.another();
+    s.script("new", ({ params }) => params);
+    await s.start();
+    await s.clock.advance("1m");
+    expect(await s.outline()).toEqual(["11:01:00 cancelled", "11:02:00 error", "11:03:00 success", "11:04:00 success"]);
+    expect((await s.runs.get(3)).result).toEqual({ fresh: true });
+  });
+
   test("deleting cancels what waits, and keeps the history", async () => {
     const s = await openScheduler(kind);
     s.script("job", { retry_limit: 1, run: () => Promise.reject(new Error("x")) });

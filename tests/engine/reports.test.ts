@@ -118,6 +118,20 @@ describe.each(ENGINES)("status reported later on %s", (kind) => {
     await expect(report({ status: "success" })).rejects.toMatchObject({ kind: "unauthorized" });
   });
 
+  test("a success reported by one step's service hides no later step's failure", async () => {
+    const s = await openScheduler(kind, OPTIONS);
+    const report = ({ headers }) => reportStatus(s, 1, headers["tickwell-status-token"], { status: "success" });
+    const service = await startHttp((response, request) => report(request).then(() => response.end()));
+    s.script("fails", () => Promise.reject(new Error("x")));
+    await s.scripts.create({ id: "call", type: "http", url: service.url });
+    await s.scripts.create({ id: "both", type: "steps", steps: [{ run: "call" }, { run: "fails" }] });
+    await s.start();
+    await s.enqueue({ script_id: "both" });
+    await s.clock.settle();
+    await report(service.requests[0]);
+    expect(await s.runs.get(1)).toMatchObject({ status: "error", reported_status: "success" });
+  });
+
   test("async needs public_url", async () => {
     const s = await openScheduler(kind);
     await expect(

@@ -110,6 +110,26 @@ describe.each(ENGINES)("timings on %s", (kind) => {
     expect(changed.filter((field) => field === "query_result")).toHaveLength(2);
   });
 
+  test("a run or a pause of a schedule whose timing this version can't compute holds up no other", async () => {
+    const s = await openScheduler(kind);
+    s.script("job", () => {});
+    const common = { script_id: "job", every: "1m", timezone: "Europe/Paris" };
+    await s.schedule([
+      { ...common, key: "good", timezone: "UTC" },
+      { ...common, key: "bad", window_start: "01:00", window_end: "23:00" },
+    ]);
+    await s.schedules.backfill("bad", { from: "2027-01-15T10:00:00Z", to: "2027-01-15T10:00:00Z" });
+    for (const key of ["good", "bad"]) await s.schedules.pause(key, { until: "2027-01-15T11:00:30Z" });
+    const { connection, dialect } = s.engine.store;
+    await connection.query(
+      `update ${dialect.ddl.schema}schedules set definition = replace(definition, 'Paris', 'Newer')`,
+      [],
+    );
+    await s.start();
+    await s.clock.advance("2m");
+    expect(await s.outline({ schedule_id: "good" })).toEqual(["11:01:00 success", "11:02:00 success"]);
+  });
+
   test("a schedule whose timing can't be computed harms no other", async () => {
     const s = await openScheduler(kind);
     s.script("job", () => {});

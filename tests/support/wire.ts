@@ -5,22 +5,27 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 export async function startWire(database: string) {
   const target = new URL(database);
   const sockets = new Set<Socket>();
+  const muted = new Set<Socket>();
   let down = false;
+  let silent = false;
   let trap: { after: string; delivered: boolean; sprung: () => void } | null = null;
 
-  const server = createServer((client) => {
+  const server = createServer({ allowHalfOpen: true }, (client) => {
     if (down) return void client.destroy();
     const upstream = connect(Number(target.port || 5432), target.hostname);
     for (const socket of [client, upstream]) {
       sockets.add(socket.setNoDelay());
       socket.on("error", () => {}).on("close", () => sockets.delete(socket));
     }
+    client.on("end", () => muted.has(client) || client.end());
     client.on("close", () => upstream.end());
     upstream.on("close", () => client.destroy());
-    upstream.on("data", (data) => client.destroyed || client.write(data));
+    upstream.on("data", (data) => client.destroyed || muted.has(client) || client.write(data));
+    if (silent) muted.add(client);
 
     let armed = false;
     client.on("data", (data) => {
+      if (muted.has(client)) return;
       if (data.includes("begin isolation")) armed = false;
       if (trap && data.includes(trap.after)) armed = true;
       if (!trap || !armed || !data.includes("commit\0")) return void upstream.write(data);
@@ -42,6 +47,11 @@ export async function startWire(database: string) {
       new Promise<void>((sprung) => {
         trap = { after, delivered, sprung };
       }),
+    /** The open connections carry nothing more, and are never closed. With `all`, the same goes for new ones. */
+    mute(all = false) {
+      silent = all;
+      for (const socket of sockets) muted.add(socket);
+    },
     setDown(value: boolean) {
       down = value;
       if (down) cutAll();

@@ -40,7 +40,7 @@ test.each([
   [[], ["hours"], 'Did you mean "Hour"'],
   [[{ Hour: 1 }, { Hour: 24 }], ["Hour"], "Row 2"],
   [[{ Hour: null }], ["Hour"], "must have a value"],
-  [Array.from({ length: 2001 }, (_, i) => ({ Minute: Math.floor(i / 60), Second: i % 60 })), ["Minute"], "2000"],
+  [Array.from({ length: 1001 }, (_, i) => ({ Minute: Math.floor(i / 60), Second: i % 60 })), ["Minute"], "1000"],
   [Array.from({ length: 21 }, (_, i) => ({ Second: `/${i + 1}` })), ["Second"], '20 of them with "/n"'],
 ])("bad result %# is refused", (rows, columns, words) => {
   expect(refusal(() => readQueryRows(rows, columns))).toMatchObject({

@@ -1,27 +1,19 @@
 import pg from "pg";
 import { type Clock, systemClock } from "../../model/clock.ts";
 import type { Connection, Driver } from "../db.ts";
-import { connect, outage, rethrow } from "./connection.ts";
+import { Connections } from "./connections.ts";
 import { postgres } from "./dialect.ts";
-import { Hints } from "./hints.ts";
+import { connect, rethrow } from "./statements.ts";
 
 const DEADLOCK = "40P01";
 const TRIES = 3;
-const NUMBERS: number[] = [pg.types.builtins.INT8, pg.types.builtins.NUMERIC];
+/** How long an answer may take, beyond what the server's own timeouts allow. */
+const ANSWER_MS = 5000;
+// Transactions find their rows by key, in tables that fill and empty faster than their statistics can follow.
+const BY_INDEX = "set local enable_seqscan = off; set local enable_bitmapscan = off; set local jit = off;";
 
 export async function open(url: string, given?: Clock): Promise<Driver> {
-  const config: pg.PoolConfig = {
-    connectionString: url,
-    application_name: "tickwell",
-    connectionTimeoutMillis: 10_000,
-    keepAlive: true,
-    keepAliveInitialDelayMillis: 10_000,
-    types: { getTypeParser: (oid, format) => (NUMBERS.includes(oid) ? Number : pg.types.getTypeParser(oid, format)) },
-  };
-  const hints = listenForHints(config);
-  // Reads have their own pool, so that a busy console can't keep a tick or a heartbeat waiting for a connection.
-  const reads = pool({ ...config, max: 6, query_timeout: 60_000 });
-  const writes = pool({ ...config, max: 8, idleTimeoutMillis: 120_000, pipeline: true });
+  const connections = new Connections(url);
 
   // The database's time less our elapsed time. It is only ever moved as far as a reading proves it wrong.
   let offset = Number.NEGATIVE_INFINITY;
@@ -33,6 +25,7 @@ export async function open(url: string, given?: Clock): Promise<Driver> {
       .query(
         `begin isolation level read committed;
          set local statement_timeout = ${limit_ms}; set local idle_in_transaction_session_timeout = ${limit_ms};
+         ${BY_INDEX}
          select extract(epoch from clock_timestamp())::float8 * 1000 as now`,
       )
       .catch(rethrow)) as unknown as pg.QueryResult<{ now: number }>[];
@@ -43,13 +36,14 @@ export async function open(url: string, given?: Clock): Promise<Driver> {
   }
 
   async function attempt<T>(work: (connection: Connection, now: number) => Promise<T>, limit_ms: number): Promise<T> {
-    const client = await writes.connect().catch((error) => Promise.reject(outage(error)));
-    // The server's timeouts can't help if its answers never arrive.
-    const giveUp = setTimeout(() => client.connection.stream.destroy(), 4 * limit_ms + 5000);
+    const { client, within, release } = await connections.borrow();
     let broken = false;
     try {
+      within(ANSWER_MS);
+      const now = await begin(client, limit_ms);
+      within(limit_ms + ANSWER_MS);
       const connection = connect(client);
-      const result = await work(connection, await begin(client, limit_ms));
+      const result = await work(connection, now);
       await connection.query("commit", []);
       return result;
     } catch (error) {
@@ -58,14 +52,13 @@ export async function open(url: string, given?: Clock): Promise<Driver> {
       });
       throw error;
     } finally {
-      clearTimeout(giveUp);
-      client.release(broken);
+      release(broken);
     }
   }
 
   return {
     dialect: postgres,
-    connection: connect(reads),
+    connection: connect(connections.reads),
     clock,
     async transaction(work, limit_ms) {
       for (let tries = 1; ; tries++) {
@@ -76,25 +69,8 @@ export async function open(url: string, given?: Clock): Promise<Driver> {
         }
       }
     },
-    hint: (hint) => hints.send(hint),
-    onHint: (listener) => hints.listen(listener),
-    async close() {
-      await Promise.all([hints.close(), reads.end(), writes.end()]);
-    },
+    hint: (hint) => connections.hints.send(hint),
+    onHint: (listener) => connections.hints.listen(listener),
+    close: () => connections.close(),
   };
-}
-
-/** This is where a malformed URL first shows. */
-function listenForHints(config: pg.ClientConfig): Hints {
-  try {
-    return new Hints(config);
-  } catch (error) {
-    throw outage(error);
-  }
-}
-
-/** A lost connection fails the query that uses it. Unheard, its `error` event would end the process as well. */
-function pool(config: pg.PoolConfig): pg.Pool {
-  const ignore = (): void => {};
-  return new pg.Pool(config).on("error", ignore).on("connect", (client) => client.on("error", ignore));
 }

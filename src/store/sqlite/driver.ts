@@ -5,9 +5,9 @@ import { type Clock, systemClock } from "../../model/clock.ts";
 import { TickwellError, unavailable } from "../../model/errors.ts";
 import { text } from "../../timing/text.ts";
 import type { Connection, Driver } from "../db.ts";
-import { connect } from "./connection.ts";
 import { sqlite } from "./dialect.ts";
 import { lockFile } from "./lock.ts";
+import { connect } from "./statements.ts";
 
 export async function open(path: string, clock: Clock = systemClock): Promise<Driver> {
   const { database, unlock } = openFile(path);

@@ -8,7 +8,12 @@ const ROWS_AT_ONCE = 50;
 
 const quoted = (names: Iterable<string>): string[] => [...names].map((name) => `"${name}"`);
 
-/** Runs statements at once, for whoever has the database's turn. */
+const DONE = Promise.resolve();
+
+/**
+ * Runs statements at once, for whoever has the database's turn. A failure is thrown at once too, so that it is known
+ * before the next statement: a full disk ends the transaction, and the next would be committed by itself.
+ */
 export function connect(database: Database): Connection {
   const statements = new Map<string, Statement>();
   const prepare = (sql: string): Statement => {
@@ -22,14 +27,14 @@ export function connect(database: Database): Connection {
   };
 
   return {
-    async query<R>(sql: string, values: readonly unknown[]) {
+    query<R>(sql: string, values: readonly unknown[]) {
       const statement = prepare(sql);
-      if (!statement.reader) return { rows: [], count: statement.run(values).changes };
+      if (!statement.reader) return Promise.resolve({ rows: [], count: statement.run(values).changes });
       const rows = statement.all(values) as R[];
-      return { rows, count: rows.length };
+      return Promise.resolve({ rows, count: rows.length });
     },
 
-    async insert(table, { size, same, varying }, conflict) {
+    insert(table, { size, same, varying }, conflict) {
       const given = new Map([...same].filter(([, value]) => value !== null));
       const columns = [...varying.values()];
       const into = `insert into ${table} (${quoted([...given.keys(), ...varying.keys()])})`;
@@ -46,9 +51,10 @@ export function connect(database: Database): Connection {
           statement.run(values);
         }
       }
+      return DONE;
     },
 
-    async update(table, key, { size, same, varying }) {
+    update(table, key, { size, same, varying }) {
       const [keys = [], ...columns]: Value[][] = [...varying.values()];
       const set = quoted([...same.keys(), ...varying.keys()].filter((name) => name !== key)).map(
         (name) => `${name} = ?`,
@@ -57,7 +63,7 @@ export function connect(database: Database): Connection {
       const constants = [...same.values()];
       if (columns.length === 0) {
         prepare(`${update} in (select value from json_each(?))`).run(constants, JSON.stringify(keys));
-        return;
+        return DONE;
       }
       const statement = prepare(`${update} = ?`);
       for (let row = 0; row < size; row++)
@@ -66,6 +72,7 @@ export function connect(database: Database): Connection {
           columns.map((column) => column[row]),
           keys[row],
         );
+      return DONE;
     },
   };
 }
