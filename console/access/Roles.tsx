@@ -1,6 +1,6 @@
 import { TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
-import type { RoleView } from "../../src/model/access-views.ts";
+import type { RoleView } from "../../src/model/views/access.ts";
 import { pathOf, post, send } from "../api/client.ts";
 import { common } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";

@@ -1,7 +1,7 @@
 import { NativeSelect, TextInput } from "@mantine/core";
 import { UserPlus } from "lucide-react";
 import type { ReactNode } from "react";
-import type { RoleView, UserView } from "../../src/model/access-views.ts";
+import type { RoleView, UserView } from "../../src/model/views/access.ts";
 import { post, send } from "../api/client.ts";
 import { useAll } from "../api/queries.ts";
 import { useSession } from "../api/session.ts";

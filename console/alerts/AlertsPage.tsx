@@ -2,7 +2,7 @@ import { Button } from "@mantine/core";
 import { useNavigate } from "@tanstack/react-router";
 import { BellOff, FileText, Plus, Send } from "lucide-react";
 import type { ReactNode } from "react";
-import type { AlertRuleView, AlertTestView } from "../../src/model/alert-views.ts";
+import type { AlertRuleView, AlertTestView } from "../../src/model/views/alerts.ts";
 import { post } from "../api/client.ts";
 import { useAction, useAll } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";

@@ -1,6 +1,6 @@
 import { NativeSelect, TagsInput } from "@mantine/core";
 import type { ReactNode } from "react";
-import type { AlertRuleView } from "../../src/model/alert-views.ts";
+import type { AlertRuleView } from "../../src/model/views/alerts.ts";
 import { post, send } from "../api/client.ts";
 import { FormFold } from "../form/FormFold.tsx";
 import { ParamsText } from "../form/ParamsField.tsx";

@@ -1,4 +1,4 @@
-import type { AlertKind } from "../../src/model/alert.ts";
+import type { AlertKind } from "../../src/model/alerts/rule.ts";
 import { dictionary, terms } from "../i18n/language.ts";
 
 export const t = dictionary("alerts", {

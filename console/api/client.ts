@@ -1,4 +1,4 @@
-import type { Problem } from "../../src/model/access-views.ts";
+import type { Problem } from "../../src/model/views/server.ts";
 import { common } from "../i18n/common.ts";
 import { language } from "../i18n/language.ts";
 

@@ -1,6 +1,6 @@
 import { useDocumentVisibility } from "@mantine/hooks";
 import { useEffect, useState } from "react";
-import type { StreamMessage, Topic } from "../../src/model/access-views.ts";
+import type { StreamMessage, Topic } from "../../src/model/views/server.ts";
 import { apiUrl } from "./client.ts";
 import { queryClient, refresh } from "./queries.ts";
 

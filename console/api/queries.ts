@@ -9,7 +9,7 @@ import {
   useMutation,
   useQuery,
 } from "@tanstack/react-query";
-import type { List } from "../../src/model/views.ts";
+import type { List } from "../../src/model/views/common.ts";
 import { toast } from "../ui/toasts.tsx";
 import { get, hasStatus, type Query } from "./client.ts";
 

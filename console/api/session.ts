@@ -1,6 +1,6 @@
 import { createContext, use } from "react";
 import type { Permission } from "../../src/model/access.ts";
-import type { SessionView } from "../../src/model/access-views.ts";
+import type { SessionView } from "../../src/model/views/access.ts";
 
 import { CLEANUP } from "../scripts/label.ts";
 

@@ -1,7 +1,9 @@
 import { useNavigate, useParams } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
 import type { FieldChange } from "../../src/model/change.ts";
-import type { ChangeView, List, ScheduleView } from "../../src/model/views.ts";
+import type { List } from "../../src/model/views/common.ts";
+import type { ChangeView } from "../../src/model/views/history.ts";
+import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import { ApiError, get, pathOf, send } from "../api/client.ts";
 import { useResource } from "../api/queries.ts";
 import { Differences } from "../schedule/Changes.tsx";

@@ -1,6 +1,6 @@
 import { useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useRef } from "react";
-import type { ScheduleView } from "../../src/model/views.ts";
+import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import { pathOf, post, send } from "../api/client.ts";
 import { useResource } from "../api/queries.ts";
 import { useSession } from "../api/session.ts";

@@ -1,7 +1,7 @@
 import { useDebouncedValue } from "@mantine/hooks";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import type { PreviewView } from "../../src/model/views.ts";
+import type { PreviewView } from "../../src/model/views/schedules.ts";
 import { ApiError, hasStatus, post } from "../api/client.ts";
 import { ASK_ONCE } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";

@@ -1,7 +1,7 @@
 import { Autocomplete, NativeSelect, TextInput } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useRef } from "react";
-import type { List } from "../../src/model/views.ts";
+import type { List } from "../../src/model/views/common.ts";
 import { get } from "../api/client.ts";
 import { ASK_ONCE } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";

@@ -1,6 +1,6 @@
 import { Autocomplete, TagsInput } from "@mantine/core";
 import type { ReactNode } from "react";
-import type { InstanceView } from "../../src/model/views.ts";
+import type { InstanceView } from "../../src/model/views/cluster.ts";
 import { useAll } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
 import { span } from "../i18n/format.ts";

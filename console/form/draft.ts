@@ -1,4 +1,4 @@
-import type { ScheduleView } from "../../src/model/views.ts";
+import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import { INLINE } from "../scripts/label.ts";
 import type { Form } from "../ui/form.tsx";
 import { type Json, same } from "../ui/Value.tsx";

@@ -1,6 +1,8 @@
 import type { Permission } from "../../src/model/access.ts";
 import type { FailureClass } from "../../src/model/retry.ts";
-import type { RunSummary, ScheduleView, ScriptView } from "../../src/model/views.ts";
+import type { RunSummary } from "../../src/model/views/runs.ts";
+import type { ScheduleView } from "../../src/model/views/schedules.ts";
+import type { ScriptView } from "../../src/model/views/scripts.ts";
 import { terms } from "./language.ts";
 
 // The API's closed sets in words. Each is typed by its set, so a new member is a compile error until it has some.

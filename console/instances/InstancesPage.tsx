@@ -1,7 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import { CircleMinus, Server } from "lucide-react";
 import type { ReactNode } from "react";
-import type { BreakerView, InstanceView } from "../../src/model/views.ts";
+import type { BreakerView, InstanceView } from "../../src/model/views/cluster.ts";
 import { useAll } from "../api/queries.ts";
 import { common, pageName } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";

@@ -1,6 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
-import type { AttentionKind, OverviewView } from "../../src/model/insight-views.ts";
+import type { AttentionKind, OverviewView } from "../../src/model/views/overview.ts";
 import { number } from "../i18n/format.ts";
 import { Section } from "../ui/Page.tsx";
 import { Notice, ToneIcon } from "../ui/Status.tsx";

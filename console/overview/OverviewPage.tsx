@@ -1,7 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
-import type { OverviewView } from "../../src/model/insight-views.ts";
-import type { ScheduleList } from "../../src/model/views.ts";
+import type { OverviewView } from "../../src/model/views/overview.ts";
+import type { ScheduleList } from "../../src/model/views/schedules.ts";
 import { useResource } from "../api/queries.ts";
 import { pageName } from "../i18n/common.ts";
 import { number, viewerZone } from "../i18n/format.ts";

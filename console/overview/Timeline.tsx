@@ -1,7 +1,7 @@
 import { Link, useNavigate } from "@tanstack/react-router";
 import type { CSSProperties, ReactNode } from "react";
-import type { OverviewView } from "../../src/model/insight-views.ts";
 import type { Status } from "../../src/model/run.ts";
+import type { OverviewView } from "../../src/model/views/overview.ts";
 import { clock, dateTime, epoch, HOUR, MINUTE, number } from "../i18n/format.ts";
 import { statusName } from "../i18n/terms.ts";
 import { type Bar, Bars, Legend } from "../ui/Bars.tsx";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { OverviewView } from "../../src/model/insight-views.ts";
+import type { OverviewView } from "../../src/model/views/overview.ts";
 import { day, duration } from "../i18n/format.ts";
 import { statusName } from "../i18n/terms.ts";
 import { type Bar, Bars, type Part } from "../ui/Bars.tsx";

@@ -1,4 +1,4 @@
-import type { AttentionKind } from "../../src/model/insight-views.ts";
+import type { AttentionKind } from "../../src/model/views/overview.ts";
 import { dictionary, terms } from "../i18n/language.ts";
 
 export const t = dictionary("overview", {

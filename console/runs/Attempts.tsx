@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { RunView } from "../../src/model/views.ts";
+import type { RunView } from "../../src/model/views/runs.ts";
 import { common } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { epoch } from "../i18n/format.ts";

@@ -1,6 +1,6 @@
 import { useNavigate } from "@tanstack/react-router";
 import type { ReactNode } from "react";
-import type { RunView } from "../../src/model/views.ts";
+import type { RunView } from "../../src/model/views/runs.ts";
 import { ParamsField } from "../form/ParamsField.tsx";
 import { FormDialog, useDialogForm } from "../ui/dialogs.tsx";
 import type { Json } from "../ui/Value.tsx";

@@ -1,7 +1,7 @@
 import { Link, useParams } from "@tanstack/react-router";
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import type { RunView } from "../../src/model/views.ts";
+import type { RunView } from "../../src/model/views/runs.ts";
 import { pathOf, post } from "../api/client.ts";
 import { useResource } from "../api/queries.ts";
 import { common, pageName } from "../i18n/common.ts";

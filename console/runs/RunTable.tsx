@@ -1,6 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
-import type { RunView } from "../../src/model/views.ts";
+import type { RunView } from "../../src/model/views/runs.ts";
 import { common } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { triggerName } from "../i18n/terms.ts";

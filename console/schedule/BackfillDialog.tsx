@@ -1,7 +1,7 @@
 import { TextInput } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import type { BackfillView } from "../../src/model/views.ts";
+import type { BackfillView } from "../../src/model/views/schedules.ts";
 import { post } from "../api/client.ts";
 import { ASK_ONCE } from "../api/queries.ts";
 import { fieldName } from "../i18n/fields.ts";

@@ -1,6 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
-import type { ScheduleSnapshot } from "../../src/model/views.ts";
+import type { ScheduleSnapshot } from "../../src/model/views/schedules.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { ScriptLink } from "../scripts/ScriptLink.tsx";
 import { type Fact, Facts, Section } from "../ui/Page.tsx";

@@ -1,7 +1,8 @@
 import { Link } from "@tanstack/react-router";
 import { ListChecks } from "lucide-react";
 import type { ReactNode } from "react";
-import type { EventView, ScheduleView } from "../../src/model/views.ts";
+import type { EventView } from "../../src/model/views/history.ts";
+import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import { useFeed } from "../api/queries.ts";
 import { common } from "../i18n/common.ts";
 import { Chip, type Tone } from "../ui/Status.tsx";

@@ -1,6 +1,6 @@
 import { useParams } from "@tanstack/react-router";
 import type { ReactNode } from "react";
-import type { ScheduleSnapshot } from "../../src/model/views.ts";
+import type { ScheduleSnapshot } from "../../src/model/views/schedules.ts";
 import { pathOf } from "../api/client.ts";
 import { useResource } from "../api/queries.ts";
 import { pageName } from "../i18n/common.ts";

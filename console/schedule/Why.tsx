@@ -1,8 +1,8 @@
 import { Button, TextInput } from "@mantine/core";
 import { Link } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
-import type { WhyCode, WhyView } from "../../src/model/insight-views.ts";
-import type { ScheduleSnapshot } from "../../src/model/views.ts";
+import type { ScheduleSnapshot } from "../../src/model/views/schedules.ts";
+import type { WhyCode, WhyView } from "../../src/model/views/why.ts";
 import { useResource } from "../api/queries.ts";
 import { common } from "../i18n/common.ts";
 import { dateTime, elsewhere, fromLocalInput, toLocalInput } from "../i18n/format.ts";

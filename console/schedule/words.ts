@@ -1,4 +1,4 @@
-import type { ChangeView, EventView } from "../../src/model/views.ts";
+import type { ChangeView, EventView } from "../../src/model/views/history.ts";
 import { dictionary, terms } from "../i18n/language.ts";
 
 export const t = dictionary("schedule", {

@@ -1,6 +1,7 @@
 import { FileText, Pause, Pin, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import type { RunSummary, ScheduleView } from "../../src/model/views.ts";
+import type { RunSummary } from "../../src/model/views/runs.ts";
+import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import { common } from "../i18n/common.ts";
 import { statusName } from "../i18n/terms.ts";
 import { Chip, toneOf } from "../ui/Status.tsx";

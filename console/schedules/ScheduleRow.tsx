@@ -1,7 +1,7 @@
 import { Button, Checkbox } from "@mantine/core";
 import { Link } from "@tanstack/react-router";
 import { memo, type ReactNode } from "react";
-import type { ScheduleView } from "../../src/model/views.ts";
+import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import { dateTime, elsewhere } from "../i18n/format.ts";
 import { statusName } from "../i18n/terms.ts";
 import { scriptLabel } from "../scripts/label.ts";

@@ -1,6 +1,6 @@
 import { useQueries } from "@tanstack/react-query";
 import { useState } from "react";
-import type { ScheduleList, ScheduleView } from "../../src/model/views.ts";
+import type { ScheduleList, ScheduleView } from "../../src/model/views/schedules.ts";
 import { get, type Query } from "../api/client.ts";
 
 const PAGE = 100;

@@ -1,4 +1,4 @@
-import type { ScheduleList } from "../../src/model/views.ts";
+import type { ScheduleList } from "../../src/model/views/schedules.ts";
 import { get, type Query } from "../api/client.ts";
 
 /** The marked schedules or, with `all`, every one that matches except the marked. */

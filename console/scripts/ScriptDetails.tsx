@@ -2,7 +2,7 @@ import { Button } from "@mantine/core";
 import { Link, useNavigate } from "@tanstack/react-router";
 import { CalendarPlus, Play } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ScriptView } from "../../src/model/views.ts";
+import type { ScriptView } from "../../src/model/views/scripts.ts";
 import { pathOf, post } from "../api/client.ts";
 import { useCan } from "../api/session.ts";
 import { fieldName } from "../i18n/fields.ts";

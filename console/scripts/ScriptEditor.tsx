@@ -1,7 +1,7 @@
 import { Button, NativeSelect, Textarea, TextInput } from "@mantine/core";
 import { useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useRef } from "react";
-import type { ScriptView } from "../../src/model/views.ts";
+import type { ScriptView } from "../../src/model/views/scripts.ts";
 import { ApiError, get, pathOf, post, send } from "../api/client.ts";
 import { refresh } from "../api/queries.ts";
 import { FormFold } from "../form/FormFold.tsx";

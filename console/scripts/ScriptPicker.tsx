@@ -1,7 +1,7 @@
 import { Combobox, TextInput, useCombobox } from "@mantine/core";
 import { Check, ChevronDown, ChevronRight } from "lucide-react";
 import { Fragment, type ReactNode, useState } from "react";
-import type { ScriptView } from "../../src/model/views.ts";
+import type { ScriptView } from "../../src/model/views/scripts.ts";
 import { useAll } from "../api/queries.ts";
 import { t } from "../form/words.ts";
 import { Marked } from "../ui/Value.tsx";

@@ -2,7 +2,7 @@ import { Button } from "@mantine/core";
 import { Link } from "@tanstack/react-router";
 import { FileCode, Plus } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
-import type { ScriptView } from "../../src/model/views.ts";
+import type { ScriptView } from "../../src/model/views/scripts.ts";
 import { useAll } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
 import { pageName } from "../i18n/common.ts";

@@ -1,4 +1,4 @@
-import type { ScriptView } from "../../src/model/views.ts";
+import type { ScriptView } from "../../src/model/views/scripts.ts";
 import { useAll } from "../api/queries.ts";
 
 export const useScript = (id: string): ScriptView | undefined =>

@@ -1,4 +1,4 @@
-import type { ScheduleView } from "../../src/model/views.ts";
+import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import { common } from "../i18n/common.ts";
 
 /** The script id of every schedule that carries its own command. */

@@ -15,7 +15,7 @@ import {
   X,
 } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
-import type { SessionView } from "../../src/model/access-views.ts";
+import type { SessionView } from "../../src/model/views/access.ts";
 import { ApiError } from "../api/client.ts";
 import { useLive } from "../api/live.ts";
 import { useResource } from "../api/queries.ts";

@@ -83,7 +83,7 @@ export function Bars({ label, bars, timed, height = 112 }: BarsProps): ReactNode
                 ({ name, tone, value }) =>
                   value > 0 && <i key={name} data-tone={tone} style={{ height: `${(value / top) * 100}%` }} />,
               )}
-              {bar.tick && <span>{bar.tick}</span>}
+              {bar.tick && <span style={position(at) > 93 ? { right: 0 } : undefined}>{bar.tick}</span>}
             </div>
           ))}
         </div>

@@ -1,5 +1,5 @@
 import { type ReactNode, useSyncExternalStore } from "react";
-import type { RunSummary } from "../../src/model/views.ts";
+import type { RunSummary } from "../../src/model/views/runs.ts";
 import { serverNow } from "../api/client.ts";
 import { dateTime, duration, elsewhere, epoch, relative, span } from "../i18n/format.ts";
 import { createStore } from "./store.ts";

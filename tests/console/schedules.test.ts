@@ -178,3 +178,38 @@ test("it speaks Russian, the server's sentences included, and shows the schedule
     await see(page, words);
   }
 });
+
+test("a schedule from a file is backfilled, adopted, and duplicated with its wall-clock time", async () => {
+  const schedules = {
+    launch: {
+      kind: "once",
+      preset: { at: "2099-01-01T09:00" },
+      timezone: "Asia/Kolkata",
+      command: "true",
+      env: { A: "1" },
+    },
+    leap: { cron: "0 0 29 2 *", command: "true" },
+  };
+  const folder = writeFiles(scratch(), { "tickwell.yaml": JSON.stringify({ schedules }) });
+  const { page, api, visit } = await openConsole({}, { folder });
+  const dialog = page.getByRole("dialog");
+  await visit("/schedules/leap");
+  await pick(page, /^Actions for/, "Backfill…");
+  await field(dialog, "From").fill("2019-01-01T00:00");
+  await field(dialog, "To").fill("2025-01-01T00:00");
+  await see(dialog, "The range holds 2 ticks.");
+  await button(dialog, "Run").click();
+  await expect.poll(() => page.getByRole("cell", { name: /^Backfill/ }).count()).toBe(2);
+
+  await visit("/schedules/launch");
+  await pick(page, /^Actions for/, "Adopt");
+  await button(dialog, "Adopt").click();
+  await page.getByRole("link", { name: "Edit" }).waitFor();
+  await pick(page, /^Actions for/, "Duplicate");
+  expect(await field(page, "Date and time").inputValue()).toBe("2099-01-01T09:00");
+  await field(page, "Name").fill("Second launch");
+  await button(page, "Create schedule").click();
+  await heading(page, "Second launch");
+  const same = { owner: null, next_at: "2099-01-01T03:30:00.000Z", command: "true", env: { A: "1" } };
+  expect((await api("/schedules?q=launch")).items).toMatchObject([same, same]);
+});
