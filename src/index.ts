@@ -1,8 +1,14 @@
 export { defineScript, PermanentError, SkipRun, TransientError } from "./executors/script-api.ts";
 export { createScheduler, type ListenOptions, type Scheduler, type SchedulerOptions } from "./library/scheduler.ts";
-export type { NewTokenView, RoleView, StreamMessage, TokenView, UserView } from "./model/access-views.ts";
 export { TickwellError } from "./model/errors.ts";
-export type { ScheduleInput } from "./model/schedule.ts";
+export type { ScheduleInput } from "./model/schedule-input.ts";
 export type { ScriptContext } from "./model/script.ts";
-export type * from "./model/views.ts";
+export type { NewTokenView, RoleView, TokenView, UserView } from "./model/views/access.ts";
+export type * from "./model/views/cluster.ts";
+export type { List } from "./model/views/common.ts";
+export type * from "./model/views/history.ts";
+export type * from "./model/views/runs.ts";
+export type * from "./model/views/schedules.ts";
+export type * from "./model/views/scripts.ts";
+export type { StreamMessage } from "./model/views/server.ts";
 export type { EnqueueInput } from "./service/run-requests.ts";

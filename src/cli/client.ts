@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { text as readAll } from "node:stream/consumers";
-import type { List, ScheduleSnapshot } from "../model/views.ts";
+import type { List } from "../model/views/common.ts";
+import type { ScheduleSnapshot } from "../model/views/schedules.ts";
 import { findLocalServer, standsIn } from "../server/local.ts";
 import { badUsage, Failure, fieldLines } from "./failure.ts";
 import { language, say } from "./language.ts";

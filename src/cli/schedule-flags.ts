@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import type { ScheduleView } from "../model/views.ts";
+import type { ScheduleView } from "../model/views/schedules.ts";
 import { type Fields, merged, pairOf, typedValue, withValueAt } from "./assignments.ts";
 import { JSON_FLAG, type Json, repeated } from "./define.ts";
 import { period, type TimingFlags, timingFields, withTimingFlags } from "./timing-flags.ts";

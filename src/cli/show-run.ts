@@ -1,5 +1,5 @@
 import { pipeline } from "node:stream/promises";
-import type { RunSummary, RunView } from "../model/views.ts";
+import type { RunSummary, RunView } from "../model/views/runs.ts";
 import { formatLocal, hostZone } from "../timing/zones.ts";
 import { get, pathOf, send, unreachable } from "./client.ts";
 import { Failure } from "./failure.ts";

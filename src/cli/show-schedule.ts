@@ -1,4 +1,5 @@
-import type { RunSummary, ScheduleSnapshot, ScheduleView } from "../model/views.ts";
+import type { RunSummary } from "../model/views/runs.ts";
+import type { ScheduleSnapshot, ScheduleView } from "../model/views/schedules.ts";
 import { say } from "./language.ts";
 import { runColumns } from "./show-run.ts";
 import { type Cell, type Column, type Fact, printFacts, printTable } from "./table.ts";

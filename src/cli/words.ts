@@ -1,4 +1,5 @@
-import type { RunSummary, ScheduleView } from "../model/views.ts";
+import type { RunSummary } from "../model/views/runs.ts";
+import type { ScheduleView } from "../model/views/schedules.ts";
 import { formatLocal } from "../timing/zones.ts";
 import { say } from "./language.ts";
 import type { Style } from "./terminal.ts";

@@ -1,4 +1,4 @@
-import type { AlertRule } from "../model/alert.ts";
+import type { AlertRule } from "../model/alerts/rule.ts";
 import {
   afterSummary,
   audienceOf,
@@ -8,8 +8,8 @@ import {
   QUIET,
   type SpellKind,
   type SpellState,
-} from "../model/alert-spells.ts";
-import { type AlertNews, alertParams, type Message, messageOf, summaryOf } from "../model/alert-words.ts";
+} from "../model/alerts/spells.ts";
+import { type AlertNews, alertParams, type Message, messageOf, summaryOf } from "../model/alerts/words.ts";
 import { newRun, paramsJson, type Run, type RunDetail } from "../model/run.ts";
 import { isTicking } from "../model/schedule.ts";
 import type { Tx } from "../store/db.ts";

@@ -1,5 +1,5 @@
-import { audienceOf, hears, type SpellKind, type SpellState } from "../model/alert-spells.ts";
-import { overdueWords, stuckWords } from "../model/alert-words.ts";
+import { audienceOf, hears, type SpellKind, type SpellState } from "../model/alerts/spells.ts";
+import { overdueWords, stuckWords } from "../model/alerts/words.ts";
 import { isLive } from "../model/instance.ts";
 import { isTicking } from "../model/schedule.ts";
 import { getSchedules } from "../store/schedules.ts";

@@ -1,5 +1,5 @@
-import { follows, type SpellKind } from "../model/alert-spells.ts";
-import { BREAKER_WORDS, INSTANCE_WORDS } from "../model/alert-words.ts";
+import { follows, type SpellKind } from "../model/alerts/spells.ts";
+import { BREAKER_WORDS, INSTANCE_WORDS } from "../model/alerts/words.ts";
 import type { Breaker } from "../model/breaker.ts";
 import type { ScheduleEvent } from "../model/event.ts";
 import { describeEvent } from "../model/event-words.ts";

@@ -1,12 +1,7 @@
 import { invalid } from "../model/errors.ts";
 import type { FileSchedule } from "../model/file.ts";
-import {
-  parseSchedule,
-  parseTiming,
-  type ScheduleDefinition,
-  type ScheduleEnvironment,
-  timingFields,
-} from "../model/schedule.ts";
+import type { ScheduleDefinition } from "../model/schedule.ts";
+import { parseSchedule, parseTiming, type ScheduleEnvironment, timingFields } from "../model/schedule-input.ts";
 import { type Text, text, timingWarnings } from "../timing/index.ts";
 import { about, complaints, type Draft, type Reading } from "./reading.ts";
 

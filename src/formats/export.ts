@@ -1,8 +1,9 @@
 import { dump } from "js-yaml";
 import { z } from "zod";
-import type { AlertRule } from "../model/alert.ts";
+import type { AlertRule } from "../model/alerts/rule.ts";
 import { fileSchema } from "../model/file.ts";
-import { type ScheduleDefinition, scheduleInput, withoutDefaults } from "../model/schedule.ts";
+import { type ScheduleDefinition, withoutDefaults } from "../model/schedule.ts";
+import { scheduleInput } from "../model/schedule-input.ts";
 import { INLINE, type ScriptDefinition } from "../model/script.ts";
 import { slug, uniqueNames } from "./reading.ts";
 

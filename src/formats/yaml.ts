@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { z } from "zod";
-import { alertRule } from "../model/alert.ts";
+import { alertRule } from "../model/alerts/rule.ts";
 import { invalidField, within } from "../model/errors.ts";
 import { hasTemplate } from "../model/expressions.ts";
 import { shortText } from "../model/fields.ts";

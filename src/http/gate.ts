@@ -1,10 +1,17 @@
 import type { CookieSerializeOptions } from "@fastify/cookie";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { Engine } from "../engine/engine.ts";
-import type { SessionView } from "../model/access-views.ts";
-import { digest } from "../service/secrets.ts";
-import { bearerOf, type Caller, holderOfSession, type SignedIn, signOut, viewSession } from "../service/sessions.ts";
-import { setupToken } from "../service/users.ts";
+import type { SessionView } from "../model/views/access.ts";
+import { digest } from "../service/access/secrets.ts";
+import {
+  bearerOf,
+  type Caller,
+  holderOfSession,
+  type SignedIn,
+  signOut,
+  viewSession,
+} from "../service/access/sessions.ts";
+import { setupToken } from "../service/access/users.ts";
 import { text } from "../timing/text.ts";
 import { Refusal } from "./problems.ts";
 import { Throttle } from "./throttle.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { runId, scheduleId } from "../model/views.ts";
+import { runId, scheduleId } from "../model/views/common.ts";
 import type { Context } from "../service/context.ts";
 import { type IdKind, uuidsOf } from "../service/uuids.ts";
 

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { can } from "../model/access.ts";
 import { TickwellError } from "../model/errors.ts";
 import { validate } from "../model/validate.ts";
-import type { Caller } from "../service/sessions.ts";
+import type { Caller } from "../service/access/sessions.ts";
 import type { Gate } from "./gate.ts";
 import { withUuids } from "./ids.ts";
 import { languageOf } from "./problems.ts";

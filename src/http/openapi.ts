@@ -1,7 +1,13 @@
 import { z } from "zod";
-import * as accessViews from "../model/access-views.ts";
 import { VERSION } from "../model/version.ts";
-import * as views from "../model/views.ts";
+import * as access from "../model/views/access.ts";
+import * as cluster from "../model/views/cluster.ts";
+import * as common from "../model/views/common.ts";
+import * as history from "../model/views/history.ts";
+import * as runs from "../model/views/runs.ts";
+import * as schedules from "../model/views/schedules.ts";
+import * as scripts from "../model/views/scripts.ts";
+import * as server from "../model/views/server.ts";
 import { idKindOf } from "./ids.ts";
 import { type Route, statusOf } from "./route.ts";
 
@@ -19,9 +25,11 @@ const PATH_NAMES: Record<string, string> = {
 
 const capital = (word: string): string => word.replace(/^./, (letter) => letter.toUpperCase());
 
+const VIEWS = { ...access, ...cluster, ...common, ...history, ...runs, ...schedules, ...scripts, ...server };
+
 /** Each view is described once, under the name by which the model exports it. */
 const NAMED = new Map<unknown, string>(
-  Object.entries({ ...views, ...accessViews }).flatMap(([name, schema]) =>
+  Object.entries(VIEWS).flatMap(([name, schema]) =>
     schema instanceof z.ZodObject ? [[schema, capital(name.replace(/View$/, ""))]] : [],
   ),
 );
@@ -51,7 +59,7 @@ export function openApi(routes: Route[], version: "v1" | "v2", base: string): ob
     const { method, path, summary, permission, query, body, response, produces = "application/json" } = route;
     const filters = query ? convert(query, "input") : {};
     const answer = response ? convert(response, "output") : route.produces && { type: "string" };
-    const problem = { schema: convert(accessViews.problemView, "output") };
+    const problem = { schema: convert(server.problemView, "output") };
     return {
       operationId: method.toLowerCase() + path.split(/\W+/).map(capital).join(""),
       tags: [path.split("/")[1]],

@@ -1,8 +1,8 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { z } from "zod";
 import type { Permission } from "../model/access.ts";
+import type { Caller } from "../service/access/sessions.ts";
 import type { Context } from "../service/context.ts";
-import type { Caller } from "../service/sessions.ts";
 import type { Gate } from "./gate.ts";
 
 type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";

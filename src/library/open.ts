@@ -5,7 +5,7 @@ import { Engine } from "../engine/engine.ts";
 import type { Clock } from "../model/clock.ts";
 import { CLEANUP } from "../model/script.ts";
 import type { Settings } from "../model/settings.ts";
-import { createCleanupSchedule } from "../service/built-in.ts";
+import { createCleanupSchedule } from "../service/cleanup-schedule.ts";
 import { getSchedules } from "../store/schedules.ts";
 import { logSignals } from "../telemetry/log-signals.ts";
 import { createLogger } from "../telemetry/logger.ts";

@@ -3,12 +3,13 @@ import { type DefinedScript, defineScript, type StandardSchema } from "../execut
 import { LIBRARY } from "../model/access.ts";
 import { conflict, invalidField } from "../model/errors.ts";
 import { shortText } from "../model/fields.ts";
-import type { ScheduleInput } from "../model/schedule.ts";
+import type { ScheduleInput } from "../model/schedule-input.ts";
 import { type ScriptContext, type ScriptOptions, scriptOptions } from "../model/script.ts";
 import { checkOptions } from "../model/script-check.ts";
 import { resolveSettings, type SettingsInput, settingsInput } from "../model/settings.ts";
 import { validate } from "../model/validate.ts";
-import type { RunView, ScheduleView } from "../model/views.ts";
+import type { RunView } from "../model/views/runs.ts";
+import type { ScheduleView } from "../model/views/schedules.ts";
 import type { Context } from "../service/context.ts";
 import { type EnqueueInput, enqueueRuns } from "../service/run-requests.ts";
 import { upsertSchedules } from "../service/schedules.ts";

@@ -14,6 +14,12 @@ export const PERMISSIONS = [
 ] as const;
 export type Permission = (typeof PERMISSIONS)[number];
 
+export const BUILT_IN_ROLES: ReadonlyMap<string, readonly Permission[]> = new Map<string, readonly Permission[]>([
+  ["viewer", ["view"]],
+  ["operator", ["view", "create", "edit", "toggle", "run", "delete", "restore"]],
+  ["admin", PERMISSIONS],
+]);
+
 /** Who is asking. The name goes into the audit trail. */
 export interface Actor {
   name: string;

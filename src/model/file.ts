@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { type Text, text } from "../timing/text.ts";
-import { type AlertRule, alertRule } from "./alert.ts";
+import { type AlertRule, alertRule } from "./alerts/rule.ts";
 import { TickwellError } from "./errors.ts";
 import { shortText } from "./fields.ts";
-import { type ScheduleDefinition, scheduleInput } from "./schedule.ts";
+import type { ScheduleDefinition } from "./schedule.ts";
+import { scheduleInput } from "./schedule-input.ts";
 import { type ScriptDefinition, scriptDefinition } from "./script.ts";
 import { type SettingsInput, settingsInput } from "./settings.ts";
 

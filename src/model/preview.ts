@@ -3,9 +3,9 @@ import { type Language, previewTiming, type QueryRow, type TimingSpec, text } fr
 import { invalidField } from "./errors.ts";
 import { iso } from "./fields.ts";
 import { previewRequest } from "./requests.ts";
-import { parseTiming } from "./schedule.ts";
+import { parseTiming } from "./schedule-input.ts";
 import { validate } from "./validate.ts";
-import type { PreviewView } from "./views.ts";
+import type { PreviewView } from "./views/schedules.ts";
 
 // The API and the offline command give one and the same preview.
 

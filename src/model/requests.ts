@@ -4,7 +4,7 @@ import { CHANGE_ENTITIES } from "./change.ts";
 import { instant, params, shortText } from "./fields.ts";
 import { FORMATS } from "./file.ts";
 import { ENDED_STATUSES, STATUSES } from "./run.ts";
-import { scheduleInput, timingFields } from "./schedule.ts";
+import { scheduleInput, timingFields } from "./schedule-input.ts";
 import { saying } from "./validate.ts";
 
 // What people and programs send. Filters also take the text that a query string brings.

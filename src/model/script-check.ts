@@ -13,8 +13,6 @@ import {
 } from "./script.ts";
 import { validate } from "./validate.ts";
 
-export { checkParams } from "./params-check.ts";
-
 export const MAX_STEP_DEPTH = 16;
 export const MAX_STEPS = 1000;
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "../engine/engine.ts";
 import { FileErrors, type FileProblem, type FileSet } from "../model/file.ts";
-import { type Applied, rollbackIsDue } from "../service/apply.ts";
+import { type Applied, rollbackIsDue } from "../service/files/apply.ts";
 import type { Configuration } from "./configuration.ts";
 import { consequencesOf, count, problemLine, summaryOf, warnOf } from "./reports.ts";
 import type { Served } from "./served.ts";

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import { type FileProblem, type FileSet, placeOf } from "../model/file.ts";
 import type { Signals } from "../model/signals.ts";
-import type { Applied } from "../service/apply.ts";
+import type { Applied } from "../service/files/apply.ts";
 import { isPostgresUrl } from "../store/store.ts";
 
 // What the server says about itself. It goes to the log, so a terminal gets text and anything else JSON lines.

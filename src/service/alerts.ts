@@ -3,14 +3,14 @@ import { enqueue } from "../engine/admit.ts";
 import { alertRun } from "../engine/alert-sending.ts";
 import { touchCatalog } from "../engine/catalog.ts";
 import { need } from "../model/access.ts";
-import { type AlertRule, alertRule } from "../model/alert.ts";
-import { type AlertRuleView, type AlertTestView, alertRulePatch, alertTestRequest } from "../model/alert-views.ts";
-import { TEST_MESSAGE } from "../model/alert-words.ts";
+import { type AlertRule, alertRule } from "../model/alerts/rule.ts";
+import { TEST_MESSAGE } from "../model/alerts/words.ts";
 import { diff } from "../model/change.ts";
 import { conflict, didYouMean, invalidField, notFound } from "../model/errors.ts";
 import { pageQuery } from "../model/requests.ts";
 import { validate } from "../model/validate.ts";
-import type { List } from "../model/views.ts";
+import { type AlertRuleView, type AlertTestView, alertRulePatch, alertTestRequest } from "../model/views/alerts.ts";
+import type { List } from "../model/views/common.ts";
 import {
   deleteAlertRules,
   insertAlertRule,

@@ -1,13 +1,13 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { findOverdue, findStuck } from "../engine/findings.ts";
 import { can } from "../model/access.ts";
-import { failedRun, lostInstance, overdueTick, retryingRun, stuckRun } from "../model/attention.ts";
 import { DAY_MS, isoOrNull } from "../model/fields.ts";
-import { ATTENTION_KINDS, type AttentionKind, type OverviewView } from "../model/insight-views.ts";
 import { hasEnded, type Run } from "../model/run.ts";
 import type { Schedule } from "../model/schedule.ts";
-import type { InstanceView } from "../model/views.ts";
-import { scriptMissing, timingFailure, unavailableTarget } from "../model/why-now.ts";
+import type { InstanceView } from "../model/views/cluster.ts";
+import { ATTENTION_KINDS, type AttentionKind, type OverviewView } from "../model/views/overview.ts";
+import { failedRun, lostInstance, overdueTick, retryingRun, stuckRun } from "../model/why/attention.ts";
+import { scriptMissing, timingFailure, unavailableTarget } from "../model/why/now.ts";
 import { listBreakers } from "../store/breakers.ts";
 import { getRuns } from "../store/history.ts";
 import { activeUsing, badTimings, type Census, failedLastRuns, retryingRuns, type Some } from "../store/overview.ts";

@@ -3,9 +3,9 @@ import { need } from "../model/access.ts";
 import { diff } from "../model/change.ts";
 import { conflict } from "../model/errors.ts";
 import type { Params } from "../model/fields.ts";
+import { checkParams } from "../model/params-check.ts";
 import { COMMAND_FIELDS, type Schedule, type ScheduleDefinition } from "../model/schedule.ts";
 import { CLEANUP, INLINE, scriptsUsedBy } from "../model/script.ts";
-import { checkParams } from "../model/script-check.ts";
 import { text } from "../timing/text.ts";
 import type { Context } from "./context.ts";
 

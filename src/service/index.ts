@@ -1,12 +1,15 @@
-import { adoptSchedule } from "./adopt.ts";
+import { createRole, deleteRole, getRole, listRoles, updateRole } from "./access/roles.ts";
+import { createToken, deleteToken, listTokens } from "./access/tokens.ts";
+import { createUser, deleteUser, getUser, listUsers, updateUser } from "./access/users.ts";
 import { createAlert, deleteAlert, getAlert, listAlerts, testAlerts, updateAlert } from "./alerts.ts";
+import { listChanges, scheduleChanges } from "./changes.ts";
 import { listBreakers, listInstances } from "./cluster.ts";
-import { exportSchedules } from "./export.ts";
-import { listChanges, scheduleChanges, scheduleEvents } from "./feeds.ts";
-import { importSchedules } from "./import.ts";
+import { scheduleEvents } from "./events.ts";
+import { adoptSchedule } from "./files/adopt.ts";
+import { exportSchedules } from "./files/export.ts";
+import { importSchedules } from "./files/import.ts";
 import { readLog } from "./logs.ts";
 import { getOverview } from "./overview.ts";
-import { createRole, deleteRole, getRole, listRoles, updateRole } from "./roles.ts";
 import { backfillSchedule, runSchedule } from "./run-requests.ts";
 import { cancelRun, getRun, listRuns, retryRun, withdrawRun } from "./runs.ts";
 import { getSchedule, listSchedules, previewSchedule } from "./schedule-reads.ts";
@@ -19,8 +22,6 @@ import {
   updateSchedule,
 } from "./schedules.ts";
 import { createScript, deleteScript, getScript, listScripts, updateScript } from "./scripts.ts";
-import { createToken, deleteToken, listTokens } from "./tokens.ts";
-import { createUser, deleteUser, getUser, listUsers, updateUser } from "./users.ts";
 import { watchChanges } from "./watch.ts";
 import { explainSchedule } from "./why.ts";
 

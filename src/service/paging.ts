@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { invalidField } from "../model/errors.ts";
 import { validate } from "../model/validate.ts";
-import type { List } from "../model/views.ts";
+import type { List } from "../model/views/common.ts";
 import type { PageRequest, Position } from "../store/page.ts";
 import { text } from "../timing/text.ts";
 

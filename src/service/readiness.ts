@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ReadinessView } from "../model/access-views.ts";
+import type { ReadinessView } from "../model/views/server.ts";
 import { getMeta } from "../store/meta.ts";
 import type { Context } from "./context.ts";
 

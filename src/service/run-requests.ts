@@ -9,7 +9,8 @@ import { backfillRequest, enqueueRequest, type Reference, runRequest } from "../
 import { newRun, paramsJson, type Run } from "../model/run.ts";
 import { INLINE } from "../model/script.ts";
 import { validate } from "../model/validate.ts";
-import type { BackfillView, RunView } from "../model/views.ts";
+import type { RunView } from "../model/views/runs.ts";
+import type { BackfillView } from "../model/views/schedules.ts";
 import { audit } from "../store/changes.ts";
 import { text } from "../timing/text.ts";
 import type { Context } from "./context.ts";

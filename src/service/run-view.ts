@@ -2,7 +2,7 @@ import { heldBy } from "../engine/holds.ts";
 import { iso, isoOrNull } from "../model/fields.ts";
 import { type Attempt, attemptsOf, hasEnded, type Run, runUuid } from "../model/run.ts";
 import type { Schedule } from "../model/schedule.ts";
-import type { RunSummary, RunView } from "../model/views.ts";
+import type { RunSummary, RunView } from "../model/views/runs.ts";
 import { getSchedules } from "../store/schedules.ts";
 import { type Text, text } from "../timing/text.ts";
 import type { Context } from "./context.ts";

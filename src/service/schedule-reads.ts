@@ -6,7 +6,7 @@ import { readPlacement } from "../model/instance.ts";
 import { previewOf, readPreviewRequest } from "../model/preview.ts";
 import { type previewRequest, type Reference, scheduleQuery } from "../model/requests.ts";
 import { validate } from "../model/validate.ts";
-import type { PreviewView, ScheduleList, ScheduleSnapshot } from "../model/views.ts";
+import type { PreviewView, ScheduleList, ScheduleSnapshot } from "../model/views/schedules.ts";
 import * as lists from "../store/schedule-list.ts";
 import { scheduleValues } from "../store/schedules.ts";
 import { text } from "../timing/index.ts";

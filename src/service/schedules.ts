@@ -5,15 +5,10 @@ import { diff } from "../model/change.ts";
 import { stateFor } from "../model/cursor.ts";
 import { conflict, invalidField, staleVersion, within } from "../model/errors.ts";
 import { pauseRequest, type Reference, schedulePatch } from "../model/requests.ts";
-import {
-  COMMAND_FIELDS,
-  parseSchedule,
-  type Schedule,
-  type ScheduleDefinition,
-  type ScheduleInput,
-} from "../model/schedule.ts";
+import { COMMAND_FIELDS, type Schedule, type ScheduleDefinition } from "../model/schedule.ts";
+import { parseSchedule, type ScheduleInput } from "../model/schedule-input.ts";
 import { validate } from "../model/validate.ts";
-import type { ScheduleSnapshot, ScheduleView } from "../model/views.ts";
+import type { ScheduleSnapshot, ScheduleView } from "../model/views/schedules.ts";
 import type { Tx } from "../store/db.ts";
 import { lockRunsOfSchedules } from "../store/live-runs.ts";
 import { text } from "../timing/text.ts";

@@ -1,8 +1,8 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import type { OverviewView } from "../model/insight-views.ts";
 import { usableTiming } from "../model/plan.ts";
 import type { Status } from "../model/run.ts";
 import type { Schedule } from "../model/schedule.ts";
+import type { OverviewView } from "../model/views/overview.ts";
 import type { Db } from "../store/db.ts";
 import { type Cell, existingScheduleIds, runsByBucket, tickingSoon } from "../store/overview.ts";
 import { getSchedules } from "../store/schedules.ts";

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "../engine/engine.ts";
 import { need } from "../model/access.ts";
-import { type StreamMessage, TOPICS, type Topic } from "../model/access-views.ts";
 import { isLive } from "../model/instance.ts";
+import { type StreamMessage, TOPICS, type Topic } from "../model/views/server.ts";
 import { editsFingerprint, runsFingerprint } from "../store/fingerprints.ts";
 import { listLeases } from "../store/leases.ts";
 import { getMeta } from "../store/meta.ts";

@@ -1,4 +1,4 @@
-import type { AlertRule } from "../model/alert.ts";
+import type { AlertRule } from "../model/alerts/rule.ts";
 import type { Db, Tx } from "./db.ts";
 
 export interface StoredAlertRule {

@@ -1,6 +1,6 @@
 import type { Change } from "../model/change.ts";
 import type { ScheduleEvent } from "../model/event.ts";
-import type { Stop } from "../model/reason.ts";
+import type { Stop } from "../model/why/reason.ts";
 import type { Db } from "./db.ts";
 
 // The records that explain one moment of one schedule.

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { changeAlertRules } from "../../src/service/file-alerts.ts";
+import { changeAlertRules } from "../../src/service/files/alerts.ts";
 import { ENGINES } from "../support/databases.ts";
 import { openApi, serve } from "../support/http-api.ts";
 import { openAlerting } from "./support.ts";

@@ -1,5 +1,5 @@
 import type { TestSchedulerOptions } from "../../src/library/test-scheduler.ts";
-import { ALERT_KINDS } from "../../src/model/alert.ts";
+import { ALERT_KINDS } from "../../src/model/alerts/rule.ts";
 import { getSpells } from "../../src/store/spells.ts";
 import type { Engine } from "../support/databases.ts";
 import { gate, type Opened, openScheduler } from "../support/scheduler.ts";

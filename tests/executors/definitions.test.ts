@@ -2,7 +2,8 @@ import { load } from "js-yaml";
 import { expect, test } from "vitest";
 import type { TickwellError } from "../../src/model/errors.ts";
 import { parseExpression } from "../../src/model/expressions.ts";
-import { checkParams, findCycle, parseScript } from "../../src/model/script-check.ts";
+import { checkParams } from "../../src/model/params-check.ts";
+import { findCycle, parseScript } from "../../src/model/script-check.ts";
 
 function complaints(check: () => unknown) {
   try {

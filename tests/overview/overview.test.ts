@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { overviewView } from "../../src/model/insight-views.ts";
+import { overviewView } from "../../src/model/views/overview.ts";
 import { text } from "../../src/timing/text.ts";
 import { ENGINES } from "../support/databases.ts";
 import { freePort } from "../support/ports.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { PERMISSIONS } from "../../src/model/access.ts";
-import { setupToken } from "../../src/service/users.ts";
+import { setupToken } from "../../src/service/access/users.ts";
 import { ENGINES } from "../support/databases.ts";
 import { openScheduler } from "../support/scheduler.ts";
 

@@ -4,7 +4,7 @@ import { TransientError } from "../../src/index.ts";
 import { openTestScheduler } from "../../src/library/test-scheduler.ts";
 import { Configuration } from "../../src/server/configuration.ts";
 import { Served } from "../../src/server/served.ts";
-import { signIn } from "../../src/service/sessions.ts";
+import { signIn } from "../../src/service/access/sessions.ts";
 import { OPTIONS, USER } from "./contents.ts";
 
 const TIMINGS = {

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { apiFor } from "../../src/library/api.ts";
 import { LIBRARY } from "../../src/model/access.ts";
-import { whyView } from "../../src/model/insight-views.ts";
+import { whyView } from "../../src/model/views/why.ts";
 import { openScheduler } from "../support/scheduler.ts";
 
 /** Asks in both languages, and gives the English answer as "code: sentence". */

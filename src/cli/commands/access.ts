@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { PERMISSIONS } from "../../model/access.ts";
-import type { NewTokenView, RoleView, TokenView, UserView } from "../../model/access-views.ts";
+import type { NewTokenView, RoleView, TokenView, UserView } from "../../model/views/access.ts";
 import { hostZone } from "../../timing/zones.ts";
 import { call, get, list, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";

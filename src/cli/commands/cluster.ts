@@ -1,9 +1,11 @@
 import { spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import type { LinkView } from "../../model/access-views.ts";
-import type { AlertTestView } from "../../model/alert-views.ts";
-import type { InstanceView, RunView, ScriptView } from "../../model/views.ts";
+import type { LinkView } from "../../model/views/access.ts";
+import type { AlertTestView } from "../../model/views/alerts.ts";
+import type { InstanceView } from "../../model/views/cluster.ts";
+import type { RunView } from "../../model/views/runs.ts";
+import type { ScriptView } from "../../model/views/scripts.ts";
 import { call, get, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json, positiveNumber } from "../define.ts";
 import { problemLine } from "../file-flags.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { WhyView } from "../../model/insight-views.ts";
-import type { ChangeView, EventView } from "../../model/views.ts";
+import type { ChangeView, EventView } from "../../model/views/history.ts";
+import type { WhyView } from "../../model/views/why.ts";
 import { formatLocal, hostZone } from "../../timing/zones.ts";
 import { get, getSchedule, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";

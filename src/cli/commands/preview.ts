@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { PreviewView } from "../../model/views.ts";
+import type { PreviewView } from "../../model/views/schedules.ts";
 import { parseDuration } from "../../timing/units.ts";
 import { hostZone, offsetAt } from "../../timing/zones.ts";
 import { define, JSON_FLAG, type Json, positiveNumber } from "../define.ts";

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import type { BackfillView, RunSummary, RunView, ScheduleSnapshot } from "../../model/views.ts";
+import type { RunSummary, RunView } from "../../model/views/runs.ts";
+import type { BackfillView, ScheduleSnapshot } from "../../model/views/schedules.ts";
 import { hostZone } from "../../timing/zones.ts";
 import { merged } from "../assignments.ts";
 import { call, get, getSchedule, pathOf, send, textOf } from "../client.ts";

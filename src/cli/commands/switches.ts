@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ScheduleSnapshot } from "../../model/views.ts";
+import type { ScheduleSnapshot } from "../../model/views/schedules.ts";
 import { call, getSchedule, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { Failure } from "../failure.ts";

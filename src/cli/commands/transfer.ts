@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ImportView } from "../../model/views.ts";
+import type { ImportView } from "../../model/views/schedules.ts";
 import { call, send, textOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { type FileFlags, problemLine, readOptions, withFileFlags } from "../file-flags.ts";

@@ -1,3 +1,4 @@
+import { pageQuery } from "../../model/requests.ts";
 import {
   newTokenView,
   rolePatch,
@@ -8,12 +9,11 @@ import {
   userPatch,
   userRequest,
   userView,
-} from "../../model/access-views.ts";
-import { pageQuery } from "../../model/requests.ts";
-import { listOf } from "../../model/views.ts";
-import { createRole, deleteRole, getRole, listRoles, updateRole } from "../../service/roles.ts";
-import { createToken, deleteToken, listTokens } from "../../service/tokens.ts";
-import { createUser, deleteUser, getUser, listUsers, updateUser } from "../../service/users.ts";
+} from "../../model/views/access.ts";
+import { listOf } from "../../model/views/common.ts";
+import { createRole, deleteRole, getRole, listRoles, updateRole } from "../../service/access/roles.ts";
+import { createToken, deleteToken, listTokens } from "../../service/access/tokens.ts";
+import { createUser, deleteUser, getUser, listUsers, updateUser } from "../../service/access/users.ts";
 import { type Route, route } from "../route.ts";
 
 export const accessRoutes: Route[] = [

@@ -1,9 +1,11 @@
 import { z } from "zod";
-import { readinessView, type StreamMessage, streamMessage } from "../../model/access-views.ts";
 import { changeQuery, pageQuery } from "../../model/requests.ts";
-import { breakerView, changeView, instanceView, listOf } from "../../model/views.ts";
+import { breakerView, instanceView } from "../../model/views/cluster.ts";
+import { listOf } from "../../model/views/common.ts";
+import { changeView } from "../../model/views/history.ts";
+import { readinessView, type StreamMessage, streamMessage } from "../../model/views/server.ts";
+import { listChanges } from "../../service/changes.ts";
 import { listBreakers, listInstances } from "../../service/cluster.ts";
-import { listChanges } from "../../service/feeds.ts";
 import { readiness } from "../../service/readiness.ts";
 import { watchChanges } from "../../service/watch.ts";
 import { zoneNames } from "../../timing/index.ts";

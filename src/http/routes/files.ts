@@ -1,9 +1,9 @@
 import { MAX_FILE_BYTES } from "../../model/file.ts";
 import { importRequest } from "../../model/requests.ts";
-import { importView, scheduleSnapshot } from "../../model/views.ts";
-import { adoptSchedule } from "../../service/adopt.ts";
-import { exportSchedules } from "../../service/export.ts";
-import { importSchedules } from "../../service/import.ts";
+import { importView, scheduleSnapshot } from "../../model/views/schedules.ts";
+import { adoptSchedule } from "../../service/files/adopt.ts";
+import { exportSchedules } from "../../service/files/export.ts";
+import { importSchedules } from "../../service/files/import.ts";
 import { type Route, route } from "../route.ts";
 
 export const fileRoutes: Route[] = [

@@ -1,4 +1,5 @@
-import { overviewQuery, overviewView, whyQuery, whyView } from "../../model/insight-views.ts";
+import { overviewQuery, overviewView } from "../../model/views/overview.ts";
+import { whyQuery, whyView } from "../../model/views/why.ts";
 import { getOverview } from "../../service/overview.ts";
 import { explainSchedule } from "../../service/why.ts";
 import { type Route, route } from "../route.ts";

@@ -1,7 +1,7 @@
-import { alertRule } from "../../model/alert.ts";
-import { alertRulePatch, alertRuleView, alertTestRequest, alertTestView } from "../../model/alert-views.ts";
+import { alertRule } from "../../model/alerts/rule.ts";
 import { pageQuery } from "../../model/requests.ts";
-import { listOf } from "../../model/views.ts";
+import { alertRulePatch, alertRuleView, alertTestRequest, alertTestView } from "../../model/views/alerts.ts";
+import { listOf } from "../../model/views/common.ts";
 import { createAlert, deleteAlert, getAlert, listAlerts, testAlerts, updateAlert } from "../../service/alerts.ts";
 import { readMetrics } from "../../service/metrics.ts";
 import { type Route, route } from "../route.ts";

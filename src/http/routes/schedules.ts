@@ -7,18 +7,13 @@ import {
   schedulePatch,
   scheduleQuery,
 } from "../../model/requests.ts";
-import { scheduleInput } from "../../model/schedule.ts";
-import {
-  backfillView,
-  changeView,
-  eventView,
-  listOf,
-  previewView,
-  runView,
-  scheduleList,
-  scheduleSnapshot,
-} from "../../model/views.ts";
-import { scheduleChanges, scheduleEvents } from "../../service/feeds.ts";
+import { scheduleInput } from "../../model/schedule-input.ts";
+import { listOf } from "../../model/views/common.ts";
+import { changeView, eventView } from "../../model/views/history.ts";
+import { runView } from "../../model/views/runs.ts";
+import { backfillView, previewView, scheduleList, scheduleSnapshot } from "../../model/views/schedules.ts";
+import { scheduleChanges } from "../../service/changes.ts";
+import { scheduleEvents } from "../../service/events.ts";
 import { backfillSchedule, runSchedule } from "../../service/run-requests.ts";
 import { getSchedule, listSchedules, previewSchedule } from "../../service/schedule-reads.ts";
 import {

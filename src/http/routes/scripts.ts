@@ -2,7 +2,8 @@ import { z } from "zod";
 import { shortText } from "../../model/fields.ts";
 import { pageQuery } from "../../model/requests.ts";
 import { scriptDefinition } from "../../model/script.ts";
-import { listOf, scriptView } from "../../model/views.ts";
+import { listOf } from "../../model/views/common.ts";
+import { scriptView } from "../../model/views/scripts.ts";
 import {
   createScript,
   deleteScript,

@@ -1,7 +1,7 @@
-import { linkView, passwordRequest, sessionView, setupRequest, signInRequest } from "../../model/access-views.ts";
 import { iso } from "../../model/fields.ts";
 import { validate } from "../../model/validate.ts";
-import { changePassword, createLink, setUp, signIn, viewSession } from "../../service/sessions.ts";
+import { linkView, passwordRequest, sessionView, setupRequest, signInRequest } from "../../model/views/access.ts";
+import { changePassword, createLink, setUp, signIn, viewSession } from "../../service/access/sessions.ts";
 import { publicUrl } from "../gate.ts";
 import { type Route, route } from "../route.ts";
 

@@ -1,0 +1,24 @@
+import { z } from "zod";
+import { LANGUAGES } from "../../timing/text.ts";
+import { params, shortText } from "../fields.ts";
+
+export const ALERT_KINDS = [
+  "failed",
+  "recovered",
+  "missed",
+  "overdue",
+  "stuck",
+  "breaker_open",
+  "instance_lost",
+] as const;
+export type AlertKind = (typeof ALERT_KINDS)[number];
+
+export const alertRule = z.strictObject({
+  on: z.array(z.enum(ALERT_KINDS)).min(1).max(20),
+  run: shortText.describe("The script that delivers the alert"),
+  params: params.optional().describe("Handed to the script beside the alert's own"),
+  after_failures: z.int().min(1).max(1000).optional(),
+  tags: z.array(shortText).max(50).optional().describe("Only schedules with one of these tags"),
+  language: z.enum(LANGUAGES).optional(),
+});
+export type AlertRule = z.output<typeof alertRule>;

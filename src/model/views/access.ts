@@ -1,0 +1,81 @@
+import { z } from "zod";
+import { text } from "../../timing/text.ts";
+import { LIBRARY, PERMISSIONS, SCHEDULER } from "../access.ts";
+import { instant, shortText } from "../fields.ts";
+import { saying } from "../validate.ts";
+import { time } from "./common.ts";
+
+// Users, roles, tokens and the session: what is sent, and what is given.
+
+const permissions = z.array(z.enum(PERMISSIONS));
+const granted = permissions
+  .min(1)
+  .max(100)
+  .transform((given) => PERMISSIONS.filter((permission) => given.includes(permission)));
+
+// A path takes an id or a name, and the audit trail calls a token "token:NAME".
+const pathName = shortText.refine(
+  (value) => !/^(\d+|\.\.?)$|[:\p{Cc}\p{Cf}]/u.test(value),
+  saying(
+    text(
+      "A name can't be a number or dots alone, or hold a colon or an invisible character.",
+      "Имя не может быть числом или точками и содержать двоеточие или невидимые символы.",
+    ),
+  ),
+);
+const userName = pathName.refine(
+  (value) => ![SCHEDULER, LIBRARY.name].includes(value.toLowerCase()),
+  saying(text("This name is reserved.", "Это имя зарезервировано.")),
+);
+const secret = z.string().min(1).max(1024);
+const password = z.string().min(8).max(1024);
+
+export const userRequest = z.strictObject({ name: userName, password, role: shortText });
+export const userPatch = userRequest.partial();
+export const userView = z.object({ id: z.int(), name: z.string(), role: z.string(), permissions, created_at: time });
+export type UserView = z.output<typeof userView>;
+
+export const roleRequest = z.strictObject({ name: pathName, permissions: granted });
+export const rolePatch = z.strictObject({ permissions: granted });
+export const roleView = z.object({ name: z.string(), permissions, built_in: z.boolean() });
+export type RoleView = z.output<typeof roleView>;
+
+export const tokenRequest = z.strictObject({ name: shortText, permissions: granted, expires_at: instant.nullish() });
+export const tokenView = z.object({
+  id: z.int(),
+  name: z.string(),
+  permissions,
+  created_by: z.string(),
+  created_at: time,
+  expires_at: time.nullable(),
+  expired: z.boolean(),
+});
+export type TokenView = z.output<typeof tokenView>;
+export const newTokenView = tokenView.extend({ token: z.string().describe("Shown this once") });
+export type NewTokenView = z.output<typeof newTokenView>;
+
+export const signInRequest = z.union([
+  z.strictObject({ name: shortText, password: secret }),
+  z.strictObject({ token: secret.describe("What follows the # in a sign-in link") }),
+]);
+export const setupRequest = z.strictObject({
+  token: secret.describe("What follows the # in the set-up link"),
+  name: userName,
+  password,
+});
+export const passwordRequest = z.strictObject({ current_password: secret, password });
+
+export const sessionView = z.object({
+  name: z.string().describe("As the audit trail shows it"),
+  kind: z.enum(["user", "token"]),
+  role: z.string().nullable().describe("Of a user"),
+  permissions,
+  version: z.string().describe("The server's"),
+  timezone: z.string().describe("The zone of schedules that name none"),
+  database: z.enum(["sqlite", "postgres"]),
+  instance: z.string(),
+});
+export type SessionView = z.output<typeof sessionView>;
+
+export const linkView = z.object({ url: z.string(), expires_at: time });
+export type LinkView = z.output<typeof linkView>;

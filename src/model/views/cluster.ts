@@ -1,0 +1,28 @@
+import { z } from "zod";
+import { fileProblemView, time } from "./common.ts";
+
+export const instanceView = z.object({
+  name: z.string(),
+  status: z.enum(["up", "stopped", "lost"]),
+  version: z.string(),
+  labels: z.array(z.string()),
+  scheduling: z.boolean(),
+  http: z.boolean(),
+  concurrency: z.int(),
+  running: z.int(),
+  started_at: time,
+  last_seen_at: time,
+  /** Whether it is the one that answered. */
+  current: z.boolean(),
+  file_errors: z.array(fileProblemView),
+});
+export type InstanceView = z.output<typeof instanceView>;
+
+export const breakerView = z.object({
+  target: z.string(),
+  state: z.enum(["closed", "open", "probing"]),
+  failures: z.int(),
+  opened_at: time.nullable(),
+  probe_at: time.nullable(),
+});
+export type BreakerView = z.output<typeof breakerView>;

@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { runId, scheduleId, time } from "./common.ts";
+
+/** In the order in which they are listed. */
+export const ATTENTION_KINDS = [
+  "failed",
+  "retrying",
+  "stuck",
+  "overdue",
+  "script_missing",
+  "bad_timing",
+  "breaker_open",
+  "instance_lost",
+  "invalid_file",
+] as const;
+export type AttentionKind = (typeof ATTENTION_KINDS)[number];
+
+export const overviewQuery = z.strictObject({
+  days: z.coerce.number().int().min(1).max(90).default(14).describe("How many days of outcomes"),
+  timezone: z.string().optional().describe("Whose midnight divides the days; the server's zone by default"),
+});
+export type OverviewQuery = z.input<typeof overviewQuery>;
+
+const attentionItem = z.object({
+  kind: z.enum(ATTENTION_KINDS),
+  title: z.string().describe("The name of the schedule, target, instance or file"),
+  message: z.string(),
+  since: time.nullable(),
+  schedule_id: scheduleId.nullable(),
+  run_id: runId.nullable(),
+});
+
+/** Runs that have ended, by their status. */
+const outcomes = z.object({
+  success: z.int(),
+  error: z.int(),
+  timeout: z.int(),
+  cancelled: z.int(),
+  skipped: z.int(),
+});
+
+const bucket = outcomes.extend({
+  at: time.describe("Its start"),
+  upcoming: z.int().describe("Ticks still to come"),
+  top: z
+    .array(z.object({ schedule_id: scheduleId, name: z.string(), ticks: z.int(), alike: z.int() }))
+    .describe("A few of those that will tick here, the rarest timings first; `alike` more have the same timing"),
+});
+
+const lane = z.object({
+  schedule_id: scheduleId,
+  name: z.string(),
+  runs: z
+    .array(z.object({ bucket: z.int(), status: z.string(), count: z.int(), run_id: runId }))
+    .describe("For each index in `buckets` where it ran: the worst status, a run that has it, and the number of runs"),
+  upcoming: z.array(z.object({ bucket: z.int(), count: z.int() })),
+});
+
+export const overviewView = z.object({
+  server_time: time,
+  counts: z.object({
+    schedules: z.object({ total: z.int(), active: z.int(), paused: z.int(), inactive: z.int() }),
+    runs: z.object({ queued: z.int(), running: z.int(), awaiting: z.int(), retrying: z.int(), paused: z.int() }),
+    last_24_hours: outcomes,
+    instances: z.int().describe("That are up"),
+    slots: z.int().describe("Of the instances that are up and scheduling"),
+  }),
+  attention: z.object({
+    items: z.array(attentionItem).describe("At most ten of each kind"),
+    total: z.int(),
+    totals: z.record(z.enum(ATTENTION_KINDS), z.int()),
+  }),
+  timeline: z.object({
+    bucket_minutes: z.int(),
+    buckets: z.array(bucket).describe("From 24 hours ago to 24 hours ahead, with none left out"),
+    estimated: z.boolean().describe("There are so many different timings that `upcoming` is scaled from a sample"),
+    lanes: z.array(lane).nullable().describe("One for each schedule; null when there are too many"),
+  }),
+  timezone: z.string(),
+  days: z
+    .array(
+      outcomes.extend({
+        date: z.iso.date(),
+        lateness_avg_ms: z.int().nullable().describe("From when a run could start to when it did"),
+        lateness_max_ms: z.int().nullable(),
+      }),
+    )
+    .describe("Oldest first, ending with today"),
+});
+export type OverviewView = z.output<typeof overviewView>;

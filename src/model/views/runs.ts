@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { FAILURE_CLASSES } from "../retry.ts";
+import { SKIP_REASONS, STATUSES, TRIGGERS } from "../run.ts";
+import { json, runId, scheduleId, time, words } from "./common.ts";
+
+export const runSummary = z.object({
+  id: runId,
+  uuid: z.uuid(),
+  status: z.enum(STATUSES),
+  trigger: z.enum(TRIGGERS),
+  due_at: time,
+  started_at: time.nullable().describe("Of the first attempt"),
+  ended_at: time.nullable(),
+  duration_ms: z.int().nullable().describe("Of the latest attempt"),
+  attempt: z.int().describe("How many attempts it has had"),
+  instance: words,
+  requested_by: words,
+  waiting_for: z.enum(["start_time", "slot", "turn", "max_concurrency", "breaker", "report"]).nullable(),
+  next_attempt_at: time.nullable(),
+  stop_requested: z.boolean(),
+  reason: z.enum(SKIP_REASONS).nullable(),
+  failure_class: z.enum(FAILURE_CLASSES).nullable(),
+  error: words.describe("The first line of the latest attempt's error"),
+});
+export type RunSummary = z.output<typeof runSummary>;
+
+const attemptView = z.object({
+  number: z.int(),
+  status: z.enum(STATUSES),
+  instance: words,
+  started_at: time,
+  ended_at: time.nullable(),
+  duration_ms: z.int().nullable(),
+  failure_class: z.enum(FAILURE_CLASSES).nullable(),
+  error: words,
+  result: z.unknown(),
+  reported_status: words,
+});
+
+const stepView = z.object({
+  path: z.string(),
+  id: words,
+  script_id: z.string(),
+  status: z.enum(["running", "success", "error", "skipped", "paused"]),
+  attempt: z.int(),
+  started_at: time,
+  ended_at: time.nullable(),
+  result: z.unknown(),
+  error: words,
+  log: words,
+});
+
+export const runView = runSummary.extend({
+  schedule_id: scheduleId.nullable(),
+  schedule_key: words,
+  schedule_name: words,
+  script_id: z.string(),
+  created_at: time,
+  params: json,
+  trial: z.boolean(),
+  dedupe_key: words,
+  blocked_by: runId.nullable().describe("The run that was in its way"),
+  cancelled_by: words,
+  message: words.describe("Why it waits or was skipped, in a sentence"),
+  reported_status: words,
+  result: z.unknown(),
+  attempts: z.array(attemptView),
+  steps: z.array(stepView),
+});
+export type RunView = z.output<typeof runView>;

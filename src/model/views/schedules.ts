@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { KINDS, MISSED_POLICIES } from "../../timing/spec.ts";
+import { retryFields } from "../retry.ts";
+import { OVERLAP_POLICIES } from "../schedule.ts";
+import { fileProblemView, json, listOf, scheduleId, time, words } from "./common.ts";
+import { runSummary } from "./runs.ts";
+
+export const scheduleView = z.object({
+  id: scheduleId,
+  uuid: z.uuid(),
+  version: z.int(),
+  key: words,
+  name: z.string(),
+  script_id: z.string(),
+  // These come only with an inline script, and only to those who have the `scripts` permission.
+  command: z.union([z.string(), z.array(z.string())]).optional(),
+  shell: z.string().optional(),
+  cwd: z.string().optional(),
+  env: z.record(z.string(), z.string()).optional(),
+  clean_env: z.boolean().optional(),
+  stdin: z.string().optional(),
+  user: z.string().optional(),
+  success_exit_codes: z.array(z.int()).optional(),
+  skip_exit_codes: z.array(z.int()).optional(),
+
+  kind: z.enum(KINDS),
+  preset: json,
+  timezone: z.string(),
+  timezone_city: words,
+  window_start: words,
+  window_end: words,
+  jitter_seconds: z.int(),
+  missed_policy: z.enum(MISSED_POLICIES),
+  missed_limit: z.int(),
+  grace_seconds: z.int().nullable(),
+  run_on_create: z.boolean(),
+  params: json,
+  comment: words,
+  tags: z.array(z.string()),
+  is_active: z.boolean(),
+  overlap_policy: z.enum(OVERLAP_POLICIES),
+  queue_limit: z.int(),
+  group: words,
+  timeout_seconds: z.int().nullable(),
+  start_deadline_seconds: z.int().nullable(),
+  ...retryFields.required().shape,
+  instance: words,
+  labels: z.array(z.string()),
+
+  state: z.enum(["active", "inactive", "paused", "deleted"]),
+  pause: z.object({ by: z.string(), at: time, until: time.nullable(), note: words }).nullable(),
+  owner: words.describe("The set of files that owns it; it is edited there"),
+  source: words.describe("The file that it comes from"),
+  anchor: time.nullable(),
+  script_missing: z.boolean(),
+  pin_unknown: z.boolean().describe("No instance that fits its pin and labels has ever been seen"),
+  timing_error: words,
+  description: z.string().describe("The timing in words"),
+  next_at: time.nullable(),
+  last_run: runSummary.nullable(),
+  active_run: runSummary.nullable(),
+  recent_runs: z.array(runSummary),
+  created_at: time,
+  updated_at: time,
+  deleted_at: time.nullable(),
+});
+export type ScheduleView = z.output<typeof scheduleView>;
+
+export const scheduleList = listOf(scheduleView).extend({
+  total: z.int().nullable().describe("How many match; on the first page only"),
+});
+export type ScheduleList = z.output<typeof scheduleList>;
+
+export const scheduleSnapshot = scheduleView.extend({
+  preview: z.array(time),
+  warnings: z.array(z.string()),
+  server_time: time,
+});
+export type ScheduleSnapshot = z.output<typeof scheduleSnapshot>;
+
+export const previewView = z.object({
+  preview: z.array(time),
+  catch_up: z.array(time).optional(),
+  timezone: z.string(),
+  description: z.string(),
+  warnings: z.array(z.string()),
+  notes: z.array(z.object({ at: time, message: z.string() })),
+});
+export type PreviewView = z.output<typeof previewView>;
+
+export const backfillView = z.object({ ticks: z.array(time), runs: z.array(runSummary), dry_run: z.boolean() });
+export type BackfillView = z.output<typeof backfillView>;
+
+export const importView = z.object({
+  dry_run: z.boolean(),
+  schedules: z.array(
+    z.object({
+      key: z.string(),
+      name: z.string(),
+      action: z.enum(["create", "update", "unchanged"]),
+      is_active: z.boolean(),
+      timezone: z.string(),
+      description: z.string(),
+      preview: z.array(time),
+    }),
+  ),
+  scripts: z.array(z.object({ id: z.string(), type: z.string() })),
+  warnings: z.array(fileProblemView),
+});
+export type ImportView = z.output<typeof importView>;

@@ -1,0 +1,15 @@
+import { z } from "zod";
+import { json, words } from "./common.ts";
+
+export const scriptView = z.object({
+  id: z.string(),
+  type: z.enum(["shell", "module", "function", "http", "sql", "email", "steps"]),
+  title: words,
+  description: words,
+  params: json.nullable().describe("A JSON Schema"),
+  origin: words.describe("A file's path, `library` or `built-in`; null if it was stored through the API"),
+  editable: z.boolean(),
+  version: z.int().nullable(),
+  definition: json.nullable().describe("Of a stored script, and only with the `scripts` permission"),
+});
+export type ScriptView = z.output<typeof scriptView>;

@@ -1,0 +1,50 @@
+import { type Text, text } from "../../timing/index.ts";
+import type { Run } from "../run.ts";
+import { lasting, quotingError, sentences, shortTime } from "./reason.ts";
+import { outcome } from "./run.ts";
+
+// The overview's sentences on what needs a person.
+
+export function failedRun(run: Run, zone: string): Text {
+  const { en, ru } = outcome(run, zone);
+  return text(`Run #${run.id} ${en} No retry is left.`, `Запуск #${run.id} ${ru} Повторов больше не будет.`);
+}
+
+export function retryingRun(run: Run, zone: string): Text {
+  const [error, next] = [quotingError(run), shortTime(zone, run.start_at)];
+  return text(
+    `Run #${run.id} has failed ${run.attempt} times${error} The next attempt is at ${next}.`,
+    `Запуск #${run.id} снова не удался (попыток: ${run.attempt})${error} Следующая попытка — ${next}.`,
+  );
+}
+
+export function stuckRun(found: { run: Run; running_ms: number; usual_ms: number | null; skipped: number }): Text {
+  const { run, skipped } = found;
+  const [took, usual] = [lasting(found.running_ms), found.usual_ms === null ? null : lasting(found.usual_ms)];
+  return sentences(
+    text(
+      `Run #${run.id} has been running for ${took.en}${usual ? `; it usually takes at most ${usual.en}` : ""}.`,
+      `Запуск #${run.id} выполняется уже ${took.ru}${usual ? `, а обычно укладывается в ${usual.ru}` : ""}.`,
+    ),
+    skipped > 0 ? text("Ticks are being skipped because of it.", "Из-за него пропускаются срабатывания.") : null,
+    text("Cancel it if it hangs.", "Отмените его, если он завис."),
+  );
+}
+
+export function overdueTick(due_at: number, run_id: number | null, zone: string): Text {
+  const due = shortTime(zone, due_at);
+  return run_id === null
+    ? text(`No instance has taken the tick at ${due}.`, `Срабатывание ${due} не взял ни один экземпляр.`)
+    : text(
+        `Run #${run_id}, due at ${due}, is still in the queue.`,
+        `Запуск #${run_id}, назначенный на ${due}, всё ещё в очереди.`,
+      );
+}
+
+export function lostInstance(seen_at: number, zone: string): Text {
+  const since = shortTime(zone, seen_at);
+  return text(
+    `It has not been heard from since ${since}, and did not shut down. See whether its process and host are alive.`,
+    `Не отвечает с ${since}, хотя штатно не останавливался. Проверьте процесс и сервер.`,
+  );
+}

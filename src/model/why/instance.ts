@@ -1,0 +1,82 @@
+import { nearest, type Text, text } from "../../timing/index.ts";
+import { didYouMean } from "../errors.ts";
+import { fits, isLive, type Lease, type Placement } from "../instance.ts";
+import type { ScheduleDefinition } from "../schedule.ts";
+import { sentences, shortTime } from "./reason.ts";
+
+/** Six heartbeats. A process that has died keeps its lease for minutes, and takes no work meanwhile. */
+const SILENCE_MS = 30_000;
+const NAMES_SHOWN = 5;
+
+export const isAnswering = (lease: Lease, now: number): boolean =>
+  isLive(lease, now) && now - lease.seen_at < SILENCE_MS;
+
+/** Why no instance takes a schedule's runs, given that none does. */
+export function noInstance(definition: ScheduleDefinition, leases: Lease[], now: number): Text {
+  const fitting = leases.filter((lease) => fits(definition, lease)).sort((a, b) => b.seen_at - a.seen_at);
+  const up = fitting.filter((lease) => isAnswering(lease, now));
+  const [latest] = fitting;
+  if (!latest) return neverSeen(definition, leases);
+
+  const lacking = up.find((lease) => lease.scheduling);
+  if (lacking)
+    return text(
+      `The instance "${lacking.name}" may run it, but lacks the script "${definition.script_id}" or something that it needs. Add that there, or send the schedule to an instance that has it.`,
+      `Выполнять его может экземпляр «${lacking.name}», но там нет скрипта «${definition.script_id}» или того, что ему нужно. Добавьте недостающее или направьте расписание на другой экземпляр.`,
+    );
+  const [idle] = up;
+  const down = fitting.find((lease) => lease.scheduling && !up.some(({ name }) => name === lease.name));
+  // An instance that only serves the console is not to blame for a worker that has gone.
+  if (idle && !down)
+    return text(
+      `Scheduling is off on "${idle.name}", and no other instance that may run it is up. Turn the "scheduling" setting on, or start another instance.`,
+      `На экземпляре «${idle.name}» выключено планирование, а других подходящих нет. Включите настройку scheduling или запустите ещё один экземпляр.`,
+    );
+  const { name, end_reason, ended_at, seen_at } = down ?? latest;
+  const clean = end_reason === "stopped";
+  const since = shortTime(definition.timezone, (clean && ended_at) || seen_at);
+  return sentences(
+    clean
+      ? text(`The instance "${name}" has been down since ${since},`, `Экземпляр «${name}» остановлен с ${since},`)
+      : text(
+          `The instance "${name}" has not been heard from since ${since},`,
+          `Экземпляр «${name}» не отвечает с ${since},`,
+        ),
+    text("and no other can run it. Start it again.", "а других подходящих нет. Запустите его снова."),
+  );
+}
+
+function neverSeen({ instance, labels }: Placement, leases: Lease[]): Text {
+  const names = [...new Set(leases.map((lease) => lease.name))];
+  if (names.length === 0)
+    return text(
+      "No instance has been started. Run the server, or call start() in the library.",
+      "Не запущен ни один экземпляр. Запустите сервер или вызовите start() в библиотеке.",
+    );
+  if (instance !== null && !names.includes(instance)) {
+    const guess = nearest(instance, names);
+    const known = names.slice(0, NAMES_SHOWN).join(", ") + (names.length > NAMES_SHOWN ? ", …" : "");
+    const hint = guess
+      ? didYouMean(guess)
+      : text(` Start it, or pin the schedule to one of: ${known}.`, ` Запустите его или выберите другой: ${known}.`);
+    return text(
+      `It is pinned to the instance "${instance}", which has never been seen.${hint.en}`,
+      `Расписание привязано к экземпляру «${instance}», который ни разу не подключался.${hint.ru}`,
+    );
+  }
+  const offered = new Set(leases.flatMap((lease) => lease.labels));
+  const [guess] = labels.flatMap((label) => (offered.has(label) ? [] : (nearest(label, offered) ?? [])));
+  const hint = guess
+    ? didYouMean(guess)
+    : text(
+        " Label an instance so, or change the schedule's labels.",
+        " Добавьте метки экземпляру или измените их в расписании.",
+      );
+  const who = instance
+    ? text(`"${instance}" does not have`, `экземпляра «${instance}» их нет`)
+    : text("no instance has", "одного экземпляра их нет");
+  return text(
+    `It needs the labels "${labels.join(", ")}", which ${who.en}.${hint.en}`,
+    `Нужны метки «${labels.join(", ")}», но ${instance ? "у" : "ни у"} ${who.ru}.${hint.ru}`,
+  );
+}

@@ -1,0 +1,236 @@
+import { type Text, text } from "../../timing/index.ts";
+import type { Breaker } from "../breaker.ts";
+import type { Change } from "../change.ts";
+import type { Cursor } from "../cursor.ts";
+import type { Lease } from "../instance.ts";
+import { judgeOverlap } from "../overlap.ts";
+import { timingOf, usableTiming } from "../plan.ts";
+import { attemptsOf, isExecuting, type Run } from "../run.ts";
+import type { Schedule } from "../schedule.ts";
+import { modeAt } from "./eras.ts";
+import { noInstance } from "./instance.ts";
+import { lasting, nextTick, quoting, type Reason, sentences, shortTime, stopped } from "./reason.ts";
+import { outcome } from "./run.ts";
+
+export interface Present {
+  schedule: Schedule;
+  cursor: Cursor;
+  now: number;
+  /** The change that switched it off, paused it or deleted it. */
+  stopped_by?: Change;
+  /** Its unfinished runs, oldest first. */
+  live: Run[];
+  last?: Run;
+  /** What no instance has. */
+  missing: Text | null;
+  leases: Lease[];
+  /** The instances that would take its runs. */
+  eligible: Lease[];
+  /** The open breaker that it would meet. */
+  breaker?: Breaker;
+  /** A database's error may quote the query. */
+  may_read_scripts: boolean;
+}
+
+/** Beyond the ordinary skew between two transactions, and the time that a planner needs. */
+const SLACK_MS = 5000;
+
+/** Never empty, and the weightiest first. */
+export function whyNow(facts: Present): Reason[] {
+  const { schedule, now, stopped_by } = facts;
+  const mode = modeAt(schedule, now);
+  if (mode === "deleted") return [stopped(schedule, mode, stopped_by, true)];
+  if (mode !== "active") return [stopped(schedule, mode, stopped_by, true), ...obstacles(facts)];
+  const reasons = [...obstacles(facts), previousRunning(facts) ?? [], silence(facts) ?? []].flat();
+  return reasons.length > 0 ? reasons : [allClear(facts)];
+}
+
+/** What keeps its runs from starting, whatever its timing says. */
+export function obstacles(facts: Present): Reason[] {
+  return [unserved(facts), badTiming(facts), breakerOpen(facts), noRoom(facts)].filter((each) => each !== null);
+}
+
+export const scriptMissing = (missing: Text): Text =>
+  sentences(missing, text("Nothing runs until that is put right.", "Пока это не исправлено, запусков не будет."));
+
+function unserved({ schedule, missing, leases, eligible, now }: Present): Reason | null {
+  if (missing) return { code: "script_missing", text: scriptMissing(missing) };
+  return eligible.length > 0 ? null : { code: "no_instance", text: noInstance(schedule.definition, leases, now) };
+}
+
+export function timingFailure(schedule: Schedule, may_read_scripts: boolean): Text {
+  const { state } = schedule;
+  if (!usableTiming(schedule))
+    return text(
+      "This version of Tickwell can't compute its timing, so it has no ticks here. Upgrade, or change the timing.",
+      "Эта версия Tickwell не может вычислить его время, поэтому срабатываний нет. Обновитесь или измените время.",
+    );
+  const error = quoting(may_read_scripts ? state.timing_error : null);
+  return sentences(
+    text(`Its timing query fails${error}`, `Запрос, задающий время, завершается ошибкой${error}`),
+    state.rows?.length
+      ? text(
+          "The last good result stays in force until you fix the query or its connection.",
+          "Пока вы не исправите запрос или подключение, действует последний удачный результат.",
+        )
+      : text(
+          "It has no ticks until you fix the query or its connection.",
+          "Пока вы не исправите запрос или подключение, срабатываний не будет.",
+        ),
+  );
+}
+
+const badTiming = ({ schedule, may_read_scripts }: Present): Reason | null =>
+  schedule.state.timing_error || !usableTiming(schedule)
+    ? { code: "bad_timing", text: timingFailure(schedule, may_read_scripts) }
+    : null;
+
+export function unavailableTarget({ target, opened_at }: Breaker, zone: string): Text {
+  const since = shortTime(zone, opened_at ?? 0);
+  return text(
+    `${target} has been unavailable since ${since}, so a circuit breaker pauses the runs that call it. Bring it back, and they resume by themselves.`,
+    `${target} недоступен с ${since}, поэтому предохранитель приостанавливает обращения к нему. Восстановите его работу, и запуски продолжатся сами.`,
+  );
+}
+
+function breakerOpen({ schedule, breaker, live }: Present): Reason | null {
+  if (!breaker) return null;
+  const run_id = live.find((run) => run.status === "paused")?.id;
+  return { code: "breaker_open", text: unavailableTarget(breaker, schedule.definition.timezone), run_id };
+}
+
+function noRoom({ schedule: { definition }, live, eligible, now }: Present): Reason | null {
+  const held = live.find((run) => run.hold?.startsWith("script:") || run.hold?.startsWith("group:"));
+  if (held) {
+    const words = held.hold?.startsWith("group:")
+      ? text(
+          `Run #${held.id} waits while another schedule of the group "${held.group_name}" runs. To run side by side, take it out of the group.`,
+          `Запуск #${held.id} ждёт, пока выполняется другое расписание группы «${held.group_name}». Чтобы не ждать, уберите расписание из группы.`,
+        )
+      : text(
+          `Run #${held.id} waits because the script "${definition.script_id}" is at its max_concurrency. Raise that, or let another of its runs end.`,
+          `Запуск #${held.id} ждёт: скрипт «${definition.script_id}» достиг max_concurrency. Увеличьте предел или дождитесь конца другого запуска.`,
+        );
+    return { code: "pool_full", text: words, run_id: held.id };
+  }
+  if (eligible.length === 0 || eligible.some((lease) => lease.running < lease.concurrency)) return null;
+  const waiting = live.find((run) => run.ready_at !== null && run.start_at <= now);
+  if (!waiting && live.some(isExecuting)) return null;
+  const slots = eligible.reduce((sum, lease) => sum + lease.concurrency, 0);
+  const who = waiting
+    ? text(`run #${waiting.id} waits for one`, `запуск #${waiting.id} ждёт`)
+    : text("its next run would have to wait", "следующему запуску придётся ждать");
+  const words = text(
+    `Every slot is busy (${slots} of ${slots}), so ${who.en}. Raise "concurrency", add an instance, or cancel a run that hangs.`,
+    `Все слоты заняты (${slots} из ${slots}), поэтому ${who.ru}. Увеличьте concurrency, добавьте экземпляр или отмените зависший запуск.`,
+  );
+  return { code: "pool_full", text: words, run_id: waiting?.id };
+}
+
+function previousRunning({ schedule: { definition }, cursor, live, now }: Present): Reason | null {
+  const run = live.find(isExecuting);
+  if (!run) return null;
+  const judgement = judgeOverlap({ trigger: "schedule" }, definition, live);
+  if (judgement.action === "accept" && !judgement.serial) return null;
+  const took = lasting(now - (attemptsOf(run).at(-1)?.started_at ?? now));
+  const state =
+    run.status === "awaiting"
+      ? text(
+          `Run #${run.id} has been waiting ${took.en} for its service to report back.`,
+          `Запуск #${run.id} уже ${took.ru} ждёт отчёта от сервиса.`,
+        )
+      : text(
+          `Run #${run.id} has been running on "${run.instance}" for ${took.en}.`,
+          `Запуск #${run.id} выполняется на «${run.instance}» уже ${took.ru}.`,
+        );
+  const effect = {
+    skip: text(
+      "Ticks are skipped until it ends; cancel it if it hangs, or change overlap_policy.",
+      "Пока он не завершится, срабатывания пропускаются; отмените его, если он завис, или измените overlap_policy.",
+    ),
+    accept: text(
+      "New runs wait their turn until it ends; cancel it if it hangs.",
+      "Пока он не завершится, новые запуски ждут очереди; отмените его, если он завис.",
+    ),
+    replace: text("The next tick will cancel it.", "Следующее срабатывание его отменит."),
+  }[judgement.action];
+  return { code: "previous_running", text: sentences(state, cursor.next_at === null ? null : effect), run_id: run.id };
+}
+
+/** Why a schedule that is switched on makes no ticks. */
+function silence({ schedule, cursor, last, live, now }: Present): Reason | null {
+  const { definition, state } = schedule;
+  const zone = definition.timezone;
+  const timing = usableTiming(schedule);
+  if (!timing) return null;
+  const expected = timing.next(now);
+  if (expected !== null && expected <= cursor.settled_at && cursor.settled_at > now + SLACK_MS) {
+    const reached = shortTime(zone, cursor.settled_at);
+    const jump = text(
+      `The clock has jumped back: it had already reached ${reached}, and no tick is repeated. If it is wrong now, correct it; if it was wrong then, edit the timing to start afresh.`,
+      `Часы перевели назад: они уже показывали ${reached}, а срабатывания не повторяются. Если часы врут сейчас, поправьте их; если врали тогда, измените время в расписании, и отсчёт начнётся заново.`,
+    );
+    return { code: "clock_jumped_back", text: jump, due_at: cursor.next_at ?? undefined };
+  }
+  if (definition.kind === "on_start") return { ...ON_START, run_id: last?.id };
+  // A pause that has just run out has no next tick yet.
+  if (cursor.next_at !== null || state.pause || state.timing_error || live.length > 0) return null;
+  if (definition.kind !== "once") return { code: "no_ticks", text: noTicks(schedule) };
+  const at = Date.parse(String(definition.preset.at));
+  const time = shortTime(zone, at);
+  const words = text(
+    `Its only tick, at ${time}, has passed. To run it again, start it by hand or give it a new time.`,
+    `Единственное срабатывание (${time}) уже прошло. Чтобы повторить, запустите вручную или задайте новое время.`,
+  );
+  return { code: "finished", text: words, run_id: last?.id, due_at: at };
+}
+
+export const ON_START: Reason = {
+  code: "on_start",
+  text: text(
+    "It has no ticks: it runs when an instance starts. To run it now, start it by hand.",
+    "Расписание запускается не по времени, а при старте экземпляра. Чтобы выполнить его сейчас, запустите вручную.",
+  ),
+};
+
+function noTicks({ definition, state }: Schedule): Text {
+  if (definition.kind === "query" && !state.rows)
+    return text("Its timing query has not answered yet.", "Запрос, задающий время, ещё не вернул результат.");
+  if (state.rows?.length !== 0)
+    return text(
+      "Its timing has no more ticks. Change it.",
+      "Срабатываний больше не будет. Измените время в расписании.",
+    );
+  const every = lasting(Number(definition.preset.refresh_seconds) * 1000);
+  return text(
+    `Its timing query returns no rows, so it has no ticks. Add rows: the query is repeated every ${every.en}.`,
+    `Запрос, задающий время, не возвращает строк, поэтому срабатываний нет. Добавьте строки: запрос повторяется раз в ${every.ru}.`,
+  );
+}
+
+export function untaken(zone: string, due_at: number): Reason {
+  const time = shortTime(zone, due_at);
+  const words = text(
+    `The tick at ${time} is due, and no instance has taken it yet. If that takes too long, missed_policy decides whether it still runs.`,
+    `Срабатывание ${time} наступило, но его ещё не взял ни один экземпляр. Если это затянется, его судьбу решит missed_policy.`,
+  );
+  return { code: "pending", text: words, due_at };
+}
+
+function allClear({ schedule, cursor, live, last, now }: Present): Reason {
+  const zone = schedule.definition.timezone;
+  const next_at = cursor.next_at ?? timingOf(schedule).next(now);
+  if (next_at !== null && next_at < now - SLACK_MS) return untaken(zone, next_at);
+  const failed = last?.status === "error" || last?.status === "timeout" ? last : undefined;
+  const trouble = live.find((run) => run.status === "retrying") ?? failed;
+  const how = trouble && outcome(trouble, zone);
+  const state = how
+    ? text(`Run #${trouble.id} ${how.en}`, `Запуск #${trouble.id} ${how.ru}`)
+    : text("Nothing is in its way.", "Расписанию ничто не мешает.");
+  return {
+    code: "ok",
+    text: sentences(state, nextTick(schedule, next_at)),
+    run_id: trouble?.id,
+    due_at: next_at ?? undefined,
+  };
+}

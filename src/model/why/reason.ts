@@ -1,0 +1,111 @@
+import { type Text, text } from "../../timing/index.ts";
+import { join, plain } from "../../timing/words.ts";
+import type { Change } from "../change.ts";
+import { localTime } from "../event-words.ts";
+import { attemptsOf, type Run } from "../run.ts";
+import type { Schedule } from "../schedule.ts";
+import type { WhyCode } from "../views/why.ts";
+
+// The pieces that the answers to "why" and the overview's sentences are made of.
+
+export interface Reason {
+  code: WhyCode;
+  text: Text;
+  run_id?: number;
+  due_at?: number;
+}
+
+const MAX_QUOTE = 200;
+
+export const sentences = (...parts: (Text | null)[]): Text =>
+  join(
+    parts.filter((part) => part !== null),
+    " ",
+  );
+
+/** "2027-03-28 03:00", with seconds only where there are any. */
+export const shortTime = (zone: string, at: number): string => localTime(zone, at).replace(/:00$/, "");
+
+/** The two largest units: "2 h 5 min". */
+export function lasting(ms: number): Text {
+  if (ms < 1000) return text(`${Math.round(ms)} ms`, `${Math.round(ms)} мс`);
+  const seconds = Math.round(ms / 1000);
+  const units = [
+    [Math.floor(seconds / 86_400), "d", "д"],
+    [Math.floor(seconds / 3600) % 24, "h", "ч"],
+    [Math.floor(seconds / 60) % 60, "min", "мин"],
+    [seconds % 60, "s", "с"],
+  ] as const;
+  const first = units.findIndex(([count]) => count > 0);
+  const shown = units.slice(first, first + 2).filter(([count]) => count > 0);
+  return sentences(...shown.map(([count, en, ru]) => text(`${count} ${en}`, `${count} ${ru}`)));
+}
+
+/** The end of a sentence: a colon and the first line of someone else's words, if there are any. */
+export function quoting(words: string | null | undefined): string {
+  const line = words?.trim().split("\n", 1)[0]?.trim();
+  if (!line) return ".";
+  return line.length > MAX_QUOTE ? `: ${line.slice(0, MAX_QUOTE)}…` : `: ${line}${/[.!?]$/.test(line) ? "" : "."}`;
+}
+
+export const quotingError = (run: Run): string => quoting(attemptsOf(run).at(-1)?.error);
+
+export function nextTick({ definition: { timezone } }: Schedule, next_at: number | null): Text | null {
+  if (next_at === null) return null;
+  const time = `${shortTime(timezone, next_at)} (${timezone})`;
+  return text(`The next tick is at ${time}.`, `Следующее срабатывание — ${time}.`);
+}
+
+export type Stop = "inactive" | "paused" | "deleted";
+
+/** Who stopped a schedule, and when. Unless it is stopped `still`, there is nothing to remedy. */
+export function stopped(schedule: Schedule, code: Stop, change: Change | undefined, still: boolean): Reason {
+  const { definition, state, owner } = schedule;
+  const time = (at: number): string => shortTime(definition.timezone, at);
+  const [actor, at] = [change?.actor, time(change?.at ?? schedule.updated_at)];
+  const by = text(`${actor ? ` by ${actor}` : ""} at ${at}`, ` (${actor ? `${actor}, ` : ""}${at})`);
+  const lead = still ? text("It was", "Расписание") : text("It had been", "К тому времени расписание было");
+  const say = (done: Text, ending: Text, remedy: Text | null): Reason => ({
+    code,
+    text: sentences(
+      text(`${lead.en} ${done.en}${by.en}${ending.en}`, `${lead.ru} ${done.ru}${by.ru}${ending.ru}`),
+      still ? remedy : null,
+    ),
+  });
+  const file = owner && (state.source ?? owner);
+  if (code === "deleted")
+    return say(
+      text("deleted", "удалено"),
+      plain("."),
+      file
+        ? text(`Put it back in ${file}, or restore it.`, `Верните его в файл ${file} или восстановите.`)
+        : text("To bring it back, restore it and switch it on.", "Чтобы вернуть его, восстановите и включите."),
+    );
+  if (code === "inactive")
+    return say(
+      change?.action === "create"
+        ? text("created switched off", "создано выключенным")
+        : change?.action === "restore"
+          ? text("restored switched off", "восстановлено выключенным")
+          : text("switched off", "выключено"),
+      plain("."),
+      file
+        ? text(
+            `To get ticks, set is_active: true in ${file}.`,
+            `Чтобы оно работало, укажите is_active: true в ${file}.`,
+          )
+        : text("It has no ticks until you switch it on.", "Оно не сработает, пока вы его не включите."),
+    );
+  const until = state.pause?.until ? time(state.pause.until) : null;
+  const note = quoting(state.pause?.note);
+  return say(
+    text("paused", "приостановлено"),
+    until ? text(` until ${until}${note}`, ` до ${until}${note}`) : plain(note),
+    until
+      ? text(
+          "It resumes by itself then, or you can resume it now.",
+          "Пауза закончится сама, но её можно снять и раньше.",
+        )
+      : text("It has no ticks until you resume it.", "Оно не сработает, пока вы его не возобновите."),
+  );
+}

@@ -1,0 +1,103 @@
+import { type Text, text } from "../../timing/index.ts";
+import { attemptsOf, type Run, type SkipReason, type Trigger } from "../run.ts";
+import { lasting, quoting, quotingError, type Reason, sentences, shortTime } from "./reason.ts";
+
+// What became of one run.
+
+const HOW: Partial<Record<Trigger, Text>> = {
+  catch_up: text(" as a catch-up", " с опозданием"),
+  backfill: text(" as a backfill", " за прошлый период"),
+  manual: text(" by hand", " вручную"),
+};
+
+export function runReason(run: Run, zone: string): Reason {
+  const about = { run_id: run.id, due_at: run.due_at };
+  const [first] = attemptsOf(run);
+  const due = shortTime(zone, run.due_at);
+  const name = text(`Run #${run.id}, due at ${due},`, `Запуск #${run.id}, назначенный на ${due},`);
+  const tell = (code: Reason["code"], { en, ru }: Text): Reason => ({
+    code,
+    text: text(`${name.en} ${en}`, `${name.ru} ${ru}`),
+    ...about,
+  });
+  if (run.status === "skipped") {
+    const { en, ru } = whySkipped(run)[run.detail.reason ?? "script"];
+    return tell("skipped", text(`was skipped${en}`, `пропущен${ru}`));
+  }
+  if (!first && run.status === "cancelled") {
+    const { en, ru } = outcome(run, zone);
+    return tell("skipped", text(`never started: it ${en}`, `так и не начался: он ${ru}`));
+  }
+  if (!first) {
+    const start = shortTime(zone, run.start_at);
+    const later = text(`It may start from ${start}.`, `Он может начаться с ${start}.`);
+    const waiting = text("has not started yet.", "ещё не начался.");
+    return tell("pending", sentences(waiting, run.start_at > run.due_at ? later : null));
+  }
+  const [started, how, end] = [shortTime(zone, first.started_at), HOW[run.trigger], outcome(run, zone)];
+  const where = text(`${how?.en ?? ""} on "${first.instance}"`, `${how?.ru ?? ""} на «${first.instance}»`);
+  return {
+    code: "ran",
+    text: text(
+      `Run #${run.id} started${where.en} at ${started} and ${end.en}`,
+      `Запуск #${run.id} начался${where.ru} ${started} и ${end.ru}`,
+    ),
+    ...about,
+  };
+}
+
+/** The rest of a sentence whose subject is the run. */
+export function outcome(run: Run, zone: string): Text {
+  const took = lasting((run.ended_at ?? 0) - (run.started_at ?? 0));
+  const attempt = run.attempt > 1 ? text(` on attempt ${run.attempt}`, ` с ${run.attempt}-й попытки`) : text("", "");
+  const tries = run.attempt > 1 ? text(` after ${run.attempt} attempts`, ` (попыток: ${run.attempt})`) : text("", "");
+  const error = quotingError(run);
+  switch (run.status) {
+    case "success":
+      return text(`succeeded${attempt.en} in ${took.en}.`, `успешно завершился${attempt.ru} за ${took.ru}.`);
+    case "error":
+      return text(`failed${tries.en}${error}`, `завершился ошибкой${tries.ru}${error}`);
+    case "timeout":
+      return text(
+        `timed out after ${took.en}. If it needs longer, raise timeout_seconds.`,
+        `прерван по тайм-ауту через ${took.ru}. Если ему нужно больше времени, увеличьте timeout_seconds.`,
+      );
+    case "cancelled": {
+      const by = run.detail.cancelled_by;
+      return text(`was cancelled${by ? ` by ${by}` : ""}.`, `был отменён${by ? ` (${by})` : ""}.`);
+    }
+    case "retrying": {
+      const next = shortTime(zone, run.start_at);
+      return text(`failed${error} The next attempt is at ${next}.`, `не удался${error} Следующая попытка — ${next}.`);
+    }
+    case "awaiting":
+      return text("is waiting for the service to report back.", "ждёт отчёта от сервиса.");
+    case "paused":
+      return text("is paused by a circuit breaker.", "приостановлен предохранителем.");
+    case "skipped":
+      return text("was skipped.", "был пропущен.");
+    default:
+      return text("is still running.", "ещё выполняется.");
+  }
+}
+
+const whySkipped = ({ detail: { blocked_by: other, message } }: Run): Record<SkipReason, Text> => ({
+  overlap: text(
+    `: run #${other} had not finished. To make such runs wait instead, set overlap_policy to "queue".`,
+    `: ещё не завершился запуск #${other}. Чтобы такие запуски ждали очереди, задайте overlap_policy: queue.`,
+  ),
+  queue_full: text(
+    `: the queue behind run #${other} was full. Raise queue_limit, or make the ticks rarer.`,
+    `: очередь за запуском #${other} была заполнена. Увеличьте queue_limit или запускайте реже.`,
+  ),
+  duplicate: text(`: run #${other} had the same dedupe key.`, `: у запуска #${other} был тот же ключ дедупликации.`),
+  superseded: text(
+    `: the newer run #${other} replaced it, as overlap_policy "cancel_previous" says.`,
+    `: его заменил более новый запуск #${other} (overlap_policy: cancel_previous).`,
+  ),
+  expired: text(
+    ": it could not start within start_deadline_seconds. Raise that, or concurrency if the pool was full.",
+    ": он не успел начаться за start_deadline_seconds. Увеличьте этот срок, а если не хватило слотов — concurrency.",
+  ),
+  script: text(` by its own script${quoting(message)}`, ` самим скриптом${quoting(message)}`),
+});

@@ -1,0 +1,201 @@
+import { clockChangeNear, describeTiming, explainInstant, offsetAt, type Text, text } from "../../timing/index.ts";
+import type { Change } from "../change.ts";
+import type { ScheduleEvent } from "../event.ts";
+import { DAY_MS } from "../fields.ts";
+import { timingOf } from "../plan.ts";
+import type { Run } from "../run.ts";
+import type { Schedule } from "../schedule.ts";
+import { type Era, firstTick, modeAt } from "./eras.ts";
+import { ON_START, obstacles, type Present, untaken } from "./now.ts";
+import { type Reason, sentences, shortTime, stopped } from "./reason.ts";
+import { runReason } from "./run.ts";
+
+/** What was asked about: one second or one minute, `to` excluded. */
+export interface Moment {
+  from: number;
+  to: number;
+  /** The reading of the clock that was asked for, if the zone skipped it. `from` is then the end of the gap. */
+  skipped?: string;
+}
+
+export interface Past extends Moment {
+  /** Those that touch the moment, oldest first; none before the schedule was created. */
+  eras: Era[];
+  /** Due in the moment, oldest first. */
+  runs: Run[];
+  missed?: ScheduleEvent;
+  /** The refusal that explains `missed`. */
+  refused?: ScheduleEvent;
+  stopped_by?: Change;
+  pruned_before: number;
+}
+
+const RUNS_SHOWN = 5;
+
+const isAutomatic = (run: Run): boolean => run.trigger !== "manual" && run.trigger !== "backfill";
+
+/** The instant that the answer is about, and the schedule as it was then. */
+export function subjectOf({ eras, from, to }: Moment & Pick<Past, "eras">): {
+  at: number;
+  schedule?: Schedule;
+  ticks: boolean;
+} {
+  const found = firstTick(eras, from, to);
+  if (found) return { at: found.tick, schedule: found.schedule, ticks: true };
+  return { at: from, schedule: eras.find(({ since }) => since < from)?.schedule, ticks: false };
+}
+
+/** Never empty. What was recorded comes first; the rest follows from the schedule as it was. */
+export function whyThen(past: Past, present: Present): Reason[] {
+  const zone = present.schedule.definition.timezone;
+  const automatic = past.runs.find(isAutomatic);
+  const { at, ticks } = subjectOf(past);
+  // Of several ticks in a minute the first is meant, even if only a later one ran.
+  const accounted = automatic && !(ticks && at < automatic.due_at && past.missed);
+  const recorded = past.runs
+    .filter((run) => !isAutomatic(run) || (accounted && run.due_at === automatic.due_at))
+    .slice(0, RUNS_SHOWN)
+    .map((run) => runReason(run, zone));
+  const reasons = accounted ? recorded : [...recorded, ...deduce(past, present)];
+  if (past.skipped && ticks) reasons.unshift(movedByClockChange(zone, past));
+  return reasons.some(({ code }) => code === "pending") ? [...reasons, ...obstacles(present)] : reasons;
+}
+
+function deduce(past: Past, present: Present): Reason[] {
+  const { at, schedule, ticks } = subjectOf(past);
+  const { now, cursor } = present;
+  const zone = present.schedule.definition.timezone;
+  const time = shortTime(zone, at);
+  if (!schedule) {
+    const created = shortTime(zone, present.schedule.created_at);
+    const words = text(
+      `It did not exist yet: it was created at ${created}. To run it for earlier ticks, use backfill.`,
+      `Расписания ещё не было: оно создано ${created}. Выполнить его за прошлые даты можно через backfill.`,
+    );
+    return [{ code: "not_created", text: words }];
+  }
+  if (past.missed && ticks) return [missedTick(past.missed, past.refused, at, schedule, present)];
+  const mode = modeAt(schedule, at);
+  if (mode !== "active") {
+    const still = past.stopped_by?.at === present.stopped_by?.at && modeAt(present.schedule, now) === mode;
+    const stop = stopped(still ? present.schedule : schedule, mode, past.stopped_by, still);
+    return ticks ? [{ ...stop, due_at: at }] : mode === "deleted" ? [stop] : [stop, noTick(schedule, past, zone)];
+  }
+  if (!ticks) return [noTick(schedule, past, zone)];
+
+  const say = (code: Reason["code"], en: string, ru: string): Reason[] => [{ code, text: text(en, ru), due_at: at }];
+  if (at > cursor.settled_at || at >= (cursor.next_at ?? Number.POSITIVE_INFINITY))
+    return at <= now
+      ? [untaken(zone, at)]
+      : say("pending", `The tick at ${time} is still to come.`, `Срабатывание ${time} ещё впереди.`);
+  if (at < past.pruned_before) {
+    const kept = shortTime(zone, past.pruned_before);
+    return say(
+      "history_pruned",
+      `There was a tick at ${time}, but history before ${kept} has been cleaned up. To keep more, raise "days" in the cleanup schedule.`,
+      `Срабатывание ${time} было, но история до ${kept} уже удалена. Чтобы хранить её дольше, увеличьте days в расписании очистки.`,
+    );
+  }
+  return say(
+    "clock_change",
+    `No tick was made at ${time}, because the system clock was set back or the zone's rules changed. To run it, use backfill.`,
+    `Срабатывания ${time} не было: системные часы перевели назад или изменились правила пояса. Выполнить его можно через backfill.`,
+  );
+}
+
+const REFUSALS: Record<string, Text> = {
+  script_missing: text("no instance had its script", "ни у одного экземпляра не было его скрипта"),
+  bad_timing: text("its timing could not be computed", "не удавалось вычислить его время"),
+  no_instance: text(
+    "no instance that may run it was up and scheduling",
+    "не было подходящего работающего экземпляра с включённым планированием",
+  ),
+};
+
+function missedTick(
+  event: ScheduleEvent,
+  refused: Past["refused"],
+  tick: number,
+  was: Schedule,
+  present: Present,
+): Reason {
+  const time = (at: number): string => shortTime(present.schedule.definition.timezone, at);
+  const [due, noticed] = [time(tick), time(event.at)];
+  const cause =
+    REFUSALS[refused?.reason ?? ""] ??
+    (event.reason === "changed"
+      ? text(
+          `no instance had taken it when the schedule was changed at ${noticed}`,
+          `до него ещё не дошёл ни один экземпляр, когда расписание изменили (${noticed})`,
+        )
+      : text(
+          `the server was down, asleep or cut off from its database until ${noticed}`,
+          `сервер был выключен, спал или не видел базу данных до ${noticed}`,
+        ));
+  const others =
+    event.count === 1 ? null : text(` (one of ${event.count} in a row)`, ` (всего подряд: ${event.count})`);
+  const remedy =
+    was.definition.missed_policy === "skip" && event.reason !== "changed"
+      ? text(
+          'Run it with backfill, or set missed_policy to "last" or "all" to catch up next time.',
+          "Выполните его через backfill, а чтобы пропуски навёрстывались сами, задайте missed_policy: last или all.",
+        )
+      : text("To run it after all, use backfill.", "Выполнить его можно через backfill.");
+  const what = text(
+    `The tick at ${due} was missed${others?.en ?? ""}: ${cause.en}.`,
+    `Срабатывание ${due} пропущено${others?.ru ?? ""}: ${cause.ru}.`,
+  );
+  return { code: "missed", text: sentences(what, remedy), due_at: tick };
+}
+
+function movedByClockChange(zone: string, { from, skipped }: Moment): Reason {
+  const time = shortTime(zone, from);
+  const gap = text(
+    `There is no ${skipped}; the first tick after the gap is at ${time}.`,
+    `Времени ${skipped} не существует; первое срабатывание после перевода — ${time}.`,
+  );
+  return { code: "clock_change", text: sentences(clockChangeNear(zone, from), gap), due_at: from };
+}
+
+function noTick(schedule: Schedule, { from, to, skipped }: Moment, zone: string): Reason {
+  const { definition, state } = schedule;
+  if (definition.kind === "on_start") return ON_START;
+  const timing = timingOf(schedule);
+  const near = [timing.previous(from), timing.next(from)].flatMap((tick) =>
+    tick === null || tick <= schedule.created_at ? [] : shortTime(zone, tick),
+  );
+  const nearest = [
+    text("It has no ticks at all.", "Срабатываний нет вообще."),
+    text(`The nearest tick is at ${near[0]}.`, `Ближайшее срабатывание — ${near[0]}.`),
+    text(`The nearest ticks are at ${near.join(" and ")}.`, `Ближайшие срабатывания — ${near.join(" и ")}.`),
+  ][near.length] as Text;
+
+  const bare = timingOf({ definition: { ...definition, window_start: null, window_end: null }, state }).next(from - 1);
+  const at = bare !== null && bare < to ? bare : from;
+  const code = explainInstant(definition, { anchor: state.anchor ?? null, rows: state.rows }, at);
+  const time = skipped ?? shortTime(zone, at);
+  if (code === "outside_window") {
+    const window = `${definition.window_start}–${definition.window_end}`;
+    const words = text(
+      `${time} is outside its window, ${window}, so there is no tick then. To get one, widen the window.`,
+      `${time} — вне окна ${window}, поэтому срабатывания нет. Чтобы оно было, расширьте окно.`,
+    );
+    return { code, text: words };
+  }
+  if (code === "clock_change") {
+    const repeated = offsetAt(definition.timezone, at - DAY_MS) > offsetAt(definition.timezone, at);
+    const effect = repeated
+      ? text(
+          `${time} comes twice, and only the first is a tick.`,
+          `${time} наступает дважды, а срабатывание — только в первый раз.`,
+        )
+      : sentences(text(`There is no tick at ${time}.`, `На ${time} срабатывания нет.`), nearest);
+    return { code, text: sentences(clockChangeNear(definition.timezone, at), effect) };
+  }
+  const { en, ru } = describeTiming(definition);
+  const other = text(
+    `${time} (${zone}) is not a tick of "${en}".`,
+    `${time} (${zone}) не входит в расписание «${ru}».`,
+  );
+  return { code: "not_a_tick", text: sentences(other, nearest) };
+}

@@ -1,0 +1,137 @@
+import type { z } from "zod";
+import { BUILT_IN_ROLES, need, PERMISSIONS, type Permission } from "../../model/access.ts";
+import { type ChangeEntity, diff } from "../../model/change.ts";
+import { conflict, didYouMean, notFound } from "../../model/errors.ts";
+import { pageQuery, reference } from "../../model/requests.ts";
+import { validate } from "../../model/validate.ts";
+import { type RoleView, rolePatch, roleRequest } from "../../model/views/access.ts";
+import type { List } from "../../model/views/common.ts";
+import * as accounts from "../../store/accounts.ts";
+import { audit } from "../../store/changes.ts";
+import type { Db, Tx } from "../../store/db.ts";
+import { nearest, type Text, text } from "../../timing/index.ts";
+import type { Context } from "../context.ts";
+import { slicePage } from "../paging.ts";
+
+export type Roles = Map<string, readonly Permission[]>;
+
+export const allRoles = async (db: Db): Promise<Roles> =>
+  new Map([...BUILT_IN_ROLES, ...(await accounts.listCustomRoles(db))]);
+
+export function unknownRole(roles: Roles, name: string): Text {
+  const hint = didYouMean(nearest(name, [...roles.keys()]));
+  return text(`There is no role "${name}".${hint.en}`, `Роли «${name}» нет.${hint.ru}`);
+}
+
+async function hasAdmin(tx: Tx): Promise<boolean> {
+  const roles = await allRoles(tx);
+  return (await accounts.listUsers(tx)).some((user) => roles.get(user.role)?.length === PERMISSIONS.length);
+}
+
+/** Changes to users and roles take turns, and none may take away the last user who has every permission. */
+export const changeAccess = <T>({ engine }: Context, work: (tx: Tx, roles: Roles) => Promise<T>): Promise<T> =>
+  engine.store.transaction(async (tx) => {
+    await tx.dialect.lockNames(tx, "access", [""]);
+    const had = await hasAdmin(tx);
+    const result = await work(tx, await allRoles(tx));
+    if (had && !(await hasAdmin(tx)))
+      throw conflict(
+        "last_admin",
+        text(
+          "No admin would be left. Make another user an admin first.",
+          "Не останется ни одного администратора. Сначала назначьте другого.",
+        ),
+      );
+    return result;
+  });
+
+/** A null `before` is a creation, and a null `after` a deletion. */
+export async function auditAccess(
+  tx: Tx,
+  { actor }: Context,
+  [entity, entity_id]: [ChangeEntity, string],
+  before: object | null,
+  after: object | null,
+): Promise<void> {
+  const fields = diff(before ?? {}, after ?? {});
+  const action = !before ? "create" : after ? "edit" : "delete";
+  if (fields.length > 0) await audit(tx, [{ entity, entity_id, actor: actor.name, action, fields }]);
+}
+
+const view = (name: string, permissions: readonly Permission[]): RoleView => ({
+  name,
+  permissions: [...permissions],
+  built_in: BUILT_IN_ROLES.has(name),
+});
+
+function roleAt(roles: Roles, given: string): RoleView {
+  const name = validate(reference, given);
+  const permissions = roles.get(name);
+  if (!permissions) throw notFound(unknownRole(roles, name));
+  return view(name, permissions);
+}
+
+function customRole({ actor }: Context, roles: Roles, name: string): RoleView {
+  const role = roleAt(roles, name);
+  if (role.built_in)
+    throw conflict(
+      "built_in",
+      text(`"${name}" is built in. Create a role of your own.`, `Роль «${name}» встроенная. Создайте свою.`),
+    );
+  need(actor, ...role.permissions);
+  return role;
+}
+
+export async function listRoles(context: Context, query: z.input<typeof pageQuery> = {}): Promise<List<RoleView>> {
+  need(context.actor, "admin");
+  const views = [...(await allRoles(context.engine.store))].map(([name, permissions]) => view(name, permissions));
+  return slicePage(views, validate(pageQuery, query));
+}
+
+export async function getRole(context: Context, name: string): Promise<RoleView> {
+  need(context.actor, "admin");
+  return roleAt(await allRoles(context.engine.store), name);
+}
+
+export async function createRole(context: Context, input: z.input<typeof roleRequest>): Promise<RoleView> {
+  need(context.actor, "admin");
+  const { name, permissions } = validate(roleRequest, input);
+  need(context.actor, ...permissions);
+  return changeAccess(context, async (tx, roles) => {
+    if (roles.has(name))
+      throw conflict("name_taken", text(`The role "${name}" already exists.`, `Роль «${name}» уже существует.`));
+    await accounts.putRole(tx, name, permissions);
+    await auditAccess(tx, context, ["role", name], null, { permissions });
+    return view(name, permissions);
+  });
+}
+
+export async function updateRole(context: Context, name: string, input: z.input<typeof rolePatch>): Promise<RoleView> {
+  need(context.actor, "admin");
+  const { permissions } = validate(rolePatch, input);
+  need(context.actor, ...permissions);
+  return changeAccess(context, async (tx, roles) => {
+    const was = customRole(context, roles, name);
+    await accounts.putRole(tx, was.name, permissions);
+    await auditAccess(tx, context, ["role", was.name], { permissions: was.permissions }, { permissions });
+    return view(was.name, permissions);
+  });
+}
+
+export async function deleteRole(context: Context, name: string): Promise<void> {
+  need(context.actor, "admin");
+  await changeAccess(context, async (tx, roles) => {
+    const was = customRole(context, roles, name);
+    const holder = (await accounts.listUsers(tx)).find((user) => user.role === was.name);
+    if (holder)
+      throw conflict(
+        "role_in_use",
+        text(
+          `"${holder.name}" has this role. Give them another first.`,
+          `Эта роль у пользователя «${holder.name}». Сначала назначьте ему другую.`,
+        ),
+      );
+    await accounts.deleteRole(tx, was.name);
+    await auditAccess(tx, context, ["role", was.name], { permissions: was.permissions }, null);
+  });
+}

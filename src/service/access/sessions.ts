@@ -1,0 +1,160 @@
+import type { z } from "zod";
+import { type Actor, PERMISSIONS } from "../../model/access.ts";
+import { conflict, invalidField, TickwellError } from "../../model/errors.ts";
+import { validate } from "../../model/validate.ts";
+import { VERSION } from "../../model/version.ts";
+import { passwordRequest, type SessionView, setupRequest, signInRequest } from "../../model/views/access.ts";
+import * as accounts from "../../store/accounts.ts";
+import type { Db, Tx } from "../../store/db.ts";
+import { type Text, text } from "../../timing/text.ts";
+import type { Context } from "../context.ts";
+import { allRoles, changeAccess } from "./roles.ts";
+import { checkPassword, digest, hashPassword, newSecret, sameSecret } from "./secrets.ts";
+import { hasExpired } from "./tokens.ts";
+import { addUser, saveUser, setupToken } from "./users.ts";
+
+// Who is asking, and how people sign in.
+
+const USER_SESSION_MS = 30 * 86_400_000;
+const TOKEN_SESSION_MS = 12 * 3_600_000;
+const LINK_MS = 5 * 60_000;
+
+type Holder = Pick<accounts.Session, "user_id" | "token_id">;
+type Host = Pick<Context, "engine">;
+
+export interface Caller extends Actor, Holder {
+  role: string | null;
+}
+
+/** A secret that stands for its holder until it expires: a cookie's value, or a link's. */
+export interface Pass {
+  secret: string;
+  expires_at: number;
+}
+
+const ADMIN: Caller = { name: "admin", permissions: PERMISSIONS, role: null, user_id: null, token_id: null };
+
+const refused = (code: string, message: Text): TickwellError => new TickwellError("unauthorized", code, message);
+
+function callerOfToken(token: accounts.Token | undefined, now: number): Caller | null {
+  if (!token || hasExpired(token, now)) return null;
+  return { name: `token:${token.name}`, permissions: token.permissions, role: null, user_id: null, token_id: token.id };
+}
+
+async function callerOf(db: Db, { user_id, token_id }: Holder, now: number): Promise<Caller | null> {
+  if (token_id !== null) return callerOfToken(await accounts.findToken(db, "id", token_id), now);
+  if (user_id === null) return ADMIN;
+  const [user, roles] = await Promise.all([accounts.getUser(db, user_id), allRoles(db)]);
+  return user ? { name: user.name, permissions: roles.get(user.role) ?? [], role: user.role, user_id, token_id } : null;
+}
+
+export async function bearerOf(
+  { engine: { store } }: Host,
+  token: string,
+  admin_token?: string,
+): Promise<Caller | null> {
+  if (admin_token && sameSecret(token, admin_token)) return ADMIN;
+  return callerOfToken(await accounts.findToken(store, "hash", digest(token)), store.clock.now());
+}
+
+export async function holderOfSession({ engine: { store } }: Host, secret: string): Promise<Caller | null> {
+  const session = await accounts.getSession(store, digest(secret));
+  const now = store.clock.now();
+  return session && !hasExpired(session, now) ? callerOf(store, session, now) : null;
+}
+
+export const viewSession = ({ engine }: Host, { name, role, permissions }: Caller): SessionView => ({
+  name,
+  kind: role === null ? "token" : "user",
+  role,
+  permissions: [...permissions],
+  version: VERSION,
+  timezone: engine.settings.timezone,
+  database: engine.store.dialect.engine,
+  instance: engine.settings.instance_id,
+});
+
+async function issue(tx: Tx, { user_id, token_id }: Holder, is_link: 0 | 1): Promise<Pass> {
+  const secret = newSecret();
+  const expires_at = tx.now + (is_link ? LINK_MS : user_id === null ? TOKEN_SESSION_MS : USER_SESSION_MS);
+  await accounts.insertSession(tx, { hash: digest(secret), is_link, user_id, token_id, expires_at });
+  return { secret, expires_at };
+}
+
+export interface SignedIn extends Pass {
+  caller: Caller;
+}
+
+async function openSession(tx: Tx, holder: Holder | undefined, refusal: TickwellError): Promise<SignedIn> {
+  const caller = holder && (await callerOf(tx, holder, tx.now));
+  if (!caller) throw refusal;
+  return { ...(await issue(tx, caller, 0)), caller };
+}
+
+const spentLink = (): TickwellError =>
+  refused("bad_link", text("This link is wrong, used or expired.", "Ссылка неверна, уже использована или устарела."));
+
+export async function signIn({ engine: { store } }: Host, input: z.input<typeof signInRequest>): Promise<SignedIn> {
+  const request = validate(signInRequest, input);
+  if ("token" in request)
+    return store.transaction(async (tx) => {
+      const link = await accounts.takeLink(tx, digest(request.token));
+      return openSession(tx, link && !hasExpired(link, tx.now) ? link : undefined, spentLink());
+    });
+
+  const wrong = refused("bad_credentials", text("Wrong name or password.", "Неверное имя или пароль."));
+  const user = await accounts.userNamed(store, request.name);
+  if (!(await checkPassword(request.password, user?.password_hash)) || !user) throw wrong;
+  return store.transaction(async (tx) => {
+    // The password may have been changed while it was being checked.
+    await tx.dialect.lockNames(tx, "access", [""]);
+    const unchanged = (await accounts.getUser(tx, user.id))?.password_hash === user.password_hash;
+    return openSession(tx, unchanged ? { user_id: user.id, token_id: null } : undefined, wrong);
+  });
+}
+
+export async function signOut({ engine }: Host, secret: string): Promise<void> {
+  await accounts.deleteSessions(engine.store, "hash", digest(secret));
+}
+
+export const createLink = ({ engine }: Host, caller: Caller): Promise<Pass> =>
+  engine.store.transaction((tx) => issue(tx, caller, 1));
+
+/** Creates the first admin, and signs them in. */
+export async function setUp(context: Context, input: z.input<typeof setupRequest>): Promise<SignedIn> {
+  const { token, name, password } = validate(setupRequest, input);
+  const check = async (db: Db): Promise<void> => {
+    const expected = await setupToken(db);
+    if (expected === null)
+      throw conflict("already_set_up", text("Set-up is done. Sign in.", "Настройка уже выполнена. Войдите."));
+    if (!sameSecret(token, expected)) throw spentLink();
+  };
+  await check(context.engine.store);
+  const password_hash = await hashPassword(password);
+  return changeAccess(context, async (tx) => {
+    await check(tx);
+    const user = await addUser({ ...context, actor: { ...ADMIN, name } }, tx, { name, role: "admin", password_hash });
+    return openSession(tx, { user_id: user.id, token_id: null }, spentLink());
+  });
+}
+
+/** It ends all the user's sessions, and gives a new one. */
+export async function changePassword(
+  context: Context,
+  caller: Caller,
+  input: z.input<typeof passwordRequest>,
+): Promise<SignedIn> {
+  const { current_password, password } = validate(passwordRequest, input);
+  const { user_id } = caller;
+  if (user_id === null) throw conflict("not_a_user", text("A token has no password.", "У токена нет пароля."));
+  const wrong = invalidField("current_password", text("Wrong password.", "Неверный пароль."));
+  const checked = (await accounts.getUser(context.engine.store, user_id))?.password_hash;
+  if (!(await checkPassword(current_password, checked))) throw wrong;
+  const password_hash = await hashPassword(password);
+  return changeAccess(context, async (tx) => {
+    const was = await accounts.getUser(tx, user_id);
+    if (!was || was.password_hash !== checked) throw wrong;
+    await saveUser(context, tx, was, { ...was, password_hash });
+    return openSession(tx, caller, wrong);
+  });
+}

@@ -1,0 +1,74 @@
+import type { z } from "zod";
+import { need } from "../../model/access.ts";
+import { conflict, invalidField, notFound } from "../../model/errors.ts";
+import { iso, isoOrNull } from "../../model/fields.ts";
+import { pageQuery, type Reference, reference } from "../../model/requests.ts";
+import { validate } from "../../model/validate.ts";
+import { type NewTokenView, type TokenView, tokenRequest } from "../../model/views/access.ts";
+import type { List } from "../../model/views/common.ts";
+import * as accounts from "../../store/accounts.ts";
+import { text } from "../../timing/text.ts";
+import type { Context } from "../context.ts";
+import { slicePage } from "../paging.ts";
+import { auditAccess, changeAccess } from "./roles.ts";
+import { digest, newSecret } from "./secrets.ts";
+
+export const hasExpired = ({ expires_at }: { expires_at: number | null }, now: number): boolean =>
+  expires_at !== null && expires_at <= now;
+
+const audited = ({ name, permissions, expires_at }: accounts.Token) => ({
+  name,
+  permissions,
+  expires_at: isoOrNull(expires_at),
+});
+
+const view = (token: accounts.Token, now: number): TokenView => ({
+  id: token.id,
+  ...audited(token),
+  created_by: token.created_by,
+  created_at: iso(token.created_at),
+  expired: hasExpired(token, now),
+});
+
+export async function listTokens(context: Context, query: z.input<typeof pageQuery> = {}): Promise<List<TokenView>> {
+  const { store } = context.engine;
+  need(context.actor, "admin");
+  const views = (await accounts.listTokens(store)).map((token) => view(token, store.clock.now()));
+  return slicePage(views, validate(pageQuery, query));
+}
+
+/** Only its hash is kept. Names may repeat, so that a token can be replaced before it is revoked. */
+export async function createToken(context: Context, input: z.input<typeof tokenRequest>): Promise<NewTokenView> {
+  const { engine, actor } = context;
+  need(actor, "admin");
+  const { name, permissions, expires_at = null } = validate(tokenRequest, input);
+  need(actor, ...permissions);
+  const secret = `tw_${newSecret()}`;
+  return engine.store.transaction(async (tx) => {
+    if (hasExpired({ expires_at }, tx.now))
+      throw invalidField("expires_at", text("Must be in the future.", "Должно быть в будущем."));
+    const origin = { created_by: actor.name, created_at: tx.now };
+    const token = await accounts.insertToken(tx, { name, permissions, expires_at, hash: digest(secret), ...origin });
+    await auditAccess(tx, context, ["token", String(token.id)], null, audited(token));
+    return { ...view(token, tx.now), token: secret };
+  });
+}
+
+/** By id, or by a name that only one token has. */
+export async function deleteToken(context: Context, given: Reference): Promise<void> {
+  need(context.actor, "admin");
+  const name = validate(reference, given);
+  await changeAccess(context, async (tx) => {
+    const all = await accounts.listTokens(tx);
+    const numbered = all.find((each) => String(each.id) === name);
+    const [token, twin] = numbered ? [numbered] : all.filter((each) => each.name === name);
+    if (!token) throw notFound(text(`There is no token "${name}".`, `Токена «${name}» нет.`));
+    if (twin)
+      throw conflict(
+        "ambiguous",
+        text(`Several tokens are named "${name}". Give the id.`, `Токенов с именем «${name}» несколько. Укажите id.`),
+      );
+    await accounts.deleteToken(tx, token.id);
+    await auditAccess(tx, context, ["token", String(token.id)], audited(token), null);
+  });
+}

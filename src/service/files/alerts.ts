@@ -1,0 +1,29 @@
+import { touchCatalog } from "../../engine/catalog.ts";
+import type { Core } from "../../engine/core.ts";
+import { type Change, diff } from "../../model/change.ts";
+import { deleteAlertRules, insertAlertRule, type StoredAlertRule } from "../../store/alert-rules.ts";
+import { audit } from "../../store/changes.ts";
+import type { Tx } from "../../store/db.ts";
+
+/** Stores and audits the alert rules that a file adds and removes. */
+export async function changeAlertRules(
+  core: Core,
+  tx: Tx,
+  actor: string,
+  added: Omit<StoredAlertRule, "id">[],
+  removed: StoredAlertRule[] = [],
+): Promise<void> {
+  if (added.length + removed.length === 0) return;
+  const changes: Omit<Change, "at">[] = [];
+  const note = (id: number, action: Change["action"], before: object, after: object): unknown =>
+    changes.push({ entity: "alert", entity_id: String(id), actor, action, fields: diff(before, after) });
+  for (const { id, rule } of removed) note(id, "delete", rule, {});
+  for (const each of added) note(await insertAlertRule(tx, each), "create", {}, each.rule);
+  await deleteAlertRules(
+    tx,
+    removed.map((each) => each.id),
+  );
+  await audit(tx, changes);
+  await touchCatalog(tx);
+  tx.afterCommit(() => core.hint("catalog"));
+}

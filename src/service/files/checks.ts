@@ -1,0 +1,108 @@
+import type { Catalog } from "../../engine/catalog.ts";
+import type { Core } from "../../engine/core.ts";
+import { stateFor } from "../../model/cursor.ts";
+import { TickwellError } from "../../model/errors.ts";
+import { type FileProblem, type Place, refuseOver } from "../../model/file.ts";
+import { checkParams } from "../../model/params-check.ts";
+import type { Schedule } from "../../model/schedule.ts";
+import { scriptsUsedBy } from "../../model/script.ts";
+import { scheduleIdsWhere } from "../../store/schedules.ts";
+import type { StoredScript } from "../../store/scripts.ts";
+import { normalizeTiming, type Text, TimingError, text } from "../../timing/index.ts";
+import { missingScriptWarning } from "../missing-script.ts";
+import { checkScript, definedTwice } from "../script-store.ts";
+import { isBuiltIn, keyTaken } from "../upsert.ts";
+import type { Definitions } from "./parts.ts";
+
+// What only the database can tell about a file, whether it is served or imported.
+
+const MAX_PROBLEMS = 1000;
+
+/** What `check` refuses, as a problem on that line. */
+export function problemAt({ file, line }: Place, check: () => unknown): FileProblem[] {
+  try {
+    check();
+    return [];
+  } catch (error) {
+    if (error instanceof TickwellError || error instanceof TimingError) return [{ file, line, text: error.text }];
+    throw error;
+  }
+}
+
+export interface Stored {
+  holders: Map<string | null, Schedule>;
+  scripts: Map<string, StoredScript>;
+  /** Whether what this owner holds may be replaced. */
+  isOurs: (owner: string | null) => boolean;
+}
+
+/** Throws every conflict at once, each with its line. */
+export function checkAgainst(core: Core, now: number, definitions: Definitions, stored: Stored): void {
+  const all = new Map([...stored.scripts.values(), ...definitions.scripts].map((each) => [each.id, each.definition]));
+  const problems = [
+    ...definitions.scripts.flatMap((script) =>
+      problemAt(script, () => {
+        const other = stored.scripts.get(script.id);
+        if (other && !stored.isOurs(other.owner)) throw definedTwice(script.id, other.source);
+        checkScript(core, script.id, script.definition, all);
+      }),
+    ),
+    ...definitions.schedules.flatMap((schedule) =>
+      problemAt(schedule, () => {
+        const { definition } = schedule;
+        const holder = stored.holders.get(definition.key) ?? null;
+        if (holder?.deleted_at === null && !stored.isOurs(holder.owner) && !isBuiltIn(holder)) throw keyTaken(holder);
+        // The readers leave this to us: a stored schedule ticks from the anchor that it has, not from the present.
+        const anchor = definition.kind === "mask" ? stateFor(definition, holder, now).anchor : undefined;
+        if (anchor !== undefined) normalizeTiming(definition, now, anchor);
+      }),
+    ),
+  ];
+  refuseOver(problems.slice(0, MAX_PROBLEMS));
+}
+
+/** Each script that is named, with the place where it is first met. */
+export function scriptUses({ schedules, scripts, alerts }: Definitions): Map<string, Place> {
+  const uses = new Map<string, Place>();
+  const use = (id: string, place: Place): unknown => uses.has(id) || uses.set(id, place);
+  for (const each of schedules) use(each.definition.script_id, each);
+  for (const each of scripts) for (const id of scriptsUsedBy(each.definition)) use(id, each);
+  for (const each of alerts) use(each.rule.run, each);
+  return uses;
+}
+
+/** Scripts that no instance has, each said once, and params that a script would refuse. */
+export function scriptWarnings(catalog: Catalog, definitions: Definitions): FileProblem[] {
+  const { schedules, scripts } = definitions;
+  const own = new Map(scripts.map((script) => [script.id, script.definition]));
+  const missing = [...scriptUses(definitions)].slice(0, MAX_PROBLEMS).flatMap(([id, { file, line }]) => {
+    // Steps are reported one by one, and a dry run has stored nothing.
+    const covered = own.has(id) && (own.get(id)?.type === "steps" || !catalog.summary(id));
+    const warning = covered ? null : missingScriptWarning(catalog, id);
+    return warning ? [{ file, line, text: warning }] : [];
+  });
+  const refused = schedules.flatMap((each) => {
+    const { key, script_id, params } = each.definition;
+    const schema = (own.get(script_id) ?? catalog.summary(script_id))?.params;
+    const problems = schema ? problemAt(each, () => checkParams(schema, params)) : [];
+    return problems.map((problem) => ({ ...problem, text: willFail(key, problem.text) }));
+  });
+  return [...missing, ...refused.slice(0, MAX_PROBLEMS)];
+}
+
+const willFail = (key: string, why: Text): Text =>
+  text(`The runs of "${key}" will fail. ${why.en}`, `Запуски «${key}» будут завершаться ошибкой. ${why.ru}`);
+
+/** Scripts that have left a file, and that schedules still name. */
+export async function stillNeeded({ store, catalog }: Core, dropped: [string, Place][]): Promise<FileProblem[]> {
+  const warnings: FileProblem[] = [];
+  for (const [id, { file }] of dropped.filter(([id]) => !catalog.summary(id)).slice(0, MAX_PROBLEMS)) {
+    const { length } = await scheduleIdsWhere(store, "script_id", [id]);
+    const message = text(
+      `The script "${id}" is gone, but schedules still name it (${length}). They can't run without it.`,
+      `Скрипта «${id}» больше нет, но он указан в расписаниях (${length}). Без него они не запустятся.`,
+    );
+    if (length > 0) warnings.push({ file, line: null, text: message });
+  }
+  return warnings;
+}

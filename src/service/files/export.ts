@@ -1,0 +1,28 @@
+import { can, need } from "../../model/access.ts";
+import type { ScheduleDefinition } from "../../model/schedule.ts";
+import { getSchedules, scheduleIdsWhere } from "../../store/schedules.ts";
+import { KINDS } from "../../timing/index.ts";
+import type { Context } from "../context.ts";
+import { isBuiltIn } from "../upsert.ts";
+
+const BATCH = 2000;
+
+/** Every schedule and stored script, and for an admin the alert rules, as a tickwell.yaml that reads back the same. */
+export async function exportSchedules({ engine, actor }: Context): Promise<string> {
+  need(actor, "scripts");
+  const { store, catalog } = engine;
+  await catalog.refresh();
+  const ids = await scheduleIdsWhere(store, "kind", [...KINDS]);
+  const schedules: ScheduleDefinition[] = [];
+  for (let from = 0; from < ids.length; from += BATCH)
+    // Every database has the built-in one, so it is worth writing down only once someone has changed it.
+    for (const schedule of (await getSchedules(store, ids.slice(from, from + BATCH))).values())
+      if (!isBuiltIn(schedule) || schedule.version > 1) schedules.push(schedule.definition);
+  const scripts = [...catalog.stored.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
+  const { exportYaml } = await import("../../formats/index.ts");
+  return exportYaml({
+    schedules,
+    scripts: Object.fromEntries(scripts.map(({ id, definition }) => [id, definition])),
+    alerts: can(actor, "admin") ? catalog.rules.map((each) => each.rule) : [],
+  });
+}

@@ -1,0 +1,160 @@
+import type { z } from "zod";
+import type { Engine } from "../../engine/engine.ts";
+import { need } from "../../model/access.ts";
+import { alertRule } from "../../model/alerts/rule.ts";
+import { same } from "../../model/change.ts";
+import { invalidField } from "../../model/errors.ts";
+import { type FileProblem, type Place, refuseOver } from "../../model/file.ts";
+import { importRequest } from "../../model/requests.ts";
+import { parseSchedule } from "../../model/schedule-input.ts";
+import { CLEANUP, scriptsUsedBy } from "../../model/script.ts";
+import { parseScript } from "../../model/script-check.ts";
+import { validate } from "../../model/validate.ts";
+import type { ImportView } from "../../model/views/schedules.ts";
+import { listAlertRules } from "../../store/alert-rules.ts";
+import type { Tx } from "../../store/db.ts";
+import { describeTiming, text } from "../../timing/index.ts";
+import type { Context } from "../context.ts";
+import { guardScript } from "../guards.ts";
+import { upcomingTicks } from "../schedule-view.ts";
+import { changeScripts, lockScripts } from "../script-store.ts";
+import { isBuiltIn, lockKeys, type Upserted, upsert } from "../upsert.ts";
+import { changeAlertRules } from "./alerts.ts";
+import { limitFor } from "./apply.ts";
+import { checkAgainst, problemAt, scriptWarnings } from "./checks.ts";
+import { replaceBuiltInCleanup } from "./cleanup.ts";
+import { type Definitions, pinned } from "./parts.ts";
+
+type Request = z.output<typeof importRequest>;
+type Read = Definitions & { warnings: FileProblem[] };
+
+/** Ends a dry run's transaction, so that it is the real thing in all but the commit. */
+class Rehearsed extends Error {
+  results: Upserted[] = [];
+}
+
+/** Copies a file's definitions into the database, all or none. New schedules are inactive unless `activate`. */
+export async function importSchedules(context: Context, input: z.input<typeof importRequest>): Promise<ImportView> {
+  const { engine, actor, language } = context;
+  need(actor, "scripts");
+  const request = validate(importRequest, input);
+  const { activate = false, dry_run = false, instance = engine.settings.instance_id } = request;
+  if (activate) need(actor, "toggle");
+  await engine.catalog.refresh();
+  const read = await definitionsIn(engine, request);
+  if (read.alerts.length > 0) need(actor, "admin");
+  const used = [
+    ...read.schedules.map((each) => each.definition.script_id),
+    ...read.scripts.flatMap((each) => [each.id, ...scriptsUsedBy(each.definition)]),
+  ];
+  for (const id of new Set(used)) guardScript(context, id);
+  if (engine.store.dialect.engine === "postgres")
+    read.schedules = read.schedules.map((each) => (each.host_bound ? pinned(each, instance) : each));
+
+  const results = await engine.store
+    .transaction(async (tx) => {
+      const results = await store(context, tx, read, activate);
+      if (dry_run) throw Object.assign(new Rehearsed(), { results });
+      return results;
+    }, limitFor(read.schedules.length))
+    .catch((error) => (error instanceof Rehearsed ? error.results : Promise.reject(error)));
+  await engine.catalog.refresh();
+
+  const now = engine.store.clock.now();
+  const warnings = [...read.warnings, ...scriptWarnings(engine.catalog, read)];
+  return {
+    dry_run,
+    schedules: results.map(({ schedule, action }) => {
+      const { key, name, is_active, timezone } = schedule.definition;
+      const description = describeTiming(schedule.definition)[language];
+      return {
+        key: String(key),
+        name,
+        action,
+        is_active,
+        timezone,
+        description,
+        preview: upcomingTicks(schedule, now),
+      };
+    }),
+    scripts: read.scripts.map(({ id, definition }) => ({ id, type: definition.type })),
+    warnings: warnings.map(({ file, line, text }) => ({ file, line, message: text[language] })),
+  };
+}
+
+async function store({ engine, actor }: Context, tx: Tx, read: Definitions, activate: boolean): Promise<Upserted[]> {
+  const keys = read.schedules.map((each) => each.definition.key);
+  const [holders, scripts] = [await lockKeys(tx, keys), await lockScripts(tx)];
+  checkAgainst(engine, tx.now, read, { holders, scripts, isOurs: (owner) => owner === null });
+  const unowned = { owner: null, source: null };
+  const put = read.scripts.map(({ id, definition }) => ({ id, definition, ...unowned }));
+  await changeScripts(engine, tx, actor.name, scripts, { put });
+
+  const rules = await listAlertRules(tx);
+  const added = read.alerts.flatMap(({ rule }) =>
+    rules.some((each) => same(each.rule, rule)) ? [] : { rule, ...unowned },
+  );
+  await changeAlertRules(engine, tx, actor.name, added);
+
+  const entries = read.schedules.map(({ definition }) => {
+    const holder = holders.get(definition.key);
+    // A repeat leaves the switch where someone has put it.
+    const repeat = holder?.deleted_at === null && (definition.script_id === CLEANUP || !isBuiltIn(holder));
+    const is_active = activate ? definition.is_active : Boolean(repeat && holder.definition.is_active);
+    return { definition: { ...definition, is_active } };
+  });
+  if (
+    entries.some(
+      ({ definition: { script_id, is_active, key } }) => script_id === CLEANUP && is_active && key !== "cleanup",
+    )
+  )
+    await replaceBuiltInCleanup(engine, tx, actor.name);
+  return upsert(engine, tx, actor.name, entries, null, holders);
+}
+
+async function definitionsIn(engine: Engine, { content, definitions, name, ...options }: Request): Promise<Read> {
+  const { timezone, max_jitter_seconds } = engine.settings;
+  const environment = { now: engine.store.clock.now(), max_jitter_seconds, anchor: "unknown" as const };
+  if (definitions && content === undefined) return checked(definitions, { ...environment, timezone });
+  if (definitions || content === undefined)
+    throw invalidField(
+      "content",
+      text("Give either content or definitions.", "Укажите либо content, либо definitions."),
+    );
+  const { readText, notImported } = await import("../../formats/index.ts");
+  const set = await readText(name ?? "import", content, { ...options, ...environment, default_timezone: timezone });
+  refuseOver(set.errors);
+  return { ...set, warnings: [...set.warnings, ...notImported(set)] };
+}
+
+/** What a client has read is no more trusted than its text would be. */
+function checked(given: NonNullable<Request["definitions"]>, environment: Parameters<typeof parseSchedule>[1]): Read {
+  const problems: FileProblem[] = [];
+  const each = <T extends Place, R>(items: T[], parse: (item: T) => R): R[] => {
+    const parsed: R[] = [];
+    for (const item of items) problems.push(...problemAt(item, () => parsed.push(parse(item))));
+    return parsed;
+  };
+  const [keys, ids] = [new Set<string>(), new Set<string>()];
+  const once = (field: string, name: string | null, seen: Set<string>): string => {
+    if (name === null || seen.has(name))
+      throw invalidField(field, text("Each entry needs one of its own.", "У каждой записи должно быть своё значение."));
+    seen.add(name);
+    return name;
+  };
+  const read: Read = {
+    schedules: each(given.schedules, (item) => {
+      const definition = parseSchedule(item.definition, environment);
+      return { ...item, definition: { ...definition, key: once("key", definition.key, keys) } };
+    }),
+    scripts: each(given.scripts, (item) => ({
+      ...item,
+      id: once("id", item.id, ids),
+      definition: parseScript(item.definition),
+    })),
+    alerts: each(given.alerts, (item) => ({ ...item, rule: validate(alertRule, item.rule) })),
+    warnings: [],
+  };
+  refuseOver(problems);
+  return read;
+}
