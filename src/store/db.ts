@@ -37,7 +37,16 @@ export type RowLock = "update" | "update skip locked" | "key share";
 export interface Dialect {
   engine: "sqlite" | "postgres";
   builder: Kysely<Tables>;
-  ddl: { schema: string; int: string; name: string; serial: string; counters: string };
+  ddl: {
+    schema: string;
+    int: string;
+    /** Text that sorts by its bytes. */
+    name: string;
+    serial: string;
+    counters: string;
+    /** More columns for an index, where that spares a search the table. */
+    covering(columns: string): string;
+  };
   prepareSchema(tx: Db): Promise<void>;
   /** Membership of a list of any length: the text before and after the one parameter that holds it. */
   among(values: readonly (string | number)[]): [before: string, parameter: unknown, after: string];

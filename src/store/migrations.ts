@@ -13,7 +13,7 @@ interface Migration {
 const MIGRATIONS: Migration[] = [
   {
     breaking: true,
-    statements: ({ schema: s, int, name, serial, counters }) => `
+    statements: ({ schema: s, int, name, serial, counters, covering }) => `
       ${counters};
       create table ${s}meta (key text primary key, value text not null);
 
@@ -33,7 +33,8 @@ const MIGRATIONS: Migration[] = [
         bad_timing ${int} not null, cadence text, owner text,
         created_at ${int} not null, updated_at ${int} not null, deleted_at ${int},
         tags text not null, search text not null, state text not null, definition text not null);
-      create index schedules_name on ${s}schedules (sort_name, id);
+      create index schedules_name on ${s}schedules (
+        sort_name, id${covering("mode, script_id, bad_timing, cadence, updated_at, tags, search")});
       create index schedules_script on ${s}schedules (script_id, mode);
       create index schedules_owner on ${s}schedules (owner) where owner is not null;
       create index schedules_bad_timing on ${s}schedules (id) where bad_timing = 1;
@@ -42,6 +43,7 @@ const MIGRATIONS: Migration[] = [
         schedule_id ${int} primary key, version ${int} not null, next_at ${int}, settled_at ${int} not null,
         wake_at ${int}, script_id text not null, placement text);
       create index cursors_next on ${s}cursors (next_at);
+      create index cursors_placement on ${s}cursors (placement) where placement is not null;
       create index cursors_wake on ${s}cursors (wake_at) where wake_at is not null;
 
       create table ${s}live_runs (
@@ -66,7 +68,8 @@ const MIGRATIONS: Migration[] = [
       create index runs_due on ${s}runs (due_at, id);
       create index runs_schedule on ${s}runs (schedule_id, due_at, id) where schedule_id is not null;
       create index runs_script on ${s}runs (script_id, due_at, id);
-      create index runs_status on ${s}runs (status, due_at, id) where status <> 'success';
+      create index runs_instance on ${s}runs (instance, due_at, id);
+      create index runs_status on ${s}runs (status, due_at, id, script_id, instance) where status <> 'success';
 
       create table ${s}last_runs (
         schedule_id ${int} primary key, run_id ${int} not null, duration_ms ${int} not null, status text not null);
