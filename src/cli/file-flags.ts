@@ -8,6 +8,7 @@ export interface FileFlags {
   runOnCreate?: boolean;
 }
 
+// Repeated here because the model's list would load zod for every command. The type keeps the two in step.
 const FORMATS: Record<Format, true> = {
   yaml: true,
   crontab: true,

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
+import { withoutUndefined } from "../model/lists.ts";
 import type { ScheduleView } from "../model/views/schedules.ts";
 import { type Fields, merged, pairOf, typedValue, withValueAt } from "./assignments.ts";
 import { JSON_FLAG, type Json, repeated } from "./define.ts";
@@ -75,5 +76,5 @@ export function scheduleFields(
     const [field = "", ...rest] = path.split(".");
     fields[field] = withValueAt(fields[field] ?? (now as Fields)[field], rest, typedValue(value));
   }
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+  return withoutUndefined(fields);
 }

@@ -74,11 +74,9 @@ export type Fact = [label: string, value: Cell | null | undefined | false];
 
 /** Labels with their values; one that has no value is left out. */
 export function printFacts(facts: Fact[]): void {
-  printTable(
-    facts.filter(([, value]) => value),
-    [
-      { title: "", cell: ([text]) => ({ text: `  ${text}`, style: "dim" }) },
-      { title: "", cell: ([, value]) => value || null, fit: "wrap" },
-    ],
-  );
+  const known = facts.filter(([, value]) => value);
+  printTable(known, [
+    { title: "", cell: ([text]) => ({ text: `  ${text}`, style: "dim" }) },
+    { title: "", cell: ([, value]) => value || null, fit: "wrap" },
+  ]);
 }

@@ -10,6 +10,7 @@ import {
   type SpellState,
 } from "../model/alerts/spells.ts";
 import { type AlertNews, alertParams, type Message, messageOf, summaryOf } from "../model/alerts/words.ts";
+import { indexBy, pluck } from "../model/lists.ts";
 import { newRun, paramsJson, type Run, type RunDetail } from "../model/run.ts";
 import { isTicking } from "../model/schedule.ts";
 import type { Tx } from "../store/db.ts";
@@ -49,9 +50,9 @@ const audiencesOf = ({ catalog }: Core): [string, AlertRule][] =>
 /** Opens and closes spells, in the order given, and alerts whoever has not yet heard. */
 export async function announce(host: AlertHost, tx: Tx, happenings: Happening[]): Promise<void> {
   await lock(tx);
-  const kinds = [...new Set(happenings.map((each) => each.spell))];
-  const stored = await getSpells<SpellState>(tx, kinds, [...new Set(happenings.map((each) => each.subject))]);
-  const spells = new Map(stored.map((spell) => [`${spell.kind} ${spell.subject}`, spell]));
+  const kinds = [...new Set(pluck(happenings, "spell"))];
+  const stored = await getSpells<SpellState>(tx, kinds, [...new Set(pluck(happenings, "subject"))]);
+  const spells = indexBy(stored, (spell) => `${spell.kind} ${spell.subject}`);
   const audiences = audiencesOf(host);
   const outbox = new Map<string, { rule: AlertRule; heard: Heard[] }>();
 
@@ -76,11 +77,7 @@ export async function announce(host: AlertHost, tx: Tx, happenings: Happening[])
 
   for (const kind of kinds) {
     const over = stored.filter((spell) => spell.kind === kind && !spells.has(`${kind} ${spell.subject}`));
-    await deleteSpells(
-      tx,
-      [kind],
-      over.map((spell) => spell.subject),
-    );
+    await deleteSpells(tx, [kind], pluck(over, "subject"));
   }
   await putSpells(tx, [...spells.values()]);
   if (outbox.size > 0) await send(host, tx, outbox);
@@ -91,11 +88,7 @@ async function send(host: AlertHost, tx: Tx, outbox: Map<string, { rule: AlertRu
   const runs: Run[] = [];
   const digests = [...outbox].map(([subject, { rule, heard }]): Spell<Digest> => {
     const before = stored.find((each) => each.subject === subject)?.data ?? QUIET;
-    const data = pace(
-      before,
-      heard.map((each) => each.news),
-      tx.now,
-    );
+    const data = pace(before, pluck(heard, "news"), tx.now);
     if (data.summary_at === null) runs.push(...heard.map((each) => alertRun(host, rule, each.message(), tx.now)));
     return { kind: "digest", subject, since: tx.now, data };
   });

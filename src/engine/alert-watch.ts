@@ -1,5 +1,6 @@
 import { audienceOf, hears, type SpellKind, type SpellState } from "../model/alerts/spells.ts";
 import { overdueWords, stuckWords } from "../model/alerts/words.ts";
+import { DAY_MS } from "../model/fields.ts";
 import { isLive } from "../model/instance.ts";
 import { isTicking } from "../model/schedule.ts";
 import { getSchedules } from "../store/schedules.ts";
@@ -13,7 +14,7 @@ export const WATCH_MS = 10_000;
 /** Long enough for a planner that has just woken, or a run whose turn has just come, to clear what looked overdue. */
 const CONFIRM_MS = 5000;
 /** An instance whose name never comes back, as in a container. */
-const FORGET_MS = 7 * 86_400_000;
+const FORGET_MS = 7 * DAY_MS;
 const KINDS: SpellKind[] = ["failed", "missed", "overdue", "stuck", "breaker_open", "instance_lost"];
 
 /** Raises the alerts that only the passing of time brings. */

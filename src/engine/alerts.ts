@@ -4,6 +4,7 @@ import type { Breaker } from "../model/breaker.ts";
 import type { ScheduleEvent } from "../model/event.ts";
 import { describeEvent } from "../model/event-words.ts";
 import type { Lease } from "../model/instance.ts";
+import { pluck } from "../model/lists.ts";
 import type { Run } from "../model/run.ts";
 import { isTicking, type Schedule } from "../model/schedule.ts";
 import type { Tx } from "../store/db.ts";
@@ -43,10 +44,7 @@ export class Alerts {
       const failing = new Set([...failed.map(subjectOf), ...subjectsOf("failed").map((spell) => spell.subject)]);
       const missing = new Map(subjectsOf("missed").map((spell) => [spell.subject, spell.since]));
       const telling = runs.filter((run) => failing.has(subjectOf(run)) || missing.has(subjectOf(run)));
-      const schedules = await getSchedules(
-        tx,
-        telling.map((run) => run.schedule_id),
-      );
+      const schedules = await getSchedules(tx, pluck(telling, "schedule_id"));
       return telling.flatMap((run) => {
         const schedule = schedules.get(run.schedule_id ?? 0);
         const about = { subject: subjectOf(run), name: schedule?.definition.name ?? run.script_id, schedule, run };
@@ -65,10 +63,7 @@ export class Alerts {
     if (!this.follows("missed")) return;
     const missed = events.filter((event) => event.type === "missed" && event.reason === "late");
     this.raise(tx, async () => {
-      const schedules = await getSchedules(
-        tx,
-        missed.map((event) => event.schedule_id),
-      );
+      const schedules = await getSchedules(tx, pluck(missed, "schedule_id"));
       return missed.flatMap((event): Happening | Happening[] => {
         const schedule = schedules.get(event.schedule_id ?? 0);
         if (!schedule) return [];

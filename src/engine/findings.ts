@@ -1,3 +1,4 @@
+import { pluck } from "../model/lists.ts";
 import { timingOf } from "../model/plan.ts";
 import type { Run } from "../model/run.ts";
 import type { Schedule } from "../model/schedule.ts";
@@ -31,10 +32,7 @@ export async function findOverdue({ store }: Core, limit = MOST_FINDINGS): Promi
     ...(await ticksWaitingSince(store, before, limit)),
     ...(await runsWaitingSince(store, before, limit)),
   ];
-  const schedules = await getSchedules(
-    store,
-    waiting.map((each) => each.schedule_id),
-  );
+  const schedules = await getSchedules(store, pluck(waiting, "schedule_id"));
   const found = new Map<number, Overdue>();
   for (const { schedule_id, due_at, start_at, run_id } of waiting) {
     const schedule = schedules.get(schedule_id);
@@ -70,10 +68,7 @@ export async function findStuck({ store }: Core): Promise<Stuck[]> {
   const now = store.clock.now();
   const runs = (await runsExecutingSince(store, now - PATIENCE_MS, MOST_LONG_RUNS)).filter((run) => !run.detail.trial);
   if (runs.length === 0) return [];
-  const schedules = await getSchedules(
-    store,
-    runs.map((run) => run.schedule_id),
-  );
+  const schedules = await getSchedules(store, pluck(runs, "schedule_id"));
   const history = await recentRuns(store, [...schedules.keys()], RECENT);
   const found = new Map<number, Stuck>();
   for (const run of runs) {

@@ -1,8 +1,17 @@
 import type { ScheduleEvent } from "../model/event.ts";
+import { pluck } from "../model/lists.ts";
 import { plan } from "../model/plan.ts";
 import { lockCursors } from "../store/cursors.ts";
 import { getSchedules } from "../store/schedules.ts";
-import { getSpells, type Need, needsOfTicks, putSpells, unexplainedTicks, type WaitingTick } from "../store/spells.ts";
+import {
+  getSpells,
+  type Need,
+  needsOfTicks,
+  putSpells,
+  type Spell,
+  unexplainedTicks,
+  type WaitingTick,
+} from "../store/spells.ts";
 import { briefly, type Core } from "./core.ts";
 import { saveEvents } from "./save.ts";
 
@@ -79,10 +88,7 @@ export class Refusals {
   }
 
   private async badTimings(ticks: WaitingTick[]): Promise<(WaitingTick & Cause)[]> {
-    const schedules = await getSchedules(
-      this.core.store,
-      ticks.map((tick) => tick.schedule_id),
-    );
+    const schedules = await getSchedules(this.core.store, pluck(ticks, "schedule_id"));
     return ticks.flatMap((tick) => {
       const schedule = schedules.get(tick.schedule_id);
       try {
@@ -97,7 +103,7 @@ export class Refusals {
   /** The cursors' locks make instances take turns, and the second finds the first one's spells. */
   private record(ticks: (WaitingTick & Cause)[]): Promise<void> {
     const { core } = this;
-    const ids = ticks.map((tick) => tick.schedule_id);
+    const ids = pluck(ticks, "schedule_id");
     return core.store.transaction(async (tx) => {
       const cursors = await lockCursors(tx, ids);
       const known = new Map(
@@ -107,17 +113,14 @@ export class Refusals {
         ({ schedule_id, next_at }) =>
           cursors.get(schedule_id)?.next_at === next_at && known.get(String(schedule_id)) !== next_at,
       );
-      await putSpells(
-        tx,
-        fresh.map((tick) => ({ kind: "refused", subject: String(tick.schedule_id), since: tick.next_at, data: null })),
-      );
-      await saveEvents(
-        core,
-        tx,
-        fresh.map(({ schedule_id, next_at, reason, subject = null }) => {
-          return { schedule_id, type: "refused", at: tx.now, reason, due_at: next_at, subject };
-        }),
-      );
+      const spells = fresh.map(({ schedule_id, next_at }): Spell<null> => {
+        return { kind: "refused", subject: String(schedule_id), since: next_at, data: null };
+      });
+      const events = fresh.map(({ schedule_id, next_at, reason, subject = null }): ScheduleEvent => {
+        return { schedule_id, type: "refused", at: tx.now, reason, due_at: next_at, subject };
+      });
+      await putSpells(tx, spells);
+      await saveEvents(core, tx, events);
     }, briefly(core));
   }
 }

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { dirname, resolve } from "node:path";
 import type { Outcome } from "../model/attempt.ts";
 import { iso } from "../model/fields.ts";
+import { sha256 } from "../model/sha256.ts";
 import { type Call, type ScriptOf, signalOf } from "./call.ts";
 import { failed, fromJson, Refusal } from "./outcomes.ts";
 import type { Ending, Environment, Job, ModuleSource, Task, Work } from "./runner/protocol.ts";
@@ -99,7 +99,7 @@ export const workerJob = (pool: string, cwd: string, task: Task): Work => ({
 export const moduleJob = (task: Extract<Task, { module: ModuleSource }>): Work =>
   "path" in task.module
     ? workerJob(`${task.type} ${task.module.path}`, dirname(task.module.folder), task)
-    : workerJob(createHash("sha256").update(task.module.source).digest("hex"), process.cwd(), task);
+    : workerJob(sha256(task.module.source), process.cwd(), task);
 
 export function workerOutcome(ending: Ending, output = ""): Outcome {
   if (ending.kind === "exit") return failed("unknown", `${exitWords(ending)} before it returned.\n${output}`.trim());

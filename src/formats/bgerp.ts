@@ -1,9 +1,10 @@
+import { clip } from "../model/clip.ts";
 import { CLEANUP } from "../model/script.ts";
 import { settingsInput } from "../model/settings.ts";
 import { validate } from "../model/validate.ts";
 import { text } from "../timing/text.ts";
 import { type Entry, parseConfig, REFERENCE } from "./bgerp-config.ts";
-import { about, clip, type ReaderContext, type Reading, suggesting } from "./reading.ts";
+import { about, type ReaderContext, type Reading, suggesting } from "./reading.ts";
 
 const TASK = /^scheduler\.task\.([^.]+)\.(.+)$/s;
 const OFF = /^(0|false|no|off)$/i;

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { basename } from "node:path";
+import { sha256 } from "../model/sha256.ts";
 import { slug, uniqueNames } from "./reading.ts";
 
-export const hashOf = (value: string): string => createHash("sha256").update(value).digest("hex").slice(0, 6);
+export const hashOf = (value: string): string => sha256(value).slice(0, 6);
 
 /**
  * Makes the keys of one file's lines. A key depends on the file's name and the command alone, so history survives a

@@ -1,7 +1,8 @@
+import { clip } from "../model/clip.ts";
 import { settingsInput } from "../model/settings.ts";
 import { validate } from "../model/validate.ts";
 import { type Text, text } from "../timing/text.ts";
-import { about, clip, type Reading } from "./reading.ts";
+import { about, type Reading } from "./reading.ts";
 
 const ASSIGNMENT = /^(?:"([^"=]+)"|'([^'=]+)'|([^\s="']+))\s*=\s*(.*)$/s;
 /** Every job carries a copy of the variables above it; this bounds the copies of one file. */

@@ -1,7 +1,8 @@
+import { clip } from "../model/clip.ts";
 import { text } from "../timing/text.ts";
 import { hashOf, keyMaker } from "./crontab-key.ts";
 import { Variables } from "./crontab-variables.ts";
-import { clip, type Draft, type ReaderContext, type Reading, suggesting } from "./reading.ts";
+import { type Draft, type ReaderContext, type Reading, suggesting } from "./reading.ts";
 
 const JOB = /^(-?)(@\S*|[\d*~?]\S*(?:\s+\S+){4})(?:\s+(.*))?$/s;
 const MACROS = ["@reboot", "@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];

@@ -1,9 +1,9 @@
-import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { dirname, extname, isAbsolute, join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { type FileSet, MAX_FILE_BYTES } from "../model/file.ts";
+import { sha256 } from "../model/sha256.ts";
 import { type Text, text } from "../timing/text.ts";
 import { assemble } from "./assemble.ts";
 import { decode } from "./decode.ts";
@@ -71,7 +71,7 @@ export async function readFiles(paths: string[], options: ReadOptions): Promise<
         REASONS[found.code ?? ""] ?? text(`Can't be read (${found.code}).`, `Не удаётся прочитать (${found.code}).`),
       );
     if (found.length > MAX_FILE_BYTES) return refuse(TOO_LARGE);
-    digests.set(absolute, createHash("sha256").update(found).digest("hex"));
+    digests.set(absolute, sha256(found));
     // Packages leave empty files in /etc/cron.d, and one of those must not stop its neighbours.
     if (found.length === 0 && request.listed && reading.format === "system-crontab")
       return reading.warn(null, text("The file is empty.", "Файл пуст."));

@@ -15,10 +15,8 @@ interface Exported {
 
 /** A tickwell.yaml that reads back as the same definitions. */
 export function exportYaml({ schedules, scripts, alerts }: Exported): string {
-  const unique = uniqueNames(
-    "-",
-    schedules.flatMap(({ key }) => key ?? []),
-  );
+  const taken = schedules.flatMap(({ key }) => key ?? []);
+  const unique = uniqueNames("-", taken);
   const entries = schedules.map((definition) => {
     const key = definition.key ?? unique(keyFrom(definition.name));
     return [key, written(definition, key)];

@@ -1,3 +1,4 @@
+import { clip } from "../model/clip.ts";
 import { didYouMean, type FieldError, TickwellError } from "../model/errors.ts";
 import type { FileProblem, FileSet, Format } from "../model/file.ts";
 import type { ScriptDefinition } from "../model/script.ts";
@@ -118,10 +119,6 @@ export const under =
   (parent: string) =>
   (field: string): string =>
     [parent, field].filter(Boolean).join(".");
-
-/** Users' text, cut to fit a message. */
-export const clip = (value: string, most = 60): string =>
-  value.length > most ? `${value.slice(0, most).replace(/\p{Surrogate}$/u, "")}…` : value;
 
 /** The message, followed by the valid name that is nearest to a wrong one. */
 export function suggesting(message: Text, wrong: string, valid: readonly string[]): Text {

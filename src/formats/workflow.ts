@@ -1,7 +1,8 @@
+import { clip } from "../model/clip.ts";
 import { scriptsUsedBy } from "../model/script.ts";
 import { parseScript } from "../model/script-check.ts";
 import { type MissedPolicy, maskFromRow, TimingError, text } from "../timing/index.ts";
-import { about, clip, type Draft, type ReaderContext, type Reading, suggesting } from "./reading.ts";
+import { about, type Draft, type ReaderContext, type Reading, suggesting } from "./reading.ts";
 import { LIST, Steps } from "./workflow-steps.ts";
 import { type Element, parseRoot, spelling } from "./xml.ts";
 

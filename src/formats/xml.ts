@@ -1,6 +1,7 @@
 import { parseXml, XmlElement, XmlError, XmlText } from "@rgrove/parse-xml";
+import { clip } from "../model/clip.ts";
 import { type Text, text } from "../timing/text.ts";
-import { about, clip, lineFinder, type Reading, suggesting } from "./reading.ts";
+import { about, lineFinder, type Reading, suggesting } from "./reading.ts";
 
 const MAX_DEPTH = 100;
 const TOO_DEEP = text(`Elements are nested more than ${MAX_DEPTH} deep.`, `Вложенность элементов больше ${MAX_DEPTH}.`);

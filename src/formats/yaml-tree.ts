@@ -1,6 +1,7 @@
 import { EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from "js-yaml";
+import { clip } from "../model/clip.ts";
 import { type Text, text } from "../timing/text.ts";
-import { clip, lineFinder, type Reading, suggesting } from "./reading.ts";
+import { lineFinder, type Reading, suggesting } from "./reading.ts";
 
 /** A YAML node that remembers its line, and its scalars as they were typed. An alias is the node that it names. */
 export interface YamlNode {

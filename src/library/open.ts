@@ -1,10 +1,10 @@
-import { join } from "node:path";
 import type { Writable } from "node:stream";
 import { cleanupScript } from "../engine/cleanup.ts";
 import { Engine } from "../engine/engine.ts";
 import type { Clock } from "../model/clock.ts";
 import { CLEANUP } from "../model/script.ts";
 import type { Settings } from "../model/settings.ts";
+import { defaultDatabase } from "../model/settings.ts";
 import { createCleanupSchedule } from "../service/cleanup-schedule.ts";
 import { getSchedules } from "../store/schedules.ts";
 import { logSignals } from "../telemetry/log-signals.ts";
@@ -25,7 +25,7 @@ export interface OpenOptions {
  */
 export async function openEngine(settings: Settings, options: OpenOptions = {}): Promise<Engine> {
   const { clock, logs = process.stderr, cleanup = true } = options;
-  const database = settings.database ?? join(settings.data_dir, "tickwell.db");
+  const database = settings.database ?? defaultDatabase(settings.data_dir);
   const traces = tracesUrl(settings, process.env);
   const engine = await Engine.open({ ...settings, database }, clock);
   logSignals(createLogger(engine.settings, logs), engine, (ids) => getSchedules(engine.store, ids));

@@ -57,6 +57,10 @@ export function within<T>(path: string, read: () => T): T {
   }
 }
 
+/** Reads each input. When there are several, errors name the index of the one at fault. */
+export const readEach = <I, O>(inputs: I[], read: (input: I) => O): O[] =>
+  inputs.map((input, index) => (inputs.length === 1 ? read(input) : within(String(index), () => read(input))));
+
 /** The sentence to append after an unknown name; empty when there is nothing to suggest. */
 export const didYouMean = (name: string | null): Text =>
   name === null ? text("", "") : text(` Did you mean "${name}"?`, ` Возможно, имелось в виду «${name}».`);

@@ -1,6 +1,8 @@
 import { createRequire } from "node:module";
 import type { ASTNode, Environment } from "@marcbachmann/cel-js";
+import { boundedCache } from "../timing/cache.ts";
 import { type Text, text } from "../timing/text.ts";
+import { plain } from "../timing/words.ts";
 import { invalidField } from "./errors.ts";
 
 // Conditions and `${{ … }}` templates, both in CEL.
@@ -51,7 +53,7 @@ function createEnvironment(): Environment {
 }
 
 let environment: Environment | undefined;
-const compiled = new Map<string, Expression>();
+const compiled = boundedCache<Expression>(MAX_CACHED);
 
 const isNode = (value: unknown): value is ASTNode => typeof value === "object" && value !== null && "op" in value;
 
@@ -78,13 +80,12 @@ const summary = (error: unknown): string => (error as { summary?: string }).summ
 const unreadable = (source: string, why: Text): Error =>
   invalidField("", text(`Can't read "${source}": ${why.en}`, `Не удалось разобрать «${source}»: ${why.ru}`));
 
-export function parseExpression(source: string): Expression {
-  const known = compiled.get(source);
-  if (known) return known;
+export const parseExpression = (source: string): Expression => compiled(source, () => compile(source));
 
+function compile(source: string): Expression {
   environment ??= createEnvironment();
   const { valid, error, type = "dyn" } = environment.check(source);
-  if (!valid) throw unreadable(source, text(summary(error), summary(error)));
+  if (!valid) throw unreadable(source, plain(summary(error)));
   const program = environment.parse(source);
   const secrets = members(program.ast, "secrets").map((name) => name ?? "");
   if (!secrets.every((name) => SECRET_NAME.test(name)))
@@ -93,7 +94,7 @@ export function parseExpression(source: string): Expression {
       text("a secret is named literally, as in secrets.API_KEY.", "имя секрета пишется явно: secrets.API_KEY."),
     );
 
-  const expression: Expression = {
+  return {
     source,
     type,
     steps: members(program.ast, "steps").filter((name) => name !== null),
@@ -108,9 +109,6 @@ export function parseExpression(source: string): Expression {
       }
     },
   };
-  if (compiled.size >= MAX_CACHED) compiled.clear();
-  compiled.set(source, expression);
-  return expression;
 }
 
 /** Where the `}}` of a template is: not inside a string or a map of the expression. */

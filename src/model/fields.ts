@@ -18,10 +18,14 @@ export const label = shortText.refine(
   saying(text("A label has no spaces or commas.", "Метка не может содержать пробелы и запятые.")),
 );
 
+export const jsonBytes = (value: unknown): number => new TextEncoder().encode(JSON.stringify(value)).length;
+
+export const dateAsText = (value: string | Date): string => (value instanceof Date ? value.toJSON() : value);
+
 /** ISO 8601 with a zone (or a `Date`, in the library) to epoch milliseconds. */
 export const instant = z
   .preprocess(
-    (value: string | Date) => (value instanceof Date ? value.toJSON() : value),
+    dateAsText,
     z
       .string()
       .refine(
@@ -42,7 +46,7 @@ export type Params = Record<string, unknown>;
 export const params = z
   .record(z.string(), z.unknown())
   .refine(
-    (value) => new TextEncoder().encode(JSON.stringify(value)).length <= MAX_PARAMS_BYTES,
+    (value) => jsonBytes(value) <= MAX_PARAMS_BYTES,
     saying(text("Params are limited to 64 KiB.", "Размер параметров ограничен 64 КиБ.")),
   );
 

@@ -15,3 +15,11 @@ export function partition<T>(items: readonly T[], test: (item: T) => boolean): [
   for (const item of items) (test(item) ? passed : rest).push(item);
   return [passed, rest];
 }
+
+export function* chunks<T>(items: readonly T[], size: number): Generator<T[]> {
+  for (let from = 0; from < items.length; from += size) yield items.slice(from, from + size);
+}
+
+/** A copy without the fields that are undefined, so that laying it over another object unsets nothing. */
+export const withoutUndefined = <T extends object>(fields: T): T =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { text } from "../timing/text.ts";
+import { MAX_RESULT_BYTES } from "./attempt.ts";
 import { CHANGE_ENTITIES } from "./change.ts";
-import { instant, params, shortText } from "./fields.ts";
+import { instant, jsonBytes, params, shortText } from "./fields.ts";
 import { FORMATS } from "./file.ts";
 import { ENDED_STATUSES, STATUSES } from "./run.ts";
 import { scheduleInput, timingFields } from "./schedule-input.ts";
@@ -108,7 +109,7 @@ export const reportRequest = z.strictObject({
   result: z
     .unknown()
     .refine(
-      (value) => new TextEncoder().encode(JSON.stringify(value)).length <= 64 * 1024,
+      (value) => jsonBytes(value) <= MAX_RESULT_BYTES,
       saying(text("A result is limited to 64 KiB.", "Размер результата ограничен 64 КиБ.")),
     )
     .optional(),

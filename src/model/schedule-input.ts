@@ -10,6 +10,7 @@ import {
 } from "../timing/index.ts";
 import { invalidField } from "./errors.ts";
 import { label, params, seconds, shortText } from "./fields.ts";
+import { withoutUndefined } from "./lists.ts";
 import { checkRetry, policyName, retryFields } from "./retry.ts";
 import { COMMAND_FIELDS, OVERLAP_POLICIES, SCHEDULE_DEFAULTS, type ScheduleDefinition, UUID } from "./schedule.ts";
 import { commandFields, INLINE } from "./script.ts";
@@ -87,7 +88,7 @@ export function parseSchedule(input: unknown, environment: ScheduleEnvironment):
   if (fields.command !== undefined) checkCommand({ ...fields, command: fields.command });
   return {
     ...SCHEDULE_DEFAULTS,
-    ...Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)),
+    ...withoutUndefined(fields),
     name,
     script_id: scriptOf(fields),
     kind: timing.kind,

@@ -1,4 +1,5 @@
 import { hostname } from "node:os";
+import { join } from "node:path";
 import { z } from "zod";
 import { canonicalZone, hostZone, text, unknownZone } from "../timing/index.ts";
 import { within } from "./errors.ts";
@@ -72,6 +73,8 @@ export const defaultSettings = (): Settings => ({
   kill_grace_seconds: 10,
   log_level: "info",
 });
+
+export const defaultDatabase = (data_dir: string): string => join(data_dir, "tickwell.db");
 
 /** Checks the layers and lays them over the defaults; later ones win. */
 export function resolveSettings(...layers: unknown[]): Settings {

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { nearest } from "../timing/nearest.ts";
 import { type Text, text } from "../timing/text.ts";
+import { plain } from "../timing/words.ts";
+import { clip } from "./clip.ts";
 import { didYouMean, type FieldError, invalid, invalidField } from "./errors.ts";
 
 const MAX_DEPTH = 80;
@@ -83,7 +85,7 @@ function sentence(issue: z.core.$ZodIssue): Text {
   switch (issue.code) {
     case "invalid_type": {
       if (issue.input === undefined) return text("Is required.", "Обязательное поле.");
-      const type = TYPES[issue.expected] ?? text(issue.expected, issue.expected);
+      const type = TYPES[issue.expected] ?? plain(issue.expected);
       return text(`Expected ${type.en}, got ${got}.`, `Ожидается ${type.ru}, получено ${got}.`);
     }
     case "invalid_value":
@@ -98,7 +100,7 @@ function sentence(issue: z.core.$ZodIssue): Text {
     case "too_big":
       return bound(text("at most", "не больше"), issue.maximum, issue.origin, got);
     case "custom":
-      return issue.params?.text ?? text(issue.message, issue.message);
+      return issue.params?.text ?? plain(issue.message);
     default:
       return text(`${issue.message}, got ${got}.`, `Неверный формат: ${got}.`);
   }
@@ -120,6 +122,5 @@ function bound(side: Text, limit: number | bigint, origin: string, got: string):
 
 function shown(value: unknown): string {
   if (typeof value === "object" && value !== null) return Array.isArray(value) ? "[…]" : "{…}";
-  const json = JSON.stringify(value) ?? "nothing";
-  return json.length > 60 ? `${json.slice(0, 60).replace(/\p{Surrogate}$/u, "")}…` : json;
+  return clip(JSON.stringify(value) ?? "nothing");
 }

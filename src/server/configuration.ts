@@ -7,7 +7,8 @@ import { formatOf } from "../formats/formats.ts";
 import { type ReadOptions, readFiles } from "../formats/index.ts";
 import { unavailable } from "../model/errors.ts";
 import type { FileSet } from "../model/file.ts";
-import { resolveSettings, type Settings, type SettingsInput } from "../model/settings.ts";
+import { pluck } from "../model/lists.ts";
+import { defaultDatabase, resolveSettings, type Settings, type SettingsInput } from "../model/settings.ts";
 import { text } from "../timing/text.ts";
 import { stateFolder } from "./local.ts";
 
@@ -48,7 +49,7 @@ export class Configuration {
 
   /** The paths whose change, or appearance, changes the set. */
   pathsOf(set: FileSet): string[] {
-    const paths = [...set.files.map((file) => file.path), ...set.folders];
+    const paths = [...pluck(set.files, "path"), ...set.folders];
     return this.files.length > 0 ? paths : DEFAULT_FILES.map((file) => resolve(file));
   }
 
@@ -66,7 +67,7 @@ export class Configuration {
   settingsOf(set: FileSet): ServerSettings {
     const settings = resolveSettings({ data_dir: this.default_data_dir }, set.settings, this.given);
     const data_dir = resolve(settings.data_dir);
-    const database = withSecrets(settings.database ?? join(data_dir, "tickwell.db"), settings.secrets_dir);
+    const database = withSecrets(settings.database ?? defaultDatabase(data_dir), settings.secrets_dir);
     return { ...settings, data_dir, database };
   }
 }

@@ -1,7 +1,7 @@
-import { randomBytes } from "node:crypto";
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { TickwellError, unavailable } from "../model/errors.ts";
+import { newSecret } from "../service/access/secrets.ts";
 import { lockFile } from "../store/sqlite/lock.ts";
 import { isPostgresUrl } from "../store/store.ts";
 import { text } from "../timing/text.ts";
@@ -48,7 +48,7 @@ export class DataFolder {
 
   /** Made at the first start, and again if its file is deleted. */
   adminToken(): string {
-    return this.read("admin-token") ?? this.write("admin-token", randomBytes(32).toString("base64url"));
+    return this.read("admin-token") ?? this.write("admin-token", newSecret());
   }
 
   /** The lease of the last process here. We hold its lock, so that process is dead. */

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { unavailable } from "../model/errors.ts";
 import { refuseOver } from "../model/file.ts";
+import { pluck } from "../model/lists.ts";
 import type { SettingsInput } from "../model/settings.ts";
+import { defaultDatabase } from "../model/settings.ts";
 import { isPostgresUrl } from "../store/store.ts";
 import { text } from "../timing/text.ts";
 import { Configuration } from "./configuration.ts";
@@ -17,16 +19,16 @@ export async function locateDatabase(flags: SettingsInput): Promise<string> {
   if (given.database) return (await configuredHere(given)).database;
   const running = given.data_dir ? [] : localServers();
   const near = running.filter((server) => server.folders.includes(process.cwd()));
-  if (near.length > 0) return theOnly(near.map((server) => server.data_dir));
+  if (near.length > 0) return theOnly(pluck(near, "data_dir"));
 
   const here = await configuredHere(given);
   const database = new DataFolder(here.data_dir).database ?? here.database;
-  const others = running.map((server) => server.data_dir).filter((folder) => folder !== here.data_dir);
+  const others = pluck(running, "data_dir").filter((folder) => folder !== here.data_dir);
   if (others.length === 0) return database;
   return theOnly(isPostgresUrl(database) || existsSync(database) ? [...others, here.data_dir] : others);
 }
 
-const databaseIn = (data_dir: string): string => new DataFolder(data_dir).database ?? join(data_dir, "tickwell.db");
+const databaseIn = (data_dir: string): string => new DataFolder(data_dir).database ?? defaultDatabase(data_dir);
 
 /** What `serve` would use in the current folder. */
 async function configuredHere(given: SettingsInput): Promise<{ data_dir: string; database: string }> {

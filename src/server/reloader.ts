@@ -172,10 +172,8 @@ export class Reloader {
     const { signals } = this.engine;
     const warnings = applied.warnings.map(problemLine);
     signals.emit("notice", "info", summaryOf(set, this.served.script_count, applied));
-    warnOf(
-      signals,
-      warnings.filter((line) => !this.warnings.has(line)),
-    );
+    const fresh = warnings.filter((line) => !this.warnings.has(line));
+    warnOf(signals, fresh);
     warnOf(signals, consequencesOf(applied));
     this.warnings = new Set(warnings.slice(0, MAX_SHOWN));
   }
@@ -187,10 +185,8 @@ export class Reloader {
     const said = new Set(again ? [] : catalog.files.flatMap((each) => each.errors.map(problemLine)));
     if (errors.some((error) => !said.has(problemLine(error))))
       signals.emit("notice", "warn", "The change was refused, and the last good set keeps running.");
-    warnOf(
-      signals,
-      shown.map(problemLine).filter((line) => !said.has(line)),
-    );
+    const fresh = shown.map(problemLine).filter((line) => !said.has(line));
+    warnOf(signals, fresh);
     this.errors = errors.slice(0, MAX_SHOWN);
     const [first = { owner: "", hash: "" }, ...rest] = catalog.files;
     catalog.files = [{ ...first, errors: shown }, ...rest];

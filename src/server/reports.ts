@@ -1,5 +1,6 @@
 import { relative } from "node:path";
 import { type FileProblem, type FileSet, placeOf } from "../model/file.ts";
+import { groupBy, pluck } from "../model/lists.ts";
 import type { Signals } from "../model/signals.ts";
 import type { Applied } from "../service/files/apply.ts";
 import { isPostgresUrl } from "../store/store.ts";
@@ -42,19 +43,18 @@ export function summaryOf(set: FileSet, scripts: number, { created, updated, rem
   const changes = Object.entries({ new: created, changed: updated, removed: removed.length })
     .flatMap(([word, number]) => (number > 0 ? `${number.toLocaleString("en")} ${word}` : []))
     .join(", ");
-  const files = some((set.files.length > 0 ? set.files.map((file) => file.path) : set.folders).map(shortPath));
+  const files = some((set.files.length > 0 ? pluck(set.files, "path") : set.folders).map(shortPath));
   const schedules = count(set.schedules.length, "schedule") + (changes && ` (${changes})`);
   return `Loaded ${files}: ${schedules}, ${count(scripts, "script")}.`;
 }
 
 /** What applying did that someone may not have meant. */
 export function consequencesOf({ removed, waiting }: Applied): string[] {
-  const sources = new Map<string | undefined, unknown[]>();
-  for (const { key, source } of removed) if (!sources.get(source)?.push(key)) sources.set(source, [key]);
+  const sources = groupBy(removed, (each) => each.source);
   return [
     ...[...sources].map(
-      ([source = "a file", keys]) =>
-        `Removed ${count(keys.length, "schedule")} no longer served from ${shortPath(source)}: ${some(keys)}. The history is kept.`,
+      ([source = "a file", gone]) =>
+        `Removed ${count(gone.length, "schedule")} no longer served from ${shortPath(source)}: ${some(pluck(gone, "key"))}. The history is kept.`,
     ),
     ...waiting.map(
       (owner) =>

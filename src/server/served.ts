@@ -5,6 +5,7 @@ import { readScriptsFolder } from "../executors/index.ts";
 import { formatOf } from "../formats/formats.ts";
 import { didYouMean } from "../model/errors.ts";
 import { type FileProblem, type FileSet, type Place, placeOf, refuseOver } from "../model/file.ts";
+import { pluck } from "../model/lists.ts";
 import { CLEANUP, INLINE } from "../model/script.ts";
 import { LIVE_SETTINGS } from "../model/settings.ts";
 import { type Applied, applyFiles, leaving } from "../service/files/apply.ts";
@@ -102,7 +103,7 @@ export class Served {
   }
 
   /** Offers the scripts that were last read, or throws if one is defined twice. */
-  installScripts(places = this.places, owners = this.engine.catalog.files.map((each) => each.owner)): void {
+  installScripts(places = this.places, owners = pluck(this.engine.catalog.files, "owner")): void {
     const { catalog, store, executors } = this.engine;
     const elsewhere = (id: string): string | null | undefined => {
       const stored = catalog.stored.get(id);
@@ -132,10 +133,7 @@ export class Served {
     const { engine } = this;
     refuseOver(set.errors);
     const [parts, places] = [partsFor(set, this.configuration, this.settings), placesOf(set)];
-    this.installScripts(
-      places,
-      parts.map((part) => part.owner),
-    );
+    this.installScripts(places, pluck(parts, "owner"));
     const applied = await applyFiles(engine, parts);
     const dropped = [...this.places].filter(([id]) => !places.has(id));
     this.places = places;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { invalid, invalidField, TickwellError } from "../model/errors.ts";
+import { withoutUndefined } from "../model/lists.ts";
 import { type SettingsInput, settingsInput } from "../model/settings.ts";
 import { validate } from "../model/validate.ts";
 import { text } from "../timing/text.ts";
@@ -51,5 +52,5 @@ export function settingsFromEnvironment(env: Record<string, string | undefined>)
 /** The variables with the flags laid over them: all that wins over a file. */
 export const givenSettings = (flags: SettingsInput): SettingsInput => ({
   ...settingsFromEnvironment(process.env),
-  ...Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined)),
+  ...withoutUndefined(flags),
 });

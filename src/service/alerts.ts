@@ -5,9 +5,10 @@ import { touchCatalog } from "../engine/catalog.ts";
 import { need } from "../model/access.ts";
 import { type AlertRule, alertRule } from "../model/alerts/rule.ts";
 import { TEST_MESSAGE } from "../model/alerts/words.ts";
-import { diff } from "../model/change.ts";
-import { conflict, didYouMean, invalidField, notFound } from "../model/errors.ts";
+import { conflict, invalidField, notFound } from "../model/errors.ts";
+import { withoutUndefined } from "../model/lists.ts";
 import { pageQuery } from "../model/requests.ts";
+import type { Run } from "../model/run.ts";
 import { validate } from "../model/validate.ts";
 import { type AlertRuleView, type AlertTestView, alertRulePatch, alertTestRequest } from "../model/views/alerts.ts";
 import type { List } from "../model/views/common.ts";
@@ -18,10 +19,12 @@ import {
   type StoredAlertRule,
   updateAlertRule,
 } from "../store/alert-rules.ts";
-import { audit } from "../store/changes.ts";
 import type { Tx } from "../store/db.ts";
-import { nearest, text } from "../timing/index.ts";
+import { text } from "../timing/index.ts";
+import { auditChange } from "./audit.ts";
 import type { Context } from "./context.ts";
+import { lockDefinitions } from "./find.ts";
+import { noSuchScript } from "./missing-script.ts";
 import { slicePage } from "./paging.ts";
 import { viewRun } from "./run-view.ts";
 
@@ -35,7 +38,7 @@ function view({ engine }: Context, { id, rule, owner, source }: StoredAlertRule)
   return { id, on, run, params, after_failures, tags, language, ...standing, script_missing };
 }
 
-async function rulesFor({ engine, actor }: Context): Promise<StoredAlertRule[]> {
+async function readRules({ engine, actor }: Context): Promise<StoredAlertRule[]> {
   need(actor, "admin");
   await engine.catalog.refresh();
   return engine.catalog.rules;
@@ -48,7 +51,7 @@ function find(rules: StoredAlertRule[], id: Id): StoredAlertRule {
 }
 
 async function lockEditable(tx: Tx, id: Id): Promise<StoredAlertRule> {
-  await tx.dialect.lockNames(tx, "definitions", [""]);
+  await lockDefinitions(tx);
   const stored = find(await listAlertRules(tx), id);
   if (stored.owner === null) return stored;
   const file = stored.source ?? stored.owner;
@@ -59,23 +62,19 @@ async function lockEditable(tx: Tx, id: Id): Promise<StoredAlertRule> {
 }
 
 /** A mistyped script would show only when the first alert fails to come. */
-function checkScript({ engine: { catalog } }: Context, id: string): void {
-  if (catalog.summary(id)) return;
-  const hint = didYouMean(nearest(id, catalog.ids()));
-  throw invalidField("run", text(`There is no script "${id}".${hint.en}`, `Скрипта «${id}» нет.${hint.ru}`));
+function guardDelivery({ engine: { catalog } }: Context, id: string): void {
+  if (!catalog.summary(id)) throw invalidField("run", noSuchScript(catalog, id));
 }
 
 /** Makes a change with its audit entry, and tells every instance. */
 async function change(
-  { engine, actor }: Context,
+  context: Context,
   work: (tx: Tx) => Promise<{ id: number; before?: AlertRule; after?: AlertRule }>,
 ): Promise<number> {
+  const { engine } = context;
   const id = await engine.store.transaction(async (tx) => {
-    const { id, before, after } = await work(tx);
-    const action = before ? (after ? "edit" : "delete") : "create";
-    const fields = diff(before ?? {}, after ?? {});
-    if (fields.length > 0)
-      await audit(tx, [{ entity: "alert", entity_id: String(id), actor: actor.name, action, fields }]);
+    const { id, before = null, after = null } = await work(tx);
+    await auditChange(tx, context, ["alert", String(id)], before, after);
     await touchCatalog(tx);
     return id;
   });
@@ -88,18 +87,18 @@ export async function listAlerts(
   context: Context,
   query: z.input<typeof pageQuery> = {},
 ): Promise<List<AlertRuleView>> {
-  const { items, next_cursor } = slicePage(await rulesFor(context), validate(pageQuery, query));
+  const { items, next_cursor } = slicePage(await readRules(context), validate(pageQuery, query));
   return { items: items.map((each) => view(context, each)), next_cursor };
 }
 
 export async function getAlert(context: Context, id: Id): Promise<AlertRuleView> {
-  return view(context, find(await rulesFor(context), id));
+  return view(context, find(await readRules(context), id));
 }
 
 export async function createAlert(context: Context, input: z.input<typeof alertRule>): Promise<AlertRuleView> {
-  await rulesFor(context);
+  await readRules(context);
   const stored = { rule: validate(alertRule, input), owner: null, source: null };
-  checkScript(context, stored.rule.run);
+  guardDelivery(context, stored.rule.run);
   const id = await change(context, async (tx) => ({ id: await insertAlertRule(tx, stored), after: stored.rule }));
   return view(context, { id, ...stored });
 }
@@ -110,14 +109,14 @@ export async function updateAlert(
   id: Id,
   input: z.input<typeof alertRulePatch>,
 ): Promise<AlertRuleView> {
-  await rulesFor(context);
-  const patch = Object.entries(validate(alertRulePatch, input)).filter(([, value]) => value !== undefined);
+  await readRules(context);
+  const patch = withoutUndefined(validate(alertRulePatch, input));
   await change(context, async (tx) => {
     const stored = await lockEditable(tx, id);
     const before = stored.rule;
-    const merged = Object.entries({ ...before, ...Object.fromEntries(patch) }).filter(([, value]) => value !== null);
+    const merged = Object.entries({ ...before, ...patch }).filter(([, value]) => value !== null);
     const after = validate(alertRule, Object.fromEntries(merged));
-    if (after.run !== before.run) checkScript(context, after.run);
+    if (after.run !== before.run) guardDelivery(context, after.run);
     await updateAlertRule(tx, stored.id, after);
     return { id: stored.id, before, after };
   });
@@ -139,7 +138,7 @@ export async function testAlerts(
   input: z.input<typeof alertTestRequest> = {},
 ): Promise<AlertTestView> {
   const { engine, actor } = context;
-  const all = await rulesFor(context);
+  const all = await readRules(context);
   const { rule_id } = validate(alertTestRequest, input);
   const rules = rule_id === undefined ? all : [find(all, rule_id)];
   if (rules.length === 0)
@@ -148,12 +147,7 @@ export async function testAlerts(
       text("There are no alert rules to test. Add one first.", "Правил оповещения нет. Сначала добавьте правило."),
     );
   const detail = { requested_by: actor.name, trial: true } as const;
-  const runs = await engine.store.transaction((tx) =>
-    enqueue(
-      engine,
-      tx,
-      rules.map(({ rule }) => alertRun(engine, rule, TEST_MESSAGE, tx.now, detail)),
-    ),
-  );
+  const runsAt = (now: number): Run[] => rules.map(({ rule }) => alertRun(engine, rule, TEST_MESSAGE, now, detail));
+  const runs = await engine.store.transaction((tx) => enqueue(engine, tx, runsAt(tx.now)));
   return { items: runs.map((run, index) => ({ rule_id: Number(rules[index]?.id), run: viewRun(context, run) })) };
 }

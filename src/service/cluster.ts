@@ -57,10 +57,8 @@ export async function listInstances(
       })),
     };
   });
-  return slicePage(
-    views.sort((a, b) => a.name.localeCompare(b.name)),
-    validate(pageQuery, query),
-  );
+  views.sort((a, b) => a.name.localeCompare(b.name));
+  return slicePage(views, validate(pageQuery, query));
 }
 
 /** The targets that have been failing; any other is healthy. */

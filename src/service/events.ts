@@ -8,7 +8,7 @@ import { validate } from "../model/validate.ts";
 import type { List } from "../model/views/common.ts";
 import type { EventView } from "../model/views/history.ts";
 import { listEvents } from "../store/events.ts";
-import { type PageRequest, type Position, pageOf } from "../store/page.ts";
+import { type PageRequest, pageOf } from "../store/page.ts";
 import { listRuns } from "../store/run-list.ts";
 import { type Text, text } from "../timing/text.ts";
 import type { Context } from "./context.ts";
@@ -38,7 +38,7 @@ export async function scheduleEvents(
     listEvents(engine.store, id, page(1)),
     listRuns(engine.store, { schedule_id: id }, page(0)),
   ]);
-  const entries: { position: Position & [number, number]; view: EventView | null }[] = [
+  const entries: { position: [number, number]; view: EventView | null }[] = [
     ...runs.items.map((run) => ({
       position: [run.due_at, run.id * 2] as [number, number],
       view: eventOfRun(context, run),

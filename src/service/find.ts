@@ -19,6 +19,9 @@ export async function scheduleAt(db: Db, given: Reference): Promise<Schedule> {
   throw notFound(text(`There is no schedule "${name}".${hint.en}`, `Расписания «${name}» нет.${hint.ru}`));
 }
 
+/** Changes to keys, stored scripts and alert rules take turns. */
+export const lockDefinitions = (tx: Tx): Promise<void> => tx.dialect.lockNames(tx, "definitions", [""]);
+
 export async function lockAny(tx: Tx, given: Reference): Promise<Locked> {
   const [locked] = await lockSchedules(tx, [(await scheduleAt(tx, given)).id]);
   return locked as Locked;

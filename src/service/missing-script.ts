@@ -17,3 +17,8 @@ export function missingScriptWarning(catalog: Catalog, script_id: string): Text 
     `Ни у одного экземпляра нет скрипта «${missing.script}».${hint.ru}`,
   );
 }
+
+export function noSuchScript(catalog: Catalog, id: string): Text {
+  const hint = didYouMean(nearest(id, catalog.ids()));
+  return text(`There is no script "${id}".${hint.en}`, `Скрипта «${id}» нет.${hint.ru}`);
+}

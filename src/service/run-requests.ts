@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { admit, enqueue, survey } from "../engine/admit.ts";
 import { LIBRARY, need } from "../model/access.ts";
 import { diff, same } from "../model/change.ts";
-import { conflict, invalidField, within } from "../model/errors.ts";
+import { conflict, invalidField, readEach } from "../model/errors.ts";
 import { iso } from "../model/fields.ts";
 import { runOf, timingSince } from "../model/plan.ts";
 import { backfillRequest, enqueueRequest, type Reference, runRequest } from "../model/requests.ts";
@@ -90,11 +90,8 @@ export async function backfillSchedule(
     if (dry_run || ticks.length === 0) return { ticks: ticks.map(iso), runs: [], dry_run };
 
     const request = { trigger: "backfill", start_at: tx.now, detail: { requested_by: actor.name } } as const;
-    const runs = await admit(
-      engine,
-      tx,
-      ticks.map((due_at) => ({ schedule, run: runOf(schedule, { ...request, due_at }, tx.now) })),
-    );
+    const arrivals = ticks.map((due_at) => ({ schedule, run: runOf(schedule, { ...request, due_at }, tx.now) }));
+    const runs = await admit(engine, tx, arrivals);
     const fields = diff({}, { backfill_from: iso(from), backfill_to: iso(to) });
     await audit(tx, [
       { entity: "schedule", entity_id: String(schedule.id), actor: actor.name, action: "run_requested", fields },
@@ -123,9 +120,7 @@ export async function enqueueRuns(context: Context, inputs: EnqueueInput[]): Pro
     guardParams(context, request.script_id, request.params ?? {});
     return request;
   };
-  const requests = inputs.map((input, index) =>
-    inputs.length === 1 ? parse(input) : within(String(index), () => parse(input)),
-  );
+  const requests = readEach(inputs, parse);
   if (requests.some((request) => request.dedupe_key)) await engine.recorder.flush();
 
   const requested_by = program ? undefined : actor.name;

@@ -1,5 +1,6 @@
 import { heldBy } from "../engine/holds.ts";
 import { iso, isoOrNull } from "../model/fields.ts";
+import { pluck } from "../model/lists.ts";
 import { type Attempt, attemptsOf, hasEnded, type Run, runUuid } from "../model/run.ts";
 import type { Schedule } from "../model/schedule.ts";
 import type { RunSummary, RunView } from "../model/views/runs.ts";
@@ -118,10 +119,7 @@ export function viewRun({ engine, language }: Context, run: Run, schedule?: Sche
 }
 
 export async function viewRuns(context: Context, runs: Run[]): Promise<RunView[]> {
-  const schedules = await getSchedules(
-    context.engine.store,
-    runs.map((run) => run.schedule_id),
-  );
+  const schedules = await getSchedules(context.engine.store, pluck(runs, "schedule_id"));
   return runs.map((run) => viewRun(context, run, schedules.get(run.schedule_id ?? 0)));
 }
 

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { saveRuns } from "../engine/save.ts";
 import { need } from "../model/access.ts";
 import type { ChangeAction } from "../model/change.ts";
-import { conflict } from "../model/errors.ts";
+import { conflict, type TickwellError } from "../model/errors.ts";
 import { placementOf } from "../model/instance.ts";
 import { cancel, retryByHand } from "../model/lifecycle.ts";
 import { type Reference, runQuery } from "../model/requests.ts";
@@ -61,11 +61,14 @@ async function act(
   return showRun(context, run);
 }
 
+const alreadyEnded = (id: number): TickwellError =>
+  conflict("already_ended", text(`Run #${id} has already ended.`, `Запуск #${id} уже завершился.`));
+
 /** A running attempt is stopped by its instance within two seconds; until then the run says `stop_requested`. */
 export const cancelRun = (context: Context, reference: Reference): Promise<RunView> =>
   act(context, reference, "cancel", async (tx, { id }) => {
     const [run] = await lockRuns(tx, [id]);
-    if (!run) throw conflict("already_ended", text(`Run #${id} has already ended.`, `Запуск #${id} уже завершился.`));
+    if (!run) throw alreadyEnded(id);
     return cancel(run, context.actor.name, tx.now);
   });
 
@@ -76,7 +79,7 @@ export const withdrawRun = (context: Context, reference: Reference): Promise<Run
     if (run?.attempt === 0) return cancel(run, context.actor.name, tx.now);
     throw run || attempt > 0
       ? conflict("already_started", text(`Run #${id} has already started.`, `Запуск #${id} уже начался.`))
-      : conflict("already_ended", text(`Run #${id} has already ended.`, `Запуск #${id} уже завершился.`));
+      : alreadyEnded(id);
   });
 
 /** Another attempt of the same run, with the same idempotency key. */
@@ -91,11 +94,11 @@ export const retryRun = (context: Context, reference: Reference): Promise<RunVie
         "not_ended",
         text(`Run #${twin ?? id} has not ended.`, `Запуск #${twin ?? id} ещё не завершился.`),
       );
-    return retryByHand(placed(run, schedule), context.actor.name, tx.now);
+    return retryByHand(withPlacement(run, schedule), context.actor.name, tx.now);
   });
 
 /** History doesn't keep where a run may execute and whom it takes turns with. */
-export function placed(run: Run, schedule: Schedule | undefined): Run {
+export function withPlacement(run: Run, schedule: Schedule | undefined): Run {
   if (!schedule) return run;
   const { definition } = schedule;
   const serial = definition.overlap_policy !== "allow";

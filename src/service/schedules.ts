@@ -3,7 +3,8 @@ import { type Revision, revise } from "../engine/revise.ts";
 import { need } from "../model/access.ts";
 import { diff } from "../model/change.ts";
 import { stateFor } from "../model/cursor.ts";
-import { conflict, invalidField, staleVersion, within } from "../model/errors.ts";
+import { conflict, invalidField, readEach, staleVersion } from "../model/errors.ts";
+import { pluck } from "../model/lists.ts";
 import { pauseRequest, type Reference, schedulePatch } from "../model/requests.ts";
 import { COMMAND_FIELDS, type Schedule, type ScheduleDefinition } from "../model/schedule.ts";
 import { parseSchedule, type ScheduleInput } from "../model/schedule-input.ts";
@@ -67,16 +68,11 @@ export async function upsertSchedules(context: Context, inputs: ScheduleInput[])
     keys.add(definition.key);
     return definition;
   };
-  const entries = inputs.map((input, index) => ({
-    definition: inputs.length === 1 ? parseKeyed(input) : within(String(index), () => parseKeyed(input)),
-  }));
+  const entries = readEach(inputs, (input) => ({ definition: parseKeyed(input) }));
   const results = await engine.store.transaction(async (tx) =>
     upsert(engine, tx, actor.name, entries, null, await lockKeys(tx, [...keys])),
   );
-  return viewSchedules(
-    context,
-    results.map((result) => result.schedule),
-  );
+  return viewSchedules(context, pluck(results, "schedule"));
 }
 
 /** Stores one revision. A null action means that there is nothing to change. */

@@ -8,6 +8,7 @@ import { audit } from "../store/changes.ts";
 import type { Tx } from "../store/db.ts";
 import { deleteScripts, listStoredScripts, putScripts, type StoredScript } from "../store/scripts.ts";
 import { text } from "../timing/text.ts";
+import { lockDefinitions } from "./find.ts";
 
 // How definitions become stored scripts, for the API, imports and files alike.
 
@@ -15,7 +16,7 @@ export type ScriptEntry = Pick<StoredScript, "id" | "definition" | "owner" | "so
 
 /** Whoever changes scripts takes this first. Gives the stored ones as they are now. */
 export async function lockScripts(tx: Tx): Promise<Map<string, StoredScript>> {
-  await tx.dialect.lockNames(tx, "definitions", [""]);
+  await lockDefinitions(tx);
   return listStoredScripts(tx);
 }
 
@@ -45,10 +46,9 @@ export async function changeScripts(
   for (const { id, definition } of changed) checkScript(core, id, definition, definitions);
   if (changed.length + remove.length === 0) return;
 
-  await putScripts(
-    tx,
-    changed.map((entry) => ({ ...entry, version: (stored.get(entry.id)?.version ?? 0) + 1, updated_at: tx.now })),
-  );
+  const nextVersion = (id: string): number => (stored.get(id)?.version ?? 0) + 1;
+  const rows = changed.map((entry) => ({ ...entry, version: nextVersion(entry.id), updated_at: tx.now }));
+  await putScripts(tx, rows);
   await deleteScripts(tx, remove);
   const audited = (script?: ScriptEntry): object => ({ ...script?.definition, owner: script?.owner });
   const entry = (id: string, after?: ScriptEntry): Omit<Change, "at"> => {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { can, need } from "../model/access.ts";
-import { conflict, didYouMean, invalidField, notFound, staleVersion, type TickwellError } from "../model/errors.ts";
+import { conflict, invalidField, notFound, staleVersion } from "../model/errors.ts";
 import { shortText } from "../model/fields.ts";
 import { pageQuery } from "../model/requests.ts";
 import { type ScriptDefinition, type scriptDefinition, scriptsUsedBy } from "../model/script.ts";
@@ -10,9 +10,10 @@ import type { List } from "../model/views/common.ts";
 import type { ScriptView } from "../model/views/scripts.ts";
 import type { Tx } from "../store/db.ts";
 import type { StoredScript } from "../store/scripts.ts";
-import { nearest, text } from "../timing/index.ts";
+import { text } from "../timing/index.ts";
 import type { Context } from "./context.ts";
 import { guardScript } from "./guards.ts";
+import { noSuchScript } from "./missing-script.ts";
 import { slicePage } from "./paging.ts";
 import { changeScripts, definedTwice, lockScripts } from "./script-store.ts";
 
@@ -21,15 +22,10 @@ export type ScriptInput = z.input<typeof scriptDefinition>;
 const named = z.looseObject({ id: shortText });
 const versioned = z.looseObject({ id: shortText.optional(), version: z.int().min(1).optional() });
 
-function unknownScript({ engine }: Context, id: string): TickwellError {
-  const hint = didYouMean(nearest(id, engine.catalog.ids()));
-  return notFound(text(`There is no script "${id}".${hint.en}`, `Скрипта «${id}» нет.${hint.ru}`));
-}
-
 function view(context: Context, id: string): ScriptView {
   const { catalog } = context.engine;
   const script = catalog.summary(id);
-  if (!script) throw unknownScript(context, id);
+  if (!script) throw notFound(noSuchScript(catalog, id));
   const stored = catalog.local.has(id) ? undefined : catalog.stored.get(id);
   const trusted = can(context.actor, "scripts");
   return {
@@ -92,7 +88,7 @@ function editable(context: Context, id: string, was: StoredScript | undefined): 
         `Скрипт «${id}» задан здесь: ${origin}. Измените его там.`,
       ),
     );
-  if (!was) throw unknownScript(context, id);
+  if (!was) throw notFound(noSuchScript(context.engine.catalog, id));
   return was;
 }
 

@@ -13,7 +13,7 @@ import { getSchedules } from "../store/schedules.ts";
 import { text } from "../timing/text.ts";
 import type { Context } from "./context.ts";
 import { findRun } from "./find.ts";
-import { placed } from "./runs.ts";
+import { withPlacement } from "./runs.ts";
 
 /** What a called service posts to its status URL. The attempt's token is all the permission that it needs. */
 export async function reportStatus(
@@ -41,7 +41,7 @@ export async function reportStatus(
     await tx.dialect.lockNames(tx, "report", [String(id)]);
     const [live] = await lockRuns(tx, [id]);
     const revived = live ? undefined : await reviveRun(tx, id);
-    const run = live ?? (revived && placed(revived, schedule));
+    const run = live ?? (revived && withPlacement(revived, schedule));
     if (!run)
       throw conflict(
         "try_again",

@@ -5,11 +5,13 @@ import { SCHEDULER } from "../model/access.ts";
 import { same } from "../model/change.ts";
 import { stateFor } from "../model/cursor.ts";
 import { conflict, type TickwellError } from "../model/errors.ts";
+import { indexBy } from "../model/lists.ts";
 import type { Schedule, ScheduleDefinition } from "../model/schedule.ts";
 import { CLEANUP } from "../model/script.ts";
 import type { Tx } from "../store/db.ts";
 import { getSchedules, scheduleIdsByKey } from "../store/schedules.ts";
 import { text } from "../timing/text.ts";
+import { lockDefinitions } from "./find.ts";
 
 // How definitions become schedules, for the API, the library, imports and files alike.
 
@@ -26,15 +28,10 @@ export interface Upserted {
 
 /** Whoever gives out keys takes this first. Gives the schedules, deleted ones too, that hold these keys now. */
 export async function lockKeys(tx: Tx, keys: (string | null)[]): Promise<Map<string | null, Schedule>> {
-  await tx.dialect.lockNames(tx, "definitions", [""]);
-  const holders = await getSchedules(
-    tx,
-    await scheduleIdsByKey(
-      tx,
-      keys.filter((key) => key !== null),
-    ),
-  );
-  return new Map([...holders.values()].map((schedule) => [schedule.definition.key, schedule]));
+  await lockDefinitions(tx);
+  const named = keys.filter((key) => key !== null);
+  const holders = await getSchedules(tx, await scheduleIdsByKey(tx, named));
+  return indexBy([...holders.values()], (schedule) => schedule.definition.key);
 }
 
 export function keyTaken({ definition: { key, name }, owner, state, deleted_at }: Schedule): TickwellError {
@@ -84,7 +81,7 @@ export async function upsert(
 
   const changing = entries.filter((_, index) => !results[index]);
   const held = changing.flatMap(({ definition }) => holders.get(definition.key)?.id ?? []);
-  const locked = new Map((await lockSchedules(tx, held)).map((each) => [each.schedule.definition.key, each]));
+  const locked = indexBy(await lockSchedules(tx, held), (each) => each.schedule.definition.key);
   const ids = await tx.dialect.nextIds(tx, "schedule", changing.length - held.length);
   ids.reverse();
 

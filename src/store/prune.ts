@@ -1,4 +1,5 @@
 import { type SqlBool, sql } from "kysely";
+import { indexBy } from "../model/lists.ts";
 import type { Db, Tx } from "./db.ts";
 import { nthNewest } from "./history.ts";
 import { getMeta, setMeta } from "./meta.ts";
@@ -45,7 +46,7 @@ export async function oldRuns(
       ])
       .where(db.among("schedule_id", schedule_ids)),
   );
-  const kept = new Map(limits.map((each) => [each.schedule_id, each]));
+  const kept = indexBy(limits, (each) => each.schedule_id);
   const old = rows.filter(({ id, schedule_id, due_at, ended_at }) => {
     const { since = Number.POSITIVE_INFINITY, last = null } = kept.get(schedule_id ?? 0) ?? {};
     return Number(ended_at) < before && due_at < since && id !== last;

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { readdirSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { sha256 } from "../../model/sha256.ts";
 import { Refusal } from "../outcomes.ts";
 import * as api from "../script-api.ts";
 import type { ModuleSource } from "./protocol.ts";
@@ -36,10 +36,7 @@ async function load(module: ModuleSource, cache: string | undefined): Promise<ap
     "path" in module
       ? await jiti.import(module.path)
       : await jiti.evalModule(module.source, {
-          filename: join(
-            process.cwd(),
-            `script-${createHash("sha256").update(module.source).digest("hex").slice(0, 8)}.ts`,
-          ),
+          filename: join(process.cwd(), `script-${sha256(module.source).slice(0, 8)}.ts`),
           async: true,
           forceTranspile: true,
         });

@@ -1,5 +1,6 @@
 import { type Language, type Text, text } from "../../timing/index.ts";
 import { plain } from "../../timing/words.ts";
+import { clip } from "../clip.ts";
 import { localTime } from "../event-words.ts";
 import { iso, type Params } from "../fields.ts";
 import { attemptsOf, type Run } from "../run.ts";
@@ -64,9 +65,6 @@ const WORDS: Record<SpellKind, Words> = {
   },
 };
 
-/** Never in the middle of a surrogate pair. */
-const cut = (words: string, most: number): string =>
-  words.length <= most ? words : `${words.slice(0, most).replace(/\p{Surrogate}$/u, "")}…`;
 const titled = (title: Text, what: string): Text => text(`${title.en}: ${what}`, `${title.ru}: ${what}`);
 
 function lengthOf(ms: number): Text {
@@ -115,14 +113,14 @@ function failureWords({ id, attempt }: Run, failures: number): Text {
 export function messageOf(news: AlertNews, since: number, failures: number, now: number): Message {
   const { spell, ended, name, schedule, run, details } = news;
   const last = run && spell === "failed" && !ended ? attemptsOf(run).at(-1) : undefined;
-  const error = last?.error === undefined ? null : cut(last.error, MOST_ERROR_CHARS);
+  const error = last?.error === undefined ? null : clip(last.error, MOST_ERROR_CHARS);
   const lasted = lengthOf(now - since);
   const said = ended
     ? text(`The trouble began ${lasted.en} ago.`, `С начала сбоя прошло ${lasted.ru}.`)
     : (details ?? (run && failureWords(run, failures)));
   return {
     kind: ended ? "recovered" : spell,
-    subject: titled(WORDS[spell][ended ? "ended" : "began"], cut(name, MOST_NAME_CHARS)),
+    subject: titled(WORDS[spell][ended ? "ended" : "began"], clip(name, MOST_NAME_CHARS)),
     body: [said ?? [], error ? plain(error) : []].flat(),
     path: run ? `/runs/${run.id}` : schedule ? `/schedules/${schedule.id}` : WORDS[spell].path,
     facts: {
@@ -149,7 +147,7 @@ export function summaryOf(spell: SpellKind, { began, ended }: Digest): Message {
   const counted = (language: Language): string =>
     parts.map((part) => `${part.title[language]}: ${part.count}`).join(". ");
   const names = (tally: Tally): string =>
-    tally.names.map((name) => cut(name, MOST_NAME_CHARS)).join(", ") + (tally.count > tally.names.length ? "…" : "");
+    tally.names.map((name) => clip(name, MOST_NAME_CHARS)).join(", ") + (tally.count > tally.names.length ? "…" : "");
   return {
     kind: began.count > 0 ? spell : "recovered",
     subject: text(`Summary. ${counted("en")}`, `Сводка. ${counted("ru")}`),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { dateAsText } from "../fields.ts";
 import { runId, time } from "./common.ts";
 
 const WHY_CODES = [
@@ -33,7 +34,7 @@ export type WhyCode = (typeof WHY_CODES)[number];
 
 export const whyQuery = z.strictObject({
   at: z
-    .preprocess((value: string | Date) => (value instanceof Date ? value.toJSON() : value), z.string().max(100))
+    .preprocess(dateAsText, z.string().max(100))
     .optional()
     .describe(
       "An instant; without an offset it is in the schedule's zone. On a whole minute it stands for that minute",

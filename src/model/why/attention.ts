@@ -1,12 +1,12 @@
 import { type Text, text } from "../../timing/index.ts";
 import type { Run } from "../run.ts";
 import { lasting, quotingError, sentences, shortTime } from "./reason.ts";
-import { outcome } from "./run.ts";
+import { outcomeWords } from "./run.ts";
 
 // The overview's sentences on what needs a person.
 
 export function failedRun(run: Run, zone: string): Text {
-  const { en, ru } = outcome(run, zone);
+  const { en, ru } = outcomeWords(run, zone);
   return text(`Run #${run.id} ${en} No retry is left.`, `Запуск #${run.id} ${ru} Повторов больше не будет.`);
 }
 

@@ -1,6 +1,7 @@
 import { nearest, type Text, text } from "../../timing/index.ts";
 import { didYouMean } from "../errors.ts";
 import { fits, isLive, type Lease, type Placement } from "../instance.ts";
+import { pluck } from "../lists.ts";
 import type { ScheduleDefinition } from "../schedule.ts";
 import { sentences, shortTime } from "./reason.ts";
 
@@ -47,7 +48,7 @@ export function noInstance(definition: ScheduleDefinition, leases: Lease[], now:
 }
 
 function neverSeen({ instance, labels }: Placement, leases: Lease[]): Text {
-  const names = [...new Set(leases.map((lease) => lease.name))];
+  const names = [...new Set(pluck(leases, "name"))];
   if (names.length === 0)
     return text(
       "No instance has been started. Run the server, or call start() in the library.",

@@ -10,7 +10,7 @@ import type { Schedule } from "../schedule.ts";
 import { modeAt } from "./eras.ts";
 import { noInstance } from "./instance.ts";
 import { lasting, nextTick, quoting, type Reason, sentences, shortTime, stopped } from "./reason.ts";
-import { outcome } from "./run.ts";
+import { outcomeWords } from "./run.ts";
 
 export interface Present {
   schedule: Schedule;
@@ -223,7 +223,7 @@ function allClear({ schedule, cursor, live, last, now }: Present): Reason {
   if (next_at !== null && next_at < now - SLACK_MS) return untaken(zone, next_at);
   const failed = last?.status === "error" || last?.status === "timeout" ? last : undefined;
   const trouble = live.find((run) => run.status === "retrying") ?? failed;
-  const how = trouble && outcome(trouble, zone);
+  const how = trouble && outcomeWords(trouble, zone);
   const state = how
     ? text(`Run #${trouble.id} ${how.en}`, `Запуск #${trouble.id} ${how.ru}`)
     : text("Nothing is in its way.", "Расписанию ничто не мешает.");

@@ -17,11 +17,10 @@ export interface Reason {
 
 const MAX_QUOTE = 200;
 
-export const sentences = (...parts: (Text | null)[]): Text =>
-  join(
-    parts.filter((part) => part !== null),
-    " ",
-  );
+export function sentences(...parts: (Text | null)[]): Text {
+  const said = parts.filter((part) => part !== null);
+  return join(said, " ");
+}
 
 /** "2027-03-28 03:00", with seconds only where there are any. */
 export const shortTime = (zone: string, at: number): string => localTime(zone, at).replace(/:00$/, "");

@@ -25,7 +25,7 @@ export function runReason(run: Run, zone: string): Reason {
     return tell("skipped", text(`was skipped${en}`, `пропущен${ru}`));
   }
   if (!first && run.status === "cancelled") {
-    const { en, ru } = outcome(run, zone);
+    const { en, ru } = outcomeWords(run, zone);
     return tell("skipped", text(`never started: it ${en}`, `так и не начался: он ${ru}`));
   }
   if (!first) {
@@ -34,7 +34,7 @@ export function runReason(run: Run, zone: string): Reason {
     const waiting = text("has not started yet.", "ещё не начался.");
     return tell("pending", sentences(waiting, run.start_at > run.due_at ? later : null));
   }
-  const [started, how, end] = [shortTime(zone, first.started_at), HOW[run.trigger], outcome(run, zone)];
+  const [started, how, end] = [shortTime(zone, first.started_at), HOW[run.trigger], outcomeWords(run, zone)];
   const where = text(`${how?.en ?? ""} on "${first.instance}"`, `${how?.ru ?? ""} на «${first.instance}»`);
   return {
     code: "ran",
@@ -47,7 +47,7 @@ export function runReason(run: Run, zone: string): Reason {
 }
 
 /** The rest of a sentence whose subject is the run. */
-export function outcome(run: Run, zone: string): Text {
+export function outcomeWords(run: Run, zone: string): Text {
   const took = lasting((run.ended_at ?? 0) - (run.started_at ?? 0));
   const attempt = run.attempt > 1 ? text(` on attempt ${run.attempt}`, ` с ${run.attempt}-й попытки`) : text("", "");
   const tries = run.attempt > 1 ? text(` after ${run.attempt} attempts`, ` (попыток: ${run.attempt})`) : text("", "");

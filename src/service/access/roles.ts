@@ -1,15 +1,14 @@
 import type { z } from "zod";
 import { BUILT_IN_ROLES, need, PERMISSIONS, type Permission } from "../../model/access.ts";
-import { type ChangeEntity, diff } from "../../model/change.ts";
 import { conflict, didYouMean, notFound } from "../../model/errors.ts";
 import { pageQuery, reference } from "../../model/requests.ts";
 import { validate } from "../../model/validate.ts";
 import { type RoleView, rolePatch, roleRequest } from "../../model/views/access.ts";
 import type { List } from "../../model/views/common.ts";
 import * as accounts from "../../store/accounts.ts";
-import { audit } from "../../store/changes.ts";
 import type { Db, Tx } from "../../store/db.ts";
 import { nearest, type Text, text } from "../../timing/index.ts";
+import { auditChange } from "../audit.ts";
 import type { Context } from "../context.ts";
 import { slicePage } from "../paging.ts";
 
@@ -44,19 +43,6 @@ export const changeAccess = <T>({ engine }: Context, work: (tx: Tx, roles: Roles
       );
     return result;
   });
-
-/** A null `before` is a creation, and a null `after` a deletion. */
-export async function auditAccess(
-  tx: Tx,
-  { actor }: Context,
-  [entity, entity_id]: [ChangeEntity, string],
-  before: object | null,
-  after: object | null,
-): Promise<void> {
-  const fields = diff(before ?? {}, after ?? {});
-  const action = !before ? "create" : after ? "edit" : "delete";
-  if (fields.length > 0) await audit(tx, [{ entity, entity_id, actor: actor.name, action, fields }]);
-}
 
 const view = (name: string, permissions: readonly Permission[]): RoleView => ({
   name,
@@ -101,7 +87,7 @@ export async function createRole(context: Context, input: z.input<typeof roleReq
     if (roles.has(name))
       throw conflict("name_taken", text(`The role "${name}" already exists.`, `Роль «${name}» уже существует.`));
     await accounts.putRole(tx, name, permissions);
-    await auditAccess(tx, context, ["role", name], null, { permissions });
+    await auditChange(tx, context, ["role", name], null, { permissions });
     return view(name, permissions);
   });
 }
@@ -113,7 +99,7 @@ export async function updateRole(context: Context, name: string, input: z.input<
   return changeAccess(context, async (tx, roles) => {
     const was = customRole(context, roles, name);
     await accounts.putRole(tx, was.name, permissions);
-    await auditAccess(tx, context, ["role", was.name], { permissions: was.permissions }, { permissions });
+    await auditChange(tx, context, ["role", was.name], { permissions: was.permissions }, { permissions });
     return view(was.name, permissions);
   });
 }
@@ -132,6 +118,6 @@ export async function deleteRole(context: Context, name: string): Promise<void> 
         ),
       );
     await accounts.deleteRole(tx, was.name);
-    await auditAccess(tx, context, ["role", was.name], { permissions: was.permissions }, null);
+    await auditChange(tx, context, ["role", was.name], { permissions: was.permissions }, null);
   });
 }

@@ -1,4 +1,5 @@
-import { createHash, randomBytes, scrypt, timingSafeEqual } from "node:crypto";
+import { randomBytes, scrypt, timingSafeEqual } from "node:crypto";
+import { sha256 } from "../../model/sha256.ts";
 
 // One of OWASP's equivalent settings, and the one that needs only 32 MiB. A hash names its own, so they can be raised.
 const COST = { N: 2 ** 15, r: 8, p: 3 };
@@ -13,7 +14,7 @@ const derive = (password: string, salt: string, cost: typeof COST): Promise<stri
 export const newSecret = (): string => randomBytes(32).toString("base64url");
 
 /** For random secrets, which no dictionary holds. */
-export const digest = (secret: string): string => createHash("sha256").update(secret).digest("hex");
+export const digest = (secret: string): string => sha256(secret);
 
 export const sameSecret = (a: string, b: string): boolean =>
   timingSafeEqual(Buffer.from(digest(a)), Buffer.from(digest(b)));

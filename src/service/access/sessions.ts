@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { type Actor, PERMISSIONS } from "../../model/access.ts";
 import { conflict, invalidField, TickwellError } from "../../model/errors.ts";
+import { DAY_MS } from "../../model/fields.ts";
 import { validate } from "../../model/validate.ts";
 import { VERSION } from "../../model/version.ts";
 import { passwordRequest, type SessionView, setupRequest, signInRequest } from "../../model/views/access.ts";
@@ -15,7 +16,7 @@ import { addUser, saveUser, setupToken } from "./users.ts";
 
 // Who is asking, and how people sign in.
 
-const USER_SESSION_MS = 30 * 86_400_000;
+const USER_SESSION_MS = 30 * DAY_MS;
 const TOKEN_SESSION_MS = 12 * 3_600_000;
 const LINK_MS = 5 * 60_000;
 

@@ -8,9 +8,10 @@ import { type NewTokenView, type TokenView, tokenRequest } from "../../model/vie
 import type { List } from "../../model/views/common.ts";
 import * as accounts from "../../store/accounts.ts";
 import { text } from "../../timing/text.ts";
+import { auditChange } from "../audit.ts";
 import type { Context } from "../context.ts";
 import { slicePage } from "../paging.ts";
-import { auditAccess, changeAccess } from "./roles.ts";
+import { changeAccess } from "./roles.ts";
 import { digest, newSecret } from "./secrets.ts";
 
 export const hasExpired = ({ expires_at }: { expires_at: number | null }, now: number): boolean =>
@@ -49,7 +50,7 @@ export async function createToken(context: Context, input: z.input<typeof tokenR
       throw invalidField("expires_at", text("Must be in the future.", "Должно быть в будущем."));
     const origin = { created_by: actor.name, created_at: tx.now };
     const token = await accounts.insertToken(tx, { name, permissions, expires_at, hash: digest(secret), ...origin });
-    await auditAccess(tx, context, ["token", String(token.id)], null, audited(token));
+    await auditChange(tx, context, ["token", String(token.id)], null, audited(token));
     return { ...view(token, tx.now), token: secret };
   });
 }
@@ -69,6 +70,6 @@ export async function deleteToken(context: Context, given: Reference): Promise<v
         text(`Several tokens are named "${name}". Give the id.`, `Токенов с именем «${name}» несколько. Укажите id.`),
       );
     await accounts.deleteToken(tx, token.id);
-    await auditAccess(tx, context, ["token", String(token.id)], audited(token), null);
+    await auditChange(tx, context, ["token", String(token.id)], audited(token), null);
   });
 }

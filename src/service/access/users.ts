@@ -10,9 +10,10 @@ import * as accounts from "../../store/accounts.ts";
 import type { Db, Tx } from "../../store/db.ts";
 import { claimMeta, setMeta } from "../../store/meta.ts";
 import { text } from "../../timing/text.ts";
+import { auditChange } from "../audit.ts";
 import type { Context } from "../context.ts";
 import { slicePage } from "../paging.ts";
-import { allRoles, auditAccess, changeAccess, type Roles, unknownRole } from "./roles.ts";
+import { allRoles, changeAccess, type Roles, unknownRole } from "./roles.ts";
 import { hashPassword, newSecret } from "./secrets.ts";
 
 const SETUP_TOKEN = "setup_token";
@@ -61,7 +62,7 @@ export async function addUser(
   await guardName(tx, name);
   // A set-up link in some old log must not come back to life.
   await setMeta(tx, SETUP_TOKEN, newSecret());
-  await auditAccess(tx, context, ["user", name], null, { name, role });
+  await auditChange(tx, context, ["user", name], null, { name, role });
   return accounts.insertUser(tx, { name, role, password_hash });
 }
 
@@ -71,17 +72,15 @@ export async function saveUser(context: Context, tx: Tx, was: accounts.User, use
   await accounts.updateUser(tx, user);
   if (rekeyed) await accounts.deleteSessions(tx, "user_id", user.id);
   const after = { name: user.name, role: user.role, password: rekeyed ? "changed" : null };
-  await auditAccess(tx, context, ["user", user.name], { name: was.name, role: was.role }, after);
+  await auditChange(tx, context, ["user", user.name], { name: was.name, role: was.role }, after);
 }
 
 export async function listUsers(context: Context, query: z.input<typeof pageQuery> = {}): Promise<List<UserView>> {
   const { store } = context.engine;
   need(context.actor, "admin");
   const [users, roles] = await Promise.all([accounts.listUsers(store), allRoles(store)]);
-  return slicePage(
-    users.map((user) => view(user, roles)),
-    validate(pageQuery, query),
-  );
+  const views = users.map((user) => view(user, roles));
+  return slicePage(views, validate(pageQuery, query));
 }
 
 export async function getUser(context: Context, user: Reference): Promise<UserView> {
@@ -125,6 +124,6 @@ export async function deleteUser(context: Context, user: Reference): Promise<voi
     const { id, name, role } = await userAt(tx, user);
     guardRole(context, roles, role);
     await accounts.deleteUser(tx, id);
-    await auditAccess(tx, context, ["user", name], { name, role }, null);
+    await auditChange(tx, context, ["user", name], { name, role }, null);
   });
 }

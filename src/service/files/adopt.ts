@@ -3,6 +3,7 @@ import { need } from "../../model/access.ts";
 import { same } from "../../model/change.ts";
 import { conflict } from "../../model/errors.ts";
 import type { FileProblem, Place } from "../../model/file.ts";
+import { pluck } from "../../model/lists.ts";
 import type { Reference } from "../../model/requests.ts";
 import type { Schedule } from "../../model/schedule.ts";
 import type { ScheduleSnapshot } from "../../model/views/schedules.ts";
@@ -56,7 +57,7 @@ export async function adoptSchedule(context: Context, reference: Reference): Pro
     const { keys, scripts } = await getAdopted(tx, owner);
     await setAdopted(tx, owner, {
       keys: [...keys, String(definition.key)],
-      scripts: [...scripts, ...needed.map((script) => script.id)],
+      scripts: [...scripts, ...pluck(needed, "id")],
     });
     const after = { ...before.schedule, owner: null, state: { ...state, source: undefined, adopted_from: owner } };
     return revise(engine, tx, actor.name, [{ before, after, action: "adopt" }]);

@@ -1,6 +1,7 @@
 import { touchCatalog } from "../../engine/catalog.ts";
 import type { Core } from "../../engine/core.ts";
 import { type Change, diff } from "../../model/change.ts";
+import { pluck } from "../../model/lists.ts";
 import { deleteAlertRules, insertAlertRule, type StoredAlertRule } from "../../store/alert-rules.ts";
 import { audit } from "../../store/changes.ts";
 import type { Tx } from "../../store/db.ts";
@@ -19,10 +20,7 @@ export async function changeAlertRules(
     changes.push({ entity: "alert", entity_id: String(id), actor, action, fields: diff(before, after) });
   for (const { id, rule } of removed) note(id, "delete", rule, {});
   for (const each of added) note(await insertAlertRule(tx, each), "create", {}, each.rule);
-  await deleteAlertRules(
-    tx,
-    removed.map((each) => each.id),
-  );
+  await deleteAlertRules(tx, pluck(removed, "id"));
   await audit(tx, changes);
   await touchCatalog(tx);
   tx.afterCommit(() => core.hint("catalog"));

@@ -4,6 +4,7 @@ import type { Engine } from "../../engine/engine.ts";
 import { lockSchedules, type Revision, revise } from "../../engine/revise.ts";
 import { same } from "../../model/change.ts";
 import type { FileProblem, Place } from "../../model/file.ts";
+import { chunks, pluck } from "../../model/lists.ts";
 import type { Schedule } from "../../model/schedule.ts";
 import { CLEANUP } from "../../model/script.ts";
 import { listAlertRules } from "../../store/alert-rules.ts";
@@ -33,7 +34,7 @@ export interface Applied {
 }
 
 /** How long a transaction that stores this many schedules may stall. */
-export const limitFor = (schedules: number): number => 60_000 + 2 * schedules;
+export const stallLimitFor = (schedules: number): number => 60_000 + 2 * schedules;
 
 /** Makes the database say what the files say, in one transaction. It throws `FileErrors` and changes nothing if it can't. */
 export async function applyFiles(engine: Engine, parts: Part[]): Promise<Applied> {
@@ -59,7 +60,7 @@ export async function applyFiles(engine: Engine, parts: Part[]): Promise<Applied
     return applied;
   };
   try {
-    return await store.transaction(apply, limitFor(parts.reduce((sum, part) => sum + part.schedules.length, 0)));
+    return await store.transaction(apply, stallLimitFor(parts.reduce((sum, part) => sum + part.schedules.length, 0)));
   } catch (error) {
     catalog.files = served;
     throw error;
@@ -100,7 +101,7 @@ async function applyPart(engine: Engine, tx: Tx, part: Part, applied: Applied): 
   const sources = new Map<string, string>();
   const sourceOf = ({ file }: Place): string => sources.get(file) ?? String(sources.set(file, resolve(file)).get(file));
 
-  const ids = new Set(scripts.map((script) => script.id));
+  const ids = new Set(pluck(scripts, "id"));
   await changeScripts(engine, tx, ACTOR, stored.scripts, {
     put: scripts.map((script) => ({ id: script.id, definition: script.definition, owner, source: sourceOf(script) })),
     remove: [...stored.scripts.values()].flatMap((each) =>
@@ -112,28 +113,21 @@ async function applyPart(engine: Engine, tx: Tx, part: Part, applied: Applied): 
   const rules = (await listAlertRules(tx)).filter(
     (each) => isPrevious(each.owner) || (isOurs(each.owner) && wanted.some(({ rule }) => same(rule, each.rule))),
   );
-  await changeAlertRules(
-    engine,
-    tx,
-    ACTOR,
-    wanted.filter((one) => !rules.some(({ id, ...each }) => same(each, one))),
-    rules.filter(({ id, ...each }) => !wanted.some((one) => same(each, one))),
-  );
+  const added = wanted.filter((one) => !rules.some(({ id, ...each }) => same(each, one)));
+  const dropped = rules.filter(({ id, ...each }) => !wanted.some((one) => same(each, one)));
+  await changeAlertRules(engine, tx, ACTOR, added, dropped);
 
-  const gone = await change(engine, tx, await leaving(tx, part), "delete", () => ({ deleted_at: tx.now }));
-  applied.removed = applied.removed.concat(
-    gone.map((each) => ({ key: each.definition.key, source: each.state.source })),
-  );
+  const gone = await reviseEach(engine, tx, await leaving(tx, part), "delete", () => ({ deleted_at: tx.now }));
+  for (const { definition, state } of gone) applied.removed.push({ key: definition.key, source: state.source });
 
   const inherited = [...stored.holders.values()]
     .filter((each) => each.deleted_at === null && each.owner !== owner && isOurs(each.owner))
     .map((each) => each.id);
-  for (const each of await change(engine, tx, inherited, "edit", () => ({ owner })))
+  for (const each of await reviseEach(engine, tx, inherited, "edit", () => ({ owner })))
     stored.holders.set(each.definition.key, each);
 
   if (schedules.some((each) => each.definition.script_id === CLEANUP)) await replaceBuiltInCleanup(engine, tx, ACTOR);
-  for (let from = 0; from < schedules.length; from += BATCH) {
-    const batch = schedules.slice(from, from + BATCH);
+  for (const batch of chunks(schedules, BATCH)) {
     const entries = batch.map((each) => ({ definition: each.definition, source: sourceOf(each) }));
     for (const { action } of await upsert(engine, tx, ACTOR, entries, owner, stored.holders)) {
       if (action === "create") applied.created++;
@@ -142,7 +136,7 @@ async function applyPart(engine: Engine, tx: Tx, part: Part, applied: Applied): 
   }
 }
 
-async function change(
+async function reviseEach(
   engine: Engine,
   tx: Tx,
   ids: number[],
@@ -166,7 +160,7 @@ async function pinExisting(engine: Engine, tx: Tx, part: Part, was: NonNullable<
   const ids = [...(await lockKeys(tx, keys)).values()]
     .filter(({ owner, deleted_at }) => deleted_at === null && (owner === UNNAMED || owner === was.owner))
     .map((each) => each.id);
-  await change(engine, tx, ids, "edit", ({ definition }) => ({
+  await reviseEach(engine, tx, ids, "edit", ({ definition }) => ({
     owner: part.owner,
     definition: { ...definition, key: definition.key + was.suffix },
   }));

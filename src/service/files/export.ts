@@ -1,4 +1,5 @@
 import { can, need } from "../../model/access.ts";
+import { chunks, pluck } from "../../model/lists.ts";
 import type { ScheduleDefinition } from "../../model/schedule.ts";
 import { getSchedules, scheduleIdsWhere } from "../../store/schedules.ts";
 import { KINDS } from "../../timing/index.ts";
@@ -14,15 +15,15 @@ export async function exportSchedules({ engine, actor }: Context): Promise<strin
   await catalog.refresh();
   const ids = await scheduleIdsWhere(store, "kind", [...KINDS]);
   const schedules: ScheduleDefinition[] = [];
-  for (let from = 0; from < ids.length; from += BATCH)
-    // Every database has the built-in one, so it is worth writing down only once someone has changed it.
-    for (const schedule of (await getSchedules(store, ids.slice(from, from + BATCH))).values())
+  // Every database has the built-in one, so it is worth writing down only once someone has changed it.
+  for (const batch of chunks(ids, BATCH))
+    for (const schedule of (await getSchedules(store, batch)).values())
       if (!isBuiltIn(schedule) || schedule.version > 1) schedules.push(schedule.definition);
   const scripts = [...catalog.stored.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
   const { exportYaml } = await import("../../formats/index.ts");
   return exportYaml({
     schedules,
     scripts: Object.fromEntries(scripts.map(({ id, definition }) => [id, definition])),
-    alerts: can(actor, "admin") ? catalog.rules.map((each) => each.rule) : [],
+    alerts: can(actor, "admin") ? pluck(catalog.rules, "rule") : [],
   });
 }

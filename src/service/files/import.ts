@@ -5,6 +5,7 @@ import { alertRule } from "../../model/alerts/rule.ts";
 import { same } from "../../model/change.ts";
 import { invalidField } from "../../model/errors.ts";
 import { type FileProblem, type Place, refuseOver } from "../../model/file.ts";
+import { pluck } from "../../model/lists.ts";
 import { importRequest } from "../../model/requests.ts";
 import { parseSchedule } from "../../model/schedule-input.ts";
 import { CLEANUP, scriptsUsedBy } from "../../model/script.ts";
@@ -20,7 +21,7 @@ import { upcomingTicks } from "../schedule-view.ts";
 import { changeScripts, lockScripts } from "../script-store.ts";
 import { isBuiltIn, lockKeys, type Upserted, upsert } from "../upsert.ts";
 import { changeAlertRules } from "./alerts.ts";
-import { limitFor } from "./apply.ts";
+import { stallLimitFor } from "./apply.ts";
 import { checkAgainst, problemAt, scriptWarnings } from "./checks.ts";
 import { replaceBuiltInCleanup } from "./cleanup.ts";
 import { type Definitions, pinned } from "./parts.ts";
@@ -53,10 +54,10 @@ export async function importSchedules(context: Context, input: z.input<typeof im
 
   const results = await engine.store
     .transaction(async (tx) => {
-      const results = await store(context, tx, read, activate);
+      const results = await storeAll(context, tx, read, activate);
       if (dry_run) throw Object.assign(new Rehearsed(), { results });
       return results;
-    }, limitFor(read.schedules.length))
+    }, stallLimitFor(read.schedules.length))
     .catch((error) => (error instanceof Rehearsed ? error.results : Promise.reject(error)));
   await engine.catalog.refresh();
 
@@ -82,7 +83,7 @@ export async function importSchedules(context: Context, input: z.input<typeof im
   };
 }
 
-async function store({ engine, actor }: Context, tx: Tx, read: Definitions, activate: boolean): Promise<Upserted[]> {
+async function storeAll({ engine, actor }: Context, tx: Tx, read: Definitions, activate: boolean): Promise<Upserted[]> {
   const keys = read.schedules.map((each) => each.definition.key);
   const [holders, scripts] = [await lockKeys(tx, keys), await lockScripts(tx)];
   checkAgainst(engine, tx.now, read, { holders, scripts, isOurs: (owner) => owner === null });
@@ -103,11 +104,8 @@ async function store({ engine, actor }: Context, tx: Tx, read: Definitions, acti
     const is_active = activate ? definition.is_active : Boolean(repeat && holder.definition.is_active);
     return { definition: { ...definition, is_active } };
   });
-  if (
-    entries.some(
-      ({ definition: { script_id, is_active, key } }) => script_id === CLEANUP && is_active && key !== "cleanup",
-    )
-  )
+  const cleanups = pluck(entries, "definition").filter(({ script_id }) => script_id === CLEANUP);
+  if (cleanups.some(({ is_active, key }) => is_active && key !== "cleanup"))
     await replaceBuiltInCleanup(engine, tx, actor.name);
   return upsert(engine, tx, actor.name, entries, null, holders);
 }

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import type { Core } from "../../engine/core.ts";
 import { FileErrors, type FileSchedule, type FileSet } from "../../model/file.ts";
 import { isLive } from "../../model/instance.ts";
+import { sha256 } from "../../model/sha256.ts";
 import type { Db } from "../../store/db.ts";
 import { currentFileVersion, listFileVersions } from "../../store/file-versions.ts";
 import { listLeases, listOffers } from "../../store/leases.ts";
@@ -38,15 +38,14 @@ export function pinned(schedule: FileSchedule, instance: string): FileSchedule {
   return { ...schedule, definition: { ...definition, key: `${definition.key}@${instance}`, instance } };
 }
 
-const digest = (value: unknown): string =>
-  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 20);
+const shortHash = (value: unknown): string => sha256(JSON.stringify(value)).slice(0, 20);
 
 /** In the order in which they are to be applied. */
 export function partsOf(set: FileSet, { shared, instance, reading }: Host): Part[] {
   const part = (owner: string, files: FileSet["files"], definitions: Definitions): Part => {
-    const content = digest([files.map((file) => set.digests.get(file.path)), reading]);
+    const content = shortHash([files.map((file) => set.digests.get(file.path)), reading]);
     const zones = new Set(definitions.schedules.map((each) => each.definition.timezone));
-    return { owner, hash: `${content}.${digest([files, [...zones]])}`, ...definitions };
+    return { owner, hash: `${content}.${shortHash([files, [...zones]])}`, ...definitions };
   };
   const { name, schedules, scripts, alerts, files } = set;
   if (!shared) return [part(name ?? UNNAMED, files, { schedules, scripts, alerts })];

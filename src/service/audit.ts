@@ -1,0 +1,17 @@
+import { type ChangeEntity, diff } from "../model/change.ts";
+import { audit } from "../store/changes.ts";
+import type { Tx } from "../store/db.ts";
+import type { Context } from "./context.ts";
+
+/** A null `before` is a creation, and a null `after` a deletion. */
+export async function auditChange(
+  tx: Tx,
+  { actor }: Context,
+  [entity, entity_id]: [ChangeEntity, string],
+  before: object | null,
+  after: object | null,
+): Promise<void> {
+  const fields = diff(before ?? {}, after ?? {});
+  const action = !before ? "create" : after ? "edit" : "delete";
+  if (fields.length > 0) await audit(tx, [{ entity, entity_id, actor: actor.name, action, fields }]);
+}
