@@ -1,5 +1,6 @@
 import { readdir, realpath, stat } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
+import { startOf } from "../model/clip.ts";
 import { TickwellError } from "../model/errors.ts";
 import { type Script, type ScriptOptions, scriptOptions } from "../model/script.ts";
 import { checkOptions } from "../model/script-check.ts";
@@ -38,7 +39,7 @@ export async function describeModule(runner: Runner, path: string, folder: strin
     if (expired())
       return { problem: text(`Did not load in ${LOAD_SECONDS} seconds.`, `Не загрузился за ${LOAD_SECONDS} секунд.`) };
     if (outcome.status !== "success") {
-      const why = "error" in outcome ? outcome.error.replace(/\n\s+at .*/gs, "").slice(0, 1000) : "SkipRun";
+      const why = "error" in outcome ? startOf(outcome.error.replace(/\n\s+at .*/gs, ""), 1000) : "SkipRun";
       return { problem: text(`Can't be loaded: ${why}`, `Не загружается: ${why}`) };
     }
     try {

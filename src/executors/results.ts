@@ -1,4 +1,5 @@
 import { MAX_ERROR_CHARS, MAX_RESULT_BYTES, type Outcome } from "../model/attempt.ts";
+import { startOf } from "../model/clip.ts";
 import { fromJson, toJson } from "./outcomes.ts";
 import type { Secrets } from "./secrets.ts";
 
@@ -6,8 +7,7 @@ const MAX_DEPTH = 64;
 
 const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
-const cut = (text: string, chars: number): string =>
-  text.length <= chars ? text : `${text.slice(0, chars - 1).replace(/\p{Surrogate}$/u, "")}…`;
+const cut = (text: string, chars: number): string => (text.length <= chars ? text : `${startOf(text, chars - 1)}…`);
 
 /** As much of the text as fits in a result, with room for a few fields beside it. */
 export function fitText(text: string): string {

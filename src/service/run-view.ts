@@ -1,4 +1,5 @@
 import { heldBy } from "../engine/holds.ts";
+import { startOf } from "../model/clip.ts";
 import { iso, isoOrNull } from "../model/fields.ts";
 import { pluck } from "../model/lists.ts";
 import { type Attempt, attemptsOf, hasEnded, type Run, runUuid } from "../model/run.ts";
@@ -9,6 +10,7 @@ import { type Text, text } from "../timing/text.ts";
 import type { Context } from "./context.ts";
 import { missingScriptWarning } from "./missing-script.ts";
 
+const MAX_HEADLINE = 500;
 const HOLDS = { turn: "turn", group: "turn", script: "max_concurrency", breaker: "breaker" } as const;
 
 function waitingFor(run: Run, now: number): RunSummary["waiting_for"] {
@@ -25,6 +27,7 @@ export function summarizeRun(run: Run, now: number): RunSummary {
   const attempts = attemptsOf(run);
   const latest = attempts.at(-1);
   const waiting_for = waitingFor(run, now);
+  const headline = latest?.error?.split("\n", 1)[0];
   return {
     id: run.id,
     uuid: runUuid(run),
@@ -42,7 +45,7 @@ export function summarizeRun(run: Run, now: number): RunSummary {
     stop_requested: run.detail.stopping !== undefined,
     reason: run.detail.reason ?? null,
     failure_class: latest?.failure_class ?? null,
-    error: latest?.error?.split("\n", 1)[0]?.slice(0, 500) ?? null,
+    error: headline === undefined ? null : startOf(headline, MAX_HEADLINE),
   };
 }
 

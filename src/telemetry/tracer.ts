@@ -4,6 +4,7 @@ import { getNumberFromEnv } from "@opentelemetry/core";
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import type { Outcome } from "../model/attempt.ts";
+import { startOf } from "../model/clip.ts";
 import { iso } from "../model/fields.ts";
 import type { Ending } from "../model/lifecycle.ts";
 import { runUuid } from "../model/run.ts";
@@ -95,7 +96,7 @@ export function createTracer(url: string, settings: Settings, signals: Signals):
 function end(span: Span, ending: Ending): void {
   span.setAttribute("tickwell.status", ending.status);
   if (ending.status === "error") {
-    const [message] = ending.error.slice(0, MOST_ERROR_CHARS).split("\n", 1);
+    const [message] = startOf(ending.error, MOST_ERROR_CHARS).split("\n", 1);
     span.setAttribute("error.type", ending.failure_class).setStatus({ code: SpanStatusCode.ERROR, message });
   }
   span.end();

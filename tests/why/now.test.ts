@@ -19,6 +19,14 @@ describe.each(ENGINES)("why, for now, on %s", (kind) => {
     ]);
   });
 
+  test("a long error is never cut in the middle of a character", async () => {
+    // After "Error: ", every even offset falls inside an emoji.
+    const s = await withJob(kind, {}, { run: () => Promise.reject(new Error("🔥".repeat(300))) });
+    await s.clock.advance("5m");
+    expect((await why(s))[0]).toContain(`Error: ${"🔥".repeat(96)}…`);
+    expect((await s.runs.get(1)).error).toBe(`Error: ${"🔥".repeat(246)}`);
+  });
+
   test("switched off, paused and deleted say by whom and since when", async () => {
     const s = await withJob(kind);
     const other = s.as("toggle", "delete", "restore");

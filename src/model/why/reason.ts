@@ -1,6 +1,7 @@
 import { type Text, text } from "../../timing/index.ts";
 import { join, plain } from "../../timing/words.ts";
 import type { Change } from "../change.ts";
+import { clip } from "../clip.ts";
 import { localTime } from "../event-words.ts";
 import { attemptsOf, type Run } from "../run.ts";
 import type { Schedule } from "../schedule.ts";
@@ -44,7 +45,7 @@ export function lasting(ms: number): Text {
 export function quoting(words: string | null | undefined): string {
   const line = words?.trim().split("\n", 1)[0]?.trim();
   if (!line) return ".";
-  return line.length > MAX_QUOTE ? `: ${line.slice(0, MAX_QUOTE)}…` : `: ${line}${/[.!?]$/.test(line) ? "" : "."}`;
+  return line.length > MAX_QUOTE ? `: ${clip(line, MAX_QUOTE)}` : `: ${line}${/[.!?]$/.test(line) ? "" : "."}`;
 }
 
 export const quotingError = (run: Run): string => quoting(attemptsOf(run).at(-1)?.error);
