@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
-import type { Format } from "../model/file.ts";
+import type { FileProblem, Format } from "../model/file.ts";
+import { pick } from "./language.ts";
 
 export interface FileFlags {
   format?: Format;
@@ -39,3 +40,5 @@ export const readOptions = (flags: FileFlags) => ({
 
 export const problemLine = ({ file, line, message }: { file: string; line: number | null; message: string }): string =>
   `${file}${line === null ? "" : `:${line}`}: ${message}`;
+
+export const shownProblem = ({ file, line, text }: FileProblem) => ({ file, line, message: pick(text) });

@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import { VERSION } from "../model/version.ts";
 import { LANGUAGES } from "../timing/text.ts";
 import { tokenCommands, userCommands } from "./commands/access.ts";
+import { alertCommands } from "./commands/alerts.ts";
 import { checkCommand } from "./commands/check.ts";
 import { clusterCommands } from "./commands/cluster.ts";
 import { dbCommands } from "./commands/db.ts";
@@ -20,7 +21,7 @@ const GROUPS: Record<string, ((program: Command) => void | Promise<void>)[]> = {
   "Start:": [serveCommand, initCommand, checkCommand, previewCommand],
   "Schedules:": [scheduleCommands, switchCommands, transferCommands],
   "Runs and history:": [runCommands, historyCommands],
-  "Administration:": [clusterCommands, userCommands, tokenCommands, dbCommands],
+  "Administration:": [clusterCommands, alertCommands, userCommands, tokenCommands, dbCommands],
 };
 
 const EPILOGUE = `

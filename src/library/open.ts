@@ -19,10 +19,7 @@ export interface OpenOptions {
   cleanup?: boolean;
 }
 
-/**
- * An engine with all that every Tickwell has, for the library and the server alike. It logs to `logs`; for lines of your
- * own that follow `log_level`, call `createLogger(engine.settings)`.
- */
+/** An engine with all that every Tickwell has, for the library and the server alike. */
 export async function openEngine(settings: Settings, options: OpenOptions = {}): Promise<Engine> {
   const { clock, logs = process.stderr, cleanup = true } = options;
   const database = settings.database ?? defaultDatabase(settings.data_dir);

@@ -1,4 +1,4 @@
-import { TickwellError } from "../model/errors.ts";
+import { isOutage } from "../model/errors.ts";
 import type { Logger } from "./logger.ts";
 
 const REPEAT_MS = 5 * 60_000;
@@ -37,7 +37,7 @@ export function failureLog(logger: Logger, loops: readonly Turning[]): (name: st
   }
 
   return (name, error) => {
-    const outage = error instanceof TickwellError && error.kind === "unavailable";
+    const outage = isOutage(error);
     const [key, now] = [outage ? "" : name, performance.now()];
     let trouble = troubles.get(key);
     if (!trouble) {

@@ -1,5 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync } from "node:fs";
 import { expect, onTestFinished, vi } from "vitest";
 import { Executors } from "../../src/executors/index.ts";
 import type { AttemptContext, Availability, StepRecord } from "../../src/model/attempt.ts";
@@ -114,15 +113,6 @@ export const failure = (failure_class: string, error: string) => ({
 export function setEnv(variables: Record<string, string | undefined>) {
   for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
-}
-
-/** Files that begin with `#!` are made executable. */
-export function writeFiles(folder: string, files: Record<string, string>) {
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), content, { mode: content.startsWith("#!") ? 0o755 : 0o644 });
-  }
-  return folder;
 }
 
 export function isAlive(pid: number | undefined) {

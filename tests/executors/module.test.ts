@@ -4,7 +4,8 @@ import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { readScriptsFolder } from "../../src/executors/index.ts";
 import { scratch } from "../support/databases.ts";
-import { failure, isAlive, RUN_ID, setup, writeFiles } from "./harness.ts";
+import { writeFiles } from "../support/server.ts";
+import { failure, isAlive, RUN_ID, setup } from "./harness.ts";
 
 const module = (source: string) => ({ type: "module", source });
 

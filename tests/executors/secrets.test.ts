@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { MaskedLog } from "../../src/executors/log.ts";
 import { Secrets } from "../../src/executors/secrets.ts";
 import { scratch } from "../support/databases.ts";
-import { failure, newAttempt, setEnv, setup, shell, writeFiles } from "./harness.ts";
+import { writeFiles } from "../support/server.ts";
+import { failure, newAttempt, setEnv, setup, shell } from "./harness.ts";
 
 const SECRET = 'pä ss/"w0rd"+&?>>>';
 

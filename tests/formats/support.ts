@@ -1,10 +1,11 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { type ReadOptions, readText } from "../../src/formats/index.ts";
 import type { FileProblem, FileSet } from "../../src/model/file.ts";
 import { previewTiming } from "../../src/timing/index.ts";
 import { scratch } from "../support/databases.ts";
+import { writeFiles } from "../support/server.ts";
 
 export const now = Date.parse("2027-01-01T00:00:00Z");
 export const OPTIONS = { now, timezone: "Europe/Moscow" };
@@ -41,11 +42,4 @@ export const ticks = (definition, count: number) =>
     new Date(at).toLocaleString("sv", { timeZone: definition.timezone }),
   );
 
-export function folderWith(files: Record<string, string | Buffer>) {
-  const folder = scratch();
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), content);
-  }
-  return folder;
-}
+export const folderWith = (files: Record<string, string | Buffer>) => writeFiles(scratch(), files);

@@ -3,10 +3,8 @@ import Database from "better-sqlite3";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ENGINES, scratch } from "../support/databases.ts";
 import { freePort } from "../support/ports.ts";
-import { gate, openScheduler } from "../support/scheduler.ts";
+import { gate, HANGING, openScheduler } from "../support/scheduler.ts";
 import { codes, why, withJob } from "./asking.ts";
-
-const HANGING = { wait: false };
 
 describe.each(ENGINES)("why, for now, on %s", (kind) => {
   test("ok gives the next tick in the schedule's zone, and owns up to a failure", async () => {

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import type { FileProblem, FileSet } from "../../model/file.ts";
+import type { FileSet } from "../../model/file.ts";
 import { hostZone } from "../../timing/zones.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { Failure } from "../failure.ts";
-import { type FileFlags, NAME_FLAG, problemLine, readOptions, withFileFlags } from "../file-flags.ts";
+import { type FileFlags, NAME_FLAG, problemLine, readOptions, shownProblem, withFileFlags } from "../file-flags.ts";
 import { pick, say } from "../language.ts";
 import { printPlanned, whatRuns } from "../show-schedule.ts";
 import { print, printJson, remark, warn } from "../terminal.ts";
@@ -26,8 +26,6 @@ export function checkCommand(program: Command): void {
     .option(...NAME_FLAG)
     .action(check);
 }
-
-const shown = ({ file, line, text }: FileProblem) => ({ file, line, message: pick(text) });
 
 /** Reads the files as `serve` would, and makes every check of its that needs no database. */
 async function read(files: string[], flags: Flags, now: number): Promise<FileSet> {
@@ -51,7 +49,7 @@ async function check(files: string[], flags: Flags): Promise<void> {
   const now = Date.parse(parseWhen("--from", flags.from, { zone: flags.timezone ?? hostZone(), toward: "future" }));
   const usual = existsSync("tickwell.yml") && !existsSync("tickwell.yaml") ? "tickwell.yml" : "tickwell.yaml";
   const set = await read(files.length > 0 ? files : [usual], flags, now);
-  const [errors, warnings] = [set.errors.map(shown), set.warnings.map(shown)];
+  const [errors, warnings] = [set.errors.map(shownProblem), set.warnings.map(shownProblem)];
   if (errors.length > 0) {
     if (flags.json) printJson({ schedules: [], scripts: [], warnings, errors });
     for (const error of errors) remark(problemLine(error), "red");

@@ -1,21 +1,16 @@
 import { spawn } from "node:child_process";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import type { LinkView } from "../../model/views/access.ts";
-import type { AlertTestView } from "../../model/views/alerts.ts";
 import type { InstanceView } from "../../model/views/cluster.ts";
-import type { RunView } from "../../model/views/runs.ts";
 import type { ScriptView } from "../../model/views/scripts.ts";
 import { call, get, pathOf } from "../client.ts";
-import { define, JSON_FLAG, type Json, positiveNumber } from "../define.ts";
+import { define, JSON_FLAG, type Json } from "../define.ts";
 import { problemLine } from "../file-flags.ts";
 import { say } from "../language.ts";
 import { showList } from "../listing.ts";
-import { printFacts, printTable } from "../table.ts";
+import { printFacts } from "../table.ts";
 import { answer, print, remark, warn } from "../terminal.ts";
 import { relative, shownValue, state } from "../words.ts";
-
-const QUEUED_MS = 30_000;
 
 export function clusterCommands(program: Command): void {
   define(program, "open", "Open the console in a browser, signed in", ["open", "open --print"])
@@ -33,16 +28,6 @@ export function clusterCommands(program: Command): void {
   define(program, "instances", "List the servers that share the database", ["instances"])
     .option(...JSON_FLAG)
     .action(instances);
-
-  const alert = define(program, "alert", "Try out alerts", ["alert test"]);
-  define(alert, "test", "Send a test alert by every rule, and wait for the outcome", [
-    "alert test",
-    "alert test --rule 2",
-  ])
-    .option("--rule <id>", "only by this rule", positiveNumber)
-    .option("--no-wait", "don't wait for the delivery")
-    .option(...JSON_FLAG)
-    .action(testAlerts);
 }
 
 async function open(flags: Json & { print?: boolean }): Promise<void> {
@@ -103,30 +88,4 @@ async function instances(flags: Json): Promise<void> {
 export function warnOfFiles(instances: InstanceView[]): void {
   for (const { name, file_errors } of instances)
     for (const error of file_errors) warn(`${name}: ${problemLine(error)}`);
-}
-
-async function testAlerts(flags: Json & { rule?: number; wait: boolean }): Promise<void> {
-  const { items } = await call<AlertTestView>("POST", "/alerts/test", { rule_id: flags.rule });
-  if (flags.wait) for (const item of items) item.run = await firstOutcome(item.run);
-  answer(flags, { items }, () =>
-    printTable(items, [
-      { title: say("RULE", "ПРАВИЛО"), cell: ({ rule_id }) => String(rule_id) },
-      { title: say("SCRIPT", "СКРИПТ"), cell: ({ run }) => run.script_id, fit: "cut" },
-      { title: say("RUN", "ЗАПУСК"), cell: ({ run }) => String(run.id) },
-      { title: say("STATUS", "СТАТУС"), cell: ({ run }) => state(run.status) },
-      { title: say("NOTE", "ПРИМЕЧАНИЕ"), cell: ({ run }) => run.error ?? run.message, fit: "wrap" },
-    ]),
-  );
-  if (flags.wait && items.some(({ run }) => run.status !== "success")) process.exitCode = 1;
-}
-
-/** The run once it has been tried. One that nothing picks up is given as it is, with the reason. */
-async function firstOutcome(run: RunView): Promise<RunView> {
-  const patience = Date.now() + QUEUED_MS;
-  let latest = run;
-  while (latest.status === "running" || (latest.status === "queued" && Date.now() < patience)) {
-    await sleep(100);
-    latest = await get(pathOf("runs", run.id));
-  }
-  return latest;
 }

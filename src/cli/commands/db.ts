@@ -66,13 +66,11 @@ async function copy(flags: Flags & { to: string }): Promise<void> {
     remark(`${table}: ${copied} / ${total} (${Math.floor((100 * copied) / total)}%)`);
   });
   answer(flags, { database, tables }, () => {
-    printTable(
-      Object.entries(tables).filter(([, rows]) => rows > 0),
-      [
-        { title: say("TABLE", "ТАБЛИЦА"), cell: ([table]) => table },
-        { title: say("ROWS", "СТРОК"), cell: ([, rows]) => String(rows) },
-      ],
-    );
+    const filled = Object.entries(tables).filter(([, rows]) => rows > 0);
+    printTable(filled, [
+      { title: say("TABLE", "ТАБЛИЦА"), cell: ([table]) => table },
+      { title: say("ROWS", "СТРОК"), cell: ([, rows]) => String(rows) },
+    ]);
     print(say(`Copied ${database}; the counts match.`, `${database} скопирована; число строк совпадает.`), "green");
     remark(
       say(

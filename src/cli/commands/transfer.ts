@@ -2,8 +2,8 @@ import type { Command } from "commander";
 import type { ImportView } from "../../model/views/schedules.ts";
 import { call, send, textOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
-import { type FileFlags, problemLine, readOptions, withFileFlags } from "../file-flags.ts";
-import { pick, say } from "../language.ts";
+import { type FileFlags, problemLine, readOptions, shownProblem, withFileFlags } from "../file-flags.ts";
+import { say } from "../language.ts";
 import { printPlanned } from "../show-schedule.ts";
 import { printTable } from "../table.ts";
 import { answer, print, printJson, remark, warn } from "../terminal.ts";
@@ -39,7 +39,7 @@ async function importFiles(files: string[], flags: Flags): Promise<void> {
   const { timezone, instance, activate, dryRun: dry_run } = flags;
   const { body, warnings } = await importRequestFor(files, { ...readOptions(flags), timezone });
   const result = await call<ImportView>("POST", "/import", { ...body, instance, activate, dry_run });
-  result.warnings.unshift(...warnings.map(({ file, line, text }) => ({ file, line, message: pick(text) })));
+  result.warnings.unshift(...warnings.map(shownProblem));
   answer(flags, result, printImport);
 }
 

@@ -11,7 +11,6 @@ import { sessionRoutes } from "./session.ts";
 
 /** The whole API. What is listed here is served, described in OpenAPI, and covered by the tests that walk every route. */
 export const ROUTES: Route[] = [
-  // One file to a line.
   ...scheduleRoutes,
   ...runRoutes,
   ...scriptRoutes,
