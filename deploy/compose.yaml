@@ -1,8 +1,7 @@
 # Two instances on one PostgreSQL. It needs a password in .env, beside this file: see docs/cluster.md.
 name: tickwell
 
-x-environment: &environment
-  # Jobs don't inherit TICKWELL_* variables, so the password is not in their environment.
+x-environment: &environment # Jobs don't inherit TICKWELL_* variables, so the password is not in their environment.
   TICKWELL_DATABASE: postgres://tickwell:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres/tickwell
 
 x-instance: &instance

@@ -26,7 +26,7 @@ export async function herd(setup: Setup) {
   const system = await openSystem(setup);
   const tally = new Tally(count);
   const unit = system.whole_minutes ? 60_000 : 1000;
-  const lead = 9000 + instances * 1000 + count * (setup.system === "tickwell" ? 0.3 : 1.2);
+  const lead = 8000 + instances * 1000 + count * (setup.system === "tickwell" ? 0.2 : 1.2);
   const due = Math.ceil((Date.now() + lead) / unit) * unit;
   await system.schedule(range(count).map((index) => timingAt(due, index, !system.whole_minutes, setup.distinct)));
   await system.work(tally.job);

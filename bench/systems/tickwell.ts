@@ -4,7 +4,7 @@ import { addHistory } from "../seed.ts";
 import type { Setup, System } from "./system.ts";
 
 /** Through the public library, with every default but `concurrency`. */
-export async function open({ database, concurrency, old_runs }: Setup): Promise<System> {
+export async function open({ database, concurrency, count, old_runs }: Setup): Promise<System> {
   if (old_runs) await addHistory(database, old_runs, 0);
   const scheduler = await createScheduler({ database, concurrency });
   return {
@@ -22,6 +22,9 @@ export async function open({ database, concurrency, old_runs }: Setup): Promise<
       scheduler.script<{ index: number }>("job", async ({ params }) => job(params.index));
       return scheduler.start();
     },
-    drained: async () => (await scheduler.runs.list({ status: "queued,running", limit: 1 })).items.length === 0,
+    // The first question is the cheap one.
+    drained: async () =>
+      (await scheduler.runs.get(count)).ended_at !== null &&
+      (await scheduler.runs.list({ status: "queued,running", limit: 1 })).items.length === 0,
   };
 }

@@ -28,7 +28,10 @@ export async function survey(tx: Tx, schedule_ids: number[], arrivals: number): 
   return { ids, siblings };
 }
 
-/** Stores runs of locked schedules, and gives them as stored. `claim` may start one that has nothing in its way. */
+/**
+ * Stores runs of locked schedules, and gives them as stored. One schedule's arrivals come together, oldest first, and
+ * are used up. `claim` may start those that have nothing in their way.
+ */
 export async function admit(
   core: Core,
   tx: Tx,
@@ -41,29 +44,36 @@ export async function admit(
   /** Each run that `cancel_previous` ends, with the run that replaces it. */
   const replaced = new Map<number, number>();
 
-  const judged = arrivals.map(({ run: arrival, schedule }, index): Arrival => {
-    const run = { ...arrival, id: Number(ids[index]), created_at: tx.now };
+  for (let index = 0; index < arrivals.length; index++) {
+    const arrival = arrivals[index] as Arrival;
+    const { run, schedule } = arrival;
+    run.id = Number(ids[index]);
+    run.created_at = tx.now;
     let others = siblings.get(schedule.id) ?? [];
     const judgement = judgeOverlap(run, schedule.definition, others);
-    if (judgement.action === "skip")
-      return { run: skip(run, judgement.reason, tx.now, judgement.blocked_by.id), schedule };
+    if (judgement.action === "skip") {
+      arrival.run = skip(run, judgement.reason, tx.now, judgement.blocked_by.id);
+      continue;
+    }
     if (judgement.action === "replace") {
       for (const previous of judgement.previous) replaced.set(previous.id, run.id);
       others = others.filter((other) => other.status === "running" || !replaced.has(other.id));
     }
     run.serial = judgement.action === "replace" || judgement.serial;
+    // A run that arrives alone, with nothing before it, has nobody to take turns with.
+    if (others.length === 0 && arrivals[index + 1]?.schedule !== schedule) continue;
     others.push(run);
     siblings.set(schedule.id, others);
-    return { run, schedule };
-  });
+  }
 
   const replace = (run: Run): Run =>
     run.status === "queued" ? skip(run, "superseded", tx.now, replaced.get(run.id)) : cancel(run, SCHEDULER, tx.now);
-  const added = judged.map(({ run, schedule }) => {
+  const added = arrivals.map(({ run, schedule }) => {
     if (replaced.has(run.id)) return replace(run);
     if (run.status !== "queued" || run.start_at > tx.now) return run;
-    const free = !run.serial || hasTurn(run.id, siblings.get(schedule.id) ?? [], tx.now);
-    return free ? (claim?.offer(run, schedule) ?? run) : hold(run, `turn:${schedule.id}`);
+    const others = run.serial ? siblings.get(schedule.id) : undefined;
+    if (others && !hasTurn(run.id, others, tx.now)) return hold(run, `turn:${schedule.id}`);
+    return claim ? claim.offer(run, schedule) : run;
   });
   const changed = replaced.size === 0 ? [] : (await lockRuns(tx, [...replaced.keys()])).map(replace);
   await saveRuns(core, tx, { added, changed });

@@ -8,7 +8,7 @@ import { markStarted, siblingsOf } from "../store/live-runs.ts";
 import { countExecuting, type Lane, lockReadyRuns, nextReady } from "../store/queue.ts";
 import { getSchedules } from "../store/schedules.ts";
 import { type Claim, type Claimant, earliestStart, hasExpired } from "./claim.ts";
-import { capacityOf, limitsOf } from "./holds.ts";
+import { capacityOf, limitsOf, limitsOfAll } from "./holds.ts";
 import { saveRuns } from "./save.ts";
 
 const BATCH = 1000;
@@ -44,23 +44,26 @@ export class Dispatcher {
   }
 
   async step(slots: () => number): Promise<void> {
-    const { eligibility, core } = this.host;
-    const { store } = core;
-    if (store.clock.elapsed() - this.looked_at >= POLL_MS) await this.look();
+    const { clock } = this.host.core.store;
+    if (clock.elapsed() - this.looked_at >= POLL_MS) await this.look();
     const limit = Math.min(slots(), BATCH);
     if (limit === 0 || !this.backlog) return;
+    const handled = await this.claim(limit);
+    if (handled === limit) return;
+    await this.look();
+    if (handled === 0 && this.backlog) this.ready_at = clock.now() + CONTENDED_MS;
+  }
 
-    const { found, handled } = await this.host.claim(limit, async (tx, claim) => {
+  /** Gives how many runs it dealt with. Learning that one is not ours counts: the next query leaves out its kind. */
+  private claim(limit: number): Promise<number> {
+    const { eligibility, core } = this.host;
+    return this.host.claim(limit, async (tx, claim) => {
       const runs = await lockReadyRuns(tx, this.lane, eligibility.lacking, limit);
       const ours = runs.filter((run) => eligibility.allows(run.script_id, run.placement));
       const changed = await this.decide(tx, ours, claim);
       await Promise.all([markStarted(tx, pluck(claim.claimed, "run")), saveRuns(core, tx, { changed })]);
-      // Learning that a run is not ours is progress too: the next query leaves out its kind.
-      return { found: runs.length, handled: claim.claimed.length + changed.length + runs.length - ours.length };
+      return claim.claimed.length + changed.length + runs.length - ours.length;
     });
-    if (found === limit && handled > 0) return;
-    await this.look();
-    if (handled === 0 && this.backlog) this.ready_at = store.clock.now() + CONTENDED_MS;
   }
 
   private async look(): Promise<void> {
@@ -71,8 +74,8 @@ export class Dispatcher {
   /** Claims the runs that can start, and gives the others as they are to be stored. */
   private async decide(tx: Tx, runs: Run[], claim: Claim): Promise<Run[]> {
     const { core } = this.host;
-    const serial = runs.flatMap((run) => (run.serial ? (run.schedule_id ?? []) : []));
-    const limits = [...new Set(runs.flatMap((run) => limitsOf(core, run)))];
+    const serial = runs.filter((run) => run.serial).map((run) => Number(run.schedule_id));
+    const limits = limitsOfAll(core, runs);
     // Each lock is taken in one statement and what it guards is read in a later one, which sees the last holder's work.
     const [locked] = await Promise.all([lockPlaces(tx, serial), tx.dialect.lockNames(tx, "limit", limits)]);
     const [siblings, schedules, executing] = await Promise.all([

@@ -20,14 +20,25 @@ export function limitsOf(core: Core, run: Pick<Run, "script_id" | "group_name">)
   return limits;
 }
 
+export function limitsOfAll(core: Core, runs: Run[]): Hold[] {
+  // Most batches are of one script.
+  const unlike = runs.filter(
+    (run, index) => run.group_name !== null || index === 0 || run.script_id !== runs[index - 1]?.script_id,
+  );
+  return [...new Set(unlike.flatMap((run) => limitsOf(core, run)))];
+}
+
 export const capacityOf = (core: Core, limit: Hold): number =>
   limit.startsWith("group:") ? 1 : (core.catalog.summary(heldBy(limit))?.max_concurrency ?? Number.POSITIVE_INFINITY);
 
 /** Lets in whoever waited for these runs, which have just been stored. */
 export async function releaseAfter(core: Core, tx: Tx, runs: Run[]): Promise<void> {
-  const over = runs.filter((run) => !isExecuting(run));
-  const turns = over.flatMap((run): Hold[] => (run.schedule_id === null ? [] : [`turn:${run.schedule_id}`]));
-  const limits = [...new Set(over.flatMap((run) => limitsOf(core, run)))];
+  const turns: Hold[] = [];
+  for (const run of runs) if (run.schedule_id !== null && !isExecuting(run)) turns.push(`turn:${run.schedule_id}`);
+  const limits = limitsOfAll(
+    core,
+    runs.filter((run) => !isExecuting(run)),
+  );
   if (turns.length + limits.length === 0) return;
   await releaseFreed(core, tx, await freed(core, tx, turns.length > 0 ? await holdsInUse(tx, turns) : [], limits));
 }

@@ -1,4 +1,5 @@
 import { placementOf } from "../model/instance.ts";
+import { indexBy, pluck } from "../model/lists.ts";
 import { type Plan, plan } from "../model/plan.ts";
 import type { Schedule } from "../model/schedule.ts";
 import { type DueCursor, dueCursors, nextTickAfter } from "../store/cursors.ts";
@@ -23,6 +24,8 @@ export interface Prepared {
   plan: Plan;
   /** It has waited once already for a result that might be on its way. */
   deferred: boolean;
+  /** A later look found its schedule changed, and planned it again. */
+  outdated: boolean;
 }
 
 /** Plans the next few seconds in memory, so that at a tick only the commit is left. Nothing here is a promise. */
@@ -30,7 +33,6 @@ export class Lookahead {
   private readonly host: Claimant;
   /** By the time at which to commit them; there are only ever a few such times. */
   private readonly plans = new Map<number, Prepared[]>();
-  private readonly planned = new Map<number, Prepared>();
   /** Latest first. */
   private unplanned: DueCursor[] = [];
   /** The version at which a schedule's timing failed. */
@@ -63,7 +65,7 @@ export class Lookahead {
     if (at !== null && (this.unread_at === null || at < this.unread_at)) this.unread_at = at;
   }
 
-  /** At most one plan for each schedule: one that a later look replaced is dropped. */
+  /** At most one plan for each schedule. */
   take(due_by: number, limit: number): Prepared[] {
     const taken: Prepared[] = [];
     for (let at = this.first_at; at !== null && at <= due_by && taken.length < limit; at = this.first_at) {
@@ -71,11 +73,10 @@ export class Lookahead {
       taken.push(...plans.splice(taken.length - limit));
       if (plans.length === 0) this.plans.delete(at);
     }
-    return taken.filter((each) => this.planned.get(each.schedule.id) === each && this.planned.delete(each.schedule.id));
+    return taken.filter((each) => !each.outdated);
   }
 
   put(prepared: Prepared, at: number): void {
-    this.planned.set(prepared.schedule.id, prepared);
     if (!this.plans.get(at)?.push(prepared)) this.plans.set(at, [prepared]);
   }
 
@@ -99,11 +100,13 @@ export class Lookahead {
       nextTickAfter(store, now + HORIZON_MS),
     ]);
     this.expect(beyond);
+    const current = [...this.plans.values()].flat().filter((each) => !each.outdated);
+    const planned = indexBy(current, (each) => each.schedule.id);
     this.unplanned = cursors.reverse().filter(({ schedule_id, version, next_at }) => {
-      const known = this.planned.get(schedule_id);
-      return (
-        !(known?.schedule.version === version && known.cursor === next_at) && this.broken.get(schedule_id) !== version
-      );
+      const known = planned.get(schedule_id);
+      if (known?.schedule.version === version && known.cursor === next_at) return false;
+      if (known) known.outdated = true;
+      return this.broken.get(schedule_id) !== version;
     });
   }
 
@@ -111,10 +114,7 @@ export class Lookahead {
     const { store } = this.host.core;
     const { eligibility } = this.host;
     const cursors = this.unplanned.splice(-CHUNK);
-    const schedules = await getSchedules(
-      store,
-      cursors.map((cursor) => cursor.schedule_id),
-    );
+    const schedules = await getSchedules(store, pluck(cursors, "schedule_id"));
     const now = store.clock.now();
     for (const { schedule_id, version, next_at } of cursors) {
       const schedule = schedules.get(schedule_id);
@@ -131,7 +131,7 @@ export class Lookahead {
   /** One broken schedule harms no other. */
   prepare(schedule: Schedule, cursor: number, at: number): Prepared | null {
     try {
-      return { schedule, cursor, at, plan: plan(schedule, cursor, at), deferred: false };
+      return { schedule, cursor, at, plan: plan(schedule, cursor, at), deferred: false, outdated: false };
     } catch (error) {
       this.broken.set(schedule.id, schedule.version);
       this.host.core.signals.emit("failure", `planner of "${schedule.definition.name}"`, error);

@@ -13,7 +13,7 @@ const ROOMY = 32;
 const ROOMY_PATIENCE_MS = 5000;
 const RECHECK_MS = 50;
 /** PostgreSQL gets a batch this large in two halves at once, and works on one while we prepare the other. */
-const WORTH_HALVING = 100;
+const WORTH_HALVING = 200;
 
 /** Decides when plans are committed, and how many at a time. */
 export class Planner {

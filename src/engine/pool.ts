@@ -71,7 +71,8 @@ export class Pool {
     this.attempts.delete(run.id);
     if (run.trigger === "alert") this.alerts--;
     attempt.cancelTimeout?.();
-    const [ending, at] = [stopped ?? outcome, this.host.store.clock.now()];
+    const ending = stopped ?? outcome;
+    const at = this.host.store.clock.now();
     this.host.signals.emit("attempt_ended", attempt, ending, at - (run.started_at ?? at));
     this.onFinish({ run, ending, at, steps: latest_steps });
   }

@@ -1,13 +1,11 @@
 import { isOutage } from "../model/errors.ts";
-import type { ScheduleEvent } from "../model/event.ts";
-import { attemptsOf, type Run } from "../model/run.ts";
-import type { Tx } from "../store/db.ts";
-import { getRuns } from "../store/history.ts";
-import { lockOwnAttempts } from "../store/live-runs.ts";
+import { chunks } from "../model/lists.ts";
+import type { Run } from "../model/run.ts";
 import type { AttemptLog } from "./attempt-log.ts";
 import { briefly, type Core } from "./core.ts";
 import { Loop } from "./loop.ts";
-import { conclude, type Finished, saveEvents } from "./save.ts";
+import { writeResults } from "./results.ts";
+import type { Finished } from "./save.ts";
 
 /** The longest that a result waits while starts have the database. */
 export const YIELD_MS = 250;
@@ -83,9 +81,7 @@ export class Recorder {
   }
 
   private async writeLogs(): Promise<void> {
-    const logs = [...this.logs];
-    for (let from = 0; from < logs.length; from += LOGS_AT_ONCE) {
-      const some = logs.slice(from, from + LOGS_AT_ONCE);
+    for (const some of chunks([...this.logs], LOGS_AT_ONCE)) {
       try {
         await this.core.store.transaction((tx) => Promise.all(some.map((log) => log.save(tx))), briefly(this.core));
         for (const log of some) if (!log.unsaved) this.logs.delete(log);
@@ -102,7 +98,7 @@ export class Recorder {
   /** Splits a batch that fails, so that one row blocks no other. Gives what could not be written. */
   private async writeApart(batch: Finished[]): Promise<Map<Finished, unknown>> {
     try {
-      await this.core.store.transaction((tx) => this.write(tx, batch), briefly(this.core));
+      await this.core.store.transaction((tx) => writeResults(this.core, tx, batch), briefly(this.core));
       return new Map();
     } catch (error) {
       if (isOutage(error)) throw error;
@@ -111,49 +107,4 @@ export class Recorder {
       return new Map([...(await this.writeApart(batch.slice(0, half))), ...(await this.writeApart(batch.slice(half)))]);
     }
   }
-
-  private async write(tx: Tx, batch: Finished[]): Promise<void> {
-    const held = await lockOwnAttempts(
-      tx,
-      batch.map(({ run }) => run),
-    );
-    const own: Finished[] = [];
-    const late: Finished[] = [];
-    for (const finished of batch) {
-      const { steps } = finished;
-      const run = held.get(finished.run);
-      if (run) own.push({ ...finished, run: steps ? { ...run, detail: { ...run.detail, steps } } : run });
-      else late.push(finished);
-    }
-    await conclude(this.core, tx, own);
-    if (late.length > 0) await saveEvents(this.core, tx, await lateResults(tx, late));
-  }
-}
-
-/** A result that the fence refused changes nothing. It is worth an event if its attempt had been given up for lost. */
-async function lateResults(tx: Tx, late: Finished[]): Promise<ScheduleEvent[]> {
-  const stored = await getRuns(
-    tx,
-    late.map(({ run }) => run.id),
-  );
-  const wasLost = ({ id, attempt }: Run): boolean => {
-    const run = stored.get(id);
-    return (
-      run !== undefined && attemptsOf(run).some((each) => each.number === attempt && each.failure_class === "lost")
-    );
-  };
-  return late
-    .filter(({ run, ending }) => wasLost(run) && !(ending.status === "error" && ending.failure_class === "lost"))
-    .map(({ run: { schedule_id, id, due_at, attempt }, ending }) => {
-      return {
-        schedule_id,
-        type: "late_result",
-        at: tx.now,
-        reason: "lost",
-        run_id: id,
-        due_at,
-        count: attempt,
-        subject: ending.status,
-      };
-    });
 }

@@ -1,9 +1,9 @@
 import type { StepRecord } from "../model/attempt.ts";
 import type { ScheduleEvent } from "../model/event.ts";
-import { type Ending, endAttempt, succeed } from "../model/lifecycle.ts";
+import { type Ending, endAttempt } from "../model/lifecycle.ts";
 import { partition, pluck } from "../model/lists.ts";
 import { verdict } from "../model/report.ts";
-import { attemptsOf, hasEnded, NO_DETAIL, type Run } from "../model/run.ts";
+import { attemptsOf, hasEnded, type Run } from "../model/run.ts";
 import type { Tx } from "../store/db.ts";
 import { insertEvents } from "../store/events.ts";
 import { insertEndedRuns } from "../store/history.ts";
@@ -15,18 +15,24 @@ import { rulesFor } from "./rules.ts";
 
 // Every change to runs is stored here, together with all that follows from it.
 
-/** `changed` runs must be locked. */
-export async function saveRuns(core: Core, tx: Tx, runs: { added?: Run[]; changed?: Run[] }): Promise<void> {
-  const { added = [], changed = [] } = runs;
+interface Saving {
+  added?: Run[];
+  /** These must be locked. */
+  changed?: Run[];
+  /** Ended, and already out of the live table. */
+  removed?: Run[];
+}
+
+export async function saveRuns(core: Core, tx: Tx, { added = [], changed = [], removed = [] }: Saving): Promise<void> {
   const [added_ended, added_live] = partition(added, hasEnded);
   const [changed_ended, changed_live] = partition(changed, hasEnded);
-  const ended = added_ended.concat(changed_ended);
+  const ended = added_ended.concat(changed_ended, removed);
   await Promise.all([
     insertLiveRuns(tx, added_live),
     updateLiveRuns(tx, changed_live),
     deleteLiveRuns(tx, pluck(changed_ended, "id")),
     insertEndedRuns(tx, ended),
-    releaseAfter(core, tx, changed),
+    releaseAfter(core, tx, changed.concat(removed)),
   ]);
   core.alerts.runsEnded(tx, ended);
   tx.afterCommit(() => {
@@ -44,8 +50,8 @@ export async function saveEvents(core: Core, tx: Tx, events: ScheduleEvent[]): P
 }
 
 /** For runs whose attempt has just ended. */
-export async function saveOutcomes(core: Core, tx: Tx, runs: Run[]): Promise<void> {
-  await saveRuns(core, tx, { changed: runs });
+export async function saveOutcomes(core: Core, tx: Tx, runs: Run[], removed?: Run[]): Promise<void> {
+  await saveRuns(core, tx, { changed: runs, removed });
   const events = runs.filter((run) => run.status !== "success").flatMap((run) => eventsOf(run, tx.now));
   await saveEvents(core, tx, events);
 }
@@ -57,15 +63,10 @@ export interface Finished {
   steps?: StepRecord[] | null;
 }
 
-/** Ends the attempts of locked runs. */
-export async function conclude(core: Core, tx: Tx, finished: Finished[]): Promise<void> {
-  // A plain success needs no rules, and so no look at its schedule.
-  const plain = ({ run, ending }: Finished): boolean => ending.status === "success" && run.detail === NO_DETAIL;
-  const ruled = finished.filter((each) => !plain(each)).map(({ run }) => run.schedule_id);
-  const schedules = await getSchedules(tx, ruled);
-  const runs = finished.map((each) => {
-    const { run, ending, at } = each;
-    if (plain(each) && ending.status === "success") return succeed(run, ending.result, at);
+/** Ends the attempts of locked runs. `removed` ones are stored along with them. */
+export async function conclude(core: Core, tx: Tx, finished: Finished[], removed?: Run[]): Promise<void> {
+  const schedules = await getSchedules(tx, pluck(pluck(finished, "run"), "schedule_id"));
+  const runs = finished.map(({ run, ending, at }) => {
     const schedule = schedules.get(run.schedule_id ?? 0);
     const rules = rulesFor(core, run, schedule);
     // Paused, it would wait for a script that its schedule no longer has.
@@ -75,7 +76,7 @@ export async function conclude(core: Core, tx: Tx, finished: Finished[]): Promis
     const reported = run.detail.report && ending.status !== "cancelled" ? verdict(run, run.detail.report, rules) : null;
     return endAttempt(run, reported ?? ending, rules, at);
   });
-  await saveOutcomes(core, tx, runs);
+  await saveOutcomes(core, tx, runs, removed);
 }
 
 function eventsOf(run: Run, at: number): ScheduleEvent[] {

@@ -54,9 +54,9 @@ export class Starter implements Claimant {
     return this.parts.membership.lease;
   }
 
-  /** Whether results should leave the database to starts. */
+  /** Whether results should leave the database to ticks. */
   get busy(): boolean {
-    return this.eager && this.parts.pool.free > 0;
+    return this.eager && this.parts.pool.free > 0 && !this.dispatcher.backlog;
   }
 
   queueChanged(): void {

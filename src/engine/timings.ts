@@ -1,7 +1,8 @@
 import type { Executors } from "../executors/index.ts";
 import { SCHEDULER } from "../model/access.ts";
 import { same } from "../model/change.ts";
-import { pluck } from "../model/lists.ts";
+import { startOf } from "../model/clip.ts";
+import { chunks, pluck } from "../model/lists.ts";
 import { usableTiming } from "../model/plan.ts";
 import type { Schedule, ScheduleState } from "../model/schedule.ts";
 import { futureCursorIds, moveWake, nextWakeAfter, updateCursors, wakingCursors } from "../store/cursors.ts";
@@ -99,7 +100,7 @@ export class Timings {
     const { core } = this;
     const news: ScheduleState = await queryRows(this.executors, schedule.definition.preset).then(
       (rows) => ({ rows, timing_error: undefined }),
-      (error: Error) => ({ timing_error: error.message.slice(0, 1000) }),
+      (error: Error) => ({ timing_error: startOf(error.message, 1000) }),
     );
     if (same({ ...schedule.state, ...news }, schedule.state)) return;
     await core.store.transaction(async (tx) => {
@@ -123,9 +124,9 @@ export async function adoptZoneRules({ store }: Core): Promise<void> {
   const known = await getMeta(store, "zone_rules");
   if (known !== null && known >= ZONE_RULES_VERSION) return;
   const ids = known === null ? [] : await futureCursorIds(store, store.clock.now());
-  for (let from = 0; from < ids.length; from += CHUNK)
+  for (const some of chunks(ids, CHUNK))
     await store.transaction(async (tx) => {
-      const cursors = (await lockSchedules(tx, ids.slice(from, from + CHUNK)))
+      const cursors = (await lockSchedules(tx, some))
         .filter(({ cursor }) => cursor.next_at !== null && cursor.next_at > tx.now)
         .map(({ schedule, cursor }) => ({
           ...cursor,

@@ -47,7 +47,7 @@ export class FunctionContext implements ScriptContext {
   }
 }
 
-/** A schedule's params serve all of its runs, so each function gets a copy that it may change. */
+/** A step's params serve all of its runs, so each function gets a copy that it may change. */
 export function ownParams(params: Params): Params {
   const copy = { ...params };
   for (const name in copy) if (typeof copy[name] === "object") copy[name] = structuredClone(copy[name]);

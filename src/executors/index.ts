@@ -87,7 +87,7 @@ export class Executors {
   async #callDirectly(script: ScriptOf<"function">, context: AttemptContext): Promise<Outcome> {
     let explain = refusedOrFailed;
     try {
-      const params = script.params ? checkParams(script.params, context.params) : ownParams(context.params);
+      const params = script.params ? checkParams(script.params, context.params) : context.params;
       explain = outcomeOf;
       const value = script.run(new FunctionContext(context, params, writePlain));
       return returned(value === undefined ? value : await value);

@@ -48,6 +48,7 @@ export interface AttemptContext {
   readonly trigger: string;
   readonly due_at: number;
   readonly attempt: number;
+  /** This attempt's own copy. */
   readonly params: Params;
   /** Aborts on cancel, timeout and shutdown. The executor settles only once the work has really stopped. */
   readonly signal: AbortSignal;

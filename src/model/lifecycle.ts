@@ -1,4 +1,5 @@
 import { MAX_ERROR_CHARS, type Outcome } from "./attempt.ts";
+import { startOf } from "./clip.ts";
 import { type Failure, type RetryPolicy, retryDelay } from "./retry.ts";
 import { attemptsOf, type Hold, queuePlace, type Run, type RunDetail, type SkipReason, type Status } from "./run.ts";
 
@@ -20,16 +21,7 @@ const AWAITING_SECONDS = 86_400;
 
 export function begin(run: Run, owner: string, instance: string, now: number): Run {
   const attempt = run.attempt + 1;
-  return {
-    ...run,
-    status: "running",
-    attempt,
-    owner,
-    instance,
-    started_at: now,
-    ready_at: null,
-    expires_at: null,
-  };
+  return { ...run, status: "running", attempt, owner, instance, started_at: now, ready_at: null, expires_at: null };
 }
 
 export const hold = (run: Run, behind: Hold): Run => ({ ...run, hold: behind, ready_at: null });
@@ -97,7 +89,7 @@ export function endAttempt(attempted: Run, ending: Ending, rules: Rules, now: nu
 
 function fail(run: Run, failure: Extract<Ending, { status: "error" }>, rules: Rules, now: number): Run {
   const { failure_class, result = run.detail.last?.result } = failure;
-  const error = failure.error.slice(0, MAX_ERROR_CHARS);
+  const error = startOf(failure.error, MAX_ERROR_CHARS);
   const detail = withLast(run.detail, { failure_class, error, result });
   const failed = end(run, failure_class === "timeout" ? "timeout" : "error", now, detail);
 

@@ -22,7 +22,7 @@ export function judgeOverlap(
   if (run.trigger === "start") return { action: "accept", serial: false };
 
   const blockers = siblings.filter((other) => other.status !== "retrying");
-  const [oldest] = blockers;
+  const oldest = blockers[0];
   if (!oldest) return { action: "accept", serial: overlap_policy !== "allow" };
 
   const upToLimit = (taken: number, serial: boolean): Judgement =>

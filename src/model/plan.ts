@@ -65,8 +65,11 @@ export function runOf(
   request: Omit<RunRequest, "script_id" | "params"> & { params?: Record<string, unknown> },
   now: number,
 ): Run {
-  const params = paramsJson(request.params ?? definition.params);
-  const run = newRun({ ...request, script_id: definition.script_id, params }, now);
+  const { trigger, due_at, start_at, detail, params = definition.params } = request;
+  const run = newRun(
+    { script_id: definition.script_id, trigger, due_at, start_at, detail, params: paramsJson(params) },
+    now,
+  );
   run.schedule_id = id;
   run.placement = placementOf(definition);
   run.group_name = definition.group;

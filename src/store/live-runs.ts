@@ -44,6 +44,15 @@ export async function lockOwnAttempts(tx: Tx, runs: Run[]): Promise<Map<Run, Run
   return held;
 }
 
+/**
+ * The same fence in one statement, for the commonest case: first attempts of one owner on which nothing has been noted.
+ * It takes those out of the table, and gives their ids.
+ */
+export async function removeUntouched(tx: Tx, ids: number[], owner: string | null): Promise<Set<number>> {
+  const query = tx.q.deleteFrom("live_runs").where(tx.among("id", ids)).where("owner", "=", owner);
+  return new Set(pluck(await tx.all(query.where("attempt", "=", 1).where("detail", "is", null).returning("id")), "id"));
+}
+
 /** Each schedule's unfinished runs, oldest first. */
 export async function siblingsOf(db: Db, schedule_ids: number[]): Promise<Map<number | null, Sibling[]>> {
   const columns = ["id", "schedule_id", "status", "trigger", "start_at"] as const;

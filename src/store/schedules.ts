@@ -19,7 +19,8 @@ const readSchedule = (row: Pick<ScheduleRow, keyof Schedule>): Schedule => ({
   id: row.id,
   uuid: row.uuid,
   version: row.version,
-  definition: { ...SCHEDULE_DEFAULTS, ...JSON.parse(row.definition) },
+  // With a spread V8 gives each definition a shape of its own, and every read of a field then misses its cache.
+  definition: Object.assign({}, SCHEDULE_DEFAULTS, JSON.parse(row.definition)),
   state: JSON.parse(row.state),
   owner: row.owner,
   created_at: row.created_at,

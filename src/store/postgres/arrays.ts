@@ -3,9 +3,14 @@ import type { Batch, Value } from "../batch.ts";
 export const typeOf = (values: readonly Value[]): "bigint" | "text" =>
   values.some((value) => typeof value === "string") ? "text" : "bigint";
 
-/** A parameter for an array. Numbers need no quoting, and joining them is far quicker than the driver's way. */
-export const arrayOf = (values: readonly Value[]): unknown =>
-  typeOf(values) === "text" ? values : `{${values.includes(null) ? values.map(String) : values}}`;
+/** JSON that an array literal reads differently: any escape but those of a quote and a backslash. */
+const UNLIKE = /\\[^"\\]/;
+
+/** A parameter for an array. Its literal is nearly JSON, which is written far quicker than the driver can do it. */
+export function arrayOf(values: readonly Value[]): unknown {
+  const json = JSON.stringify(values);
+  return UNLIKE.test(json) ? values : `{${json.slice(1, -1)}}`;
+}
 
 interface Unnested {
   values: unknown[];

@@ -9,8 +9,9 @@ const DEADLOCK = "40P01";
 const TRIES = 3;
 /** How long an answer may take, beyond what the server's own timeouts allow. */
 const ANSWER_MS = 5000;
+const local = (setting: string, value: string | number): string => `set_config('${setting}', '${value}', true)`;
 // Transactions find their rows by key, in tables that fill and empty faster than their statistics can follow.
-const BY_INDEX = "set local enable_seqscan = off; set local enable_bitmapscan = off; set local jit = off;";
+const BY_INDEX = [local("enable_seqscan", "off"), local("enable_bitmapscan", "off"), local("jit", "off")];
 
 export async function open(url: string, given?: Clock): Promise<Driver> {
   const connections = new Connections(url);
@@ -20,13 +21,16 @@ export async function open(url: string, given?: Clock): Promise<Driver> {
   const clock = given ?? { ...systemClock, now: () => Math.floor(performance.now() + offset) };
 
   async function begin(client: pg.PoolClient, limit_ms: number): Promise<number> {
+    const settings = [
+      local("statement_timeout", limit_ms),
+      local("idle_in_transaction_session_timeout", limit_ms),
+      ...BY_INDEX,
+    ];
     const asked = performance.now();
     const results = (await client
       .query(
         `begin isolation level read committed;
-         set local statement_timeout = ${limit_ms}; set local idle_in_transaction_session_timeout = ${limit_ms};
-         ${BY_INDEX}
-         select extract(epoch from clock_timestamp())::float8 * 1000 as now`,
+         select extract(epoch from clock_timestamp())::float8 * 1000 as now, concat(${settings.join()})`,
       )
       .catch(rethrow)) as unknown as pg.QueryResult<{ now: number }>[];
     const now = Number(results.at(-1)?.rows[0]?.now);

@@ -21,9 +21,16 @@ export function rethrow(error: unknown): never {
 }
 
 export function connect(client: pg.Pool | pg.PoolClient): Connection {
+  const socket = client instanceof pg.Pool ? null : client.connection.stream;
   // No statement is named: behind PgBouncer the next one may reach another session.
-  const query = <R>(sql: string, values: readonly unknown[]): Promise<Result<R>> =>
-    client.query(sql, values as unknown[]).then(({ rows, rowCount }) => ({ rows, count: rowCount ?? 0 }), rethrow);
+  const query = <R>(sql: string, values: readonly unknown[]): Promise<Result<R>> => {
+    // Statements that are sent together leave in one write.
+    socket?.cork();
+    queueMicrotask(() => socket?.uncork());
+    return client
+      .query(sql, values as unknown[])
+      .then(({ rows, rowCount }) => ({ rows, count: rowCount ?? 0 }), rethrow);
+  };
 
   return {
     query,

@@ -1,5 +1,6 @@
 import type { Database, Statement } from "better-sqlite3";
-import type { Value } from "../batch.ts";
+import { pluck } from "../../model/lists.ts";
+import type { Row, Value } from "../batch.ts";
 import type { Connection } from "../db.ts";
 
 const MAX_STATEMENTS = 500;
@@ -7,6 +8,17 @@ const MAX_STATEMENTS = 500;
 const ROWS_AT_ONCE = 50;
 
 const quoted = (names: Iterable<string>): string[] => [...names].map((name) => `"${name}"`);
+
+/** The driver can make the objects itself, but takes three times as long. */
+function objectsOf(names: string[], rows: Value[][]): Row[] {
+  const blank: Row = Object.fromEntries(names.map((name) => [name, null]));
+  return rows.map((values) => {
+    const row = { ...blank };
+    for (let index = 0; index < names.length; index++)
+      if (values[index] !== null) row[names[index] as string] = values[index];
+    return row;
+  });
+}
 
 const DONE = Promise.resolve();
 
@@ -26,11 +38,18 @@ export function connect(database: Database): Connection {
     return statement;
   };
 
+  const columns = new WeakMap<Statement, string[]>();
+  const columnsOf = (statement: Statement): string[] => {
+    const names = columns.get(statement) ?? pluck(statement.raw().columns(), "name");
+    columns.set(statement, names);
+    return names;
+  };
+
   return {
     query<R>(sql: string, values: readonly unknown[]) {
       const statement = prepare(sql);
       if (!statement.reader) return Promise.resolve({ rows: [], count: statement.run(values).changes });
-      const rows = statement.all(values) as R[];
+      const rows = objectsOf(columnsOf(statement), statement.all(values) as Value[][]) as R[];
       return Promise.resolve({ rows, count: rows.length });
     },
 
