@@ -40,12 +40,11 @@ export async function listSchedules(
   const page = pageRequest(filter, (filter.sort ?? "name").endsWith("name") ? "string" : "number");
   await catalog.refresh();
   const broken = filter.state === "broken" ? await breakage(context) : { scripts: [], placements: [] };
-  const { items, next } = await lists.listSchedules(store, filter, broken, page);
-  const [views, total] = await Promise.all([
-    viewSchedules(context, items),
-    page.after ? null : next ? lists.countSchedules(store, filter, broken) : items.length,
+  const [{ items, next }, total] = await Promise.all([
+    lists.listSchedules(store, filter, broken, page),
+    page.after ? null : lists.countSchedules(store, filter, broken),
   ]);
-  return { items: views, next_cursor: cursorOf(next), total };
+  return { items: await viewSchedules(context, items), next_cursor: cursorOf(next), total };
 }
 
 /** Computed by the very code that plans ticks, so it is a promise. */

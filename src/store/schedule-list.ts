@@ -65,7 +65,10 @@ export async function listSchedules(
 ): Promise<Page<Schedule>> {
   const { sort = "name" } = filter;
   const direction = sort.startsWith("-") ? "desc" : "asc";
-  const value = SORT_VALUES[sort.replace("-", "") as keyof typeof SORT_VALUES];
+  const by = sort.replace("-", "") as keyof typeof SORT_VALUES;
+  // For a search PostgreSQL would walk the index of names and visit every row from there. Reading the table is quicker.
+  const searching = filter.q && by === "name" && db.dialect.engine === "postgres";
+  const value = searching ? sql<string>`(schedules.sort_name || '')` : SORT_VALUES[by];
   const rows = await db.all(
     matching(db, filter, broken)
       .select(["schedules.id", sql<string | number>`${value}`.as("position")])

@@ -47,7 +47,9 @@ export function failureLog(logger: Logger, loops: readonly Turning[]): (name: st
     }
     trouble.count++;
     trouble.last_at = now;
-    for (const loop of loops) if (loop.name === name) trouble.loops.set(loop, loop.passed_at);
+    // If what met the outage was no loop, a heartbeat shows when it is over.
+    const witness = outage && !loops.some((loop) => loop.name === name) ? "heartbeat" : name;
+    for (const loop of loops) if (loop.name === witness) trouble.loops.set(loop, loop.passed_at);
     if (now - trouble.logged_at < REPEAT_MS) return;
     trouble.logged_at = now;
 

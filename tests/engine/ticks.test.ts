@@ -37,6 +37,15 @@ describe.each(ENGINES)("ticks on %s", (kind) => {
     });
   });
 
+  test("a function can't change the params of later runs", async () => {
+    const s = await openScheduler(kind);
+    s.script("job", ({ params }) => params.list.push(2));
+    await s.schedule({ key: "job", script_id: "job", every: "5m", params: { list: [1] } });
+    await s.start();
+    await s.clock.advance("10m");
+    expect((await s.history()).map((run) => [run.params, run.result])).toEqual(Array(2).fill([{ list: [1] }, 2]));
+  });
+
   test("a slot that comes free just before a tick is used on time", async () => {
     const s = await openScheduler(kind, { concurrency: 1 });
     const slow = gate();

@@ -29,15 +29,6 @@ test("what a function doesn't ask for is never made", async () => {
   expect(asked).toEqual(["params"]);
 });
 
-test("a function can't change the params of later runs", async () => {
-  const params = { list: [1] };
-  await setup().run(
-    fn((context) => (context.params.list as number[]).push(2)),
-    { params },
-  );
-  expect(params).toEqual({ list: [1] });
-});
-
 test("thrown values decide the class", async () => {
   const { run } = setup();
   class Busy extends TransientError {
