@@ -1,5 +1,5 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { createScheduler } from "../../dist/index.js";
@@ -52,18 +52,14 @@ export async function loneTick(setup: Setup) {
 
 /** Runs of a shell command, against spawning the same with pipes and nothing else. */
 export async function shell({ database, concurrency, count }: Setup) {
-  let from = now();
-  await Promise.all(
-    range(concurrency).map(async () => {
-      for (const _ of range(count / concurrency)) await once(spawn("/bin/sh", ["-c", "echo done"]), "close");
-    }),
-  );
-  const bare_per_second = (count / (now() - from)) * 1000;
+  // In a process of its own, because spawning slows down as the parent grows.
+  const bare = [join(import.meta.dirname, "bare-spawn.mjs"), String(count), String(concurrency)];
+  const bare_per_second = Number(execFileSync(process.execPath, bare));
 
   const scheduler = await createScheduler({ database, concurrency });
   await scheduler.scripts.create({ id: "job", type: "shell", command: "echo done" });
   await scheduler.enqueue(range(count).map(() => ({ script_id: "job" })));
-  from = now();
+  const from = now();
   await scheduler.start();
   const none = async (status: string) => (await scheduler.runs.list({ status, limit: 1 })).items.length === 0;
   await until(() => none("queued,running"), 50);
