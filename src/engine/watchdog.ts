@@ -1,5 +1,6 @@
 import { iso } from "../model/fields.ts";
 import { expire } from "../model/lifecycle.ts";
+import { pluck } from "../model/lists.ts";
 import { lockExpiredRuns, nextExpiry } from "../store/live-runs.ts";
 import { holdsInUse } from "../store/queue.ts";
 import { getSchedules } from "../store/schedules.ts";
@@ -23,10 +24,7 @@ export async function watch(core: Core): Promise<number | null> {
 
   const count = await store.transaction(async (tx) => {
     const runs = await lockExpiredRuns(tx, BATCH);
-    const schedules = await getSchedules(
-      tx,
-      runs.map((run) => run.schedule_id),
-    );
+    const schedules = await getSchedules(tx, pluck(runs, "schedule_id"));
     const expired = runs.map((run) => expire(run, rulesFor(core, run, schedules.get(run.schedule_id ?? 0)), tx.now));
     await saveOutcomes(core, tx, expired);
     return runs.length;

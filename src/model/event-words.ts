@@ -4,6 +4,13 @@ import type { ScheduleEvent } from "./event.ts";
 /** A zone that this version does not know is one reason to be writing about a schedule. */
 export const localTime = (zone: string, at: number): string => formatLocal(canonicalZone(zone) ?? "UTC", at);
 
+const FAILED: Record<string, Text> = {
+  transient: text("met a passing fault", "не удалась из-за временного сбоя"),
+  no_response: text("got no answer", "осталась без ответа"),
+  timeout: text("timed out", "не уложилась в отведённое время"),
+  lost: text("was lost", "потеряна"),
+};
+
 /** A stored event in a sentence, with times in the schedule's zone. */
 export function describeEvent(event: ScheduleEvent, zone: string): Text {
   const { reason, subject, count } = event;
@@ -38,11 +45,13 @@ export function describeEvent(event: ScheduleEvent, zone: string): Text {
         "Not started: no eligible instance is scheduling.",
         "Не запущено: нет подходящего работающего экземпляра.",
       );
-    case "retry":
+    case "retry": {
+      const how = FAILED[reason ?? ""] ?? text("failed", "не удалась");
       return text(
-        `Attempt ${count} failed (${reason}). The next is at ${until}.`,
-        `Попытка ${count} не удалась (${reason}). Следующая — ${until}.`,
+        `Attempt ${count} ${how.en}. The next is at ${until}.`,
+        `Попытка ${count} ${how.ru}. Следующая — ${until}.`,
       );
+    }
     case "paused":
       return text(
         `Paused: ${subject} is unavailable. It resumes by itself.`,

@@ -2,6 +2,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { findOverdue, findStuck } from "../engine/findings.ts";
 import { can } from "../model/access.ts";
 import { DAY_MS, isoOrNull } from "../model/fields.ts";
+import { pluck } from "../model/lists.ts";
 import { hasEnded, type Run } from "../model/run.ts";
 import type { Schedule } from "../model/schedule.ts";
 import type { InstanceView } from "../model/views/cluster.ts";
@@ -46,10 +47,7 @@ const about = ({ id, definition }: Schedule): Pick<Item, "title" | "schedule_id"
 });
 
 async function ofRuns({ engine }: Context, runs: Run[], words: (run: Run, zone: string) => Text): Promise<Item[]> {
-  const schedules = await getSchedules(
-    engine.store,
-    runs.map((run) => run.schedule_id),
-  );
+  const schedules = await getSchedules(engine.store, pluck(runs, "schedule_id"));
   return runs.map((run) => {
     const { name = run.script_id, timezone = engine.settings.timezone } =
       schedules.get(run.schedule_id ?? 0)?.definition ?? {};

@@ -2,8 +2,9 @@ import type { Catalog } from "../engine/catalog.ts";
 import { can } from "../model/access.ts";
 import { iso, isoOrNull } from "../model/fields.ts";
 import { fits, type Placement, placementOf } from "../model/instance.ts";
+import { groupBy } from "../model/lists.ts";
 import { usableTiming } from "../model/plan.ts";
-import { isExecuting, type Run } from "../model/run.ts";
+import { isExecuting } from "../model/run.ts";
 import { COMMAND_FIELDS, modeOf, type Schedule, type ScheduleDefinition } from "../model/schedule.ts";
 import type { RunSummary } from "../model/views/runs.ts";
 import type { ScheduleSnapshot, ScheduleView } from "../model/views/schedules.ts";
@@ -54,8 +55,7 @@ export async function viewSchedules(context: Context, schedules: Schedule[]): Pr
   const runs = new Map(ended.map((run) => [run.id, run]));
   const others = [...last.values(), ...active.values()].flatMap((id) => (id === undefined || runs.has(id) ? [] : id));
   for (const [id, run] of await getRuns(store, others)) runs.set(id, run);
-  const recent = new Map<number | null, Run[]>();
-  for (const run of ended) if (!recent.get(run.schedule_id)?.push(run)) recent.set(run.schedule_id, [run]);
+  const recent = groupBy(ended, (run) => run.schedule_id);
 
   const now = store.clock.now();
   const summary = (id = 0): RunSummary | null => {

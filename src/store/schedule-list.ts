@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { pluck } from "../model/lists.ts";
 import type { ScheduleFilter } from "../model/requests.ts";
 import type { Schedule } from "../model/schedule.ts";
 import type { Db } from "./db.ts";
@@ -78,10 +79,7 @@ export async function listSchedules(
       .limit(page.limit + 1),
   );
   const { items, next } = pageOf(rows, page.limit, (row) => [row.position, row.id]);
-  const schedules = await getSchedules(
-    db,
-    items.map((row) => row.id),
-  );
+  const schedules = await getSchedules(db, pluck(items, "id"));
   return { items: items.flatMap((row) => schedules.get(row.id) ?? []), next };
 }
 
