@@ -12,7 +12,8 @@ import { capacityOf, limitsOf, limitsOfAll } from "./holds.ts";
 import { saveRuns } from "./save.ts";
 
 const BATCH = 1000;
-const POLL_MS = 1000;
+/** Short enough for the loop's own poll to do the looking, so that a tick doesn't wait for it. */
+const POLL_MS = 500;
 /** How long to leave runs that someone else has locked. */
 const CONTENDED_MS = 20;
 

@@ -8,7 +8,8 @@ import type { Claimant } from "./claim.ts";
 import { earliest } from "./core.ts";
 
 const HORIZON_MS = 4000;
-const LOOK_MS = 1000;
+/** A little under the loop's poll, which may come early. */
+const LOOK_MS = 900;
 /** So close to a tick, a look would only make it late. */
 const IMMINENT_MS = 200;
 const MOST_CURSORS = 200_000;

@@ -3,6 +3,14 @@ import type { Cancel } from "../model/clock.ts";
 import type { Core } from "./core.ts";
 
 const RETRY_MS = 500;
+/** Ticks fall on whole seconds. From 400 to 700 ms past one, a look around is least in their way. */
+const [QUIET_FROM_MS, QUIET_MS] = [400, 300];
+
+/** Shortens a wait of a second or more so that it ends in the quiet part of a second. */
+export function untilQuiet(now: number, ms: number): number {
+  const past = (now + ms - QUIET_FROM_MS) % 1000;
+  return ms < 1000 || past <= QUIET_MS ? ms : ms - past + QUIET_MS;
+}
 
 /** Does some work, and says when there is next some to do, if it knows. */
 type Pass = () => Promise<number | null>;
@@ -61,7 +69,8 @@ export class Loop {
       }
       const wait = due === null ? null : due - clock.now();
       if (!this.woken && (wait === null || wait > 0)) {
-        this.timers = [clock.poll(this.poll_ms(), this.wake), ...(wait === null ? [] : [clock.after(wait, this.wake)])];
+        this.timers = [clock.poll(untilQuiet(clock.now(), this.poll_ms()), this.wake)];
+        if (wait !== null) this.timers.push(clock.after(wait, this.wake));
         break;
       }
       // SQLite never waits, so without this a busy loop would starve timers and requests.
