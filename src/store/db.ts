@@ -46,6 +46,8 @@ export interface Dialect {
     counters: string;
     /** More columns for an index, where that spares a search the table. */
     covering(columns: string): string;
+    /** Ends the definition of a table that one core should read alone. */
+    oneCore: string;
   };
   prepareSchema(tx: Db): Promise<void>;
   /** Membership of a list of any length: the text before and after the one parameter that holds it. */

@@ -13,7 +13,7 @@ interface Migration {
 const MIGRATIONS: Migration[] = [
   {
     breaking: true,
-    statements: ({ schema: s, int, name, serial, counters, covering }) => `
+    statements: ({ schema: s, int, name, serial, counters, covering, oneCore }) => `
       ${counters};
       create table ${s}meta (key text primary key, value text not null);
 
@@ -32,9 +32,10 @@ const MIGRATIONS: Migration[] = [
         sort_name ${name} not null, script_id ${name} not null, kind text not null, mode text not null,
         bad_timing ${int} not null, cadence text, owner text,
         created_at ${int} not null, updated_at ${int} not null, deleted_at ${int},
-        tags text not null, search text not null, state text not null, definition text not null);
+        tags text not null, search text not null, state text not null, definition text not null) ${oneCore};
       create index schedules_name on ${s}schedules (
         sort_name, id${covering("mode, script_id, bad_timing, cadence, updated_at, tags, search")});
+      create index schedules_listed on ${s}schedules (id) where mode <> 'deleted';
       create index schedules_script on ${s}schedules (script_id, mode);
       create index schedules_owner on ${s}schedules (owner) where owner is not null;
       create index schedules_bad_timing on ${s}schedules (id) where bad_timing = 1;

@@ -25,6 +25,8 @@ export const postgres: Dialect = {
     counters: "create sequence tickwell.run_ids; create sequence tickwell.schedule_ids",
     // Its index entries have a size limit, and it reads a table quickly enough.
     covering: () => "",
+    // Starting workers costs a list more than they save, and they take cores from ticks.
+    oneCore: "with (parallel_workers = 0)",
   },
   async prepareSchema(tx) {
     // `if not exists` would ask for the right to create, even where an administrator has made the schema.

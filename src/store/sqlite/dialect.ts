@@ -20,6 +20,7 @@ export const sqlite: Dialect = {
     counters: `create table counters (name text primary key, value integer not null);
       insert into counters values ('run', 0), ('schedule', 0)`,
     covering: (columns) => `, ${columns}`,
+    oneCore: "",
   },
   async prepareSchema(tx) {
     await tx.run(sql`create table if not exists migrations (version integer primary key, breaking integer not null)`);
