@@ -1,13 +1,13 @@
 import type { Executors } from "../executors/index.ts";
 import { SCHEDULER } from "../model/access.ts";
 import { same } from "../model/change.ts";
-import { startOf } from "../model/clip.ts";
 import { chunks, pluck } from "../model/lists.ts";
 import { usableTiming } from "../model/plan.ts";
 import type { Schedule, ScheduleState } from "../model/schedule.ts";
 import { futureCursorIds, moveWake, nextWakeAfter, updateCursors, wakingCursors } from "../store/cursors.ts";
 import { getMeta, setMeta } from "../store/meta.ts";
 import { getSchedules } from "../store/schedules.ts";
+import { startOf } from "../timing/clip.ts";
 import { type QueryRow, readQueryRows, ZONE_RULES_VERSION } from "../timing/index.ts";
 import type { Core } from "./core.ts";
 import { lockSchedules, revise } from "./revise.ts";

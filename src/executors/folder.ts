@@ -1,10 +1,10 @@
 import { readdir, realpath, stat } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
-import { startOf } from "../model/clip.ts";
 import { TickwellError } from "../model/errors.ts";
 import { type Script, type ScriptOptions, scriptOptions } from "../model/script.ts";
 import { checkOptions } from "../model/script-check.ts";
 import { validate } from "../model/validate.ts";
+import { startOf } from "../timing/clip.ts";
 import { type Text, text } from "../timing/text.ts";
 import { withDeadline } from "./call.ts";
 import { messageOf } from "./outcomes.ts";

@@ -1,5 +1,5 @@
 import { MAX_ERROR_CHARS, MAX_RESULT_BYTES, type Outcome } from "../model/attempt.ts";
-import { startOf } from "../model/clip.ts";
+import { startOf } from "../timing/clip.ts";
 import { fromJson, toJson } from "./outcomes.ts";
 import type { Secrets } from "./secrets.ts";
 

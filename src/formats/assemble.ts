@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { clip } from "../model/clip.ts";
 import { type FileProblem, type FileSet, type Place, placeOf } from "../model/file.ts";
 import { scriptsUsedBy } from "../model/script.ts";
 import { findCycle } from "../model/script-check.ts";
 import { defaultSettings } from "../model/settings.ts";
+import { clip } from "../timing/clip.ts";
 import { canonicalZone, type Text, text, unknownZone } from "../timing/index.ts";
 import { draftChecker } from "./drafts.ts";
 import { about, type Line, type Reading, type ReadOptions } from "./reading.ts";

@@ -1,7 +1,7 @@
-import { clip } from "../model/clip.ts";
 import { CLEANUP } from "../model/script.ts";
 import { settingsInput } from "../model/settings.ts";
 import { validate } from "../model/validate.ts";
+import { clip } from "../timing/clip.ts";
 import { text } from "../timing/text.ts";
 import { type Entry, parseConfig, REFERENCE } from "./bgerp-config.ts";
 import { about, type ReaderContext, type Reading, suggesting } from "./reading.ts";

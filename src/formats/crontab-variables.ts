@@ -1,6 +1,6 @@
-import { clip } from "../model/clip.ts";
 import { settingsInput } from "../model/settings.ts";
 import { validate } from "../model/validate.ts";
+import { clip } from "../timing/clip.ts";
 import { type Text, text } from "../timing/text.ts";
 import { about, type Reading } from "./reading.ts";
 

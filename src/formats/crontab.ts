@@ -1,4 +1,4 @@
-import { clip } from "../model/clip.ts";
+import { clip } from "../timing/clip.ts";
 import { text } from "../timing/text.ts";
 import { hashOf, keyMaker } from "./crontab-key.ts";
 import { Variables } from "./crontab-variables.ts";

@@ -1,8 +1,8 @@
-import { clip } from "../model/clip.ts";
 import { didYouMean, type FieldError, TickwellError } from "../model/errors.ts";
 import type { FileProblem, FileSet, Format } from "../model/file.ts";
 import type { ScriptDefinition } from "../model/script.ts";
 import type { SettingsInput } from "../model/settings.ts";
+import { clip } from "../timing/clip.ts";
 import { nearest } from "../timing/nearest.ts";
 import { type Text, text } from "../timing/text.ts";
 

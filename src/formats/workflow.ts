@@ -1,6 +1,6 @@
-import { clip } from "../model/clip.ts";
 import { scriptsUsedBy } from "../model/script.ts";
 import { parseScript } from "../model/script-check.ts";
+import { clip } from "../timing/clip.ts";
 import { type MissedPolicy, maskFromRow, TimingError, text } from "../timing/index.ts";
 import { about, type Draft, type ReaderContext, type Reading, suggesting } from "./reading.ts";
 import { LIST, Steps } from "./workflow-steps.ts";

@@ -1,5 +1,5 @@
 import { parseXml, XmlElement, XmlError, XmlText } from "@rgrove/parse-xml";
-import { clip } from "../model/clip.ts";
+import { clip } from "../timing/clip.ts";
 import { type Text, text } from "../timing/text.ts";
 import { about, lineFinder, type Reading, suggesting } from "./reading.ts";
 

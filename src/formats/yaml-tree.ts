@@ -1,5 +1,5 @@
 import { EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from "js-yaml";
-import { clip } from "../model/clip.ts";
+import { clip } from "../timing/clip.ts";
 import { type Text, text } from "../timing/text.ts";
 import { lineFinder, type Reading, suggesting } from "./reading.ts";
 

@@ -1,5 +1,5 @@
+import { startOf } from "../timing/clip.ts";
 import { MAX_ERROR_CHARS, type Outcome } from "./attempt.ts";
-import { startOf } from "./clip.ts";
 import { type Failure, type RetryPolicy, retryDelay } from "./retry.ts";
 import { attemptsOf, type Hold, queuePlace, type Run, type RunDetail, type SkipReason, type Status } from "./run.ts";
 

@@ -1,11 +1,11 @@
 import { heldBy } from "../engine/holds.ts";
-import { startOf } from "../model/clip.ts";
 import { iso, isoOrNull } from "../model/fields.ts";
 import { pluck } from "../model/lists.ts";
 import { type Attempt, attemptsOf, hasEnded, type Run, runUuid } from "../model/run.ts";
 import type { Schedule } from "../model/schedule.ts";
 import type { RunSummary, RunView } from "../model/views/runs.ts";
 import { getSchedules } from "../store/schedules.ts";
+import { startOf } from "../timing/clip.ts";
 import { type Text, text } from "../timing/text.ts";
 import type { Context } from "./context.ts";
 import { missingScriptWarning } from "./missing-script.ts";

@@ -4,13 +4,13 @@ import { getNumberFromEnv } from "@opentelemetry/core";
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import type { Outcome } from "../model/attempt.ts";
-import { startOf } from "../model/clip.ts";
 import { iso } from "../model/fields.ts";
 import type { Ending } from "../model/lifecycle.ts";
 import { runUuid } from "../model/run.ts";
 import type { Settings } from "../model/settings.ts";
 import type { AttemptInfo, Signals, Tracer } from "../model/signals.ts";
 import { VERSION } from "../model/version.ts";
+import { startOf } from "../timing/clip.ts";
 import { otlpExporter } from "./exporter.ts";
 
 const FLUSH_MS = 1000;

@@ -1,3 +1,4 @@
+import { clip } from "./clip.ts";
 import { type Text, text } from "./text.ts";
 
 export class TimingError extends Error {
@@ -14,7 +15,7 @@ export class TimingError extends Error {
 
 /** A value as a message shows it: short, whatever was sent. */
 function quote(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
+  if (typeof value === "string") return JSON.stringify(clip(value));
   if (Array.isArray(value)) return value.length ? "[…]" : "[]";
   return typeof value === "object" && value !== null ? "{…}" : String(value);
 }

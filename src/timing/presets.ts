@@ -1,3 +1,4 @@
+import { startOf } from "./clip.ts";
 import { badValue, TimingError } from "./error.ts";
 import { MAX_EVERY, parseField, UNITS, type Unit } from "./field.ts";
 import { nearest } from "./nearest.ts";
@@ -145,7 +146,7 @@ export function readPreset(kind: Kind, given: unknown, zone: string): Preset {
   for (const key of values.keys()) {
     if (keys.includes(key)) continue;
     const form = text(`a key of ${kind} (${keys.join(", ")})`, `ключ для ${kind} (${keys.join(", ")})`);
-    throw badValue(`preset.${key.slice(0, 60)}`, key, form, nearest(key, keys));
+    throw badValue(`preset.${startOf(key, 60)}`, key, form, nearest(key, keys));
   }
   const preset: Preset = {};
   for (const [key, read] of Object.entries(readers)) {

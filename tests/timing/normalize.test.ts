@@ -26,6 +26,8 @@ test.each([
   ["daily", {}, {}, "preset.time", "missing"],
   ["daily", { time: "24:00" }, {}, "preset.time", '"24:00"'],
   ["daily", { tiem: "9:00" }, {}, "preset.tiem", 'Did you mean "time"'],
+  ["daily", { time: `${"9".repeat(59)}🕘` }, {}, "preset.time", '9…"'],
+  ["daily", { [`${"a".repeat(59)}🕘`]: 1 }, {}, `preset.${"a".repeat(59)}`, 'a…"'],
   ["weekly", { time: "9:00", weekdays: [] }, {}, "preset.weekdays", "[]"],
   ["monthly", { time: "9:00", days: [1, 32] }, {}, "preset.days", "got 32"],
   ["interval", { every_minutes: 1e300 }, {}, "preset.every_minutes", "1e+300"],

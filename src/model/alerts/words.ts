@@ -1,6 +1,6 @@
+import { clip } from "../../timing/clip.ts";
 import { type Language, type Text, text } from "../../timing/index.ts";
 import { plain } from "../../timing/words.ts";
-import { clip } from "../clip.ts";
 import { localTime } from "../event-words.ts";
 import { iso, type Params } from "../fields.ts";
 import { attemptsOf, type Run } from "../run.ts";

@@ -1,7 +1,7 @@
+import { clip } from "../../timing/clip.ts";
 import { type Text, text } from "../../timing/index.ts";
 import { join, plain } from "../../timing/words.ts";
 import type { Change } from "../change.ts";
-import { clip } from "../clip.ts";
 import { localTime } from "../event-words.ts";
 import { attemptsOf, type Run } from "../run.ts";
 import type { Schedule } from "../schedule.ts";
