@@ -16,6 +16,7 @@ const TONES: Partial<Record<WhyCode, Tone>> = {
   script_missing: "bad",
   no_instance: "bad",
   bad_timing: "bad",
+  database_unavailable: "bad",
   pool_full: "warn",
   breaker_open: "warn",
   clock_jumped_back: "warn",

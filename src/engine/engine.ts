@@ -3,6 +3,7 @@ import { EventEmitter } from "node:events";
 import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
 import { Executors } from "../executors/index.ts";
 import type { Clock } from "../model/clock.ts";
+import { TickwellError } from "../model/errors.ts";
 import type { Settings } from "../model/settings.ts";
 import type { Signals, Tracer } from "../model/signals.ts";
 import type { Hint } from "../store/db.ts";
@@ -26,6 +27,8 @@ import { adoptZoneRules, Timings } from "./timings.ts";
 import { clockWatcher, watch } from "./watchdog.ts";
 
 const LEAVE_MS = 10_000;
+/** A loop that fails tries again much sooner. */
+const OUTAGE_MS = 2000;
 
 /** All that happens by itself. Until it is started it only gives access to the store and the catalog. */
 export class Engine implements AttemptHost {
@@ -50,6 +53,7 @@ export class Engine implements AttemptHost {
   private checkClock = (): void => {};
   private greeted = false;
   private hurried = false;
+  private failed: { error: TickwellError; at: number } | null = null;
 
   /** A given clock stands in for the database's own. */
   static async open(settings: Settings & { database: string }, clock?: Clock): Promise<Engine> {
@@ -120,6 +124,15 @@ export class Engine implements AttemptHost {
       stop: news.wake,
     };
     store.driver.onHint((hint) => this.listeners[hint]?.());
+    this.signals.on("failure", (_, error) => {
+      if (error instanceof TickwellError && error.code === "database_unavailable")
+        this.failed = { error, at: store.clock.elapsed() };
+    });
+  }
+
+  /** What the database is failing with, if it is. With a full disk it still answers reads. */
+  get outage(): TickwellError | null {
+    return this.failed && this.store.clock.elapsed() - this.failed.at < OUTAGE_MS ? this.failed.error : null;
   }
 
   hint(hint: Hint): void {

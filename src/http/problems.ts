@@ -47,7 +47,10 @@ function refusalFor(engine: Engine, request: FastifyRequest, error: unknown): Re
     return new Refusal(
       503,
       error.code,
-      text("The database is not answering. Try again shortly.", "База данных не отвечает. Повторите чуть позже."),
+      text(
+        "The database is unavailable, and the server's log says why. Try again shortly.",
+        "База данных недоступна, причина — в журнале сервера. Повторите чуть позже.",
+      ),
     );
   if (error instanceof TickwellError) return new Refusal(STATUSES[error.kind], error.code, error.text);
   const { code, statusCode = 500, message } = error as FastifyError;

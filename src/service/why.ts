@@ -71,7 +71,7 @@ function momentOf(given: string, zone: string): Moment {
 }
 
 async function presentOf({ engine, actor }: Context, schedule: Schedule): Promise<Present> {
-  const { store, catalog, membership, pool, settings } = engine;
+  const { store, catalog, membership, pool, settings, outage } = engine;
   const { id, definition } = schedule;
   await Promise.all([catalog.refresh(), catalog.refreshLeases()]);
   const [cursors, siblings, last] = await Promise.all([
@@ -98,6 +98,8 @@ async function presentOf({ engine, actor }: Context, schedule: Schedule): Promis
     leases: fresh(catalog.leases),
     eligible: eligible.filter((lease) => isAnswering(lease, now)),
     breaker: (await listBreakers(store)).find((each) => each.opened_at !== null && targets.has(each.target)),
+    // The cause names the database's path, or its host and user.
+    outage: outage ? { cause: can(actor, "admin") ? outage.text : null } : undefined,
     may_read_scripts: can(actor, "scripts"),
   };
 }

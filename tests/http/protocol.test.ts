@@ -102,7 +102,7 @@ describe("problems", () => {
     expect(await api.outcome("GET /schedules")).toBe("503 database_unavailable");
     expect(await api.stranger.send("GET //readyz")).toMatchObject({ status: 503, body: { database: false } });
     expect((await api.stranger.send("GET /session")).body.detail).toBe(
-      "The database is not answering. Try again shortly.",
+      "The database is unavailable, and the server's log says why. Try again shortly.",
     );
     expect(await api.stranger.outcome("GET //healthz")).toBe("200");
     wire.setDown(false);

@@ -17,6 +17,31 @@ describe.each(ENGINES)("why, for now, on %s", (kind) => {
     ]);
   });
 
+  test("a database that takes no writes is named while it lasts, and its error only to an admin", async () => {
+    const s = await withJob(kind);
+    const [breaking, mending] = {
+      sqlite: ["pragma query_only = 1", "pragma query_only = 0"],
+      postgres: [
+        `create function full_disk() returns trigger language plpgsql as 'begin raise disk_full; end';
+         create trigger full_disk before insert on tickwell.live_runs execute function full_disk()`,
+        "drop function full_disk cascade",
+      ],
+    }[kind];
+    await s.clock.advance("299s");
+    await s.engine.store.connection.query(breaking, []);
+    await s.clock.advance("1s");
+    const effect =
+      "database_unavailable: This instance can't write to its database, so it starts nothing. Check the disk and the database; scheduling resumes by itself.";
+    expect(await why({ ...s, ...s.as("view") })).toEqual([effect]);
+    expect(await why(s)).toEqual([expect.stringMatching(/by itself\. Can't use .*(readonly database|disk_full)$/)]);
+
+    await s.engine.store.connection.query(mending, []);
+    await s.clock.advance("3s");
+    expect(await s.outline()).toEqual(["11:05:00 success"]);
+    expect(await why(s)).toEqual([expect.stringMatching(/^ok: /)]);
+    s.failures.length = 0;
+  });
+
   test("a long error is never cut in the middle of a character", async () => {
     // After "Error: ", every even offset falls inside an emoji.
     const s = await withJob(kind, {}, { run: () => Promise.reject(new Error("🔥".repeat(300))) });

@@ -11,6 +11,7 @@ const WHY_CODES = [
   "pool_full",
   "breaker_open",
   "bad_timing",
+  "database_unavailable",
   "clock_jumped_back",
   "finished",
   "no_ticks",

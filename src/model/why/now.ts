@@ -28,6 +28,8 @@ export interface Present {
   eligible: Lease[];
   /** The open breaker that it would meet. */
   breaker?: Breaker;
+  /** Set while this instance's writes fail: the error, or nothing for those who may not read it. */
+  outage?: { cause: Text | null };
   /** A database's error may quote the query. */
   may_read_scripts: boolean;
 }
@@ -47,7 +49,18 @@ export function whyNow(facts: Present): Reason[] {
 
 /** What keeps its runs from starting, whatever its timing says. */
 export function obstacles(facts: Present): Reason[] {
-  return [unserved(facts), badTiming(facts), breakerOpen(facts), noRoom(facts)].filter((each) => each !== null);
+  return [unwritable(facts) ?? unserved(facts), badTiming(facts), breakerOpen(facts), noRoom(facts)].filter(
+    (each) => each !== null,
+  );
+}
+
+function unwritable({ outage }: Present): Reason | null {
+  if (!outage) return null;
+  const effect = text(
+    "This instance can't write to its database, so it starts nothing. Check the disk and the database; scheduling resumes by itself.",
+    "Этот экземпляр не может писать в базу данных и поэтому ничего не запускает. Проверьте диск и базу; работа возобновится сама.",
+  );
+  return { code: "database_unavailable", text: sentences(effect, outage.cause) };
 }
 
 export const scriptMissing = (missing: Text): Text =>
