@@ -1,4 +1,5 @@
 import { MAX_ERROR_CHARS, MAX_RESULT_BYTES, type Outcome } from "../model/attempt.ts";
+import type { Report } from "../model/run.ts";
 import { startOf } from "../timing/clip.ts";
 import { fromJson, toJson } from "./outcomes.ts";
 import type { Secrets } from "./secrets.ts";
@@ -36,12 +37,24 @@ function presentResult(value: unknown, secrets: Secrets): unknown {
   return { truncated: true, preview: fitText(typeof result === "string" ? result : JSON.stringify(result)) };
 }
 
+const presentWords = (text: string, secrets: Secrets): string => cut(secrets.mask(text), MAX_ERROR_CHARS);
+
 /** An outcome that is fit to store: masked first and cut afterwards, so that no cut leaves half a secret. */
 export function present(outcome: Outcome, secrets: Secrets): Outcome {
   if (outcome.status === "paused") return outcome;
-  const words = (text: string): string => cut(secrets.mask(text), MAX_ERROR_CHARS);
+  const words = (text: string): string => presentWords(text, secrets);
   if (outcome.status === "skipped") return { ...outcome, message: outcome.message && words(outcome.message) };
   const shown = outcome.status === "error" ? { ...outcome, error: words(outcome.error) } : { ...outcome };
   if (shown.result !== undefined) shown.result = presentResult(shown.result, secrets);
   return shown;
 }
+
+/** The same for a service's report. Many serializers write null for what is absent. */
+export const presentReport = (
+  { status, message, result }: Omit<Report, "message"> & { message?: string | null },
+  secrets: Secrets,
+): Report => ({
+  status,
+  message: message ? presentWords(message, secrets) : undefined,
+  result: presentResult(result ?? undefined, secrets),
+});

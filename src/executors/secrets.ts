@@ -6,6 +6,8 @@ import { Refusal } from "./outcomes.ts";
 const MASK = "***";
 /** A shorter piece of a secret would match ordinary text, and gives little away. */
 const MIN_FRAGMENT = 6;
+/** `secrets.NAME` or `secrets["NAME"]`, as it looks inside JSON. */
+const NAMED = /secrets(?:\.(\w+)|\[ *(?:\\"|')(\w[\w.-]*))/g;
 
 export const escapeXml = (value: string): string =>
   value.replace(/[<>&"']/g, (sign) => `&${{ "<": "lt", ">": "gt", "&": "amp", '"': "quot" }[sign] ?? "apos"};`);
@@ -59,6 +61,16 @@ export class Secrets {
       this.hidePassword(url);
     }
     return value;
+  }
+
+  /** For what arrives after the attempt that read them: hides each secret that a definition names and this process has. */
+  hideNamedIn(definition: unknown): void {
+    for (const [, field, key] of (JSON.stringify(definition) ?? "").matchAll(NAMED))
+      try {
+        this.read(field ?? key ?? "");
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+      }
   }
 
   #readFile(name: string): string {

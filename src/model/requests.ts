@@ -1,12 +1,9 @@
 import { z } from "zod";
-import { text } from "../timing/text.ts";
-import { MAX_RESULT_BYTES } from "./attempt.ts";
 import { CHANGE_ENTITIES } from "./change.ts";
-import { instant, jsonBytes, params, shortText } from "./fields.ts";
+import { instant, params, shortText } from "./fields.ts";
 import { FORMATS } from "./file.ts";
 import { ENDED_STATUSES, STATUSES } from "./run.ts";
 import { scheduleInput, timingFields } from "./schedule-input.ts";
-import { saying } from "./validate.ts";
 
 // What people and programs send. Filters also take the text that a query string brings.
 
@@ -105,14 +102,8 @@ export const logQuery = z.strictObject({
 
 export const reportRequest = z.strictObject({
   status: shortText,
-  message: z.string().max(100_000).optional(),
-  result: z
-    .unknown()
-    .refine(
-      (value) => jsonBytes(value) <= MAX_RESULT_BYTES,
-      saying(text("A result is limited to 64 KiB.", "Размер результата ограничен 64 КиБ.")),
-    )
-    .optional(),
+  message: z.string().nullish(),
+  result: z.unknown().optional(),
 });
 
 export const changeQuery = z.strictObject({

@@ -2,6 +2,8 @@ import type { z } from "zod";
 import { rulesFor } from "../engine/rules.ts";
 import { saveEvents, saveOutcomes } from "../engine/save.ts";
 import { attemptOfToken } from "../engine/status-token.ts";
+import { presentReport } from "../executors/results.ts";
+import { Secrets } from "../executors/secrets.ts";
 import { conflict, TickwellError } from "../model/errors.ts";
 import { applyReport } from "../model/report.ts";
 import { type Reference, reportRequest } from "../model/requests.ts";
@@ -13,6 +15,7 @@ import { getSchedules } from "../store/schedules.ts";
 import { text } from "../timing/text.ts";
 import type { Context } from "./context.ts";
 import { findRun } from "./find.ts";
+import { scriptsBehind } from "./guards.ts";
 import { withPlacement } from "./runs.ts";
 
 /** What a called service posts to its status URL. The attempt's token is all the permission that it needs. */
@@ -31,7 +34,7 @@ export async function reportStatus(
       "unauthorized",
       text("This token is not good for this run.", "Токен не подходит к этому запуску."),
     );
-  const report = validate(reportRequest, input);
+  const given = validate(reportRequest, input);
   await catalog.refresh();
 
   return store.transaction(async (tx) => {
@@ -48,6 +51,12 @@ export async function reportStatus(
         text("The run has just changed. Try again.", "Запуск только что изменился. Повторите запрос."),
       );
 
+    // A service may quote what it was sent.
+    const secrets = new Secrets(engine.settings.secrets_dir);
+    secrets.hide(token);
+    secrets.hideNamedIn(schedule?.definition.env);
+    for (const each of scriptsBehind(catalog, run.script_id)) secrets.hideNamedIn(catalog.script(each));
+    const report = presentReport(given, secrets);
     const after = applyReport(run, attempt, report, rulesFor(engine, run, schedule), tx.now);
     if (after && after.status !== run.status) await saveOutcomes(engine, tx, [after]);
     else if (live) await updateLiveRuns(tx, [after ?? run]);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { reportStatus } from "../../src/service/status-reports.ts";
+import { setEnv } from "../executors/harness.ts";
 import { ENGINES } from "../support/databases.ts";
 import { startHttp } from "../support/http.ts";
 import { openScheduler } from "../support/scheduler.ts";
@@ -87,6 +88,18 @@ describe.each(ENGINES)("status reported later on %s", (kind) => {
       failure_class: null,
       attempts: [{ status: "success" }],
     });
+  });
+
+  test("a report is masked and capped like any outcome, and may have nulls", async () => {
+    setEnv({ TICKWELL_SECRET_A: "first-secret", "TICKWELL_SECRET_b-c": "second-secret" });
+    const headers = { a: "${{ secrets.A }}", b: '${{ secrets["b-c"] }}' };
+    const { s, service, report } = await calling({ headers, description: "Not secrets.UNSET" });
+    await s.clock.settle();
+    const token = service.requests[0].headers["tickwell-status-token"];
+    await report({ status: "error", message: `Bad key first-secret, ${token}`, result: { key: "second-secret" } });
+    expect(await s.runs.get(1)).toMatchObject({ error: "Bad key ***, ***", result: { key: "***" } });
+    await report({ status: "success", message: null, result: "x".repeat(70_000) });
+    expect(await s.runs.get(1)).toMatchObject({ status: "success", result: { truncated: true } });
   });
 
   test("a report on a cancelled run changes nothing", async () => {
