@@ -59,6 +59,15 @@ test("every way to fail ends that attempt only", async () => {
   expect(await by("fine")).toMatchObject({ status: "success", result: "fine" });
 });
 
+test("the JSON Schema in a stored module's source checks its params, and fills in defaults", async () => {
+  const { run } = setup();
+  const script = module(`import { defineScript } from "tickwell";
+    const params = { type: "object", required: ["user"], properties: { days: { default: 3 } } };
+    export default defineScript({ params, run: ({ params }) => params });`);
+  expect(await run(script)).toMatchObject(failure("permanent", "params.user: Is required."));
+  expect((await run(script, { params: { user: 7 } })).result).toEqual({ user: 7, days: 3 });
+});
+
 const SPIN = "for (const end = Date.now() + 1e5; Date.now() < end; );";
 
 test.each([

@@ -1,5 +1,5 @@
 import { format } from "node:util";
-import { outcomeOf, toJson } from "../outcomes.ts";
+import { messageOf, outcomeOf, Refusal, toJson } from "../outcomes.ts";
 import { isStale, loadModule } from "./modules.ts";
 import { type Answer, MAX_RAW_BYTES, type Task, type WorkerReply } from "./protocol.ts";
 
@@ -31,9 +31,20 @@ async function perform(task: Task): Promise<Answer | "stale"> {
     throw error;
   });
   if (task.type === "describe") return { ...success(options), spent: true };
+  let { params } = task.context;
+  // The server never loads a stored module, so it doesn't know the schema in its source.
+  if (options.params && "source" in task.module) {
+    const { checkParams } = await import("../../model/params-check.ts");
+    try {
+      params = checkParams(options.params, params);
+    } catch (error) {
+      throw new Refusal(messageOf(error));
+    }
+  }
   return success(
     await run({
       ...task.context,
+      params,
       log: (...values) => void process.stdout.write(`${format(...values)}\n`),
       get signal() {
         return stopSignal();
