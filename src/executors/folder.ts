@@ -1,4 +1,4 @@
-import { readdir, realpath, stat } from "node:fs/promises";
+import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import { TickwellError } from "../model/errors.ts";
 import { type Script, type ScriptOptions, scriptOptions } from "../model/script.ts";
@@ -26,6 +26,7 @@ export interface ScriptsFolder {
 export type Description = { options: ScriptOptions } | { problem: Text };
 
 const MODULE = /\.(ts|mts|js|mjs|cjs)$/;
+const EXPORTS = /\bexport\s+default\b|\bas\s+default\b|\bmodule\.exports\b|\bexports\.default\b/;
 /** Helpers, hidden files, type declarations, and what editors leave behind. */
 const LEFT_OUT = /^[._#]|^node_modules$|\.d\.m?ts$|~$/;
 const LOAD_SECONDS = 30;
@@ -51,6 +52,15 @@ export async function describeModule(runner: Runner, path: string, folder: strin
       return { problem: error.text };
     }
   });
+}
+
+/** An executable with `#!` and no export does its work as it loads, so it must not be loaded to be described. */
+async function isProgram(path: string): Promise<boolean> {
+  if (!MODULE.test(path)) return true;
+  const source = await stat(path)
+    .then(({ mode }) => (mode & 0o111 ? readFile(path, "utf8") : ""))
+    .catch(() => "");
+  return source.startsWith("#!") && !EXPORTS.test(source);
 }
 
 /** Modules and executables, in name order. Links are followed, except round in a circle. */
@@ -112,7 +122,8 @@ export async function readFolder(
 
   const turns = new Turns(LOADS_AT_ONCE);
   const read = async ([id, path]: [string, string]): Promise<ScriptsFolder["scripts"][number]> => {
-    if (!MODULE.test(path)) return { id, type: "shell", command: [path], cwd: dirname(folder), source_file: path };
+    if (await turns.take(() => isProgram(path)))
+      return { id, type: "shell", command: [path], cwd: dirname(folder), source_file: path };
     const description = await turns.take(() => describe(path, folder));
     if ("problem" in description) problems.push({ file: path, text: description.problem });
     return {

@@ -1,4 +1,4 @@
-import { symlinkSync } from "node:fs";
+import { chmodSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
@@ -118,6 +118,18 @@ test("a folder's modules and executables are found, described and run", async ()
   expect(await runScript({ ...byId.plain })).toMatchObject({ status: "skipped" });
   expect((await runScript({ ...byId.old })).result).toBe("common");
   expect((await runScript({ ...byId.backup })).log).toBe(`${root}\n`);
+});
+
+test("an executable Node program is a command, and reading the folder doesn't run it", async () => {
+  const { root, folder, read, runScript } = await folderWith({
+    "program.cjs": `#!${process.execPath}\nrequire("node:fs").appendFileSync("ran", "x")`,
+    "both.mjs": "#!/usr/bin/env node\nexport default () => 1",
+  });
+  for (const name of ["program.cjs", "both.mjs"]) chmodSync(join(folder, name), 0o755);
+  const { byId, problems } = await read();
+  expect([byId.program.type, byId.both.type, problems]).toEqual(["shell", "module", []]);
+  expect(await runScript(byId.program)).toMatchObject({ status: "success" });
+  expect(readFileSync(join(root, "ran"), "utf8")).toBe("x");
 });
 
 test("broken modules stay listed, and duplicates name both files", async () => {
