@@ -20,7 +20,7 @@ import { Templates } from "./templates.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 30;
 const EXCERPT_CHARS = 500;
-const SOAP_FAULT = /<([\w.-]+:)?Body\b[^<>]*>\s*<([\w.-]+:)?Fault[\s/>]/;
+const SOAP_FAULT = /<([\w.-]+:)?Body\b[^<>]*>\s*(?:<!--(?:-?[^-])*-->\s*)*<([\w.-]+:)?Fault[\s/>]/;
 const SOAP_REASON = /<(?:[\w.-]+:)?(?:faultstring|Text)\b[^<>]*>(?:<!\[CDATA\[)?([^<]*?)(?:\]\]>)?</;
 
 function classOf(status: number): FailureClass {

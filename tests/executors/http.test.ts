@@ -113,6 +113,8 @@ test("a redirect is named, not followed", async () => {
 test.each([200, 500])("a SOAP fault with HTTP %d is unknown", async (status) => {
   const fault = "<s:Envelope><s:Body>\n<s:Fault><faultstring>No account</faultstring></s:Fault></s:Body></s:Envelope>";
   expect(await answered(status, fault)).toMatchObject(failure("unknown", "No account"));
+  const commented = fault.replace("\n", "<!-- node-2 -->\n<!---->");
+  expect(await answered(status, commented)).toMatchObject(failure("unknown", "No account"));
 });
 
 test("expect judges a 2xx, and async leaves it awaiting", async () => {
