@@ -64,8 +64,19 @@ export function engineFor({ connections, language, ...given }: SchedulerOptions,
   return openEngine(resolveSettings({ http: false, log_level: "warn" }, given), open);
 }
 
+const isStopped = (): Error => conflict("stopped", text("The scheduler has been stopped.", "Планировщик остановлен."));
+
 export function schedulerOn(engine: Engine, { connections = {}, language = "en" }: SchedulerOptions): Scheduler {
-  const context: Context = { engine, actor: LIBRARY, language };
+  // Functions that finish during a stop may still use the scheduler.
+  let closed = false;
+  const context: Context = {
+    get engine() {
+      if (closed) throw isStopped();
+      return engine;
+    },
+    actor: LIBRARY,
+    language,
+  };
   engine.catalog.connections = connections;
   const servers: Promise<{ close(): Promise<void> } | null>[] = [];
   let stopped: Promise<void> | undefined;
@@ -74,11 +85,11 @@ export function schedulerOn(engine: Engine, { connections = {}, language = "en" 
     script: (id: string, script: unknown) => register(engine, id, script),
     schedule: oneOrMany((inputs: Keyed[]) => upsertSchedules(context, inputs)),
     enqueue: oneOrMany((inputs: EnqueueInput[]) => enqueueRuns(context, inputs)),
-    start: () => engine.start(),
+    start: () => (stopped ? Promise.reject(isStopped()) : engine.start()),
     async listen({ token, ...address }) {
       const { host = engine.settings.host, port = engine.settings.port } = validate(settingsInput, address);
       const { listen } = await import("../http/server.ts");
-      if (stopped) throw conflict("stopped", text("The scheduler has been stopped.", "Планировщик остановлен."));
+      if (stopped) throw isStopped();
       const opening = listen(engine, { host, port, admin_token: token });
       servers.push(opening.catch(() => null));
       const server = await opening;
@@ -88,7 +99,10 @@ export function schedulerOn(engine: Engine, { connections = {}, language = "en" 
     },
     stop() {
       // Called services still report their status while running work finishes.
-      stopped ??= engine.stop().finally(() => Promise.all(servers.map(async (server) => (await server)?.close())));
+      stopped ??= engine.stop().finally(() => {
+        closed = true;
+        return Promise.all(servers.map(async (server) => (await server)?.close()));
+      });
       return stopped;
     },
   };

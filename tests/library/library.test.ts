@@ -52,6 +52,14 @@ describe.each(ENGINES)("the library on %s", (kind) => {
     expect((await s.runs.get(1)).result).toEqual({ user: 7, days: 3 });
   });
 
+  test("a stopped scheduler says so, and doesn't pretend to start", async () => {
+    const s = await openScheduler(kind);
+    await s.start();
+    await s.stop();
+    for (const call of [s.start, s.schedules.list, () => s.enqueue({ script_id: "job" })])
+      await expect(call()).rejects.toMatchObject({ code: "stopped" });
+  });
+
   test("a program loads no HTTP server, gets no signal handler, runs on the real clock, and exits once stopped", async () => {
     const program = `
       import { createRequire } from "node:module";
