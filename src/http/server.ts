@@ -78,7 +78,7 @@ async function build(engine: Engine, streams: Streams, options: ServerOptions): 
     requestTimeout: 120_000,
     trustProxy: trustedProxies(engine.settings.trust_proxy),
     // Node's limit on a request's head bounds a path already; the operations refuse a long name in their own words.
-    routerOptions: { maxParamLength: 2 ** 16 },
+    routerOptions: { maxParamLength: 2 ** 16, ignoreTrailingSlash: true },
     // A proxy may strip the sub-path or leave it on.
     rewriteUrl: ({ url = "/" }) =>
       base && url.startsWith(base) && /^([/?]|$)/.test(url.slice(base.length))

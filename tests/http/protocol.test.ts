@@ -47,6 +47,13 @@ test("the preview route gives every known timing its ticks", async () => {
   }
 });
 
+test("a slash at the end of a path changes nothing", async () => {
+  const { outcome } = await openApi("sqlite");
+  expect(await outcome("POST /schedules/", JOB)).toBe("201");
+  for (const path of ["/schedules/", "/schedules/job/", "/runs/?limit=1", "/scripts/", "/scripts/tickwell/cleanup"])
+    expect(await outcome(`GET ${path}`), path).toBe("200");
+});
+
 describe("problems", () => {
   test("name the field, in the language asked for", async () => {
     const api = await openApi("sqlite");
