@@ -15,6 +15,7 @@ export interface Breaker {
 }
 
 const DEFAULTS = { failures: 5, cooldown_seconds: 30, max_cooldown_seconds: 600 };
+const UNWANTED_MS = 3_600_000;
 
 export const healthy = (target: string): Breaker => ({
   target,
@@ -29,6 +30,10 @@ export const healthy = (target: string): Breaker => ({
 /** Whether it is time to pick a run as the probe. One that was cancelled or lost is no longer `probing`. */
 export const wantsProbe = (breaker: Breaker, probing: boolean, now: number): boolean =>
   breaker.probe_at !== null && breaker.probe_at <= now && !probing;
+
+/** Open, and still in someone's way. Only a call closes a breaker, and none comes once a mistyped address is mended. */
+export const isBlocking = ({ probe_at }: Breaker, now: number): boolean =>
+  probe_at !== null && now < probe_at + UNWANTED_MS;
 
 /** The breaker after a call by run `run_id`. */
 export function afterCall(

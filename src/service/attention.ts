@@ -1,6 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { findOverdue, findStuck } from "../engine/findings.ts";
 import { can } from "../model/access.ts";
+import { isBlocking } from "../model/breaker.ts";
 import { DAY_MS, isoOrNull } from "../model/fields.ts";
 import { pluck } from "../model/lists.ts";
 import { hasEnded, type Run } from "../model/run.ts";
@@ -114,7 +115,7 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
   breaker_open: async ({ engine: { store, settings } }) =>
     all(
       (await listBreakers(store))
-        .filter((each) => each.opened_at !== null)
+        .filter((each) => isBlocking(each, store.clock.now()))
         .map((each) => ({
           title: each.target,
           text: unavailableTarget(each, settings.timezone),

@@ -7,6 +7,7 @@ import { validate } from "../model/validate.ts";
 import type { BreakerView, InstanceView } from "../model/views/cluster.ts";
 import type { List } from "../model/views/common.ts";
 import * as breakers from "../store/breakers.ts";
+import { getLiveRuns } from "../store/live-runs.ts";
 import { text } from "../timing/text.ts";
 import type { Context } from "./context.ts";
 import { slicePage } from "./paging.ts";
@@ -67,10 +68,17 @@ export async function listBreakers(
   query: z.input<typeof pageQuery> = {},
 ): Promise<List<BreakerView>> {
   need(context.actor, "view");
-  const views = (await breakers.listBreakers(context.engine.store)).map(
+  const { store } = context.engine;
+  const failing = await breakers.listBreakers(store);
+  // A probe that was cancelled, or called another address, leaves its id behind.
+  const probes = await getLiveRuns(
+    store,
+    failing.flatMap((breaker) => breaker.probe_run_id ?? []),
+  );
+  const views = failing.map(
     ({ target, failures, opened_at, probe_at, probe_run_id }): BreakerView => ({
       target,
-      state: opened_at === null ? "closed" : probe_run_id === null ? "open" : "probing",
+      state: opened_at === null ? "closed" : probes.some((run) => run.id === probe_run_id) ? "probing" : "open",
       failures,
       opened_at: isoOrNull(opened_at),
       probe_at: isoOrNull(probe_at),

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "../engine/engine.ts";
 import { need } from "../model/access.ts";
+import { isBlocking } from "../model/breaker.ts";
 import { listBreakers } from "../store/breakers.ts";
 import { nextTickAfter } from "../store/cursors.ts";
 import { activeScriptIds, queueDepth } from "../store/gauges.ts";
@@ -19,7 +20,7 @@ async function readCluster({ store }: Engine): Promise<Readings> {
     listBreakers(store),
     nextTickAfter(store, 0),
   ]);
-  const breakers_open = breakers.filter((breaker) => breaker.opened_at !== null).length;
+  const breakers_open = breakers.filter((breaker) => isBlocking(breaker, now)).length;
   const oldest_due_tick_age_seconds = Math.max(0, now - (first_tick ?? now)) / 1000;
   return { scripts, gauges: { database_up: 1, queue_depth, breakers_open, oldest_due_tick_age_seconds } };
 }

@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Engine } from "../engine/engine.ts";
 import { heldBy } from "../engine/holds.ts";
 import { can, need } from "../model/access.ts";
+import { isBlocking } from "../model/breaker.ts";
 import type { Change } from "../model/change.ts";
 import type { Cursor } from "../model/cursor.ts";
 import { instant, isoOrNull } from "../model/fields.ts";
@@ -97,9 +98,9 @@ async function presentOf({ engine, actor }: Context, schedule: Schedule): Promis
     missing: missingScriptWarning(catalog, definition.script_id),
     leases: fresh(catalog.leases),
     eligible: eligible.filter((lease) => isAnswering(lease, now)),
-    breaker: (await listBreakers(store)).find((each) => each.opened_at !== null && targets.has(each.target)),
     // The cause names the database's path, or its host and user.
     outage: outage ? { cause: can(actor, "admin") ? outage.text : null } : undefined,
+    breaker: (await listBreakers(store)).find((each) => isBlocking(each, now) && targets.has(each.target)),
     may_read_scripts: can(actor, "scripts"),
   };
 }

@@ -43,6 +43,19 @@ describe.each(ENGINES)("the circuit breaker on %s", (kind) => {
     expect((await s.breakers.list()).items[0].probe_at).toBe("2027-01-15T11:35:30.000Z");
   });
 
+  test("once a mistyped address is mended, its runs go on and its breaker stops asking for attention", async () => {
+    const { s, rest } = await tripped(`http://127.0.0.1:${await freePort()}`);
+    const troubles = async () => (await s.overview()).attention.items.map((item) => item.kind);
+    await s.clock.advance("2h");
+    expect(await troubles()).toContain("breaker_open");
+    await s.scripts.update("call", { url: (await startHttp()).url });
+    await s.clock.advance("15m");
+    expect(await rest()).toEqual(["success 1", "success 1", "success 1"]);
+    expect((await s.breakers.list()).items).toMatchObject([{ state: "open" }]);
+    await s.clock.advance("1h");
+    expect(await troubles()).not.toContain("breaker_open");
+  });
+
   test("a cancelled probe is replaced", async () => {
     let answer = (response) => response.writeHead(503).end();
     const service = await startHttp((response) => answer(response));
