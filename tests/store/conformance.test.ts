@@ -226,6 +226,11 @@ describe("opening", () => {
   });
 });
 
+test("a PostgreSQL database that can't hold all text is refused", async () => {
+  const database = await freshDatabase("postgres", "template template0 encoding 'WIN1251' locale 'C'");
+  await expect(openStore(database)).rejects.toThrow(/encoding is WIN1251.*UTF8/);
+});
+
 test("a run's UUID is a valid version 7 that leads back to it", () => {
   const uuid = runUuid({ id: 2 ** 40 + 5, salt: 2 ** 26 - 1, created_at: Date.UTC(2027, 0, 1) });
   expect(uuid).toMatch(/^[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/);

@@ -22,11 +22,11 @@ export async function queryPostgres(url: string, sql: string, values?: unknown[]
 }
 
 /** The `database` setting for an empty database, removed when the test ends. */
-export async function freshDatabase(engine: Engine): Promise<string> {
+export async function freshDatabase(engine: Engine, options = ""): Promise<string> {
   if (engine === "sqlite") return join(scratch(), "tickwell.db");
   const server = inject("postgres");
   const name = `test_${randomBytes(8).toString("hex")}`;
-  await queryPostgres(server, `create database ${name}`);
+  await queryPostgres(server, `create database ${name} ${options}`);
   onTestFinished(async () => void (await queryPostgres(server, `drop database ${name} with (force)`)));
   return Object.assign(new URL(server), { pathname: `/${name}` }).href;
 }

@@ -1,4 +1,6 @@
 import { DummyDriver, Kysely, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from "kysely";
+import { unavailable } from "../../model/errors.ts";
+import { text } from "../../timing/text.ts";
 import type { Dialect } from "../db.ts";
 import type { Tables } from "../tables.ts";
 import { arrayOf, typeOf } from "./arrays.ts";
@@ -31,9 +33,19 @@ export const postgres: Dialect = {
   async prepareSchema(tx) {
     // `if not exists` would ask for the right to create, even where an administrator has made the schema.
     const found = await tx.one(
-      sql<{ schema: unknown; table: unknown }>`
-        select to_regnamespace('tickwell') as schema, to_regclass('tickwell.migrations') as table`,
+      sql<{ schema: unknown; table: unknown; encoding: string }>`
+        select to_regnamespace('tickwell') as schema, to_regclass('tickwell.migrations') as table,
+          current_setting('server_encoding') as encoding`,
     );
+    // One character that the database refuses would keep a run's result from ever being stored.
+    if (found && !["UTF8", "SQL_ASCII"].includes(found.encoding))
+      throw unavailable(
+        "database_unavailable",
+        text(
+          `The database's encoding is ${found.encoding}, which can't hold all text. Create one with ENCODING 'UTF8'.`,
+          `Кодировка базы данных ${found.encoding} вмещает не любой текст. Создайте базу с ENCODING 'UTF8'.`,
+        ),
+      );
     if (!found?.schema) await tx.run(sql`create schema tickwell`);
     if (!found?.table)
       await tx.run(
