@@ -18,7 +18,7 @@ export const label = shortText.refine(
   saying(text("A label has no spaces or commas.", "Метка не может содержать пробелы и запятые.")),
 );
 
-export const jsonBytes = (value: unknown): number => new TextEncoder().encode(JSON.stringify(value)).length;
+const jsonBytes = (value: unknown): number => new TextEncoder().encode(JSON.stringify(value)).length;
 
 export const dateAsText = (value: string | Date): string => (value instanceof Date ? value.toJSON() : value);
 
