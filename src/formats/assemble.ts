@@ -7,6 +7,7 @@ import { defaultSettings } from "../model/settings.ts";
 import { clip } from "../timing/clip.ts";
 import { canonicalZone, type Text, text, unknownZone } from "../timing/index.ts";
 import { draftChecker } from "./drafts.ts";
+import { optionName } from "./option-names.ts";
 import { about, type Line, type Reading, type ReadOptions } from "./reading.ts";
 
 type Contents = Omit<FileSet, "files" | "digests" | "folders">;
@@ -40,7 +41,7 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
 
       const zone = zoneOf(reading);
       const timezone = canonicalZone(zone) ?? reading.abandon(null, unknownZone(zone).text);
-      if (format !== "yaml") reading.warn(null, migrationNotice(timezone));
+      if (format !== "yaml") reading.warn(null, migrationNotice(timezone, optionName(reading, "--timezone")));
       const check = draftChecker(reading, { now: options.now, anchor: options.anchor, timezone, max_jitter_seconds });
       for (const [index, draft] of drafts.entries()) {
         const schedule = check(draft);
@@ -130,8 +131,8 @@ function cycles(scripts: Contents["scripts"]): FileProblem[] {
   return problems;
 }
 
-const migrationNotice = (zone: string): Text =>
+const migrationNotice = (zone: string, option: Text): Text =>
   text(
-    `Times are read in ${zone} (--timezone changes that). Stop the old scheduler, or its jobs will run twice.`,
-    `Время читается в поясе ${zone} (меняется через --timezone). Остановите прежний планировщик, иначе задачи выполнятся дважды.`,
+    `Times are read in ${zone} (${option.en} changes that). Stop the old scheduler, or its jobs will run twice.`,
+    `Время читается в поясе ${zone} (меняется через ${option.ru}). Остановите прежний планировщик, иначе задачи выполнятся дважды.`,
   );

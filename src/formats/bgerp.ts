@@ -4,6 +4,7 @@ import { validate } from "../model/validate.ts";
 import { clip } from "../timing/clip.ts";
 import { text } from "../timing/text.ts";
 import { type Entry, parseConfig, REFERENCE } from "./bgerp-config.ts";
+import { optionName } from "./option-names.ts";
 import { about, type ReaderContext, type Reading, suggesting } from "./reading.ts";
 
 const TASK = /^scheduler\.task\.([^.]+)\.(.+)$/s;
@@ -54,11 +55,12 @@ export function readBgerp(content: string, reading: Reading, { fallback_script }
   }
   if (classes.size === 0 || fallback_script) return;
   const list = clip([...classes].join(", "), 2000);
+  const option = optionName(reading, "--fallback-script");
   reading.warn(
     null,
     text(
-      `Java is not run. Give each class a script with its name as the id, or use --fallback-script: ${list}.`,
-      `Java не выполняется. Создайте для каждого класса скрипт с таким же идентификатором или укажите --fallback-script: ${list}.`,
+      `Java is not run. Give each class a script with its name as the id, or use ${option.en}: ${list}.`,
+      `Java не выполняется. Создайте для каждого класса скрипт с таким же идентификатором или используйте ${option.ru}: ${list}.`,
     ),
   );
 }

@@ -2,6 +2,7 @@ import { clip } from "../timing/clip.ts";
 import { text } from "../timing/text.ts";
 import { hashOf, keyMaker } from "./crontab-key.ts";
 import { Variables } from "./crontab-variables.ts";
+import { formatOption, optionName } from "./option-names.ts";
 import { type Draft, type ReaderContext, type Reading, suggesting } from "./reading.ts";
 
 const JOB = /^(-?)(@\S*|[\d*~?]\S*(?:\s+\S+){4})(?:\s+(.*))?$/s;
@@ -97,11 +98,13 @@ function splitJob(
 
   const system = reading.format === "system-crontab";
   const [, user, tail = ""] = system ? (/^(\S*)\s*(.*)$/s.exec(rest) ?? []) : [rest, undefined, rest];
-  if (user && (tail === "" || !/^[\p{L}\p{N}_][\p{L}\p{N}_.@\\$-]*$/u.test(user)))
+  if (user && (tail === "" || !/^[\p{L}\p{N}_][\p{L}\p{N}_.@\\$-]*$/u.test(user))) {
+    const plain = formatOption(reading, "crontab");
     return refuse(
-      "Expected a user's name and then a command. If the file has no user column, use --format crontab.",
-      "Ожидается имя пользователя, затем команда. Если столбца с пользователем нет, укажите --format crontab.",
+      `Expected a user's name and then a command. If the file has no user column, use ${plain.en}.`,
+      `Ожидается имя пользователя, затем команда. Если столбца с пользователем нет, укажите ${plain.ru}.`,
     );
+  }
   const command = tail.replace(/^-n\s+/, "");
   if (command === "")
     return refuse("Expected a command after the five time fields.", "После пяти полей времени ожидается команда.");
@@ -155,9 +158,10 @@ function checkUsers(reading: Reading, { format, user, users }: ReaderContext): v
   const firstWord = ({ input }: Draft): string => /^(\S+)\s+[^\s<>|&;-]/.exec(String(input.command))?.[1] ?? "";
   const usual = drafts.find((draft) => USUAL_USERS.has(firstWord(draft)));
   const all = drafts.map(firstWord).every((name) => USUAL_USERS.has(name) || users?.has(name));
+  const [system, plain] = [formatOption(reading, "system-crontab"), formatOption(reading, "crontab")];
   const advice = text(
-    "If that is a user column, use --format system-crontab; if not, --format crontab.",
-    "Если это столбец пользователя, укажите --format system-crontab, иначе --format crontab.",
+    `If that is a user column, use ${system.en}; if not, ${plain.en}.`,
+    `Если это столбец пользователя, укажите ${system.ru}, иначе ${plain.ru}.`,
   );
   if (format === undefined && all)
     reading.error(
@@ -175,12 +179,13 @@ function checkUsers(reading: Reading, { format, user, users }: ReaderContext): v
         `Команда начинается с имени пользователя. ${advice.ru}`,
       ),
     );
+  const option = optionName(reading, "--user");
   if (user === undefined && process.getuid?.() === 0)
     reading.warn(
       null,
       text(
-        "These jobs will run as root. --user names another user.",
-        "Эти задачи будут выполняться от имени root. Другого пользователя задаёт --user.",
+        `These jobs will run as root. To name another user, use ${option.en}.`,
+        `Эти задачи будут выполняться от имени root. Другого пользователя задаёт ${option.ru}.`,
       ),
     );
 }

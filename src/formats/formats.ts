@@ -1,6 +1,7 @@
 import { extname } from "node:path";
 import type { Format } from "../model/file.ts";
 import { text } from "../timing/text.ts";
+import { formatOption } from "./option-names.ts";
 import type { ReaderContext, Reading } from "./reading.ts";
 
 type Reader = (content: string, reading: Reading, context: ReaderContext) => void;
@@ -70,12 +71,13 @@ export async function readContent(raw: string, reading: Reading, context: Reader
   if (other) {
     // Complaints made in the wrong format are noise, and may quote what the right one keeps private.
     const line = reading.errors[0]?.line ?? null;
+    const option = formatOption(reading, other[0]);
     reading.errors.length = reading.warnings.length = reading.drafts.length = 0;
     reading.error(
       line,
       text(
-        `This is not valid as ${reading.format}, but it looks like ${other[0]}: try --format ${other[0]}.`,
-        `Файл не читается как ${reading.format}, но похож на ${other[0]}: попробуйте --format ${other[0]}.`,
+        `This is not valid as ${reading.format}, but it looks like ${other[0]}: try ${option.en}.`,
+        `Файл не читается как ${reading.format}, но похож на ${other[0]}: попробуйте ${option.ru}.`,
       ),
     );
   } else if (reading.errors.length === 0) {

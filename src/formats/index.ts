@@ -13,6 +13,7 @@ export type { ReadOptions };
 /** Reads text that was sent to us. It touches no disk, so it can include nothing and its paths stay as written. */
 export async function readText(file: string, content: string, options: ReadOptions): Promise<FileSet> {
   const reading = new Reading(file, options.format ?? formatOf(file));
+  reading.sent = true;
   await reading.attempt(async () => {
     if (Buffer.byteLength(content) > MAX_FILE_BYTES) reading.abandon(null, TOO_LARGE);
     await readContent(content, reading, options);

@@ -58,6 +58,8 @@ export class Reading {
   readonly format: Format;
   /** The file that includes this one, and the zone that it asks for. */
   includer?: { reading: Reading; timezone?: string };
+  /** Came as text in a request, not from a disk. */
+  sent = false;
   settings: SettingsInput & { name?: string } = {};
   readonly settingLines = new Map<string, Line>();
   readonly connections: { name: string; address: string; line: Line }[] = [];

@@ -48,7 +48,7 @@ describe("the samples", () => {
       { user: "root", command: "cd / && echo daily" },
     ]);
     expect(definitions(await readGood("/etc/cron.d/host", content))[0].user).toBe("nobody");
-    expect(listed((await read("host", content)).errors)).toEqual(like(/^3: .*--format system-crontab/));
+    expect(listed((await read("host", content)).errors)).toEqual(like(/^3: .*the format system-crontab/));
     expect(await jobs(content, { format: "crontab" })).toHaveLength(2);
   });
 });
@@ -121,7 +121,7 @@ test("--user sets the user, and without it root is warned", async () => {
 
 test("a user column is suspected even when this host lacks some of the users", async () => {
   const { warnings } = await readGood("jobs", "@daily deploy ./a\n@daily root ./b");
-  expect(listed(warnings)).toContainEqual(expect.stringMatching(/^2: .*--format system-crontab/));
+  expect(listed(warnings)).toContainEqual(expect.stringMatching(/^2: .*the format system-crontab/));
 });
 
 test("every bad line is listed", async () => {
@@ -152,7 +152,7 @@ test("every bad line is listed", async () => {
     ),
   );
   const { errors } = await read("jobs", "@daily /bin/a b\n@daily root", { format: "system-crontab" });
-  expect(listed(errors)).toEqual(like(/^1: .*--format crontab/, /^2: /));
+  expect(listed(errors)).toEqual(like(/^1: .*the format crontab/, /^2: /));
 });
 
 test("variables without end are refused, not copied into every job", async () => {

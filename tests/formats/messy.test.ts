@@ -59,7 +59,7 @@ describe.each(SAMPLES)("%s", (name, format) => {
   );
   test.each(others)("read as %s, it names its own format", async (other) => {
     const { errors } = await read(name, clean, { format: other });
-    expect(listed(errors)).toEqual(like(new RegExp(`--format ${format.replace("system-", "")}`)));
+    expect(listed(errors)).toEqual(like(new RegExp(`try the format ${format.replace("system-", "")}`)));
   });
 
   test("mangled, it gives schedules or errors and never throws", async () => {
