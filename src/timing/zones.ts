@@ -98,6 +98,9 @@ export const hostZone = (): string => canonicalZone(Intl.DateTimeFormat().resolv
 
 function nearestZone(typed: string): string | null {
   const names = zoneNames();
+  // An abbreviation is no typo, and its neighbour is another place: MSK is ten hours from MST.
+  if (/^[a-z]{3,4}$/i.test(typed))
+    return names.find((name) => name.toLowerCase().endsWith(`/${typed.toLowerCase()}`)) ?? null;
   const cityOf = (name: string): string => name.slice(name.lastIndexOf("/") + 1);
   const city = nearest(cityOf(typed).replaceAll(" ", "_"), names.map(cityOf));
   return nearest(typed, names) ?? names.find((name) => cityOf(name) === city) ?? null;

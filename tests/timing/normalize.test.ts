@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as timing from "../../src/timing/index.ts";
+import { unknownZone } from "../../src/timing/zones.ts";
 import { at, cron, NOW, OFFICE, refusal, spec } from "./support.ts";
 
 test.each([
@@ -21,6 +22,7 @@ test.each([
 test.each([
   ["dayly", {}, {}, "kind", 'Did you mean "daily"'],
   ["daily", { time: "9:00" }, { timezone: "Europe/Berlni" }, "timezone", '"Europe/Berlin"?'],
+  ["daily", { time: "9:00" }, { timezone: "oslo" }, "timezone", '"Europe/Oslo"?'],
   ["daily", { time: "9:00" }, { timezone: "new york" }, "timezone", '"America/New_York"?'],
   ["daily", [], {}, "preset", "an object"],
   ["daily", {}, {}, "preset.time", "missing"],
@@ -109,4 +111,8 @@ test("only plausible typos get a suggestion", () => {
     null,
     null,
   ]);
+});
+
+test.each(["MSK", "IST", "PST", "AEST"])("the abbreviation %s is not taken for a typo of another zone", (name) => {
+  expect(unknownZone(name).text.en).not.toContain("Did you mean");
 });
