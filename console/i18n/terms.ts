@@ -12,7 +12,7 @@ export const statusName = terms<RunSummary["status"]>("status", {
   awaiting: ["Awaiting report", "Ждёт отчёта"],
   queued: ["Queued", "В очереди"],
   retrying: ["Retrying", "Ждёт повтора"],
-  paused: ["Held", "Приостановлен"],
+  paused: ["Held", "Задержан"],
   success: ["Succeeded", "Успешно"],
   error: ["Failed", "Ошибка"],
   timeout: ["Timed out", "Тайм-аут"],

@@ -44,7 +44,7 @@ export const groupName = terms("runGroup", {
   running: ["Running", "Выполняются"],
   queued: ["Queued", "В очереди"],
   retrying: ["Retrying", "Ждут повтора"],
-  held: ["Held", "Приостановлены"],
+  held: ["Held", "Задержаны"],
   failed: ["Failed", "С ошибкой"],
   succeeded: ["Succeeded", "Успешные"],
   skipped: ["Skipped", "Пропущены"],
