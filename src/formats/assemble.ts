@@ -6,6 +6,7 @@ import { findCycle } from "../model/script-check.ts";
 import { defaultSettings } from "../model/settings.ts";
 import { clip } from "../timing/clip.ts";
 import { canonicalZone, type Text, text, unknownZone } from "../timing/index.ts";
+import { rootWarnings } from "./as-root.ts";
 import { draftChecker } from "./drafts.ts";
 import { optionName } from "./option-names.ts";
 import { about, type Line, type Reading, type ReadOptions } from "./reading.ts";
@@ -51,6 +52,7 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
       }
     });
 
+  const asRoot = options.forwarded ? [] : rootWarnings(schedules, Boolean(readings[0]?.sent));
   const inOrder = (problems: FileProblem[]): FileProblem[] => problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
   return {
     name: options.name ?? name ?? null,
@@ -60,7 +62,7 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
     schedules,
     alerts: readings.flatMap((reading) => reading.alerts),
     errors: [...readings.flatMap((reading) => inOrder(reading.errors)), ...cycles(scripts)],
-    warnings: readings.flatMap((reading) => inOrder(reading.warnings)),
+    warnings: [...asRoot, ...readings.flatMap((reading) => inOrder(reading.warnings))],
   };
 }
 

@@ -2,7 +2,7 @@ import { clip } from "../timing/clip.ts";
 import { text } from "../timing/text.ts";
 import { hashOf, keyMaker } from "./crontab-key.ts";
 import { Variables } from "./crontab-variables.ts";
-import { formatOption, optionName } from "./option-names.ts";
+import { formatOption } from "./option-names.ts";
 import { type Draft, type ReaderContext, type Reading, suggesting } from "./reading.ts";
 
 const JOB = /^(-?)(@\S*|[\d*~?]\S*(?:\s+\S+){4})(?:\s+(.*))?$/s;
@@ -151,7 +151,7 @@ function splitInput(source: string, line: number, reading: Reading): { command: 
   return { command, stdin: stdin === "" || stdin.endsWith("\n") ? stdin : `${stdin}\n` };
 }
 
-function checkUsers(reading: Reading, { format, user, users }: ReaderContext): void {
+function checkUsers(reading: Reading, { format, users }: ReaderContext): void {
   const { drafts } = reading;
   if (drafts.length === 0) return;
   // `mail` and `sync` are users as well as programs, but no command begins with an option or a redirection.
@@ -177,15 +177,6 @@ function checkUsers(reading: Reading, { format, user, users }: ReaderContext): v
       text(
         `The command begins with a user's name. ${advice.en}`,
         `Команда начинается с имени пользователя. ${advice.ru}`,
-      ),
-    );
-  const option = optionName(reading, "--user");
-  if (user === undefined && process.getuid?.() === 0)
-    reading.warn(
-      null,
-      text(
-        `These jobs will run as root. To name another user, use ${option.en}.`,
-        `Эти задачи будут выполняться от имени root. Другого пользователя задаёт ${option.ru}.`,
       ),
     );
 }

@@ -14,6 +14,8 @@ export interface ReadOptions {
   default_timezone?: string;
   /** The schedules may be stored already, so the caller checks what depends on their anchors. */
   anchor?: "unknown";
+  /** Another process will run the jobs, and only that one knows as whom. */
+  forwarded?: boolean;
   max_jitter_seconds?: number;
   format?: Format;
   name?: string;

@@ -5,7 +5,8 @@ import type { importRequest } from "../model/requests.ts";
 import { withoutDefaults } from "../model/schedule.ts";
 
 type Request = z.input<typeof importRequest>;
-export type ImportOptions = Omit<ReadOptions, "now" | "anchor"> & Pick<Request, "activate" | "dry_run" | "instance">;
+export type ImportOptions = Omit<ReadOptions, "now" | "anchor" | "forwarded"> &
+  Pick<Request, "activate" | "dry_run" | "instance">;
 
 /**
  * The body of `POST /import` for files, folders and includes that only this side can read. The warnings are the
@@ -15,7 +16,7 @@ export async function importRequestFor(
   paths: string[],
   { activate, dry_run, instance, ...options }: ImportOptions,
 ): Promise<{ body: Request; warnings: FileProblem[] }> {
-  const set = await readFiles(paths, { ...options, now: Date.now(), anchor: "unknown" });
+  const set = await readFiles(paths, { ...options, now: Date.now(), anchor: "unknown", forwarded: true });
   refuseOver(set.errors);
   const schedules = set.schedules.map((each) => ({ ...each, definition: withoutDefaults(each.definition) }));
   return {

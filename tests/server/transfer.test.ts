@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { importRequestFor } from "../../src/server/import-request.ts";
 import { ENGINES, scratch } from "../support/databases.ts";
 import { writeFiles } from "../support/server.ts";
@@ -81,6 +81,20 @@ describe.each(ENGINES)("import on %s", (kind) => {
     expect(await app.schedules.get(schedules[15].key)).toMatchObject(
       kind === "postgres" ? { key: expect.stringMatching(/@a$/), instance: "a" } : { instance: null },
     );
+  });
+
+  test.each([
+    [1000, 0, 1],
+    [0, 1000, 0],
+  ])("by user %i into a server of user %i gives %i warnings about root", async (client, server, count) => {
+    const app = await openInstance(kind);
+    const uid = vi.spyOn(process, "getuid").mockReturnValue(client);
+    onTestFinished(() => uid.mockRestore());
+    const { body, warnings } = await importRequestFor([samplePath("shop.crontab")], {});
+    uid.mockReturnValue(server);
+    const answer = await app.schedules.import(body);
+    const said = [...warnings.map(({ text }) => text.en), ...answer.warnings.map(({ message }) => message)];
+    expect(said.filter((each) => each.includes("as root"))).toHaveLength(count);
   });
 
   test("reads an export back as the same schedules, scripts and alerts", async () => {

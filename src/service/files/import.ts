@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Engine } from "../../engine/engine.ts";
+import { rootWarnings } from "../../formats/as-root.ts";
 import { need } from "../../model/access.ts";
 import { alertRule } from "../../model/alerts/rule.ts";
 import { same } from "../../model/change.ts";
@@ -140,7 +141,7 @@ function checked(given: NonNullable<Request["definitions"]>, environment: Parame
     seen.add(name);
     return name;
   };
-  const read: Read = {
+  const read: Definitions = {
     schedules: each(given.schedules, (item) => {
       const definition = parseSchedule(item.definition, environment);
       return { ...item, definition: { ...definition, key: once("key", definition.key, keys) } };
@@ -151,8 +152,7 @@ function checked(given: NonNullable<Request["definitions"]>, environment: Parame
       definition: parseScript(item.definition),
     })),
     alerts: each(given.alerts, (item) => ({ ...item, rule: validate(alertRule, item.rule) })),
-    warnings: [],
   };
   refuseOver(problems);
-  return read;
+  return { ...read, warnings: rootWarnings(read.schedules, false) };
 }
