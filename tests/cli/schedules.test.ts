@@ -142,6 +142,9 @@ test("import shows its plan, is safe to repeat, and export gives it back", async
   expect((await cli.json("list", "shop")).items).toEqual([]);
   expect(await cli.out("import", "shop", "--activate")).toMatch(/new +active/);
   expect((await cli.json("import", "shop")).schedules).toMatchObject([{ action: "unchanged" }]);
+  writeFiles(cli.folder, { "off.yaml": "schedules: {idle: {every: 1d, command: x, is_active: false}}" });
+  expect((await cli.exits(0, ["import", "off.yaml"])).err).toContain("--activate");
+  expect((await cli.exits(0, ["import", "off.yaml", "--activate"])).err).not.toContain("--activate");
   expect(await cli.failure("import", "bad")).toContain("bad:1: ");
 
   writeFileSync(join(cli.folder, "all.yaml"), await cli.out("export"));

@@ -40,10 +40,10 @@ async function importFiles(files: string[], flags: Flags): Promise<void> {
   const { body, warnings } = await importRequestFor(files, { ...readOptions(flags), timezone });
   const result = await call<ImportView>("POST", "/import", { ...body, instance, activate, dry_run });
   result.warnings.unshift(...warnings.map(shownProblem));
-  answer(flags, result, printImport);
+  answer(flags, result, (view) => printImport(view, activate));
 }
 
-function printImport({ dry_run, schedules, scripts, warnings }: ImportView): void {
+function printImport({ dry_run, schedules, scripts, warnings }: ImportView, activated = false): void {
   const actions = {
     create: say("new", "новое"),
     update: say("changed", "изменено"),
@@ -63,7 +63,7 @@ function printImport({ dry_run, schedules, scripts, warnings }: ImportView): voi
   if (scripts.length > 0) print(`${say("Scripts", "Скрипты")}: ${scripts.map(({ id }) => id).join(", ")}`);
   for (const warning of warnings) warn(problemLine(warning));
   if (dry_run) remark(say("A dry run: nothing was imported.", "Пробный запуск: ничего не импортировано."));
-  else if (schedules.some((each) => !each.is_active))
+  else if (!activated && schedules.some((each) => !each.is_active))
     remark(
       say(
         "Switch schedules on with `tickwell enable`, or import again with --activate.",
