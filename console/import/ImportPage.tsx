@@ -1,5 +1,5 @@
 import { Button, Checkbox, FileButton, NativeSelect, Textarea, TextInput } from "@mantine/core";
-import { useDebouncedValue } from "@mantine/hooks";
+import { useDebouncedValue, useWindowEvent } from "@mantine/hooks";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { Download, Upload } from "lucide-react";
@@ -32,13 +32,15 @@ const EXAMPLE = "# Nightly backup\n30 2 * * * /usr/local/bin/backup.sh";
 const importFile = (values: Partial<typeof BLANK>, dry_run: boolean): Promise<ImportView> =>
   post("import", { ...Object.fromEntries(Object.entries(values).filter(([, value]) => value)), dry_run });
 
-/** Only XML says what its encoding is; all else is UTF-8. */
+/** Only XML says what its encoding is; all else is UTF-8. Other bytes throw, as they would garble a command. */
 async function textOf(file: File): Promise<string> {
   const bytes = new Uint8Array(await file.arrayBuffer());
   const marked = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.slice(0, 2).join()];
-  const declared = /^<\?xml[^>]+encoding=["'](windows-1251)/i.exec(await file.slice(0, 200).text())?.[1];
+  const declared = /^\s*<\?xml[^>]*\sencoding\s*=\s*["'](?!utf-?16)([\w.:-]+)/i.exec(
+    await file.slice(0, 200).text(),
+  )?.[1];
   // A text area would change the line ends by itself, which looks like an edit.
-  return new TextDecoder(marked ?? declared).decode(bytes).replace(/\r\n?/g, "\n");
+  return new TextDecoder(marked ?? declared, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
 }
 
 function Refusal({ error }: { error: Error }): ReactNode {
@@ -75,7 +77,19 @@ function Importer(): ReactNode {
     ...ASK_ONCE,
   });
   const take = async (chosen?: File | null): Promise<unknown> =>
-    chosen && form.set({ content: await textOf(chosen), name: chosen.name });
+    chosen &&
+    textOf(chosen).then(
+      (content) => form.set({ content, name: chosen.name }),
+      () => toast(t("unreadable", { name: chosen.name }), "bad"),
+    );
+  // Anywhere on the page: a file that misses its target makes the browser leave for it.
+  useWindowEvent("dragover", (event) => event.preventDefault());
+  useWindowEvent("drop", (event) => {
+    if (event.dataTransfer?.files.length) event.preventDefault();
+    take(event.dataTransfer?.files[0]);
+  });
+  const isBgerp = format ? format === "bgerp" : /\.properties$/i.test(name);
+  const isCrontab = format ? format === "crontab" : !/\.(ya?ml|json|properties|xml)$/i.test(name);
 
   return (
     <form className="stack import" onSubmit={form.submit}>
@@ -98,11 +112,6 @@ function Importer(): ReactNode {
         placeholder={EXAMPLE}
         {...form.text("content")}
         label={t("content")}
-        onDragOver={(event) => event.preventDefault()}
-        onDrop={(event) => {
-          if (event.dataTransfer.files.length > 0) event.preventDefault();
-          take(event.dataTransfer.files[0]);
-        }}
       />
       <div className="fields flowing">
         <TextInput {...form.text("name")} label={t("fileName")} />
@@ -112,11 +121,8 @@ function Importer(): ReactNode {
           label={t("format")}
         />
         <ZoneInput placeholder={usualZone} {...form.field("timezone")} />
-        {format === "bgerp" || name.endsWith(".properties") ? (
-          <TextInput {...form.text("fallback_script")} label={t("fallback")} />
-        ) : (
-          <TextInput {...form.text("user")} />
-        )}
+        {isBgerp && <TextInput {...form.text("fallback_script")} label={t("fallback")} />}
+        {isCrontab && <TextInput {...form.text("user")} />}
       </div>
       {enabled && plan.error && <Refusal error={plan.error} />}
       {enabled && plan.data && (

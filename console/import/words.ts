@@ -8,6 +8,10 @@ export const t = dictionary("import", {
     "Вставьте crontab или перетащите сюда файл: crontab, YAML Tickwell, конфигурацию BGERP или XML Workflow Engine. Без подтверждения ничего не создаётся.",
   ],
   choose: ["Choose a file", "Выбрать файл"],
+  unreadable: [
+    "Can't read {{name}} as text. Save it as UTF-8.",
+    "Не удаётся прочитать {{name}} как текст. Сохраните файл в UTF-8.",
+  ],
   export: ["Export as YAML", "Выгрузить в YAML"],
   fileName: ["File name", "Имя файла"],
   format: ["Format", "Формат"],

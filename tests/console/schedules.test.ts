@@ -158,6 +158,31 @@ test("a crontab is checked, previewed and imported switched off", async () => {
   ]);
 });
 
+test("a file dropped anywhere is read in its own encoding, or refused if it names none", async () => {
+  const { page, visit } = await openConsole();
+  await visit("/import");
+  await field(page, "Run as user").waitFor();
+  const drop = async (name: string, before: string, after = "") => {
+    // "Да" in windows-1251.
+    const bytes = [...Buffer.from(before), 0xc4, 0xe0, ...Buffer.from(after)];
+    const dataTransfer = await page.evaluateHandle(`{
+      const data = new DataTransfer();
+      data.items.add(new File([new Uint8Array([${bytes}])], "${name}"));
+      data;
+    }`);
+    await page.getByRole("heading", { level: 1 }).dispatchEvent("drop", { dataTransfer });
+  };
+  await drop("old.crontab", "@daily echo ");
+  await see(page, "Can't read old.crontab as text.");
+  expect(await field(page, "The file's text").inputValue()).toBe("");
+
+  const task = '"><Condition Type="OnStart"/><Commands><Command Name="a"/></Commands></Task></Scheduler>';
+  await drop("old.xml", '<?xml version="1.0" encoding="cp1251"?><Scheduler><Task Name="', task);
+  await see(page.getByRole("table"), "Да");
+  await see(page, 'the field "Time zone" changes that');
+  expect(await field(page, "Run as user").count()).toBe(0);
+});
+
 test("it speaks Russian, the server's sentences included, and shows the schedule's zone beside the viewer's", async () => {
   const { page, api, visit } = await openConsole({ timezoneId: "Europe/Moscow" });
   await api("/schedules", { key: "far", ...FAR, timezone: "Asia/Tokyo", command: "true", retry_limit: 3 });
