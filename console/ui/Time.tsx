@@ -23,8 +23,14 @@ export function Ago({ at }: { at: string }): ReactNode {
 export function Moment({ at, zone, weekday }: { at: string; zone?: string; weekday?: "short" }): ReactNode {
   const there = zone && elsewhere(at, zone);
   return (
-    <time dateTime={at}>
-      <span className="nowrap">{dateTime(at, weekday)}</span> {there && <span className="muted nowrap">· {there}</span>}
+    <time dateTime={at} className="moment">
+      <span>{dateTime(at, weekday)}</span>{" "}
+      {there && (
+        <span className="muted">
+          <i>· </i>
+          {there}
+        </span>
+      )}
     </time>
   );
 }

@@ -188,6 +188,10 @@ test("it speaks Russian, the server's sentences included, and shows the schedule
   await api("/schedules", { key: "far", ...FAR, timezone: "Asia/Tokyo", command: "true", retry_limit: 3 });
   await visit("/schedules/far");
   await see(page, "1 Jan 2099, 03:00 · 09:00 Tokyo");
+  await api("/schedules", { key: "ran", ...FAR, timezone: "Asia/Tokyo", command: "true" });
+  await visit(`/runs/${(await api("/schedules/ran/run", {})).id}`);
+  await see(page.locator(".aside"), /\d Tokyo$/);
+  await visit("/schedules/far");
   await page.getByRole("button", { name: /^Account/ }).click();
   await page.getByRole("menuitem", { name: "Русский" }).click();
   await see(page, "Запусков пока не было");
