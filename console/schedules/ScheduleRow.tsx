@@ -47,6 +47,7 @@ interface RowProps {
 
 export const ScheduleRow = memo(function ScheduleRow({ schedule, selected, onSelect }: RowProps): ReactNode {
   const { id, name, description, next_at, timezone, state } = schedule;
+  const next = next_at ? [dateTime(next_at), elsewhere(next_at, timezone) ?? []].flat().join(" · ") : undefined;
   return (
     <div className="schedule-row" data-selected={selected || undefined} data-state={state}>
       {onSelect && (
@@ -71,9 +72,9 @@ export const ScheduleRow = memo(function ScheduleRow({ schedule, selected, onSel
       </div>
       <div className="cell-next">
         {next_at ? <Ago at={next_at} /> : <span className="muted">—</span>}
-        {next_at && (
-          <div className="muted cut">{[dateTime(next_at), elsewhere(next_at, timezone) ?? []].flat().join(" · ")}</div>
-        )}
+        <div className="muted cut" title={next}>
+          {next}
+        </div>
       </div>
       <div className="cell-last">
         <LastRun {...schedule} />

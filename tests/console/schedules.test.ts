@@ -136,6 +136,16 @@ test("a long list keeps few rows in the page, and is paused and resumed in bulk"
   await expect.poll(paused).toHaveLength(8);
 });
 
+test("a row shows its next tick at any width", async () => {
+  const { page, api, visit } = await openConsole();
+  await api("/schedules", { key: "far", ...FAR, command: "true" });
+  await visit("/schedules");
+  for (const width of [1360, 1024, 360]) {
+    await page.setViewportSize({ width, height: 800 });
+    await row(page, "far").locator("time[datetime^='2099-01-01']").waitFor();
+  }
+});
+
 test("a crontab is checked, previewed and imported switched off", async () => {
   const { page, api, visit } = await openConsole({ failures: /422/ });
   await visit("/import");
