@@ -69,9 +69,12 @@ export function Timeline({ timeline, now }: { timeline: Data; now: string }): Re
   });
   const busiest = buckets.reduce((most, bucket) => (bucket.upcoming > most.upcoming ? bucket : most));
   const passed = (epoch(now) - epoch(buckets[0]?.at ?? now)) / (size * buckets.length);
+  // Only lanes have this colour: the bars count runs that have ended.
+  const waiting = lanes.some((lane) => has(lane, "warn")) ? [{ name: t("delayed"), tone: "warn" as const }] : [];
+  const legend = [...(bars[0]?.parts ?? []), ...waiting];
 
   return (
-    <Section title={t("timeline")} beside={<Legend parts={bars[0]?.parts ?? []} />}>
+    <Section title={t("timeline")} beside={<Legend parts={legend} />}>
       <div className="card">
         <div className="timeline" style={{ "--now": passed, "--buckets": buckets.length } as CSSProperties}>
           <span className="timeline-now">

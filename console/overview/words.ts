@@ -27,6 +27,7 @@ export const t = dictionary("overview", {
   now: ["now", "сейчас"],
   upcoming: ["Upcoming", "Впереди"],
   notRun: ["Skipped or cancelled", "Пропуск или отмена"],
+  delayed: ["Retrying or held", "Повтор или задержка"],
   alike: ["{{name}} and {{n}} more", "{{name}} и ещё {{n}}"],
   outcomes: ["Outcomes by day", "Итоги по дням"],
   lateness: ["Start lateness", "Опоздание старта"],

@@ -66,6 +66,7 @@ test("the demo's link opens a month with trouble in it, for at most 350 kB", asy
   await page.goto(String(/http\S+#\S+/.exec(output)));
   const attention = page.getByRole("region", { name: "Требует внимания" });
   await see(attention, "Prices: furniture");
+  await see(page.locator(".legend"), "Повтор или задержка");
   await page.evaluate("document.fonts.ready");
   const bytes = (await Promise.all(sizes)).reduce((sum, size) => sum + size.responseBodySize, 0);
 
