@@ -9,7 +9,7 @@ import { pluck } from "../model/lists.ts";
 import { CLEANUP, INLINE } from "../model/script.ts";
 import { LIVE_SETTINGS } from "../model/settings.ts";
 import { type Applied, applyFiles, leaving } from "../service/files/apply.ts";
-import { problemAt, scriptUses, scriptWarnings, stillNeeded } from "../service/files/checks.ts";
+import { connectionWarnings, problemAt, scriptUses, scriptWarnings, stillNeeded } from "../service/files/checks.ts";
 import { type Part, partsOf } from "../service/files/parts.ts";
 import { checkScriptId, definedTwice } from "../service/script-store.ts";
 import { isPostgresUrl } from "../store/store.ts";
@@ -69,7 +69,7 @@ export function offlineWarnings(set: FileSet, folder: ScriptsFolder): FileProble
     );
     return { file, line, text: message };
   });
-  return [...unlined(folder.problems), ...missing];
+  return [...unlined(folder.problems), ...missing, ...connectionWarnings(set, Object.keys(set.connections))];
 }
 
 /** Gives an engine what the files and the scripts folder say. It keeps no schedule in memory. */

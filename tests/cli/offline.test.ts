@@ -127,6 +127,17 @@ test("check warns of a mistyped script, and of one that can't be executed", asyn
   ]);
 });
 
+test("check warns once of a mistyped connection", async () => {
+  const query = "{kind: query, preset: {connection: shpo, sql: x}, command: x}";
+  const yaml = `connections: {shop: a.db}
+scripts: {tidy: {type: sql, sql: x}, fine: {type: sql, connection: shop, sql: x}}
+schedules: {a: ${query}, b: ${query}}`;
+  expect((await cliAt(writeFiles(scratch(), { "tickwell.yaml": yaml })).json("check")).warnings).toMatchObject([
+    { line: 3, message: expect.stringMatching(/"shpo".*Did you mean "shop"/) },
+    { line: 2, message: expect.stringContaining('"default"') },
+  ]);
+});
+
 test("a closed pipe ends a command quietly", async () => {
   const { child, ended } = cliAt().start("preview", "1s", "-n", "1000");
   child.stdout.destroy();

@@ -97,6 +97,14 @@ describe.each(ENGINES)("import on %s", (kind) => {
     expect(said.filter((each) => each.includes("as root"))).toHaveLength(count);
   });
 
+  test("warns of a query timing whose connection no instance has", async () => {
+    const app = await openInstance(kind);
+    const request = { name: "workflow.xml", content: sample("workflow.xml"), dry_run: true };
+    expect((await app.schedules.import(request)).warnings).toContainEqual(
+      expect.objectContaining({ message: expect.stringContaining('The connection "default" must be defined') }),
+    );
+  });
+
   test("reads an export back as the same schedules, scripts and alerts", async () => {
     const [from, to] = [await openInstance(kind), await openInstance(kind, { timezone: "Asia/Tokyo" })];
     const paths = ["shop.crontab", "workflow.xml", "bgerp.properties"].map(samplePath);

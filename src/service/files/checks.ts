@@ -1,14 +1,14 @@
 import type { Catalog } from "../../engine/catalog.ts";
 import type { Core } from "../../engine/core.ts";
 import { stateFor } from "../../model/cursor.ts";
-import { TickwellError } from "../../model/errors.ts";
+import { didYouMean, TickwellError } from "../../model/errors.ts";
 import { type FileProblem, type Place, refuseOver } from "../../model/file.ts";
 import { checkParams } from "../../model/params-check.ts";
 import type { Schedule } from "../../model/schedule.ts";
-import { scriptsUsedBy } from "../../model/script.ts";
+import { connectionUsedBy, scriptsUsedBy } from "../../model/script.ts";
 import { scheduleIdsWhere } from "../../store/schedules.ts";
 import type { StoredScript } from "../../store/scripts.ts";
-import { normalizeTiming, type Text, TimingError, text } from "../../timing/index.ts";
+import { nearest, normalizeTiming, type Text, TimingError, text } from "../../timing/index.ts";
 import { missingScriptWarning } from "../missing-script.ts";
 import { checkScript, definedTwice } from "../script-store.ts";
 import { isBuiltIn, keyTaken } from "../upsert.ts";
@@ -71,7 +71,31 @@ export function scriptUses({ schedules, scripts, alerts }: Definitions): Map<str
   return uses;
 }
 
-/** Scripts that no instance has, each said once, and params that a script would refuse. */
+/** The connections that query timings and scripts name and that are not `known`, each said once. */
+export function connectionWarnings(
+  { schedules, scripts }: Pick<Definitions, "schedules" | "scripts">,
+  known: string[],
+): FileProblem[] {
+  const uses = [
+    ...schedules.flatMap(({ definition, ...place }) =>
+      definition.kind === "query" ? { ...place, name: String(definition.preset.connection) } : [],
+    ),
+    ...scripts.map(({ definition, ...place }) => ({ ...place, name: connectionUsedBy(definition) })),
+  ];
+  const seen = new Set(known);
+  return uses.flatMap(({ file, line, name }) => {
+    if (name === null || seen.has(name) || seen.size > known.length + MAX_PROBLEMS) return [];
+    seen.add(name);
+    const hint = didYouMean(nearest(name, known));
+    const message = text(
+      `The connection "${name}" must be defined under "connections" in the server's tickwell.yaml.${hint.en}`,
+      `Подключение «${name}» должно быть задано в разделе connections в tickwell.yaml сервера.${hint.ru}`,
+    );
+    return { file, line, text: message };
+  });
+}
+
+/** Scripts and connections that no instance has, each said once, and params that a script would refuse. */
 export function scriptWarnings(catalog: Catalog, definitions: Definitions): FileProblem[] {
   const { schedules, scripts } = definitions;
   const own = new Map(scripts.map((script) => [script.id, script.definition]));
@@ -87,7 +111,12 @@ export function scriptWarnings(catalog: Catalog, definitions: Definitions): File
     const problems = schema ? problemAt(each, () => checkParams(schema, params)) : [];
     return problems.map((problem) => ({ ...problem, text: willFail(key, problem.text) }));
   });
-  return [...missing, ...refused.slice(0, MAX_PROBLEMS)];
+  const known = [
+    ...Object.keys(catalog.connections),
+    ...[...catalog.offers.values()].flatMap((each) => each.connections),
+  ];
+  // A script's own connection is reported with the script.
+  return [...missing, ...connectionWarnings({ schedules, scripts: [] }, known), ...refused.slice(0, MAX_PROBLEMS)];
 }
 
 const willFail = (key: string, why: Text): Text =>
