@@ -17,6 +17,7 @@ interface PickerProps {
 /** No id holds a line break, so this tells a group's option from a script's. */
 const GROUP = "\n";
 const MOST_SHOWN = 200;
+const HEADING = { opacity: 1, cursor: "default" };
 
 /** A text field for an id, over a tree of the scripts that there are. Typing searches it. */
 export function ScriptPicker({ label, error, value, onChange }: PickerProps): ReactNode {
@@ -71,7 +72,8 @@ export function ScriptPicker({ label, error, value, onChange }: PickerProps): Re
           {groups.slice(0, MOST_SHOWN).map(([group, members]) => (
             <Fragment key={group}>
               {group && (
-                <Combobox.Option value={GROUP + group} className="row">
+                // A search keeps every group open, so the arrow keys pass over its heading.
+                <Combobox.Option value={GROUP + group} className="row" disabled={Boolean(search)} style={HEADING}>
                   {isOpen(group) ? <ChevronDown /> : <ChevronRight />}
                   <strong className="cut">{group}</strong> <span className="muted">{members.length}</span>
                 </Combobox.Option>
