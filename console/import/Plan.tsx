@@ -3,6 +3,7 @@ import type { ImportView } from "../../src/model/views/schedules.ts";
 import { common } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { number } from "../i18n/format.ts";
+import { scriptLabel } from "../scripts/label.ts";
 import { Section } from "../ui/Page.tsx";
 import { Chip } from "../ui/Status.tsx";
 import { type Column, Table } from "../ui/Table.tsx";
@@ -13,7 +14,18 @@ import { t } from "./words.ts";
 const MOST_SHOWN = 500;
 
 const COLUMNS: Column<ImportView["schedules"][number]>[] = [
-  { title: fieldName("name"), className: "wrap", cell: ({ name }) => <strong>{name}</strong> },
+  {
+    title: fieldName("name"),
+    className: "wrap",
+    cell: (each) => (
+      <>
+        <strong>{each.name}</strong>
+        <p className="muted cut" title={scriptLabel(each)}>
+          {scriptLabel(each)}
+        </p>
+      </>
+    ),
+  },
   { title: fieldName("preset"), cell: ({ description }) => description },
   {
     title: common("next"),

@@ -137,7 +137,7 @@ test("import shows its plan, is safe to repeat, and export gives it back", async
   const { cli } = await connect();
   writeFiles(cli.folder, { shop: "0 3 29 2 * report.sh\n", bad: "61 * * * * x\n" });
   expect(await cli.out("import", "shop", "--dry-run", "-z", "Asia/Tokyo")).toMatch(
-    /\(new, inactive\).*Asia\/Tokyo.*Next +\w+ \d+-02-29 03:00/s,
+    /\(new, inactive\).*Command +report\.sh.*Asia\/Tokyo.*Next +\w+ \d+-02-29 03:00/s,
   );
   expect((await cli.json("list", "shop")).items).toEqual([]);
   expect(await cli.out("import", "shop", "--activate")).toMatch(/new +active/);

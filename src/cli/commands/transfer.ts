@@ -4,7 +4,7 @@ import { call, send, textOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { type FileFlags, problemLine, readOptions, shownProblem, withFileFlags } from "../file-flags.ts";
 import { say } from "../language.ts";
-import { printPlanned } from "../show-schedule.ts";
+import { printPlanned, whatRuns } from "../show-schedule.ts";
 import { printTable } from "../table.ts";
 import { answer, print, printJson, remark, warn } from "../terminal.ts";
 import { zoneName } from "../timing-flags.ts";
@@ -52,7 +52,7 @@ function printImport({ dry_run, schedules, scripts, warnings }: ImportView, acti
   const stateOf = (is_active: boolean) => state(is_active ? "active" : "inactive");
   if (dry_run)
     for (const each of schedules)
-      printPlanned(`${each.key} (${actions[each.action]}, ${stateOf(each.is_active).text})`, each);
+      printPlanned(`${each.key} (${actions[each.action]}, ${stateOf(each.is_active).text})`, each, [whatRuns(each)]);
   else
     printTable(schedules, [
       { title: say("SCHEDULE", "РАСПИСАНИЕ"), cell: (row) => row.key },

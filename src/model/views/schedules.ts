@@ -97,6 +97,7 @@ export const importView = z.object({
     z.object({
       key: z.string(),
       name: z.string(),
+      ...scheduleView.pick({ script_id: true, command: true }).shape,
       action: z.enum(["create", "update", "unchanged"]),
       is_active: z.boolean(),
       timezone: z.string(),

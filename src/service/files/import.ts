@@ -67,11 +67,13 @@ export async function importSchedules(context: Context, input: z.input<typeof im
   return {
     dry_run,
     schedules: results.map(({ schedule, action }) => {
-      const { key, name, is_active, timezone } = schedule.definition;
+      const { key, name, script_id, command, is_active, timezone } = schedule.definition;
       const description = describeTiming(schedule.definition)[language];
       return {
         key: String(key),
         name,
+        script_id,
+        command,
         action,
         is_active,
         timezone,
