@@ -21,7 +21,7 @@ function Outcome({ status, error }: Pick<RunView, "status" | "error">): ReactNod
   );
 }
 
-export function Attempts({ attempts, zone }: Pick<RunView, "attempts"> & { zone?: string }): ReactNode {
+export function Attempts({ attempts, timezone }: Pick<RunView, "attempts" | "timezone">): ReactNode {
   return (
     <Section title={t("attempts")}>
       <Table
@@ -30,7 +30,11 @@ export function Attempts({ attempts, zone }: Pick<RunView, "attempts"> & { zone?
         columns={[
           { title: t("number"), width: 40, className: "muted", cell: (attempt) => attempt.number },
           { title: common("result"), cell: (attempt) => <Outcome {...attempt} /> },
-          { title: common("started"), width: 136, cell: (attempt) => <Moment at={attempt.started_at} zone={zone} /> },
+          {
+            title: common("started"),
+            width: 136,
+            cell: (attempt) => <Moment at={attempt.started_at} zone={timezone} />,
+          },
           {
             title: common("duration"),
             width: 104,

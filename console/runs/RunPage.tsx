@@ -1,10 +1,8 @@
-import { useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RunView } from "../../src/model/views/runs.ts";
-import type { ScheduleView } from "../../src/model/views/schedules.ts";
-import { get, pathOf, post } from "../api/client.ts";
+import { pathOf, post } from "../api/client.ts";
 import { useResource } from "../api/queries.ts";
 import { common, pageName } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
@@ -26,13 +24,6 @@ const moveOf = (run: RunView): Move =>
     ? stopMove(run)
     : { label: t("retry"), icon: RotateCw, needs: "run", act: () => post(`runs/${run.id}/retry`) };
 
-/** The zone of the run's schedule. A purged schedule has none, and the run is shown all the same. */
-function useZone({ schedule_id }: RunView): string | undefined {
-  const path = `schedules/${schedule_id}`;
-  const enabled = schedule_id !== null;
-  return useQuery({ queryKey: [path, undefined], queryFn: () => get<ScheduleView>(path), enabled }).data?.timezone;
-}
-
 const link = (to: string, name: string | null): ReactNode => (
   <Link to={to} className="link">
     {name}
@@ -41,8 +32,7 @@ const link = (to: string, name: string | null): ReactNode => (
 
 function Details({ run }: { run: RunView }): ReactNode {
   const { schedule_id, blocked_by } = run;
-  const zone = useZone(run);
-  const moment = (at: string | null): ReactNode => at && <Moment at={at} zone={zone} />;
+  const moment = (at: string | null): ReactNode => at && <Moment at={at} zone={run.timezone} />;
   return (
     <div className="aside">
       <Section title={t("details")}>
@@ -76,7 +66,6 @@ function Details({ run }: { run: RunView }): ReactNode {
 
 function Story({ run }: { run: RunView }): ReactNode {
   const error = run.attempts.at(-1)?.error;
-  const zone = useZone(run);
   return (
     <div className="stack loose">
       {run.message && <Notice tone={toneOf(run.status)}>{run.message}</Notice>}
@@ -86,7 +75,7 @@ function Story({ run }: { run: RunView }): ReactNode {
           {error.includes("\n") ? <ErrorText error={error} /> : <p className="wrap">{error}</p>}
         </Notice>
       )}
-      {run.attempts.length > 1 && <Attempts attempts={run.attempts} zone={zone} />}
+      {run.attempts.length > 1 && <Attempts attempts={run.attempts} timezone={run.timezone} />}
       {run.steps.length > 0 && <Steps steps={run.steps} />}
       {run.steps.length === 0 && !isEmpty(run.result) && (
         <Section title={common("result")}>

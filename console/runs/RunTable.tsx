@@ -54,11 +54,10 @@ interface RunTableProps {
   runs: RunView[];
   /** Whether they are of different schedules, so that each says of which. */
   named?: boolean;
-  zone?: string;
   empty: ReactNode;
 }
 
-export function RunTable({ runs, named, zone, empty }: RunTableProps): ReactNode {
+export function RunTable({ runs, named, empty }: RunTableProps): ReactNode {
   return (
     <Table
       rows={runs}
@@ -68,8 +67,9 @@ export function RunTable({ runs, named, zone, empty }: RunTableProps): ReactNode
         { title: t("run"), cell: (run) => <Outcome run={run} named={named} /> },
         {
           title: common("started"),
-          width: 136,
-          cell: (run) => <Moment at={run.started_at ?? run.due_at} zone={zone} />,
+          // Room for the schedule's zone beside the time, except on a phone.
+          width: "clamp(136px, 19vw, 260px)",
+          cell: (run) => <Moment at={run.started_at ?? run.due_at} zone={run.timezone} />,
         },
         { title: common("duration"), width: 104, className: "figure wide", cell: (run) => <Took run={run} /> },
         { title: fieldName("instance"), width: 104, className: "wide muted cut", cell: (run) => run.instance },

@@ -34,7 +34,7 @@ function Durations({ runs }: { runs: RunView[] }): ReactNode {
   return bars.length > 1 && <Bars label={t("durations")} bars={bars} timed height={72} />;
 }
 
-export function History({ schedule: { id, script_id, timezone } }: { schedule: ScheduleView }): ReactNode {
+export function History({ schedule: { id, script_id } }: { schedule: ScheduleView }): ReactNode {
   const [{ scope }, setFilters] = useFilters();
   const ofScript = scope === "script";
   const query = useFeed<RunView>("runs", ofScript ? { script_id } : { schedule_id: id });
@@ -57,7 +57,6 @@ export function History({ schedule: { id, script_id, timezone } }: { schedule: S
             <RunTable
               runs={runs}
               named={ofScript}
-              zone={timezone}
               empty={<Empty icon={Activity} title={t("noRuns")} hint={t("noRunsHint")} />}
             />
           </>

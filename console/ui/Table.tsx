@@ -7,7 +7,7 @@ export interface Column<T> {
   /** None for a column of buttons. */
   title?: string;
   cell: (row: T) => ReactNode;
-  width?: number;
+  width?: number | string;
   /** `wide` is left out on a phone; `figure` is aligned to the right. */
   className?: string;
 }

@@ -20,7 +20,7 @@ export function Ago({ at }: { at: string }): ReactNode {
 }
 
 /** In the viewer's zone, with the schedule's beside it where they differ. */
-export function Moment({ at, zone, weekday }: { at: string; zone?: string; weekday?: "short" }): ReactNode {
+export function Moment({ at, zone, weekday }: { at: string; zone?: string | null; weekday?: "short" }): ReactNode {
   const there = zone && elsewhere(at, zone);
   return (
     <time dateTime={at} className="moment">

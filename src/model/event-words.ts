@@ -1,8 +1,6 @@
-import { canonicalZone, formatLocal, type Text, text } from "../timing/index.ts";
+import { type Text, text } from "../timing/index.ts";
 import type { ScheduleEvent } from "./event.ts";
-
-/** A zone that this version does not know is one reason to be writing about a schedule. */
-export const localTime = (zone: string, at: number): string => formatLocal(canonicalZone(zone) ?? "UTC", at);
+import { shortTime, zonedTime } from "./time-words.ts";
 
 const FAILED: Record<string, Text> = {
   transient: text("met a passing fault", "не удалась из-за временного сбоя"),
@@ -14,15 +12,16 @@ const FAILED: Record<string, Text> = {
 /** A stored event in a sentence, with times in the schedule's zone. */
 export function describeEvent(event: ScheduleEvent, zone: string): Text {
   const { reason, subject, count } = event;
-  const [due, until] = [event.due_at, event.until].map((at) => localTime(zone, at ?? event.at));
+  const [due, until] = [event.due_at, event.until].map((at) => zonedTime(zone, at ?? event.at));
+  const first = shortTime(zone, event.due_at ?? event.at);
   switch (event.type) {
     case "missed": {
       const what =
         count === 1
           ? text(`The tick at ${due} was missed`, `Пропущено срабатывание ${due}`)
           : text(
-              `${count} ticks from ${due} to ${until} were missed`,
-              `Пропущено срабатываний: ${count}, с ${due} по ${until}`,
+              `${count} ticks from ${first} to ${until} were missed`,
+              `Пропущено срабатываний: ${count}, с ${first} по ${until}`,
             );
       const why =
         reason === "changed"

@@ -91,6 +91,7 @@ export function viewRun({ engine, language }: Context, run: Run, schedule?: Sche
     schedule_id: run.schedule_id,
     schedule_key: schedule?.definition.key ?? null,
     schedule_name: schedule?.definition.name ?? null,
+    timezone: schedule?.definition.timezone ?? null,
     script_id: run.script_id,
     created_at: iso(run.created_at),
     params: JSON.parse(run.params ?? "{}"),

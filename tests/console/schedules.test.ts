@@ -156,6 +156,7 @@ test("a crontab is checked, previewed and imported switched off", async () => {
   await page.locator("input[type=file]").setInputFiles({ name: "web.crontab", mimeType: "text/plain", buffer });
   await see(page.getByRole("table"), "Every day at 02:30");
   await see(page.getByRole("table"), "Mon–Fri at 09:00");
+  await see(page.getByRole("table"), "./report.sh");
   await expectAccessible(page);
   expect((await api("/schedules")).total).toBe(1);
 
@@ -201,6 +202,8 @@ test("it speaks Russian, the server's sentences included, and shows the schedule
   await api("/schedules", { key: "ran", ...FAR, timezone: "Asia/Tokyo", command: "true" });
   await visit(`/runs/${(await api("/schedules/ran/run", {})).id}`);
   await see(page.locator(".aside"), /\d Tokyo$/);
+  await visit("/runs");
+  await see(page.getByRole("table"), /\d Tokyo$/);
   await visit("/schedules/far");
   await page.getByRole("button", { name: /^Account/ }).click();
   await page.getByRole("menuitem", { name: "Русский" }).click();

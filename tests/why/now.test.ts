@@ -147,7 +147,7 @@ describe.each(ENGINES)("why, for now, on %s", (kind) => {
     const breaker = { failures: 1, cooldown_seconds: 3600 };
     await s.scripts.create({ id: "call", type: "http", url: `${origin}/private`, breaker });
     await s.schedule({ key: "job", script_id: "call", every: "5m" });
-    const answer = `breaker_open: ${origin} has been unavailable since 2027-01-15 11:05, so a circuit breaker pauses the runs that call it. Bring it back, and they resume by themselves.`;
+    const answer = `breaker_open: ${origin} has been unavailable since 2027-01-15 11:05 (UTC), so a circuit breaker pauses the runs that call it. Bring it back, and they resume by themselves.`;
     await s.clock.advance("5m");
     expect(await why(s)).toEqual([answer]);
     await s.clock.advance("5m");

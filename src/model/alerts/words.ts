@@ -1,10 +1,10 @@
 import { clip } from "../../timing/clip.ts";
 import { type Language, type Text, text } from "../../timing/index.ts";
 import { plain } from "../../timing/words.ts";
-import { localTime } from "../event-words.ts";
 import { iso, type Params } from "../fields.ts";
 import { attemptsOf, type Run } from "../run.ts";
 import type { Schedule } from "../schedule.ts";
+import { zonedTime } from "../time-words.ts";
 import type { AlertKind } from "./rule.ts";
 import type { Digest, SpellKind, Tally } from "./spells.ts";
 
@@ -75,7 +75,7 @@ function lengthOf(ms: number): Text {
 }
 
 export function overdueWords(schedule: Schedule, due_at: number, queued: boolean): Text {
-  const due = localTime(schedule.definition.timezone, due_at);
+  const due = zonedTime(schedule.definition.timezone, due_at);
   const why = queued
     ? text("its run is waiting for a free slot", "запуск ждёт свободного слота")
     : text("no instance has taken it", "его не взял ни один экземпляр");

@@ -54,6 +54,8 @@ export const runView = runSummary.extend({
   schedule_id: scheduleId.nullable(),
   schedule_key: words,
   schedule_name: words,
+  /** Its schedule's. */
+  timezone: words,
   script_id: z.string(),
   created_at: time,
   params: json,

@@ -1,6 +1,7 @@
 import { type Text, text } from "../../timing/index.ts";
 import type { Run } from "../run.ts";
-import { lasting, quotingError, sentences, shortTime } from "./reason.ts";
+import { zonedTime } from "../time-words.ts";
+import { lasting, quotingError, sentences } from "./reason.ts";
 import { outcomeWords } from "./run.ts";
 
 // The overview's sentences on what needs a person.
@@ -11,7 +12,7 @@ export function failedRun(run: Run, zone: string): Text {
 }
 
 export function retryingRun(run: Run, zone: string): Text {
-  const [error, next] = [quotingError(run), shortTime(zone, run.start_at)];
+  const [error, next] = [quotingError(run), zonedTime(zone, run.start_at)];
   return text(
     `Run #${run.id} has failed ${run.attempt} times${error} The next attempt is at ${next}.`,
     `Запуск #${run.id} снова не удался (попыток: ${run.attempt})${error} Следующая попытка — ${next}.`,
@@ -32,7 +33,7 @@ export function stuckRun(found: { run: Run; running_ms: number; usual_ms: number
 }
 
 export function overdueTick(due_at: number, run_id: number | null, zone: string): Text {
-  const due = shortTime(zone, due_at);
+  const due = zonedTime(zone, due_at);
   return run_id === null
     ? text(`No instance has taken the tick at ${due}.`, `Срабатывание ${due} не взял ни один экземпляр.`)
     : text(
@@ -42,7 +43,7 @@ export function overdueTick(due_at: number, run_id: number | null, zone: string)
 }
 
 export function lostInstance(seen_at: number, zone: string): Text {
-  const since = shortTime(zone, seen_at);
+  const since = zonedTime(zone, seen_at);
   return text(
     `It has not been heard from since ${since}, and did not shut down. See whether its process and host are alive.`,
     `Не отвечает с ${since}, хотя штатно не останавливался. Проверьте процесс и сервер.`,

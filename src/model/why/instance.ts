@@ -3,7 +3,8 @@ import { didYouMean } from "../errors.ts";
 import { fits, isLive, type Lease, type Placement } from "../instance.ts";
 import { pluck } from "../lists.ts";
 import type { ScheduleDefinition } from "../schedule.ts";
-import { sentences, shortTime } from "./reason.ts";
+import { shortTime } from "../time-words.ts";
+import { sentences } from "./reason.ts";
 
 /** Six heartbeats. A process that has died keeps its lease for minutes, and takes no work meanwhile. */
 const SILENCE_MS = 30_000;

@@ -7,9 +7,10 @@ import { judgeOverlap } from "../overlap.ts";
 import { timingOf, usableTiming } from "../plan.ts";
 import { attemptsOf, isExecuting, type Run } from "../run.ts";
 import type { Schedule } from "../schedule.ts";
+import { shortTime, zonedTime } from "../time-words.ts";
 import { modeAt } from "./eras.ts";
 import { noInstance } from "./instance.ts";
-import { lasting, nextTick, quoting, type Reason, sentences, shortTime, stopped } from "./reason.ts";
+import { lasting, nextTick, quoting, type Reason, sentences, stopped } from "./reason.ts";
 import { outcomeWords } from "./run.ts";
 
 export interface Present {
@@ -99,7 +100,7 @@ const badTiming = ({ schedule, may_read_scripts }: Present): Reason | null =>
     : null;
 
 export function unavailableTarget({ target, opened_at }: Breaker, zone: string): Text {
-  const since = shortTime(zone, opened_at ?? 0);
+  const since = zonedTime(zone, opened_at ?? 0);
   return text(
     `${target} has been unavailable since ${since}, so a circuit breaker pauses the runs that call it. Bring it back, and they resume by themselves.`,
     `${target} недоступен с ${since}, поэтому предохранитель приостанавливает обращения к нему. Восстановите его работу, и запуски продолжатся сами.`,

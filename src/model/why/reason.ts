@@ -2,9 +2,9 @@ import { clip } from "../../timing/clip.ts";
 import { type Text, text } from "../../timing/index.ts";
 import { join, plain } from "../../timing/words.ts";
 import type { Change } from "../change.ts";
-import { localTime } from "../event-words.ts";
 import { attemptsOf, type Run } from "../run.ts";
 import type { Schedule } from "../schedule.ts";
+import { shortTime, zonedTime } from "../time-words.ts";
 import type { WhyCode } from "../views/why.ts";
 
 // The pieces that the answers to "why" and the overview's sentences are made of.
@@ -22,9 +22,6 @@ export function sentences(...parts: (Text | null)[]): Text {
   const said = parts.filter((part) => part !== null);
   return join(said, " ");
 }
-
-/** "2027-03-28 03:00", with seconds only where there are any. */
-export const shortTime = (zone: string, at: number): string => localTime(zone, at).replace(/:00$/, "");
 
 /** The two largest units: "2 h 5 min". */
 export function lasting(ms: number): Text {
@@ -52,7 +49,7 @@ export const quotingError = (run: Run): string => quoting(attemptsOf(run).at(-1)
 
 export function nextTick({ definition: { timezone } }: Schedule, next_at: number | null): Text | null {
   if (next_at === null) return null;
-  const time = `${shortTime(timezone, next_at)} (${timezone})`;
+  const time = zonedTime(timezone, next_at);
   return text(`The next tick is at ${time}.`, `Следующее срабатывание — ${time}.`);
 }
 

@@ -1,6 +1,7 @@
 import { type Text, text } from "../../timing/index.ts";
 import { attemptsOf, type Run, type SkipReason, type Trigger } from "../run.ts";
-import { lasting, quoting, quotingError, type Reason, sentences, shortTime } from "./reason.ts";
+import { shortTime } from "../time-words.ts";
+import { lasting, quoting, quotingError, type Reason, sentences } from "./reason.ts";
 
 // What became of one run.
 

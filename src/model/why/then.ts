@@ -5,9 +5,10 @@ import { DAY_MS } from "../fields.ts";
 import { timingOf } from "../plan.ts";
 import type { Run } from "../run.ts";
 import type { Schedule } from "../schedule.ts";
+import { shortTime } from "../time-words.ts";
 import { type Era, firstTick, modeAt } from "./eras.ts";
 import { ON_START, obstacles, type Present, untaken } from "./now.ts";
-import { type Reason, sentences, shortTime, stopped } from "./reason.ts";
+import { type Reason, sentences, stopped } from "./reason.ts";
 import { runReason } from "./run.ts";
 
 /** What was asked about: one second or one minute, `to` excluded. */
