@@ -7,6 +7,7 @@ const MODULES: Record<string, string> = {
   loneTick: "queue",
   shell: "queue",
   nextTick: "next-tick",
+  cleanup: "cleanup",
   waiting: "server",
   reads: "server",
   soak: "server",

@@ -13,9 +13,9 @@ export const chunks = <T>(items: T[], size: number): T[][] =>
 export const percentile = (values: ArrayLike<number>, share: number): number =>
   Float64Array.from(values).sort()[Math.max(0, Math.ceil(share * values.length) - 1)] ?? Number.NaN;
 
-export async function until(holds: () => unknown, every_ms = 5): Promise<void> {
-  for (const end = performance.now() + 300_000; !(await holds()); await sleep(every_ms))
-    if (performance.now() > end) throw new Error("Gave up after five minutes.");
+export async function until(holds: () => unknown, every_ms = 5, minutes = 5): Promise<void> {
+  for (const end = performance.now() + minutes * 60_000; !(await holds()); await sleep(every_ms))
+    if (performance.now() > end) throw new Error(`Gave up after ${minutes} minutes.`);
 }
 
 /** Notes when each of `count` jobs started, and insists that each ran exactly once. */

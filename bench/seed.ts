@@ -58,3 +58,14 @@ export async function addHistory(database: string, count: number, schedules: num
   if (postgres) for (const statement of ["vacuum analyze", "checkpoint"]) await store.connection.query(statement, []);
   await store.driver.close();
 }
+
+/** A few lines for every ended run. */
+export async function addLogs(database: string): Promise<void> {
+  const store = await openStore(database);
+  const s = store.dialect.ddl.schema;
+  const log = "Copied 1,200 rows.\n".repeat(10);
+  const insert = `insert into ${s}logs (run_id, attempt, started_at, position, size, text)
+    select id, 1, started_at, 0, ${log.length}, '${log}' from ${s}runs`;
+  await store.transaction((tx) => tx.connection.query(insert, []));
+  await store.driver.close();
+}
