@@ -4,6 +4,7 @@ import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promis
 import { Executors } from "../executors/index.ts";
 import type { Clock } from "../model/clock.ts";
 import { TickwellError } from "../model/errors.ts";
+import type { Lease } from "../model/instance.ts";
 import type { Settings } from "../model/settings.ts";
 import type { Signals, Tracer } from "../model/signals.ts";
 import type { Hint } from "../store/db.ts";
@@ -51,6 +52,7 @@ export class Engine implements AttemptHost {
   private readonly heartbeat: Loop;
   private readonly listeners: Record<Hint, () => void>;
   private checkClock = (): void => {};
+  private starting: Promise<void> | null = null;
   private greeted = false;
   private hurried = false;
   private failed: { error: TickwellError; at: number } | null = null;
@@ -152,16 +154,26 @@ export class Engine implements AttemptHost {
 
   /**
    * `predecessor` is the lease token of a process that is known to be dead. On SQLite every earlier one is. `prepare` runs
-   * once this process holds its lease, and before it starts or judges anything.
+   * once this process holds its lease, and before it starts or judges anything. A start that failed can be tried again.
    */
   async start(predecessor?: string, prepare?: () => Promise<void>): Promise<void> {
-    if (this.state !== "new") return;
+    if (this.state === "stopping") return;
     this.state = "running";
+    this.starting ??= this.join(predecessor, prepare).catch((error) => {
+      this.starting = null;
+      this.greeted = false;
+      throw error;
+    });
+    await this.starting;
+  }
+
+  private async join(predecessor?: string, prepare?: () => Promise<void>): Promise<void> {
     await this.catalog.refresh();
     this.checkClock = clockWatcher(this);
+    const isDead = ({ token }: Lease): boolean =>
+      this.store.dialect.engine === "sqlite" ? token !== this.membership.lease.token : token === predecessor;
     for (const lease of this.catalog.leases)
-      if (lease.ended_at === null && (lease.token === predecessor || this.store.dialect.engine === "sqlite"))
-        await closeLease(this, lease, "died");
+      if (lease.ended_at === null && isDead(lease)) await closeLease(this, lease, "died");
     await adoptZoneRules(this);
     await this.membership.beat();
     if (prepare) {
@@ -169,7 +181,7 @@ export class Engine implements AttemptHost {
       await prepare();
     }
     await this.readNews();
-    for (const loop of this.loops) loop.start();
+    if (this.state === "running") for (const loop of this.loops) loop.start();
   }
 
   /** Takes no new work, lets running work finish for `shutdown_seconds`, stops the rest, and gives up the lease. */

@@ -18,6 +18,7 @@ type Pass = () => Promise<number | null>;
 /** Repeats a pass when it is due, when woken, and at least every `poll_ms`. No error ends it. */
 export class Loop {
   readonly name: string;
+  started = false;
   /** On the elapsed clock: when a pass last succeeded. */
   passed_at = 0;
   /** Set while it is awake. */
@@ -27,7 +28,6 @@ export class Loop {
   readonly poll_ms: () => number;
   private timers: Cancel[] = [];
   private woken = false;
-  private started = false;
 
   constructor(core: Core, name: string, pass: Pass, poll_ms = (): number => 1000) {
     this.core = core;

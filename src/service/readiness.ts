@@ -19,7 +19,7 @@ export async function readiness({ engine }: Pick<Context, "engine">): Promise<Re
   const { state } = engine;
   const loops = (state === "new" ? [] : engine.loops).map((loop) => {
     const age_ms = Math.round(store.clock.elapsed() - loop.passed_at);
-    return { name: loop.name, age_ms, turning: age_ms < loop.poll_ms() + STALLED_MS };
+    return { name: loop.name, age_ms, turning: loop.started && age_ms < loop.poll_ms() + STALLED_MS };
   });
   return { ready: state === "running" && database && loops.every((loop) => loop.turning), state, database, loops };
 }

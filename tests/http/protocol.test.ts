@@ -170,7 +170,10 @@ test("ready means started, with every loop turning", async () => {
   const scheduler = await openScheduler("sqlite");
   const { stranger } = await serve(scheduler);
   expect(await stranger.send("GET //readyz")).toMatchObject({ status: 503, body: { state: "new" } });
-  await scheduler.start();
+  // A server listens before its start is over, and the rest of that can still fail.
+  await scheduler.engine.start(undefined, async () => {
+    expect(await stranger.send("GET //readyz")).toMatchObject({ status: 503, body: { database: true } });
+  });
   await scheduler.clock.settle();
   expect(await stranger.send("GET //readyz")).toMatchObject({ status: 200, body: { ready: true, database: true } });
   await scheduler.engine.loops.find((loop) => loop.name === "watchdog")?.stop();

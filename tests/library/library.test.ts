@@ -52,6 +52,24 @@ describe.each(ENGINES)("the library on %s", (kind) => {
     expect((await s.runs.get(1)).result).toEqual({ user: 7, days: 3 });
   });
 
+  test("a start that failed halfway can be tried again", async () => {
+    const s = await openScheduler(kind);
+    s.script("job", () => {});
+    await s.schedule([
+      { key: "tick", script_id: "job", every: "5m" },
+      { key: "boot", script_id: "job", kind: "on_start", preset: {} },
+    ]);
+    const { connection, dialect } = s.engine.store;
+    await connection.query(`alter table ${dialect.ddl.schema}live_runs rename to away`, []);
+    await expect(s.start()).rejects.toThrow("live_runs");
+    await connection.query(`alter table ${dialect.ddl.schema}away rename to live_runs`, []);
+
+    await Promise.all([s.start(), s.start()]);
+    await s.clock.advance("5m");
+    expect(await s.outline()).toEqual(["11:00:00 success", "11:05:00 success"]);
+    expect((await s.instances.list()).items).toMatchObject([{ status: "up" }]);
+  });
+
   test("a stopped scheduler says so, and doesn't pretend to start", async () => {
     const s = await openScheduler(kind);
     await s.start();
