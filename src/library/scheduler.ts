@@ -64,14 +64,15 @@ export function engineFor({ connections, language, ...given }: SchedulerOptions,
   return openEngine(resolveSettings({ http: false, log_level: "warn" }, given), open);
 }
 
-const isStopped = (): Error => conflict("stopped", text("The scheduler has been stopped.", "Планировщик остановлен."));
+const stoppedError = (): Error =>
+  conflict("stopped", text("The scheduler has been stopped.", "Планировщик остановлен."));
 
 export function schedulerOn(engine: Engine, { connections = {}, language = "en" }: SchedulerOptions): Scheduler {
   // Functions that finish during a stop may still use the scheduler.
   let closed = false;
   const context: Context = {
     get engine() {
-      if (closed) throw isStopped();
+      if (closed) throw stoppedError();
       return engine;
     },
     actor: LIBRARY,
@@ -85,11 +86,11 @@ export function schedulerOn(engine: Engine, { connections = {}, language = "en" 
     script: (id: string, script: unknown) => register(engine, id, script),
     schedule: oneOrMany((inputs: Keyed[]) => upsertSchedules(context, inputs)),
     enqueue: oneOrMany((inputs: EnqueueInput[]) => enqueueRuns(context, inputs)),
-    start: () => (stopped ? Promise.reject(isStopped()) : engine.start()),
+    start: () => (stopped ? Promise.reject(stoppedError()) : engine.start()),
     async listen({ token, ...address }) {
       const { host = engine.settings.host, port = engine.settings.port } = validate(settingsInput, address);
       const { listen } = await import("../http/server.ts");
-      if (stopped) throw isStopped();
+      if (stopped) throw stoppedError();
       const opening = listen(engine, { host, port, admin_token: token });
       servers.push(opening.catch(() => null));
       const server = await opening;
