@@ -9,6 +9,7 @@ const layers = [
   ["executors", "formats", "telemetry", "store"],
   ["model"],
   ["timing"],
+  ["language"],
 ];
 
 module.exports = {

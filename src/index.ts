@@ -1,8 +1,8 @@
 export { defineScript, PermanentError, SkipRun, TransientError } from "./executors/script-api.ts";
 export { createScheduler, type ListenOptions, type Scheduler, type SchedulerOptions } from "./library/scheduler.ts";
 export { TickwellError } from "./model/errors.ts";
-export type { ScheduleInput } from "./model/schedule-input.ts";
-export type { ScriptContext } from "./model/script.ts";
+export type { ScheduleInput } from "./model/schedules/input.ts";
+export type { ScriptContext } from "./model/scripts/script.ts";
 export type { NewTokenView, RoleView, TokenView, UserView } from "./model/views/access.ts";
 export type * from "./model/views/cluster.ts";
 export type { List } from "./model/views/common.ts";
@@ -11,4 +11,4 @@ export type * from "./model/views/runs.ts";
 export type * from "./model/views/schedules.ts";
 export type * from "./model/views/scripts.ts";
 export type { StreamMessage } from "./model/views/server.ts";
-export type { EnqueueInput } from "./service/run-requests.ts";
+export type { EnqueueInput } from "./service/runs/requests.ts";

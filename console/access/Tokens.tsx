@@ -1,7 +1,7 @@
 import { TextInput } from "@mantine/core";
 import { KeyRound } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Permission } from "../../src/model/access.ts";
+import type { Permission } from "../../src/model/access/access.ts";
 import type { NewTokenView, TokenView } from "../../src/model/views/access.ts";
 import { post } from "../api/client.ts";
 import { common } from "../i18n/common.ts";

@@ -1,7 +1,7 @@
 import { Button, Checkbox } from "@mantine/core";
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Permission } from "../../src/model/access.ts";
+import type { Permission } from "../../src/model/access/access.ts";
 import { useAll } from "../api/queries.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { permissionName } from "../i18n/terms.ts";

@@ -1,4 +1,4 @@
-import type { Permission } from "../../src/model/access.ts";
+import type { Permission } from "../../src/model/access/access.ts";
 import { dictionary, terms } from "../i18n/language.ts";
 
 export const t = dictionary("access", {

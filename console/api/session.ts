@@ -1,5 +1,5 @@
 import { createContext, use } from "react";
-import type { Permission } from "../../src/model/access.ts";
+import type { Permission } from "../../src/model/access/access.ts";
 import type { SessionView } from "../../src/model/views/access.ts";
 
 import { CLEANUP } from "../scripts/label.ts";

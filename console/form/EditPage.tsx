@@ -1,6 +1,6 @@
 import { useNavigate, useParams } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
-import type { FieldChange } from "../../src/model/change.ts";
+import type { FieldChange } from "../../src/model/schedules/change.ts";
 import type { List } from "../../src/model/views/common.ts";
 import type { ChangeView } from "../../src/model/views/history.ts";
 import type { ScheduleView } from "../../src/model/views/schedules.ts";

@@ -1,5 +1,5 @@
-import type { Permission } from "../../src/model/access.ts";
-import type { FailureClass } from "../../src/model/retry.ts";
+import type { Permission } from "../../src/model/access/access.ts";
+import type { FailureClass } from "../../src/model/runs/retry.ts";
 import type { RunSummary } from "../../src/model/views/runs.ts";
 import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import type { ScriptView } from "../../src/model/views/scripts.ts";

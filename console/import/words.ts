@@ -1,4 +1,4 @@
-import type { Format } from "../../src/model/file.ts";
+import type { Format } from "../../src/model/files/file.ts";
 import { dictionary, terms } from "../i18n/language.ts";
 
 export const t = dictionary("import", {

@@ -1,6 +1,6 @@
 import { Link, useNavigate } from "@tanstack/react-router";
 import type { CSSProperties, ReactNode } from "react";
-import type { Status } from "../../src/model/run.ts";
+import type { Status } from "../../src/model/runs/run.ts";
 import type { OverviewView } from "../../src/model/views/overview.ts";
 import { clock, dateTime, epoch, HOUR, MINUTE, number } from "../i18n/format.ts";
 import { statusName } from "../i18n/terms.ts";

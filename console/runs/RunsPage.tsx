@@ -1,7 +1,7 @@
 import { TextInput } from "@mantine/core";
 import { Activity } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Status } from "../../src/model/run.ts";
+import type { Status } from "../../src/model/runs/run.ts";
 import type { RunView } from "../../src/model/views/runs.ts";
 import { useFeed } from "../api/queries.ts";
 import { pageName } from "../i18n/common.ts";

@@ -1,7 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";
-import type { FieldChange } from "../../src/model/change.ts";
+import type { FieldChange } from "../../src/model/schedules/change.ts";
 import type { ChangeView } from "../../src/model/views/history.ts";
 import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import { useFeed } from "../api/queries.ts";

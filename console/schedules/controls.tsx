@@ -1,7 +1,7 @@
 import { Button, Switch } from "@mantine/core";
 import { ArchiveRestore, type LucideIcon, Play, Square, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Permission } from "../../src/model/access.ts";
+import type { Permission } from "../../src/model/access/access.ts";
 import type { RunSummary } from "../../src/model/views/runs.ts";
 import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import { post, send } from "../api/client.ts";

@@ -1,6 +1,6 @@
 import { Lock } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Permission } from "../../src/model/access.ts";
+import type { Permission } from "../../src/model/access/access.ts";
 import { useCan } from "../api/session.ts";
 import { common } from "../i18n/common.ts";
 import { permissionName } from "../i18n/terms.ts";

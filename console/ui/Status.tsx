@@ -15,7 +15,7 @@ import {
   TriangleAlert,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Status as RunStatus } from "../../src/model/run.ts";
+import type { Status as RunStatus } from "../../src/model/runs/run.ts";
 import { statusName } from "../i18n/terms.ts";
 
 /** Colour is kept for these meanings, and never stands without a shape or a word. */

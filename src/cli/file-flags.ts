@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { FileProblem, Format } from "../model/file.ts";
+import type { FileProblem, Format } from "../model/files/file.ts";
 import { pick } from "./language.ts";
 
 export interface FileFlags {

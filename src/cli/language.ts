@@ -1,4 +1,4 @@
-import type { Language, Text } from "../timing/text.ts";
+import type { Language, Text } from "../language/text.ts";
 
 const { LC_ALL, LC_MESSAGES, LANG } = process.env;
 let current: Language = /^ru(?![a-z])/i.test(LC_ALL || LC_MESSAGES || LANG || "") ? "ru" : "en";

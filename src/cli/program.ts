@@ -1,6 +1,6 @@
 import { Command, Option } from "commander";
+import { LANGUAGES } from "../language/text.ts";
 import { VERSION } from "../model/version.ts";
-import { LANGUAGES } from "../timing/text.ts";
 import { tokenCommands, userCommands } from "./commands/access.ts";
 import { alertCommands } from "./commands/alerts.ts";
 import { checkCommand } from "./commands/check.ts";

@@ -1,6 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import type { RunSummary, RunView } from "../model/views/runs.ts";
-import { formatLocal, hostZone } from "../timing/zones.ts";
+import { formatLocal, hostZone } from "../timing/zones/zones.ts";
 import { get, pathOf, send, unreachable } from "./client.ts";
 import { Failure } from "./failure.ts";
 import { say } from "./language.ts";

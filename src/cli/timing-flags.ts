@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { MISSED_POLICIES } from "../timing/spec.ts";
-import { canonicalZone, unknownZone } from "../timing/zones.ts";
+import { canonicalZone, unknownZone } from "../timing/zones/zones.ts";
 import { type Fields, merged, typedValue } from "./assignments.ts";
 import { badUsage } from "./failure.ts";
 import { say } from "./language.ts";

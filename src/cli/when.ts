@@ -1,5 +1,5 @@
 import { parseTime } from "../timing/units.ts";
-import { formatLocal, fromLocal, offsetAt } from "../timing/zones.ts";
+import { formatLocal, fromLocal, offsetAt } from "../timing/zones/zones.ts";
 import { badUsage } from "./failure.ts";
 import { say } from "./language.ts";
 

@@ -1,6 +1,6 @@
 import type { RunSummary } from "../model/views/runs.ts";
 import type { ScheduleView } from "../model/views/schedules.ts";
-import { formatLocal } from "../timing/zones.ts";
+import { formatLocal } from "../timing/zones/zones.ts";
 import { say } from "./language.ts";
 import type { Style } from "./terminal.ts";
 

@@ -1,7 +1,7 @@
-import { MAX_LOG_BYTES } from "../model/attempt.ts";
-import type { Run } from "../model/run.ts";
+import { MAX_LOG_BYTES } from "../model/runs/attempt.ts";
+import type { Run } from "../model/runs/run.ts";
 import type { Tx } from "../store/db.ts";
-import { insertLogChunks, type LogChunk, trimLog } from "../store/logs.ts";
+import { insertLogChunks, type LogChunk, trimLog } from "../store/runs/logs.ts";
 
 const PIECES = /.{1,4096}/gsu;
 const CHUNK_BYTES = 16 * 1024;

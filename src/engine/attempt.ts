@@ -1,16 +1,16 @@
 import { randomBytes } from "node:crypto";
-import type { AttemptContext, BreakerOptions, BreakerPass, Outcome, StepRecord } from "../model/attempt.ts";
-import type { Cancel } from "../model/clock.ts";
+import type { Cancel } from "../model/cluster/clock.ts";
+import type { AttemptInfo, Tracer } from "../model/cluster/signals.ts";
 import type { Params } from "../model/fields.ts";
-import type { Ending } from "../model/lifecycle.ts";
-import { type Run, type RunDetail, runUuid } from "../model/run.ts";
-import type { Schedule } from "../model/schedule.ts";
-import type { AttemptInfo, Tracer } from "../model/signals.ts";
-import { lockOwnAttempts, updateLiveRuns } from "../store/live-runs.ts";
+import type { AttemptContext, BreakerOptions, BreakerPass, Outcome, StepRecord } from "../model/runs/attempt.ts";
+import type { Ending } from "../model/runs/lifecycle.ts";
+import { type Run, type RunDetail, runUuid } from "../model/runs/run.ts";
+import type { Schedule } from "../model/schedules/schedule.ts";
+import { lockOwnAttempts, updateLiveRuns } from "../store/runs/live.ts";
 import { AttemptLog } from "./attempt-log.ts";
-import { admitCall } from "./breakers.ts";
-import { briefly, type Core } from "./core.ts";
-import { statusToken } from "./status-token.ts";
+import { briefly, type Core } from "./cluster/cluster.ts";
+import { admitCall } from "./runs/breakers.ts";
+import { statusToken } from "./runs/status-token.ts";
 
 export interface AttemptHost extends Core {
   readonly signing_key: string;

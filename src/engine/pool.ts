@@ -1,11 +1,11 @@
 import type { Executors } from "../executors/index.ts";
-import type { Outcome } from "../model/attempt.ts";
-import type { Ending } from "../model/lifecycle.ts";
-import type { Run } from "../model/run.ts";
-import { COMMAND_FIELDS, type Schedule } from "../model/schedule.ts";
-import { INLINE, type Script } from "../model/script.ts";
+import type { Outcome } from "../model/runs/attempt.ts";
+import type { Ending } from "../model/runs/lifecycle.ts";
+import type { Run } from "../model/runs/run.ts";
+import { COMMAND_FIELDS, type Schedule } from "../model/schedules/schedule.ts";
+import { INLINE, type Script } from "../model/scripts/script.ts";
 import { Attempt, type AttemptHost } from "./attempt.ts";
-import type { Finished } from "./save.ts";
+import type { Finished } from "./runs/save.ts";
 
 export const lost = (error: string): Ending => ({ status: "error", failure_class: "lost", error });
 

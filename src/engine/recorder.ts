@@ -1,11 +1,11 @@
 import { isOutage } from "../model/errors.ts";
 import { chunks } from "../model/lists.ts";
-import type { Run } from "../model/run.ts";
+import type { Run } from "../model/runs/run.ts";
 import type { AttemptLog } from "./attempt-log.ts";
-import { briefly, type Core } from "./core.ts";
-import { Loop } from "./loop.ts";
-import { writeResults } from "./results.ts";
-import type { Finished } from "./save.ts";
+import { briefly, type Core } from "./cluster/cluster.ts";
+import { Loop } from "./cluster/loop.ts";
+import { writeResults } from "./runs/results.ts";
+import type { Finished } from "./runs/save.ts";
 
 /** The longest that a result waits while starts have the database. */
 export const YIELD_MS = 250;

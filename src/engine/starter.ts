@@ -1,20 +1,20 @@
+import { text } from "../language/text.ts";
+import type { Lease } from "../model/cluster/instance.ts";
 import { unavailable } from "../model/errors.ts";
-import type { Lease } from "../model/instance.ts";
 import { pluck } from "../model/lists.ts";
+import { lockLease } from "../store/cluster/leases.ts";
 import type { Tx } from "../store/db.ts";
-import { lockLease } from "../store/leases.ts";
-import { lockRunsOwnedBy } from "../store/live-runs.ts";
-import { getSchedules } from "../store/schedules.ts";
-import { text } from "../timing/text.ts";
-import { Claim, type Claimant, type Claimed } from "./claim.ts";
-import { briefly, type Core, earliest } from "./core.ts";
-import { Dispatcher } from "./dispatcher.ts";
-import { Eligibility } from "./eligibility.ts";
-import { Loop } from "./loop.ts";
-import type { Membership } from "./membership.ts";
-import { Planner } from "./planner.ts";
+import { lockRunsOwnedBy } from "../store/runs/live.ts";
+import { getSchedules } from "../store/schedules/schedules.ts";
+import { briefly, type Core, earliest } from "./cluster/cluster.ts";
+import { Loop } from "./cluster/loop.ts";
+import type { Membership } from "./cluster/membership.ts";
 import { lost, type Pool } from "./pool.ts";
 import type { Recorder } from "./recorder.ts";
+import { Claim, type Claimant, type Claimed } from "./runs/claim.ts";
+import { Dispatcher } from "./runs/dispatcher.ts";
+import { Eligibility } from "./runs/eligibility.ts";
+import { Planner } from "./ticks/planner.ts";
 
 interface Parts {
   membership: Membership;

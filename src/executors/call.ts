@@ -1,6 +1,6 @@
-import type { AttemptContext, Availability, Outcome } from "../model/attempt.ts";
 import type { Params } from "../model/fields.ts";
-import type { Script, ScriptOptions } from "../model/script.ts";
+import type { AttemptContext, Availability, Outcome } from "../model/runs/attempt.ts";
+import type { Script, ScriptOptions } from "../model/scripts/script.ts";
 import type { Journal } from "./journal.ts";
 import type { MaskedLog } from "./log.ts";
 import { outcomeOf } from "./outcomes.ts";

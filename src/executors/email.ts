@@ -2,7 +2,7 @@ import { Socket } from "node:net";
 import { hostname } from "node:os";
 import { unescape as percentDecode } from "node:querystring";
 import { createTransport } from "nodemailer";
-import type { Outcome } from "../model/attempt.ts";
+import type { Outcome } from "../model/runs/attempt.ts";
 import {
   type Call,
   isStopped,

@@ -1,11 +1,11 @@
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
+import { startOf } from "../language/clip.ts";
+import { type Text, text } from "../language/text.ts";
 import { TickwellError } from "../model/errors.ts";
-import { type Script, type ScriptOptions, scriptOptions } from "../model/script.ts";
-import { checkOptions } from "../model/script-check.ts";
+import { checkOptions } from "../model/scripts/check.ts";
+import { type Script, type ScriptOptions, scriptOptions } from "../model/scripts/script.ts";
 import { validate } from "../model/validate.ts";
-import { startOf } from "../timing/clip.ts";
-import { type Text, text } from "../timing/text.ts";
 import { withDeadline } from "./call.ts";
 import { messageOf } from "./outcomes.ts";
 import { moduleJob, workerOutcome } from "./process.ts";

@@ -1,7 +1,7 @@
 import { format } from "node:util";
-import type { AttemptContext } from "../model/attempt.ts";
 import { iso, type Params } from "../model/fields.ts";
-import type { ScriptContext } from "../model/script.ts";
+import type { AttemptContext } from "../model/runs/attempt.ts";
+import type { ScriptContext } from "../model/scripts/script.ts";
 
 /** Getters, because most functions never ask for what is costly to make. */
 export class FunctionContext implements ScriptContext {

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from "node:http";
-import { type Availability, MAX_RESULT_BYTES, type Outcome } from "../model/attempt.ts";
-import { mapStrings } from "../model/expressions.ts";
-import type { FailureClass } from "../model/retry.ts";
+import { type Availability, MAX_RESULT_BYTES, type Outcome } from "../model/runs/attempt.ts";
+import type { FailureClass } from "../model/runs/retry.ts";
+import { mapStrings } from "../model/scripts/expressions.ts";
 import {
   type Call,
   isStopped,

@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
-import type { AttemptContext, Outcome } from "../model/attempt.ts";
 import { TickwellError } from "../model/errors.ts";
-import { checkParams } from "../model/params-check.ts";
-import type { Script } from "../model/script.ts";
+import type { AttemptContext, Outcome } from "../model/runs/attempt.ts";
+import { checkParams } from "../model/scripts/params-check.ts";
+import type { Script } from "../model/scripts/script.ts";
 import { type Call, type ExecutorOptions, type Host, isStopped, type ScriptOf, throughBreaker } from "./call.ts";
 import { type Description, describeModule, readFolder, type ScriptsFolder } from "./folder.ts";
 import { FunctionContext, ownParams } from "./function.ts";

@@ -1,4 +1,4 @@
-import type { AttemptContext, StepRecord } from "../model/attempt.ts";
+import type { AttemptContext, StepRecord } from "../model/runs/attempt.ts";
 
 /** What the steps of a run have done, in this attempt and in earlier ones. */
 export class Journal {

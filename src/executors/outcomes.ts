@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
-import type { Outcome } from "../model/attempt.ts";
-import type { FailureClass } from "../model/retry.ts";
+import type { Outcome } from "../model/runs/attempt.ts";
+import type { FailureClass } from "../model/runs/retry.ts";
 import { BRAND } from "./script-api.ts";
 
 // Shared by the server and its child processes.

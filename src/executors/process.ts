@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
-import type { Outcome } from "../model/attempt.ts";
 import { iso } from "../model/fields.ts";
+import type { Outcome } from "../model/runs/attempt.ts";
 import { sha256 } from "../model/sha256.ts";
 import { type Call, type ScriptOf, signalOf } from "./call.ts";
 import { failed, fromJson, Refusal } from "./outcomes.ts";

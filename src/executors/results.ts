@@ -1,6 +1,6 @@
-import { MAX_ERROR_CHARS, MAX_RESULT_BYTES, type Outcome } from "../model/attempt.ts";
-import type { Report } from "../model/run.ts";
-import { startOf } from "../timing/clip.ts";
+import { startOf } from "../language/clip.ts";
+import { MAX_ERROR_CHARS, MAX_RESULT_BYTES, type Outcome } from "../model/runs/attempt.ts";
+import type { Report } from "../model/runs/run.ts";
 import { fromJson, toJson } from "./outcomes.ts";
 import type { Secrets } from "./secrets.ts";
 

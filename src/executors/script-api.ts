@@ -1,4 +1,4 @@
-import type { ScriptContext, ScriptOptions } from "../model/script.ts";
+import type { ScriptContext, ScriptOptions } from "../model/scripts/script.ts";
 
 // What a script imports from "tickwell". It loads nothing else, so that a script's process starts quickly.
 

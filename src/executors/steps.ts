@@ -1,7 +1,7 @@
-import type { Outcome, StepRecord } from "../model/attempt.ts";
 import type { Params } from "../model/fields.ts";
-import type { Script, Step } from "../model/script.ts";
-import { MAX_STEP_DEPTH, MAX_STEPS } from "../model/script-check.ts";
+import type { Outcome, StepRecord } from "../model/runs/attempt.ts";
+import { MAX_STEP_DEPTH, MAX_STEPS } from "../model/scripts/check.ts";
+import type { Script, Step } from "../model/scripts/script.ts";
 import { type Call, isStopped, type ScriptOf, signalOf, withDeadline } from "./call.ts";
 import { Journal } from "./journal.ts";
 import { MaskedLog } from "./log.ts";

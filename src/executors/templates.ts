@@ -1,7 +1,13 @@
+import { nearest } from "../language/nearest.ts";
 import { didYouMean } from "../model/errors.ts";
-import { type Expression, mapStrings, parseExpression, parseTemplate, type Scope } from "../model/expressions.ts";
 import { iso } from "../model/fields.ts";
-import { nearest } from "../timing/nearest.ts";
+import {
+  type Expression,
+  mapStrings,
+  parseExpression,
+  parseTemplate,
+  type Scope,
+} from "../model/scripts/expressions.ts";
 import type { Call } from "./call.ts";
 import { fromJson, messageOf, Refusal, toJson } from "./outcomes.ts";
 import type { Secrets } from "./secrets.ts";

@@ -1,5 +1,5 @@
-import type { FileProblem, FileSet } from "../model/file.ts";
-import { text } from "../timing/text.ts";
+import { text } from "../language/text.ts";
+import type { FileProblem, FileSet } from "../model/files/file.ts";
 import { optionName } from "./option-names.ts";
 
 /** A warning for each crontab whose jobs name no user, if this process would run them as root. */

@@ -1,11 +1,12 @@
 import { setImmediate } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { type FileProblem, type FileSet, type Place, placeOf } from "../model/file.ts";
-import { scriptsUsedBy } from "../model/script.ts";
-import { findCycle } from "../model/script-check.ts";
-import { defaultSettings } from "../model/settings.ts";
-import { clip } from "../timing/clip.ts";
-import { canonicalZone, type Text, text, unknownZone } from "../timing/index.ts";
+import { clip } from "../language/clip.ts";
+import { type Text, text } from "../language/text.ts";
+import { defaultSettings } from "../model/cluster/settings.ts";
+import { type FileProblem, type FileSet, type Place, placeOf } from "../model/files/file.ts";
+import { findCycle } from "../model/scripts/check.ts";
+import { scriptsUsedBy } from "../model/scripts/script.ts";
+import { canonicalZone, unknownZone } from "../timing/index.ts";
 import { rootWarnings } from "./as-root.ts";
 import { draftChecker } from "./drafts.ts";
 import { optionName } from "./option-names.ts";

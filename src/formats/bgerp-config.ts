@@ -1,4 +1,4 @@
-import { text } from "../timing/text.ts";
+import { text } from "../language/text.ts";
 import type { Reading } from "./reading.ts";
 
 export interface Entry {

@@ -1,8 +1,8 @@
-import { CLEANUP } from "../model/script.ts";
-import { settingsInput } from "../model/settings.ts";
+import { clip } from "../language/clip.ts";
+import { text } from "../language/text.ts";
+import { settingsInput } from "../model/cluster/settings.ts";
+import { CLEANUP } from "../model/scripts/script.ts";
 import { validate } from "../model/validate.ts";
-import { clip } from "../timing/clip.ts";
-import { text } from "../timing/text.ts";
 import { type Entry, parseConfig, REFERENCE } from "./bgerp-config.ts";
 import { optionName } from "./option-names.ts";
 import { about, type ReaderContext, type Reading, suggesting } from "./reading.ts";

@@ -1,7 +1,7 @@
-import { settingsInput } from "../model/settings.ts";
+import { clip } from "../language/clip.ts";
+import { type Text, text } from "../language/text.ts";
+import { settingsInput } from "../model/cluster/settings.ts";
 import { validate } from "../model/validate.ts";
-import { clip } from "../timing/clip.ts";
-import { type Text, text } from "../timing/text.ts";
 import { about, type Reading } from "./reading.ts";
 
 const ASSIGNMENT = /^(?:"([^"=]+)"|'([^'=]+)'|([^\s="']+))\s*=\s*(.*)$/s;

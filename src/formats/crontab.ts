@@ -1,5 +1,5 @@
-import { clip } from "../timing/clip.ts";
-import { text } from "../timing/text.ts";
+import { clip } from "../language/clip.ts";
+import { text } from "../language/text.ts";
 import { hashOf, keyMaker } from "./crontab-key.ts";
 import { Variables } from "./crontab-variables.ts";
 import { formatOption } from "./option-names.ts";

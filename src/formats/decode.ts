@@ -1,4 +1,4 @@
-import { text } from "../timing/text.ts";
+import { text } from "../language/text.ts";
 import { lineFinder, type Reading } from "./reading.ts";
 
 const MARKS: Record<string, string> = { efbb: "utf-8", fffe: "utf-16le", feff: "utf-16be" };

@@ -1,8 +1,9 @@
+import { type Text, text } from "../language/text.ts";
 import { invalid } from "../model/errors.ts";
-import type { FileSchedule } from "../model/file.ts";
-import type { ScheduleDefinition } from "../model/schedule.ts";
-import { parseSchedule, parseTiming, type ScheduleEnvironment, timingFields } from "../model/schedule-input.ts";
-import { type Text, text, timingWarnings } from "../timing/index.ts";
+import type { FileSchedule } from "../model/files/file.ts";
+import { parseSchedule, parseTiming, type ScheduleEnvironment, timingFields } from "../model/schedules/input.ts";
+import type { ScheduleDefinition } from "../model/schedules/schedule.ts";
+import { timingWarnings } from "../timing/index.ts";
 import { about, complaints, type Draft, type Reading } from "./reading.ts";
 
 /** Other schedulers look at the clock once a minute, so a tick any later than that was never run by them. */

@@ -1,10 +1,10 @@
 import { dump } from "js-yaml";
 import { z } from "zod";
 import type { AlertRule } from "../model/alerts/rule.ts";
-import { fileSchema } from "../model/file.ts";
-import { type ScheduleDefinition, withoutDefaults } from "../model/schedule.ts";
-import { scheduleInput } from "../model/schedule-input.ts";
-import { INLINE, type ScriptDefinition } from "../model/script.ts";
+import { fileSchema } from "../model/files/file.ts";
+import { scheduleInput } from "../model/schedules/input.ts";
+import { type ScheduleDefinition, withoutDefaults } from "../model/schedules/schedule.ts";
+import { INLINE, type ScriptDefinition } from "../model/scripts/script.ts";
 import { slug, uniqueNames } from "./reading.ts";
 
 interface Exported {

@@ -1,6 +1,6 @@
 import { extname } from "node:path";
-import type { Format } from "../model/file.ts";
-import { text } from "../timing/text.ts";
+import { text } from "../language/text.ts";
+import type { Format } from "../model/files/file.ts";
 import { formatOption } from "./option-names.ts";
 import type { ReaderContext, Reading } from "./reading.ts";
 

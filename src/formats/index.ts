@@ -1,5 +1,5 @@
-import { type FileSet, MAX_FILE_BYTES } from "../model/file.ts";
-import { text } from "../timing/text.ts";
+import { text } from "../language/text.ts";
+import { type FileSet, MAX_FILE_BYTES } from "../model/files/file.ts";
 import { assemble } from "./assemble.ts";
 import { TOO_LARGE } from "./disk.ts";
 import { formatOf, readContent } from "./formats.ts";

@@ -1,5 +1,5 @@
-import type { FileProblem, FileSet } from "../model/file.ts";
-import { text } from "../timing/text.ts";
+import { text } from "../language/text.ts";
+import type { FileProblem, FileSet } from "../model/files/file.ts";
 
 /** Settings and connections belong to a server instead of its database, so an import can only report them. */
 export function notImported({ settings, connections, files }: FileSet): FileProblem[] {

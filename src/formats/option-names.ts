@@ -1,4 +1,4 @@
-import { type Text, text } from "../timing/text.ts";
+import { type Text, text } from "../language/text.ts";
 import type { Reading } from "./reading.ts";
 
 /** Each flag's label on the console's import form. */

@@ -1,10 +1,10 @@
+import { clip } from "../language/clip.ts";
+import { nearest } from "../language/nearest.ts";
+import { type Text, text } from "../language/text.ts";
+import type { SettingsInput } from "../model/cluster/settings.ts";
 import { didYouMean, type FieldError, TickwellError } from "../model/errors.ts";
-import type { FileProblem, FileSet, Format } from "../model/file.ts";
-import type { ScriptDefinition } from "../model/script.ts";
-import type { SettingsInput } from "../model/settings.ts";
-import { clip } from "../timing/clip.ts";
-import { nearest } from "../timing/nearest.ts";
-import { type Text, text } from "../timing/text.ts";
+import type { FileProblem, FileSet, Format } from "../model/files/file.ts";
+import type { ScriptDefinition } from "../model/scripts/script.ts";
 
 export interface ReadOptions {
   now: number;

@@ -1,5 +1,5 @@
-import type { Step } from "../model/script.ts";
-import { text } from "../timing/text.ts";
+import { text } from "../language/text.ts";
+import type { Step } from "../model/scripts/script.ts";
 import { uniqueNames } from "./reading.ts";
 import type { Element } from "./xml.ts";
 

@@ -1,7 +1,8 @@
-import { scriptsUsedBy } from "../model/script.ts";
-import { parseScript } from "../model/script-check.ts";
-import { clip } from "../timing/clip.ts";
-import { type MissedPolicy, maskFromRow, TimingError, text } from "../timing/index.ts";
+import { clip } from "../language/clip.ts";
+import { text } from "../language/text.ts";
+import { parseScript } from "../model/scripts/check.ts";
+import { scriptsUsedBy } from "../model/scripts/script.ts";
+import { type MissedPolicy, maskFromRow, TimingError } from "../timing/index.ts";
 import { about, type Draft, type ReaderContext, type Reading, suggesting } from "./reading.ts";
 import { LIST, Steps } from "./workflow-steps.ts";
 import { type Element, parseRoot, spelling } from "./xml.ts";

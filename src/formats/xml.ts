@@ -1,6 +1,6 @@
 import { parseXml, XmlElement, XmlError, XmlText } from "@rgrove/parse-xml";
-import { clip } from "../timing/clip.ts";
-import { type Text, text } from "../timing/text.ts";
+import { clip } from "../language/clip.ts";
+import { type Text, text } from "../language/text.ts";
 import { about, lineFinder, type Reading, suggesting } from "./reading.ts";
 
 const MAX_DEPTH = 100;

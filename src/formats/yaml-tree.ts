@@ -1,6 +1,6 @@
 import { EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from "js-yaml";
-import { clip } from "../timing/clip.ts";
-import { type Text, text } from "../timing/text.ts";
+import { clip } from "../language/clip.ts";
+import { type Text, text } from "../language/text.ts";
 import { lineFinder, type Reading, suggesting } from "./reading.ts";
 
 /** A YAML node that remembers its line, and its scalars as they were typed. An alias is the node that it names. */

@@ -4,8 +4,8 @@ import { fileURLToPath } from "node:url";
 import files from "@fastify/static";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { Engine } from "../engine/engine.ts";
+import { text } from "../language/text.ts";
 import { notFound } from "../model/errors.ts";
-import { text } from "../timing/text.ts";
 import { basePath } from "./gate.ts";
 
 // Two levels up is the package, from src/http and dist/http alike.

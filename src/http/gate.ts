@@ -1,6 +1,7 @@
 import type { CookieSerializeOptions } from "@fastify/cookie";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { Engine } from "../engine/engine.ts";
+import { text } from "../language/text.ts";
 import type { SessionView } from "../model/views/access.ts";
 import { digest } from "../service/access/secrets.ts";
 import {
@@ -12,7 +13,6 @@ import {
   viewSession,
 } from "../service/access/sessions.ts";
 import { setupToken } from "../service/access/users.ts";
-import { text } from "../timing/text.ts";
 import { Refusal } from "./problems.ts";
 import { Throttle } from "./throttle.ts";
 

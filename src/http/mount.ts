@@ -1,6 +1,6 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
-import { can } from "../model/access.ts";
+import { can } from "../model/access/access.ts";
 import { TickwellError } from "../model/errors.ts";
 import { validate } from "../model/validate.ts";
 import type { Caller } from "../service/access/sessions.ts";

@@ -1,9 +1,9 @@
 import { STATUS_CODES } from "node:http";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import type { Engine } from "../engine/engine.ts";
+import { LANGUAGES, type Language, type Text, text } from "../language/text.ts";
 import { type ErrorKind, type FieldError, TickwellError } from "../model/errors.ts";
 import type { Problem } from "../model/views/server.ts";
-import { LANGUAGES, type Language, type Text, text } from "../timing/text.ts";
 
 const STATUSES: Record<ErrorKind, number> = {
   invalid: 422,

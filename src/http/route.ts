@@ -1,6 +1,6 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { z } from "zod";
-import type { Permission } from "../model/access.ts";
+import type { Permission } from "../model/access/access.ts";
 import type { Caller } from "../service/access/sessions.ts";
 import type { Context } from "../service/context.ts";
 import type { Gate } from "./gate.ts";

@@ -1,6 +1,6 @@
 import type { FastifyReply } from "fastify";
-import type { Clock } from "../model/clock.ts";
-import { text } from "../timing/text.ts";
+import { text } from "../language/text.ts";
+import type { Clock } from "../model/cluster/clock.ts";
 import { Refusal } from "./problems.ts";
 
 const WINDOW_MS = 5 * 60_000;

@@ -1,4 +1,4 @@
-import type { Cancel, Clock } from "../model/clock.ts";
+import type { Cancel, Clock } from "../model/cluster/clock.ts";
 import { parseDuration } from "../timing/index.ts";
 
 /** Milliseconds, or a length such as "90s", "5m", "2h" or "1d". */

@@ -1,4 +1,4 @@
-import { type Text, text } from "../timing/text.ts";
+import { type Text, text } from "../language/text.ts";
 
 export interface FieldError {
   /** A dotted path, such as `preset.minutes`. Empty for the input as a whole. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { text } from "../timing/text.ts";
+import { text } from "../language/text.ts";
 import { saying } from "./validate.ts";
 
 // The small pieces that several schemas are made of.

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { CHANGE_ENTITIES } from "./change.ts";
 import { instant, params, shortText } from "./fields.ts";
-import { FORMATS } from "./file.ts";
-import { ENDED_STATUSES, STATUSES } from "./run.ts";
-import { scheduleInput, timingFields } from "./schedule-input.ts";
+import { FORMATS } from "./files/file.ts";
+import { ENDED_STATUSES, STATUSES } from "./runs/run.ts";
+import { CHANGE_ENTITIES } from "./schedules/change.ts";
+import { scheduleInput, timingFields } from "./schedules/input.ts";
 
 // What people and programs send. Filters also take the text that a query string brings.
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { clip } from "../timing/clip.ts";
-import { nearest } from "../timing/nearest.ts";
-import { type Text, text } from "../timing/text.ts";
-import { plain } from "../timing/words.ts";
+import { clip } from "../language/clip.ts";
+import { nearest } from "../language/nearest.ts";
+import { type Text, text } from "../language/text.ts";
+import { plain } from "../timing/words/grammar.ts";
 import { didYouMean, type FieldError, invalid, invalidField } from "./errors.ts";
 
 const MAX_DEPTH = 80;

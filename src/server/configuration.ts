@@ -5,11 +5,11 @@ import { Secrets } from "../executors/secrets.ts";
 import { resolveConnection } from "../executors/templates.ts";
 import { formatOf } from "../formats/formats.ts";
 import { type ReadOptions, readFiles } from "../formats/index.ts";
+import { text } from "../language/text.ts";
+import { defaultDatabase, resolveSettings, type Settings, type SettingsInput } from "../model/cluster/settings.ts";
 import { unavailable } from "../model/errors.ts";
-import type { FileSet } from "../model/file.ts";
+import type { FileSet } from "../model/files/file.ts";
 import { pluck } from "../model/lists.ts";
-import { defaultDatabase, resolveSettings, type Settings, type SettingsInput } from "../model/settings.ts";
-import { text } from "../timing/text.ts";
 import { stateFolder } from "./local.ts";
 
 export type ReadFlags = Pick<ReadOptions, "format" | "name" | "user" | "fallback_script" | "run_on_create">;

@@ -1,10 +1,10 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { text } from "../language/text.ts";
 import { TickwellError, unavailable } from "../model/errors.ts";
 import { newSecret } from "../service/access/secrets.ts";
 import { lockFile } from "../store/sqlite/lock.ts";
 import { isPostgresUrl } from "../store/store.ts";
-import { text } from "../timing/text.ts";
 import { writePrivately } from "./local.ts";
 
 const LOCK = "server.lock";

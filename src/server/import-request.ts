@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import { notImported, type ReadOptions, readFiles } from "../formats/index.ts";
-import { type FileProblem, refuseOver } from "../model/file.ts";
+import { type FileProblem, refuseOver } from "../model/files/file.ts";
 import type { importRequest } from "../model/requests.ts";
-import { withoutDefaults } from "../model/schedule.ts";
+import { withoutDefaults } from "../model/schedules/schedule.ts";
 
 type Request = z.input<typeof importRequest>;
 export type ImportOptions = Omit<ReadOptions, "now" | "anchor" | "forwarded"> &

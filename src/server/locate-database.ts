@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { text } from "../language/text.ts";
+import type { SettingsInput } from "../model/cluster/settings.ts";
+import { defaultDatabase } from "../model/cluster/settings.ts";
 import { unavailable } from "../model/errors.ts";
-import { refuseOver } from "../model/file.ts";
+import { refuseOver } from "../model/files/file.ts";
 import { pluck } from "../model/lists.ts";
-import type { SettingsInput } from "../model/settings.ts";
-import { defaultDatabase } from "../model/settings.ts";
 import { isPostgresUrl } from "../store/store.ts";
-import { text } from "../timing/text.ts";
 import { Configuration } from "./configuration.ts";
 import { DataFolder } from "./data-folder.ts";
 import { localServers } from "./local.ts";

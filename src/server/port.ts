@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
+import { text } from "../language/text.ts";
 import { unavailable } from "../model/errors.ts";
-import { text } from "../timing/text.ts";
 
 /** Tries the address and lets it go, so that a start that can't have it is refused before it has changed anything. */
 export async function checkPort(host: string, port: number): Promise<void> {

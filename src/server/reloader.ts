@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "../engine/engine.ts";
-import { FileErrors, type FileProblem, type FileSet } from "../model/file.ts";
+import { FileErrors, type FileProblem, type FileSet } from "../model/files/file.ts";
 import { type Applied, rollbackIsDue } from "../service/files/apply.ts";
 import type { Configuration } from "./configuration.ts";
 import { consequencesOf, count, problemLine, summaryOf, warnOf } from "./reports.ts";

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
-import { type FileProblem, type FileSet, placeOf } from "../model/file.ts";
+import type { Signals } from "../model/cluster/signals.ts";
+import { type FileProblem, type FileSet, placeOf } from "../model/files/file.ts";
 import { groupBy, pluck } from "../model/lists.ts";
-import type { Signals } from "../model/signals.ts";
 import type { Applied } from "../service/files/apply.ts";
 import { isPostgresUrl } from "../store/store.ts";
 

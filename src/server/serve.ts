@@ -1,7 +1,7 @@
 import type { Engine } from "../engine/engine.ts";
 import { openEngine } from "../library/open.ts";
-import { refuseOver } from "../model/file.ts";
-import type { SettingsInput } from "../model/settings.ts";
+import type { SettingsInput } from "../model/cluster/settings.ts";
+import { refuseOver } from "../model/files/file.ts";
 import { VERSION } from "../model/version.ts";
 import { Configuration, type ReadFlags, type ServerSettings } from "./configuration.ts";
 import { DataFolder } from "./data-folder.ts";

@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { text } from "../language/text.ts";
+import { type SettingsInput, settingsInput } from "../model/cluster/settings.ts";
 import { invalid, invalidField, TickwellError } from "../model/errors.ts";
 import { withoutUndefined } from "../model/lists.ts";
-import { type SettingsInput, settingsInput } from "../model/settings.ts";
 import { validate } from "../model/validate.ts";
-import { text } from "../timing/text.ts";
 
 type Name = keyof SettingsInput;
 

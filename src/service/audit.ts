@@ -1,6 +1,6 @@
-import { type ChangeEntity, diff } from "../model/change.ts";
-import { audit } from "../store/changes.ts";
+import { type ChangeEntity, diff } from "../model/schedules/change.ts";
 import type { Tx } from "../store/db.ts";
+import { audit } from "../store/schedules/changes.ts";
 import type { Context } from "./context.ts";
 
 /** A null `before` is a creation, and a null `after` a deletion. */

@@ -1,13 +1,14 @@
-import { type Locked, lockSchedules } from "../engine/revise.ts";
+import { type Locked, lockSchedules } from "../engine/schedules/revise.ts";
+import { nearest } from "../language/nearest.ts";
+import { text } from "../language/text.ts";
 import { conflict, didYouMean, notFound, type TickwellError } from "../model/errors.ts";
 import { type Reference, reference } from "../model/requests.ts";
-import { type Run, runIdIn, runUuid } from "../model/run.ts";
-import { type Schedule, UUID } from "../model/schedule.ts";
+import { type Run, runIdIn, runUuid } from "../model/runs/run.ts";
+import { type Schedule, UUID } from "../model/schedules/schedule.ts";
 import { validate } from "../model/validate.ts";
 import type { Db, Tx } from "../store/db.ts";
-import { getRuns } from "../store/history.ts";
-import { findSchedule, scheduleValues } from "../store/schedules.ts";
-import { nearest, text } from "../timing/index.ts";
+import { getRuns } from "../store/runs/history.ts";
+import { findSchedule, scheduleValues } from "../store/schedules/schedules.ts";
 
 const KEYS_TO_SUGGEST_FROM = 5000;
 

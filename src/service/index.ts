@@ -1,18 +1,20 @@
 import { createRole, deleteRole, getRole, listRoles, updateRole } from "./access/roles.ts";
 import { createToken, deleteToken, listTokens } from "./access/tokens.ts";
 import { createUser, deleteUser, getUser, listUsers, updateUser } from "./access/users.ts";
-import { createAlert, deleteAlert, getAlert, listAlerts, testAlerts, updateAlert } from "./alerts.ts";
-import { listChanges, scheduleChanges } from "./changes.ts";
-import { listBreakers, listInstances } from "./cluster.ts";
-import { scheduleEvents } from "./events.ts";
+import { createAlert, deleteAlert, getAlert, listAlerts, testAlerts, updateAlert } from "./alerts/rules.ts";
+import { listBreakers, listInstances } from "./cluster/instances.ts";
 import { adoptSchedule } from "./files/adopt.ts";
 import { exportSchedules } from "./files/export.ts";
 import { importSchedules } from "./files/import.ts";
-import { readLog } from "./logs.ts";
-import { getOverview } from "./overview.ts";
-import { backfillSchedule, runSchedule } from "./run-requests.ts";
-import { cancelRun, getRun, listRuns, retryRun, withdrawRun } from "./runs.ts";
-import { getSchedule, listSchedules, previewSchedule } from "./schedule-reads.ts";
+import { getOverview } from "./insight/overview.ts";
+import { watchChanges } from "./insight/watch.ts";
+import { explainSchedule } from "./insight/why.ts";
+import { readLog } from "./runs/logs.ts";
+import { backfillSchedule, runSchedule } from "./runs/requests.ts";
+import { cancelRun, getRun, listRuns, retryRun, withdrawRun } from "./runs/runs.ts";
+import { listChanges, scheduleChanges } from "./schedules/changes.ts";
+import { scheduleEvents } from "./schedules/events.ts";
+import { getSchedule, listSchedules, previewSchedule } from "./schedules/reads.ts";
 import {
   createSchedule,
   deleteSchedule,
@@ -20,10 +22,8 @@ import {
   restoreSchedule,
   resumeSchedule,
   updateSchedule,
-} from "./schedules.ts";
-import { createScript, deleteScript, getScript, listScripts, updateScript } from "./scripts.ts";
-import { watchChanges } from "./watch.ts";
-import { explainSchedule } from "./why.ts";
+} from "./schedules/schedules.ts";
+import { createScript, deleteScript, getScript, listScripts, updateScript } from "./scripts/scripts.ts";
 
 /** All that people can do, under the names by which the library offers it. */
 export const operations = {

@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { text } from "../language/text.ts";
 import { invalidField } from "../model/errors.ts";
 import { validate } from "../model/validate.ts";
 import type { List } from "../model/views/common.ts";
 import type { PageRequest, Position } from "../store/page.ts";
-import { text } from "../timing/text.ts";
 
 const DEFAULT_LIMIT = 100;
 

@@ -1,9 +1,9 @@
 import type { z } from "zod";
+import { text } from "../language/text.ts";
 import { invalidField } from "../model/errors.ts";
 import type { schedulePatch } from "../model/requests.ts";
-import { unusedRetryFields } from "../model/retry.ts";
-import { COMMAND_FIELDS, type ScheduleDefinition } from "../model/schedule.ts";
-import { text } from "../timing/text.ts";
+import { unusedRetryFields } from "../model/runs/retry.ts";
+import { COMMAND_FIELDS, type ScheduleDefinition } from "../model/schedules/schedule.ts";
 
 export type Patch = Omit<z.output<typeof schedulePatch>, "version">;
 

@@ -1,6 +1,6 @@
-import { runUuid } from "../model/run.ts";
-import { getRuns } from "../store/history.ts";
-import { getSchedules } from "../store/schedules.ts";
+import { runUuid } from "../model/runs/run.ts";
+import { getRuns } from "../store/runs/history.ts";
+import { getSchedules } from "../store/schedules/schedules.ts";
 import type { Context } from "./context.ts";
 
 export type IdKind = "schedule" | "run";

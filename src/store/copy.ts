@@ -1,7 +1,7 @@
 import Database from "better-sqlite3";
 import { sql } from "kysely";
+import { text } from "../language/text.ts";
 import { conflict, TickwellError } from "../model/errors.ts";
-import { text } from "../timing/text.ts";
 import { batchOf, type Row } from "./batch.ts";
 import type { Table, Tx } from "./db.ts";
 import { needDatabaseAt } from "./sqlite/backup.ts";

@@ -10,7 +10,7 @@ import {
   sql,
   type Updateable,
 } from "kysely";
-import type { Clock } from "../model/clock.ts";
+import type { Clock } from "../model/cluster/clock.ts";
 import { type Batch, batchOf, type Row } from "./batch.ts";
 import type { Tables } from "./tables.ts";
 

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
+import { text } from "../language/text.ts";
 import { unavailable } from "../model/errors.ts";
-import { text } from "../timing/text.ts";
 import type { Db, Dialect } from "./db.ts";
 
 interface Migration {

@@ -1,7 +1,7 @@
-import type { Clock } from "../model/clock.ts";
+import type { Clock } from "../model/cluster/clock.ts";
 import { Db, type Driver, Tx } from "./db.ts";
-import { Fuse } from "./fuse.ts";
 import { migrate } from "./migrations.ts";
+import { TxConnection } from "./tx-connection.ts";
 
 const DEFAULT_LIMIT_MS = 60_000;
 
@@ -21,14 +21,14 @@ export class Store extends Db {
    */
   async transaction<T>(work: (tx: Tx) => Promise<T>, limit_ms = DEFAULT_LIMIT_MS): Promise<T> {
     const { tx, result } = await this.driver.transaction(async (connection, now) => {
-      const fuse = new Fuse(connection);
-      const tx = new Tx(this.dialect, fuse, now);
+      const guarded = new TxConnection(connection);
+      const tx = new Tx(this.dialect, guarded, now);
       try {
         const result = await work(tx);
         for (const last of tx.closing) await last();
         return { tx, result };
       } finally {
-        fuse.blow(new Error("The transaction is over."));
+        guarded.fail(new Error("The transaction is over."));
       }
     }, limit_ms);
     for (const callback of tx.committed) callback();

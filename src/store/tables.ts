@@ -1,10 +1,10 @@
 import type { Generated } from "kysely";
-import type { Breaker } from "../model/breaker.ts";
-import type { Change } from "../model/change.ts";
-import type { Cursor } from "../model/cursor.ts";
-import type { ScheduleEvent } from "../model/event.ts";
-import type { Lease } from "../model/instance.ts";
-import type { Run, Status } from "../model/run.ts";
+import type { Lease } from "../model/cluster/instance.ts";
+import type { Breaker } from "../model/runs/breaker.ts";
+import type { Run, Status } from "../model/runs/run.ts";
+import type { Change } from "../model/schedules/change.ts";
+import type { ScheduleEvent } from "../model/schedules/event.ts";
+import type { Cursor } from "../model/ticks/cursor.ts";
 
 // Every column is a 64-bit integer or text, so that both engines hold and compare the same values.
 // Instants are epoch milliseconds, flags are 0 or 1, and JSON is text.

@@ -1,7 +1,7 @@
 import { ExportResultCode, getNumberFromEnv, getStringFromEnv, parseKeyPairsIntoRecord } from "@opentelemetry/core";
 import { JsonTraceSerializer, ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import type { ReadableSpan, SpanExporter } from "@opentelemetry/sdk-trace-base";
-import type { Signals } from "../model/signals.ts";
+import type { Signals } from "../model/cluster/signals.ts";
 
 const TIMEOUT_MS = 10_000;
 

@@ -1,11 +1,11 @@
-import type { ScheduleEvent } from "../model/event.ts";
-import { describeEvent } from "../model/event-words.ts";
+import type { Settings } from "../model/cluster/settings.ts";
+import type { AttemptInfo, Signals } from "../model/cluster/signals.ts";
 import { iso } from "../model/fields.ts";
-import type { Ending } from "../model/lifecycle.ts";
-import { attemptsOf, type Run } from "../model/run.ts";
-import type { Schedule } from "../model/schedule.ts";
-import type { Settings } from "../model/settings.ts";
-import type { AttemptInfo, Signals } from "../model/signals.ts";
+import type { Ending } from "../model/runs/lifecycle.ts";
+import { attemptsOf, type Run } from "../model/runs/run.ts";
+import type { ScheduleEvent } from "../model/schedules/event.ts";
+import { describeEvent } from "../model/schedules/event-words.ts";
+import type { Schedule } from "../model/schedules/schedule.ts";
 import { failureLog, type Turning } from "./log-failures.ts";
 import { type Logger, logs } from "./logger.ts";
 

@@ -2,7 +2,7 @@ import { Console } from "node:console";
 import type { Writable } from "node:stream";
 import { styleText } from "node:util";
 import { type Logger, levels, pino } from "pino";
-import type { Settings } from "../model/settings.ts";
+import type { Settings } from "../model/cluster/settings.ts";
 
 export type { Logger };
 

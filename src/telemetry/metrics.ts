@@ -1,6 +1,6 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import { ENDED_STATUSES } from "../model/run.ts";
-import type { Signals } from "../model/signals.ts";
+import type { Signals } from "../model/cluster/signals.ts";
+import { ENDED_STATUSES } from "../model/runs/run.ts";
 import { VERSION } from "../model/version.ts";
 
 const LATENESS_BUCKETS = [0.005, 0.025, 0.1, 0.25, 1, 5, 15, 60, 300, 3600];

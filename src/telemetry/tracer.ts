@@ -3,14 +3,14 @@ import { type Attributes, ROOT_CONTEXT, type Span, SpanKind, SpanStatusCode, tra
 import { getNumberFromEnv } from "@opentelemetry/core";
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
-import type { Outcome } from "../model/attempt.ts";
+import { startOf } from "../language/clip.ts";
+import type { Settings } from "../model/cluster/settings.ts";
+import type { AttemptInfo, Signals, Tracer } from "../model/cluster/signals.ts";
 import { iso } from "../model/fields.ts";
-import type { Ending } from "../model/lifecycle.ts";
-import { runUuid } from "../model/run.ts";
-import type { Settings } from "../model/settings.ts";
-import type { AttemptInfo, Signals, Tracer } from "../model/signals.ts";
+import type { Outcome } from "../model/runs/attempt.ts";
+import type { Ending } from "../model/runs/lifecycle.ts";
+import { runUuid } from "../model/runs/run.ts";
 import { VERSION } from "../model/version.ts";
-import { startOf } from "../timing/clip.ts";
 import { otlpExporter } from "./exporter.ts";
 
 const FLUSH_MS = 1000;

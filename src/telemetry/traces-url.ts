@@ -1,4 +1,4 @@
-import type { Settings } from "../model/settings.ts";
+import type { Settings } from "../model/cluster/settings.ts";
 
 const PATH = "/v1/traces";
 const STANDARD_COLLECTOR = "http://localhost:4318";

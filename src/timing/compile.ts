@@ -1,11 +1,11 @@
 import { boundedCache } from "./cache.ts";
-import { Calendar, type Ticks } from "./calendar.ts";
-import { patternsOf, periodOf, usesAnchor } from "./pattern.ts";
-import { Rule } from "./rule.ts";
 import type { TimingSpec, TimingState } from "./spec.ts";
+import { Rule } from "./ticks/matcher.ts";
+import { patternsOf, periodOf, usesAnchor } from "./ticks/pattern.ts";
+import { Calendar, type Ticks } from "./ticks/search.ts";
+import { ALL_DAY, firstInside, windowOf } from "./ticks/window.ts";
 import { DAY, END_SECOND, FIRST_SECOND, mod, toSeconds } from "./units.ts";
-import { ALL_DAY, firstInside, windowOf } from "./window.ts";
-import { fromLocal, offsetAt, type Zone, zoneOf } from "./zones.ts";
+import { fromLocal, offsetAt, type Zone, zoneOf } from "./zones/zones.ts";
 
 /** The ticks `start + k × period` before `end`. */
 function series(start: number, period: number, end: number): Ticks {

@@ -1,5 +1,5 @@
-import { clip } from "./clip.ts";
-import { type Text, text } from "./text.ts";
+import { clip } from "../language/clip.ts";
+import { type Text, text } from "../language/text.ts";
 
 export class TimingError extends Error {
   override readonly name = "TimingError";

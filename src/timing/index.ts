@@ -1,18 +1,16 @@
-export { cadenceOf } from "./cadence.ts";
-export { clockChangeNear, explainInstant } from "./clock-changes.ts";
 export { compile, initialAnchor, type Timing } from "./compile.ts";
-export { describeTiming } from "./describe.ts";
 export { TimingError } from "./error.ts";
-export { startTime } from "./jitter.ts";
-export { nearest } from "./nearest.ts";
-export { normalizeTiming } from "./normalize.ts";
-export { previewTiming } from "./preview.ts";
-export { maskFromRow, readQueryRows } from "./query.ts";
-export { graceMs, settleTicks } from "./settle.ts";
+export { normalizeTiming } from "./reading/normalize.ts";
+export { maskFromRow, readQueryRows } from "./reading/query.ts";
 export { KINDS, type Kind, MISSED_POLICIES, type MissedPolicy, type QueryRow, type TimingSpec } from "./spec.ts";
-export { type Language, type Text, text } from "./text.ts";
+export { startTime } from "./ticks/jitter.ts";
+export { graceMs, settleTicks } from "./ticks/settle.ts";
 export { parseDuration } from "./units.ts";
-export { timingWarnings } from "./warnings.ts";
+export { cadenceOf } from "./words/cadence.ts";
+export { describeTiming } from "./words/describe.ts";
+export { previewTiming } from "./words/preview.ts";
+export { timingWarnings } from "./words/warnings.ts";
+export { clockChangeNear, explainInstant } from "./zones/clock-changes.ts";
 export {
   canonicalZone,
   formatLocal,
@@ -22,4 +20,4 @@ export {
   unknownZone,
   ZONE_RULES_VERSION,
   zoneNames,
-} from "./zones.ts";
+} from "./zones/zones.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { getSchedules, updateSchedules } from "../../src/store/schedules.ts";
+import { getSchedules, updateSchedules } from "../../src/store/schedules/schedules.ts";
 import { ENGINES } from "../support/databases.ts";
 import { type Opened, openScheduler } from "../support/scheduler.ts";
 import { many } from "./support.ts";

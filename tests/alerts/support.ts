@@ -1,6 +1,6 @@
 import type { TestSchedulerOptions } from "../../src/library/test-scheduler.ts";
 import { ALERT_KINDS } from "../../src/model/alerts/rule.ts";
-import { getSpells } from "../../src/store/spells.ts";
+import { getSpells } from "../../src/store/alerts/spells.ts";
 import type { Engine } from "../support/databases.ts";
 import { gate, type Opened, openScheduler } from "../support/scheduler.ts";
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { createScheduler } from "../../src/index.ts";
-import { LIVE_STATUSES } from "../../src/model/run.ts";
+import { LIVE_STATUSES } from "../../src/model/runs/run.ts";
 import { startPgBouncer } from "../support/pgbouncer.ts";
 import { freePort } from "../support/ports.ts";
 import { startPostgres } from "../support/postgres.ts";

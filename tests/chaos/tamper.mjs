@@ -11,7 +11,7 @@ globalThis.Date = new Proxy(RealDate, {
 // Takes the comparison out of the cursor's compare-and-set, to show that the checker notices.
 const hook = `export async function load(url, context, next) {
   const loaded = await next(url, context);
-  if (!url.endsWith("/engine/ticks.js")) return loaded;
+  if (!url.endsWith("/engine/ticks/commit.js")) return loaded;
   return { ...loaded, source: String(loaded.source).replace("place.next_at === cursor", "true") };
 }`;
 if (process.env.CHAOS_BREAK_FENCE) register(`data:text/javascript,${encodeURIComponent(hook)}`);

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { createScheduler } from "../../src/index.ts";
-import { healthy } from "../../src/model/breaker.ts";
-import { newRun } from "../../src/model/run.ts";
-import { insertEndedRuns } from "../../src/store/history.ts";
+import { healthy } from "../../src/model/runs/breaker.ts";
+import { newRun } from "../../src/model/runs/run.ts";
+import { insertEndedRuns } from "../../src/store/runs/history.ts";
 import { ENGINES, freshDatabase } from "../support/databases.ts";
 import { gate, openScheduler } from "../support/scheduler.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import { expect, test } from "vitest";
 import { buildProgram } from "../../src/cli/program.ts";
-import { settingsInput } from "../../src/model/settings.ts";
+import { settingsInput } from "../../src/model/cluster/settings.ts";
 import { scratch } from "../support/databases.ts";
 import { writeFiles } from "../support/server.ts";
 import { cliAt } from "./support.ts";

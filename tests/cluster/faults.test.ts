@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { closeLease } from "../../src/engine/rescue.ts";
+import { closeLease } from "../../src/engine/cluster/rescue.ts";
 import { createScheduler } from "../../src/index.ts";
-import { lockCursors } from "../../src/store/cursors.ts";
-import { endLease, lockLease } from "../../src/store/leases.ts";
+import { endLease, lockLease } from "../../src/store/cluster/leases.ts";
+import { lockCursors } from "../../src/store/ticks/cursors.ts";
 import { queryPostgres } from "../support/databases.ts";
 import { gate, HANGING, openScheduler } from "../support/scheduler.ts";
 import { pair } from "./support.ts";

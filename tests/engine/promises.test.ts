@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { TickwellError, TransientError } from "../../src/index.ts";
-import { LIVE_STATUSES } from "../../src/model/run.ts";
-import { reportStatus } from "../../src/service/status-reports.ts";
+import { LIVE_STATUSES } from "../../src/model/runs/run.ts";
+import { reportStatus } from "../../src/service/runs/status-reports.ts";
 import { ENGINES } from "../support/databases.ts";
 import { startHttp } from "../support/http.ts";
 import { everyItem } from "../support/pages.ts";

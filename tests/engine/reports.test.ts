@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { reportStatus } from "../../src/service/status-reports.ts";
+import { reportStatus } from "../../src/service/runs/status-reports.ts";
 import { setEnv } from "../executors/harness.ts";
 import { ENGINES } from "../support/databases.ts";
 import { startHttp } from "../support/http.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
-import { setMeta } from "../../src/store/meta.ts";
+import { setMeta } from "../../src/store/cluster/meta.ts";
 import { ENGINES, freshDatabase, queryPostgres, scratch } from "../support/databases.ts";
 import { gate, type Opened, openScheduler } from "../support/scheduler.ts";
 

@@ -1,9 +1,9 @@
 import { load } from "js-yaml";
 import { expect, test } from "vitest";
 import type { TickwellError } from "../../src/model/errors.ts";
-import { parseExpression } from "../../src/model/expressions.ts";
-import { checkParams } from "../../src/model/params-check.ts";
-import { findCycle, parseScript } from "../../src/model/script-check.ts";
+import { findCycle, parseScript } from "../../src/model/scripts/check.ts";
+import { parseExpression } from "../../src/model/scripts/expressions.ts";
+import { checkParams } from "../../src/model/scripts/params-check.ts";
 
 function complaints(check: () => unknown) {
   try {

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { expect, expectTypeOf, test } from "vitest";
 import { z } from "zod";
 import { defineScript, PermanentError, SkipRun, TransientError } from "../../src/executors/index.ts";
-import type { ScriptContext } from "../../src/model/script.ts";
+import type { ScriptContext } from "../../src/model/scripts/script.ts";
 import { failure, newAttempt, RUN_ID, setup } from "./harness.ts";
 
 const fn = (run: (context: ScriptContext) => unknown, more = {}) => ({ run, ...more });

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, vi } from "vitest";
 import { Executors } from "../../src/executors/index.ts";
-import type { AttemptContext, Availability, StepRecord } from "../../src/model/attempt.ts";
-import type { Script } from "../../src/model/script.ts";
-import { parseScript } from "../../src/model/script-check.ts";
+import type { AttemptContext, Availability, StepRecord } from "../../src/model/runs/attempt.ts";
+import { parseScript } from "../../src/model/scripts/check.ts";
+import type { Script } from "../../src/model/scripts/script.ts";
 
 // Calls to the tests' own servers go straight there, whatever proxy the host has.
 process.env.no_proxy = "127.0.0.1";

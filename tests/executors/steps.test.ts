@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { load } from "js-yaml";
 import { expect, test } from "vitest";
 import { SkipRun, TransientError } from "../../src/executors/index.ts";
-import type { ScriptContext } from "../../src/model/script.ts";
+import type { ScriptContext } from "../../src/model/scripts/script.ts";
 import { freshDatabase } from "../support/databases.ts";
 import { startHttp } from "../support/http.ts";
 import { failure, RUN_ID, setEnv, setup, shell } from "./harness.ts";

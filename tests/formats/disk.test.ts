@@ -2,7 +2,7 @@ import { symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readFiles } from "../../src/formats/index.ts";
-import { MAX_FILE_BYTES } from "../../src/model/file.ts";
+import { MAX_FILE_BYTES } from "../../src/model/files/file.ts";
 import { byKey, folderWith, like, listed, now } from "./support.ts";
 
 async function readFolder(files: Record<string, string | Buffer>, names: string[], options = {}) {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { readFiles } from "../../src/formats/index.ts";
-import { FORMATS } from "../../src/model/file.ts";
+import { FORMATS } from "../../src/model/files/file.ts";
 import { definitions, folderWith, like, listed, OPTIONS, read, readGood, SAMPLES, sample } from "./support.ts";
 
 const utf16 = (content: string) => Buffer.from(`\uFEFF${content}`, "utf16le");

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { type ReadOptions, readText } from "../../src/formats/index.ts";
-import type { FileProblem, FileSet } from "../../src/model/file.ts";
+import type { FileProblem, FileSet } from "../../src/model/files/file.ts";
 import { previewTiming } from "../../src/timing/index.ts";
 import { scratch } from "../support/databases.ts";
 import { writeFiles } from "../support/server.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseExpression, parseTemplate } from "../../src/model/expressions.ts";
+import { parseExpression, parseTemplate } from "../../src/model/scripts/expressions.ts";
 import { byKey, definitions, like, listed, read, readGood, sample, ticks } from "./support.ts";
 
 const FILE = "a.xml";

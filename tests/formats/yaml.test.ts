@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { exportYaml, fileJsonSchema } from "../../src/formats/index.ts";
-import { parseSchedule } from "../../src/model/schedule-input.ts";
+import { parseSchedule } from "../../src/model/schedules/input.ts";
 import { byKey, definitions, like, listed, OPTIONS, read, readGood, SAMPLES, sample } from "./support.ts";
 
 const FILE = "a.yaml";

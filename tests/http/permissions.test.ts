@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { ROUTES } from "../../src/http/routes/index.ts";
-import { PERMISSIONS } from "../../src/model/access.ts";
+import { PERMISSIONS } from "../../src/model/access/access.ts";
 import { type Client, serve } from "../support/http-api.ts";
 import { openScheduler } from "../support/scheduler.ts";
 

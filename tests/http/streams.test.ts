@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { statusToken } from "../../src/engine/status-token.ts";
+import { statusToken } from "../../src/engine/runs/status-token.ts";
 import { ENGINES } from "../support/databases.ts";
 import { openApi, peerOf, reading } from "../support/http-api.ts";
 import { gate } from "../support/scheduler.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { text } from "../../src/language/text.ts";
 import { overviewView } from "../../src/model/views/overview.ts";
-import { text } from "../../src/timing/text.ts";
 import { ENGINES } from "../support/databases.ts";
 import { freePort } from "../support/ports.ts";
 import { gate, openScheduler } from "../support/scheduler.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { PERMISSIONS } from "../../src/model/access.ts";
+import { PERMISSIONS } from "../../src/model/access/access.ts";
 import { setupToken } from "../../src/service/access/users.ts";
 import { ENGINES } from "../support/databases.ts";
 import { openScheduler } from "../support/scheduler.ts";

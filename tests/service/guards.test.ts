@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { PERMISSIONS } from "../../src/model/access.ts";
+import { PERMISSIONS } from "../../src/model/access/access.ts";
 import { openScheduler } from "../support/scheduler.ts";
 
 const cron = "0 0 * * *";

@@ -1,16 +1,16 @@
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { begin, succeed } from "../../src/model/lifecycle.ts";
-import { newRun, runIdIn, runUuid } from "../../src/model/run.ts";
-import { getCursors, insertCursors, lockPlaces, moveCursors } from "../../src/store/cursors.ts";
-import { insertEvents, listEvents } from "../../src/store/events.ts";
-import { getRuns, insertEndedRuns, recentRuns, reviveRun } from "../../src/store/history.ts";
-import { insertLiveRuns, lockOwnAttempts, updateLiveRuns } from "../../src/store/live-runs.ts";
-import { claimMeta, getMeta, setMeta } from "../../src/store/meta.ts";
-import { lockReadyRuns } from "../../src/store/queue.ts";
-import { listRuns } from "../../src/store/run-list.ts";
+import { begin, succeed } from "../../src/model/runs/lifecycle.ts";
+import { newRun, runIdIn, runUuid } from "../../src/model/runs/run.ts";
+import { claimMeta, getMeta, setMeta } from "../../src/store/cluster/meta.ts";
+import { getRuns, insertEndedRuns, recentRuns, reviveRun } from "../../src/store/runs/history.ts";
+import { listRuns } from "../../src/store/runs/list.ts";
+import { insertLiveRuns, lockOwnAttempts, updateLiveRuns } from "../../src/store/runs/live.ts";
+import { lockReadyRuns } from "../../src/store/runs/queue.ts";
+import { insertEvents, listEvents } from "../../src/store/schedules/events.ts";
 import { openStore } from "../../src/store/store.ts";
+import { getCursors, insertCursors, lockPlaces, moveCursors } from "../../src/store/ticks/cursors.ts";
 import { ENGINES, freshDatabase, scratch } from "../support/databases.ts";
 import { freePort } from "../support/ports.ts";
 

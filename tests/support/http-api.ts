@@ -1,7 +1,7 @@
 import { onTestFinished } from "vitest";
 import { listen } from "../../src/http/server.ts";
 import type { TestSchedulerOptions } from "../../src/library/test-scheduler.ts";
-import type { Permission } from "../../src/model/access.ts";
+import type { Permission } from "../../src/model/access/access.ts";
 import type { Engine } from "./databases.ts";
 import { openScheduler } from "./scheduler.ts";
 

@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { apiFor } from "../../src/library/api.ts";
 import { openTestScheduler, type TestSchedulerOptions } from "../../src/library/test-scheduler.ts";
-import type { Permission } from "../../src/model/access.ts";
+import type { Permission } from "../../src/model/access/access.ts";
 import { type Engine, freshDatabase } from "./databases.ts";
 
 /** A Friday. */

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as timing from "../../src/timing/index.ts";
-import { unknownZone } from "../../src/timing/zones.ts";
+import { unknownZone } from "../../src/timing/zones/zones.ts";
 import { at, cron, NOW, OFFICE, refusal, spec } from "./support.ts";
 
 test.each([

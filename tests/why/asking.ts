@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { apiFor } from "../../src/library/api.ts";
-import { LIBRARY } from "../../src/model/access.ts";
+import { LIBRARY } from "../../src/model/access/access.ts";
 import { whyView } from "../../src/model/views/why.ts";
 import { openScheduler } from "../support/scheduler.ts";
 

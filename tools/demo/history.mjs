@@ -2,7 +2,7 @@
 import { PermanentError, TransientError } from "../../dist/index.js";
 import { apiFor } from "../../dist/library/api.js";
 import { engineFor, schedulerOn } from "../../dist/library/scheduler.js";
-import { PERMISSIONS } from "../../dist/model/access.js";
+import { PERMISSIONS } from "../../dist/model/access/access.js";
 import { DemoClock } from "./clock.mjs";
 import { SCHEDULES } from "./schedules.mjs";
 import { registerJobs } from "./work.mjs";

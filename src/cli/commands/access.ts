@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { PERMISSIONS } from "../../model/access.ts";
+import { PERMISSIONS } from "../../model/access/access.ts";
 import type { NewTokenView, RoleView, TokenView, UserView } from "../../model/views/access.ts";
-import { hostZone } from "../../timing/zones.ts";
+import { hostZone } from "../../timing/zones/zones.ts";
 import { call, get, list, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { Failure } from "../failure.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import type { FileSet } from "../../model/file.ts";
-import { hostZone } from "../../timing/zones.ts";
+import type { FileSet } from "../../model/files/file.ts";
+import { hostZone } from "../../timing/zones/zones.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { Failure } from "../failure.ts";
 import { type FileFlags, NAME_FLAG, problemLine, readOptions, shownProblem, withFileFlags } from "../file-flags.ts";
@@ -30,7 +30,7 @@ export function checkCommand(program: Command): void {
 /** Reads the files as `serve` would, and makes every check of its that needs no database. */
 async function read(files: string[], flags: Flags, now: number): Promise<FileSet> {
   const { readFiles } = await import("../../formats/index.ts");
-  const { FileErrors } = await import("../../model/file.ts");
+  const { FileErrors } = await import("../../model/files/file.ts");
   const { Configuration } = await import("../../server/configuration.ts");
   const { checkOffline, offlineWarnings } = await import("../../server/served.ts");
   const { givenSettings } = await import("../../server/settings.ts");
@@ -74,7 +74,7 @@ async function check(files: string[], flags: Flags): Promise<void> {
 }
 
 async function planned(set: FileSet, from: number) {
-  const { previewTiming } = await import("../../timing/preview.ts");
+  const { previewTiming } = await import("../../timing/words/preview.ts");
   return set.schedules.map(({ definition, file, line }) => {
     const { preview, description } = previewTiming(definition, { from, count: 5 });
     const ticks = preview.map((at) => new Date(at).toISOString());

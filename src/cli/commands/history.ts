@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { ChangeView, EventView } from "../../model/views/history.ts";
 import type { WhyView } from "../../model/views/why.ts";
-import { formatLocal, hostZone } from "../../timing/zones.ts";
+import { formatLocal, hostZone } from "../../timing/zones/zones.ts";
 import { get, getSchedule, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { say } from "../language.ts";

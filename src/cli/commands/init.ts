@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
-import { hostZone } from "../../timing/zones.ts";
+import { hostZone } from "../../timing/zones/zones.ts";
 import { define } from "../define.ts";
 import { say } from "../language.ts";
 import { print, remark } from "../terminal.ts";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { PreviewView } from "../../model/views/schedules.ts";
 import { parseDuration } from "../../timing/units.ts";
-import { hostZone, offsetAt } from "../../timing/zones.ts";
+import { hostZone, offsetAt } from "../../timing/zones/zones.ts";
 import { define, JSON_FLAG, type Json, positiveNumber } from "../define.ts";
 import { badUsage } from "../failure.ts";
 import { language, say } from "../language.ts";
@@ -42,7 +42,7 @@ async function preview(words: string[], flags: Flags): Promise<void> {
         'Укажите одно: выражение cron в кавычках ("30 2 * * *"), период (90s) или флаг вроде --daily 09:00.',
       ),
     );
-  const { previewOf, readPreviewRequest } = await import("../../model/preview.ts");
+  const { previewOf, readPreviewRequest } = await import("../../model/ticks/preview.ts");
   const zone = flags.timezone ?? hostZone();
   const from = parseWhen("--from", flags.from, { zone, toward: "future" });
   const now = Date.parse(from);

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { RunSummary, RunView } from "../../model/views/runs.ts";
 import type { BackfillView, ScheduleSnapshot } from "../../model/views/schedules.ts";
-import { hostZone } from "../../timing/zones.ts";
+import { hostZone } from "../../timing/zones/zones.ts";
 import { merged } from "../assignments.ts";
 import { call, get, getSchedule, pathOf, send, textOf } from "../client.ts";
 import { define, JSON_FLAG, type Json, positiveNumber, repeated } from "../define.ts";

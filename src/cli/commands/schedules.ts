@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { diff } from "../../model/change.ts";
+import { diff } from "../../model/schedules/change.ts";
 import type { InstanceView } from "../../model/views/cluster.ts";
 import type { List } from "../../model/views/common.ts";
 import type { RunView } from "../../model/views/runs.ts";
 import type { ScheduleSnapshot } from "../../model/views/schedules.ts";
-import { hostZone } from "../../timing/zones.ts";
+import { hostZone } from "../../timing/zones/zones.ts";
 import { call, get, getSchedule, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json, positiveNumber } from "../define.ts";
 import { badUsage } from "../failure.ts";

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { SettingsInput } from "../../model/settings.ts";
+import type { SettingsInput } from "../../model/cluster/settings.ts";
 import { define } from "../define.ts";
 import { report } from "../failure.ts";
 import { type FileFlags, NAME_FLAG, readOptions, withFileFlags } from "../file-flags.ts";
@@ -34,7 +34,7 @@ export async function serveCommand(program: Command): Promise<void> {
 }
 
 async function addSettingFlags(command: Command): Promise<{ name: Setting; flag: string }[]> {
-  const { settingsInput, defaultSettings } = await import("../../model/settings.ts");
+  const { settingsInput, defaultSettings } = await import("../../model/cluster/settings.ts");
   const defaults = defaultSettings();
   command.optionsGroup("Settings (each is also a TICKWELL_<NAME> variable, and a key under settings:):");
   return settingsInput.keyof().options.map((name) => {

@@ -1,6 +1,6 @@
-import type { Outcome } from "../../model/attempt.ts";
 import type { Params } from "../../model/fields.ts";
-import type { ScriptContext } from "../../model/script.ts";
+import type { Outcome } from "../../model/runs/attempt.ts";
+import type { ScriptContext } from "../../model/scripts/script.ts";
 
 // The messages between the server, the runner and the runner's workers.
 

@@ -34,7 +34,7 @@ async function perform(task: Task): Promise<Answer | "stale"> {
   let { params } = task.context;
   // The server never loads a stored module, so it doesn't know the schema in its source.
   if (options.params && "source" in task.module) {
-    const { checkParams } = await import("../../model/params-check.ts");
+    const { checkParams } = await import("../../model/scripts/params-check.ts");
     try {
       params = checkParams(options.params, params);
     } catch (error) {

@@ -1,4 +1,4 @@
-import { MAX_RESULT_BYTES } from "../../model/attempt.ts";
+import { MAX_RESULT_BYTES } from "../../model/runs/attempt.ts";
 import { failed, messageOf, Refusal, stopped, withoutBigInt } from "../outcomes.ts";
 import { type Answer, MAX_RAW_BYTES, type SqlTask } from "../runner/protocol.ts";
 import type { Driver, Session } from "./driver.ts";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Outcome } from "../../model/attempt.ts";
+import type { Outcome } from "../../model/runs/attempt.ts";
 import { type Call, type Host, type ScriptOf, signalOf, throughBreaker, traced, withDeadline } from "../call.ts";
 import { workerJob, workerOutcome } from "../process.ts";
 import type { Ending, SqlTask } from "../runner/protocol.ts";

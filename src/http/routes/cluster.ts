@@ -4,10 +4,10 @@ import { breakerView, instanceView } from "../../model/views/cluster.ts";
 import { listOf } from "../../model/views/common.ts";
 import { changeView } from "../../model/views/history.ts";
 import { readinessView, type StreamMessage, streamMessage } from "../../model/views/server.ts";
-import { listChanges } from "../../service/changes.ts";
-import { listBreakers, listInstances } from "../../service/cluster.ts";
-import { readiness } from "../../service/readiness.ts";
-import { watchChanges } from "../../service/watch.ts";
+import { listBreakers, listInstances } from "../../service/cluster/instances.ts";
+import { readiness } from "../../service/cluster/readiness.ts";
+import { watchChanges } from "../../service/insight/watch.ts";
+import { listChanges } from "../../service/schedules/changes.ts";
 import { zoneNames } from "../../timing/index.ts";
 import { type Route, route } from "../route.ts";
 

@@ -1,4 +1,4 @@
-import { MAX_FILE_BYTES } from "../../model/file.ts";
+import { MAX_FILE_BYTES } from "../../model/files/file.ts";
 import { importRequest } from "../../model/requests.ts";
 import { importView, scheduleSnapshot } from "../../model/views/schedules.ts";
 import { adoptSchedule } from "../../service/files/adopt.ts";

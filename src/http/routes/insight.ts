@@ -1,7 +1,7 @@
 import { overviewQuery, overviewView } from "../../model/views/overview.ts";
 import { whyQuery, whyView } from "../../model/views/why.ts";
-import { getOverview } from "../../service/overview.ts";
-import { explainSchedule } from "../../service/why.ts";
+import { getOverview } from "../../service/insight/overview.ts";
+import { explainSchedule } from "../../service/insight/why.ts";
 import { type Route, route } from "../route.ts";
 
 export const insightRoutes: Route[] = [

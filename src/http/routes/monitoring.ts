@@ -2,8 +2,8 @@ import { alertRule } from "../../model/alerts/rule.ts";
 import { pageQuery } from "../../model/requests.ts";
 import { alertRulePatch, alertRuleView, alertTestRequest, alertTestView } from "../../model/views/alerts.ts";
 import { listOf } from "../../model/views/common.ts";
-import { createAlert, deleteAlert, getAlert, listAlerts, testAlerts, updateAlert } from "../../service/alerts.ts";
-import { readMetrics } from "../../service/metrics.ts";
+import { createAlert, deleteAlert, getAlert, listAlerts, testAlerts, updateAlert } from "../../service/alerts/rules.ts";
+import { readMetrics } from "../../service/cluster/metrics.ts";
 import { type Route, route } from "../route.ts";
 
 export const monitoringRoutes: Route[] = [

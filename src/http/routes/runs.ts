@@ -2,10 +2,10 @@ import { z } from "zod";
 import { enqueueRequest, logQuery, reportRequest, runQuery } from "../../model/requests.ts";
 import { listOf } from "../../model/views/common.ts";
 import { runView } from "../../model/views/runs.ts";
-import { readLog } from "../../service/logs.ts";
-import { enqueueRuns } from "../../service/run-requests.ts";
-import { cancelRun, getRun, listRuns, retryRun, withdrawRun } from "../../service/runs.ts";
-import { reportStatus } from "../../service/status-reports.ts";
+import { readLog } from "../../service/runs/logs.ts";
+import { enqueueRuns } from "../../service/runs/requests.ts";
+import { cancelRun, getRun, listRuns, retryRun, withdrawRun } from "../../service/runs/runs.ts";
+import { reportStatus } from "../../service/runs/status-reports.ts";
 import { bearerToken } from "../gate.ts";
 import { type Route, route } from "../route.ts";
 

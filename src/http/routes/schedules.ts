@@ -7,15 +7,15 @@ import {
   schedulePatch,
   scheduleQuery,
 } from "../../model/requests.ts";
-import { scheduleInput } from "../../model/schedule-input.ts";
+import { scheduleInput } from "../../model/schedules/input.ts";
 import { listOf } from "../../model/views/common.ts";
 import { changeView, eventView } from "../../model/views/history.ts";
 import { runView } from "../../model/views/runs.ts";
 import { backfillView, previewView, scheduleList, scheduleSnapshot } from "../../model/views/schedules.ts";
-import { scheduleChanges } from "../../service/changes.ts";
-import { scheduleEvents } from "../../service/events.ts";
-import { backfillSchedule, runSchedule } from "../../service/run-requests.ts";
-import { getSchedule, listSchedules, previewSchedule } from "../../service/schedule-reads.ts";
+import { backfillSchedule, runSchedule } from "../../service/runs/requests.ts";
+import { scheduleChanges } from "../../service/schedules/changes.ts";
+import { scheduleEvents } from "../../service/schedules/events.ts";
+import { getSchedule, listSchedules, previewSchedule } from "../../service/schedules/reads.ts";
 import {
   createSchedule,
   deleteSchedule,
@@ -23,7 +23,7 @@ import {
   restoreSchedule,
   resumeSchedule,
   updateSchedule,
-} from "../../service/schedules.ts";
+} from "../../service/schedules/schedules.ts";
 import { type Route, route } from "../route.ts";
 
 export const scheduleRoutes: Route[] = [

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { shortText } from "../../model/fields.ts";
 import { pageQuery } from "../../model/requests.ts";
-import { scriptDefinition } from "../../model/script.ts";
+import { scriptDefinition } from "../../model/scripts/script.ts";
 import { listOf } from "../../model/views/common.ts";
 import { scriptView } from "../../model/views/scripts.ts";
 import {
@@ -11,7 +11,7 @@ import {
   listScripts,
   type ScriptInput,
   updateScript,
-} from "../../service/scripts.ts";
+} from "../../service/scripts/scripts.ts";
 import { type Route, route } from "../route.ts";
 
 const version = z.int().min(1).optional().describe("The version that this edit is based on");

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { LANGUAGES } from "../../timing/text.ts";
+import { LANGUAGES } from "../../language/text.ts";
 import { params, shortText } from "../fields.ts";
 
 export const ALERT_KINDS = [

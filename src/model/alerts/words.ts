@@ -1,9 +1,9 @@
-import { clip } from "../../timing/clip.ts";
-import { type Language, type Text, text } from "../../timing/index.ts";
-import { plain } from "../../timing/words.ts";
+import { clip } from "../../language/clip.ts";
+import { type Language, type Text, text } from "../../language/text.ts";
+import { plain } from "../../timing/words/grammar.ts";
 import { iso, type Params } from "../fields.ts";
-import { attemptsOf, type Run } from "../run.ts";
-import type { Schedule } from "../schedule.ts";
+import { attemptsOf, type Run } from "../runs/run.ts";
+import type { Schedule } from "../schedules/schedule.ts";
 import { zonedTime } from "../time-words.ts";
 import type { AlertKind } from "./rule.ts";
 import type { Digest, SpellKind, Tally } from "./spells.ts";

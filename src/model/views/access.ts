@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { text } from "../../timing/text.ts";
-import { LIBRARY, PERMISSIONS, SCHEDULER } from "../access.ts";
+import { text } from "../../language/text.ts";
+import { LIBRARY, PERMISSIONS, SCHEDULER } from "../access/access.ts";
 import { instant, shortText } from "../fields.ts";
 import { saying } from "../validate.ts";
 import { time } from "./common.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { LANGUAGES } from "../../timing/text.ts";
+import { LANGUAGES } from "../../language/text.ts";
 import { ALERT_KINDS, alertRule } from "../alerts/rule.ts";
 import { runView } from "./runs.ts";
 

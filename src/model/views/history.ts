@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { CHANGE_ACTIONS, CHANGE_ENTITIES } from "../change.ts";
-import { EVENT_TYPES } from "../event.ts";
+import { CHANGE_ACTIONS, CHANGE_ENTITIES } from "../schedules/change.ts";
+import { EVENT_TYPES } from "../schedules/event.ts";
 import { runId, scheduleId, time, words } from "./common.ts";
 
 export const eventView = z.object({

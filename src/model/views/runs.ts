@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { FAILURE_CLASSES } from "../retry.ts";
-import { SKIP_REASONS, STATUSES, TRIGGERS } from "../run.ts";
+import { FAILURE_CLASSES } from "../runs/retry.ts";
+import { SKIP_REASONS, STATUSES, TRIGGERS } from "../runs/run.ts";
 import { json, runId, scheduleId, time, words } from "./common.ts";
 
 export const runSummary = z.object({

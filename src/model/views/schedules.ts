@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { KINDS, MISSED_POLICIES } from "../../timing/spec.ts";
-import { retryFields } from "../retry.ts";
-import { OVERLAP_POLICIES } from "../schedule.ts";
+import { retryFields } from "../runs/retry.ts";
+import { OVERLAP_POLICIES } from "../schedules/schedule.ts";
 import { fileProblemView, json, listOf, scheduleId, time, words } from "./common.ts";
 import { runSummary } from "./runs.ts";
 

@@ -1,5 +1,5 @@
-import { type Text, text } from "../../timing/index.ts";
-import type { Run } from "../run.ts";
+import { type Text, text } from "../../language/text.ts";
+import type { Run } from "../runs/run.ts";
 import { zonedTime } from "../time-words.ts";
 import { lasting, quotingError, sentences } from "./reason.ts";
 import { outcomeWords } from "./run.ts";

@@ -1,7 +1,7 @@
 import type { QueryRow } from "../../timing/index.ts";
-import type { Change } from "../change.ts";
-import { timingOf } from "../plan.ts";
-import { modeOf, type Schedule } from "../schedule.ts";
+import type { Change } from "../schedules/change.ts";
+import { modeOf, type Schedule } from "../schedules/schedule.ts";
+import { timingOf } from "../ticks/plan.ts";
 
 // A schedule as it used to be, rebuilt from the audit trail.
 

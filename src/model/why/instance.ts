@@ -1,8 +1,9 @@
-import { nearest, type Text, text } from "../../timing/index.ts";
+import { nearest } from "../../language/nearest.ts";
+import { type Text, text } from "../../language/text.ts";
+import { fits, isLive, type Lease, type Placement } from "../cluster/instance.ts";
 import { didYouMean } from "../errors.ts";
-import { fits, isLive, type Lease, type Placement } from "../instance.ts";
 import { pluck } from "../lists.ts";
-import type { ScheduleDefinition } from "../schedule.ts";
+import type { ScheduleDefinition } from "../schedules/schedule.ts";
 import { shortTime } from "../time-words.ts";
 import { sentences } from "./reason.ts";
 

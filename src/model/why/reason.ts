@@ -1,9 +1,9 @@
-import { clip } from "../../timing/clip.ts";
-import { type Text, text } from "../../timing/index.ts";
-import { join, plain } from "../../timing/words.ts";
-import type { Change } from "../change.ts";
-import { attemptsOf, type Run } from "../run.ts";
-import type { Schedule } from "../schedule.ts";
+import { clip } from "../../language/clip.ts";
+import { type Text, text } from "../../language/text.ts";
+import { join, plain } from "../../timing/words/grammar.ts";
+import { attemptsOf, type Run } from "../runs/run.ts";
+import type { Change } from "../schedules/change.ts";
+import type { Schedule } from "../schedules/schedule.ts";
 import { shortTime, zonedTime } from "../time-words.ts";
 import type { WhyCode } from "../views/why.ts";
 

@@ -1,5 +1,5 @@
-import { type Text, text } from "../../timing/index.ts";
-import { attemptsOf, type Run, type SkipReason, type Trigger } from "../run.ts";
+import { type Text, text } from "../../language/text.ts";
+import { attemptsOf, type Run, type SkipReason, type Trigger } from "../runs/run.ts";
 import { shortTime } from "../time-words.ts";
 import { lasting, quoting, quotingError, type Reason, sentences } from "./reason.ts";
 

@@ -1,10 +1,11 @@
-import { clockChangeNear, describeTiming, explainInstant, offsetAt, type Text, text } from "../../timing/index.ts";
-import type { Change } from "../change.ts";
-import type { ScheduleEvent } from "../event.ts";
+import { type Text, text } from "../../language/text.ts";
+import { clockChangeNear, describeTiming, explainInstant, offsetAt } from "../../timing/index.ts";
 import { DAY_MS } from "../fields.ts";
-import { timingOf } from "../plan.ts";
-import type { Run } from "../run.ts";
-import type { Schedule } from "../schedule.ts";
+import type { Run } from "../runs/run.ts";
+import type { Change } from "../schedules/change.ts";
+import type { ScheduleEvent } from "../schedules/event.ts";
+import type { Schedule } from "../schedules/schedule.ts";
+import { timingOf } from "../ticks/plan.ts";
 import { shortTime } from "../time-words.ts";
 import { type Era, firstTick, modeAt } from "./eras.ts";
 import { ON_START, obstacles, type Present, untaken } from "./now.ts";

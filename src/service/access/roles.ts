@@ -1,13 +1,14 @@
 import type { z } from "zod";
-import { BUILT_IN_ROLES, need, PERMISSIONS, type Permission } from "../../model/access.ts";
+import { nearest } from "../../language/nearest.ts";
+import { type Text, text } from "../../language/text.ts";
+import { BUILT_IN_ROLES, need, PERMISSIONS, type Permission } from "../../model/access/access.ts";
 import { conflict, didYouMean, notFound } from "../../model/errors.ts";
 import { pageQuery, reference } from "../../model/requests.ts";
 import { validate } from "../../model/validate.ts";
 import { type RoleView, rolePatch, roleRequest } from "../../model/views/access.ts";
 import type { List } from "../../model/views/common.ts";
-import * as accounts from "../../store/accounts.ts";
+import * as accounts from "../../store/access/accounts.ts";
 import type { Db, Tx } from "../../store/db.ts";
-import { nearest, type Text, text } from "../../timing/index.ts";
 import { auditChange } from "../audit.ts";
 import type { Context } from "../context.ts";
 import { slicePage } from "../paging.ts";

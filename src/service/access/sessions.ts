@@ -1,13 +1,13 @@
 import type { z } from "zod";
-import { type Actor, PERMISSIONS } from "../../model/access.ts";
+import { type Text, text } from "../../language/text.ts";
+import { type Actor, PERMISSIONS } from "../../model/access/access.ts";
 import { conflict, invalidField, TickwellError } from "../../model/errors.ts";
 import { DAY_MS } from "../../model/fields.ts";
 import { validate } from "../../model/validate.ts";
 import { VERSION } from "../../model/version.ts";
 import { passwordRequest, type SessionView, setupRequest, signInRequest } from "../../model/views/access.ts";
-import * as accounts from "../../store/accounts.ts";
+import * as accounts from "../../store/access/accounts.ts";
 import type { Db, Tx } from "../../store/db.ts";
-import { type Text, text } from "../../timing/text.ts";
 import type { Context } from "../context.ts";
 import { allRoles, changeAccess } from "./roles.ts";
 import { checkPassword, digest, hashPassword, newSecret, sameSecret } from "./secrets.ts";

@@ -1,13 +1,13 @@
 import type { z } from "zod";
-import { need } from "../../model/access.ts";
+import { text } from "../../language/text.ts";
+import { need } from "../../model/access/access.ts";
 import { conflict, invalidField, notFound } from "../../model/errors.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { pageQuery, type Reference, reference } from "../../model/requests.ts";
 import { validate } from "../../model/validate.ts";
 import { type NewTokenView, type TokenView, tokenRequest } from "../../model/views/access.ts";
 import type { List } from "../../model/views/common.ts";
-import * as accounts from "../../store/accounts.ts";
-import { text } from "../../timing/text.ts";
+import * as accounts from "../../store/access/accounts.ts";
 import { auditChange } from "../audit.ts";
 import type { Context } from "../context.ts";
 import { slicePage } from "../paging.ts";

@@ -1,10 +1,10 @@
-import { touchCatalog } from "../../engine/catalog.ts";
-import type { Core } from "../../engine/core.ts";
-import { type Change, diff } from "../../model/change.ts";
+import { touchCatalog } from "../../engine/cluster/catalog.ts";
+import type { Core } from "../../engine/cluster/cluster.ts";
 import { pluck } from "../../model/lists.ts";
-import { deleteAlertRules, insertAlertRule, type StoredAlertRule } from "../../store/alert-rules.ts";
-import { audit } from "../../store/changes.ts";
+import { type Change, diff } from "../../model/schedules/change.ts";
+import { deleteAlertRules, insertAlertRule, type StoredAlertRule } from "../../store/alerts/rules.ts";
 import type { Tx } from "../../store/db.ts";
+import { audit } from "../../store/schedules/changes.ts";
 
 /** Stores and audits the alert rules that a file adds and removes. */
 export async function changeAlertRules(

@@ -1,17 +1,19 @@
-import type { Catalog } from "../../engine/catalog.ts";
-import type { Core } from "../../engine/core.ts";
-import { stateFor } from "../../model/cursor.ts";
+import type { Catalog } from "../../engine/cluster/catalog.ts";
+import type { Core } from "../../engine/cluster/cluster.ts";
+import { nearest } from "../../language/nearest.ts";
+import { type Text, text } from "../../language/text.ts";
 import { didYouMean, TickwellError } from "../../model/errors.ts";
-import { type FileProblem, type Place, refuseOver } from "../../model/file.ts";
-import { checkParams } from "../../model/params-check.ts";
-import type { Schedule } from "../../model/schedule.ts";
-import { connectionUsedBy, scriptsUsedBy } from "../../model/script.ts";
-import { scheduleIdsWhere } from "../../store/schedules.ts";
-import type { StoredScript } from "../../store/scripts.ts";
-import { nearest, normalizeTiming, type Text, TimingError, text } from "../../timing/index.ts";
-import { missingScriptWarning } from "../missing-script.ts";
-import { checkScript, definedTwice } from "../script-store.ts";
-import { isBuiltIn, keyTaken } from "../upsert.ts";
+import { type FileProblem, type Place, refuseOver } from "../../model/files/file.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
+import { checkParams } from "../../model/scripts/params-check.ts";
+import { connectionUsedBy, scriptsUsedBy } from "../../model/scripts/script.ts";
+import { stateFor } from "../../model/ticks/cursor.ts";
+import { scheduleIdsWhere } from "../../store/schedules/schedules.ts";
+import type { StoredScript } from "../../store/scripts/scripts.ts";
+import { normalizeTiming, TimingError } from "../../timing/index.ts";
+import { isBuiltIn, keyTaken } from "../schedules/upsert.ts";
+import { missingScriptWarning } from "../scripts/missing.ts";
+import { checkScript, definedTwice } from "../scripts/storing.ts";
 import type { Definitions } from "./parts.ts";
 
 // What only the database can tell about a file, whether it is served or imported.

@@ -1,12 +1,12 @@
-import type { Core } from "../../engine/core.ts";
-import { type Locked, lockSchedules, revise } from "../../engine/revise.ts";
-import { stateFor } from "../../model/cursor.ts";
-import type { Schedule } from "../../model/schedule.ts";
-import { CLEANUP } from "../../model/script.ts";
+import type { Core } from "../../engine/cluster/cluster.ts";
+import { type Locked, lockSchedules, revise } from "../../engine/schedules/revise.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
+import { CLEANUP } from "../../model/scripts/script.ts";
+import { stateFor } from "../../model/ticks/cursor.ts";
+import { getMeta, setMeta } from "../../store/cluster/meta.ts";
 import type { Tx } from "../../store/db.ts";
-import { getMeta, setMeta } from "../../store/meta.ts";
-import { scheduleIdsWhere } from "../../store/schedules.ts";
-import { isBuiltIn } from "../upsert.ts";
+import { scheduleIdsWhere } from "../../store/schedules/schedules.ts";
+import { isBuiltIn } from "../schedules/upsert.ts";
 
 // A file's own cleanup replaces the built-in one, which would otherwise delete what the file means to keep.
 

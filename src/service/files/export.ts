@@ -1,10 +1,10 @@
-import { can, need } from "../../model/access.ts";
+import { can, need } from "../../model/access/access.ts";
 import { chunks, pluck } from "../../model/lists.ts";
-import type { ScheduleDefinition } from "../../model/schedule.ts";
-import { getSchedules, scheduleIdsWhere } from "../../store/schedules.ts";
+import type { ScheduleDefinition } from "../../model/schedules/schedule.ts";
+import { getSchedules, scheduleIdsWhere } from "../../store/schedules/schedules.ts";
 import { KINDS } from "../../timing/index.ts";
 import type { Context } from "../context.ts";
-import { isBuiltIn } from "../upsert.ts";
+import { isBuiltIn } from "../schedules/upsert.ts";
 
 const BATCH = 2000;
 

@@ -1,12 +1,12 @@
 import { basename } from "node:path";
-import type { Core } from "../../engine/core.ts";
-import { FileErrors, type FileSchedule, type FileSet } from "../../model/file.ts";
-import { isLive } from "../../model/instance.ts";
+import type { Core } from "../../engine/cluster/cluster.ts";
+import { text } from "../../language/text.ts";
+import { isLive } from "../../model/cluster/instance.ts";
+import { FileErrors, type FileSchedule, type FileSet } from "../../model/files/file.ts";
 import { sha256 } from "../../model/sha256.ts";
+import { listLeases, listOffers } from "../../store/cluster/leases.ts";
 import type { Db } from "../../store/db.ts";
-import { currentFileVersion, listFileVersions } from "../../store/file-versions.ts";
-import { listLeases, listOffers } from "../../store/leases.ts";
-import { text } from "../../timing/text.ts";
+import { currentFileVersion, listFileVersions } from "../../store/files/versions.ts";
 
 // Who owns what a set of files says, and whose content is in force when instances disagree.
 

@@ -1,6 +1,6 @@
 import { DummyDriver, Kysely, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from "kysely";
+import { text } from "../../language/text.ts";
 import { unavailable } from "../../model/errors.ts";
-import { text } from "../../timing/text.ts";
 import type { Dialect } from "../db.ts";
 import type { Tables } from "../tables.ts";
 import { arrayOf, typeOf } from "./arrays.ts";

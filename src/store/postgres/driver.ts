@@ -1,5 +1,5 @@
 import pg from "pg";
-import { type Clock, systemClock } from "../../model/clock.ts";
+import { type Clock, systemClock } from "../../model/cluster/clock.ts";
 import type { Connection, Driver } from "../db.ts";
 import { Connections } from "./connections.ts";
 import { postgres } from "./dialect.ts";

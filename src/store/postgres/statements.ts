@@ -1,6 +1,6 @@
 import pg from "pg";
+import { text } from "../../language/text.ts";
 import { type TickwellError, unavailable } from "../../model/errors.ts";
-import { text } from "../../timing/text.ts";
 import type { Connection, Result } from "../db.ts";
 import { unnest } from "./arrays.ts";
 

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { closeSync, existsSync, fsyncSync, openSync, realpathSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import Database from "better-sqlite3";
+import { text } from "../../language/text.ts";
 import { conflict, notFound, unavailable } from "../../model/errors.ts";
-import { text } from "../../timing/text.ts";
 
 export function needDatabaseAt(path: string): void {
   if (!existsSync(path))

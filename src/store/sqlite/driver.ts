@@ -1,9 +1,9 @@
 import { closeSync, existsSync, mkdirSync, openSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import Database from "better-sqlite3";
-import { type Clock, systemClock } from "../../model/clock.ts";
+import { text } from "../../language/text.ts";
+import { type Clock, systemClock } from "../../model/cluster/clock.ts";
 import { TickwellError, unavailable } from "../../model/errors.ts";
-import { text } from "../../timing/text.ts";
 import type { Connection, Driver } from "../db.ts";
 import { sqlite } from "./dialect.ts";
 import { lockFile } from "./lock.ts";

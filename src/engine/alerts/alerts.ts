@@ -1,0 +1,113 @@
+import { follows, type SpellKind } from "../../model/alerts/spells.ts";
+import { BREAKER_WORDS, INSTANCE_WORDS } from "../../model/alerts/words.ts";
+import type { Lease } from "../../model/cluster/instance.ts";
+import { pluck } from "../../model/lists.ts";
+import type { Breaker } from "../../model/runs/breaker.ts";
+import type { Run } from "../../model/runs/run.ts";
+import type { ScheduleEvent } from "../../model/schedules/event.ts";
+import { describeEvent } from "../../model/schedules/event-words.ts";
+import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
+import { deleteSpells, getSpells } from "../../store/alerts/spells.ts";
+import type { Tx } from "../../store/db.ts";
+import { getLiveRuns } from "../../store/runs/live.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import { type AlertHost, announce, type Happening } from "./sending.ts";
+
+const SCHEDULE_SPELLS = ["failed", "missed", "overdue", "stuck", "refused"];
+
+const mayAlert = (run: Run): boolean => run.trigger !== "alert" && !run.detail.trial;
+const hasFailed = (run: Run): boolean => run.status === "error" || run.status === "timeout";
+/** Jobs with no schedule share their script's spell. */
+const subjectOf = (run: Run): string => String(run.schedule_id ?? `script:${run.script_id}`);
+
+/** Hears of what transactions do, and adds the alerts that follow to the same commit. With no rules it does nothing. */
+export class Alerts {
+  private readonly host: AlertHost;
+
+  constructor(host: AlertHost) {
+    this.host = host;
+  }
+
+  follows(kind: SpellKind): boolean {
+    return this.host.catalog.rules.some(({ rule }) => follows(rule, kind));
+  }
+
+  runsEnded(tx: Tx, ended: Run[]): void {
+    const kinds = (["failed", "missed"] as const).filter((kind) => this.follows(kind));
+    const runs = kinds.length === 0 ? [] : ended.filter((run) => run.attempt > 0 && mayAlert(run));
+    if (runs.length === 0) return;
+    this.raise(tx, async () => {
+      // Most runs succeed with no spell to end, which one look tells without the lock.
+      const open = await getSpells(tx, kinds, [...new Set(runs.map(subjectOf))]);
+      const failed = kinds.includes("failed") ? runs.filter(hasFailed) : [];
+      const subjectsOf = (kind: SpellKind) => open.filter((spell) => spell.kind === kind);
+      const failing = new Set([...failed.map(subjectOf), ...subjectsOf("failed").map((spell) => spell.subject)]);
+      const missing = new Map(subjectsOf("missed").map((spell) => [spell.subject, spell.since]));
+      const telling = runs.filter((run) => failing.has(subjectOf(run)) || missing.has(subjectOf(run)));
+      const schedules = await getSchedules(tx, pluck(telling, "schedule_id"));
+      return telling.flatMap((run) => {
+        const schedule = schedules.get(run.schedule_id ?? 0);
+        const about = { subject: subjectOf(run), name: schedule?.definition.name ?? run.script_id, schedule, run };
+        const news: Happening[] = [];
+        if (failing.has(about.subject) && (hasFailed(run) || run.status === "success"))
+          news.push({ ...about, spell: "failed", ended: !hasFailed(run) });
+        if (run.trigger === "schedule" && run.due_at > (missing.get(about.subject) ?? Number.POSITIVE_INFINITY))
+          news.push({ ...about, spell: "missed", ended: true });
+        return news;
+      });
+    });
+  }
+
+  /** Ticks that an edit dropped are no news: whoever edited it is there. */
+  eventsSaved(tx: Tx, events: ScheduleEvent[]): void {
+    if (!this.follows("missed")) return;
+    const missed = events.filter((event) => event.type === "missed" && event.reason === "late");
+    this.raise(tx, async () => {
+      const schedules = await getSchedules(tx, pluck(missed, "schedule_id"));
+      return missed.flatMap((event): Happening | Happening[] => {
+        const schedule = schedules.get(event.schedule_id ?? 0);
+        if (!schedule) return [];
+        const details = describeEvent(event, schedule.definition.timezone);
+        return { ...aboutSchedule(schedule), spell: "missed", ended: false, since: event.due_at ?? undefined, details };
+      });
+    });
+  }
+
+  /** A breaker that an alert or a trial opened is news only once a job meets it. */
+  breakerCalled(tx: Tx, before: Breaker, { target, opened_at }: Breaker, run_id: number): void {
+    if ((before.opened_at === null && opened_at === null) || !this.follows("breaker_open")) return;
+    const news = { spell: "breaker_open", subject: target, name: target, details: BREAKER_WORDS } as const;
+    this.raise(tx, async () => {
+      if (opened_at === null) return [{ ...news, ended: true }];
+      return (await getLiveRuns(tx, [run_id]))
+        .filter(mayAlert)
+        .map(() => ({ ...news, ended: false, since: opened_at }));
+    });
+  }
+
+  instanceLost(tx: Tx, { name, seen_at }: Lease): void {
+    if (this.follows("instance_lost"))
+      this.raise(tx, async () => [
+        { spell: "instance_lost", ended: false, subject: name, name, since: seen_at, details: INSTANCE_WORDS },
+      ]);
+  }
+
+  /** Switching off, pausing or deleting a schedule ends its spells without a word. */
+  schedulesChanged(tx: Tx, schedules: Schedule[]): void {
+    const stopped = schedules.filter((schedule) => !isTicking(schedule)).map((schedule) => String(schedule.id));
+    tx.beforeCommit(() => deleteSpells(tx, SCHEDULE_SPELLS, stopped));
+  }
+
+  private raise(tx: Tx, gather: () => Promise<Happening[]>): void {
+    tx.beforeCommit(async () => {
+      const happenings = await gather();
+      if (happenings.length > 0) await announce(this.host, tx, happenings);
+    });
+  }
+}
+
+export const aboutSchedule = (schedule: Schedule): Pick<Happening, "subject" | "name" | "schedule"> => ({
+  subject: String(schedule.id),
+  name: schedule.definition.name,
+  schedule,
+});

@@ -1,0 +1,116 @@
+import { audienceOf, hears, type SpellKind, type SpellState } from "../../model/alerts/spells.ts";
+import { overdueWords, stuckWords } from "../../model/alerts/words.ts";
+import { isLive } from "../../model/cluster/instance.ts";
+import { DAY_MS } from "../../model/fields.ts";
+import { isTicking } from "../../model/schedules/schedule.ts";
+import { deleteSpells, getSpells } from "../../store/alerts/spells.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import { briefly, earliest } from "../cluster/cluster.ts";
+import { aboutSchedule } from "./alerts.ts";
+import { findOverdue, findStuck, MOST_FINDINGS } from "./overdue-and-stuck.ts";
+import { type AlertHost, announce, type Happening, sendSummaries } from "./sending.ts";
+
+export const WATCH_MS = 10_000;
+/** Long enough for a planner that has just woken, or a run whose turn has just come, to clear what looked overdue. */
+const CONFIRM_MS = 5000;
+/** An instance whose name never comes back, as in a container. */
+const FORGET_MS = 7 * DAY_MS;
+const KINDS: SpellKind[] = ["failed", "missed", "overdue", "stuck", "breaker_open", "instance_lost"];
+
+/** Raises the alerts that only the passing of time brings. */
+export class AlertWatch {
+  private readonly host: AlertHost;
+  /** When each overdue schedule was first seen so, on the elapsed clock. */
+  private suspects = new Map<number, number>();
+  private unfollowed: string | undefined;
+
+  constructor(host: AlertHost) {
+    this.host = host;
+  }
+
+  async pass(): Promise<number | null> {
+    const { alerts, catalog, store } = this.host;
+    // Nothing would end such a spell, and it would silence a later rule.
+    const unfollowed = KINDS.filter((kind) => !alerts.follows(kind));
+    if (String(unfollowed) !== this.unfollowed) {
+      await store.transaction((tx) => deleteSpells(tx, unfollowed), briefly(this.host));
+      this.unfollowed = String(unfollowed);
+    }
+    if (catalog.rules.length === 0) return null;
+    const confirm_at = alerts.follows("overdue") ? await this.overdue() : null;
+    if (alerts.follows("stuck")) await this.stuck();
+    if (alerts.follows("instance_lost")) await this.returns();
+    return earliest(confirm_at, await sendSummaries(this.host));
+  }
+
+  private overdue(): Promise<number | null> {
+    const { clock } = this.host.store;
+    let confirm_at: number | null = null;
+    return this.reconcile("overdue", async () => {
+      const found = await findOverdue(this.host);
+      const now = clock.elapsed();
+      this.suspects = new Map(found.map(({ schedule: { id } }) => [id, this.suspects.get(id) ?? now]));
+      const sure = found.filter(({ schedule }) => now - (this.suspects.get(schedule.id) ?? now) >= CONFIRM_MS);
+      if (sure.length < found.length) confirm_at = clock.now() + CONFIRM_MS;
+      return {
+        news: sure.map(({ schedule, due_at, since, run_id }) => {
+          const details = overdueWords(schedule, due_at, run_id !== null);
+          return { ...aboutSchedule(schedule), spell: "overdue", ended: false, since, details };
+        }),
+        // What a full list leaves out may be overdue still.
+        isOver: (id) => found.length < MOST_FINDINGS && !this.suspects.has(id),
+      };
+    }).then(() => confirm_at);
+  }
+
+  private stuck(): Promise<void> {
+    return this.reconcile("stuck", async () => {
+      const found = await findStuck(this.host);
+      return {
+        news: found.map(({ schedule, run, running_ms, usual_ms }) => {
+          const details = stuckWords(run.id, running_ms, usual_ms);
+          return { ...aboutSchedule(schedule), spell: "stuck", ended: false, since: run.started_at ?? 0, run, details };
+        }),
+        isOver: (id) => !found.some(({ schedule }) => schedule.id === id),
+      };
+    });
+  }
+
+  /** Spells are read before looking, so that one which another instance opens meanwhile is not taken for over. */
+  private async reconcile(
+    spell: SpellKind,
+    look: () => Promise<{ news: Happening[]; isOver(schedule_id: number): boolean }>,
+  ): Promise<void> {
+    const { store, catalog } = this.host;
+    const open = new Map(
+      (await getSpells<SpellState>(store, [spell])).map((each) => [Number(each.subject), each.data]),
+    );
+    const { news, isOver } = await look();
+    const rules = catalog.rules.map(({ rule }) => ({ rule, audience: audienceOf(rule) }));
+    const unheard = news.filter((each) => {
+      const state = open.get(Number(each.subject)) ?? { told: [], failures: 0 };
+      return rules.some(({ rule, audience }) => hears(rule, audience, each, state));
+    });
+    const over = await getSchedules(store, [...open.keys()].filter(isOver));
+    const endings = [...over.values()].map((schedule) => ({ ...aboutSchedule(schedule), spell, ended: true }));
+    await this.announce([...unheard.filter(({ schedule }) => schedule && isTicking(schedule)), ...endings]);
+  }
+
+  /** A namesake that was there all along is not the lost one come back. */
+  private async returns(): Promise<void> {
+    const { store, catalog } = this.host;
+    const now = store.clock.now();
+    const lost = await getSpells(store, ["instance_lost"]);
+    const back = lost.filter(({ subject, since }) =>
+      catalog.leases.some((lease) => lease.name === subject && lease.started_at >= since && isLive(lease, now)),
+    );
+    await this.announce(back.map(({ subject }) => ({ spell: "instance_lost", ended: true, subject, name: subject })));
+    const gone = lost.filter(({ since }) => since < now - FORGET_MS).map((spell) => spell.subject);
+    if (gone.length > 0) await store.transaction((tx) => deleteSpells(tx, ["instance_lost"], gone), briefly(this.host));
+  }
+
+  private async announce(happenings: Happening[]): Promise<void> {
+    const { host } = this;
+    if (happenings.length > 0) await host.store.transaction((tx) => announce(host, tx, happenings), briefly(host));
+  }
+}

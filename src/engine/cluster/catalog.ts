@@ -1,0 +1,131 @@
+import { randomUUID } from "node:crypto";
+import { fits, isLive, type Lease, type Offer, readPlacement } from "../../model/cluster/instance.ts";
+import {
+  connectionUsedBy,
+  INLINE,
+  type Script,
+  type ScriptSummary,
+  scriptsUsedBy,
+  summarize,
+} from "../../model/scripts/script.ts";
+import { listAlertRules, type StoredAlertRule } from "../../store/alerts/rules.ts";
+import { listLeases, listOffers } from "../../store/cluster/leases.ts";
+import { getMeta, setMeta } from "../../store/cluster/meta.ts";
+import type { Tx } from "../../store/db.ts";
+import { listStoredScripts, type StoredScript } from "../../store/scripts/scripts.ts";
+import type { Store } from "../../store/store.ts";
+
+/** `source` is a file's path, `library` or `built-in`. */
+export type LocalScript = Script & { source: string };
+
+/** Tells every catalog to read itself again. Heartbeats write this row too, so a long transaction locks it last. */
+export async function touchCatalog(tx: Tx): Promise<void> {
+  tx.beforeCommit(() => setMeta(tx, "catalog", randomUUID()));
+}
+
+/** What can run, and where: this process's own scripts, the stored ones, and what the other instances offer. */
+export class Catalog {
+  readonly local = new Map<string, LocalScript>();
+  connections: Record<string, string> = {};
+  files: Offer["files"] = [];
+  stored = new Map<string, StoredScript>();
+  rules: StoredAlertRule[] = [];
+  leases: Lease[] = [];
+  offers = new Map<string, Offer>();
+  /** What only other instances have. */
+  private offered = new Map<string, Offer["scripts"][number]>();
+  private readonly store: Store;
+  private readonly onChange: () => void;
+  private revision: string | null | undefined;
+  private reading: Promise<unknown> = Promise.resolve();
+
+  constructor(store: Store, onChange: () => void) {
+    this.store = store;
+    this.onChange = onChange;
+  }
+
+  /** One small query, unless something has changed. Reads take turns, so that an older one never lands last. */
+  refresh(): Promise<void> {
+    const read = this.reading.then(() => this.read());
+    this.reading = read.catch(() => {});
+    return read;
+  }
+
+  private async read(): Promise<void> {
+    const { store } = this;
+    const revision = await getMeta(store, "catalog");
+    if (revision === this.revision) return;
+    [this.stored, this.rules, this.leases, this.offers] = await Promise.all([
+      listStoredScripts(store),
+      listAlertRules(store),
+      listLeases(store),
+      listOffers(store),
+    ]);
+    this.offered = new Map([...this.offers.values()].flatMap((offer) => offer.scripts.map((each) => [each.id, each])));
+    this.revision = revision;
+    this.onChange();
+  }
+
+  async refreshLeases(): Promise<void> {
+    this.leases = await listLeases(this.store);
+  }
+
+  /** A script that this process could execute. */
+  script(id: string): Script | undefined {
+    const local = this.local.get(id);
+    if (local) return local;
+    const stored = this.stored.get(id);
+    return stored && { id, ...stored.definition };
+  }
+
+  /** A script that some instance has. */
+  summary(id: string): ScriptSummary | undefined {
+    return this.script(id) ?? this.offered.get(id);
+  }
+
+  /** Where a script that is not stored comes from. */
+  source(id: string): string | undefined {
+    return (this.local.get(id) ?? this.offered.get(id))?.source;
+  }
+
+  ids(): string[] {
+    return [...new Set([...this.local.keys(), ...this.stored.keys(), ...this.offered.keys()])];
+  }
+
+  offer(): Offer {
+    const scripts = [...this.local.values()].map((script) => ({ ...summarize(script), source: script.source }));
+    return { scripts, connections: Object.keys(this.connections), files: this.files };
+  }
+
+  /** What a process (by default this one) lacks to run a script: the script, one of its steps', or a connection. */
+  missing(id: string, offer?: Offer, seen = new Set<string>()): { script: string } | { connection: string } | null {
+    if (id === INLINE || seen.has(id)) return null;
+    if (offer ? offer.scripts.some((script) => script.id === id) : this.local.has(id)) return null;
+    const definition = this.stored.get(id)?.definition;
+    if (!definition) return { script: id };
+    const connection = connectionUsedBy(definition);
+    if (connection && !(offer?.connections ?? Object.keys(this.connections)).includes(connection))
+      return { connection };
+    seen.add(id);
+    for (const inner of scriptsUsedBy(definition)) {
+      const missing = this.missing(inner, offer, seen);
+      if (missing) return missing;
+    }
+    return null;
+  }
+
+  /** The same for the cluster: null if any instance, or this process, has all that it takes. */
+  missingEverywhere(id: string): ReturnType<Catalog["missing"]> {
+    const missing = this.missing(id);
+    return missing && [...this.offers.values()].every((offer) => this.missing(id, offer)) ? missing : null;
+  }
+
+  /** The live processes that would take such a run. */
+  eligible(script_id: string, placement: string | null): Lease[] {
+    const [wanted, now] = [readPlacement(placement), this.store.clock.now()];
+    return this.leases.filter((lease) => {
+      const offer = this.offers.get(lease.token);
+      return offer && lease.scheduling && isLive(lease, now) && fits(wanted, lease) && !this.missing(script_id, offer);
+    });
+  }
+}

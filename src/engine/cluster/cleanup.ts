@@ -1,0 +1,97 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { DAY_MS, iso } from "../../model/fields.ts";
+import { CLEANUP } from "../../model/scripts/script.ts";
+import type { Tx } from "../../store/db.ts";
+import type { Position } from "../../store/page.ts";
+import { type AgedTable, deleteLogs, deleteOlder, deleteRuns, notePruning, oldRuns } from "../../store/runs/prune.ts";
+import type { LocalScript } from "./catalog.ts";
+import { briefly, type Core } from "./cluster.ts";
+
+const DEFAULT_DAYS = 90;
+const KEPT_RUNS = 10;
+/** For an instance that has left, and a target that nothing calls any more. */
+const FORGET_DAYS = 30;
+/** On SQLite a batch holds up the whole process, so it must take a few milliseconds. */
+const BATCH = 200;
+
+export const cleanupScript = (core: Core): LocalScript => ({
+  id: CLEANUP,
+  type: "function",
+  source: "built-in",
+  title: "Clean up history",
+  description: `Deletes old runs, logs and events. Keeps each schedule's last ${KEPT_RUNS} runs, and all changes.`,
+  params: {
+    type: "object",
+    properties: {
+      days: { type: "integer", minimum: 1, maximum: 36_500, default: DEFAULT_DAYS, description: "How long to keep" },
+    },
+    additionalProperties: false,
+  },
+  idempotent: true,
+  max_concurrency: 1,
+  async run({ params, signal, log }) {
+    const before = core.store.clock.now() - Number(params.days) * DAY_MS;
+    const deleted = await new Cleanup(core, signal).run(before);
+    log(`Deleted what ended before ${iso(before)}. Runs: ${deleted.runs}, events: ${deleted.events}.`);
+    return deleted;
+  },
+});
+
+class Cleanup {
+  private readonly core: Core;
+  private readonly signal: AbortSignal;
+  private rested_at = performance.now();
+
+  constructor(core: Core, signal: AbortSignal) {
+    this.core = core;
+    this.signal = signal;
+  }
+
+  async run(before: number): Promise<{ runs: number; events: number }> {
+    const { store } = this.core;
+    const ago = (days: number): number => store.clock.now() - days * DAY_MS;
+    // First, so that "why" can account for every gap even if we are stopped halfway.
+    await notePruning(store, before);
+    const deleted = { runs: await this.runs(before), events: await this.older("events", before) };
+    // The charts outlive a short history.
+    await this.older("run_stats", Math.min(before, ago(DEFAULT_DAYS)));
+    await this.older("sessions", ago(0));
+    await this.older("leases", ago(FORGET_DAYS));
+    await this.older("breakers", ago(FORGET_DAYS));
+    return deleted;
+  }
+
+  private async runs(before: number): Promise<number> {
+    let deleted = 0;
+    let after: Position | undefined;
+    do {
+      const { ids, next } = await oldRuns(this.core.store, { before, keep: KEPT_RUNS }, after, BATCH);
+      after = next;
+      // Logs go first and may take many batches, so that none is ever left without its run.
+      let count: number | null = null;
+      while (count === null)
+        count = await this.batch(async (tx) =>
+          (await deleteLogs(tx, ids, before, BATCH + 1)) > BATCH ? null : deleteRuns(tx, ids, before),
+        );
+      deleted += count;
+    } while (after);
+    return deleted;
+  }
+
+  private async older(table: AgedTable, before: number): Promise<number> {
+    for (let deleted = 0; ; ) {
+      const count = await this.batch((tx) => deleteOlder(tx, table, before, BATCH));
+      deleted += count;
+      if (count < BATCH) return deleted;
+    }
+  }
+
+  /** Rests as long as it has worked, in real time: that leaves the process and the database to the ticks. */
+  private async batch<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
+    this.signal.throwIfAborted();
+    const result = await this.core.store.transaction(work, briefly(this.core));
+    await sleep(performance.now() - this.rested_at, null, { signal: this.signal });
+    this.rested_at = performance.now();
+    return result;
+  }
+}

@@ -1,0 +1,96 @@
+import { SCHEDULER } from "../../model/access/access.ts";
+import { cancel, hold, skip } from "../../model/runs/lifecycle.ts";
+import { hasTurn, judgeOverlap, type Sibling } from "../../model/runs/overlap.ts";
+import type { Run } from "../../model/runs/run.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
+import type { Tx } from "../../store/db.ts";
+import { lockRuns, runsByDedupeKey, siblingsOf } from "../../store/runs/live.ts";
+import type { Core } from "../cluster/cluster.ts";
+import type { Claim } from "./claim.ts";
+import { saveRuns } from "./save.ts";
+
+// How new runs enter: by the overlap policy if they have a schedule, by their dedupe key if not.
+
+export interface Arrival {
+  run: Run;
+  schedule: Schedule;
+}
+
+export interface Surroundings {
+  /** One for each arrival, at least. */
+  ids: number[];
+  siblings: Map<number | null, Sibling[]>;
+}
+
+/** Ask only once the schedules' cursors are locked. */
+export async function survey(tx: Tx, schedule_ids: number[], arrivals: number): Promise<Surroundings> {
+  const [siblings, ids] = await Promise.all([siblingsOf(tx, schedule_ids), tx.dialect.nextIds(tx, "run", arrivals)]);
+  return { ids, siblings };
+}
+
+/**
+ * Stores runs of locked schedules, and gives them as stored. One schedule's arrivals come together, oldest first, and
+ * are used up. `claim` may start those that have nothing in their way.
+ */
+export async function admit(
+  core: Core,
+  tx: Tx,
+  arrivals: Arrival[],
+  known?: Surroundings,
+  claim?: Claim,
+): Promise<Run[]> {
+  const scheduleIds = (): number[] => arrivals.map((each) => each.schedule.id);
+  const { ids, siblings } = known ?? (await survey(tx, scheduleIds(), arrivals.length));
+  /** Each run that `cancel_previous` ends, with the run that replaces it. */
+  const replaced = new Map<number, number>();
+
+  for (let index = 0; index < arrivals.length; index++) {
+    const arrival = arrivals[index] as Arrival;
+    const { run, schedule } = arrival;
+    run.id = Number(ids[index]);
+    run.created_at = tx.now;
+    let others = siblings.get(schedule.id) ?? [];
+    const judgement = judgeOverlap(run, schedule.definition, others);
+    if (judgement.action === "skip") {
+      arrival.run = skip(run, judgement.reason, tx.now, judgement.blocked_by.id);
+      continue;
+    }
+    if (judgement.action === "replace") {
+      for (const previous of judgement.previous) replaced.set(previous.id, run.id);
+      others = others.filter((other) => other.status === "running" || !replaced.has(other.id));
+    }
+    run.serial = judgement.action === "replace" || judgement.serial;
+    // A run that arrives alone, with nothing before it, has nobody to take turns with.
+    if (others.length === 0 && arrivals[index + 1]?.schedule !== schedule) continue;
+    others.push(run);
+    siblings.set(schedule.id, others);
+  }
+
+  const replace = (run: Run): Run =>
+    run.status === "queued" ? skip(run, "superseded", tx.now, replaced.get(run.id)) : cancel(run, SCHEDULER, tx.now);
+  const added = arrivals.map(({ run, schedule }) => {
+    if (replaced.has(run.id)) return replace(run);
+    if (run.status !== "queued" || run.start_at > tx.now) return run;
+    const others = run.serial ? siblings.get(schedule.id) : undefined;
+    if (others && !hasTurn(run.id, others, tx.now)) return hold(run, `turn:${schedule.id}`);
+    return claim ? claim.offer(run, schedule) : run;
+  });
+  const changed = replaced.size === 0 ? [] : (await lockRuns(tx, [...replaced.keys()])).map(replace);
+  await saveRuns(core, tx, { added, changed });
+  return added;
+}
+
+/** Stores runs that have no schedule, and gives them as stored. */
+export async function enqueue(core: Core, tx: Tx, runs: Run[], claim?: Claim): Promise<Run[]> {
+  const keys = runs.flatMap((run) => run.detail.dedupe_key ?? []);
+  const [taken, ids] = await Promise.all([runsByDedupeKey(tx, keys), tx.dialect.nextIds(tx, "run", runs.length)]);
+  const added = runs.map((each, index) => {
+    const run = { ...each, id: Number(ids[index]) };
+    const key = run.detail.dedupe_key;
+    if (key !== undefined && taken.has(key)) return skip(run, "duplicate", tx.now, taken.get(key));
+    if (key !== undefined) taken.set(key, run.id);
+    return claim?.offer(run, null) ?? run;
+  });
+  await saveRuns(core, tx, { added });
+  return added;
+}

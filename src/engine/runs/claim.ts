@@ -1,0 +1,72 @@
+import type { Lease } from "../../model/cluster/instance.ts";
+import { begin } from "../../model/runs/lifecycle.ts";
+import type { Run } from "../../model/runs/run.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
+import { usableTiming } from "../../model/ticks/plan.ts";
+import type { Tx } from "../../store/db.ts";
+import type { Core } from "../cluster/cluster.ts";
+import type { Eligibility } from "./eligibility.ts";
+import { limitsOf } from "./holds.ts";
+
+export interface Claimed {
+  run: Run;
+  schedule: Schedule | null;
+}
+
+/** What the planner and the dispatcher need in order to take runs for this process. */
+export interface Claimant {
+  readonly core: Core;
+  readonly eligibility: Eligibility;
+  readonly lease: Lease;
+  /** Keeps `slots` free and the lease held while `work` runs, and starts what it claimed once that is committed. */
+  claim<T>(slots: number, work: (tx: Tx, claim: Claim) => Promise<T>): Promise<T>;
+  /** Whether an attempt is executing in this process. */
+  isRunning(run_id: number): boolean;
+  flushResults(): Promise<void>;
+}
+
+/** The runs that one transaction takes for this process. */
+export class Claim {
+  readonly claimed: Claimed[] = [];
+  private readonly host: Claimant;
+  private readonly lease: Lease;
+  private readonly slots: number;
+  private readonly now: number;
+
+  constructor(host: Claimant, lease: Lease, slots: number, now: number) {
+    this.host = host;
+    this.lease = lease;
+    this.slots = slots;
+    this.now = now;
+  }
+
+  /** Gives the run as it is to be stored. */
+  take(waiting: Run, schedule: Schedule | null): Run {
+    const run = begin(waiting, this.lease.token, this.lease.name, this.now);
+    this.claimed.push({ run, schedule });
+    return run;
+  }
+
+  /** Takes a new run that could start this instant, sparing it the queue. Limits across the cluster are left to the dispatcher. */
+  offer(run: Run, schedule: Schedule | null): Run {
+    const { host, now } = this;
+    const startable =
+      this.claimed.length < this.slots &&
+      run.start_at <= now &&
+      host.eligibility.allows(run.script_id, run.placement) &&
+      limitsOf(host.core, run).length === 0 &&
+      !hasExpired(run, now) &&
+      earliestStart(run, schedule, now) === now;
+    return startable ? this.take(run, schedule) : run;
+  }
+}
+
+const UNUSABLE_MS = 60_000;
+
+/** No automatic start happens outside the window, nor where this version can't tell. */
+export function earliestStart(run: Run, schedule: Schedule | null, now: number): number {
+  if (!schedule?.definition.window_start || run.detail.by_hand) return now;
+  return usableTiming(schedule)?.opensAt(now) ?? now + UNUSABLE_MS;
+}
+
+export const hasExpired = (run: Run, now: number): boolean => run.expires_at !== null && run.expires_at <= now;

@@ -1,0 +1,95 @@
+import { release } from "../../model/runs/lifecycle.ts";
+import { hasTurn } from "../../model/runs/overlap.ts";
+import { type Hold, isExecuting, type Run } from "../../model/runs/run.ts";
+import type { Db, Tx } from "../../store/db.ts";
+import { siblingsOf, updateLiveRuns } from "../../store/runs/live.ts";
+import { countExecuting, type Held, holdsInUse, lockHeldRuns, lockHeldRunsById } from "../../store/runs/queue.ts";
+import { briefly, type Core } from "../cluster/cluster.ts";
+
+// A run that must wait for others is parked, so that it slows no search of the queue. Releasing it promises nothing:
+// the dispatcher decides again, under its locks.
+
+const RELEASE_LIMIT = 1000;
+
+export const heldBy = (hold: Hold): string => hold.slice(hold.indexOf(":") + 1);
+
+/** The limits across the cluster that a run counts against. */
+export function limitsOf(core: Core, run: Pick<Run, "script_id" | "group_name">): Hold[] {
+  const limits: Hold[] = run.group_name === null ? [] : [`group:${run.group_name}`];
+  if (core.catalog.summary(run.script_id)?.max_concurrency) limits.push(`script:${run.script_id}`);
+  return limits;
+}
+
+export function limitsOfAll(core: Core, runs: Run[]): Hold[] {
+  // Most batches are of one script.
+  const unlike = runs.filter(
+    (run, index) => run.group_name !== null || index === 0 || run.script_id !== runs[index - 1]?.script_id,
+  );
+  return [...new Set(unlike.flatMap((run) => limitsOf(core, run)))];
+}
+
+export const capacityOf = (core: Core, limit: Hold): number =>
+  limit.startsWith("group:") ? 1 : (core.catalog.summary(heldBy(limit))?.max_concurrency ?? Number.POSITIVE_INFINITY);
+
+/** Lets in whoever waited for these runs, which have just been stored. */
+export async function releaseAfter(core: Core, tx: Tx, runs: Run[]): Promise<void> {
+  const turns: Hold[] = [];
+  for (const run of runs) if (run.schedule_id !== null && !isExecuting(run)) turns.push(`turn:${run.schedule_id}`);
+  const limits = limitsOfAll(
+    core,
+    runs.filter((run) => !isExecuting(run)),
+  );
+  if (turns.length + limits.length === 0) return;
+  await releaseFreed(core, tx, await freed(core, tx, turns.length > 0 ? await holdsInUse(tx, turns) : [], limits));
+}
+
+/** Catches a run that was parked at the very moment when the one in its way ended, and a limit that was raised. */
+export async function sweepHolds(core: Core, held: Held[]): Promise<void> {
+  const turns = held.filter(({ hold }) => hold.startsWith("turn:"));
+  const limits = held.map(({ hold }) => hold).filter((hold) => /^(script|group):/.test(hold));
+  const found = await freed(core, core.store, turns, limits);
+  if (found.turns.length + found.room.length > 0)
+    await core.store.transaction((tx) => releaseFreed(core, tx, found), briefly(core));
+}
+
+interface Freed {
+  /** The runs whose turn it is. */
+  turns: number[];
+  room: (readonly [limit: Hold, free: number])[];
+}
+
+async function freed(core: Core, db: Db, waiting: Held[], limits: Hold[]): Promise<Freed> {
+  const scheduleOf = ({ hold }: Held): number => Number(heldBy(hold));
+  const siblings = await siblingsOf(db, waiting.map(scheduleOf));
+  const now = core.store.clock.now();
+  const turns = waiting.filter((held) => hasTurn(held.id, siblings.get(scheduleOf(held)) ?? [], now));
+
+  const executing = limits.length > 0 ? await countExecuting(db) : null;
+  const room = limits.map((limit) => [limit, capacityOf(core, limit) - (executing?.get(limit) ?? 0)] as const);
+  return { turns: turns.map(({ id }) => id), room: room.filter(([, free]) => free > 0) };
+}
+
+async function releaseFreed(core: Core, tx: Tx, { turns, room }: Freed): Promise<void> {
+  await releaseRuns(
+    core,
+    tx,
+    (await lockHeldRunsById(tx, turns)).filter((run) => run.hold?.startsWith("turn:")),
+  );
+  for (const [hold, count] of room) await releaseHeld(core, tx, hold, count);
+}
+
+/** Puts the oldest runs behind a hold back in the queue. */
+export async function releaseHeld(core: Core, tx: Tx, hold: Hold, count: number): Promise<Run[]> {
+  const runs = await lockHeldRuns(tx, hold, Math.min(count, RELEASE_LIMIT));
+  await releaseRuns(core, tx, runs);
+  return runs;
+}
+
+async function releaseRuns(core: Core, tx: Tx, runs: Run[]): Promise<void> {
+  if (runs.length === 0) return;
+  await updateLiveRuns(
+    tx,
+    runs.map((run) => release(run)),
+  );
+  tx.afterCommit(() => core.hint("queue"));
+}

@@ -1,0 +1,70 @@
+import { pluck } from "../../model/lists.ts";
+import { succeed } from "../../model/runs/lifecycle.ts";
+import { attemptsOf, NO_DETAIL, type Run } from "../../model/runs/run.ts";
+import type { ScheduleEvent } from "../../model/schedules/event.ts";
+import type { Tx } from "../../store/db.ts";
+import { getRuns } from "../../store/runs/history.ts";
+import { lockOwnAttempts, removeUntouched } from "../../store/runs/live.ts";
+import type { Core } from "../cluster/cluster.ts";
+import { conclude, type Finished, saveEvents } from "./save.ts";
+
+/** Stores the results of the attempts that this process still holds. */
+export async function writeResults(core: Core, tx: Tx, batch: Finished[]): Promise<void> {
+  const { removed, rest } = await takePlainSuccesses(tx, batch);
+  const held = await lockOwnAttempts(tx, pluck(rest, "run"));
+  const own: Finished[] = [];
+  const late: Finished[] = [];
+  for (const finished of rest) {
+    const { steps } = finished;
+    const run = held.get(finished.run);
+    if (run) own.push({ ...finished, run: steps ? { ...run, detail: { ...run.detail, steps } } : run });
+    else late.push(finished);
+  }
+  await conclude(core, tx, own, removed);
+  if (late.length > 0) await saveEvents(core, tx, await lateResults(tx, late));
+}
+
+/** Most attempts simply succeed, and need neither rules nor a second look. */
+async function takePlainSuccesses(tx: Tx, batch: Finished[]): Promise<{ removed: Run[]; rest: Finished[] }> {
+  const owner = batch[0]?.run.owner ?? null;
+  const isPlain = ({ run, ending, steps }: Finished): boolean =>
+    ending.status === "success" && run.owner === owner && run.detail === NO_DETAIL && !steps;
+  const ids = batch.filter(isPlain).map(({ run }) => run.id);
+  if (ids.length === 0) return { removed: [], rest: batch };
+
+  const gone = await removeUntouched(tx, ids, owner);
+  const removed: Run[] = [];
+  const rest: Finished[] = [];
+  for (const finished of batch) {
+    const { run, ending, at } = finished;
+    if (ending.status === "success" && isPlain(finished) && gone.has(run.id))
+      removed.push(succeed(run, ending.result, at));
+    else rest.push(finished);
+  }
+  return { removed, rest };
+}
+
+/** A result that the fence refused changes nothing. It is worth an event if its attempt had been given up for lost. */
+async function lateResults(tx: Tx, late: Finished[]): Promise<ScheduleEvent[]> {
+  const stored = await getRuns(tx, pluck(pluck(late, "run"), "id"));
+  const wasLost = ({ id, attempt }: Run): boolean => {
+    const run = stored.get(id);
+    return (
+      run !== undefined && attemptsOf(run).some((each) => each.number === attempt && each.failure_class === "lost")
+    );
+  };
+  return late
+    .filter(({ run, ending }) => wasLost(run) && !(ending.status === "error" && ending.failure_class === "lost"))
+    .map(({ run: { schedule_id, id, due_at, attempt }, ending }) => {
+      return {
+        schedule_id,
+        type: "late_result",
+        at: tx.now,
+        reason: "lost",
+        run_id: id,
+        due_at,
+        count: attempt,
+        subject: ending.status,
+      };
+    });
+}

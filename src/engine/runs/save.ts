@@ -1,0 +1,91 @@
+import { partition, pluck } from "../../model/lists.ts";
+import type { StepRecord } from "../../model/runs/attempt.ts";
+import { type Ending, endAttempt } from "../../model/runs/lifecycle.ts";
+import { verdict } from "../../model/runs/report.ts";
+import { attemptsOf, hasEnded, type Run } from "../../model/runs/run.ts";
+import type { ScheduleEvent } from "../../model/schedules/event.ts";
+import type { Tx } from "../../store/db.ts";
+import { insertEndedRuns } from "../../store/runs/history.ts";
+import { deleteLiveRuns, insertLiveRuns, updateLiveRuns } from "../../store/runs/live.ts";
+import { insertEvents } from "../../store/schedules/events.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import type { Core } from "../cluster/cluster.ts";
+import { releaseAfter } from "./holds.ts";
+import { rulesFor } from "./retry-rules.ts";
+
+// Every change to runs is stored here, together with all that follows from it.
+
+interface Saving {
+  added?: Run[];
+  /** These must be locked. */
+  changed?: Run[];
+  /** Ended, and already out of the live table. */
+  removed?: Run[];
+}
+
+export async function saveRuns(core: Core, tx: Tx, { added = [], changed = [], removed = [] }: Saving): Promise<void> {
+  const [added_ended, added_live] = partition(added, hasEnded);
+  const [changed_ended, changed_live] = partition(changed, hasEnded);
+  const ended = added_ended.concat(changed_ended, removed);
+  await Promise.all([
+    insertLiveRuns(tx, added_live),
+    updateLiveRuns(tx, changed_live),
+    deleteLiveRuns(tx, pluck(changed_ended, "id")),
+    insertEndedRuns(tx, ended),
+    releaseAfter(core, tx, changed.concat(removed)),
+  ]);
+  core.alerts.runsEnded(tx, ended);
+  tx.afterCommit(() => {
+    if (ended.length > 0) core.signals.emit("runs_ended", ended);
+    if (added_live.concat(changed_live).some((run) => run.ready_at !== null)) core.hint("queue");
+    if (changed_live.some((run) => run.detail.stopping === "cancel")) core.hint("stop");
+  });
+}
+
+export async function saveEvents(core: Core, tx: Tx, events: ScheduleEvent[]): Promise<void> {
+  if (events.length === 0) return;
+  await insertEvents(tx, events);
+  core.alerts.eventsSaved(tx, events);
+  tx.afterCommit(() => core.signals.emit("events", events));
+}
+
+/** For runs whose attempt has just ended. */
+export async function saveOutcomes(core: Core, tx: Tx, runs: Run[], removed?: Run[]): Promise<void> {
+  await saveRuns(core, tx, { changed: runs, removed });
+  const events = runs.filter((run) => run.status !== "success").flatMap((run) => eventsOf(run, tx.now));
+  await saveEvents(core, tx, events);
+}
+
+export interface Finished {
+  run: Run;
+  ending: Ending;
+  at: number;
+  steps?: StepRecord[] | null;
+}
+
+/** Ends the attempts of locked runs. `removed` ones are stored along with them. */
+export async function conclude(core: Core, tx: Tx, finished: Finished[], removed?: Run[]): Promise<void> {
+  const schedules = await getSchedules(tx, pluck(pluck(finished, "run"), "schedule_id"));
+  const runs = finished.map(({ run, ending, at }) => {
+    const schedule = schedules.get(run.schedule_id ?? 0);
+    const rules = rulesFor(core, run, schedule);
+    // Paused, it would wait for a script that its schedule no longer has.
+    if (ending.status === "paused" && schedule && schedule.definition.script_id !== run.script_id)
+      return endAttempt(run, { status: "cancelled" }, rules, at);
+    // What the service itself reported outranks what we made of its answer.
+    const reported = run.detail.report && ending.status !== "cancelled" ? verdict(run, run.detail.report, rules) : null;
+    return endAttempt(run, reported ?? ending, rules, at);
+  });
+  await saveOutcomes(core, tx, runs, removed);
+}
+
+function eventsOf(run: Run, at: number): ScheduleEvent[] {
+  const common = { schedule_id: run.schedule_id, at, run_id: run.id, due_at: run.due_at, count: run.attempt };
+  if (run.status === "paused")
+    return [{ ...common, type: "paused", reason: "breaker_open", subject: run.hold?.slice("breaker:".length) }];
+  const { failure_class = null, instance } = attemptsOf(run).at(-1) ?? {};
+  const events: ScheduleEvent[] = [];
+  if (failure_class === "lost") events.push({ ...common, type: "lost", reason: "lost", subject: instance });
+  if (run.status === "retrying") events.push({ ...common, type: "retry", reason: failure_class, until: run.start_at });
+  return events;
+}

@@ -1,0 +1,48 @@
+import { iso } from "../../model/fields.ts";
+import { pluck } from "../../model/lists.ts";
+import { expire } from "../../model/runs/lifecycle.ts";
+import { lockExpiredRuns, nextExpiry } from "../../store/runs/live.ts";
+import { holdsInUse } from "../../store/runs/queue.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import { briefly, type Core, earliest } from "../cluster/cluster.ts";
+import { tendBreakers } from "./breakers.ts";
+import { sweepHolds } from "./holds.ts";
+import { rulesFor } from "./retry-rules.ts";
+import { saveOutcomes } from "./save.ts";
+
+const BATCH = 1000;
+const JUMP_MS = 5000;
+
+/** Moves on the runs that wait for something other than a slot. It needs none itself, and every instance has one. */
+export async function watch(core: Core): Promise<number | null> {
+  const { store } = core;
+  const held = await holdsInUse(store);
+  await sweepHolds(core, held);
+  const probe_at = await tendBreakers(core, held);
+  const expiry = await nextExpiry(store);
+  if (expiry === null || expiry > store.clock.now()) return earliest(probe_at, expiry);
+
+  const count = await store.transaction(async (tx) => {
+    const runs = await lockExpiredRuns(tx, BATCH);
+    const schedules = await getSchedules(tx, pluck(runs, "schedule_id"));
+    const expired = runs.map((run) => expire(run, rulesFor(core, run, schedules.get(run.schedule_id ?? 0)), tx.now));
+    await saveOutcomes(core, tx, expired);
+    return runs.length;
+  }, briefly(core));
+  return count > 0 ? expiry : probe_at;
+}
+
+/** Gives a check to call regularly. A jump back repeats no tick, so the silence that follows needs explaining. */
+export function clockWatcher(core: Core): () => void {
+  let last = Math.max(0, ...core.catalog.leases.map((lease) => lease.seen_at));
+  return () => {
+    const now = core.store.clock.now();
+    if (now < last - JUMP_MS)
+      core.signals.emit(
+        "notice",
+        "warn",
+        `The clock jumped back from ${iso(last)} to ${iso(now)}. Ticks that have already come are not repeated.`,
+      );
+    last = now;
+  };
+}

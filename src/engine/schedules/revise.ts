@@ -1,0 +1,103 @@
+import { placementOf } from "../../model/cluster/instance.ts";
+import { indexBy, partition, pluck } from "../../model/lists.ts";
+import { cancel } from "../../model/runs/lifecycle.ts";
+import { isExecuting, paramsJson, type Run } from "../../model/runs/run.ts";
+import type { ChangeAction } from "../../model/schedules/change.ts";
+import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
+import { type Cursor, recursor, scheduleDiff } from "../../model/ticks/cursor.ts";
+import { runOf } from "../../model/ticks/plan.ts";
+import type { Tx } from "../../store/db.ts";
+import { lockRunsOfSchedules } from "../../store/runs/live.ts";
+import { audit } from "../../store/schedules/changes.ts";
+import { getSchedules, insertSchedules, updateSchedules } from "../../store/schedules/schedules.ts";
+import { insertCursors, lockCursors, updateCursors } from "../../store/ticks/cursors.ts";
+import type { Core } from "../cluster/cluster.ts";
+import { admit } from "../runs/admission.ts";
+import { saveEvents, saveRuns } from "../runs/save.ts";
+
+// Every change to a schedule is stored here, with its cursor, its audit entry and its effect on runs.
+
+export interface Locked {
+  schedule: Schedule;
+  cursor: Cursor;
+}
+
+export async function lockSchedules(tx: Tx, ids: number[]): Promise<Locked[]> {
+  const [cursors, schedules] = await Promise.all([lockCursors(tx, ids), getSchedules(tx, ids)]);
+  return [...cursors.values()].flatMap((cursor) => {
+    const schedule = schedules.get(cursor.schedule_id);
+    return schedule ? [{ schedule, cursor }] : [];
+  });
+}
+
+export interface Revision {
+  /** Null for a new schedule. */
+  before: Locked | null;
+  after: Schedule;
+  /** Null keeps it out of the audit trail, for what is no change of meaning. */
+  action: ChangeAction | null;
+  /** When it takes effect, if not now. */
+  at?: number;
+}
+
+/** Gives the schedules as stored. */
+export async function revise(core: Core, tx: Tx, actor: string, revisions: Revision[]): Promise<Schedule[]> {
+  if (revisions.length === 0) return [];
+  const all = revisions.map(({ before, after, action, at = tx.now }) => {
+    const schedule = { ...after, version: (before?.schedule.version ?? 0) + 1, updated_at: tx.now };
+    return { was: before?.schedule, schedule, action, ...recursor(schedule, before, at) };
+  });
+  const [created, changed] = partition(all, (each) => !each.was);
+  await insertSchedules(tx, pluck(created, "schedule"));
+  await insertCursors(tx, pluck(created, "cursor"));
+  await updateSchedules(tx, pluck(changed, "schedule"));
+  await updateCursors(tx, pluck(changed, "cursor"));
+  await audit(
+    tx,
+    all.flatMap(({ was, schedule, action }) =>
+      action
+        ? [{ entity: "schedule", entity_id: String(schedule.id), actor, action, fields: scheduleDiff(was, schedule) }]
+        : [],
+    ),
+  );
+  await saveEvents(
+    core,
+    tx,
+    all.flatMap((each) => each.missed ?? []),
+  );
+
+  const moved = changed.filter(({ was, schedule }) => was && concernsRuns(was, schedule));
+  if (moved.length > 0) await carryOverToRuns(core, tx, actor, pluck(moved, "schedule"));
+
+  const first = pluck(created, "schedule")
+    .filter((schedule) => schedule.definition.run_on_create && isTicking(schedule))
+    .map((schedule) => ({ schedule, run: runOf(schedule, { trigger: "schedule", due_at: tx.now }, tx.now) }));
+  if (first.length > 0) await admit(core, tx, first);
+
+  core.alerts.schedulesChanged(tx, pluck(changed, "schedule"));
+  tx.afterCommit(() => core.hint("cursors"));
+  return all.map((each) => each.schedule);
+}
+
+const concernsRuns = (before: Schedule, after: Schedule): boolean =>
+  before.deleted_at !== after.deleted_at ||
+  before.definition.script_id !== after.definition.script_id ||
+  placementOf(before.definition) !== placementOf(after.definition);
+
+/**
+ * No run may be left waiting for a pin or a script that is gone, with its schedule's later runs behind it. A deletion
+ * cancels all but those in progress. A new script takes over the ticks that have not started, and ends other waits.
+ */
+async function carryOverToRuns(core: Core, tx: Tx, actor: string, schedules: Schedule[]): Promise<void> {
+  const byId = indexBy(schedules, (schedule) => schedule.id);
+  const changed = (await lockRunsOfSchedules(tx, [...byId.keys()])).map((run): Run => {
+    const { definition, deleted_at } = byId.get(Number(run.schedule_id)) as Schedule;
+    const { script_id } = definition;
+    const placed = run.trigger === "start" ? run : { ...run, placement: placementOf(definition) };
+    if (deleted_at !== null && run.status !== "running") return cancel(run, actor, tx.now);
+    if (script_id === run.script_id || isExecuting(run)) return placed;
+    const untouched = run.status === "queued" && run.trigger !== "manual" && !run.detail.steps;
+    return untouched ? { ...placed, script_id, params: paramsJson(definition.params) } : cancel(run, actor, tx.now);
+  });
+  await saveRuns(core, tx, { changed });
+}

@@ -1,0 +1,138 @@
+import type { Executors } from "../../executors/index.ts";
+import { startOf } from "../../language/clip.ts";
+import { SCHEDULER } from "../../model/access/access.ts";
+import { chunks, pluck } from "../../model/lists.ts";
+import { same } from "../../model/schedules/change.ts";
+import type { Schedule, ScheduleState } from "../../model/schedules/schedule.ts";
+import { usableTiming } from "../../model/ticks/plan.ts";
+import { getMeta, setMeta } from "../../store/cluster/meta.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import { futureCursorIds, moveWake, nextWakeAfter, updateCursors, wakingCursors } from "../../store/ticks/cursors.ts";
+import { type QueryRow, readQueryRows, ZONE_RULES_VERSION } from "../../timing/index.ts";
+import type { Core } from "../cluster/cluster.ts";
+import { saveEvents } from "../runs/save.ts";
+import { lockSchedules, revise } from "./revise.ts";
+
+const QUERY_TIMEOUT_MS = 10_000;
+const QUERIES_AT_ONCE = 8;
+const CHUNK = 1000;
+
+export async function queryRows(executors: Executors, preset: Record<string, unknown>): Promise<QueryRow[]> {
+  const { rows, columns } = await executors.query(String(preset.connection), String(preset.sql), QUERY_TIMEOUT_MS);
+  return readQueryRows(rows, columns);
+}
+
+/** The timings that change by themselves: a pause comes to its end, or a query is due. */
+export class Timings {
+  /** Nothing waits for these, so a slow query delays no other schedule. */
+  readonly workers = new Set<Promise<void>>();
+  private readonly querying = new Set<number>();
+  private readonly core: Core;
+  private readonly executors: Executors;
+  /** The queries that were due at the last pass, the longest due last. */
+  private due: { schedule: Schedule; wake_at: number }[] = [];
+
+  constructor(core: Core, executors: Executors) {
+    this.core = core;
+    this.executors = executors;
+  }
+
+  async pass(): Promise<number | null> {
+    const { store, signals } = this.core;
+    const now = store.clock.now();
+    const waking = await wakingCursors(store, now);
+    const schedules = await getSchedules(store, pluck(waking, "schedule_id"));
+    const paused = [...schedules.values()].filter((schedule) => schedule.state.pause && usableTiming(schedule));
+    await this.resume(pluck(paused, "id"));
+
+    this.due = waking.reverse().flatMap(({ schedule_id, wake_at }) => {
+      const schedule = schedules.get(schedule_id);
+      return schedule && this.mayQuery(schedule) ? { schedule, wake_at } : [];
+    });
+    while (this.due.length > 0 && this.workers.size < QUERIES_AT_ONCE) {
+      const worker: Promise<void> = this.work()
+        .catch((error) => void signals.emit("failure", "timings", error))
+        .finally(() => this.workers.delete(worker));
+      this.workers.add(worker);
+    }
+    return nextWakeAfter(store, now);
+  }
+
+  async stop(): Promise<void> {
+    this.due = [];
+    await Promise.all(this.workers);
+  }
+
+  private async work(): Promise<void> {
+    const { store } = this.core;
+    for (let next = this.due.pop(); next; next = this.due.pop()) {
+      const { schedule, wake_at } = next;
+      const again_at = store.clock.now() + Number(schedule.definition.preset.refresh_seconds) * 1000;
+      if (this.querying.has(schedule.id) || !(await moveWake(store, schedule.id, wake_at, again_at))) continue;
+      this.querying.add(schedule.id);
+      await this.refresh(schedule).finally(() => this.querying.delete(schedule.id));
+    }
+  }
+
+  private async resume(ids: number[]): Promise<void> {
+    if (ids.length === 0) return;
+    await this.core.store.transaction(async (tx) => {
+      const revisions = (await lockSchedules(tx, ids)).flatMap((before) => {
+        const { pause, ...state } = before.schedule.state;
+        if (!pause?.until || pause.until > tx.now) return [];
+        // From the moment that was promised, a tick at that very moment included.
+        return { before, after: { ...before.schedule, state }, action: "resume" as const, at: pause.until - 1 };
+      });
+      await revise(this.core, tx, SCHEDULER, revisions);
+    });
+  }
+
+  /** Leaves it to an instance that has the connection. If none has, failing here is what says so. */
+  private mayQuery({ definition, state }: Schedule): boolean {
+    if (definition.kind !== "query" || state.pause) return false;
+    const { connections, offers } = this.core.catalog;
+    const name = String(definition.preset.connection);
+    return Object.hasOwn(connections, name) || ![...offers.values()].some((offer) => offer.connections.includes(name));
+  }
+
+  /** A failure keeps the last good rows. */
+  private async refresh(schedule: Schedule): Promise<void> {
+    const { core } = this;
+    const news: ScheduleState = await queryRows(this.executors, schedule.definition.preset).then(
+      (rows) => ({ rows, timing_error: undefined }),
+      (error: Error) => ({ timing_error: startOf(error.message, 1000) }),
+    );
+    if (same({ ...schedule.state, ...news }, schedule.state)) return;
+    await core.store.transaction(async (tx) => {
+      const [before] = await lockSchedules(tx, [schedule.id]);
+      if (!before || !same(before.schedule.definition.preset, schedule.definition.preset)) return;
+      const { state } = before.schedule;
+      const after = { ...before.schedule, state: { ...state, ...news } };
+      await revise(core, tx, SCHEDULER, [
+        { before, after, action: same(state.rows, after.state.rows) ? null : "edit" },
+      ]);
+      if (news.timing_error && !state.timing_error)
+        await saveEvents(core, tx, [
+          { schedule_id: schedule.id, type: "refused", at: tx.now, reason: "bad_timing", subject: news.timing_error },
+        ]);
+    });
+  }
+}
+
+/** With newer zone rules than the database has seen, a stored next tick may be wrong. */
+export async function adoptZoneRules({ store }: Core): Promise<void> {
+  const known = await getMeta(store, "zone_rules");
+  if (known !== null && known >= ZONE_RULES_VERSION) return;
+  const ids = known === null ? [] : await futureCursorIds(store, store.clock.now());
+  for (const some of chunks(ids, CHUNK))
+    await store.transaction(async (tx) => {
+      const cursors = (await lockSchedules(tx, some))
+        .filter(({ cursor }) => cursor.next_at !== null && cursor.next_at > tx.now)
+        .map(({ schedule, cursor }) => ({
+          ...cursor,
+          next_at: usableTiming(schedule)?.next(cursor.settled_at) ?? cursor.next_at,
+        }));
+      await updateCursors(tx, cursors);
+    });
+  await setMeta(store, "zone_rules", ZONE_RULES_VERSION);
+}

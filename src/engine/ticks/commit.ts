@@ -1,0 +1,71 @@
+import { SCHEDULER } from "../../model/access/access.ts";
+import { indexBy, partition, pluck } from "../../model/lists.ts";
+import { judgeOverlap, type Sibling } from "../../model/runs/overlap.ts";
+import type { ScheduleEvent } from "../../model/schedules/event.ts";
+import type { Tx } from "../../store/db.ts";
+import { lockPlaces, moveCursors } from "../../store/ticks/cursors.ts";
+import type { Core } from "../cluster/cluster.ts";
+import { type Arrival, admit, survey } from "../runs/admission.ts";
+import type { Claim, Claimant } from "../runs/claim.ts";
+import { saveEvents } from "../runs/save.ts";
+import { lockSchedules, revise } from "../schedules/revise.ts";
+import type { Prepared } from "./lookahead.ts";
+
+export interface Committed {
+  /** How many of the plans were still good. */
+  good: number;
+  /** Good, but left for a moment: the run in their way may be over, with its result not yet written. */
+  deferred: Prepared[];
+}
+
+/** Makes plans real: moves their cursors, and stores their runs and events. */
+export async function commitTicks(host: Claimant, tx: Tx, batch: Prepared[], claim: Claim): Promise<Committed> {
+  const ids = batch.map((each) => each.schedule.id);
+  const runs = batch.reduce((sum, each) => sum + each.plan.runs.length, 0);
+  const [places, known] = await Promise.all([lockPlaces(tx, ids), survey(tx, ids, runs)]);
+  // This comparison, under the cursor's lock, is what prevents a second start. Only the database's clock says what is due.
+  const good = batch.filter(({ schedule, cursor, at }) => {
+    const place = places.get(schedule.id);
+    return place?.version === schedule.version && place.next_at === cursor && at <= tx.now;
+  });
+  const [deferred, plans] = partition(good, (each) => mayBeOver(host, each, known.siblings.get(each.schedule.id)));
+
+  const arrivals: Arrival[] = [];
+  const missed: ScheduleEvent[] = [];
+  for (const { schedule, plan } of plans) {
+    for (const run of plan.runs) arrivals.push({ run, schedule });
+    if (plan.missed) missed.push(plan.missed);
+  }
+  const moves = plans.map(({ schedule, plan, at }) => ({
+    schedule_id: schedule.id,
+    next_at: plan.next_at,
+    settled_at: at,
+  }));
+  await Promise.all([
+    moveCursors(tx, moves),
+    admit(host.core, tx, arrivals, known, claim),
+    saveEvents(host.core, tx, missed),
+  ]);
+  const restarted = plans.filter(({ plan }) => plan.anchor !== null);
+  if (restarted.length > 0) await moveAnchors(host.core, tx, restarted);
+  return { good: good.length, deferred };
+}
+
+function mayBeOver(host: Claimant, { schedule, plan, deferred }: Prepared, siblings?: Sibling[]): boolean {
+  if (!siblings || deferred) return false;
+  const [run] = plan.runs;
+  if (!run || judgeOverlap(run, schedule.definition, siblings).action === "accept") return false;
+  return siblings.some((other) => other.status === "running" && !host.isRunning(other.id));
+}
+
+async function moveAnchors(core: Core, tx: Tx, plans: Prepared[]): Promise<void> {
+  const ids = pluck(pluck(plans, "schedule"), "id");
+  const locked = indexBy(await lockSchedules(tx, ids), (each) => each.schedule.id);
+  const revisions = plans.map(({ schedule, plan, at }) => ({
+    before: locked.get(schedule.id) ?? null,
+    after: { ...schedule, state: { ...schedule.state, anchor: plan.anchor ?? undefined } },
+    action: "edit" as const,
+    at,
+  }));
+  await revise(core, tx, SCHEDULER, revisions);
+}

@@ -1,0 +1,152 @@
+import { placementOf } from "../../model/cluster/instance.ts";
+import { indexBy, pluck } from "../../model/lists.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
+import { type Plan, plan } from "../../model/ticks/plan.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import { type DueCursor, dueCursors, nextTickAfter } from "../../store/ticks/cursors.ts";
+import { earliest } from "../cluster/cluster.ts";
+import type { Claimant } from "../runs/claim.ts";
+
+const HORIZON_MS = 4000;
+/** A little under the loop's poll, which may come early. */
+const LOOK_MS = 900;
+/** So close to a tick, a look would only make it late. */
+const IMMINENT_MS = 200;
+const MOST_CURSORS = 200_000;
+const CHUNK = 500;
+/** How long the instance whose turn it is has a tick to itself. */
+const HEAD_START_MS = 40;
+
+export interface Prepared {
+  schedule: Schedule;
+  cursor: number;
+  /** The time that the plan was made for. It is never committed earlier. */
+  at: number;
+  plan: Plan;
+  /** It has waited once already for a result that might be on its way. */
+  deferred: boolean;
+  /** A later look found its schedule changed, and planned it again. */
+  outdated: boolean;
+}
+
+/** Plans the next few seconds in memory, so that at a tick only the commit is left. Nothing here is a promise. */
+export class Lookahead {
+  private readonly host: Claimant;
+  /** By the time at which to commit them; there are only ever a few such times. */
+  private readonly plans = new Map<number, Prepared[]>();
+  /** Latest first. */
+  private unplanned: DueCursor[] = [];
+  /** The version at which a schedule's timing failed. */
+  private readonly broken = new Map<number, number>();
+  private looked_at = Number.NEGATIVE_INFINITY;
+  /** The first tick that we know of and have not read. */
+  private unread_at: number | null = null;
+
+  constructor(host: Claimant) {
+    this.host = host;
+  }
+
+  /** When the first plan is to be committed. */
+  get first_at(): number | null {
+    return earliest(...this.plans.keys());
+  }
+
+  /** When `step` next has something to do. */
+  get due_at(): number | null {
+    return this.unplanned.length > 0 ? 0 : this.unread_at;
+  }
+
+  /** Whether the next seconds' ticks need a step more than the plans at hand need committing. */
+  get neglected(): boolean {
+    return this.host.core.store.clock.elapsed() - this.looked_at > HORIZON_MS - LOOK_MS;
+  }
+
+  /** Says that a cursor is, or may be, at this time. */
+  expect(at: number | null): void {
+    if (at !== null && (this.unread_at === null || at < this.unread_at)) this.unread_at = at;
+  }
+
+  /** At most one plan for each schedule. */
+  take(due_by: number, limit: number): Prepared[] {
+    const taken: Prepared[] = [];
+    for (let at = this.first_at; at !== null && at <= due_by && taken.length < limit; at = this.first_at) {
+      const plans = this.plans.get(at) ?? [];
+      taken.push(...plans.splice(taken.length - limit));
+      if (plans.length === 0) this.plans.delete(at);
+    }
+    return taken.filter((each) => !each.outdated);
+  }
+
+  put(prepared: Prepared, at: number): void {
+    if (!this.plans.get(at)?.push(prepared)) this.plans.set(at, [prepared]);
+  }
+
+  async step(): Promise<void> {
+    const { clock } = this.host.core.store;
+    if (this.unplanned.length > 0) return this.planChunk();
+    const now = clock.now();
+    const unread = this.unread_at ?? Number.POSITIVE_INFINITY;
+    const wanted = clock.elapsed() - this.looked_at >= LOOK_MS || unread <= now + LOOK_MS;
+    const imminent = (this.first_at ?? Number.POSITIVE_INFINITY) < now + IMMINENT_MS;
+    if (this.neglected || unread <= now || (wanted && !imminent)) await this.look(now);
+  }
+
+  private async look(now: number): Promise<void> {
+    const { store } = this.host.core;
+    const { eligibility } = this.host;
+    this.looked_at = store.clock.elapsed();
+    this.unread_at = null;
+    const [cursors, beyond] = await Promise.all([
+      dueCursors(store, now + HORIZON_MS, eligibility.lacking, MOST_CURSORS),
+      nextTickAfter(store, now + HORIZON_MS),
+    ]);
+    this.expect(beyond);
+    const current = [...this.plans.values()].flat().filter((each) => !each.outdated);
+    const planned = indexBy(current, (each) => each.schedule.id);
+    this.unplanned = cursors.reverse().filter(({ schedule_id, version, next_at }) => {
+      const known = planned.get(schedule_id);
+      if (known?.schedule.version === version && known.cursor === next_at) return false;
+      if (known) known.outdated = true;
+      return this.broken.get(schedule_id) !== version;
+    });
+  }
+
+  private async planChunk(): Promise<void> {
+    const { store } = this.host.core;
+    const { eligibility } = this.host;
+    const cursors = this.unplanned.splice(-CHUNK);
+    const schedules = await getSchedules(store, pluck(cursors, "schedule_id"));
+    const now = store.clock.now();
+    for (const { schedule_id, version, next_at } of cursors) {
+      const schedule = schedules.get(schedule_id);
+      if (schedule?.version !== version) continue;
+      const placement = placementOf(schedule.definition);
+      if (!eligibility.allows(schedule.definition.script_id, placement)) continue;
+      const prepared = this.prepare(schedule, next_at, Math.max(now, next_at));
+      if (!prepared) continue;
+      const yields = next_at + HEAD_START_MS > now && !this.isOurs(prepared, placement);
+      this.put(prepared, yields ? next_at + HEAD_START_MS : prepared.at);
+    }
+  }
+
+  /** One broken schedule harms no other. */
+  prepare(schedule: Schedule, cursor: number, at: number): Prepared | null {
+    try {
+      return { schedule, cursor, at, plan: plan(schedule, cursor, at), deferred: false, outdated: false };
+    } catch (error) {
+      this.broken.set(schedule.id, schedule.version);
+      this.host.core.signals.emit("failure", `planner of "${schedule.definition.name}"`, error);
+      return null;
+    }
+  }
+
+  /** Shares ticks out by a hash. Otherwise the instance nearest the database would win them all. */
+  private isOurs({ schedule, cursor }: Prepared, placement: string | null): boolean {
+    const { catalog } = this.host.core;
+    const { lease } = this.host;
+    if (catalog.offers.size < 2) return true;
+    const eligible = catalog.eligible(schedule.definition.script_id, placement);
+    const hash = Math.imul(schedule.id ^ Math.imul(cursor / 1000, 0x85ebca6b), 0x9e3779b1) >>> 16;
+    return (eligible[hash % eligible.length] ?? lease).token === lease.token;
+  }
+}

@@ -1,0 +1,126 @@
+import { pluck } from "../../model/lists.ts";
+import type { ScheduleEvent } from "../../model/schedules/event.ts";
+import { plan } from "../../model/ticks/plan.ts";
+import {
+  getSpells,
+  type Need,
+  needsOfTicks,
+  putSpells,
+  type Spell,
+  unexplainedTicks,
+  type WaitingTick,
+} from "../../store/alerts/spells.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import { lockCursors } from "../../store/ticks/cursors.ts";
+import { briefly, type Core } from "../cluster/cluster.ts";
+import { saveEvents } from "../runs/save.ts";
+
+/** By then a planner has usually taken a tick, or a starting program has registered its scripts. */
+const PATIENCE_MS = 2000;
+/** Catches a cursor that was put behind us. */
+const RESCAN_MS = 10 * 60_000;
+const MOST_TICKS = 1_000_000;
+/** A planner that is merely behind may leave any number of good timings waiting. */
+const MOST_TIMINGS = 200;
+const BATCH = 500;
+
+type Cause = Pick<ScheduleEvent, "reason" | "subject">;
+const keyOf = ({ script_id, placement }: Need): string => JSON.stringify([script_id, placement]);
+
+/**
+ * Records why a due tick is not being taken. A spell lasts while the cursor stands still. Each stretch of time is looked
+ * at once, and again only when the cluster changes, so ticks that go on waiting cost nothing.
+ */
+export class Refusals {
+  private readonly core: Core;
+  private backlog: (WaitingTick & Cause)[] = [];
+  private seen_until = 0;
+  private rescan_at = 0;
+  /** The catalog makes a new one whenever an instance or a script comes or goes. */
+  private offers: unknown;
+
+  constructor(core: Core) {
+    this.core = core;
+  }
+
+  async pass(): Promise<number | null> {
+    if (this.backlog.length === 0) await this.look();
+    if (this.backlog.length > 0) await this.record(this.backlog.slice(-BATCH));
+    this.backlog.splice(-BATCH);
+    return this.backlog.length > 0 ? 0 : null;
+  }
+
+  private async look(): Promise<void> {
+    const { store, catalog } = this.core;
+    const until = store.clock.now() - PATIENCE_MS;
+    if (this.offers !== catalog.offers || store.clock.elapsed() >= this.rescan_at) {
+      this.offers = catalog.offers;
+      this.rescan_at = store.clock.elapsed() + RESCAN_MS;
+      this.seen_until = 0;
+    }
+    const needs = await needsOfTicks(store, this.seen_until, until);
+    if (needs.length > 0) {
+      await catalog.refresh();
+      await catalog.refreshLeases();
+      const causes = new Map(needs.map((need) => [keyOf(need), this.causeOf(need)]));
+      const ticks = (refused: boolean, limit: number): Promise<WaitingTick[]> | WaitingTick[] => {
+        const scripts = needs
+          .filter((need) => (causes.get(keyOf(need)) !== null) === refused)
+          .map((need) => need.script_id);
+        return scripts.length === 0 ? [] : unexplainedTicks(store, this.seen_until, until, scripts, limit);
+      };
+      const unserved = (await ticks(true, MOST_TICKS)).flatMap((tick) => {
+        const cause = causes.get(keyOf(tick));
+        return cause ? { ...tick, ...cause } : [];
+      });
+      const served = (await ticks(false, MOST_TIMINGS)).filter((tick) => causes.get(keyOf(tick)) === null);
+      this.backlog = unserved.concat(await this.badTimings(served));
+    }
+    this.seen_until = until;
+  }
+
+  private causeOf({ script_id, placement }: Need): Cause | null {
+    const { catalog } = this.core;
+    if (catalog.eligible(script_id, placement).length > 0) return null;
+    const missing = catalog.missingEverywhere(script_id);
+    if (!missing) return { reason: "no_instance" };
+    return { reason: "script_missing", subject: "script" in missing ? missing.script : missing.connection };
+  }
+
+  private async badTimings(ticks: WaitingTick[]): Promise<(WaitingTick & Cause)[]> {
+    const schedules = await getSchedules(this.core.store, pluck(ticks, "schedule_id"));
+    return ticks.flatMap((tick) => {
+      const schedule = schedules.get(tick.schedule_id);
+      try {
+        if (schedule) plan(schedule, tick.next_at, tick.next_at);
+        return [];
+      } catch (error) {
+        return { ...tick, reason: "bad_timing", subject: (error as Error).message };
+      }
+    });
+  }
+
+  /** The cursors' locks make instances take turns, and the second finds the first one's spells. */
+  private record(ticks: (WaitingTick & Cause)[]): Promise<void> {
+    const { core } = this;
+    const ids = pluck(ticks, "schedule_id");
+    return core.store.transaction(async (tx) => {
+      const cursors = await lockCursors(tx, ids);
+      const known = new Map(
+        (await getSpells(tx, ["refused"], ids.map(String))).map((each) => [each.subject, each.since]),
+      );
+      const fresh = ticks.filter(
+        ({ schedule_id, next_at }) =>
+          cursors.get(schedule_id)?.next_at === next_at && known.get(String(schedule_id)) !== next_at,
+      );
+      const spells = fresh.map(({ schedule_id, next_at }): Spell<null> => {
+        return { kind: "refused", subject: String(schedule_id), since: next_at, data: null };
+      });
+      const events = fresh.map(({ schedule_id, next_at, reason, subject = null }): ScheduleEvent => {
+        return { schedule_id, type: "refused", at: tx.now, reason, due_at: next_at, subject };
+      });
+      await putSpells(tx, spells);
+      await saveEvents(core, tx, events);
+    }, briefly(core));
+  }
+}

@@ -1,0 +1,89 @@
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { z } from "zod";
+import { text } from "../../language/text.ts";
+import { canonicalZone, hostZone, unknownZone } from "../../timing/index.ts";
+import { within } from "../errors.ts";
+import { label, seconds, shortText } from "../fields.ts";
+import { checkRetry, retryFields } from "../runs/retry.ts";
+import { saying, validate } from "../validate.ts";
+
+const webAddress = z
+  .string()
+  .refine(
+    (value) => URL.canParse(value) && /^https?:\/\//i.test(value),
+    saying(
+      text("Expected an address that begins with http:// or https://.", "Ожидается адрес на http:// или https://."),
+    ),
+  );
+
+const zone = z.string().superRefine((name, context) => {
+  if (canonicalZone(name) === null) context.addIssue({ code: "custom", ...saying(unknownZone(name).text) });
+});
+
+/** Each is a key under `settings:`, a `TICKWELL_<NAME>` variable and a `--flag`. The descriptions are the flags' help. */
+export const settingsInput = z
+  .strictObject({
+    database: z.string().min(1).describe("a PostgreSQL URL or a SQLite path (default: SQLite in the data folder)"),
+    data_dir: z.string().min(1).describe("the data folder"),
+    host: z.string().min(1).describe("the address to listen on"),
+    port: z.int().min(0).max(65_535).describe("the port to listen on"),
+    public_url: webAddress.describe("the address at which others reach this server"),
+    trust_proxy: z
+      .union([z.boolean(), z.string()])
+      .describe("trust X-Forwarded-* headers: true, or the proxy's addresses"),
+    http: z.boolean().describe("serve the API and console"),
+    scheduling: z.boolean().describe("start runs"),
+    instance_id: shortText.describe("this instance's name, for pins and display (default: the host name)"),
+    labels: z.array(label).max(100).describe("this instance's labels"),
+    concurrency: z.int().min(1).max(100_000).describe("how many attempts run here at once"),
+    lease_seconds: seconds(5).describe("how long a silent instance keeps its runs"),
+    shutdown_seconds: seconds(0).describe("how long running work may finish at shutdown"),
+    timezone: zone.describe("the zone of schedules that name none (default: the host's)"),
+    retry: retryFields.describe("the retry policy that schedules and scripts inherit"),
+    max_jitter_seconds: seconds(0).describe("the largest jitter_seconds allowed"),
+    kill_grace_seconds: seconds(0).describe("the time between SIGTERM and SIGKILL"),
+    secrets_dir: z.string().min(1).describe("a folder with one file for each secret"),
+    otlp_endpoint: webAddress.describe("where to send traces, over OTLP/HTTP"),
+    log_level: z.enum(["debug", "info", "warn", "error", "silent"]).describe("how much to log"),
+  })
+  .partial();
+export type SettingsInput = z.output<typeof settingsInput>;
+
+type Unset = "database" | "public_url" | "secrets_dir" | "otlp_endpoint";
+export type Settings = Required<Omit<SettingsInput, Unset>> & Pick<SettingsInput, Unset>;
+
+/** The settings that change without a restart. */
+export const LIVE_SETTINGS = ["scheduling", "concurrency", "lease_seconds", "retry", "log_level"] as const;
+
+export const defaultSettings = (): Settings => ({
+  data_dir: ".tickwell",
+  host: "127.0.0.1",
+  port: 7070,
+  trust_proxy: false,
+  http: true,
+  scheduling: true,
+  instance_id: hostname(),
+  labels: [],
+  concurrency: 50,
+  lease_seconds: 300,
+  shutdown_seconds: 15,
+  timezone: hostZone(),
+  retry: {},
+  max_jitter_seconds: 1800,
+  kill_grace_seconds: 10,
+  log_level: "info",
+});
+
+export const defaultDatabase = (data_dir: string): string => join(data_dir, "tickwell.db");
+
+/** Checks the layers and lays them over the defaults; later ones win. */
+export function resolveSettings(...layers: unknown[]): Settings {
+  const given = layers.flatMap((layer) => Object.entries(validate(settingsInput, layer)));
+  const settings: Settings = {
+    ...defaultSettings(),
+    ...Object.fromEntries(given.filter(([, value]) => value !== undefined)),
+  };
+  within("retry", () => checkRetry(settings.retry));
+  return settings;
+}

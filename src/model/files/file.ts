@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { type Text, text } from "../../language/text.ts";
+import { type AlertRule, alertRule } from "../alerts/rule.ts";
+import { type SettingsInput, settingsInput } from "../cluster/settings.ts";
+import { TickwellError } from "../errors.ts";
+import { shortText } from "../fields.ts";
+import { scheduleInput } from "../schedules/input.ts";
+import type { ScheduleDefinition } from "../schedules/schedule.ts";
+import { type ScriptDefinition, scriptDefinition } from "../scripts/script.ts";
+
+export const FORMATS = ["yaml", "crontab", "system-crontab", "bgerp", "workflow-xml"] as const;
+export type Format = (typeof FORMATS)[number];
+
+export const MAX_FILE_BYTES = 16 * 1024 * 1024;
+
+export const includeOptions = z.strictObject({
+  path: z.string().min(1),
+  format: z.enum(FORMATS).optional(),
+  timezone: settingsInput.shape.timezone,
+  user: shortText.optional(),
+  fallback_script: shortText.optional(),
+});
+
+/** tickwell.yaml. The JSON Schema for editors is made from this. */
+export const fileSchema = z
+  .strictObject({
+    $schema: z.string(),
+    name: shortText.describe("Who owns these schedules; required with PostgreSQL"),
+    settings: settingsInput,
+    include: z.array(z.union([z.string().min(1), includeOptions])),
+    connections: z.record(shortText, z.string().min(1)),
+    scripts: z.record(shortText, scriptDefinition),
+    schedules: z.record(shortText, scheduleInput.omit({ key: true })),
+    alerts: z.array(alertRule),
+  })
+  .partial();
+
+export interface Place {
+  file: string;
+  line: number | null;
+}
+
+export interface FileProblem extends Place {
+  text: Text;
+}
+
+export interface FileSchedule extends Place {
+  definition: ScheduleDefinition & { key: string };
+  /** From a crontab, which belongs to one host: in a cluster it must be pinned. */
+  host_bound: boolean;
+}
+
+/** What a set of files says. With any error, none of it may be used. */
+export interface FileSet {
+  name: string | null;
+  settings: SettingsInput;
+  connections: Record<string, string>;
+  scripts: (Place & { id: string; definition: ScriptDefinition })[];
+  schedules: FileSchedule[];
+  alerts: (Place & { rule: AlertRule })[];
+  /** Every file that was read, includes too. */
+  files: { path: string; format: Format }[];
+  /** A hash of each file's bytes, by its path. */
+  digests: Map<string, string>;
+  /** Every folder that stood for its files: a new file there changes the set. */
+  folders: string[];
+  errors: FileProblem[];
+  warnings: FileProblem[];
+}
+
+export const placeOf = ({ file, line }: Place): string => (line === null ? file : `${file}:${line}`);
+
+/** Refuses a set of files. Its message has one `file:line: cause` on each line. */
+export class FileErrors extends TickwellError {
+  readonly problems: FileProblem[];
+
+  constructor(problems: FileProblem[]) {
+    const errors = problems.map((problem) => ({ field: placeOf(problem), text: problem.text }));
+    const say = (language: keyof Text): string =>
+      errors.map((each) => `${each.field}: ${each.text[language]}`).join("\n");
+    super("invalid", "invalid", text(say("en"), say("ru")), errors);
+    this.problems = problems;
+  }
+}
+
+export function refuseOver(problems: FileProblem[]): void {
+  if (problems.length > 0) throw new FileErrors(problems);
+}

@@ -1,0 +1,72 @@
+import type { z } from "zod";
+import type { Params } from "../fields.ts";
+import type { breakerOptions } from "../scripts/script.ts";
+import type { FailureClass } from "./retry.ts";
+
+// The contract between the engine and the executors.
+
+export const MAX_ERROR_CHARS = 16_000;
+export const MAX_RESULT_BYTES = 64 * 1024;
+export const MAX_LOG_BYTES = 1024 * 1024;
+
+/** How an attempt ended. Results are JSON values, already capped and masked. */
+export type Outcome =
+  | { status: "success" | "awaiting"; result?: unknown }
+  | { status: "error"; failure_class: FailureClass; error: string; result?: unknown; retry_after_ms?: number }
+  | { status: "skipped"; message?: string }
+  /** A circuit breaker held the call back. It costs no attempt. */
+  | { status: "paused"; target: string };
+
+export interface StepRecord {
+  /** Its place in the tree, such as `2.then.1`: stable between attempts. */
+  path: string;
+  id: string | null;
+  script_id: string;
+  status: "running" | "success" | "error" | "skipped" | "paused";
+  attempt: number;
+  started_at: number;
+  ended_at: number | null;
+  result?: unknown;
+  error?: string;
+  failure_class?: FailureClass;
+  retry_after_ms?: number;
+  /** The end of what the step printed. The attempt's log has all of it. */
+  log?: string;
+}
+
+export type BreakerOptions = z.output<typeof breakerOptions>;
+
+/** `unreachable` is "unavailable" with the certainty that the request never arrived. */
+export type Availability = "available" | "unavailable" | "unreachable";
+
+/** Leave to call a target. Reporting resolves to true if the call should count as never made. */
+export type BreakerPass = (availability: Availability) => Promise<boolean>;
+
+export interface AttemptContext {
+  readonly run_id: string;
+  readonly schedule_key: string | null;
+  readonly trigger: string;
+  readonly due_at: number;
+  readonly attempt: number;
+  /** This attempt's own copy. */
+  readonly params: Params;
+  /** Aborts on cancel, timeout and shutdown. The executor settles only once the work has really stopped. */
+  readonly signal: AbortSignal;
+  readonly status_url: string;
+  readonly status_token: string;
+  /** What earlier attempts of a `steps` run did. */
+  readonly steps: StepRecord[];
+  now(): number;
+  /** Appends to the attempt's log, which the engine caps. */
+  write(text: string): void;
+  /** Notes output that was dropped before it reached the engine. */
+  drop(bytes: number): void;
+  /** Resolves once stored, so that a crash repeats no step that succeeded. */
+  saveSteps(steps: StepRecord[]): Promise<void>;
+  /** Null when the target's breaker is open: the outcome is then `paused`. */
+  admit(target: string, options: BreakerOptions): Promise<BreakerPass | null>;
+  /** The W3C trace context to pass on: the current span's. */
+  traceparent(): string;
+  /** Runs a step or a call as a child span. */
+  span(name: string, attributes: Record<string, string | number>, work: () => Promise<Outcome>): Promise<Outcome>;
+}

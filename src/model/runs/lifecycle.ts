@@ -1,0 +1,133 @@
+import { startOf } from "../../language/clip.ts";
+import { MAX_ERROR_CHARS, type Outcome } from "./attempt.ts";
+import { type Failure, type RetryPolicy, retryDelay } from "./retry.ts";
+import { attemptsOf, type Hold, queuePlace, type Run, type RunDetail, type SkipReason, type Status } from "./run.ts";
+
+// Every change of a run's status. Each function returns the run as it should now be stored.
+
+/** What a run's schedule, script and settings say about how it may go on. */
+export interface Rules {
+  retry: RetryPolicy | null;
+  idempotent: boolean;
+  timeout_seconds: number | null;
+  start_deadline_seconds: number | null;
+  success_statuses: string[];
+  error_statuses: string[];
+}
+
+export type Ending = (Outcome & Pick<Failure, "reported_status">) | { status: "cancelled" };
+
+const AWAITING_SECONDS = 86_400;
+
+export function begin(run: Run, owner: string, instance: string, now: number): Run {
+  const attempt = run.attempt + 1;
+  return { ...run, status: "running", attempt, owner, instance, started_at: now, ready_at: null, expires_at: null };
+}
+
+export const hold = (run: Run, behind: Hold): Run => ({ ...run, hold: behind, ready_at: null });
+
+/** Back into the queue, from a hold or for a later time. */
+export function release(run: Run, start_at = run.start_at): Run {
+  const status = run.attempt === 0 ? "queued" : "retrying";
+  return { ...run, status, start_at, hold: null, ready_at: queuePlace({ start_at, detail: run.detail }) };
+}
+
+function end(run: Run, status: Status, now: number, detail: RunDetail): Run {
+  return { ...run, status, ended_at: Math.max(now, run.started_at ?? now), owner: null, detail };
+}
+
+export const skip = (run: Run, reason: SkipReason, now: number, blocked_by?: number): Run =>
+  end(run, "skipped", now, { ...run.detail, reason, blocked_by });
+
+/** A running attempt can only be asked; its owner ends the run once the work has really stopped. */
+export function cancel(run: Run, by: string, now: number): Run {
+  const detail = { ...run.detail, cancelled_by: by };
+  if (run.status === "running") return { ...run, detail: { ...detail, stopping: "cancel" } };
+  return end(run, "cancelled", now, detail);
+}
+
+/** A start deadline, or the wait for a report, has run out. */
+export function expire(run: Run, rules: Rules, now: number): Run {
+  if (run.status !== "awaiting") return skip(run, "expired", now);
+  const error = "The service accepted the call, but did not report back in time.";
+  return endAttempt(run, { status: "error", failure_class: "timeout", error }, rules, now);
+}
+
+export const succeed = (run: Run, result: unknown, now: number): Run =>
+  end(run, "success", now, result === undefined ? run.detail : withLast(run.detail, { result }));
+
+export function endAttempt(attempted: Run, ending: Ending, rules: Rules, now: number): Run {
+  const { stopping, report, by_hand, ...detail } = attempted.detail;
+  const run = { ...attempted, owner: null, expires_at: null, detail };
+  // Work that was done before the cancel reached it is still done.
+  if (ending.status === "success") return succeed(run, ending.result, now);
+  if (ending.status === "cancelled" || stopping === "cancel") return end(run, "cancelled", now, detail);
+  switch (ending.status) {
+    case "skipped":
+      return end(run, "skipped", now, { ...detail, reason: "script", message: ending.message });
+    case "awaiting": {
+      const expires_at = (run.started_at ?? now) + (rules.timeout_seconds ?? AWAITING_SECONDS) * 1000;
+      return { ...run, status: "awaiting", expires_at, detail: withLast(detail, { result: ending.result }) };
+    }
+    case "paused": {
+      const attempt = run.attempt - 1;
+      const expires_at = attempt === 0 ? deadline(run, rules.start_deadline_seconds) : null;
+      const paused: Run = {
+        ...run,
+        status: "paused",
+        attempt,
+        started_at: null,
+        expires_at,
+        detail: { ...detail, by_hand },
+      };
+      return hold(paused, `breaker:${ending.target}`);
+    }
+    case "error":
+      return fail(run, ending, rules, now);
+  }
+}
+
+function fail(run: Run, failure: Extract<Ending, { status: "error" }>, rules: Rules, now: number): Run {
+  const { failure_class, result = run.detail.last?.result } = failure;
+  const error = startOf(failure.error, MAX_ERROR_CHARS);
+  const detail = withLast(run.detail, { failure_class, error, result });
+  const failed = end(run, failure_class === "timeout" ? "timeout" : "error", now, detail);
+
+  const earlier = (detail.earlier ?? []).slice(detail.forgiven).flatMap((attempt) => attempt.failure_class ?? []);
+  const delay = detail.trial ? null : retryDelay(failure, earlier, rules.retry, rules.idempotent);
+  return delay === null ? failed : release(shelve(failed), now + delay);
+}
+
+/** A person's retry of an ended run: one more attempt, with a fresh count. Only a failure resumes its steps. */
+export function retryByHand(ended: Run, by: string, now: number): Run {
+  const run = shelve(ended);
+  const { reason, blocked_by, message, cancelled_by, steps, ...kept } = run.detail;
+  const detail: RunDetail = { ...kept, requested_by: by, by_hand: true, forgiven: kept.earlier?.length };
+  return release({ ...run, detail: ended.status === "success" ? detail : { ...detail, steps } }, now);
+}
+
+/** Moves the latest attempt to `earlier`, to make room for the next. */
+function shelve(run: Run): Run {
+  const { last, ...detail } = run.detail;
+  return { ...run, started_at: null, ended_at: null, detail: { ...detail, earlier: attemptsOf(run) } };
+}
+
+/** The reverse: the latest attempt is open to a verdict again. */
+export function unshelve(run: Run): Run {
+  const attempts = attemptsOf(run);
+  const latest = attempts.at(-1);
+  if (!latest) return run;
+  const { instance, started_at, result, reported_status } = latest;
+  const detail = { ...run.detail, earlier: attempts.slice(0, -1), last: { result, reported_status } };
+  return { ...run, instance, started_at, ready_at: null, hold: null, detail };
+}
+
+export const withLast = (detail: RunDetail, last: RunDetail["last"]): RunDetail => ({
+  ...detail,
+  last: { ...detail.last, ...last },
+});
+
+/** A catch-up is as late as its tick; any other run counts from when it could first start. */
+export function deadline(run: Run, seconds: number | null): number | null {
+  return seconds === null ? null : (run.trigger === "catch_up" ? run.due_at : run.start_at) + seconds * 1000;
+}

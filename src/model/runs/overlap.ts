@@ -1,0 +1,47 @@
+import type { ScheduleDefinition } from "../schedules/schedule.ts";
+import { isExecuting, type Run } from "./run.ts";
+
+/** As much of an unfinished run as these rules look at. */
+export type Sibling = Pick<Run, "id" | "schedule_id" | "status" | "trigger" | "start_at">;
+
+export type Judgement =
+  | { action: "accept"; serial: boolean }
+  | { action: "skip"; reason: "overlap" | "queue_full"; blocked_by: Sibling }
+  | { action: "replace"; previous: Sibling[] };
+
+const isCatchingUp = (run: Pick<Run, "trigger">): boolean => run.trigger === "catch_up" || run.trigger === "backfill";
+
+/** What becomes of a new run, given its schedule's unfinished runs, oldest first. */
+export function judgeOverlap(
+  run: Pick<Run, "trigger">,
+  { overlap_policy, queue_limit }: Pick<ScheduleDefinition, "overlap_policy" | "queue_limit">,
+  siblings: Sibling[],
+): Judgement {
+  if (isCatchingUp(run)) return { action: "accept", serial: true };
+  // Every process gets its own on_start run, and has only the one.
+  if (run.trigger === "start") return { action: "accept", serial: false };
+
+  const blockers = siblings.filter((other) => other.status !== "retrying");
+  const oldest = blockers[0];
+  if (!oldest) return { action: "accept", serial: overlap_policy !== "allow" };
+
+  const upToLimit = (taken: number, serial: boolean): Judgement =>
+    taken < queue_limit ? { action: "accept", serial } : { action: "skip", reason: "queue_full", blocked_by: oldest };
+  const waiting = blockers.filter((other) => other.status === "queued" && !isCatchingUp(other)).length;
+
+  switch (blockers.some(isCatchingUp) ? "queue" : overlap_policy) {
+    case "skip":
+      return { action: "skip", reason: "overlap", blocked_by: oldest };
+    case "queue":
+      return upToLimit(waiting, true);
+    case "allow":
+      return upToLimit(blockers.length, false);
+    case "cancel_previous":
+      return { action: "replace", previous: blockers };
+  }
+}
+
+/** Whether a serial run may start now: nothing of its schedule is executing, and nothing older is due. */
+export function hasTurn(id: number, siblings: Sibling[], now: number): boolean {
+  return !siblings.some((other) => other.id !== id && (isExecuting(other) || (other.id < id && other.start_at <= now)));
+}

@@ -1,0 +1,156 @@
+import { z } from "zod";
+import { text } from "../../language/text.ts";
+import {
+  KINDS,
+  MISSED_POLICIES,
+  normalizeTiming,
+  parseDuration,
+  TimingError,
+  type TimingSpec,
+} from "../../timing/index.ts";
+import { invalidField } from "../errors.ts";
+import { label, params, seconds, shortText } from "../fields.ts";
+import { withoutUndefined } from "../lists.ts";
+import { checkRetry, policyName, retryFields } from "../runs/retry.ts";
+import { checkCommand } from "../scripts/check.ts";
+import { commandFields, INLINE } from "../scripts/script.ts";
+import { saying, validate } from "../validate.ts";
+import { COMMAND_FIELDS, OVERLAP_POLICIES, SCHEDULE_DEFAULTS, type ScheduleDefinition, UUID } from "./schedule.ts";
+
+// A schedule as people write it, and the checks that make a definition of it.
+
+// A path takes an id, a UUID or a key, so a key may look like neither of the others.
+const key = shortText.refine(
+  (value) => !/^(\d+|\.\.?)$/.test(value) && !UUID.test(value),
+  saying(text("A key can't be a number, a UUID or dots alone.", "Ключ не может быть числом, UUID или точками.")),
+);
+
+export const timingFields = z.strictObject({
+  kind: z.enum(KINDS).optional(),
+  preset: z.record(z.string(), z.unknown()).optional(),
+  cron: z.string().max(1000).optional().describe("Short for kind: cron"),
+  every: z.string().max(30).optional().describe('Short for kind: interval, such as "90s", "5m", "2h" or "1d"'),
+  timezone: z.string().max(100).optional(),
+  timezone_city: z.string().max(120).nullish(),
+  window_start: z.string().max(10).nullish(),
+  window_end: z.string().max(10).nullish(),
+  jitter_seconds: seconds(0).optional(),
+  missed_policy: z.enum(MISSED_POLICIES).optional(),
+  missed_limit: z.int().min(1).max(1000).optional(),
+  grace_seconds: seconds().nullish(),
+});
+
+export const scheduleInput = z.strictObject({
+  key: key.nullish(),
+  name: shortText.optional(),
+  script_id: shortText.optional(),
+  ...commandFields.partial().shape,
+  ...timingFields.shape,
+  run_on_create: z.boolean().optional(),
+  params: params.optional(),
+  comment: z.string().max(10_000).nullish(),
+  tags: z.array(shortText).max(50).optional(),
+  is_active: z.boolean().optional(),
+  overlap_policy: z.enum(OVERLAP_POLICIES).optional(),
+  queue_limit: z.int().min(1).max(1000).optional(),
+  group: shortText.nullish().describe("Runs of schedules in one group take turns"),
+  timeout_seconds: seconds().nullish(),
+  start_deadline_seconds: seconds().nullish(),
+  ...retryFields.shape,
+  instance: shortText.nullish(),
+  labels: z.array(label).max(50).optional(),
+});
+export type ScheduleInput = z.input<typeof scheduleInput>;
+
+export interface ScheduleEnvironment {
+  now: number;
+  /** For a schedule that names no zone. */
+  timezone: string;
+  max_jitter_seconds: number;
+  /** Of the schedule being edited: whether a timing ever ticks can depend on it. */
+  anchor?: number | "unknown";
+}
+
+/** Checks untrusted input, and throws an error that names the field. */
+export function parseSchedule(input: unknown, environment: ScheduleEnvironment): ScheduleDefinition {
+  const parsed = validate(scheduleInput, input);
+  const timing = parseTiming(parsed, environment);
+  const { cron, every, ...fields } = parsed;
+  const name = fields.name ?? fields.key;
+  if (!name) throw invalidField("name", text("Give a name or a key.", "Укажите название или ключ."));
+  const { max_jitter_seconds: most } = environment;
+  if ((fields.jitter_seconds ?? 0) > most)
+    throw invalidField(
+      "jitter_seconds",
+      text(`Expected at most ${most} (max_jitter_seconds).`, `Ожидается не больше ${most} (max_jitter_seconds).`),
+    );
+  checkRetry(fields);
+  if (fields.command !== undefined) checkCommand({ ...fields, command: fields.command });
+  return {
+    ...SCHEDULE_DEFAULTS,
+    ...withoutUndefined(fields),
+    name,
+    script_id: scriptOf(fields),
+    kind: timing.kind,
+    preset: timing.preset,
+    timezone: timing.timezone,
+    window_start: timing.window_start ?? null,
+    window_end: timing.window_end ?? null,
+    missed_policy: fields.missed_policy ?? (timing.kind === "once" ? "last" : "skip"),
+    retry_policy: policyName(fields),
+  };
+}
+
+function scriptOf(fields: z.output<typeof scheduleInput>): string {
+  const named = fields.script_id !== undefined && fields.script_id !== INLINE ? fields.script_id : null;
+  if (fields.command !== undefined) {
+    if (!named) return INLINE;
+    throw invalidField(
+      "command",
+      text("Give script_id or command, not both.", "Укажите либо script_id, либо command."),
+    );
+  }
+  if (!named) throw invalidField("script_id", text("Give a script_id or a command.", "Укажите script_id или command."));
+  const stray = COMMAND_FIELDS.find((field) => fields[field] !== undefined);
+  if (stray) throw invalidField(stray, text("Applies only with command.", "Действует только вместе с command."));
+  return named;
+}
+
+/** Expands the `cron` and `every` shorthands, and checks the timing. */
+export function parseTiming(
+  fields: z.output<typeof timingFields>,
+  environment: Pick<ScheduleEnvironment, "now" | "timezone" | "anchor">,
+): TimingSpec {
+  const [form, extra] = (["cron", "every", "kind"] as const).filter((field) => fields[field] !== undefined);
+  if (!form)
+    throw invalidField(
+      "kind",
+      text("Give cron, every, or kind with preset.", "Укажите cron, every или kind с preset."),
+    );
+  const clash = extra ?? (form !== "kind" && fields.preset ? "preset" : null);
+  if (clash) throw invalidField(clash, text(`Can't be combined with ${form}.`, `Нельзя сочетать с ${form}.`));
+
+  const { window_start, window_end, timezone = environment.timezone } = fields;
+  const kind = fields.kind ?? (form === "cron" ? "cron" : "interval");
+  const preset =
+    form === "kind" ? (fields.preset ?? {}) : form === "cron" ? { cron: fields.cron } : period(fields.every);
+  try {
+    return normalizeTiming({ kind, preset, timezone, window_start, window_end }, environment.now, environment.anchor);
+  } catch (error) {
+    if (!(error instanceof TimingError)) throw error;
+    throw invalidField(form !== "kind" && error.field.startsWith("preset") ? form : error.field, error.text);
+  }
+}
+
+function period(every = ""): Record<string, number> {
+  const length = parseDuration(every);
+  if (!length)
+    throw invalidField(
+      "every",
+      text(
+        `Expected a period such as "90s", "5m", "2h" or "1d", got "${every}".`,
+        `Ожидается период вида «90s», «5m», «2h» или «1d», получено «${every}».`,
+      ),
+    );
+  return length % 60 === 0 ? { every_minutes: length / 60 } : { every_seconds: length };
+}

@@ -1,0 +1,118 @@
+import type { Kind, MissedPolicy, QueryRow } from "../../timing/index.ts";
+import type { Params } from "../fields.ts";
+import type { RetryFields } from "../runs/retry.ts";
+import { type CommandFields, commandFields } from "../scripts/script.ts";
+
+export const OVERLAP_POLICIES = ["skip", "queue", "cancel_previous", "allow"] as const;
+export type OverlapPolicy = (typeof OVERLAP_POLICIES)[number];
+
+export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+
+/** A schedule as written, checked and with every default filled in. It is itself valid input. */
+export interface ScheduleDefinition extends Required<RetryFields>, Partial<CommandFields> {
+  key: string | null;
+  name: string;
+  script_id: string;
+  kind: Kind;
+  preset: Record<string, unknown>;
+  timezone: string;
+  timezone_city: string | null;
+  window_start: string | null;
+  window_end: string | null;
+  jitter_seconds: number;
+  missed_policy: MissedPolicy;
+  missed_limit: number;
+  grace_seconds: number | null;
+  run_on_create: boolean;
+  params: Params;
+  comment: string | null;
+  tags: string[];
+  is_active: boolean;
+  overlap_policy: OverlapPolicy;
+  queue_limit: number;
+  group: string | null;
+  timeout_seconds: number | null;
+  start_deadline_seconds: number | null;
+  instance: string | null;
+  labels: string[];
+}
+
+export interface Pause {
+  by: string;
+  at: number;
+  until: number | null;
+  note: string | null;
+}
+
+/** The part of a schedule that nobody writes: it moves as things happen. */
+export interface ScheduleState {
+  anchor?: number;
+  /** The last good result of a `query` timing, and why the latest try failed. */
+  rows?: QueryRow[];
+  timing_error?: string;
+  pause?: Pause;
+  /** The file that it comes from, for display. */
+  source?: string;
+  /** The owner that it was adopted from, whose entry for it is now ignored. */
+  adopted_from?: string;
+}
+
+export interface Schedule {
+  id: number;
+  uuid: string;
+  version: number;
+  definition: ScheduleDefinition;
+  state: ScheduleState;
+  /** The name of the set of files that owns it. */
+  owner: string | null;
+  created_at: number;
+  updated_at: number;
+  deleted_at: number | null;
+}
+
+export const SCHEDULE_DEFAULTS = {
+  key: null,
+  timezone_city: null,
+  window_start: null,
+  window_end: null,
+  jitter_seconds: 0,
+  missed_limit: 100,
+  grace_seconds: null,
+  run_on_create: false,
+  params: {},
+  comment: null,
+  tags: [],
+  is_active: true,
+  overlap_policy: "skip",
+  queue_limit: 10,
+  group: null,
+  timeout_seconds: null,
+  start_deadline_seconds: null,
+  retry_policy: "inherit",
+  retry_limit: null,
+  retry_delay_seconds: null,
+  retry_on: null,
+  retry_on_statuses: null,
+  retry_backoff: null,
+  retry_max_delay_seconds: null,
+  instance: null,
+  labels: [],
+} satisfies Partial<ScheduleDefinition>;
+
+export const COMMAND_FIELDS = commandFields.keyof().options;
+
+/** The definition without the fields that only repeat a default: what is stored, and what `export` writes. */
+export function withoutDefaults(definition: ScheduleDefinition): Partial<ScheduleDefinition> {
+  const defaults: Record<string, unknown> = SCHEDULE_DEFAULTS;
+  const isDefault = (field: string, value: unknown): boolean =>
+    value === defaults[field] ||
+    (typeof value === "object" && JSON.stringify(value) === JSON.stringify(defaults[field]));
+  return Object.fromEntries(Object.entries(definition).filter(([field, value]) => !isDefault(field, value)));
+}
+
+export function modeOf({ deleted_at, definition, state }: Schedule): "active" | "inactive" | "paused" | "deleted" {
+  return deleted_at !== null ? "deleted" : !definition.is_active ? "inactive" : state.pause ? "paused" : "active";
+}
+
+/** Whether it makes ticks and new retries. */
+export const isTicking = (schedule: Schedule): boolean => modeOf(schedule) === "active";

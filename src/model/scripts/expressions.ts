@@ -1,0 +1,148 @@
+import { createRequire } from "node:module";
+import type { ASTNode, Environment } from "@marcbachmann/cel-js";
+import { type Text, text } from "../../language/text.ts";
+import { boundedCache } from "../../timing/cache.ts";
+import { plain } from "../../timing/words/grammar.ts";
+import { invalidField } from "../errors.ts";
+
+// Conditions and `${{ … }}` templates, both in CEL.
+
+export type Scope = Partial<Record<"params" | "run" | "steps" | "response", unknown>>;
+
+export interface Expression {
+  source: string;
+  /** The type of its value, or `dyn` when only running it can tell. */
+  type: string;
+  /** The names that it reads from `steps`. */
+  steps: string[];
+  /** Set when it is `secrets.NAME` and nothing more. */
+  isSecret: boolean;
+  evaluate(scope: Scope, readSecret: (name: string) => string): unknown;
+}
+
+export type Template = (string | Expression)[];
+
+const OPEN = "${{";
+const MAX_CACHED = 2000;
+const SECRET_NAME = /^\w[\w.-]*$/;
+const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
+  "+": (a, b) => a + b,
+  "-": (a, b) => a - b,
+  "*": (a, b) => a * b,
+  "/": (a, b) => a / b,
+  "%": (a, b) => a % b,
+};
+
+function truthy(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return Boolean(value) && value !== "false" && value !== "0";
+  const { rows, columns } = value as { rows?: Record<string, unknown>[]; columns?: string[] };
+  if (Array.isArray(rows) && Array.isArray(columns)) return truthy(rows[0]?.[columns[0] ?? ""]);
+  return Object.keys(value).length > 0;
+}
+
+function createEnvironment(): Environment {
+  // Loaded on first use: most installations have no expression at all.
+  const cel: typeof import("@marcbachmann/cel-js") = createRequire(import.meta.url)("@marcbachmann/cel-js");
+  const created = new cel.Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true });
+  for (const name of ["params", "run", "steps", "response", "secrets"]) created.registerVariable(name, "map");
+  // JSON numbers are doubles and `1` is an int, yet `params.n + 1` must work.
+  for (const [sign, apply] of Object.entries(ARITHMETIC))
+    for (const signature of [`double ${sign} int`, `int ${sign} double`, ...(sign === "%" ? ["double % double"] : [])])
+      created.registerOperator(`${signature}: double`, (a, b) => apply(Number(a), Number(b)));
+  return created.registerFunction("truthy(dyn): bool", truthy);
+}
+
+let environment: Environment | undefined;
+const compiled = boundedCache<Expression>(MAX_CACHED);
+
+const isNode = (value: unknown): value is ASTNode => typeof value === "object" && value !== null && "op" in value;
+
+/** The name in `variable.name` or `variable["name"]`. */
+function memberOf(node: ASTNode, variable: string): string | null {
+  if (node.op !== "." && node.op !== "[]") return null;
+  const [owner, key] = node.args;
+  if (owner.op !== "id" || owner.args !== variable) return null;
+  if (typeof key === "string") return key;
+  return key.op === "value" && typeof key.args === "string" ? key.args : null;
+}
+
+/** Every name read from a variable; null stands for a use that names nothing literally. */
+function members(node: ASTNode, variable: string): (string | null)[] {
+  if (node.op === "id") return node.args === variable ? [null] : [];
+  const name = memberOf(node, variable);
+  if (name !== null) return [name];
+  const children: unknown[] = [node.args].flat(3);
+  return children.filter(isNode).flatMap((child) => members(child, variable));
+}
+
+const summary = (error: unknown): string => (error as { summary?: string }).summary ?? (error as Error).message;
+
+const unreadable = (source: string, why: Text): Error =>
+  invalidField("", text(`Can't read "${source}": ${why.en}`, `Не удалось разобрать «${source}»: ${why.ru}`));
+
+export const parseExpression = (source: string): Expression => compiled(source, () => compile(source));
+
+function compile(source: string): Expression {
+  environment ??= createEnvironment();
+  const { valid, error, type = "dyn" } = environment.check(source);
+  if (!valid) throw unreadable(source, plain(summary(error)));
+  const program = environment.parse(source);
+  const secrets = members(program.ast, "secrets").map((name) => name ?? "");
+  if (!secrets.every((name) => SECRET_NAME.test(name)))
+    throw unreadable(
+      source,
+      text("a secret is named literally, as in secrets.API_KEY.", "имя секрета пишется явно: secrets.API_KEY."),
+    );
+
+  return {
+    source,
+    type,
+    steps: members(program.ast, "steps").filter((name) => name !== null),
+    isSecret: memberOf(program.ast, "secrets") !== null,
+    evaluate(scope, readSecret) {
+      const values = Object.fromEntries(secrets.map((name) => [name, readSecret(name)]));
+      try {
+        return program({ params: {}, run: {}, steps: {}, response: {}, ...scope, secrets: values });
+      } catch (failure) {
+        // The library's message may quote a piece of a secret, which masking would not recognise.
+        throw new Error(`Can't evaluate "${source}"${secrets.length > 0 ? "." : `: ${summary(failure)}`}`);
+      }
+    },
+  };
+}
+
+/** Where the `}}` of a template is: not inside a string or a map of the expression. */
+function closing(source: string, from: number): number {
+  const token = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[{}]/gs;
+  token.lastIndex = from;
+  let depth = 0;
+  for (let match = token.exec(source); match; match = token.exec(source)) {
+    if (depth === 0 && source.startsWith("}}", match.index)) return match.index;
+    if (match[0] === "{") depth++;
+    if (match[0] === "}") depth--;
+  }
+  throw invalidField("", text('A "${{" has no closing "}}".', "У «${{» нет закрывающих «}}»."));
+}
+
+export const hasTemplate = (source: string): boolean => source.includes(OPEN);
+
+export function parseTemplate(source: string): Template {
+  const parts: Template = [];
+  let at = 0;
+  for (let start = source.indexOf(OPEN); start >= 0; start = source.indexOf(OPEN, at)) {
+    const end = closing(source, start + OPEN.length);
+    parts.push(source.slice(at, start), parseExpression(source.slice(start + OPEN.length, end).trim()));
+    at = end + 2;
+  }
+  return [...parts, source.slice(at)].filter((part) => part !== "");
+}
+
+/** A copy of a JSON value with each string replaced. */
+export function mapStrings(value: unknown, replace: (source: string, path: string) => unknown, path = ""): unknown {
+  if (typeof value === "string") return replace(value, path);
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map((item, index) => mapStrings(item, replace, `${path}.${index}`));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key, mapStrings(item, replace, `${path}.${key}`)]),
+  );
+}

@@ -1,0 +1,150 @@
+import { z } from "zod";
+import { environment, params, scalarText, seconds, shortText } from "../fields.ts";
+import { retryFields } from "../runs/retry.ts";
+
+/** The script id of every schedule that carries its own `command`. */
+export const INLINE = "inline";
+export const CLEANUP = "tickwell/cleanup";
+
+const exitCodes = z.array(z.int().min(0).max(255)).max(256);
+const statusWords = z.array(shortText).max(100);
+
+export const breakerOptions = z.strictObject({
+  key: shortText.optional(),
+  failures: z.int().min(1).max(1000).optional(),
+  cooldown_seconds: seconds().optional(),
+  max_cooldown_seconds: seconds().optional(),
+});
+
+/** What every type of script may say about itself. */
+export const scriptOptions = z.strictObject({
+  title: shortText.optional(),
+  description: z.string().max(10_000).optional(),
+  params: params.optional().describe("A JSON Schema for the params"),
+  timeout_seconds: seconds().optional(),
+  idempotent: z.boolean().optional(),
+  max_concurrency: z.int().min(1).max(1_000_000).optional(),
+  breaker: z.union([z.literal(false), breakerOptions]).optional(),
+  success_statuses: statusWords.optional(),
+  error_statuses: statusWords.optional(),
+  ...retryFields.shape,
+});
+export type ScriptOptions = z.output<typeof scriptOptions>;
+
+/** A command and where it runs: the body of a `shell` script, and the fields of an inline one. */
+export const commandFields = z.strictObject({
+  command: z.union([z.string().trim().min(1), z.array(scalarText).min(1)]),
+  shell: z.string().min(1).optional(),
+  cwd: z.string().min(1).optional(),
+  env: environment.optional(),
+  clean_env: z.boolean().optional().describe("Start from cron's minimal environment instead of the server's"),
+  stdin: z.string().optional(),
+  user: shortText.optional(),
+  success_exit_codes: exitCodes.optional(),
+  skip_exit_codes: exitCodes.optional(),
+});
+export type CommandFields = z.output<typeof commandFields>;
+
+export interface Step {
+  id?: string;
+  run?: string;
+  params?: Record<string, unknown>;
+  if?: string;
+  then?: Step[];
+  else?: Step[];
+  steps?: Step[];
+  stop_on_error?: boolean;
+}
+
+const step: z.ZodType<Step, Step> = z
+  .strictObject({
+    id: shortText.optional(),
+    run: shortText.optional(),
+    params: params.optional(),
+    if: z.string().min(1).max(10_000).optional(),
+    // biome-ignore lint/suspicious/noThenProperty: the format's own word, and never a function
+    then: z.lazy(() => z.array(step)).optional(),
+    else: z.lazy(() => z.array(step)).optional(),
+    steps: z.lazy(() => z.array(step)).optional(),
+    stop_on_error: z.boolean().optional(),
+  })
+  .meta({ id: "Step" });
+
+const common = scriptOptions.shape;
+const addresses = z.union([z.string().min(1), z.array(z.string().min(1)).min(1)]);
+
+/** A script as written in a file or sent to the API. */
+export const scriptDefinition = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.literal("shell"), ...commandFields.shape, ...common }),
+  z.strictObject({ type: z.literal("module"), source: z.string().min(1), ...common }),
+  z.strictObject({
+    type: z.literal("http"),
+    url: z.string().min(1),
+    method: z
+      .string()
+      .toUpperCase()
+      .pipe(z.enum(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]))
+      .optional(),
+    headers: z.record(z.string(), scalarText).optional(),
+    body: z.unknown().optional(),
+    response_timeout_seconds: seconds(1, 86_400).optional(),
+    expect: z.string().min(1).max(10_000).optional(),
+    async: z.boolean().optional(),
+    signing_secret: z.string().min(1).optional(),
+    tls: z.strictObject({ ca: z.string(), cert: z.string(), key: z.string() }).partial().optional(),
+    ...common,
+  }),
+  z.strictObject({ type: z.literal("sql"), connection: shortText.optional(), sql: z.string().min(1), ...common }),
+  z.strictObject({
+    type: z.literal("email"),
+    connection: shortText,
+    from: z.string().min(1).optional(),
+    to: addresses,
+    subject: z.string(),
+    text: z.string(),
+    ...common,
+  }),
+  z.strictObject({ type: z.literal("steps"), steps: z.array(step), stop_on_error: z.boolean().optional(), ...common }),
+]);
+export type ScriptDefinition = z.output<typeof scriptDefinition>;
+
+/** What a function or a module's default export is called with. */
+export interface ScriptContext<P = Record<string, unknown>> {
+  /** The run's UUID: the same for every attempt, so it serves as an idempotency key. */
+  run_id: string;
+  schedule_key: string | null;
+  /** The tick, in ISO 8601 UTC. */
+  due_at: string;
+  attempt: number;
+  params: P;
+  signal: AbortSignal;
+  log: (...values: unknown[]) => void;
+}
+
+/** Anything that can run, wherever it came from. */
+export type Script = { id: string } & (
+  | ScriptDefinition
+  | (ScriptOptions & { type: "module"; path: string; folder?: string })
+  | (ScriptOptions & { type: "function"; run: (context: ScriptContext) => unknown })
+);
+export type ScriptType = Script["type"];
+
+/** A script without its body: what instances tell each other, and all that the rules need. */
+export type ScriptSummary = ScriptOptions & { id: string; type: ScriptType };
+
+const OPTION_NAMES = new Set<string>(["id", "type", ...scriptOptions.keyof().options]);
+export const summarize = (script: Script): ScriptSummary =>
+  Object.fromEntries(Object.entries(script).filter(([name]) => OPTION_NAMES.has(name))) as ScriptSummary;
+
+const stepScripts = (steps: Step[] = []): string[] =>
+  steps.flatMap((each) => [
+    ...(each.run ? [each.run] : []),
+    ...[each.then, each.else, each.steps].flatMap(stepScripts),
+  ]);
+
+/** The ids of the scripts that this one runs directly. */
+export const scriptsUsedBy = (script: Script | ScriptDefinition): string[] =>
+  script.type === "steps" ? [...new Set(stepScripts(script.steps))] : [];
+
+export const connectionUsedBy = (script: Script | ScriptDefinition): string | null =>
+  script.type === "sql" || script.type === "email" ? (script.connection ?? "default") : null;

@@ -1,0 +1,98 @@
+import { initialAnchor } from "../../timing/index.ts";
+import { placementOf } from "../cluster/instance.ts";
+import { isoOrNull } from "../fields.ts";
+import { diff, type FieldChange, same } from "../schedules/change.ts";
+import type { ScheduleEvent } from "../schedules/event.ts";
+import {
+  isTicking,
+  SCHEDULE_DEFAULTS,
+  type Schedule,
+  type ScheduleDefinition,
+  type ScheduleState,
+} from "../schedules/schedule.ts";
+import { missedEvent, timingOf, usableTiming } from "./plan.ts";
+
+// What a change to a schedule means for its ticks.
+
+/** A schedule's place in time. Its row is also the lock that everyone takes to change the schedule or add a run. */
+export interface Cursor {
+  schedule_id: number;
+  version: number;
+  /** The first tick not yet accounted for; null when there is none, or the schedule is not ticking. */
+  next_at: number | null;
+  /** Ticks are accounted for up to here. */
+  settled_at: number;
+  /** When its pause ends or its query is due. */
+  wake_at: number | null;
+  script_id: string;
+  placement: string | null;
+}
+
+const TIMING_FIELDS = ["kind", "preset", "timezone", "window_start", "window_end"] as const;
+const RACE_MS = 60_000;
+
+const sameTiming = (a: ScheduleDefinition, b: ScheduleDefinition): boolean =>
+  TIMING_FIELDS.every((field) => same(a[field], b[field]));
+
+/** The state that goes with a new definition: the anchor and a query's rows last while the preset does. */
+export function stateFor(definition: ScheduleDefinition, before: Schedule | null, now: number): ScheduleState {
+  const kept = before?.definition.kind === definition.kind && same(before.definition.preset, definition.preset);
+  if (kept && before.definition.timezone === definition.timezone) return before.state;
+  const { anchor, rows, timing_error, ...state } = before?.state ?? {};
+  return { ...state, anchor: initialAnchor(definition, now) ?? undefined, rows: kept ? rows : undefined };
+}
+
+/**
+ * The cursor after a change that takes effect at `now`. The past is never replayed, and ticks that were due and unplanned
+ * when the old timing ended are counted as missed.
+ */
+export function recursor(
+  after: Schedule,
+  before: { schedule: Schedule; cursor: Cursor } | null,
+  now: number,
+): { cursor: Cursor; missed: ScheduleEvent | null } {
+  const { definition, state } = after;
+  const ticking = isTicking(after);
+  const cursor: Cursor = {
+    schedule_id: after.id,
+    version: after.version,
+    next_at: null,
+    settled_at: now,
+    wake_at: state.pause?.until ?? (ticking && definition.kind === "query" ? now : null),
+    script_id: definition.script_id,
+    placement: placementOf(definition),
+  };
+  let missed: ScheduleEvent | null = null;
+
+  if (before) {
+    const { schedule: old, cursor: was } = before;
+    const unchanged =
+      sameTiming(old.definition, definition) && old.state.anchor === state.anchor && same(old.state.rows, state.rows);
+    if (unchanged && ticking && isTicking(old))
+      return { cursor: { ...cursor, next_at: was.next_at, settled_at: was.settled_at, wake_at: was.wake_at }, missed };
+    // Ticks may be settled past `now`: by a planner that held the lock first, or before the clock jumped back. None is
+    // repeated, but a new timing does not wait for a clock that was far ahead.
+    cursor.settled_at = Math.max(now, unchanged ? was.settled_at : Math.min(was.settled_at, now + RACE_MS));
+    if (was.next_at !== null && was.next_at <= now) {
+      const timing = usableTiming(old);
+      const [first, last] = [was.next_at, timing?.previous(now + 1) ?? was.next_at];
+      missed = missedEvent(old, { count: 1 + (timing?.count(first, now) ?? 0), first, last }, "changed", now);
+    }
+  }
+  if (ticking) cursor.next_at = timingOf(after).next(cursor.settled_at);
+  return { cursor, missed };
+}
+
+/** What the audit trail says of a schedule. Undoing these from the newest back gives the schedule as it was. */
+const audited = ({ definition, state, owner }: Schedule): object => ({
+  ...definition,
+  owner,
+  anchor: isoOrNull(state.anchor),
+  query_result: state.rows,
+  paused: Boolean(state.pause),
+  paused_until: isoOrNull(state.pause?.until),
+  pause_note: state.pause?.note,
+});
+
+export const scheduleDiff = (before: Schedule | undefined, after: Schedule): FieldChange[] =>
+  diff(before ? audited(before) : { ...SCHEDULE_DEFAULTS, paused: false }, audited(after));

@@ -1,0 +1,87 @@
+import { compile, graceMs, settleTicks, startTime, type Timing, TimingError } from "../../timing/index.ts";
+import { placementOf } from "../cluster/instance.ts";
+import { deadline } from "../runs/lifecycle.ts";
+import { newRun, paramsJson, type Run, type RunRequest } from "../runs/run.ts";
+import type { ScheduleEvent } from "../schedules/event.ts";
+import type { Schedule } from "../schedules/schedule.ts";
+
+export interface Plan {
+  runs: Run[];
+  missed: ScheduleEvent | null;
+  /** The new cursor. */
+  next_at: number | null;
+  /** Set when a restart policy moved the anchor. */
+  anchor: number | null;
+  /** Past this a tick that it counts as on time would be missed, so the plan must be made again. */
+  good_until: number;
+}
+
+export const timingOf = ({ definition, state }: Pick<Schedule, "definition" | "state">): Timing =>
+  compile(definition, { anchor: state.anchor ?? null, rows: state.rows });
+
+/** Null if it can't be computed here, as when a newer version stored a zone that this one doesn't know. */
+export function usableTiming(schedule: Pick<Schedule, "definition" | "state">): Timing | null {
+  try {
+    return timingOf(schedule);
+  } catch (error) {
+    if (error instanceof TimingError) return null;
+    throw error;
+  }
+}
+
+/** For looking back. An interval that was given no anchor has no beginning, so it reaches back as far as `from`. */
+export function timingSince(schedule: Schedule, from: number): Timing {
+  const { definition, state } = schedule;
+  const timing = timingOf(schedule);
+  if (definition.kind !== "interval" || definition.preset.anchor || !state.anchor || state.anchor <= from)
+    return timing;
+  const period = Number(definition.preset.every_seconds ?? Number(definition.preset.every_minutes) * 60) * 1000;
+  return timingOf({ definition, state: { anchor: state.anchor - Math.ceil((state.anchor - from) / period) * period } });
+}
+
+/** Accounts for every tick from the cursor up to `now`: each becomes one run, or is counted as missed. */
+export function plan(schedule: Schedule, cursor: number, now: number): Plan {
+  const { missed_policy, missed_limit, grace_seconds, jitter_seconds } = schedule.definition;
+  const timing = timingOf(schedule);
+  const ticks = settleTicks(timing, { cursor, now, missed_policy, missed_limit, grace_seconds });
+  const start = (tick: number): number =>
+    jitter_seconds ? startTime(timing, tick, jitter_seconds, schedule.uuid) : tick;
+  const [oldest = now] = ticks.due;
+  return {
+    runs: [
+      ...ticks.catch_up.map((due_at) => runOf(schedule, { trigger: "catch_up", due_at, start_at: now }, now)),
+      ...ticks.due.map((due_at) => runOf(schedule, { trigger: "schedule", due_at, start_at: start(due_at) }, now)),
+    ],
+    missed: ticks.missed && missedEvent(schedule, ticks.missed, "late", now),
+    next_at: ticks.next,
+    anchor: ticks.anchor,
+    good_until: oldest + graceMs(timing, oldest, grace_seconds),
+  };
+}
+
+/** A new, queued run of a schedule. */
+export function runOf(
+  { id, definition }: Schedule,
+  request: Omit<RunRequest, "script_id" | "params"> & { params?: Record<string, unknown> },
+  now: number,
+): Run {
+  const { trigger, due_at, start_at, detail, params = definition.params } = request;
+  const run = newRun(
+    { script_id: definition.script_id, trigger, due_at, start_at, detail, params: paramsJson(params) },
+    now,
+  );
+  run.schedule_id = id;
+  run.placement = placementOf(definition);
+  run.group_name = definition.group;
+  run.expires_at = deadline(run, definition.start_deadline_seconds);
+  return run;
+}
+
+export function missedEvent(
+  schedule: Schedule,
+  { count, first, last }: { count: number; first: number; last: number },
+  reason: "late" | "changed",
+  now: number,
+): ScheduleEvent {
+  return { schedule_id: schedule.id, type: "missed", at: now, reason, due_at: first, until: last, count };
+}

@@ -1,0 +1,39 @@
+import type { z } from "zod";
+import { type Language, text } from "../../language/text.ts";
+import { previewTiming, type QueryRow, type TimingSpec } from "../../timing/index.ts";
+import { invalidField } from "../errors.ts";
+import { iso } from "../fields.ts";
+import { previewRequest } from "../requests.ts";
+import { parseTiming } from "../schedules/input.ts";
+import { validate } from "../validate.ts";
+import type { PreviewView } from "../views/schedules.ts";
+
+// The API and the offline command give one and the same preview.
+
+type PreviewRequest = z.output<typeof previewRequest> & { timing: TimingSpec; from: number; count: number };
+
+export function readPreviewRequest(
+  input: unknown,
+  { now, timezone }: { now: number; timezone: string },
+): PreviewRequest {
+  const { from = now, count = 5, last_tick_at, ...fields } = validate(previewRequest, input);
+  if (last_tick_at !== undefined && last_tick_at > from)
+    throw invalidField("last_tick_at", text('Must not be after "from".', "Не может быть позже from."));
+  return { ...fields, from, count, last_tick_at, timing: parseTiming(fields, { now: from, timezone }) };
+}
+
+export function previewOf(
+  { timing, ...options }: PreviewRequest,
+  rows: QueryRow[] | null,
+  language: Language,
+): PreviewView {
+  const shown = previewTiming(timing, { ...options, rows });
+  return {
+    preview: shown.preview.map(iso),
+    catch_up: shown.catch_up?.map(iso),
+    timezone: timing.timezone,
+    description: shown.description[language],
+    warnings: shown.warnings.map((warning) => warning[language]),
+    notes: shown.notes.map((note) => ({ at: iso(note.at), message: note.text[language] })),
+  };
+}

@@ -1,0 +1,153 @@
+import type { z } from "zod";
+import { alertRun } from "../../engine/alerts/sending.ts";
+import { touchCatalog } from "../../engine/cluster/catalog.ts";
+import { enqueue } from "../../engine/runs/admission.ts";
+import { text } from "../../language/text.ts";
+import { need } from "../../model/access/access.ts";
+import { type AlertRule, alertRule } from "../../model/alerts/rule.ts";
+import { TEST_MESSAGE } from "../../model/alerts/words.ts";
+import { conflict, invalidField, notFound } from "../../model/errors.ts";
+import { withoutUndefined } from "../../model/lists.ts";
+import { pageQuery } from "../../model/requests.ts";
+import type { Run } from "../../model/runs/run.ts";
+import { validate } from "../../model/validate.ts";
+import { type AlertRuleView, type AlertTestView, alertRulePatch, alertTestRequest } from "../../model/views/alerts.ts";
+import type { List } from "../../model/views/common.ts";
+import {
+  deleteAlertRules,
+  insertAlertRule,
+  listAlertRules,
+  type StoredAlertRule,
+  updateAlertRule,
+} from "../../store/alerts/rules.ts";
+import type { Tx } from "../../store/db.ts";
+import { auditChange } from "../audit.ts";
+import type { Context } from "../context.ts";
+import { lockDefinitions } from "../find.ts";
+import { slicePage } from "../paging.ts";
+import { viewRun } from "../runs/view.ts";
+import { noSuchScript } from "../scripts/missing.ts";
+
+/** A path gives it as text. */
+type Id = number | string;
+
+function view({ engine }: Context, { id, rule, owner, source }: StoredAlertRule): AlertRuleView {
+  const { on, run, params = {}, after_failures = 1, tags = [], language = "en" } = rule;
+  const standing = { origin: owner && (source ?? owner), editable: owner === null };
+  const script_missing = engine.catalog.missingEverywhere(run) !== null;
+  return { id, on, run, params, after_failures, tags, language, ...standing, script_missing };
+}
+
+async function readRules({ engine, actor }: Context): Promise<StoredAlertRule[]> {
+  need(actor, "admin");
+  await engine.catalog.refresh();
+  return engine.catalog.rules;
+}
+
+function find(rules: StoredAlertRule[], id: Id): StoredAlertRule {
+  const found = rules.find((each) => String(each.id) === String(id));
+  if (!found) throw notFound(text(`There is no alert rule ${id}.`, `Правила оповещения ${id} нет.`));
+  return found;
+}
+
+async function lockEditable(tx: Tx, id: Id): Promise<StoredAlertRule> {
+  await lockDefinitions(tx);
+  const stored = find(await listAlertRules(tx), id);
+  if (stored.owner === null) return stored;
+  const file = stored.source ?? stored.owner;
+  throw conflict(
+    "owned_by_file",
+    text(`This rule comes from ${file}. Change it there.`, `Это правило задано в файле ${file}. Измените его там.`),
+  );
+}
+
+/** A mistyped script would show only when the first alert fails to come. */
+function guardDelivery({ engine: { catalog } }: Context, id: string): void {
+  if (!catalog.summary(id)) throw invalidField("run", noSuchScript(catalog, id));
+}
+
+/** Makes a change with its audit entry, and tells every instance. */
+async function change(
+  context: Context,
+  work: (tx: Tx) => Promise<{ id: number; before?: AlertRule; after?: AlertRule }>,
+): Promise<number> {
+  const { engine } = context;
+  const id = await engine.store.transaction(async (tx) => {
+    const { id, before = null, after = null } = await work(tx);
+    await auditChange(tx, context, ["alert", String(id)], before, after);
+    await touchCatalog(tx);
+    return id;
+  });
+  engine.hint("catalog");
+  await engine.catalog.refresh();
+  return id;
+}
+
+export async function listAlerts(
+  context: Context,
+  query: z.input<typeof pageQuery> = {},
+): Promise<List<AlertRuleView>> {
+  const { items, next_cursor } = slicePage(await readRules(context), validate(pageQuery, query));
+  return { items: items.map((each) => view(context, each)), next_cursor };
+}
+
+export async function getAlert(context: Context, id: Id): Promise<AlertRuleView> {
+  return view(context, find(await readRules(context), id));
+}
+
+export async function createAlert(context: Context, input: z.input<typeof alertRule>): Promise<AlertRuleView> {
+  await readRules(context);
+  const stored = { rule: validate(alertRule, input), owner: null, source: null };
+  guardDelivery(context, stored.rule.run);
+  const id = await change(context, async (tx) => ({ id: await insertAlertRule(tx, stored), after: stored.rule }));
+  return view(context, { id, ...stored });
+}
+
+/** Changes the given fields; null unsets one. */
+export async function updateAlert(
+  context: Context,
+  id: Id,
+  input: z.input<typeof alertRulePatch>,
+): Promise<AlertRuleView> {
+  await readRules(context);
+  const patch = withoutUndefined(validate(alertRulePatch, input));
+  await change(context, async (tx) => {
+    const stored = await lockEditable(tx, id);
+    const before = stored.rule;
+    const merged = Object.entries({ ...before, ...patch }).filter(([, value]) => value !== null);
+    const after = validate(alertRule, Object.fromEntries(merged));
+    if (after.run !== before.run) guardDelivery(context, after.run);
+    await updateAlertRule(tx, stored.id, after);
+    return { id: stored.id, before, after };
+  });
+  return getAlert(context, id);
+}
+
+export async function deleteAlert(context: Context, id: Id): Promise<void> {
+  need(context.actor, "admin");
+  await change(context, async (tx) => {
+    const stored = await lockEditable(tx, id);
+    await deleteAlertRules(tx, [stored.id]);
+    return { id: stored.id, before: stored.rule };
+  });
+}
+
+/** Sends a test through one rule, or all. It is a trial, so that a failure shows at once instead of being retried. */
+export async function testAlerts(
+  context: Context,
+  input: z.input<typeof alertTestRequest> = {},
+): Promise<AlertTestView> {
+  const { engine, actor } = context;
+  const all = await readRules(context);
+  const { rule_id } = validate(alertTestRequest, input);
+  const rules = rule_id === undefined ? all : [find(all, rule_id)];
+  if (rules.length === 0)
+    throw conflict(
+      "no_alert_rules",
+      text("There are no alert rules to test. Add one first.", "Правил оповещения нет. Сначала добавьте правило."),
+    );
+  const detail = { requested_by: actor.name, trial: true } as const;
+  const runsAt = (now: number): Run[] => rules.map(({ rule }) => alertRun(engine, rule, TEST_MESSAGE, now, detail));
+  const runs = await engine.store.transaction((tx) => enqueue(engine, tx, runsAt(tx.now)));
+  return { items: runs.map((run, index) => ({ rule_id: Number(rules[index]?.id), run: viewRun(context, run) })) };
+}

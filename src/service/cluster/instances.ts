@@ -1,0 +1,88 @@
+import type { z } from "zod";
+import { text } from "../../language/text.ts";
+import { can, need } from "../../model/access/access.ts";
+import { isLive } from "../../model/cluster/instance.ts";
+import { iso, isoOrNull } from "../../model/fields.ts";
+import { pageQuery } from "../../model/requests.ts";
+import { validate } from "../../model/validate.ts";
+import type { BreakerView, InstanceView } from "../../model/views/cluster.ts";
+import type { List } from "../../model/views/common.ts";
+import * as breakers from "../../store/runs/breakers.ts";
+import { getLiveRuns } from "../../store/runs/live.ts";
+import type { Context } from "../context.ts";
+import { slicePage } from "../paging.ts";
+
+// An error may quote the line that it is about.
+const HIDDEN = text(
+  'This line has an error. Reading it needs the "scripts" permission.',
+  "В этой строке ошибка. Чтобы прочитать её, нужно разрешение «scripts».",
+);
+
+/** Every live process, and the last one of each instance that has none. */
+export async function listInstances(
+  context: Context,
+  query: z.input<typeof pageQuery> = {},
+): Promise<List<InstanceView>> {
+  const { engine, actor, language } = context;
+  const { catalog, membership, pool, store } = engine;
+  need(actor, "view");
+  await catalog.refresh();
+  await catalog.refreshLeases();
+  const now = store.clock.now();
+  const named = new Set(catalog.leases.filter((lease) => isLive(lease, now)).map((lease) => lease.name));
+  const shown = catalog.leases.filter(
+    (lease) => isLive(lease, now) || (!named.has(lease.name) && named.add(lease.name)),
+  );
+  const views = shown.map((lease): InstanceView => {
+    const { token, name, version, labels, scheduling, http, concurrency } = lease;
+    const current = token === membership.lease.token;
+    const errors = (current ? catalog.files : (catalog.offers.get(token)?.files ?? [])).flatMap(
+      (files) => files.errors,
+    );
+    return {
+      name,
+      status: isLive(lease, now) ? "up" : (lease.end_reason ?? "lost"),
+      version,
+      labels,
+      scheduling,
+      http,
+      concurrency,
+      running: current ? pool.attempts.size : lease.running,
+      started_at: iso(lease.started_at),
+      last_seen_at: iso(lease.seen_at),
+      current,
+      file_errors: errors.map(({ file, line, text }) => ({
+        file,
+        line,
+        message: (can(actor, "scripts") ? text : HIDDEN)[language],
+      })),
+    };
+  });
+  views.sort((a, b) => a.name.localeCompare(b.name));
+  return slicePage(views, validate(pageQuery, query));
+}
+
+/** The targets that have been failing; any other is healthy. */
+export async function listBreakers(
+  context: Context,
+  query: z.input<typeof pageQuery> = {},
+): Promise<List<BreakerView>> {
+  need(context.actor, "view");
+  const { store } = context.engine;
+  const failing = await breakers.listBreakers(store);
+  // A probe that was cancelled, or called another address, leaves its id behind.
+  const probes = await getLiveRuns(
+    store,
+    failing.flatMap((breaker) => breaker.probe_run_id ?? []),
+  );
+  const views = failing.map(
+    ({ target, failures, opened_at, probe_at, probe_run_id }): BreakerView => ({
+      target,
+      state: opened_at === null ? "closed" : probes.some((run) => run.id === probe_run_id) ? "probing" : "open",
+      failures,
+      opened_at: isoOrNull(opened_at),
+      probe_at: isoOrNull(probe_at),
+    }),
+  );
+  return slicePage(views, validate(pageQuery, query));
+}

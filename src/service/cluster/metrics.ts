@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Engine } from "../../engine/engine.ts";
+import { need } from "../../model/access/access.ts";
+import { isBlocking } from "../../model/runs/breaker.ts";
+import { activeScriptIds, queueDepth } from "../../store/insight/gauges.ts";
+import { listBreakers } from "../../store/runs/breakers.ts";
+import { nextTickAfter } from "../../store/ticks/cursors.ts";
+import { createMetrics, type Readings } from "../../telemetry/metrics.ts";
+import type { Context } from "../context.ts";
+
+/** Well inside Prometheus' default timeout: an outage is when metrics matter most. */
+const PATIENCE_MS = 3000;
+const AWAY: Readings = { scripts: [], gauges: { database_up: 0 } };
+
+async function readCluster({ store }: Engine): Promise<Readings> {
+  const now = store.clock.now();
+  const [scripts, queue_depth, breakers, first_tick] = await Promise.all([
+    activeScriptIds(store),
+    queueDepth(store, now),
+    listBreakers(store),
+    nextTickAfter(store, 0),
+  ]);
+  const breakers_open = breakers.filter((breaker) => isBlocking(breaker, now)).length;
+  const oldest_due_tick_age_seconds = Math.max(0, now - (first_tick ?? now)) / 1000;
+  return { scripts, gauges: { database_up: 1, queue_depth, breakers_open, oldest_due_tick_age_seconds } };
+}
+
+const renderers = new WeakMap<Engine, ReturnType<typeof createMetrics>>();
+
+/** Counting begins at the first call, so only an engine that serves HTTP pays for it. */
+export function startMetrics(engine: Engine): ReturnType<typeof createMetrics> {
+  const render = renderers.get(engine) ?? createMetrics(engine.signals);
+  renderers.set(engine, render);
+  return render;
+}
+
+/** In Prometheus' text format. */
+export async function readMetrics({ engine, actor }: Context): Promise<string> {
+  need(actor, "view");
+  const { pool, settings, loops, store } = engine;
+  const { scripts, gauges } = await Promise.race([
+    readCluster(engine).catch(() => AWAY),
+    sleep(PATIENCE_MS, AWAY, { ref: false }),
+  ]);
+  const passed_at = loops.find((loop) => loop.name === "planner")?.passed_at ?? 0;
+  const own = {
+    task_running: pool.attempts.size,
+    task_slots: settings.concurrency,
+    planner_last_pass_age_seconds: (store.clock.elapsed() - passed_at) / 1000,
+  };
+  return startMetrics(engine)({ scripts, gauges: { ...gauges, ...own } });
+}

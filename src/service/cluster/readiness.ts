@@ -1,0 +1,25 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ReadinessView } from "../../model/views/server.ts";
+import { getMeta } from "../../store/cluster/meta.ts";
+import type { Context } from "../context.ts";
+
+const DATABASE_MS = 3000;
+const STALLED_MS = 30_000;
+
+/** Open to all: it tells nothing but whether this process is doing its work. */
+export async function readiness({ engine }: Pick<Context, "engine">): Promise<ReadinessView> {
+  const { store } = engine;
+  const database = await Promise.race([
+    getMeta(store, "catalog").then(
+      () => true,
+      () => false,
+    ),
+    sleep(DATABASE_MS, false, { ref: false }),
+  ]);
+  const { state } = engine;
+  const loops = (state === "new" ? [] : engine.loops).map((loop) => {
+    const age_ms = Math.round(store.clock.elapsed() - loop.passed_at);
+    return { name: loop.name, age_ms, turning: loop.started && age_ms < loop.poll_ms() + STALLED_MS };
+  });
+  return { ready: state === "running" && database && loops.every((loop) => loop.turning), state, database, loops };
+}

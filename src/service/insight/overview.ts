@@ -1,0 +1,107 @@
+import { setImmediate as breathe } from "node:timers/promises";
+import { need } from "../../model/access/access.ts";
+import { invalidField } from "../../model/errors.ts";
+import { DAY_MS, iso } from "../../model/fields.ts";
+import { ENDED_STATUSES, LIVE_STATUSES, type Status } from "../../model/runs/run.ts";
+import { validate } from "../../model/validate.ts";
+import { type OverviewQuery, type OverviewView, overviewQuery } from "../../model/views/overview.ts";
+import type { Db } from "../../store/db.ts";
+import {
+  liveRunCounts,
+  scheduleCensus,
+  type Totals,
+  totalsBetween,
+  totalsByBucket,
+} from "../../store/insight/overview.ts";
+import { BUCKET_MS } from "../../store/runs/stats.ts";
+import type { TimingError } from "../../timing/index.ts";
+import { canonicalZone, fromLocal, offsetAt, unknownZone } from "../../timing/zones/zones.ts";
+import { listInstances } from "../cluster/instances.ts";
+import type { Context } from "../context.ts";
+import { needsAttention } from "./attention.ts";
+import { BUCKETS, forecast, lanes } from "./timeline.ts";
+
+const MOST_LANES = 40;
+const MOST_RUNS_IN_LANES = 30_000;
+
+const sum = <T>(items: T[], of: (item: T) => number): number => items.reduce((total, item) => total + of(item), 0);
+
+function byStatus<S extends Status, T extends { status: Status }>(
+  statuses: readonly S[],
+  rows: T[],
+  of: (row: T) => number,
+): Record<S, number> {
+  const entries = statuses.map((status) => [status, sum(rows, (row) => (row.status === status ? of(row) : 0))]);
+  return Object.fromEntries(entries);
+}
+
+const outcomes = (rows: Totals[]): OverviewView["counts"]["last_24_hours"] =>
+  byStatus(ENDED_STATUSES, rows, (row) => row.runs);
+
+/** What needs attention, the day behind and the day ahead, and how things have gone. */
+export async function getOverview(context: Context, query: OverviewQuery = {}): Promise<OverviewView> {
+  const { store, settings } = context.engine;
+  need(context.actor, "view");
+  const { days, timezone: given = settings.timezone } = validate(overviewQuery, query);
+  const timezone = canonicalZone(given);
+  if (!timezone) throw invalidField("timezone", (unknownZone(given) as TimingError).text);
+
+  const now = store.clock.now();
+  const current = now - (now % BUCKET_MS);
+  const since = current - BUCKETS * BUCKET_MS;
+  // One after another: each part yields between its queries, so no tick waits for the whole.
+  const census = await scheduleCensus(store);
+  const { items: instances } = await listInstances(context, { limit: 1000 });
+  const attention = await needsAttention({ ...context, census, instances });
+  const ahead = await forecast(store, current, now);
+  const history = await daysOf(store, timezone, days, now);
+  const [live, past] = await Promise.all([liveRunCounts(store), totalsByBucket(store, since, current + BUCKET_MS)]);
+
+  const [active = 0, paused = 0, inactive = 0] = ["active", "paused", "inactive"].map((mode) =>
+    sum(census, (row) => (row.mode === mode ? row.count : 0)),
+  );
+  const total = active + paused + inactive;
+  const up = instances.filter((instance) => instance.status === "up");
+  const few = total <= MOST_LANES && sum(past, (row) => row.runs) <= MOST_RUNS_IN_LANES;
+  return {
+    server_time: iso(now),
+    counts: {
+      schedules: { total, active, paused, inactive },
+      runs: byStatus(LIVE_STATUSES, live, (row) => row.count),
+      last_24_hours: outcomes(past),
+      instances: up.length,
+      slots: sum(up, (instance) => (instance.scheduling ? instance.concurrency : 0)),
+    },
+    attention,
+    timeline: {
+      bucket_minutes: BUCKET_MS / 60_000,
+      buckets: Array.from({ length: 2 * BUCKETS + 1 }, (_, index) => {
+        const at = since + index * BUCKET_MS;
+        const coming = ahead.buckets[index - BUCKETS] ?? { upcoming: 0, top: [] };
+        return { at: iso(at), ...outcomes(past.filter((row) => row.bucket === at)), ...coming };
+      }),
+      estimated: ahead.estimated,
+      lanes: few ? await lanes(store, since, ahead) : null,
+    },
+    timezone,
+    days: history,
+  };
+}
+
+/** Every zone's midnight falls between two buckets. */
+async function daysOf(db: Db, zone: string, count: number, now: number): Promise<OverviewView["days"]> {
+  const today = Math.floor((now + offsetAt(zone, now)) / DAY_MS) * DAY_MS;
+  const days: OverviewView["days"] = [];
+  for (let midnight = today - (count - 1) * DAY_MS; midnight <= today; midnight += DAY_MS) {
+    const rows = await totalsBetween(db, fromLocal(zone, midnight), fromLocal(zone, midnight + DAY_MS));
+    await breathe();
+    const started = sum(rows, (row) => row.started);
+    days.push({
+      date: iso(midnight).slice(0, 10),
+      ...outcomes(rows),
+      lateness_avg_ms: started > 0 ? Math.round(sum(rows, (row) => row.lateness_sum) / started) : null,
+      lateness_max_ms: started > 0 ? Math.max(...rows.map((row) => row.lateness_max)) : null,
+    });
+  }
+  return days;
+}

@@ -1,0 +1,142 @@
+import { setImmediate as breathe } from "node:timers/promises";
+import type { Status } from "../../model/runs/run.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
+import { usableTiming } from "../../model/ticks/plan.ts";
+import type { OverviewView } from "../../model/views/overview.ts";
+import type { Db } from "../../store/db.ts";
+import { type Cell, existingScheduleIds, runsByBucket, tickingSoon } from "../../store/insight/overview.ts";
+import { BUCKET_MS } from "../../store/runs/stats.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import { boundedCache } from "../../timing/cache.ts";
+import type { Timing } from "../../timing/index.ts";
+
+// The ticks to come, and each schedule's own lane.
+
+/** On each side of the current one. */
+export const BUCKETS = 96;
+const SAMPLE = 1500;
+const NAMED = 5;
+const SLICE_MS = 5;
+
+type Timeline = OverviewView["timeline"];
+
+export interface Forecast {
+  /** From the current bucket on. */
+  buckets: Pick<Timeline["buckets"][number], "upcoming" | "top">[];
+  estimated: boolean;
+  /** Each schedule's ticks in those buckets, as far as it was in the sample. */
+  ticks: Map<number, number[]>;
+}
+
+// The planner's own cache of timings turns over too fast to keep these alive.
+const timings = boundedCache<Timing | null>(4 * SAMPLE);
+/** A timing's ticks in whole buckets never change, so each bucket is counted once. */
+const counted = new WeakMap<Timing, { start: number; counts: number[] }>();
+
+function ticksByBucket(timing: Timing, start: number, after: number): number[] {
+  const known = counted.get(timing);
+  const counts = known && known.start <= start ? known.counts.slice((start - known.start) / BUCKET_MS) : [];
+  while (counts.length <= BUCKETS) {
+    const from = start + counts.length * BUCKET_MS;
+    const tick = timing.next(from - 1) ?? Number.POSITIVE_INFINITY;
+    if (tick < from + BUCKET_MS) counts.push(timing.count(from - 1, from + BUCKET_MS - 1));
+    else counts.push(...Array(Math.min(Math.floor((tick - from) / BUCKET_MS), BUCKETS + 1 - counts.length)).fill(0));
+  }
+  counted.set(timing, { start, counts });
+  const first = Math.floor((after - start) / BUCKET_MS);
+  return counts.map((count, index) =>
+    index < first ? 0 : index === first && count > 0 ? timing.count(after, start + (index + 1) * BUCKET_MS - 1) : count,
+  );
+}
+
+const estimates = new WeakMap<Db, { minute: number; forecast: Forecast }>();
+
+/** `start` is that of the current bucket. An estimate serves until the minute ends; exact figures are always fresh. */
+export async function forecast(db: Db, start: number, now: number): Promise<Forecast> {
+  const [known, minute] = [estimates.get(db), Math.floor(now / 60_000)];
+  if (known?.minute === minute) return known.forecast;
+  const fresh = await countTicks(db, start, now);
+  if (fresh.estimated) estimates.set(db, { minute, forecast: fresh });
+  return fresh;
+}
+
+async function countTicks(db: Db, start: number, now: number): Promise<Forecast> {
+  const { items, total } = await tickingSoon(db, start + (BUCKETS + 1) * BUCKET_MS, SAMPLE);
+  await breathe();
+  const groups = new Map<Timing | Schedule, { first: Schedule; size: number; counts: number[]; sum: number }>();
+  const ticks: Forecast["ticks"] = new Map();
+  let rested_at = performance.now();
+  for (const schedule of (await getSchedules(db, items)).values()) {
+    const timing = timings(`${schedule.uuid} ${schedule.version}`, () => usableTiming(schedule));
+    if (!timing || !schedule.definition.is_active || schedule.deleted_at !== null) continue;
+    const { pause } = schedule.state;
+    const key = pause ? schedule : timing;
+    let group = groups.get(key);
+    if (!group) {
+      const counts = ticksByBucket(timing, start, Math.max(now, (pause?.until ?? 0) - 1));
+      group = { first: schedule, size: 0, counts, sum: counts.reduce((sum, count) => sum + count) };
+      groups.set(key, group);
+    }
+    group.size++;
+    ticks.set(schedule.id, group.counts);
+    if (performance.now() - rested_at < SLICE_MS) continue;
+    await breathe();
+    rested_at = performance.now();
+  }
+
+  const scale = total / Math.max(1, items.length);
+  // What ticks all day explains no peak.
+  const rarest = [...groups.values()].sort((a, b) => a.sum - b.sum || b.size - a.size);
+  const buckets = Array.from({ length: BUCKETS + 1 }, (_, index) => {
+    const top: Forecast["buckets"][number]["top"] = [];
+    let upcoming = 0;
+    for (const { first, size, counts } of rarest) {
+      const count = counts[index] ?? 0;
+      upcoming += count * size;
+      if (count > 0 && top.length < NAMED)
+        top.push({
+          schedule_id: first.id,
+          name: first.definition.name,
+          ticks: count,
+          alike: Math.round(size * scale) - 1,
+        });
+    }
+    return { upcoming: Math.round(upcoming * scale), top };
+  });
+  return { buckets, estimated: items.length < total, ticks };
+}
+
+const WORST_FIRST: Status[] = [
+  "error",
+  "timeout",
+  "retrying",
+  "paused",
+  "running",
+  "awaiting",
+  "queued",
+  "cancelled",
+  "skipped",
+  "success",
+];
+
+/** `since` is the start of the first bucket. */
+export async function lanes(db: Db, since: number, { ticks }: Forecast): Promise<Timeline["lanes"]> {
+  const ids = await existingScheduleIds(db);
+  const schedules = await getSchedules(db, ids);
+  const cells = [...(await runsByBucket(db, "live_runs", ids, since)), ...(await runsByBucket(db, "runs", ids, since))];
+  const rank = (cell: Cell): number => WORST_FIRST.indexOf(cell.status);
+  cells.sort((a, b) => a.bucket - b.bucket || rank(a) - rank(b));
+  return ids.map((id) => {
+    const runs: NonNullable<Timeline["lanes"]>[number]["runs"] = [];
+    for (const { schedule_id, status, count, run_id, ...cell } of cells) {
+      const [bucket, last] = [(cell.bucket - since) / BUCKET_MS, runs.at(-1)];
+      if (schedule_id !== id || bucket > BUCKETS) continue;
+      if (last?.bucket === bucket) last.count += count;
+      else runs.push({ bucket, status, count, run_id });
+    }
+    const upcoming = (ticks.get(id) ?? []).flatMap((count, index) =>
+      count > 0 ? { bucket: BUCKETS + index, count } : [],
+    );
+    return { schedule_id: id, name: schedules.get(id)?.definition.name ?? "", runs, upcoming };
+  });
+}

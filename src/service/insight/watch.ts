@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Engine } from "../../engine/engine.ts";
+import { need } from "../../model/access/access.ts";
+import { isLive } from "../../model/cluster/instance.ts";
+import { type StreamMessage, TOPICS, type Topic } from "../../model/views/server.ts";
+import { listLeases } from "../../store/cluster/leases.ts";
+import { getMeta } from "../../store/cluster/meta.ts";
+import { editsFingerprint, runsFingerprint } from "../../store/insight/fingerprints.ts";
+import type { Context } from "../context.ts";
+
+const POLL_MS = 500;
+const KEEP_ALIVE_MS = 15_000;
+
+type Fingerprint = Record<Topic, string>;
+
+async function fingerprint({ store }: Engine): Promise<Fingerprint> {
+  const [edits, runs, catalog, leases] = await Promise.all([
+    editsFingerprint(store),
+    runsFingerprint(store),
+    getMeta(store, "catalog"),
+    listLeases(store),
+  ]);
+  const now = store.clock.now();
+  return {
+    schedules: JSON.stringify([edits, catalog]),
+    runs: JSON.stringify(runs),
+    scripts: JSON.stringify(catalog),
+    instances: JSON.stringify([catalog, leases.map((lease) => [lease, isLive(lease, now)])]),
+  };
+}
+
+const looks = new WeakMap<Engine, Promise<Fingerprint>>();
+
+/** All listeners wait for the same look, so the database is asked once for all of them, and never for none. */
+function nextLook(engine: Engine): Promise<Fingerprint> {
+  const look =
+    looks.get(engine) ??
+    sleep(POLL_MS)
+      .then(() => fingerprint(engine))
+      .finally(() => looks.delete(engine));
+  looks.set(engine, look);
+  return look;
+}
+
+/** Coarse hints of what has changed, on any instance. It goes on until `signal` aborts or the scheduler stops. */
+export function watchChanges({ engine, actor }: Context, signal?: AbortSignal): AsyncIterable<StreamMessage> {
+  need(actor, "view");
+  return (async function* () {
+    let seen: Fingerprint | undefined;
+    let said_at = 0;
+    for (let look = fingerprint(engine); ; look = nextLook(engine)) {
+      const current = await look.catch((error) => (engine.state === "stopping" ? null : Promise.reject(error)));
+      if (!current || signal?.aborted) return;
+      const changed = TOPICS.filter((topic) => current[topic] !== seen?.[topic]);
+      seen = current;
+      if (changed.length === 0 && performance.now() - said_at < KEEP_ALIVE_MS) continue;
+      said_at = performance.now();
+      yield { changed };
+    }
+  })();
+}

@@ -1,0 +1,159 @@
+import { setImmediate as breathe } from "node:timers/promises";
+import { z } from "zod";
+import type { Engine } from "../../engine/engine.ts";
+import { heldBy } from "../../engine/runs/holds.ts";
+import { can, need } from "../../model/access/access.ts";
+import { placementOf } from "../../model/cluster/instance.ts";
+import { instant, isoOrNull } from "../../model/fields.ts";
+import type { Reference } from "../../model/requests.ts";
+import { isBlocking } from "../../model/runs/breaker.ts";
+import type { Run } from "../../model/runs/run.ts";
+import type { Change } from "../../model/schedules/change.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
+import { connectionUsedBy } from "../../model/scripts/script.ts";
+import type { Cursor } from "../../model/ticks/cursor.ts";
+import { usableTiming } from "../../model/ticks/plan.ts";
+import { validate } from "../../model/validate.ts";
+import { type WhyQuery, type WhyView, whyQuery } from "../../model/views/why.ts";
+import { type Era, modeAt, undo } from "../../model/why/eras.ts";
+import { isAnswering } from "../../model/why/instance.ts";
+import { type Present, whyNow } from "../../model/why/now.ts";
+import { type Moment, type Past, subjectOf, whyThen } from "../../model/why/then.ts";
+import type { Db } from "../../store/db.ts";
+import { missedAt, refusalOf, stoppingChange } from "../../store/insight/why.ts";
+import type { Position } from "../../store/page.ts";
+import { listBreakers } from "../../store/runs/breakers.ts";
+import { getRuns, lastRunIds } from "../../store/runs/history.ts";
+import { listRuns } from "../../store/runs/list.ts";
+import { getLiveRuns, siblingsOf } from "../../store/runs/live.ts";
+import { prunedBefore } from "../../store/runs/prune.ts";
+import { listChanges } from "../../store/schedules/changes.ts";
+import { getCursors } from "../../store/ticks/cursors.ts";
+import { formatLocal, fromLocal, offsetAt } from "../../timing/index.ts";
+import { scriptsBehind } from "../access/guards.ts";
+import type { Context } from "../context.ts";
+import { scheduleAt } from "../find.ts";
+import { missingScriptWarning } from "../scripts/missing.ts";
+
+const PAGE = 500;
+const LOCAL = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?$/;
+const instantQuery = z.object({ at: instant });
+
+/** Why a schedule is or is not running now or, with `at`, what became of that instant. */
+export async function explainSchedule(context: Context, reference: Reference, query: WhyQuery = {}): Promise<WhyView> {
+  const { engine, language } = context;
+  need(context.actor, "view");
+  const { at } = validate(whyQuery, query);
+  const schedule = await scheduleAt(engine.store, reference);
+  const { timezone } = schedule.definition;
+  // With a timing that can't be computed, that is the only answer for any time.
+  const moment = at === undefined || !usableTiming(schedule) ? null : momentOf(at, timezone);
+  // The cursor is read before the runs, so a tick that is planned meanwhile is found in one or the other.
+  const present = await presentOf(context, schedule);
+  const reasons = moment ? whyThen(await pastOf(engine.store, schedule, moment), present) : whyNow(present);
+  return {
+    reasons: reasons.map(({ code, text, run_id = null, due_at }) => ({
+      code,
+      message: text[language],
+      run_id,
+      due_at: isoOrNull(due_at),
+    })),
+    at: isoOrNull(moment?.from),
+    timezone,
+  };
+}
+
+function momentOf(given: string, zone: string): Moment {
+  const local = LOCAL.test(given);
+  const { at } = validate(instantQuery, { at: local ? `${given.replace(" ", "T")}Z` : given });
+  const from = Math.floor((local ? fromLocal(zone, at) : at) / 1000) * 1000;
+  const skipped = local && from + offsetAt(zone, from) !== at ? formatLocal("UTC", at).slice(0, 16) : undefined;
+  return { from, to: from + (from % 60_000 === 0 ? 60_000 : 1000), skipped };
+}
+
+async function presentOf({ engine, actor }: Context, schedule: Schedule): Promise<Present> {
+  const { store, catalog, membership, pool, settings, outage } = engine;
+  const { id, definition } = schedule;
+  await Promise.all([catalog.refresh(), catalog.refreshLeases()]);
+  const [cursors, siblings, last] = await Promise.all([
+    getCursors(store, [id]),
+    siblingsOf(store, [id]),
+    lastRunIds(store, [id]),
+  ]);
+  const now = store.clock.now();
+  const live = await getLiveRuns(store, siblings.get(id)?.map((run) => run.id) ?? []);
+  const targets = targetsOf(engine, definition.script_id, live);
+  // Of this process we know more than its last heartbeat said.
+  const own = { running: pool.attempts.size, concurrency: settings.concurrency, seen_at: now };
+  const fresh = (leases: Present["leases"]): Present["leases"] =>
+    leases.map((lease) => (lease.token === membership.lease.token ? { ...lease, ...own } : lease));
+  const eligible = fresh(catalog.eligible(definition.script_id, placementOf(definition)));
+  return {
+    schedule,
+    cursor: cursors.get(id) as Cursor,
+    now,
+    stopped_by: await stoppedBy(store, schedule, now, Number.MAX_SAFE_INTEGER),
+    live,
+    last: [...(await getRuns(store, [...last.values()])).values()][0],
+    missing: missingScriptWarning(catalog, definition.script_id),
+    leases: fresh(catalog.leases),
+    eligible: eligible.filter((lease) => isAnswering(lease, now)),
+    // The cause names the database's path, or its host and user.
+    outage: outage ? { cause: can(actor, "admin") ? outage.text : null } : undefined,
+    breaker: (await listBreakers(store)).find((each) => isBlocking(each, now) && targets.has(each.target)),
+    may_read_scripts: can(actor, "scripts"),
+  };
+}
+
+/** The targets that hold these runs, and those that the script names outright. */
+function targetsOf({ catalog }: Engine, script_id: string, live: Run[]): Set<string | null> {
+  const named = [...scriptsBehind(catalog, script_id)].map((id) => {
+    const [script, breaker] = [catalog.script(id), catalog.summary(id)?.breaker];
+    if (breaker === false) return null;
+    if (breaker?.key || !script) return breaker?.key ?? null;
+    if (script.type !== "http") return script.type === "sql" ? connectionUsedBy(script) : null;
+    return URL.canParse(script.url) ? new URL(script.url).origin : null;
+  });
+  return new Set([...named, ...live.map(({ hold }) => (hold?.startsWith("breaker:") ? heldBy(hold) : null))]);
+}
+
+async function stoppedBy(db: Db, schedule: Schedule, at: number, before: number): Promise<Change | undefined> {
+  const mode = modeAt(schedule, at);
+  return mode === "active" ? undefined : stoppingChange(db, schedule.id, mode, before);
+}
+
+async function pastOf(db: Db, current: Schedule, moment: Moment): Promise<Past> {
+  const { id } = current;
+  const { items } = await listRuns(db, { schedule_id: id, since: moment.from, until: moment.to }, { limit: PAGE });
+  const eras = await erasOf(db, current, moment);
+  const { at, schedule = current, ticks } = subjectOf({ ...moment, eras });
+  const missed = ticks ? await missedAt(db, id, at) : undefined;
+  return {
+    ...moment,
+    eras,
+    runs: items.reverse(),
+    missed,
+    refused: missed && (await refusalOf(db, id, missed.due_at ?? at)),
+    stopped_by: await stoppedBy(db, schedule, at, at),
+    pruned_before: await prunedBefore(db),
+  };
+}
+
+/** Undoes the audit trail from now back to the moment. */
+async function erasOf(db: Db, current: Schedule, { from, to }: Moment): Promise<Era[]> {
+  const filter = { entities: ["schedule"] as const, entity_id: String(current.id) };
+  const eras: Era[] = [];
+  let [schedule, until] = [current, Number.POSITIVE_INFINITY];
+  let after: Position | undefined;
+  do {
+    const { items, next } = await listChanges(db, filter, { limit: PAGE, after });
+    for (const change of items) {
+      if (change.at < to) eras.unshift({ schedule, since: change.at, until });
+      if (change.at < from) return eras;
+      [schedule, until] = [undo(schedule, change), change.at];
+    }
+    after = next ?? undefined;
+    await breathe();
+  } while (after);
+  return eras;
+}

@@ -1,0 +1,137 @@
+import type { z } from "zod";
+import { admit, enqueue, survey } from "../../engine/runs/admission.ts";
+import { text } from "../../language/text.ts";
+import { LIBRARY, need } from "../../model/access/access.ts";
+import { conflict, invalidField, readEach } from "../../model/errors.ts";
+import { iso } from "../../model/fields.ts";
+import { backfillRequest, enqueueRequest, type Reference, runRequest } from "../../model/requests.ts";
+import { newRun, paramsJson, type Run } from "../../model/runs/run.ts";
+import { diff, same } from "../../model/schedules/change.ts";
+import { INLINE } from "../../model/scripts/script.ts";
+import { runOf, timingSince } from "../../model/ticks/plan.ts";
+import { validate } from "../../model/validate.ts";
+import type { RunView } from "../../model/views/runs.ts";
+import type { BackfillView } from "../../model/views/schedules.ts";
+import { audit } from "../../store/schedules/changes.ts";
+import { guardParams, guardScript } from "../access/guards.ts";
+import type { Context } from "../context.ts";
+import { lockExisting } from "../find.ts";
+import { summarizeRun, viewRun } from "./view.ts";
+
+// The ways in which people and programs add runs.
+
+const MAX_BACKFILL = 1000;
+
+export async function runSchedule(
+  context: Context,
+  reference: Reference,
+  input: z.input<typeof runRequest> = {},
+): Promise<RunView> {
+  const { engine, actor } = context;
+  need(actor, "run");
+  const { params, trial } = validate(runRequest, input);
+  // A result that we still hold would look like an overlap.
+  await Promise.all([engine.catalog.refresh(), engine.recorder.flush()]);
+  return engine.store.transaction(async (tx) => {
+    const { schedule } = await lockExisting(tx, reference);
+    const { id, definition } = schedule;
+    guardScript(context, definition.script_id);
+    if (params && !same(params, definition.params)) {
+      need(actor, "edit");
+      guardParams(context, definition.script_id, params);
+    }
+    const known = await survey(tx, [id], 1);
+    const waiting = known.siblings.get(id)?.find((run) => run.trigger === "manual" && run.status === "queued");
+    if (waiting)
+      throw conflict(
+        "already_requested",
+        text(
+          `Run #${waiting.id} was requested and is still waiting.`,
+          `Запуск #${waiting.id} уже запрошен и ещё ждёт.`,
+        ),
+      );
+    const detail = { requested_by: actor.name, by_hand: true, trial: trial || undefined } as const;
+    const arrival = { schedule, run: runOf(schedule, { trigger: "manual", due_at: tx.now, params, detail }, tx.now) };
+    const [run] = (await admit(engine, tx, [arrival], known)) as [Run];
+    const fields = diff({ params: definition.params }, { params: params ?? definition.params, trial: detail.trial });
+    await audit(tx, [
+      { entity: "schedule", entity_id: String(id), actor: actor.name, action: "run_requested", fields, run_id: run.id },
+    ]);
+    return viewRun(context, run, schedule);
+  });
+}
+
+/** Runs the ticks of a past range, whether or not they ran before: one at a time, oldest first. */
+export async function backfillSchedule(
+  context: Context,
+  reference: Reference,
+  input: z.input<typeof backfillRequest>,
+): Promise<BackfillView> {
+  const { engine, actor } = context;
+  need(actor, "run");
+  const { from, to, dry_run = false } = validate(backfillRequest, input);
+  if (to < from) throw invalidField("to", text('Must not be before "from".', "Не может быть раньше from."));
+  await engine.catalog.refresh();
+  return engine.store.transaction(async (tx) => {
+    if (from > tx.now) throw invalidField("from", text("Must be in the past.", "Должно быть в прошлом."));
+    const { schedule } = await lockExisting(tx, reference);
+    guardScript(context, schedule.definition.script_id);
+    const timing = timingSince(schedule, from);
+    const ticks: number[] = [];
+    for (let tick = timing.next(from - 1); tick !== null && tick <= Math.min(to, tx.now); tick = timing.next(tick))
+      if (ticks.push(tick) > MAX_BACKFILL)
+        throw invalidField(
+          "to",
+          text(
+            `The range holds more than ${MAX_BACKFILL} ticks. Backfill it in parts.`,
+            `В диапазоне больше ${MAX_BACKFILL} срабатываний. Разбейте его на части.`,
+          ),
+        );
+    if (dry_run || ticks.length === 0) return { ticks: ticks.map(iso), runs: [], dry_run };
+
+    const request = { trigger: "backfill", start_at: tx.now, detail: { requested_by: actor.name } } as const;
+    const arrivals = ticks.map((due_at) => ({ schedule, run: runOf(schedule, { ...request, due_at }, tx.now) }));
+    const runs = await admit(engine, tx, arrivals);
+    const fields = diff({}, { backfill_from: iso(from), backfill_to: iso(to) });
+    await audit(tx, [
+      { entity: "schedule", entity_id: String(schedule.id), actor: actor.name, action: "run_requested", fields },
+    ]);
+    return { ticks: ticks.map(iso), runs: runs.map((run) => summarizeRun(run, tx.now)), dry_run };
+  });
+}
+
+export type EnqueueInput = z.input<typeof enqueueRequest>;
+
+/** All or none. A script that no instance has yet is no error: the run waits for one. */
+export async function enqueueRuns(context: Context, inputs: EnqueueInput[]): Promise<RunView[]> {
+  const { engine, actor } = context;
+  need(actor, "create");
+  // The library's own program needs no guard, and this is its hot path.
+  const program = actor === LIBRARY;
+  if (!program) await engine.catalog.refresh();
+  const parse = (input: EnqueueInput): z.output<typeof enqueueRequest> => {
+    const request = validate(enqueueRequest, input);
+    if (request.script_id === INLINE)
+      throw invalidField(
+        "script_id",
+        text("An inline script serves its own schedule alone.", "Встроенный скрипт служит только своему расписанию."),
+      );
+    if (!program) guardScript(context, request.script_id);
+    guardParams(context, request.script_id, request.params ?? {});
+    return request;
+  };
+  const requests = readEach(inputs, parse);
+  if (requests.some((request) => request.dedupe_key)) await engine.recorder.flush();
+
+  const requested_by = program ? undefined : actor.name;
+  const runsAt = (now: number): Run[] =>
+    requests.map(({ script_id, params, start_at, dedupe_key }) => {
+      const detail = requested_by || dedupe_key ? { requested_by, dedupe_key: dedupe_key ?? undefined } : undefined;
+      return newRun(
+        { script_id, trigger: "enqueue", due_at: start_at ?? now, params: paramsJson(params), detail },
+        now,
+      );
+    });
+  const runs = await engine.starter.add(requests.length, (tx, claim) => enqueue(engine, tx, runsAt(tx.now), claim));
+  return runs.map((run) => viewRun(context, run));
+}

@@ -1,0 +1,106 @@
+import type { z } from "zod";
+import { saveRuns } from "../../engine/runs/save.ts";
+import { text } from "../../language/text.ts";
+import { need } from "../../model/access/access.ts";
+import { placementOf } from "../../model/cluster/instance.ts";
+import { conflict, type TickwellError } from "../../model/errors.ts";
+import { type Reference, runQuery } from "../../model/requests.ts";
+import { cancel, retryByHand } from "../../model/runs/lifecycle.ts";
+import type { Run } from "../../model/runs/run.ts";
+import type { ChangeAction } from "../../model/schedules/change.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
+import { validate } from "../../model/validate.ts";
+import type { List } from "../../model/views/common.ts";
+import type { RunView } from "../../model/views/runs.ts";
+import type { Tx } from "../../store/db.ts";
+import { reviveRun } from "../../store/runs/history.ts";
+import * as lists from "../../store/runs/list.ts";
+import { lockRuns, runsByDedupeKey } from "../../store/runs/live.ts";
+import { audit } from "../../store/schedules/changes.ts";
+import { guardScript } from "../access/guards.ts";
+import type { Context } from "../context.ts";
+import { lockExisting, runAt, scheduleAt } from "../find.ts";
+import { cursorOf, pageRequest } from "../paging.ts";
+import { showRun, viewRuns } from "./view.ts";
+
+export async function getRun(context: Context, reference: Reference): Promise<RunView> {
+  need(context.actor, "view");
+  return showRun(context, await runAt(context.engine.store, reference));
+}
+
+/** Newest first, by due time. */
+export async function listRuns(context: Context, query: z.input<typeof runQuery> = {}): Promise<List<RunView>> {
+  const { store } = context.engine;
+  need(context.actor, "view");
+  const filter = validate(runQuery, query);
+  const schedule_id = filter.schedule_id === undefined ? undefined : (await scheduleAt(store, filter.schedule_id)).id;
+  const { items, next } = await lists.listRuns(store, { ...filter, schedule_id }, pageRequest(filter));
+  return { items: await viewRuns(context, items), next_cursor: cursorOf(next) };
+}
+
+/** Stores and audits what a person does to a run. */
+async function act(
+  context: Context,
+  reference: Reference,
+  action: ChangeAction,
+  decide: (tx: Tx, found: Run) => Promise<Run>,
+): Promise<RunView> {
+  const { engine, actor } = context;
+  need(actor, "run");
+  await Promise.all([engine.catalog.refresh(), engine.recorder.flush()]);
+  const run = await engine.store.transaction(async (tx) => {
+    const changed = await decide(tx, await runAt(tx, reference));
+    await saveRuns(engine, tx, { changed: [changed] });
+    const { id, schedule_id } = changed;
+    const entity = schedule_id === null ? "run" : "schedule";
+    await audit(tx, [
+      { entity, entity_id: String(schedule_id ?? id), actor: actor.name, action, fields: [], run_id: id },
+    ]);
+    return changed;
+  });
+  return showRun(context, run);
+}
+
+const alreadyEnded = (id: number): TickwellError =>
+  conflict("already_ended", text(`Run #${id} has already ended.`, `Запуск #${id} уже завершился.`));
+
+/** A running attempt is stopped by its instance within two seconds; until then the run says `stop_requested`. */
+export const cancelRun = (context: Context, reference: Reference): Promise<RunView> =>
+  act(context, reference, "cancel", async (tx, { id }) => {
+    const [run] = await lockRuns(tx, [id]);
+    if (!run) throw alreadyEnded(id);
+    return cancel(run, context.actor.name, tx.now);
+  });
+
+/** Like a cancel, but only of a run that has not started. */
+export const withdrawRun = (context: Context, reference: Reference): Promise<RunView> =>
+  act(context, reference, "run_withdrawn", async (tx, { id, attempt }) => {
+    const [run] = await lockRuns(tx, [id]);
+    if (run?.attempt === 0) return cancel(run, context.actor.name, tx.now);
+    throw run || attempt > 0
+      ? conflict("already_started", text(`Run #${id} has already started.`, `Запуск #${id} уже начался.`))
+      : alreadyEnded(id);
+  });
+
+/** Another attempt of the same run, with the same idempotency key. */
+export const retryRun = (context: Context, reference: Reference): Promise<RunView> =>
+  act(context, reference, "run_requested", async (tx, { id, schedule_id, script_id, detail }) => {
+    guardScript(context, script_id);
+    const schedule = schedule_id === null ? undefined : (await lockExisting(tx, schedule_id)).schedule;
+    const [twin] = (await runsByDedupeKey(tx, detail.dedupe_key ? [detail.dedupe_key] : [])).values();
+    const run = twin === undefined ? await reviveRun(tx, id) : undefined;
+    if (!run)
+      throw conflict(
+        "not_ended",
+        text(`Run #${twin ?? id} has not ended.`, `Запуск #${twin ?? id} ещё не завершился.`),
+      );
+    return retryByHand(withPlacement(run, schedule), context.actor.name, tx.now);
+  });
+
+/** History doesn't keep where a run may execute and whom it takes turns with. */
+export function withPlacement(run: Run, schedule: Schedule | undefined): Run {
+  if (!schedule) return run;
+  const { definition } = schedule;
+  const serial = definition.overlap_policy !== "allow";
+  return { ...run, serial, placement: placementOf(definition), group_name: definition.group };
+}

@@ -1,0 +1,79 @@
+import type { z } from "zod";
+import { rulesFor } from "../../engine/runs/retry-rules.ts";
+import { saveEvents, saveOutcomes } from "../../engine/runs/save.ts";
+import { attemptOfToken } from "../../engine/runs/status-token.ts";
+import { presentReport } from "../../executors/results.ts";
+import { Secrets } from "../../executors/secrets.ts";
+import { text } from "../../language/text.ts";
+import { conflict, TickwellError } from "../../model/errors.ts";
+import { type Reference, reportRequest } from "../../model/requests.ts";
+import { applyReport } from "../../model/runs/report.ts";
+import { runUuid, type Status } from "../../model/runs/run.ts";
+import { validate } from "../../model/validate.ts";
+import { insertEndedRuns, reviveRun } from "../../store/runs/history.ts";
+import { deleteLiveRuns, lockRuns, updateLiveRuns } from "../../store/runs/live.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import { scriptsBehind } from "../access/guards.ts";
+import type { Context } from "../context.ts";
+import { findRun } from "../find.ts";
+import { withPlacement } from "./runs.ts";
+
+/** What a called service posts to its status URL. The attempt's token is all the permission that it needs. */
+export async function reportStatus(
+  { engine }: Pick<Context, "engine">,
+  reference: Reference,
+  token: string,
+  input: z.input<typeof reportRequest>,
+): Promise<{ status: Status; counted: boolean }> {
+  const { store, catalog, signing_key } = engine;
+  const found = await findRun(store, reference);
+  const attempt = found ? attemptOfToken(signing_key, runUuid(found), token, store.clock.now()) : null;
+  if (!found || attempt === null)
+    throw new TickwellError(
+      "unauthorized",
+      "unauthorized",
+      text("This token is not good for this run.", "Токен не подходит к этому запуску."),
+    );
+  const given = validate(reportRequest, input);
+  await catalog.refresh();
+
+  return store.transaction(async (tx) => {
+    const { id, schedule_id, due_at } = found;
+    const schedule = (await getSchedules(tx, [schedule_id])).get(schedule_id ?? 0);
+    // Reports on one run take turns; between two looks the run can still end, or be retried by hand.
+    await tx.dialect.lockNames(tx, "report", [String(id)]);
+    const [live] = await lockRuns(tx, [id]);
+    const revived = live ? undefined : await reviveRun(tx, id);
+    const run = live ?? (revived && withPlacement(revived, schedule));
+    if (!run)
+      throw conflict(
+        "try_again",
+        text("The run has just changed. Try again.", "Запуск только что изменился. Повторите запрос."),
+      );
+
+    // A service may quote what it was sent.
+    const secrets = new Secrets(engine.settings.secrets_dir);
+    secrets.hide(token);
+    secrets.hideNamedIn(schedule?.definition.env);
+    for (const each of scriptsBehind(catalog, run.script_id)) secrets.hideNamedIn(catalog.script(each));
+    const report = presentReport(given, secrets);
+    const after = applyReport(run, attempt, report, rulesFor(engine, run, schedule), tx.now);
+    if (after && after.status !== run.status) await saveOutcomes(engine, tx, [after]);
+    else if (live) await updateLiveRuns(tx, [after ?? run]);
+    else await Promise.all([deleteLiveRuns(tx, [id]), insertEndedRuns(tx, [after ?? run])]);
+    if (!after)
+      await saveEvents(engine, tx, [
+        {
+          schedule_id,
+          type: "late_result",
+          at: tx.now,
+          reason: "report",
+          run_id: id,
+          due_at,
+          count: attempt,
+          subject: report.status,
+        },
+      ]);
+    return { status: (after ?? run).status, counted: after !== null };
+  });
+}

@@ -1,0 +1,131 @@
+import { heldBy } from "../../engine/runs/holds.ts";
+import { startOf } from "../../language/clip.ts";
+import { type Text, text } from "../../language/text.ts";
+import { iso, isoOrNull } from "../../model/fields.ts";
+import { pluck } from "../../model/lists.ts";
+import { type Attempt, attemptsOf, hasEnded, type Run, runUuid } from "../../model/runs/run.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
+import type { RunSummary, RunView } from "../../model/views/runs.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import type { Context } from "../context.ts";
+import { missingScriptWarning } from "../scripts/missing.ts";
+
+const MAX_HEADLINE = 500;
+const HOLDS = { turn: "turn", group: "turn", script: "max_concurrency", breaker: "breaker" } as const;
+
+function waitingFor(run: Run, now: number): RunSummary["waiting_for"] {
+  if (hasEnded(run) || run.status === "running") return null;
+  if (run.status === "awaiting") return "report";
+  if (run.hold) return HOLDS[run.hold.slice(0, run.hold.indexOf(":")) as keyof typeof HOLDS];
+  return run.start_at > now ? "start_time" : "slot";
+}
+
+const durationOf = ({ started_at, ended_at }: Attempt): number | null =>
+  ended_at === null ? null : ended_at - started_at;
+
+export function summarizeRun(run: Run, now: number): RunSummary {
+  const attempts = attemptsOf(run);
+  const latest = attempts.at(-1);
+  const waiting_for = waitingFor(run, now);
+  const headline = latest?.error?.split("\n", 1)[0];
+  return {
+    id: run.id,
+    uuid: runUuid(run),
+    status: run.status,
+    trigger: run.trigger,
+    due_at: iso(run.due_at),
+    started_at: isoOrNull(attempts[0]?.started_at),
+    ended_at: isoOrNull(run.ended_at),
+    duration_ms: latest ? durationOf(latest) : null,
+    attempt: run.attempt,
+    instance: run.instance,
+    requested_by: run.detail.requested_by ?? null,
+    waiting_for,
+    next_attempt_at: run.status === "retrying" || waiting_for === "start_time" ? iso(run.start_at) : null,
+    stop_requested: run.detail.stopping !== undefined,
+    reason: run.detail.reason ?? null,
+    failure_class: latest?.failure_class ?? null,
+    error: headline === undefined ? null : startOf(headline, MAX_HEADLINE),
+  };
+}
+
+/** Why it was skipped or is held. */
+export function explainRun({ detail, hold, status }: Run): Text | null {
+  const run = `#${detail.blocked_by}`;
+  switch (detail.reason) {
+    case "overlap":
+      return text(`Skipped: run ${run} had not finished.`, `Пропущен: запуск ${run} ещё не завершился.`);
+    case "queue_full":
+      return text(`Skipped: the queue behind run ${run} was full.`, `Пропущен: очередь за запуском ${run} заполнена.`);
+    case "duplicate":
+      return text(
+        `Skipped: run ${run} has the same dedupe key.`,
+        `Пропущен: у запуска ${run} тот же ключ дедупликации.`,
+      );
+    case "superseded":
+      return text(`Skipped: the newer run ${run} replaced it.`, `Пропущен: его заменил более новый запуск ${run}.`);
+    case "expired":
+      return text("Skipped: it had not started by its deadline.", "Пропущен: не начался до крайнего срока.");
+    case "script": {
+      const why = detail.message ? `: ${detail.message}` : ".";
+      return text(`Skipped by its script${why}`, `Пропущен самим скриптом${why}`);
+    }
+  }
+  if (!hold || hasEnded({ status })) return null;
+  const name = heldBy(hold);
+  if (hold.startsWith("breaker:"))
+    return text(`Paused until ${name} answers again.`, `Приостановлен, пока ${name} не начнёт отвечать.`);
+  if (hold.startsWith("script:"))
+    return text(`"${name}" is at its max_concurrency.`, `Скрипт «${name}» достиг max_concurrency.`);
+  if (hold.startsWith("group:"))
+    return text(`Waits its turn in the group "${name}".`, `Ждёт очереди в группе «${name}».`);
+  return text("Waits for this schedule's earlier run.", "Ждёт завершения предыдущего запуска этого расписания.");
+}
+
+export function viewRun({ engine, language }: Context, run: Run, schedule?: Schedule): RunView {
+  const { detail } = run;
+  const missing = run.status === "queued" ? missingScriptWarning(engine.catalog, run.script_id) : null;
+  const attempts = attemptsOf(run);
+  return {
+    ...summarizeRun(run, engine.store.clock.now()),
+    schedule_id: run.schedule_id,
+    schedule_key: schedule?.definition.key ?? null,
+    schedule_name: schedule?.definition.name ?? null,
+    timezone: schedule?.definition.timezone ?? null,
+    script_id: run.script_id,
+    created_at: iso(run.created_at),
+    params: JSON.parse(run.params ?? "{}"),
+    trial: detail.trial ?? false,
+    dedupe_key: detail.dedupe_key ?? null,
+    blocked_by: detail.blocked_by ?? null,
+    cancelled_by: detail.cancelled_by ?? null,
+    message: (missing ?? explainRun(run))?.[language] ?? null,
+    reported_status: attempts.at(-1)?.reported_status ?? null,
+    result: attempts.at(-1)?.result ?? null,
+    attempts: attempts.map((attempt) => ({
+      number: attempt.number,
+      status: attempt.status,
+      instance: attempt.instance,
+      started_at: iso(attempt.started_at),
+      ended_at: isoOrNull(attempt.ended_at),
+      duration_ms: durationOf(attempt),
+      failure_class: attempt.failure_class ?? null,
+      error: attempt.error ?? null,
+      result: attempt.result ?? null,
+      reported_status: attempt.reported_status ?? null,
+    })),
+    steps: (detail.steps ?? []).map((step) => {
+      const { path, id, script_id, status, attempt, result = null, error = null, log = null } = step;
+      const times = { started_at: iso(step.started_at), ended_at: isoOrNull(step.ended_at) };
+      return { path, id, script_id, status, attempt, ...times, result, error, log };
+    }),
+  };
+}
+
+export async function viewRuns(context: Context, runs: Run[]): Promise<RunView[]> {
+  const schedules = await getSchedules(context.engine.store, pluck(runs, "schedule_id"));
+  return runs.map((run) => viewRun(context, run, schedules.get(run.schedule_id ?? 0)));
+}
+
+export const showRun = async (context: Context, run: Run): Promise<RunView> =>
+  (await viewRuns(context, [run]))[0] as RunView;

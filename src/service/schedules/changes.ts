@@ -1,0 +1,70 @@
+import type { z } from "zod";
+import { can, need, type Permission } from "../../model/access/access.ts";
+import { iso } from "../../model/fields.ts";
+import { changeQuery, pageQuery, type Reference } from "../../model/requests.ts";
+import { CHANGE_ENTITIES, type ChangeEntity, type FieldChange } from "../../model/schedules/change.ts";
+import { COMMAND_FIELDS } from "../../model/schedules/schedule.ts";
+import { validate } from "../../model/validate.ts";
+import type { List } from "../../model/views/common.ts";
+import type { ChangeView } from "../../model/views/history.ts";
+import * as changes from "../../store/schedules/changes.ts";
+import type { Context } from "../context.ts";
+import { scheduleAt } from "../find.ts";
+import { cursorOf, pageRequest } from "../paging.ts";
+import { readable } from "./view.ts";
+
+// What people changed.
+
+const READ_BY: Record<ChangeEntity, Permission> = {
+  schedule: "view",
+  run: "view",
+  script: "scripts",
+  alert: "admin",
+  user: "admin",
+  role: "admin",
+  token: "admin",
+};
+
+/** The whole audit trail, as far as the reader may see it. */
+export async function listChanges(
+  context: Context,
+  query: z.input<typeof changeQuery> = {},
+): Promise<List<ChangeView>> {
+  const { engine, actor } = context;
+  const { entity, entity_id, ...page } = validate(changeQuery, query);
+  need(actor, entity ? READ_BY[entity] : "view");
+  const entities = entity ? [entity] : CHANGE_ENTITIES.filter((each) => can(actor, READ_BY[each]));
+  const { items, next } = await changes.listChanges(engine.store, { entities, entity_id }, pageRequest(page));
+  const views = items.map(({ at, actor, action, entity, entity_id, run_id, fields }) => ({
+    at: iso(at),
+    actor,
+    action,
+    entity,
+    entity_id: entity === "schedule" || entity === "run" ? null : entity_id,
+    schedule_id: entity === "schedule" ? Number(entity_id) : null,
+    run_id,
+    fields: entity === "schedule" ? fields.map((field) => readableChange(context, field)) : fields,
+  }));
+  return { items: views, next_cursor: cursorOf(next) };
+}
+
+export async function scheduleChanges(
+  context: Context,
+  reference: Reference,
+  query: z.input<typeof pageQuery> = {},
+): Promise<List<ChangeView>> {
+  need(context.actor, "view");
+  validate(pageQuery, query);
+  const { id } = await scheduleAt(context.engine.store, reference);
+  return listChanges(context, { ...query, entity: "schedule", entity_id: String(id) });
+}
+
+/** Without `scripts`, one sees that a command or a query changed, but not to what. */
+function readableChange(context: Context, change: FieldChange): FieldChange {
+  if (can(context.actor, "scripts")) return change;
+  if ((COMMAND_FIELDS as string[]).includes(change.field)) return { field: change.field, old: null, new: null };
+  if (change.field !== "preset") return change;
+  const hide = (preset: unknown): unknown =>
+    preset && readable(context, { preset: preset as Record<string, unknown> }).preset;
+  return { field: "preset", old: hide(change.old), new: hide(change.new) };
+}

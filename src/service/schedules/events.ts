@@ -1,0 +1,90 @@
+import type { z } from "zod";
+import { type Text, text } from "../../language/text.ts";
+import { need } from "../../model/access/access.ts";
+import { iso, isoOrNull } from "../../model/fields.ts";
+import { pageQuery, type Reference } from "../../model/requests.ts";
+import { attemptsOf, type Run, type Trigger } from "../../model/runs/run.ts";
+import { describeEvent } from "../../model/schedules/event-words.ts";
+import { validate } from "../../model/validate.ts";
+import type { List } from "../../model/views/common.ts";
+import type { EventView } from "../../model/views/history.ts";
+import { type PageRequest, pageOf } from "../../store/page.ts";
+import { listRuns } from "../../store/runs/list.ts";
+import { listEvents } from "../../store/schedules/events.ts";
+import type { Context } from "../context.ts";
+import { scheduleAt } from "../find.ts";
+import { cursorOf, pageRequest } from "../paging.ts";
+import { explainRun } from "../runs/view.ts";
+import { readableTimingError } from "./view.ts";
+
+// What the scheduler decided.
+
+/** Newest first. A run's `started` or `skipped` stands at its due time. */
+export async function scheduleEvents(
+  context: Context,
+  reference: Reference,
+  query: z.input<typeof pageQuery> = {},
+): Promise<List<EventView>> {
+  const { engine, language } = context;
+  need(context.actor, "view");
+  const { limit, after } = pageRequest(validate(pageQuery, query));
+  const { id, definition } = await scheduleAt(engine.store, reference);
+  // One order for two tables: runs take the even numbers, and events the odd.
+  const page = (odd: number): PageRequest => ({
+    limit: limit + 1,
+    after: after && [after[0], Math.ceil((after[1] - odd) / 2)],
+  });
+  const [events, runs] = await Promise.all([
+    listEvents(engine.store, id, page(1)),
+    listRuns(engine.store, { schedule_id: id }, page(0)),
+  ]);
+  const entries: { position: [number, number]; view: EventView | null }[] = [
+    ...runs.items.map((run) => ({
+      position: [run.due_at, run.id * 2] as [number, number],
+      view: eventOfRun(context, run),
+    })),
+    ...events.map((event) => {
+      const missed = event.type === "missed";
+      const subject = event.reason === "bad_timing" ? readableTimingError(context, event.subject ?? "") : event.subject;
+      const view: EventView = {
+        type: event.type,
+        at: iso(event.at),
+        reason: event.reason,
+        message: describeEvent({ ...event, subject }, definition.timezone)[language],
+        due_at: isoOrNull(event.due_at),
+        last_due_at: missed ? isoOrNull(event.until) : null,
+        count: missed ? event.count : null,
+        run_id: event.run_id,
+      };
+      return { position: [event.at, event.id * 2 + 1] as [number, number], view };
+    }),
+  ];
+  entries.sort(({ position: a }, { position: b }) => b[0] - a[0] || b[1] - a[1]);
+  const { items, next } = pageOf(entries, limit, (entry) => entry.position);
+  return { items: items.flatMap((entry) => entry.view ?? []), next_cursor: cursorOf(next) };
+}
+
+const STARTED: Partial<Record<Trigger, Text>> = {
+  catch_up: text("Caught up", "Запущен с опозданием"),
+  backfill: text("Backfilled", "Запущен за прошлый период"),
+  manual: text("Started by hand", "Запущен вручную"),
+};
+
+function eventOfRun({ language }: Context, run: Run): EventView | null {
+  const [first] = attemptsOf(run);
+  const common = { due_at: iso(run.due_at), last_due_at: null, count: null, run_id: run.id };
+  if (run.status === "skipped") {
+    const message = explainRun(run)?.[language] ?? "";
+    return {
+      type: "skipped",
+      at: iso(run.ended_at ?? run.due_at),
+      reason: run.detail.reason ?? null,
+      message,
+      ...common,
+    };
+  }
+  if (!first) return null;
+  const how = STARTED[run.trigger] ?? text("Started", "Запущен");
+  const message = text(`${how.en} on ${first.instance}.`, `${how.ru} на ${first.instance}.`)[language];
+  return { type: "started", at: iso(first.started_at), reason: run.trigger, message, ...common };
+}

@@ -1,0 +1,64 @@
+import type { z } from "zod";
+import { queryRows } from "../../engine/schedules/timing-upkeep.ts";
+import { text } from "../../language/text.ts";
+import { need } from "../../model/access/access.ts";
+import { readPlacement } from "../../model/cluster/instance.ts";
+import { invalidField } from "../../model/errors.ts";
+import { type previewRequest, type Reference, scheduleQuery } from "../../model/requests.ts";
+import { previewOf, readPreviewRequest } from "../../model/ticks/preview.ts";
+import { validate } from "../../model/validate.ts";
+import type { PreviewView, ScheduleList, ScheduleSnapshot } from "../../model/views/schedules.ts";
+import * as lists from "../../store/schedules/list.ts";
+import { scheduleValues } from "../../store/schedules/schedules.ts";
+import type { Context } from "../context.ts";
+import { scheduleAt } from "../find.ts";
+import { cursorOf, pageRequest } from "../paging.ts";
+import { isUnknownPlacement, snapshot, viewSchedules } from "./view.ts";
+
+export async function getSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
+  need(context.actor, "view");
+  await context.engine.catalog.refresh();
+  return snapshot(context, await scheduleAt(context.engine.store, reference));
+}
+
+/** The scripts and placements in use that nothing can serve. */
+async function breakage({ engine: { store, catalog } }: Context): Promise<lists.Breakage> {
+  const [scripts, placements] = await Promise.all([scheduleValues(store, "script_id"), lists.placementsInUse(store)]);
+  return {
+    scripts: scripts.filter((id) => catalog.missingEverywhere(id)),
+    placements: placements.filter((placement) => isUnknownPlacement(catalog, readPlacement(placement))),
+  };
+}
+
+export async function listSchedules(
+  context: Context,
+  query: z.input<typeof scheduleQuery> = {},
+): Promise<ScheduleList> {
+  const { store, catalog } = context.engine;
+  need(context.actor, "view");
+  const filter = validate(scheduleQuery, query);
+  const page = pageRequest(filter, (filter.sort ?? "name").endsWith("name") ? "string" : "number");
+  await catalog.refresh();
+  const broken = filter.state === "broken" ? await breakage(context) : { scripts: [], placements: [] };
+  const [{ items, next }, total] = await Promise.all([
+    lists.listSchedules(store, filter, broken, page),
+    page.after ? null : lists.countSchedules(store, filter, broken),
+  ]);
+  return { items: await viewSchedules(context, items), next_cursor: cursorOf(next), total };
+}
+
+/** Computed by the very code that plans ticks, so it is a promise. */
+export async function previewSchedule(context: Context, input: z.input<typeof previewRequest>): Promise<PreviewView> {
+  const { engine, actor, language } = context;
+  need(actor, "view");
+  const request = readPreviewRequest(input, { now: engine.store.clock.now(), timezone: engine.settings.timezone });
+  const { timing } = request;
+  if (timing.kind === "query") need(actor, "scripts");
+  const rows =
+    timing.kind === "query"
+      ? await queryRows(engine.executors, timing.preset).catch((error) => {
+          throw invalidField("preset.sql", error.text ?? text(error.message, error.message));
+        })
+      : null;
+  return previewOf(request, rows, language);
+}

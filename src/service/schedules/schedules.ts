@@ -1,0 +1,187 @@
+import type { z } from "zod";
+import { type Revision, revise } from "../../engine/schedules/revise.ts";
+import { text } from "../../language/text.ts";
+import { need } from "../../model/access/access.ts";
+import { conflict, invalidField, readEach, staleVersion } from "../../model/errors.ts";
+import { pluck } from "../../model/lists.ts";
+import { pauseRequest, type Reference, schedulePatch } from "../../model/requests.ts";
+import { diff } from "../../model/schedules/change.ts";
+import { parseSchedule, type ScheduleInput } from "../../model/schedules/input.ts";
+import { COMMAND_FIELDS, type Schedule, type ScheduleDefinition } from "../../model/schedules/schedule.ts";
+import { stateFor } from "../../model/ticks/cursor.ts";
+import { validate } from "../../model/validate.ts";
+import type { ScheduleSnapshot, ScheduleView } from "../../model/views/schedules.ts";
+import type { Tx } from "../../store/db.ts";
+import { lockRunsOfSchedules } from "../../store/runs/live.ts";
+import { guardDefinition, guardOwner, guardParams, guardScript } from "../access/guards.ts";
+import type { Context } from "../context.ts";
+import { lockAny, lockExisting } from "../find.ts";
+import { patched } from "../patch.ts";
+import { isBuiltIn, keyTaken, lockKeys, upsert } from "./upsert.ts";
+import { snapshot, viewSchedules } from "./view.ts";
+
+function parse({ engine }: Context, input: unknown, anchor?: number): ScheduleDefinition {
+  const { timezone, max_jitter_seconds } = engine.settings;
+  return parseSchedule(input, { now: engine.store.clock.now(), timezone, max_jitter_seconds, anchor });
+}
+
+function parseNew(context: Context, input: unknown): ScheduleDefinition {
+  const definition = parse(context, input);
+  guardDefinition(context, definition);
+  guardParams(context, definition.script_id, definition.params);
+  return definition;
+}
+
+/** A deleted schedule's key may be used again, and brings its history with it. */
+export async function createSchedule(context: Context, input: ScheduleInput): Promise<ScheduleSnapshot> {
+  const { engine, actor } = context;
+  need(actor, "create");
+  await engine.catalog.refresh();
+  const definition = parseNew(context, input);
+  const [created] = await engine.store.transaction(async (tx) => {
+    const holders = await lockKeys(tx, [definition.key]);
+    const holder = holders.get(definition.key);
+    const yields = holder && isBuiltIn(holder) && holder.definition.script_id !== definition.script_id;
+    if (holder?.deleted_at === null && !yields) throw keyTaken(holder);
+    if (holder && !yields) {
+      need(actor, "restore");
+      guardScript(context, holder.definition.script_id);
+    }
+    return upsert(engine, tx, actor.name, [{ definition }], null, holders);
+  });
+  return snapshot(context, created?.schedule as Schedule);
+}
+
+/** All or none. Safe to repeat at every start, on any number of instances at once. */
+export async function upsertSchedules(context: Context, inputs: ScheduleInput[]): Promise<ScheduleView[]> {
+  const { engine, actor } = context;
+  need(actor, "create", "edit", "toggle", "restore");
+  await engine.catalog.refresh();
+  const keys = new Set<string | null>([null]);
+  const parseKeyed = (input: ScheduleInput): ScheduleDefinition => {
+    const definition = parseNew(context, input);
+    if (keys.has(definition.key))
+      throw invalidField(
+        "key",
+        text("Each schedule needs a key of its own.", "У каждого расписания должен быть свой ключ."),
+      );
+    keys.add(definition.key);
+    return definition;
+  };
+  const entries = readEach(inputs, (input) => ({ definition: parseKeyed(input) }));
+  const results = await engine.store.transaction(async (tx) =>
+    upsert(engine, tx, actor.name, entries, null, await lockKeys(tx, [...keys])),
+  );
+  return viewSchedules(context, pluck(results, "schedule"));
+}
+
+/** Stores one revision. A null action means that there is nothing to change. */
+async function change(context: Context, decide: (tx: Tx) => Promise<Revision>): Promise<ScheduleSnapshot> {
+  const { engine, actor } = context;
+  await engine.catalog.refresh();
+  const [schedule] = await engine.store.transaction(async (tx) => {
+    const revision = await decide(tx);
+    guardScript(context, revision.after.definition.script_id);
+    return revision.action ? revise(engine, tx, actor.name, [revision]) : [revision.after];
+  });
+  return snapshot(context, schedule as Schedule);
+}
+
+export async function updateSchedule(
+  context: Context,
+  reference: Reference,
+  input: z.input<typeof schedulePatch>,
+): Promise<ScheduleSnapshot> {
+  const toggling =
+    Object.keys(input ?? {})
+      .filter((field) => field !== "version")
+      .join() === "is_active";
+  need(context.actor, toggling ? "toggle" : "edit");
+  const { version, ...patch } = validate(schedulePatch, input);
+  // Even unchanged: or the answer would tell whether a guess at the command was right.
+  if ([...COMMAND_FIELDS.map((field) => patch[field]), patch.preset?.sql].some((value) => value != null))
+    need(context.actor, "scripts");
+  return change(context, async (tx) => {
+    const holder = patch.key ? (await lockKeys(tx, [patch.key])).get(patch.key) : undefined;
+    const before = await lockExisting(tx, reference);
+    const was = before.schedule;
+    guardOwner(was);
+    if (version !== undefined && version !== was.version) throw staleVersion(version, was.version);
+    if (holder && holder.id !== was.id) throw keyTaken(holder);
+
+    const retimed = [patch.preset, patch.cron, patch.every].some((value) => value !== undefined);
+    const definition = parse(context, patched(was.definition, patch), retimed ? undefined : was.state.anchor);
+    const fields = diff(was.definition, definition).map(({ field }) => field);
+    if (fields.includes("is_active")) need(context.actor, "toggle");
+    if (fields.includes("params")) guardParams(context, definition.script_id, definition.params);
+    guardDefinition(context, definition, was.definition);
+
+    const after = { ...was, definition, state: stateFor(definition, was, tx.now) };
+    if (fields.join() === "is_active") return { before, after, action: definition.is_active ? "enable" : "disable" };
+    return { before, after, action: fields.length > 0 ? "edit" : null };
+  });
+}
+
+export async function pauseSchedule(
+  context: Context,
+  reference: Reference,
+  input: z.input<typeof pauseRequest> = {},
+): Promise<ScheduleSnapshot> {
+  need(context.actor, "toggle");
+  const { note = null, until = null } = validate(pauseRequest, input);
+  return change(context, async (tx) => {
+    if (until !== null && until <= tx.now)
+      throw invalidField("until", text("Must be in the future.", "Должно быть в будущем."));
+    const before = await lockExisting(tx, reference);
+    const { schedule } = before;
+    if (schedule.state.pause?.note === note && schedule.state.pause.until === until)
+      return { before, after: schedule, action: null };
+    const pause = { by: context.actor.name, at: tx.now, until, note };
+    return { before, after: { ...schedule, state: { ...schedule.state, pause } }, action: "pause" };
+  });
+}
+
+export async function resumeSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
+  need(context.actor, "toggle");
+  return change(context, async (tx) => {
+    const before = await lockExisting(tx, reference);
+    const { pause, ...state } = before.schedule.state;
+    return { before, after: { ...before.schedule, state }, action: pause ? "resume" : null };
+  });
+}
+
+/** Soft: its history stays, and it can be restored. */
+export async function deleteSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
+  need(context.actor, "delete");
+  await context.engine.recorder.flush();
+  return change(context, async (tx) => {
+    const before = await lockAny(tx, reference);
+    const { schedule } = before;
+    if (schedule.deleted_at !== null) return { before, after: schedule, action: null };
+    guardOwner(schedule);
+    const running = (await lockRunsOfSchedules(tx, [schedule.id])).find((run) => run.status === "running");
+    if (running)
+      throw conflict(
+        "running",
+        text(
+          `Run #${running.id} is still running. Cancel it or let it finish first.`,
+          `Запуск #${running.id} ещё выполняется. Отмените его или дождитесь завершения.`,
+        ),
+      );
+    return { before, after: { ...schedule, deleted_at: tx.now }, action: "delete" };
+  });
+}
+
+/** It comes back switched off. One that had left its file comes back adopted. */
+export async function restoreSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
+  need(context.actor, "restore");
+  return change(context, async (tx) => {
+    const before = await lockAny(tx, reference);
+    const { schedule } = before;
+    if (schedule.deleted_at === null) return { before, after: schedule, action: null };
+    if (schedule.owner !== null) need(context.actor, "scripts");
+    const definition = { ...schedule.definition, is_active: false };
+    const state = { ...schedule.state, source: undefined, adopted_from: schedule.owner ?? schedule.state.adopted_from };
+    return { before, after: { ...schedule, definition, state, owner: null, deleted_at: null }, action: "restore" };
+  });
+}

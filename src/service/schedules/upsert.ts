@@ -1,0 +1,123 @@
+import { randomUUID } from "node:crypto";
+import type { Core } from "../../engine/cluster/cluster.ts";
+import { lockSchedules, type Revision, revise } from "../../engine/schedules/revise.ts";
+import { text } from "../../language/text.ts";
+import { SCHEDULER } from "../../model/access/access.ts";
+import { conflict, type TickwellError } from "../../model/errors.ts";
+import { indexBy } from "../../model/lists.ts";
+import { same } from "../../model/schedules/change.ts";
+import type { Schedule, ScheduleDefinition } from "../../model/schedules/schedule.ts";
+import { CLEANUP } from "../../model/scripts/script.ts";
+import { stateFor } from "../../model/ticks/cursor.ts";
+import type { Tx } from "../../store/db.ts";
+import { getSchedules, scheduleIdsByKey } from "../../store/schedules/schedules.ts";
+import { lockDefinitions } from "../find.ts";
+
+// How definitions become schedules, for the API, the library, imports and files alike.
+
+export interface Entry {
+  definition: ScheduleDefinition;
+  /** The file that it comes from, if it is served. */
+  source?: string;
+}
+
+export interface Upserted {
+  schedule: Schedule;
+  action: "create" | "update" | "unchanged";
+}
+
+/** Whoever gives out keys takes this first. Gives the schedules, deleted ones too, that hold these keys now. */
+export async function lockKeys(tx: Tx, keys: (string | null)[]): Promise<Map<string | null, Schedule>> {
+  await lockDefinitions(tx);
+  const named = keys.filter((key) => key !== null);
+  const holders = await getSchedules(tx, await scheduleIdsByKey(tx, named));
+  return indexBy([...holders.values()], (schedule) => schedule.definition.key);
+}
+
+export function keyTaken({ definition: { key, name }, owner, state, deleted_at }: Schedule): TickwellError {
+  const file = state.source ?? owner;
+  const holder = file ? text(`from ${file}`, `из файла ${file}`) : text(`"${name}"`, `«${name}»`);
+  const gone = deleted_at === null ? text("", "") : text("deleted ", "удалённым ");
+  return conflict(
+    "key_taken",
+    text(
+      `The key "${key}" belongs to the ${gone.en}schedule ${holder.en}.`,
+      `Ключ «${key}» занят ${gone.ru}расписанием ${holder.ru}.`,
+    ),
+  );
+}
+
+/** The built-in cleanup has a key that users want for jobs of their own. */
+export const isBuiltIn = (schedule: Schedule): boolean =>
+  schedule.owner === null && schedule.definition.key === "cleanup" && schedule.definition.script_id === CLEANUP;
+
+/**
+ * Creates or updates by key, for one owner (null: the API and the library). A pause is kept, a deleted key gets its
+ * history back, and an unchanged definition is not even locked. `holders` comes from `lockKeys`.
+ */
+export async function upsert(
+  core: Core,
+  tx: Tx,
+  actor: string,
+  entries: Entry[],
+  owner: string | null,
+  holders: Map<string | null, Schedule>,
+): Promise<Upserted[]> {
+  const builtIn = holders.get("cleanup");
+  const rival = entries.find(({ definition }) => definition.key === "cleanup" && definition.script_id !== CLEANUP);
+  if (rival && builtIn && isBuiltIn(builtIn)) {
+    await stepAside(core, tx, builtIn);
+    holders.delete("cleanup");
+  }
+
+  const results = entries.map(({ definition, source }): Upserted | null => {
+    const schedule = holders.get(definition.key);
+    if (!schedule || schedule.deleted_at !== null) return null;
+    if (schedule.owner !== owner && !isBuiltIn(schedule)) throw keyTaken(schedule);
+    const unchanged =
+      schedule.owner === owner && schedule.state.source === source && same(schedule.definition, definition);
+    return unchanged ? { schedule, action: "unchanged" } : null;
+  });
+
+  const changing = entries.filter((_, index) => !results[index]);
+  const held = changing.flatMap(({ definition }) => holders.get(definition.key)?.id ?? []);
+  const locked = indexBy(await lockSchedules(tx, held), (each) => each.schedule.definition.key);
+  const ids = await tx.dialect.nextIds(tx, "schedule", changing.length - held.length);
+  ids.reverse();
+
+  const revisions = changing.map(({ definition, source }): Revision => {
+    const before = locked.get(definition.key) ?? null;
+    const was = before?.schedule;
+    const returning = was !== undefined && was.deleted_at !== null;
+    const { adopted_from, ...state } = stateFor(definition, was ?? null, tx.now);
+    const identity = was ?? {
+      id: Number(ids.pop()),
+      uuid: randomUUID(),
+      version: 0,
+      created_at: tx.now,
+      updated_at: tx.now,
+    };
+    const kept = { ...state, source, adopted_from: owner === null ? adopted_from : undefined };
+    const after = { ...identity, definition, state: kept, owner, deleted_at: null };
+    return { before, after, action: !was ? "create" : returning ? "restore" : "edit" };
+  });
+  const stored = await revise(core, tx, actor, revisions);
+
+  let next = 0;
+  return results.map(
+    (result) =>
+      result ?? {
+        action: revisions[next]?.action === "edit" ? "update" : "create",
+        schedule: stored[next++] as Schedule,
+      },
+  );
+}
+
+async function stepAside(core: Core, tx: Tx, builtIn: Schedule): Promise<void> {
+  const taken = (await scheduleIdsByKey(tx, ["tickwell-cleanup"])).length > 0;
+  const revisions = (await lockSchedules(tx, [builtIn.id])).map((before): Revision => {
+    const definition = { ...before.schedule.definition, key: taken ? null : "tickwell-cleanup" };
+    return { before, after: { ...before.schedule, definition }, action: "edit" };
+  });
+  await revise(core, tx, SCHEDULER, revisions);
+}

@@ -1,0 +1,121 @@
+import type { Catalog } from "../../engine/cluster/catalog.ts";
+import { text } from "../../language/text.ts";
+import { can } from "../../model/access/access.ts";
+import { fits, type Placement, placementOf } from "../../model/cluster/instance.ts";
+import { iso, isoOrNull } from "../../model/fields.ts";
+import { groupBy } from "../../model/lists.ts";
+import { isExecuting } from "../../model/runs/run.ts";
+import { COMMAND_FIELDS, modeOf, type Schedule, type ScheduleDefinition } from "../../model/schedules/schedule.ts";
+import { usableTiming } from "../../model/ticks/plan.ts";
+import type { RunSummary } from "../../model/views/runs.ts";
+import type { ScheduleSnapshot, ScheduleView } from "../../model/views/schedules.ts";
+import { getRuns, lastRunIds, recentRuns } from "../../store/runs/history.ts";
+import { siblingsOf } from "../../store/runs/live.ts";
+import { getCursors } from "../../store/ticks/cursors.ts";
+import { describeTiming, timingWarnings } from "../../timing/index.ts";
+import type { Context } from "../context.ts";
+import { summarizeRun } from "../runs/view.ts";
+import { missingScriptWarning } from "../scripts/missing.ts";
+
+const RECENT = 5;
+const PREVIEW = 5;
+
+/** Without `scripts`, what executes is left out. */
+export function readable<T extends Partial<ScheduleDefinition>>({ actor }: Context, definition: T): T {
+  if (can(actor, "scripts")) return definition;
+  const { sql, ...preset } = definition.preset ?? {};
+  const shown = { ...definition, preset };
+  for (const field of COMMAND_FIELDS) delete shown[field];
+  return shown;
+}
+
+const HIDDEN_ERROR = text(
+  'Reading the error needs the permission "scripts".',
+  "Чтобы прочитать ошибку, нужно право «scripts».",
+);
+
+/** A database's error can quote the query. */
+export const readableTimingError = ({ actor, language }: Context, error: string): string =>
+  can(actor, "scripts") ? error : HIDDEN_ERROR[language];
+
+export const isUnknownPlacement = (catalog: Catalog, placement: Placement): boolean =>
+  placementOf(placement) !== null && !catalog.leases.some((lease) => fits(placement, lease));
+
+export async function viewSchedules(context: Context, schedules: Schedule[]): Promise<ScheduleView[]> {
+  const { store, catalog } = context.engine;
+  const ids = schedules.map((schedule) => schedule.id);
+  // Unfinished runs are read before history, so that one which ends meanwhile is not missed in both.
+  const [siblings, cursors] = await Promise.all([siblingsOf(store, ids), getCursors(store, ids)]);
+  const [last, ended] = await Promise.all([lastRunIds(store, ids), recentRuns(store, ids, RECENT)]);
+  const active = new Map(
+    [...siblings].map(([id, runs]) => [
+      id,
+      (runs.find(isExecuting) ?? runs.find((run) => run.status !== "retrying") ?? runs[0])?.id,
+    ]),
+  );
+  const runs = new Map(ended.map((run) => [run.id, run]));
+  const others = [...last.values(), ...active.values()].flatMap((id) => (id === undefined || runs.has(id) ? [] : id));
+  for (const [id, run] of await getRuns(store, others)) runs.set(id, run);
+  const recent = groupBy(ended, (run) => run.schedule_id);
+
+  const now = store.clock.now();
+  const summary = (id = 0): RunSummary | null => {
+    const run = runs.get(id);
+    return run ? summarizeRun(run, now) : null;
+  };
+  return schedules.map((schedule) => {
+    const { id, definition, state } = schedule;
+    const active_run = summary(active.get(id));
+    return {
+      id,
+      uuid: schedule.uuid,
+      version: schedule.version,
+      ...readable(context, definition),
+      state: modeOf(schedule),
+      pause: state.pause ? { ...state.pause, at: iso(state.pause.at), until: isoOrNull(state.pause.until) } : null,
+      owner: schedule.owner,
+      source: state.source ?? null,
+      anchor: isoOrNull(state.anchor),
+      script_missing: catalog.missingEverywhere(definition.script_id) !== null,
+      pin_unknown: isUnknownPlacement(catalog, definition),
+      timing_error: state.timing_error ? readableTimingError(context, state.timing_error) : null,
+      description: describeTiming(definition)[context.language],
+      next_at: isoOrNull(cursors.get(id)?.next_at),
+      last_run: summary(last.get(id)),
+      active_run: active_run?.ended_at === null ? active_run : null,
+      recent_runs: (recent.get(id) ?? []).slice(0, RECENT).map((run) => summarizeRun(run, now)),
+      created_at: iso(schedule.created_at),
+      updated_at: iso(schedule.updated_at),
+      deleted_at: isoOrNull(schedule.deleted_at),
+    };
+  });
+}
+
+export function upcomingTicks(
+  schedule: Pick<Schedule, "definition" | "state">,
+  after: number,
+  count = PREVIEW,
+): string[] {
+  const timing = usableTiming(schedule);
+  if (!timing) return [];
+  const ticks: string[] = [];
+  for (let tick = timing.next(after); tick !== null && ticks.length < count; tick = timing.next(tick))
+    ticks.push(iso(tick));
+  return ticks;
+}
+
+export async function snapshot(context: Context, schedule: Schedule): Promise<ScheduleSnapshot> {
+  const { catalog, store } = context.engine;
+  const [view] = await viewSchedules(context, [schedule]);
+  const now = store.clock.now();
+  const warnings = [
+    missingScriptWarning(catalog, schedule.definition.script_id) ?? [],
+    usableTiming(schedule) ? timingWarnings(schedule.definition, now) : [],
+  ];
+  return {
+    ...(view as ScheduleView),
+    preview: upcomingTicks(schedule, now),
+    warnings: warnings.flat().map((warning) => warning[context.language]),
+    server_time: iso(now),
+  };
+}

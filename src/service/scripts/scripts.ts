@@ -1,0 +1,134 @@
+import { z } from "zod";
+import { text } from "../../language/text.ts";
+import { can, need } from "../../model/access/access.ts";
+import { conflict, invalidField, notFound, staleVersion } from "../../model/errors.ts";
+import { shortText } from "../../model/fields.ts";
+import { pageQuery } from "../../model/requests.ts";
+import { parseScript } from "../../model/scripts/check.ts";
+import { type ScriptDefinition, type scriptDefinition, scriptsUsedBy } from "../../model/scripts/script.ts";
+import { validate } from "../../model/validate.ts";
+import type { List } from "../../model/views/common.ts";
+import type { ScriptView } from "../../model/views/scripts.ts";
+import type { Tx } from "../../store/db.ts";
+import type { StoredScript } from "../../store/scripts/scripts.ts";
+import { guardScript } from "../access/guards.ts";
+import type { Context } from "../context.ts";
+import { slicePage } from "../paging.ts";
+import { noSuchScript } from "./missing.ts";
+import { changeScripts, definedTwice, lockScripts } from "./storing.ts";
+
+export type ScriptInput = z.input<typeof scriptDefinition>;
+
+const named = z.looseObject({ id: shortText });
+const versioned = z.looseObject({ id: shortText.optional(), version: z.int().min(1).optional() });
+
+function view(context: Context, id: string): ScriptView {
+  const { catalog } = context.engine;
+  const script = catalog.summary(id);
+  if (!script) throw notFound(noSuchScript(catalog, id));
+  const stored = catalog.local.has(id) ? undefined : catalog.stored.get(id);
+  const trusted = can(context.actor, "scripts");
+  return {
+    id,
+    type: script.type,
+    title: script.title ?? null,
+    description: script.description ?? null,
+    params: script.params ?? null,
+    origin: stored ? stored.source : (catalog.source(id) ?? null),
+    editable: stored?.owner === null,
+    version: stored?.version ?? null,
+    definition: stored && trusted ? stored.definition : null,
+  };
+}
+
+export async function listScripts(context: Context, query: z.input<typeof pageQuery> = {}): Promise<List<ScriptView>> {
+  const { catalog } = context.engine;
+  need(context.actor, "view");
+  await catalog.refresh();
+  const { items, next_cursor } = slicePage(catalog.ids().sort(), validate(pageQuery, query));
+  return { items: items.map((id) => view(context, id)), next_cursor };
+}
+
+export async function getScript(context: Context, id: string): Promise<ScriptView> {
+  need(context.actor, "view");
+  await context.engine.catalog.refresh();
+  return view(context, validate(named, { id }).id);
+}
+
+/** Stores what `define` makes of the script as it is, or deletes it on null. */
+async function change(
+  context: Context,
+  id: string,
+  define: (was: StoredScript | undefined) => ScriptDefinition | null,
+): Promise<void> {
+  const { engine, actor } = context;
+  await engine.catalog.refresh();
+  await engine.store.transaction(async (tx: Tx) => {
+    const stored = await lockScripts(tx);
+    const definition = define(stored.get(id));
+    for (const each of [id, ...(definition ? scriptsUsedBy(definition) : [])]) guardScript(context, each);
+    await changeScripts(
+      engine,
+      tx,
+      actor.name,
+      stored,
+      definition ? { put: [{ id, definition, owner: null, source: null }] } : { remove: [id] },
+    );
+  });
+  await engine.catalog.refresh();
+}
+
+function editable(context: Context, id: string, was: StoredScript | undefined): StoredScript {
+  const origin = was ? was.owner && (was.source ?? was.owner) : context.engine.catalog.source(id);
+  if (origin)
+    throw conflict(
+      "owned_by_file",
+      text(
+        `"${id}" comes from ${origin}. Change it there.`,
+        `Скрипт «${id}» задан здесь: ${origin}. Измените его там.`,
+      ),
+    );
+  if (!was) throw notFound(noSuchScript(context.engine.catalog, id));
+  return was;
+}
+
+export async function createScript(context: Context, input: ScriptInput & { id: string }): Promise<ScriptView> {
+  need(context.actor, "scripts");
+  const { id, ...fields } = validate(named, input);
+  const definition = parseScript(fields);
+  await change(context, id, (was) => {
+    const elsewhere = was ? was.source : context.engine.catalog.source(id);
+    if (elsewhere !== undefined) throw definedTwice(id, elsewhere);
+    return definition;
+  });
+  return view(context, id);
+}
+
+/** Changes the given fields; null unsets one. With `replace`, the fields that are not given are unset too. */
+export async function updateScript(
+  context: Context,
+  id: string,
+  input: Record<string, unknown> & { version?: number },
+  { replace = false } = {},
+): Promise<ScriptView> {
+  need(context.actor, "scripts");
+  const { id: repeated = id, version, ...fields } = validate(versioned, input);
+  if (repeated !== id)
+    throw invalidField(
+      "id",
+      text("An edit can't change the id. Create a new script.", "Id нельзя сменить. Создайте новый скрипт."),
+    );
+  await change(context, validate(named, { id }).id, (found) => {
+    const was = editable(context, id, found);
+    if (version !== undefined && version !== was.version) throw staleVersion(version, was.version);
+    const merged = Object.entries({ ...(replace ? {} : was.definition), ...fields });
+    return parseScript(Object.fromEntries(merged.filter(([, value]) => value !== null)));
+  });
+  return view(context, id);
+}
+
+/** Schedules that use it stay, marked `script_missing`. */
+export async function deleteScript(context: Context, id: string): Promise<void> {
+  need(context.actor, "scripts");
+  await change(context, validate(named, { id }).id, (was) => editable(context, id, was) && null);
+}

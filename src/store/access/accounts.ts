@@ -1,0 +1,89 @@
+import type { Insertable, Selectable } from "kysely";
+import type { Permission } from "../../model/access/access.ts";
+import type { Db, Tx } from "../db.ts";
+import { fold } from "../schedules/schedules.ts";
+import type { Tables } from "../tables.ts";
+
+// Users, roles, tokens and sessions. Nothing here is cached, so a change counts at once on every instance.
+
+export type User = Selectable<Tables["users"]>;
+export type Token = Omit<Selectable<Tables["tokens"]>, "permissions"> & { permissions: Permission[] };
+export type Session = Tables["sessions"];
+
+const users = (db: Db) => db.q.selectFrom("users").selectAll();
+
+export const listUsers = (db: Db): Promise<User[]> => db.all(users(db).orderBy("name_key"));
+export const getUser = (db: Db, id: number): Promise<User | undefined> => db.one(users(db).where("id", "=", id));
+export const hasUsers = async (db: Db): Promise<boolean> => (await db.one(users(db).limit(1))) !== undefined;
+
+/** In any case. */
+export const userNamed = (db: Db, name: string): Promise<User | undefined> =>
+  db.one(users(db).where("name_key", "=", fold(name)));
+
+export async function insertUser(tx: Tx, user: Pick<User, "name" | "role" | "password_hash">): Promise<User> {
+  const row = { ...user, name_key: fold(user.name), created_at: tx.now };
+  return (await tx.one(tx.q.insertInto("users").values(row).returningAll())) as User;
+}
+
+export const updateUser = (tx: Tx, { id, name, role, password_hash }: User): Promise<void> =>
+  tx.updateMany("users", "id", [{ id, name, name_key: fold(name), role, password_hash }]);
+
+export async function deleteUser(tx: Tx, id: number): Promise<void> {
+  await deleteSessions(tx, "user_id", id);
+  await tx.run(tx.q.deleteFrom("users").where("id", "=", id));
+}
+
+export async function listCustomRoles(db: Db): Promise<Map<string, Permission[]>> {
+  const rows = await db.all(db.q.selectFrom("roles").selectAll().orderBy("name"));
+  return new Map(rows.map((row) => [row.name, JSON.parse(row.permissions)]));
+}
+
+export const putRole = (tx: Tx, name: string, permissions: Permission[]): Promise<void> =>
+  tx.insertMany(
+    "roles",
+    [{ name, permissions: JSON.stringify(permissions) }],
+    "on conflict (name) do update set permissions = excluded.permissions",
+  );
+
+export const deleteRole = (tx: Tx, name: string): Promise<number> =>
+  tx.run(tx.q.deleteFrom("roles").where("name", "=", name));
+
+const readToken = (row: Selectable<Tables["tokens"]>): Token => ({ ...row, permissions: JSON.parse(row.permissions) });
+
+export const listTokens = async (db: Db): Promise<Token[]> =>
+  (await db.all(db.q.selectFrom("tokens").selectAll().orderBy("id"))).map(readToken);
+
+export async function findToken(db: Db, column: "id" | "hash", value: number | string): Promise<Token | undefined> {
+  const row = await db.one(db.q.selectFrom("tokens").selectAll().where(column, "=", value));
+  return row && readToken(row);
+}
+
+export async function insertToken(tx: Tx, token: Omit<Token, "id">): Promise<Token> {
+  const row: Insertable<Tables["tokens"]> = { ...token, permissions: JSON.stringify(token.permissions) };
+  const inserted = await tx.one(tx.q.insertInto("tokens").values(row).returning("id"));
+  return { ...token, id: Number(inserted?.id) };
+}
+
+export async function deleteToken(tx: Tx, id: number): Promise<void> {
+  await deleteSessions(tx, "token_id", id);
+  await tx.run(tx.q.deleteFrom("tokens").where("id", "=", id));
+}
+
+export const getSession = (db: Db, hash: string): Promise<Session | undefined> =>
+  db.one(db.q.selectFrom("sessions").selectAll().where("hash", "=", hash).where("is_link", "=", 0));
+
+/** Expired sessions are swept out here, since only this makes the table grow. */
+export async function insertSession(tx: Tx, session: Session): Promise<void> {
+  await tx.run(tx.q.deleteFrom("sessions").where("expires_at", "<=", tx.now));
+  await tx.insertMany("sessions", [session]);
+}
+
+/** Only one caller gets it. */
+export const takeLink = (tx: Tx, hash: string): Promise<Session | undefined> =>
+  tx.one(tx.q.deleteFrom("sessions").where("hash", "=", hash).where("is_link", "=", 1).returningAll());
+
+export const deleteSessions = (
+  db: Db,
+  column: "hash" | "user_id" | "token_id",
+  value: number | string,
+): Promise<number> => db.run(db.q.deleteFrom("sessions").where(column, "=", value));

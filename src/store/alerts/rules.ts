@@ -1,0 +1,27 @@
+import type { AlertRule } from "../../model/alerts/rule.ts";
+import type { Db, Tx } from "../db.ts";
+
+export interface StoredAlertRule {
+  id: number;
+  rule: AlertRule;
+  owner: string | null;
+  source: string | null;
+}
+
+export async function listAlertRules(db: Db): Promise<StoredAlertRule[]> {
+  const rows = await db.all(db.q.selectFrom("alert_rules").selectAll().orderBy("id"));
+  return rows.map((row) => ({ ...row, rule: JSON.parse(row.rule) }));
+}
+
+export async function insertAlertRule(tx: Tx, stored: Omit<StoredAlertRule, "id">): Promise<number> {
+  const values = { ...stored, rule: JSON.stringify(stored.rule) };
+  return Number((await tx.one(tx.q.insertInto("alert_rules").values(values).returning("id")))?.id);
+}
+
+export async function updateAlertRule(tx: Tx, id: number, rule: AlertRule): Promise<void> {
+  await tx.updateMany("alert_rules", "id", [{ id, rule: JSON.stringify(rule) }]);
+}
+
+export async function deleteAlertRules(tx: Tx, ids: number[]): Promise<void> {
+  await tx.run(tx.q.deleteFrom("alert_rules").where(tx.among("id", ids)));
+}

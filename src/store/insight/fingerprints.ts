@@ -1,0 +1,41 @@
+import { sql } from "kysely";
+import type { Db } from "../db.ts";
+
+// Sums that change whenever something does. Each reads a bounded number of rows, whatever the size of its table.
+
+const NEWEST = 200;
+const OLDEST_LIVE = 2000;
+
+/** Not the highest id alone: PostgreSQL may commit a lower one later. */
+const newest = (db: Db, table: "changes" | "events" | "runs" | "live_runs"): Promise<unknown> =>
+  db.one(
+    db.q
+      .selectFrom(db.q.selectFrom(table).select("id").orderBy("id", "desc").limit(NEWEST).as("newest"))
+      .select(sql`sum(id)`.as("ids")),
+  );
+
+export const editsFingerprint = (db: Db): Promise<unknown> =>
+  Promise.all([newest(db, "changes"), newest(db, "events")]);
+
+export function runsFingerprint(db: Db): Promise<unknown> {
+  const live = db.q.selectFrom("live_runs").select(["id", "attempt", "status", "hold", "detail"]);
+  const sums = (rows: typeof live): Promise<unknown> =>
+    db.one(
+      db.q
+        .selectFrom(rows.as("live"))
+        .select([
+          sql`sum(id)`.as("ids"),
+          sql`sum(attempt)`.as("attempts"),
+          sql`sum(length(status) + coalesce(length(detail), 0))`.as("progress"),
+          sql`count(hold)`.as("held"),
+        ]),
+    );
+  const ended = db.q.selectFrom("run_stats").select(["bucket", "runs"]).orderBy("bucket", "desc").limit(NEWEST);
+  return Promise.all([
+    sums(live.where(sql<boolean>`status in ('running', 'awaiting')`)),
+    sums(live.orderBy("id").limit(OLDEST_LIVE)),
+    newest(db, "live_runs"),
+    newest(db, "runs"),
+    db.one(db.q.selectFrom(ended.as("ended")).select(sql`sum(runs)`.as("runs"))),
+  ]);
+}

@@ -1,0 +1,137 @@
+import { type Expression, type SqlBool, sql } from "kysely";
+import type { Run, Status } from "../../model/runs/run.ts";
+import type { Db } from "../db.ts";
+import { readRun } from "../runs/rows.ts";
+import { BUCKET_MS } from "../runs/stats.ts";
+import type { ScheduleRow } from "../tables.ts";
+
+// The overview's figures. They come from totals and narrow tables, so they cost the same however long the history is.
+
+const count = sql<number>`count(*)`.as("count");
+
+export interface Census {
+  script_id: string;
+  mode: ScheduleRow["mode"];
+  count: number;
+}
+
+/** Read from one index alone. */
+export const scheduleCensus = (db: Db): Promise<Census[]> =>
+  db.all(db.q.selectFrom("schedules").select(["script_id", "mode", count]).groupBy(["script_id", "mode"]));
+
+export const liveRunCounts = (db: Db): Promise<{ status: Status; count: number }[]> =>
+  db.all(db.q.selectFrom("live_runs").select(["status", count]).groupBy("status"));
+
+export interface Totals {
+  status: Status;
+  runs: number;
+  started: number;
+  lateness_sum: number;
+  lateness_max: number;
+}
+
+const totals = (db: Db, from: number, to: number) =>
+  db.q
+    .selectFrom("run_stats")
+    .select(({ fn }) => [
+      "status",
+      fn.sum<number>("runs").as("runs"),
+      fn.sum<number>("started").as("started"),
+      fn.sum<number>("lateness_sum").as("lateness_sum"),
+      fn.max("lateness_max").as("lateness_max"),
+    ])
+    .where("bucket", ">=", from)
+    .where("bucket", "<", to);
+
+/** Of the runs that ended in [from, to). */
+export const totalsBetween = (db: Db, from: number, to: number): Promise<Totals[]> =>
+  db.all(totals(db, from, to).groupBy("status"));
+
+export const totalsByBucket = (db: Db, from: number, to: number): Promise<(Totals & { bucket: number })[]> =>
+  db.all(totals(db, from, to).select("bucket").groupBy(["bucket", "status"]));
+
+/** The first few of many. */
+export interface Some<T> {
+  items: T[];
+  total: number;
+}
+
+const counted = sql<number>`count(*) over ()`.as("total");
+
+/** The last runs of active schedules, where they failed and nobody is trying them again. Newest first. */
+export async function failedLastRuns(db: Db, limit: number): Promise<Some<number>> {
+  const failed = db.q
+    .selectFrom("last_runs")
+    .innerJoin("schedules", "schedules.id", "last_runs.schedule_id")
+    // Word for word as in the index.
+    .where(sql<SqlBool>`status in ('error', 'timeout')`)
+    .where("mode", "=", "active")
+    .where(({ exists, not, selectFrom }) =>
+      not(exists(selectFrom("live_runs").select("live_runs.id").whereRef("live_runs.id", "=", "run_id"))),
+    );
+  const rows = await db.all(failed.select(["run_id", counted]).orderBy("run_id", "desc").limit(limit));
+  return { items: rows.map((row) => row.run_id), total: rows[0]?.total ?? 0 };
+}
+
+/** Those with the most attempts first. */
+export async function retryingRuns(db: Db, attempts: number, limit: number): Promise<Some<Run>> {
+  const query = db.q.selectFrom("live_runs").where("status", "=", "retrying").where("attempt", ">=", attempts);
+  const [rows, all] = await Promise.all([
+    db.all(query.selectAll().orderBy("attempt", "desc").orderBy("id").limit(limit)),
+    db.one(query.select(count)),
+  ]);
+  return { items: rows.map(readRun), total: all?.count ?? 0 };
+}
+
+const active = (db: Db, where: Expression<SqlBool>) =>
+  db.q.selectFrom("schedules").where(where).where("mode", "=", "active");
+
+export async function activeUsing(db: Db, script_id: string, limit: number): Promise<number[]> {
+  return (await db.all(active(db, sql`script_id = ${script_id}`).select("id").limit(limit))).map((row) => row.id);
+}
+
+export async function badTimings(db: Db, limit: number): Promise<Some<number>> {
+  // Word for word as in the index, or SQLite would not use it.
+  const rows = await db.all(active(db, sql`bad_timing = 1`).select(["id", counted]).orderBy("id").limit(limit));
+  return { items: rows.map((row) => row.id), total: rows[0]?.total ?? 0 };
+}
+
+const HASHES = 2 ** 20;
+/** Near `HASHES` over the golden ratio, which scatters any run or stride of ids evenly. */
+const SCATTER = 648_055;
+
+/** The schedules that may tick by `until`: all of them, or an even sample of about `size`. */
+export async function tickingSoon(db: Db, until: number, size: number): Promise<Some<number>> {
+  const query = db.q.selectFrom("cursors").where(sql<number>`coalesce(next_at, wake_at)`, "<=", until);
+  const total = (await db.one(query.select(count)))?.count ?? 0;
+  const share = Math.ceil(HASHES * Math.min(1, size / total));
+  const hash = sql<number>`schedule_id * ${sql.lit(SCATTER)} % ${sql.lit(HASHES)}`;
+  const rows = await db.all(query.select("schedule_id").where(hash, "<", share));
+  return { items: rows.map((row) => row.schedule_id), total };
+}
+
+export async function existingScheduleIds(db: Db): Promise<number[]> {
+  const query = db.q.selectFrom("schedules").select("id").where("mode", "<>", "deleted");
+  return (await db.all(query.orderBy("sort_name").orderBy("id"))).map((row) => row.id);
+}
+
+export interface Cell {
+  schedule_id: number | null;
+  bucket: number;
+  status: Status;
+  count: number;
+  run_id: number;
+}
+
+/** The runs due since an instant. This one does read history, so ask only when the totals show few. */
+export async function runsByBucket(db: Db, table: "runs" | "live_runs", ids: number[], since: number): Promise<Cell[]> {
+  const bucket = sql<number>`due_at - due_at % ${sql.lit(BUCKET_MS)}`;
+  return db.all(
+    db.q
+      .selectFrom(table)
+      .select(({ fn }) => ["schedule_id", bucket.as("bucket"), "status", count, fn.max("id").as("run_id")])
+      .where(db.among("schedule_id", ids))
+      .where("due_at", ">=", since)
+      .groupBy(["schedule_id", bucket, "status"]),
+  );
+}

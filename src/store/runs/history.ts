@@ -1,0 +1,93 @@
+import { sql } from "kysely";
+import type { Run } from "../../model/runs/run.ts";
+import type { Db, Tx } from "../db.ts";
+import type { Tables } from "../tables.ts";
+import { getLiveRuns, insertLiveRuns } from "./live.ts";
+import { historyRow, readRun } from "./rows.ts";
+import { countEnded } from "./stats.ts";
+
+// Ended runs.
+
+export async function insertEndedRuns(tx: Tx, runs: Run[]): Promise<void> {
+  if (runs.length > 0)
+    await Promise.all([tx.insertMany("runs", runs.map(historyRow)), noteLastRuns(tx, runs), countEnded(tx, runs, 1)]);
+}
+
+/** Lists filter on this instead of searching history. A run that never started is nobody's last result. */
+function noteLastRuns(tx: Tx, runs: Run[]): Promise<void> {
+  const latest = new Map<number, Tables["last_runs"]>();
+  for (const { id, schedule_id, status, attempt, started_at, ended_at } of runs) {
+    if (schedule_id === null || attempt === 0 || id < (latest.get(schedule_id)?.run_id ?? 0)) continue;
+    const duration_ms = started_at === null || ended_at === null ? 0 : ended_at - started_at;
+    latest.set(schedule_id, { schedule_id, run_id: id, status, duration_ms });
+  }
+  return tx.insertMany(
+    "last_runs",
+    [...latest.values()].sort((a, b) => a.schedule_id - b.schedule_id),
+    `on conflict (schedule_id) do update
+     set run_id = excluded.run_id, status = excluded.status, duration_ms = excluded.duration_ms
+     where excluded.run_id >= last_runs.run_id`,
+  );
+}
+
+/** Takes a run out of history, for a person's retry or a late report. Of two who try at once, one gets it. */
+export async function reviveRun(tx: Tx, id: number): Promise<Run | undefined> {
+  const row = await tx.one(tx.q.deleteFrom("runs").where("id", "=", id).returningAll());
+  if (!row) return undefined;
+  const run = readRun(row);
+  await Promise.all([insertLiveRuns(tx, [run]), countEnded(tx, [run], -1)]);
+  return run;
+}
+
+/** Unfinished or ended. The live table is read first, so a run that ends meanwhile is still found. */
+export async function getRuns(db: Db, ids: number[]): Promise<Map<number, Run>> {
+  if (ids.length === 0) return new Map();
+  const live = await getLiveRuns(db, ids);
+  const ended =
+    live.length === ids.length ? [] : await db.all(db.q.selectFrom("runs").selectAll().where(db.among("id", ids)));
+  return new Map([...live, ...ended.map(readRun)].map((run) => [run.id, run]));
+}
+
+export async function lastRunIds(db: Db, schedule_ids: number[]): Promise<Map<number, number>> {
+  const query = db.q
+    .selectFrom("last_runs")
+    .select(["schedule_id", "run_id"])
+    .where(db.among("schedule_id", schedule_ids));
+  return new Map((await db.all(query)).map((row) => [row.schedule_id, row.run_id]));
+}
+
+/** The due time of a schedule's n-th newest ended run, or 0 if it has fewer. */
+export const nthNewest = (db: Db, schedule_id: string, n: number) =>
+  db.q.fn.coalesce(
+    db.q
+      .selectFrom("runs as newer")
+      .select("newer.due_at")
+      .where("newer.schedule_id", "=", sql.ref<number>(schedule_id))
+      .orderBy("newer.due_at", "desc")
+      .limit(1)
+      .offset(n - 1),
+    sql.lit(0),
+  );
+
+/** At least the newest `count` ended runs of each schedule, newest first. */
+export async function recentRuns(db: Db, schedule_ids: number[], count: number): Promise<Run[]> {
+  const rows = await db.all(
+    db.q
+      .with(
+        (cte) => cte("wanted").materialized(),
+        (q) =>
+          q
+            .selectFrom("cursors")
+            .select(["schedule_id", nthNewest(db, "cursors.schedule_id", count).as("since")])
+            .where(db.among("schedule_id", schedule_ids)),
+      )
+      .selectFrom("wanted")
+      .innerJoin("runs", (join) =>
+        join.onRef("runs.schedule_id", "=", "wanted.schedule_id").onRef("runs.due_at", ">=", "wanted.since"),
+      )
+      .selectAll("runs"),
+  );
+  return rows.map(readRun).sort(newestFirst);
+}
+
+export const newestFirst = (a: Run, b: Run): number => b.due_at - a.due_at || b.id - a.id;

@@ -1,0 +1,114 @@
+import { type Expression, type SqlBool, sql } from "kysely";
+import { groupBy, indexBy, pluck } from "../../model/lists.ts";
+import type { Sibling } from "../../model/runs/overlap.ts";
+import type { Run } from "../../model/runs/run.ts";
+import type { Db, Tx } from "../db.ts";
+import { liveRow, readDetail, readRun } from "./rows.ts";
+
+// Unfinished runs. Change one only while its row is locked.
+
+/** Word for word as in the index, or SQLite would not use it. */
+export const EXECUTING = sql<SqlBool>`status in ('running', 'awaiting')`;
+
+const select = (db: Db, where: Expression<SqlBool>) =>
+  db.q.selectFrom("live_runs").selectAll().where(where).orderBy("id");
+const ownedBy = (token: string): Expression<SqlBool> => sql`${EXECUTING} and owner = ${token}`;
+
+const lockWhere = async (tx: Tx, where: Expression<SqlBool>): Promise<Run[]> =>
+  (await tx.lock(select(tx, where))).map(readRun);
+
+export const lockRuns = (tx: Tx, ids: number[]): Promise<Run[]> => lockWhere(tx, tx.among("id", ids));
+export const lockRunsOwnedBy = (tx: Tx, token: string): Promise<Run[]> => lockWhere(tx, ownedBy(token));
+export const lockRunsPlacedAt = (tx: Tx, placement: string): Promise<Run[]> =>
+  lockWhere(tx, sql`placement = ${placement}`);
+export const lockRunsOfSchedules = (tx: Tx, ids: number[]): Promise<Run[]> =>
+  lockWhere(tx, tx.among("schedule_id", ids));
+
+export const getLiveRuns = async (db: Db, ids: number[]): Promise<Run[]> =>
+  (await db.all(select(db, db.among("id", ids)))).map(readRun);
+
+/**
+ * The fence on every write by a run's executor: of these attempts, the ones that `owner` still holds, locked and with
+ * whatever others have noted on them since.
+ */
+export async function lockOwnAttempts(tx: Tx, runs: Run[]): Promise<Map<Run, Run>> {
+  const columns = ["id", "attempt", "started_at", "owner", "detail", "placement"] as const;
+  const stored = indexBy(await tx.byKeys("live_runs", columns, "id", pluck(runs, "id"), "update"), (row) => row.id);
+  const held = new Map<Run, Run>();
+  for (const run of runs) {
+    const row = stored.get(run.id);
+    if (row?.owner !== run.owner || row.attempt !== run.attempt || row.started_at !== run.started_at) continue;
+    const untouched = row.detail === null && row.placement === run.placement;
+    held.set(run, untouched ? run : { ...run, detail: readDetail(row.detail), placement: row.placement });
+  }
+  return held;
+}
+
+/**
+ * The same fence in one statement, for the commonest case: first attempts of one owner on which nothing has been noted.
+ * It takes those out of the table, and gives their ids.
+ */
+export async function removeUntouched(tx: Tx, ids: number[], owner: string | null): Promise<Set<number>> {
+  const query = tx.q.deleteFrom("live_runs").where(tx.among("id", ids)).where("owner", "=", owner);
+  return new Set(pluck(await tx.all(query.where("attempt", "=", 1).where("detail", "is", null).returning("id")), "id"));
+}
+
+/** Each schedule's unfinished runs, oldest first. */
+export async function siblingsOf(db: Db, schedule_ids: number[]): Promise<Map<number | null, Sibling[]>> {
+  const columns = ["id", "schedule_id", "status", "trigger", "start_at"] as const;
+  const rows = await db.byKeys("live_runs", columns, "schedule_id", schedule_ids);
+  rows.sort((a, b) => a.id - b.id);
+  return groupBy(rows, (row) => row.schedule_id);
+}
+
+export async function runsByDedupeKey(tx: Tx, keys: string[]): Promise<Map<string | null, number>> {
+  if (keys.length === 0) return new Map();
+  await tx.dialect.lockNames(tx, "dedupe", keys);
+  const rows = await tx.all(
+    tx.q.selectFrom("live_runs").select(["id", "dedupe_key"]).where(tx.among("dedupe_key", keys)),
+  );
+  return new Map(rows.map((row) => [row.dedupe_key, row.id]));
+}
+
+/** The ids of a process's runs that someone has cancelled. */
+export async function cancelledRunIds(db: Db, token: string): Promise<number[]> {
+  const query = db.q.selectFrom("live_runs").select(["id", "detail"]).where(ownedBy(token));
+  const rows = await db.all(query.where(db.contains("detail", '"stopping":"cancel"')));
+  return rows.filter((row) => readDetail(row.detail).stopping === "cancel").map((row) => row.id);
+}
+
+export async function nextExpiry(db: Db): Promise<number | null> {
+  const query = db.q.selectFrom("live_runs").select("expires_at").where("expires_at", "is not", null);
+  return (await db.one(query.orderBy("expires_at").limit(1)))?.expires_at ?? null;
+}
+
+export async function lockExpiredRuns(tx: Tx, limit: number): Promise<Run[]> {
+  const query = tx.q.selectFrom("live_runs").selectAll().where("expires_at", "<=", tx.now).orderBy("expires_at");
+  return (await tx.lock(query.limit(limit), "update skip locked")).map(readRun);
+}
+
+export const insertLiveRuns = (tx: Tx, runs: Run[]): Promise<void> => tx.insertMany("live_runs", runs.map(liveRow));
+
+/** Writes only what `begin` changes. */
+export const markStarted = (tx: Tx, runs: Run[]): Promise<void> =>
+  tx.updateMany(
+    "live_runs",
+    "id",
+    runs.map(({ id, status, attempt, owner, instance, started_at, ready_at, expires_at }) => {
+      return { id, status, attempt, owner, instance, started_at, ready_at, expires_at };
+    }),
+  );
+
+export const updateLiveRuns = (tx: Tx, runs: Run[]): Promise<void> =>
+  tx.updateMany(
+    "live_runs",
+    "id",
+    runs.map((run) => {
+      const { salt, schedule_id, trigger, due_at, created_at, dedupe_key, ...changing } = liveRow(run);
+      return changing;
+    }),
+  );
+
+export async function deleteLiveRuns(tx: Tx, ids: number[]): Promise<void> {
+  if (ids.length > 0) await tx.run(tx.q.deleteFrom("live_runs").where(tx.among("id", ids)));
+}

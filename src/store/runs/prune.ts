@@ -1,0 +1,89 @@
+import { type SqlBool, sql } from "kysely";
+import { indexBy } from "../../model/lists.ts";
+import { getMeta, setMeta } from "../cluster/meta.ts";
+import type { Db, Tx } from "../db.ts";
+import { beyond, type Position } from "../page.ts";
+import { nthNewest } from "./history.ts";
+
+// Deleting what is old, a few rows at a time.
+
+const PRUNED = "pruned_before";
+
+/** Runs and events from before this instant may be gone. */
+export const prunedBefore = async (db: Db): Promise<number> => Number(await getMeta(db, PRUNED));
+
+export async function notePruning(db: Db, before: number): Promise<void> {
+  if (before > (await prunedBefore(db))) await setMeta(db, PRUNED, String(before));
+}
+
+/**
+ * Looks at the next `limit` runs that were due before `before`, and gives those that may go. A schedule keeps its newest
+ * `keep` runs and its last result, which is older when all of those were skipped.
+ */
+export async function oldRuns(
+  db: Db,
+  { before, keep }: { before: number; keep: number },
+  after: Position | undefined,
+  limit: number,
+): Promise<{ ids: number[]; next?: Position }> {
+  const batch = db.q
+    .selectFrom("runs")
+    .select(["id", "schedule_id", "due_at", "ended_at"])
+    .where("due_at", "<", before)
+    .where(beyond(sql.ref("due_at"), "id", "asc", after))
+    .orderBy("due_at")
+    .orderBy("id")
+    .limit(limit);
+  const rows = await db.all(batch);
+  const schedule_ids = [...new Set(rows.flatMap((row) => row.schedule_id ?? []))];
+  const limits = await db.all(
+    db.q
+      .selectFrom("cursors")
+      .select((eb) => [
+        "schedule_id",
+        nthNewest(db, "cursors.schedule_id", keep).as("since"),
+        eb.selectFrom("last_runs").select("run_id").whereRef("schedule_id", "=", "cursors.schedule_id").as("last"),
+      ])
+      .where(db.among("schedule_id", schedule_ids)),
+  );
+  const kept = indexBy(limits, (each) => each.schedule_id);
+  const old = rows.filter(({ id, schedule_id, due_at, ended_at }) => {
+    const { since = Number.POSITIVE_INFINITY, last = null } = kept.get(schedule_id ?? 0) ?? {};
+    return Number(ended_at) < before && due_at < since && id !== last;
+  });
+  const last = rows[limit - 1];
+  return { ids: old.map((row) => row.id), next: last && [last.due_at, last.id] };
+}
+
+// A person may retry one of these runs meanwhile. The tests of time below leave its new attempt alone.
+
+/** Gives the number of chunks deleted. */
+export function deleteLogs(tx: Tx, run_ids: number[], before: number, limit: number): Promise<number> {
+  const chunks = tx.q
+    .selectFrom("logs")
+    .select(["run_id", "attempt", "started_at", "position"])
+    .where(tx.among("run_id", run_ids))
+    .where("started_at", "<", before)
+    .limit(limit);
+  return tx.run(tx.q.deleteFrom("logs").where(sql<SqlBool>`(run_id, attempt, started_at, position) in ${chunks}`));
+}
+
+export const deleteRuns = (tx: Tx, ids: number[], before: number): Promise<number> =>
+  tx.run(tx.q.deleteFrom("runs").where(tx.among("id", ids)).where("ended_at", "<", before));
+
+/** For each table, the column that finds a row and the one that tells its age. */
+const AGED = {
+  events: ["id", "at"],
+  run_stats: ["bucket", "bucket"],
+  sessions: ["hash", "expires_at"],
+  leases: ["token", "ended_at"],
+  breakers: ["target", "failed_at"],
+} as const;
+export type AgedTable = keyof typeof AGED;
+
+export function deleteOlder(tx: Tx, table: AgedTable, before: number, limit: number): Promise<number> {
+  const [key, age] = [sql.ref(AGED[table][0]), sql.ref(AGED[table][1])];
+  const old = sql<SqlBool>`${age} < ${before}`;
+  const keys = tx.q.selectFrom(table).select(key.as("key")).where(old).orderBy(age).limit(limit);
+  return tx.run(tx.q.deleteFrom(table).where(sql<SqlBool>`${key} in ${keys}`).where(old));
+}

@@ -1,0 +1,73 @@
+import { NO_DETAIL, type Run, type RunDetail } from "../../model/runs/run.ts";
+import type { LiveRunRow, RunRow } from "../tables.ts";
+
+export const readDetail = (json: string | null): RunDetail => (json === null ? NO_DETAIL : JSON.parse(json));
+const detailJson = (detail: RunDetail): string | null => (detail === NO_DETAIL ? null : JSON.stringify(detail));
+
+/** From either table. The fields are spelled out so that every run has one shape, which keeps the hot path quick. */
+export const readRun = (row: Omit<RunRow, "ended_at"> & Partial<RunRow & LiveRunRow>): Run => ({
+  id: row.id,
+  salt: row.salt,
+  schedule_id: row.schedule_id,
+  script_id: row.script_id,
+  trigger: row.trigger,
+  status: row.status,
+  due_at: row.due_at,
+  created_at: row.created_at,
+  params: row.params,
+  attempt: row.attempt,
+  instance: row.instance,
+  started_at: row.started_at,
+  ended_at: row.ended_at ?? null,
+  detail: readDetail(row.detail),
+  start_at: row.start_at ?? row.due_at,
+  ready_at: row.ready_at ?? null,
+  hold: row.hold ?? null,
+  expires_at: row.expires_at ?? null,
+  owner: row.owner ?? null,
+  placement: row.placement ?? null,
+  serial: row.serial === 1,
+  group_name: row.group_name ?? null,
+});
+
+export const liveRow = (run: Run): LiveRunRow => ({
+  id: run.id,
+  salt: run.salt,
+  schedule_id: run.schedule_id,
+  script_id: run.script_id,
+  trigger: run.trigger,
+  status: run.status,
+  due_at: run.due_at,
+  created_at: run.created_at,
+  params: run.params,
+  attempt: run.attempt,
+  instance: run.instance,
+  started_at: run.started_at,
+  detail: detailJson(run.detail),
+  start_at: run.start_at,
+  ready_at: run.ready_at,
+  hold: run.hold,
+  expires_at: run.expires_at,
+  owner: run.owner,
+  placement: run.placement,
+  serial: run.serial ? 1 : 0,
+  group_name: run.group_name,
+  dedupe_key: run.detail.dedupe_key ?? null,
+});
+
+export const historyRow = (run: Run): RunRow => ({
+  id: run.id,
+  salt: run.salt,
+  schedule_id: run.schedule_id,
+  script_id: run.script_id,
+  trigger: run.trigger,
+  status: run.status,
+  due_at: run.due_at,
+  created_at: run.created_at,
+  params: run.params,
+  attempt: run.attempt,
+  instance: run.instance,
+  started_at: run.started_at,
+  ended_at: run.ended_at,
+  detail: detailJson(run.detail),
+});

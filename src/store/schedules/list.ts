@@ -1,0 +1,96 @@
+import { sql } from "kysely";
+import { pluck } from "../../model/lists.ts";
+import type { ScheduleFilter } from "../../model/requests.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
+import type { Db } from "../db.ts";
+import { beyond, type Page, type PageRequest, pageOf } from "../page.ts";
+import { fold, getSchedules, tagMark } from "./schedules.ts";
+
+const NEVER = 2 ** 53 - 1;
+
+const SORT_VALUES = {
+  name: sql<string>`schedules.sort_name`,
+  id: sql<number>`schedules.id`,
+  updated_at: sql<number>`schedules.updated_at`,
+  next_at: sql<number>`coalesce(cursors.next_at, ${sql.lit(NEVER)})`,
+  duration: sql<number>`coalesce(last_runs.duration_ms, -1)`,
+};
+
+/** What makes a schedule `broken` and only the running cluster knows. */
+export interface Breakage {
+  scripts: string[];
+  placements: string[];
+}
+
+function matching(db: Db, filter: ScheduleFilter, broken: Breakage) {
+  const { q, state, last_status, min_duration_ms, cadence, tag, script_id } = filter;
+  // Both engines drop a left join that nothing refers to.
+  let query = db.q
+    .selectFrom("schedules")
+    .leftJoin("cursors", "cursors.schedule_id", "schedules.id")
+    .leftJoin("last_runs", "last_runs.schedule_id", "schedules.id");
+
+  if (state === undefined || state === "broken" || state === "running") query = query.where("mode", "<>", "deleted");
+  else query = query.where("mode", "=", state);
+  if (state === "running")
+    query = query.where("schedules.id", "in", (eb) =>
+      eb
+        .selectFrom("live_runs")
+        .select("live_runs.schedule_id")
+        .where(sql<boolean>`live_runs.status in ('running', 'awaiting')`),
+    );
+  if (state === "broken")
+    query = query.where((eb) =>
+      eb.or([
+        eb("bad_timing", "=", 1),
+        db.among("schedules.script_id", broken.scripts),
+        ...(broken.placements.length > 0 ? [db.among("cursors.placement", broken.placements)] : []),
+      ]),
+    );
+
+  if (q) query = query.where(db.contains("search", fold(q)));
+  if (tag) query = query.where(db.contains("tags", `\n${tagMark(tag)}`));
+  if (cadence) query = query.where("cadence", "=", cadence);
+  if (script_id) query = query.where("schedules.script_id", "=", script_id);
+  if (last_status === "never") query = query.where("last_runs.schedule_id", "is", null);
+  else if (last_status) query = query.where("last_runs.status", "=", last_status);
+  if (min_duration_ms !== undefined) query = query.where("last_runs.duration_ms", ">=", min_duration_ms);
+  return query;
+}
+
+export async function listSchedules(
+  db: Db,
+  filter: ScheduleFilter,
+  broken: Breakage,
+  page: PageRequest,
+): Promise<Page<Schedule>> {
+  const { sort = "name" } = filter;
+  const direction = sort.startsWith("-") ? "desc" : "asc";
+  const by = sort.replace("-", "") as keyof typeof SORT_VALUES;
+  // For a search PostgreSQL would walk the index of names and visit every row from there. Reading the table is quicker.
+  const searching = filter.q && by === "name" && db.dialect.engine === "postgres";
+  const value = searching ? sql<string>`(schedules.sort_name || '')` : SORT_VALUES[by];
+  const rows = await db.all(
+    matching(db, filter, broken)
+      .select(["schedules.id", sql<string | number>`${value}`.as("position")])
+      .where(beyond(value, "schedules.id", direction, page.after))
+      .orderBy(value, direction)
+      .orderBy("schedules.id", direction)
+      .limit(page.limit + 1),
+  );
+  const { items, next } = pageOf(rows, page.limit, (row) => [row.position, row.id]);
+  const schedules = await getSchedules(db, pluck(items, "id"));
+  return { items: items.flatMap((row) => schedules.get(row.id) ?? []), next };
+}
+
+export async function countSchedules(db: Db, filter: ScheduleFilter, broken: Breakage): Promise<number> {
+  const row = await db.one(matching(db, filter, broken).select((eb) => eb.fn.countAll<number>().as("count")));
+  return row?.count ?? 0;
+}
+
+export async function placementsInUse(db: Db): Promise<string[]> {
+  const rows = await db.all(
+    db.q.selectFrom("cursors").select("placement").distinct().where("placement", "is not", null),
+  );
+  return rows.flatMap((row) => row.placement ?? []);
+}

@@ -1,0 +1,97 @@
+import { modeOf, SCHEDULE_DEFAULTS, type Schedule, UUID, withoutDefaults } from "../../model/schedules/schedule.ts";
+import { cadenceOf } from "../../timing/index.ts";
+import type { Db, Tx } from "../db.ts";
+import type { ScheduleRow } from "../tables.ts";
+
+const SCHEDULE_COLUMNS = [
+  "schedules.id",
+  "schedules.uuid",
+  "schedules.version",
+  "schedules.definition",
+  "schedules.state",
+  "schedules.owner",
+  "schedules.created_at",
+  "schedules.updated_at",
+  "schedules.deleted_at",
+] as const;
+
+const readSchedule = (row: Pick<ScheduleRow, keyof Schedule>): Schedule => ({
+  id: row.id,
+  uuid: row.uuid,
+  version: row.version,
+  // With a spread V8 gives each definition a shape of its own, and every read of a field then misses its cache.
+  definition: Object.assign({}, SCHEDULE_DEFAULTS, JSON.parse(row.definition)),
+  state: JSON.parse(row.state),
+  owner: row.owner,
+  created_at: row.created_at,
+  updated_at: row.updated_at,
+  deleted_at: row.deleted_at,
+});
+
+/** Case is folded here because the engines would each do it their own way, and SQLite only for ASCII. */
+export const fold = (text: string): string => text.normalize().toLowerCase().replaceAll("ё", "е");
+export const tagMark = (tag: string): string => JSON.stringify(tag);
+
+function toRow(schedule: Schedule): ScheduleRow {
+  const { definition, state } = schedule;
+  const { key, name, script_id, kind, comment, tags } = definition;
+  return {
+    ...schedule,
+    definition: JSON.stringify(withoutDefaults(definition)),
+    state: JSON.stringify(state),
+    key,
+    sort_name: fold(name),
+    script_id,
+    kind,
+    mode: modeOf(schedule),
+    bad_timing: state.timing_error ? 1 : 0,
+    cadence: cadenceOf(definition),
+    tags: tags.map((tag) => `\n${tagMark(tag)}`).join(""),
+    search: fold([name, key === name ? "" : key, script_id, comment].join("\n")),
+  };
+}
+
+const select = (db: Db) => db.q.selectFrom("schedules").select(SCHEDULE_COLUMNS).orderBy("schedules.id");
+const read = async (db: Db, query: ReturnType<typeof select>): Promise<Schedule[]> =>
+  (await db.all(query)).map(readSchedule);
+
+export async function getSchedules(db: Db, ids: (number | null)[]): Promise<Map<number, Schedule>> {
+  const wanted = [...new Set(ids)].filter((id) => id !== null);
+  const found = wanted.length === 0 ? [] : await read(db, select(db).where(db.among("id", wanted)));
+  return new Map(found.map((schedule) => [schedule.id, schedule]));
+}
+
+/** By id, UUID or key. */
+export async function findSchedule(db: Db, reference: string): Promise<Schedule | undefined> {
+  const query = /^\d{1,15}$/.test(reference)
+    ? select(db).where("id", "=", Number(reference))
+    : UUID.test(reference)
+      ? select(db).where("uuid", "=", reference.toLowerCase())
+      : select(db).where("key", "=", reference);
+  return (await read(db, query))[0];
+}
+
+export async function scheduleIdsByKey(db: Db, keys: string[]): Promise<number[]> {
+  return (await db.all(db.q.selectFrom("schedules").select("id").where(db.among("key", keys)))).map((row) => row.id);
+}
+
+/** Of schedules that are not deleted. */
+export async function scheduleIdsWhere(
+  db: Db,
+  column: "owner" | "kind" | "script_id",
+  values: string[],
+): Promise<number[]> {
+  const query = db.q.selectFrom("schedules").select("id").where(db.among(column, values));
+  return (await db.all(query.where("mode", "<>", "deleted").orderBy("id"))).map((row) => row.id);
+}
+
+/** The distinct values of a column among schedules that are not deleted. */
+export async function scheduleValues(db: Db, column: "owner" | "key" | "script_id", limit = 1e9): Promise<string[]> {
+  const query = db.q.selectFrom("schedules").select(column).distinct().where(column, "is not", null);
+  return (await db.all(query.where("mode", "<>", "deleted").limit(limit))).map((row) => String(row[column]));
+}
+
+export const insertSchedules = (tx: Tx, schedules: Schedule[]): Promise<void> =>
+  tx.insertMany("schedules", schedules.map(toRow));
+export const updateSchedules = (tx: Tx, schedules: Schedule[]): Promise<void> =>
+  tx.updateMany("schedules", "id", schedules.map(toRow));

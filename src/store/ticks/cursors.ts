@@ -1,0 +1,98 @@
+import { type Expression, expressionBuilder, type SqlBool, sql } from "kysely";
+import type { Cursor } from "../../model/ticks/cursor.ts";
+import type { Db, Tx } from "../db.ts";
+
+/** The scripts and placements that an instance has met and found it can't serve. */
+export interface Lacking {
+  scripts: string[];
+  placements: string[];
+}
+
+/** For cursors and live runs alike. */
+export function servable(db: Db, { scripts, placements }: Lacking): Expression<SqlBool> {
+  return expressionBuilder().and([
+    ...(scripts.length > 0 ? [sql<SqlBool>`not (${db.among("script_id", scripts)})`] : []),
+    ...(placements.length > 0 ? [sql<SqlBool>`(placement is null or not (${db.among("placement", placements)}))`] : []),
+  ]);
+}
+
+export interface DueCursor {
+  schedule_id: number;
+  version: number;
+  next_at: number;
+}
+
+export function dueCursors(db: Db, until: number, lacking: Lacking, limit: number): Promise<DueCursor[]> {
+  return db.all(
+    db.q
+      .selectFrom("cursors")
+      .select(["schedule_id", "version", "next_at"])
+      .where("next_at", "<=", until)
+      .where(servable(db, lacking))
+      .orderBy("next_at")
+      .limit(limit)
+      .$castTo<DueCursor>(),
+  );
+}
+
+export async function nextTickAfter(db: Db, after: number): Promise<number | null> {
+  const query = db.q.selectFrom("cursors").select("next_at").where("next_at", ">", after).orderBy("next_at").limit(1);
+  return (await db.one(query))?.next_at ?? null;
+}
+
+const cursorsOf = (db: Db, ids: number[]) =>
+  db.q.selectFrom("cursors").selectAll().where(db.among("schedule_id", ids)).orderBy("schedule_id");
+
+const byId = (cursors: Cursor[]): Map<number, Cursor> => new Map(cursors.map((each) => [each.schedule_id, each]));
+
+export const getCursors = async (db: Db, ids: number[]): Promise<Map<number, Cursor>> =>
+  byId(await db.all(cursorsOf(db, ids)));
+
+/** Lock first, and read the schedules or their runs in a later statement: only that one sees what the last holder wrote. */
+export const lockCursors = async (tx: Tx, ids: number[]): Promise<Map<number, Cursor>> =>
+  byId(ids.length === 0 ? [] : await tx.lock(cursorsOf(tx, ids)));
+
+type Place = Pick<Cursor, "schedule_id" | "version" | "next_at">;
+
+/** The same lock, for those who can't wait: a cursor that someone else holds is left out. */
+export async function lockPlaces(tx: Tx, ids: number[]): Promise<Map<number, Place>> {
+  const places = new Map<number, Place>();
+  const rows = await tx.byKeys(
+    "cursors",
+    ["schedule_id", "version", "next_at"],
+    "schedule_id",
+    ids,
+    "update skip locked",
+  );
+  for (const row of rows) places.set(row.schedule_id, row);
+  return places;
+}
+
+export const moveCursors = (tx: Tx, moves: Pick<Cursor, "schedule_id" | "next_at" | "settled_at">[]): Promise<void> =>
+  tx.updateMany("cursors", "schedule_id", moves);
+
+/** Schedules whose pause ends or whose query is due, soonest first. */
+export function wakingCursors(db: Db, until: number): Promise<{ schedule_id: number; wake_at: number }[]> {
+  const query = db.q.selectFrom("cursors").select(["schedule_id", "wake_at"]).where("wake_at", "<=", until);
+  return db.all(query.orderBy("wake_at").$castTo<{ schedule_id: number; wake_at: number }>());
+}
+
+export async function nextWakeAfter(db: Db, after: number): Promise<number | null> {
+  const query = db.q.selectFrom("cursors").select("wake_at").where("wake_at", ">", after).orderBy("wake_at").limit(1);
+  return (await db.one(query))?.wake_at ?? null;
+}
+
+/** False if another instance took this turn. */
+export async function moveWake(db: Db, schedule_id: number, from: number, to: number): Promise<boolean> {
+  const query = db.q.updateTable("cursors").set({ wake_at: to }).where("schedule_id", "=", schedule_id);
+  return (await db.run(query.where("wake_at", "=", from))) > 0;
+}
+
+export async function futureCursorIds(db: Db, now: number): Promise<number[]> {
+  const rows = await db.all(db.q.selectFrom("cursors").select("schedule_id").where("next_at", ">", now));
+  return rows.map((row) => row.schedule_id);
+}
+
+export const insertCursors = (tx: Tx, cursors: Cursor[]): Promise<void> => tx.insertMany("cursors", cursors);
+export const updateCursors = (tx: Tx, cursors: Cursor[]): Promise<void> =>
+  tx.updateMany("cursors", "schedule_id", cursors);

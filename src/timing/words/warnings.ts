@@ -1,0 +1,117 @@
+import { type Text, text } from "../../language/text.ts";
+import { calendarOf, initialAnchor } from "../compile.ts";
+import { RANGES } from "../reading/field.ts";
+import type { TimingSpec } from "../spec.ts";
+import { inheritsTime, type Pattern, patternsOf, periodOf } from "../ticks/pattern.ts";
+import { DAY, toSeconds } from "../units.ts";
+import { zoneOf } from "../zones/zones.ts";
+
+const YEAR = 366 * DAY;
+const SHORTEST_MONTHS = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+
+type Check = (pattern: Pattern, spec: TimingSpec, now: number) => Text | false;
+
+const minutesLeftOpen: Check = ({ hours, minutes, seconds, pace }, { kind, preset }) => {
+  if (kind === "mask" && Object.keys(preset).every((key) => key === "anchor")) {
+    return text("Every field is empty, so this ticks every minute.", "Все поля пусты: срабатывание каждую минуту.");
+  }
+  const forgotten =
+    kind === "mask"
+      ? !preset.minutes && !pace && Boolean(preset.hours || !preset.seconds)
+      : minutes.source === "*" && !seconds.star && (hours.source.includes("/") || hours.values.length === 1);
+  return (
+    forgotten &&
+    text(
+      "The minutes are not restricted, so this ticks every minute of each matching hour. For one tick, set minutes to 0.",
+      "Минуты не ограничены: срабатывание каждую минуту подходящего часа. Чтобы оно было одно, укажите минуту 0.",
+    )
+  );
+};
+
+const unevenStep: Check = (pattern) => {
+  for (const unit of ["seconds", "minutes", "hours", "days", "months"] as const) {
+    const { source } = pattern[unit];
+    const step = Number(/^[*?]\/(\d+)$/.exec(source)?.[1] ?? 1);
+    const { min, max, noun } = RANGES[unit];
+    if ((max - min + 1) % step === 0) continue;
+    return text(
+      `"${source}" in ${noun.en} starts again from ${min} each time round, so the gaps are not all ${step}. For even gaps use an interval, or "/${step}" in a mask.`,
+      `"${source}" в поле ${noun.ru} каждый раз начинает отсчёт заново с ${min}, поэтому шаг не всегда равен ${step}. Для ровного шага возьмите интервал или маску "/${step}".`,
+    );
+  }
+  return false;
+};
+
+const bothDayFields: Check = ({ days, weekdays, either }, { kind }) => {
+  if (either) {
+    return (
+      !(days.full && weekdays.full) &&
+      text(
+        "Both the day of the month and the weekday are given, so a day that matches either one ticks.",
+        "Заданы и число месяца, и день недели: для срабатывания достаточно совпадения любого из них.",
+      )
+    );
+  }
+  return (
+    kind === "cron" &&
+    !days.full &&
+    !weekdays.full &&
+    text(
+      'One of the day fields begins with "*", so a day must match both the day of the month and the weekday.',
+      'Одно из полей дня начинается с "*", поэтому должны совпасть и число месяца, и день недели.',
+    )
+  );
+};
+
+const shortMonths: Check = ({ days, months }) => {
+  const shortest = Math.min(...months.values.map((month) => SHORTEST_MONTHS[month - 1] ?? 31));
+  const day = days.values.find((value) => value > shortest);
+  // A range or a step that runs to the end of the month asks for no day in particular.
+  const named = new RegExp(`(^|,)\\s*${day}\\s*(,|$)`).test(days.source);
+  return (
+    named &&
+    !days.moving.length &&
+    text(
+      `A month with no day ${day} has no tick for it. For the end of every month use "last" in a monthly timing, or L in cron.`,
+      `В месяце без ${day}-го числа этого срабатывания не будет. Для конца месяца есть "last" в monthly и L в cron.`,
+    )
+  );
+};
+
+const driftingInterval: Check = (_, spec, now) =>
+  spec.kind === "interval" &&
+  periodOf(spec.preset) % DAY === 0 &&
+  !zoneOf(spec.timezone)
+    .changes(toSeconds(now), toSeconds(now) + YEAR)
+    .next().done &&
+  text(
+    "An interval counts elapsed time, so its local time shifts when the clocks change. A daily or weekly timing keeps its hour.",
+    "Интервал отсчитывает прошедшее время, и при переводе часов местное время запуска сдвинется. У daily и weekly оно постоянно.",
+  );
+
+const anchorTime: Check = (pattern, { preset }) =>
+  inheritsTime(pattern) &&
+  !preset.anchor &&
+  text(
+    "The time of day is taken from the moment of creation. Set hours and minutes to choose it.",
+    "Время суток берётся из момента создания. Чтобы выбрать его, задайте часы и минуты.",
+  );
+
+const rareTicks: Check = (_, spec, now) => {
+  const second = toSeconds(now);
+  const calendar = calendarOf(spec, { anchor: initialAnchor(spec, now) });
+  return (
+    calendar.first(second + 1, second + YEAR + DAY) === null &&
+    text("The next tick is more than a year away.", "До следующего срабатывания больше года.")
+  );
+};
+
+const CHECKS = [minutesLeftOpen, unevenStep, bothDayFields, shortMonths, driftingInterval, anchorTime, rareTicks];
+
+/** What is legal in a normalized timing, but probably not what its author meant. */
+export function timingWarnings(spec: TimingSpec, now: number): Text[] {
+  if (spec.kind === "once" && Date.parse(String(spec.preset.at)) <= now) {
+    return [text("This time has passed, so there will be no tick.", "Это время уже прошло: срабатывания не будет.")];
+  }
+  return patternsOf(spec).flatMap((pattern) => CHECKS.flatMap((check) => check(pattern, spec, now) || []));
+}
