@@ -8,14 +8,12 @@ import { type Run, type RunDetail, runUuid } from "../model/runs/run.ts";
 import type { Schedule } from "../model/schedules/schedule.ts";
 import { lockOwnAttempts, updateLiveRuns } from "../store/runs/live.ts";
 import { AttemptLog } from "./attempt-log.ts";
-import { briefly, type Core } from "./cluster/cluster.ts";
+import { briefly, type Cluster, publicUrl } from "./cluster/cluster.ts";
 import { admitCall } from "./runs/breakers.ts";
 import { statusToken } from "./runs/status-token.ts";
 
-export interface AttemptHost extends Core {
-  readonly signing_key: string;
-  /** Where this server listens, if it does. */
-  readonly address: string | null;
+export interface AttemptHost {
+  readonly cluster: Cluster;
   readonly tracer: Tracer | null;
   logWritten(log: AttemptLog): void;
 }
@@ -67,15 +65,15 @@ export class Attempt implements AttemptContext, AttemptInfo {
     return this.controller.signal;
   }
   get status_url(): string {
-    const base = this.host.settings.public_url ?? this.host.address;
-    return base ? `${base.replace(/\/+$/, "")}/api/v1/runs/${this.run_id}/status` : "";
+    const base = publicUrl(this.host.cluster);
+    return base ? `${base}/api/v1/runs/${this.run_id}/status` : "";
   }
   get status_token(): string {
-    return statusToken(this.host.signing_key, this.run_id, this.run.attempt, this.run.started_at ?? 0);
+    return statusToken(this.host.cluster.signing_key, this.run_id, this.run.attempt, this.run.started_at ?? 0);
   }
 
   now(): number {
-    return this.host.store.clock.now();
+    return this.host.cluster.store.clock.now();
   }
 
   stop(ending: Ending): void {
@@ -103,19 +101,19 @@ export class Attempt implements AttemptContext, AttemptInfo {
 
   /** Adds to the stored run. Through an outage the work goes on without it. */
   async note(detail: RunDetail): Promise<void> {
-    const { store, signals } = this.host;
+    const { store, signals } = this.host.cluster;
     await store
       .transaction(async (tx) => {
         const run = (await lockOwnAttempts(tx, [this.run])).get(this.run);
         if (!run) return;
         const stopping = run.detail.stopping ?? detail.stopping;
         await updateLiveRuns(tx, [{ ...run, detail: { ...run.detail, ...detail, stopping } }]);
-      }, briefly(this.host))
+      }, briefly(this.host.cluster))
       .catch((error) => signals.emit("failure", "attempt", error));
   }
 
   admit(target: string, options: BreakerOptions): Promise<BreakerPass | null> {
-    return admitCall(this.host, this.run.id, target, options);
+    return admitCall(this.host.cluster, this.run.id, target, options);
   }
 
   traceparent(): string {

@@ -1,145 +1,122 @@
-import { randomBytes } from "node:crypto";
-import { EventEmitter } from "node:events";
 import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
 import { Executors } from "../executors/index.ts";
-import type { Clock } from "../model/cluster/clock.ts";
 import type { Lease } from "../model/cluster/instance.ts";
-import type { Settings } from "../model/cluster/settings.ts";
-import type { Signals, Tracer } from "../model/cluster/signals.ts";
-import { TickwellError } from "../model/errors.ts";
-import { claimMeta } from "../store/cluster/meta.ts";
-import type { Hint } from "../store/db.ts";
+import type { Tracer } from "../model/cluster/signals.ts";
+import type { Run } from "../model/runs/run.ts";
 import { cancelledRunIds } from "../store/runs/live.ts";
-import { openStore, type Store } from "../store/store.ts";
-import { Alerts } from "./alerts/alerts.ts";
+import type { QueryRow } from "../timing/index.ts";
 import { AlertWatch, WATCH_MS } from "./alerts/watch.ts";
-import type { AttemptHost } from "./attempt.ts";
 import type { AttemptLog } from "./attempt-log.ts";
-import { Catalog } from "./cluster/catalog.ts";
+import type { Cluster } from "./cluster/cluster.ts";
+import type { LocalInstance } from "./cluster/local.ts";
 import { Loop } from "./cluster/loop.ts";
 import { Membership } from "./cluster/membership.ts";
 import { closeLease, rescueLapsed } from "./cluster/rescue.ts";
 import { lost, Pool } from "./pool.ts";
 import { Recorder } from "./recorder.ts";
+import { enqueue } from "./runs/admission.ts";
 import { clockWatcher, watch } from "./runs/waiting.ts";
-import { adoptZoneRules, Timings } from "./schedules/timing-upkeep.ts";
+import { adoptZoneRules, queryRows, Timings } from "./schedules/timing-upkeep.ts";
 import { Starter } from "./starter.ts";
 import { runOnStart } from "./ticks/on-start.ts";
 import { Refusals } from "./ticks/unclaimed.ts";
 
 const LEAVE_MS = 10_000;
-/** A loop that fails tries again much sooner. */
-const OUTAGE_MS = 2000;
 
-/** All that happens by itself. Until it is started it only gives access to the store and the catalog. */
-export class Engine implements AttemptHost {
-  readonly store: Store;
-  readonly settings: Settings;
-  readonly signing_key: string;
-  readonly signals: Signals = new EventEmitter();
-  readonly alerts: Alerts = new Alerts(this);
-  readonly catalog: Catalog;
+/** All that happens by itself in one process. Until it is started it only gives access to the cluster. */
+export class Engine implements LocalInstance {
+  readonly cluster: Cluster;
+  readonly local: LocalInstance = this;
   readonly executors: Executors;
   readonly membership: Membership;
   readonly pool: Pool;
   readonly recorder: Recorder;
   readonly starter: Starter;
   readonly loops: Loop[];
-  address: string | null = null;
   tracer: Tracer | null = null;
   state: "new" | "running" | "stopping" = "new";
   private readonly timings: Timings;
   private readonly heartbeat: Loop;
-  private readonly listeners: Record<Hint, () => void>;
   private checkClock = (): void => {};
   private starting: Promise<void> | null = null;
   private greeted = false;
   private hurried = false;
-  private failed: { error: TickwellError; at: number } | null = null;
 
-  /** A given clock stands in for the database's own. */
-  static async open(settings: Settings & { database: string }, clock?: Clock): Promise<Engine> {
-    const store = await openStore(settings.database, clock);
-    const engine = new Engine(store, settings, await claimMeta(store, "signing_key", randomBytes(32).toString("hex")));
-    await engine.catalog.refresh();
-    return engine;
-  }
-
-  private constructor(store: Store, settings: Settings, signing_key: string) {
-    this.store = store;
-    this.settings = settings;
-    this.signing_key = signing_key;
-    this.catalog = new Catalog(store, () => this.starter.reconsider());
+  constructor(cluster: Cluster) {
+    const { settings, catalog } = cluster;
+    this.cluster = cluster;
+    catalog.onChange(() => this.starter.reconsider());
     this.executors = new Executors({
-      script: (id) => this.catalog.script(id),
-      connections: () => this.catalog.connections,
+      script: (id) => this.cluster.catalog.script(id),
+      connections: () => this.cluster.catalog.connections,
       secrets_dir: settings.secrets_dir,
       kill_grace_seconds: settings.kill_grace_seconds,
     });
-    this.recorder = new Recorder(this, () => this.starter.busy);
+    this.recorder = new Recorder(cluster, () => this.starter.busy);
     this.pool = new Pool(this, this.executors, (finished) => {
       this.recorder.add(finished);
       if (this.starter.eager || finished.run.trigger === "alert") this.starter.loop.wake();
     });
-    this.membership = new Membership(this, {
+    this.membership = new Membership(cluster, {
       running: () => this.pool.attempts.size,
       killAfter: (ms) => this.executors.keepAlive(ms),
       abandon: () => this.pool.stopAll(lost("Its instance could not renew its lease, and stopped its own work.")),
       resume: () => this.starter.reconsider(),
     });
-    this.starter = new Starter(this, this);
+    this.starter = new Starter(cluster, this);
     this.heartbeat = new Loop(
-      this,
+      cluster,
       "heartbeat",
       () => this.membership.beat(),
       () => this.membership.heartbeat_ms,
     );
 
-    const news = new Loop(this, "news", () => this.readNews());
-    const watchdog = new Loop(this, "watchdog", () => watch(this));
-    const timings = new Loop(this, "timings", () => this.timings.pass());
+    const news = new Loop(cluster, "news", () => this.readNews());
+    const watchdog = new Loop(cluster, "watchdog", () => watch(this.cluster));
+    const timings = new Loop(cluster, "timings", () => this.timings.pass());
     const rescue = new Loop(
-      this,
+      cluster,
       "rescue",
       () => this.rescue(),
       () => this.membership.heartbeat_ms,
     );
-    this.timings = new Timings(this, this.executors);
+    this.timings = new Timings(cluster, this.executors);
     this.loops = [this.starter.loop, this.recorder.loop, this.heartbeat, news, watchdog, timings, rescue];
-    const [refusals, alertWatch] = [new Refusals(this), new AlertWatch(this)];
+    const [refusals, alertWatch] = [new Refusals(cluster), new AlertWatch(cluster)];
     this.loops.push(
-      new Loop(this, "refusals", () => refusals.pass()),
+      new Loop(cluster, "refusals", () => refusals.pass()),
       new Loop(
-        this,
+        cluster,
         "alerts",
         () => alertWatch.pass(),
         () => WATCH_MS,
       ),
     );
-    this.listeners = {
-      queue: () => this.starter.queueChanged(),
-      cursors: () => {
-        this.starter.cursorsChanged();
-        timings.wake();
-      },
-      catalog: news.wake,
-      stop: news.wake,
-    };
-    store.driver.onHint((hint) => this.listeners[hint]?.());
-    this.signals.on("failure", (_, error) => {
-      if (error instanceof TickwellError && error.code === "database_unavailable")
-        this.failed = { error, at: store.clock.elapsed() };
-    });
+    cluster.onHint("queue", () => this.starter.queueChanged());
+    cluster.onHint("cursors", () => this.starter.cursorsChanged());
+    cluster.onHint("cursors", timings.wake);
+    cluster.onHint("catalog", news.wake);
+    cluster.onHint("stop", news.wake);
   }
 
-  /** What the database is failing with, if it is. With a full disk it still answers reads. */
-  get outage(): TickwellError | null {
-    return this.failed && this.store.clock.elapsed() - this.failed.at < OUTAGE_MS ? this.failed.error : null;
+  get token(): string {
+    return this.membership.lease.token;
   }
 
-  hint(hint: Hint): void {
-    this.listeners[hint]();
-    this.store.driver.hint(hint);
+  get running(): number {
+    return this.pool.attempts.size;
+  }
+
+  flushResults(): Promise<void> {
+    return this.recorder.flush();
+  }
+
+  enqueue(count: number, make: (now: number) => Run[]): Promise<Run[]> {
+    return this.starter.add(count, (tx, claim) => enqueue(this.cluster, tx, make(tx.now), claim));
+  }
+
+  queryRows(preset: Record<string, unknown>): Promise<QueryRow[]> {
+    return queryRows(this.executors, preset);
   }
 
   logWritten(log: AttemptLog): void {
@@ -168,13 +145,13 @@ export class Engine implements AttemptHost {
   }
 
   private async join(predecessor?: string, prepare?: () => Promise<void>): Promise<void> {
-    await this.catalog.refresh();
-    this.checkClock = clockWatcher(this);
+    await this.cluster.catalog.refresh();
+    this.checkClock = clockWatcher(this.cluster);
     const isDead = ({ token }: Lease): boolean =>
-      this.store.dialect.engine === "sqlite" ? token !== this.membership.lease.token : token === predecessor;
-    for (const lease of this.catalog.leases)
-      if (lease.ended_at === null && isDead(lease)) await closeLease(this, lease, "died");
-    await adoptZoneRules(this);
+      this.cluster.store.dialect.engine === "sqlite" ? token !== this.membership.lease.token : token === predecessor;
+    for (const lease of this.cluster.catalog.leases)
+      if (lease.ended_at === null && isDead(lease)) await closeLease(this.cluster, lease, "died");
+    await adoptZoneRules(this.cluster);
     await this.membership.beat();
     if (prepare) {
       this.heartbeat.start();
@@ -186,7 +163,8 @@ export class Engine implements AttemptHost {
 
   /** Takes no new work, lets running work finish for `shutdown_seconds`, stops the rest, and gives up the lease. */
   async stop(): Promise<void> {
-    const { settings, pool, starter } = this;
+    const { pool, starter } = this;
+    const { settings } = this.cluster;
     const started = this.state === "running";
     this.state = "stopping";
     if (started) {
@@ -203,18 +181,18 @@ export class Engine implements AttemptHost {
     if (started) {
       pool.giveUp();
       // If the database is away, the lease lapses and another process closes what is left.
-      const left = this.leave().catch((error) => this.signals.emit("failure", "shutdown", error));
+      const left = this.leave().catch((error) => this.cluster.signals.emit("failure", "shutdown", error));
       await Promise.race([left, sleep(LEAVE_MS, null, { ref: false })]);
       this.membership.retire();
     }
-    await Promise.all([this.tracer?.close(), this.store.driver.close()]);
+    await Promise.all([this.tracer?.close(), this.cluster.store.driver.close()]);
   }
 
   private async leave(): Promise<void> {
     await Promise.all(this.loops.map((loop) => loop.stop()));
     await Promise.all([this.starter.settled(), this.timings.stop()]);
     await this.recorder.flush();
-    await closeLease(this, this.membership.lease, "stopped");
+    await closeLease(this.cluster, this.membership.lease, "stopped");
   }
 
   /** Cuts a shutdown's waiting short. */
@@ -241,22 +219,23 @@ export class Engine implements AttemptHost {
 
   /** What other instances have changed for this one: scripts, and cancels. */
   private async readNews(): Promise<null> {
-    const { store, pool, membership } = this;
-    await this.catalog.refresh();
+    const { pool, membership } = this;
+    const { store } = this.cluster;
+    await this.cluster.catalog.refresh();
     this.checkClock();
     if (pool.attempts.size > 0)
       for (const id of await cancelledRunIds(store, membership.lease.token))
         pool.attempts.get(id)?.stop({ status: "cancelled" });
-    if (!this.greeted && this.settings.scheduling) {
+    if (!this.greeted && this.cluster.settings.scheduling) {
       this.greeted = true;
-      await runOnStart(this, membership.lease);
+      await runOnStart(this.cluster, membership.lease);
     }
     return null;
   }
 
   private async rescue(): Promise<null> {
-    await this.catalog.refreshLeases();
-    if (this.membership.settled) await rescueLapsed(this);
+    await this.cluster.catalog.refreshLeases();
+    if (this.membership.settled) await rescueLapsed(this.cluster);
     return null;
   }
 }

@@ -27,7 +27,7 @@ export class Pool {
   }
 
   get free(): number {
-    return Math.max(0, this.host.settings.concurrency - this.attempts.size + this.alerts);
+    return Math.max(0, this.host.cluster.settings.concurrency - this.attempts.size + this.alerts);
   }
 
   get free_for_alerts(): number {
@@ -36,7 +36,8 @@ export class Pool {
 
   /** Call only once the claim is committed. */
   start(run: Run, schedule: Schedule | null): void {
-    const { store, signals, tracer } = this.host;
+    const { cluster, tracer } = this.host;
+    const { store, signals } = cluster;
     const attempt = new Attempt(this.host, run, schedule);
     if (run.trigger === "alert" && !this.attempts.has(run.id)) this.alerts++;
     this.attempts.set(run.id, attempt);
@@ -72,13 +73,13 @@ export class Pool {
     if (run.trigger === "alert") this.alerts--;
     attempt.cancelTimeout?.();
     const ending = stopped ?? outcome;
-    const at = this.host.store.clock.now();
-    this.host.signals.emit("attempt_ended", attempt, ending, at - (run.started_at ?? at));
+    const at = this.host.cluster.store.clock.now();
+    this.host.cluster.signals.emit("attempt_ended", attempt, ending, at - (run.started_at ?? at));
     this.onFinish({ run, ending, at, steps: latest_steps });
   }
 
   private scriptOf(run: Run, schedule: Schedule | null): Script | undefined {
-    if (run.script_id !== INLINE) return this.host.catalog.script(run.script_id);
+    if (run.script_id !== INLINE) return this.host.cluster.catalog.script(run.script_id);
     const { definition } = schedule ?? {};
     if (definition?.command === undefined) return undefined;
     const fields = Object.fromEntries(COMMAND_FIELDS.map((field) => [field, definition[field]]));

@@ -2,7 +2,7 @@ import { isOutage } from "../model/errors.ts";
 import { chunks } from "../model/lists.ts";
 import type { Run } from "../model/runs/run.ts";
 import type { AttemptLog } from "./attempt-log.ts";
-import { briefly, type Core } from "./cluster/cluster.ts";
+import { briefly, type Cluster } from "./cluster/cluster.ts";
 import { Loop } from "./cluster/loop.ts";
 import { writeResults } from "./runs/results.ts";
 import type { Finished } from "./runs/save.ts";
@@ -16,17 +16,17 @@ const LOGS_AT_ONCE = 16;
 /** Writes results and logs in batches, and keeps them until the database has them. */
 export class Recorder {
   readonly loop: Loop;
-  private readonly core: Core;
+  private readonly cluster: Cluster;
   private readonly starting: () => boolean;
   private results: Finished[] = [];
   private readonly logs = new Set<AttemptLog>();
   private logs_at = 0;
   private writing: Promise<unknown> = Promise.resolve();
 
-  constructor(core: Core, starting: () => boolean) {
-    this.core = core;
+  constructor(cluster: Cluster, starting: () => boolean) {
+    this.cluster = cluster;
     this.starting = starting;
-    this.loop = new Loop(core, "recorder", () => this.pass());
+    this.loop = new Loop(cluster, "recorder", () => this.pass());
   }
 
   add(finished: Finished): void {
@@ -40,7 +40,7 @@ export class Recorder {
 
   logWritten(log: AttemptLog): void {
     if (this.logs.size === 0) {
-      this.logs_at = this.core.store.clock.now() + LOG_MS;
+      this.logs_at = this.cluster.store.clock.now() + LOG_MS;
       this.loop.wake();
     }
     this.logs.add(log);
@@ -59,7 +59,7 @@ export class Recorder {
   }
 
   private async pass(): Promise<number | null> {
-    const now = this.core.store.clock.now();
+    const now = this.cluster.store.clock.now();
     const [oldest] = this.results;
     if (oldest && this.starting() && now < oldest.at + YIELD_MS) return oldest.at + YIELD_MS;
     if (oldest || (this.logs.size > 0 && now >= this.logs_at)) for (const error of await this.writeBatch()) throw error;
@@ -83,22 +83,25 @@ export class Recorder {
   private async writeLogs(): Promise<void> {
     for (const some of chunks([...this.logs], LOGS_AT_ONCE)) {
       try {
-        await this.core.store.transaction((tx) => Promise.all(some.map((log) => log.save(tx))), briefly(this.core));
+        await this.cluster.store.transaction(
+          (tx) => Promise.all(some.map((log) => log.save(tx))),
+          briefly(this.cluster),
+        );
         for (const log of some) if (!log.unsaved) this.logs.delete(log);
       } catch (error) {
         if (isOutage(error)) throw error;
         // Results matter more than a log that the database refuses.
-        this.core.signals.emit("failure", "recorder", error);
+        this.cluster.signals.emit("failure", "recorder", error);
         for (const log of some) this.logs.delete(log);
       }
     }
-    this.logs_at = this.core.store.clock.now() + LOG_MS;
+    this.logs_at = this.cluster.store.clock.now() + LOG_MS;
   }
 
   /** Splits a batch that fails, so that one row blocks no other. Gives what could not be written. */
   private async writeApart(batch: Finished[]): Promise<Map<Finished, unknown>> {
     try {
-      await this.core.store.transaction((tx) => writeResults(this.core, tx, batch), briefly(this.core));
+      await this.cluster.store.transaction((tx) => writeResults(this.cluster, tx, batch), briefly(this.cluster));
       return new Map();
     } catch (error) {
       if (isOutage(error)) throw error;

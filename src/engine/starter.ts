@@ -6,7 +6,7 @@ import { lockLease } from "../store/cluster/leases.ts";
 import type { Tx } from "../store/db.ts";
 import { lockRunsOwnedBy } from "../store/runs/live.ts";
 import { getSchedules } from "../store/schedules/schedules.ts";
-import { briefly, type Core, earliest } from "./cluster/cluster.ts";
+import { briefly, type Cluster, earliest } from "./cluster/cluster.ts";
 import { Loop } from "./cluster/loop.ts";
 import type { Membership } from "./cluster/membership.ts";
 import { lost, type Pool } from "./pool.ts";
@@ -24,7 +24,7 @@ interface Parts {
 
 /** Every attempt starts here: claimed in a transaction under the lease, and executed only after its commit. */
 export class Starter implements Claimant {
-  readonly core: Core;
+  readonly cluster: Cluster;
   readonly eligibility: Eligibility;
   readonly loop: Loop;
   /** It has more to start as soon as there is a slot. */
@@ -40,14 +40,14 @@ export class Starter implements Claimant {
   private reserved = 0;
   private closed = false;
 
-  constructor(core: Core, parts: Parts) {
-    this.core = core;
+  constructor(cluster: Cluster, parts: Parts) {
+    this.cluster = cluster;
     this.parts = parts;
-    this.eligibility = new Eligibility(core.catalog, () => this.lease);
+    this.eligibility = new Eligibility(cluster.catalog, () => this.lease);
     this.planner = new Planner(this);
     this.dispatcher = new Dispatcher(this, "jobs");
     this.alerts = new Dispatcher(this, "alerts");
-    this.loop = new Loop(core, "planner", () => this.pass());
+    this.loop = new Loop(cluster, "planner", () => this.pass());
   }
 
   get lease(): Lease {
@@ -61,7 +61,7 @@ export class Starter implements Claimant {
 
   queueChanged(): void {
     this.dispatcher.queueChanged();
-    if (this.core.catalog.rules.length > 0) this.alerts.queueChanged();
+    if (this.cluster.catalog.rules.length > 0) this.alerts.queueChanged();
     this.loop.wake();
   }
 
@@ -93,10 +93,14 @@ export class Starter implements Claimant {
 
   /** A transaction that adds runs. On an idle instance they start from its own commit, without a trip through the queue. */
   async add<T>(count: number, work: (tx: Tx, claim?: Claim) => Promise<T>): Promise<T> {
-    const { core, dispatcher, planner } = this;
+    const { cluster, dispatcher, planner } = this;
     const idle =
-      this.parts.membership.valid && core.settings.scheduling && !this.doubted && dispatcher.clear && !planner.behind;
-    if (!idle || count > this.free) return core.store.transaction(work);
+      this.parts.membership.valid &&
+      cluster.settings.scheduling &&
+      !this.doubted &&
+      dispatcher.clear &&
+      !planner.behind;
+    if (!idle || count > this.free) return cluster.store.transaction(work);
     try {
       return await this.claim(count, work);
     } finally {
@@ -123,7 +127,7 @@ export class Starter implements Claimant {
   }
 
   private async commitClaim<T>(slots: number, work: (tx: Tx, claim: Claim) => Promise<T>): Promise<T> {
-    const { core, lease } = this;
+    const { cluster, lease } = this;
     const claiming = async (tx: Tx): Promise<[T, Claimed[]]> => {
       const claim = new Claim(this, lease, slots, tx.now);
       const [held, done] = await Promise.allSettled([lockLease(tx, lease.token, "key share"), work(tx, claim)]);
@@ -138,7 +142,7 @@ export class Starter implements Claimant {
     };
     this.reserved += slots;
     try {
-      const [result, claimed] = await core.store.transaction(claiming, briefly(core));
+      const [result, claimed] = await cluster.store.transaction(claiming, briefly(cluster));
       this.execute(claimed);
       return result;
     } catch (error) {
@@ -158,18 +162,18 @@ export class Starter implements Claimant {
         recorder.add({
           run,
           ending: lost("Its instance stopped, or lost its lease, before it could start."),
-          at: this.core.store.clock.now(),
+          at: this.cluster.store.clock.now(),
         });
     }
   }
 
   private async pass(): Promise<number | null> {
-    const { core, planner, dispatcher, alerts } = this;
+    const { cluster, planner, dispatcher, alerts } = this;
     const { membership, pool, recorder } = this.parts;
     try {
       if (!membership.valid) return null;
       if (this.doubted) await this.settleDoubt(this.doubted);
-      if (!core.settings.scheduling) return null;
+      if (!cluster.settings.scheduling) return null;
       this.eager = true;
       await dispatcher.step(() => this.free);
       // Queued runs are older than any new tick.
@@ -179,23 +183,23 @@ export class Starter implements Claimant {
       const alert_at = pool.free_for_alerts > 0 ? alerts.ready_at : null;
       return earliest(alert_at, this.free > 0 ? dispatcher.ready_at : null, planner.dueAt(room()));
     } finally {
-      this.eager = core.settings.scheduling && membership.valid && (dispatcher.backlog || planner.behind);
+      this.eager = cluster.settings.scheduling && membership.valid && (dispatcher.backlog || planner.behind);
       if (!this.busy) recorder.resume();
     }
   }
 
   /** Locking our lease waits out the doubtful commit. What we then own and don't know of has never been started. */
   private async settleDoubt(token: string): Promise<void> {
-    const { core } = this;
+    const { cluster } = this;
     // A claim that is committed and not yet started would look just the same.
     await this.settled();
-    const orphans = await core.store.transaction(async (tx) => {
+    const orphans = await cluster.store.transaction(async (tx) => {
       await lockLease(tx, token, "update");
       const owned = await lockRunsOwnedBy(tx, token);
       const runs = this.parts.recorder.withoutUnwritten(owned).filter((run) => !this.isRunning(run.id));
       const schedules = await getSchedules(tx, pluck(runs, "schedule_id"));
       return runs.map((run) => ({ run, schedule: schedules.get(run.schedule_id ?? 0) ?? null }));
-    }, briefly(core));
+    }, briefly(cluster));
     this.doubted = null;
     this.execute(orphans);
   }

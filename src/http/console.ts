@@ -3,7 +3,7 @@ import { extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import files from "@fastify/static";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import type { Engine } from "../engine/engine.ts";
+import type { Cluster } from "../engine/cluster/cluster.ts";
 import { text } from "../language/text.ts";
 import { notFound } from "../model/errors.ts";
 import { basePath } from "./gate.ts";
@@ -23,7 +23,7 @@ function wantsPage(request: FastifyRequest): boolean {
 }
 
 /** Serves the console's files, its page for every address of its own, and 404 for the rest. */
-export async function serveConsole(app: FastifyInstance, engine: Engine, folder: string): Promise<void> {
+export async function serveConsole(app: FastifyInstance, cluster: Cluster, folder: string): Promise<void> {
   await app.register(files, { root: folder, serve: false, preCompressed: true, cacheControl: false, index: false });
 
   app.get<{ Params: { "*": string } }>("/*", (request, reply) => {
@@ -50,7 +50,7 @@ export async function serveConsole(app: FastifyInstance, engine: Engine, folder:
         text('The console is not built. Run "npm run build".', "Консоль не собрана: выполните npm run build."),
       );
     });
-    const base = `<base href="${basePath(engine).replaceAll("&", "&amp;")}/"`;
+    const base = `<base href="${basePath(cluster).replaceAll("&", "&amp;")}/"`;
     return reply.type("text/html; charset=utf-8").send(page.replace('<base href="/"', () => base));
   });
 }

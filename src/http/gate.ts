@@ -1,6 +1,7 @@
 import type { CookieSerializeOptions } from "@fastify/cookie";
 import type { FastifyReply, FastifyRequest } from "fastify";
-import type { Engine } from "../engine/engine.ts";
+import type { Cluster } from "../engine/cluster/cluster.ts";
+import type { LocalInstance } from "../engine/cluster/local.ts";
 import { text } from "../language/text.ts";
 import type { SessionView } from "../model/views/access.ts";
 import { digest } from "../service/access/secrets.ts";
@@ -13,33 +14,32 @@ import {
   viewSession,
 } from "../service/access/sessions.ts";
 import { setupToken } from "../service/access/users.ts";
+import type { Services } from "../service/context.ts";
 import { Refusal } from "./problems.ts";
 import { Throttle } from "./throttle.ts";
 
 export const bearerToken = ({ headers }: FastifyRequest): string | undefined =>
   /^bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1];
 
-/** Where people reach this server, with no slash at the end. */
-export const publicUrl = ({ settings, address }: Engine): string =>
-  (settings.public_url ?? address ?? "").replace(/\/+$/, "");
-
 /** The sub-path that it lives under, or "". */
-export const basePath = ({ settings }: Engine): string =>
+export const basePath = ({ settings }: Cluster): string =>
   settings.public_url ? new URL(settings.public_url).pathname.replace(/\/+$/, "") : "";
 
 /** Turns a request's token or cookie into a caller. */
-export class Gate {
-  readonly engine: Engine;
+export class Gate implements Services {
+  readonly cluster: Cluster;
+  readonly local: LocalInstance;
   readonly throttle: Throttle;
   private readonly admin_token: string | undefined;
   private readonly cookie: string;
 
-  constructor(engine: Engine, admin_token: string | undefined) {
-    this.engine = engine;
-    this.throttle = new Throttle(engine.store.clock);
+  constructor({ cluster, local }: Services, admin_token: string | undefined) {
+    this.cluster = cluster;
+    this.local = local;
+    this.throttle = new Throttle(cluster.store.clock);
     this.admin_token = admin_token;
     // Browsers share cookies between ports, so each database has a name of its own.
-    this.cookie = `tickwell_${digest(engine.signing_key).slice(0, 8)}`;
+    this.cookie = `tickwell_${digest(cluster.signing_key).slice(0, 8)}`;
   }
 
   async identify(request: FastifyRequest): Promise<Caller | null> {
@@ -58,14 +58,14 @@ export class Gate {
           'Sign in, or send a token as "Authorization: Bearer TOKEN".',
           "Войдите или передайте токен: «Authorization: Bearer ТОКЕН».",
         );
-    throw new Refusal(401, "unauthorized", message, { setup_pending: (await setupToken(this.engine.store)) !== null });
+    throw new Refusal(401, "unauthorized", message, { setup_pending: (await setupToken(this.cluster.store)) !== null });
   }
 
   /** Another site's page can make a browser send our cookie, but not a token, and the browser says whose page it is. */
   checkOrigin(request: FastifyRequest): void {
     if (["GET", "HEAD"].includes(request.method) || bearerToken(request)) return;
     const { origin, "sec-fetch-site": site } = request.headers;
-    const { public_url } = this.engine.settings;
+    const { public_url } = this.cluster.settings;
     if (site === "same-origin" || (origin === undefined && site === undefined)) return;
     if (public_url && origin === new URL(public_url).origin) return;
     if (site === undefined && origin?.replace(/^https?:\/\//, "") === request.host) return;
@@ -80,7 +80,7 @@ export class Gate {
   }
 
   enter(reply: FastifyReply, { secret, expires_at, caller }: SignedIn): SessionView {
-    const maxAge = Math.round((expires_at - this.engine.store.clock.now()) / 1000);
+    const maxAge = Math.round((expires_at - this.cluster.store.clock.now()) / 1000);
     reply.setCookie(this.cookie, secret, { ...this.cookieOptions(reply.request), maxAge });
     return viewSession(this, caller);
   }
@@ -92,6 +92,6 @@ export class Gate {
 
   private cookieOptions({ protocol, headers }: FastifyRequest): CookieSerializeOptions {
     const secure = protocol === "https" || headers.origin?.startsWith("https:");
-    return { httpOnly: true, sameSite: "lax", secure, path: basePath(this.engine) || "/" };
+    return { httpOnly: true, sameSite: "lax", secure, path: basePath(this.cluster) || "/" };
   }
 }

@@ -4,6 +4,7 @@ import { can } from "../model/access/access.ts";
 import { TickwellError } from "../model/errors.ts";
 import { validate } from "../model/validate.ts";
 import type { Caller } from "../service/access/sessions.ts";
+import { perform } from "../service/context.ts";
 import type { Gate } from "./gate.ts";
 import { withUuids } from "./ids.ts";
 import { languageOf } from "./problems.ts";
@@ -22,7 +23,7 @@ const idFormat = z.object({
 
 /** Serves a route under both versions of the API, or at the root. */
 export function mount(app: FastifyInstance, gate: Gate, streams: Streams, route: Route): void {
-  const { engine } = gate;
+  const { cluster, local } = gate;
   const { method, permission, response, produces } = route;
   // A script's id is a path, so its slashes may be left as they are.
   const pattern = route.path.replace(/\{script\}$/, "*").replace(/\{(\w+)\}/g, ":$1");
@@ -41,7 +42,7 @@ export function mount(app: FastifyInstance, gate: Gate, streams: Streams, route:
 
   async function answer(request: FastifyRequest, reply: FastifyReply, v2: boolean): Promise<unknown> {
     const caller = request.getDecorator<Caller>("caller");
-    const context = { engine, actor: caller, language: languageOf(request) };
+    const context = { cluster, local, actor: caller, language: languageOf(request) };
     const { query, body = {} } = request;
     const format = validate(idFormat, request.headers)["x-id-format"];
     if (!route.query && !route.root) validate(nothing, query);
@@ -53,7 +54,9 @@ export function mount(app: FastifyInstance, gate: Gate, streams: Streams, route:
     const { signal } = left;
 
     reply.code(statusOf(route)).header("content-language", context.language);
-    const result = await route.call(context, { path, query, body, caller, signal, gate, request, reply });
+    const call = { path, query, body, caller, signal, gate, request, reply };
+    // Health and metrics lie at the root, and must answer while the database is away.
+    const result = await (route.root ? route.call(context, call) : perform(context, route.call, call));
     if (!produces) return response && (v2 || format === "uuid") ? withUuids(context, response, result) : result;
     reply.type(produces.includes("charset") ? produces : `${produces}; charset=utf-8`);
     if (typeof result === "string") return result;
@@ -61,8 +64,8 @@ export function mount(app: FastifyInstance, gate: Gate, streams: Streams, route:
     return streams
       .send(reply, result as AsyncIterable<string>, signal, () => stillAllowed(request))
       .catch((error) => {
-        if (!(error instanceof TickwellError) && engine.state !== "stopping")
-          engine.signals.emit("failure", `${method} ${route.path}`, error);
+        if (!(error instanceof TickwellError) && local.state !== "stopping")
+          cluster.signals.emit("failure", `${method} ${route.path}`, error);
       });
   }
 

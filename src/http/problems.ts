@@ -1,9 +1,9 @@
 import { STATUS_CODES } from "node:http";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
-import type { Engine } from "../engine/engine.ts";
 import { LANGUAGES, type Language, type Text, text } from "../language/text.ts";
 import { type ErrorKind, type FieldError, TickwellError } from "../model/errors.ts";
 import type { Problem } from "../model/views/server.ts";
+import type { Services } from "../service/context.ts";
 
 const STATUSES: Record<ErrorKind, number> = {
   invalid: 422,
@@ -40,7 +40,7 @@ export function languageOf({ headers }: FastifyRequest): Language {
   return ranked.sort((a, b) => b.weight - a.weight)[0]?.language ?? "en";
 }
 
-function refusalFor(engine: Engine, request: FastifyRequest, error: unknown): Refusal {
+function refusalFor(services: Services, request: FastifyRequest, error: unknown): Refusal {
   if (error instanceof Refusal) return error;
   // Strangers get this answer too, and the cause names the database's host and user. The engine logs it.
   if (error instanceof TickwellError && error.code === "database_unavailable")
@@ -70,9 +70,9 @@ function refusalFor(engine: Engine, request: FastifyRequest, error: unknown): Re
   if (statusCode < 500)
     return new Refusal(statusCode, "bad_request", text(message, `Не удалось принять запрос: ${message}`));
   // The database closes a moment before the server does.
-  if (engine.state === "stopping")
+  if (services.local.state === "stopping")
     return new Refusal(503, "stopping", text("The server is shutting down.", "Сервер останавливается."));
-  engine.signals.emit("failure", `${request.method} ${request.routeOptions.url}`, error);
+  services.cluster.signals.emit("failure", `${request.method} ${request.routeOptions.url}`, error);
   return new Refusal(
     500,
     "internal",
@@ -83,9 +83,9 @@ function refusalFor(engine: Engine, request: FastifyRequest, error: unknown): Re
   );
 }
 
-export function sendProblem(engine: Engine, error: unknown, request: FastifyRequest, reply: FastifyReply): void {
+export function sendProblem(services: Services, error: unknown, request: FastifyRequest, reply: FastifyReply): void {
   const language = languageOf(request);
-  const { status, code, text: detail, more } = refusalFor(engine, request, error);
+  const { status, code, text: detail, more } = refusalFor(services, request, error);
   const errors: FieldError[] = error instanceof TickwellError ? error.errors : [];
   const problem: Problem = {
     type: "about:blank",

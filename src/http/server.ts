@@ -1,13 +1,14 @@
 import { type AddressInfo, isIP } from "node:net";
 import cookies from "@fastify/cookie";
 import fastify, { type FastifyInstance, type FastifyRequest } from "fastify";
-import type { Engine } from "../engine/engine.ts";
+import { publicUrl } from "../engine/cluster/cluster.ts";
 import { text } from "../language/text.ts";
 import { invalidField, type TickwellError, unavailable } from "../model/errors.ts";
 import { setupToken } from "../service/access/users.ts";
 import { startMetrics } from "../service/cluster/metrics.ts";
+import type { Services } from "../service/context.ts";
 import { CONSOLE_FOLDER, serveConsole } from "./console.ts";
-import { basePath, Gate, publicUrl } from "./gate.ts";
+import { basePath, Gate } from "./gate.ts";
 import { mount } from "./mount.ts";
 import { openApi } from "./openapi.ts";
 import { Refusal, sendProblem } from "./problems.ts";
@@ -71,12 +72,12 @@ function trustedProxies(setting: boolean | string): boolean | string {
   );
 }
 
-async function build(engine: Engine, streams: Streams, options: ServerOptions): Promise<FastifyInstance> {
-  const base = basePath(engine);
+async function build(services: Services, streams: Streams, options: ServerOptions): Promise<FastifyInstance> {
+  const base = basePath(services.cluster);
   const app = fastify({
     bodyLimit: 2 ** 20,
     requestTimeout: 120_000,
-    trustProxy: trustedProxies(engine.settings.trust_proxy),
+    trustProxy: trustedProxies(services.cluster.settings.trust_proxy),
     // Node's limit on a request's head bounds a path already; the operations refuse a long name in their own words.
     routerOptions: { maxParamLength: 2 ** 16, ignoreTrailingSlash: true },
     // A proxy may strip the sub-path or leave it on.
@@ -84,17 +85,17 @@ async function build(engine: Engine, streams: Streams, options: ServerOptions): 
       base && url.startsWith(base) && /^([/?]|$)/.test(url.slice(base.length))
         ? url.slice(base.length).replace(/^\/?/, "/")
         : url,
-    frameworkErrors: (error, request, reply) => sendProblem(engine, error, request, reply),
+    frameworkErrors: (error, request, reply) => sendProblem(services, error, request, reply),
     return503OnClosing: false,
   });
-  app.setErrorHandler((error, request, reply) => sendProblem(engine, error, request, reply));
+  app.setErrorHandler((error, request, reply) => sendProblem(services, error, request, reply));
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, parseBody);
   app.addHook("onRequest", async (_, reply) => void reply.headers(HEADERS));
   app.decorateRequest("caller", null);
   await app.register(cookies);
 
-  const gate = new Gate(engine, options.admin_token);
+  const gate = new Gate(services, options.admin_token);
   for (const route of ROUTES) mount(app, gate, streams, route);
   for (const [path, version] of [
     ["/api/openapi.json", "v1"],
@@ -103,7 +104,7 @@ async function build(engine: Engine, streams: Streams, options: ServerOptions): 
     let described: object | undefined;
     app.get(path, async () => (described ??= openApi(ROUTES, version, base)));
   }
-  await serveConsole(app, engine, options.console_folder ?? CONSOLE_FOLDER);
+  await serveConsole(app, services.cluster, options.console_folder ?? CONSOLE_FOLDER);
   return app;
 }
 
@@ -125,23 +126,23 @@ function cannotListen({ host, port }: ServerOptions, { code, message }: NodeJS.E
   );
 }
 
-/** Serves the API and the console, and sets `engine.address`. */
-export async function listen(engine: Engine, options: ServerOptions): Promise<Server> {
-  startMetrics(engine);
+/** Serves the API and the console, and sets `cluster.address`. */
+export async function listen(services: Services, options: ServerOptions): Promise<Server> {
+  startMetrics(services.cluster);
   const streams = new Streams();
-  const app = await build(engine, streams, options);
+  const app = await build(services, streams, options);
   await app.ready();
   await app.listen({ host: options.host, port: options.port }).catch((error) => {
     throw cannotListen(options, error);
   });
   const host = ["0.0.0.0", "::"].includes(options.host) ? "127.0.0.1" : options.host;
   const url = `http://${host.includes(":") ? `[${host}]` : host}:${(app.server.address() as AddressInfo).port}`;
-  engine.address = url;
+  services.cluster.address = url;
   return {
     url,
     async setupLink() {
-      const token = await setupToken(engine.store);
-      return token && `${publicUrl(engine)}/setup#${token}`;
+      const token = await setupToken(services.cluster.store);
+      return token && `${publicUrl(services.cluster)}/setup#${token}`;
     },
     async close() {
       streams.endAll();

@@ -1,5 +1,6 @@
 import type { Writable } from "node:stream";
 import { cleanupScript } from "../engine/cluster/cleanup.ts";
+import { openCluster } from "../engine/cluster/open.ts";
 import { Engine } from "../engine/engine.ts";
 import type { Clock } from "../model/cluster/clock.ts";
 import type { Settings } from "../model/cluster/settings.ts";
@@ -24,13 +25,16 @@ export async function openEngine(settings: Settings, options: OpenOptions = {}):
   const { clock, logs = process.stderr, cleanup = true } = options;
   const database = settings.database ?? defaultDatabase(settings.data_dir);
   const traces = tracesUrl(settings, process.env);
-  const engine = await Engine.open({ ...settings, database }, clock);
-  logSignals(createLogger(engine.settings, logs), engine, (ids) => getSchedules(engine.store, ids));
+  const engine = new Engine(await openCluster({ ...settings, database }, clock));
+  const { cluster } = engine;
+  logSignals(createLogger(cluster.settings, logs), { ...cluster, loops: engine.loops }, (ids) =>
+    getSchedules(cluster.store, ids),
+  );
   if (traces) {
     const { createTracer } = await import("../telemetry/tracer.ts");
-    engine.tracer = createTracer(traces, engine.settings, engine.signals);
+    engine.tracer = createTracer(traces, cluster.settings, cluster.signals);
   }
-  engine.catalog.local.set(CLEANUP, cleanupScript(engine));
-  if (cleanup) await createCleanupSchedule(engine);
+  cluster.catalog.local.set(CLEANUP, cleanupScript(cluster));
+  if (cleanup) await createCleanupSchedule(cluster);
   return engine;
 }

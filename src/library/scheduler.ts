@@ -11,7 +11,7 @@ import { type ScriptContext, type ScriptOptions, scriptOptions } from "../model/
 import { validate } from "../model/validate.ts";
 import type { RunView } from "../model/views/runs.ts";
 import type { ScheduleView } from "../model/views/schedules.ts";
-import type { Context } from "../service/context.ts";
+import { type Context, perform } from "../service/context.ts";
 import { type EnqueueInput, enqueueRuns } from "../service/runs/requests.ts";
 import { upsertSchedules } from "../service/schedules/schedules.ts";
 import { checkScriptId, definedTwice } from "../service/scripts/storing.ts";
@@ -71,30 +71,35 @@ export function schedulerOn(engine: Engine, { connections = {}, language = "en" 
   // Functions that finish during a stop may still use the scheduler.
   let closed = false;
   const context: Context = {
-    get engine() {
+    get cluster() {
       if (closed) throw stoppedError();
-      return engine;
+      return engine.cluster;
     },
+    local: engine,
     actor: LIBRARY,
     language,
   };
-  engine.catalog.connections = connections;
+  engine.cluster.catalog.connections = connections;
   const servers: Promise<{ close(): Promise<void> } | null>[] = [];
   let stopped: Promise<void> | undefined;
   return {
     ...apiFor(context),
     script: (id: string, script: unknown) => register(engine, id, script),
-    schedule: oneOrMany((inputs: Keyed[]) => upsertSchedules(context, inputs)),
+    schedule: oneOrMany((inputs: Keyed[]) => perform(context, upsertSchedules, inputs)),
+    // The hot path goes without `perform`: a job may name a script that this process has not heard of yet.
     enqueue: oneOrMany((inputs: EnqueueInput[]) => enqueueRuns(context, inputs)),
     start: () => (stopped ? Promise.reject(stoppedError()) : engine.start()),
     async listen({ token, ...address }) {
-      const { host = engine.settings.host, port = engine.settings.port } = validate(settingsInput, address);
+      const { host = engine.cluster.settings.host, port = engine.cluster.settings.port } = validate(
+        settingsInput,
+        address,
+      );
       const { listen } = await import("../http/server.ts");
       if (stopped) throw stoppedError();
       const opening = listen(engine, { host, port, admin_token: token });
       servers.push(opening.catch(() => null));
       const server = await opening;
-      engine.settings.http = true;
+      engine.cluster.settings.http = true;
       engine.reconfigured();
       return { url: server.url, setup_url: await server.setupLink() };
     },
@@ -115,7 +120,7 @@ const oneOrMany = <I, O>(many: (inputs: I[]) => Promise<O[]>): OneOrMany<I, O> =
   (async (input: I | I[]) => (Array.isArray(input) ? many(input) : (await many([input]))[0])) as OneOrMany<I, O>;
 
 function register(engine: Engine, name: string, script: unknown): void {
-  const { catalog } = engine;
+  const { catalog } = engine.cluster;
   const id = validate(shortText, name);
   checkScriptId(id);
   const given = (typeof script === "function" ? { run: script } : script) as DefinedScript | undefined;

@@ -36,7 +36,7 @@ export async function openTestScheduler(
   const engine = await engineFor({ ...DEFAULTS, ...rest }, { clock, cleanup });
   let active = false;
   for (const signal of ["attempt_started", "attempt_ended", "runs_ended", "events"] as const)
-    engine.signals.on(signal, () => {
+    engine.cluster.signals.on(signal, () => {
       active = true;
     });
 
@@ -44,7 +44,7 @@ export async function openTestScheduler(
     if (engine.state === "stopping") clock.settlers.delete(settler);
     if (engine.state !== "running") return false;
     await engine.settle();
-    while (wait && engine.pool.attempts.size > 0) await once(engine.signals, "attempt_ended");
+    while (wait && engine.pool.attempts.size > 0) await once(engine.cluster.signals, "attempt_ended");
     const was = active;
     active = false;
     return was;

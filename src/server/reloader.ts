@@ -72,7 +72,7 @@ export class Reloader {
         wait = POLL_MS;
       } catch (error) {
         // Nothing was marked as dealt with, so the next pass tries again.
-        this.engine.signals.emit("failure", "files", error);
+        this.engine.cluster.signals.emit("failure", "files", error);
         this.asked ||= asked;
         wait = RETRY_MS.failure;
       }
@@ -107,7 +107,7 @@ export class Reloader {
       if (set && set.errors.length === 0) return this.apply(set, files);
       served.installScripts();
       if (scripts_changed)
-        engine.signals.emit("notice", "info", `Scripts changed: ${count(served.script_count, "script")}.`);
+        engine.cluster.signals.emit("notice", "info", `Scripts changed: ${count(served.script_count, "script")}.`);
     });
     [this.files, this.scripts] = [files, scripts];
     this.retry_at = errors.length > 0 ? performance.now() + RETRY_MS.conflict : Number.POSITIVE_INFINITY;
@@ -115,7 +115,7 @@ export class Reloader {
   }
 
   private async apply(set: FileSet, files: Stamps): Promise<void> {
-    const { signals } = this.engine;
+    const { signals } = this.engine.cluster;
     this.announce(set, await this.served.apply(set));
     this.good_size = sizeOf(files);
     // A server that is stopping has switched its scheduling off for good.
@@ -169,7 +169,7 @@ export class Reloader {
 
   /** A warning is said once, not at every save. */
   private announce(set: FileSet, applied: Applied): void {
-    const { signals } = this.engine;
+    const { signals } = this.engine.cluster;
     const warnings = applied.warnings.map(problemLine);
     signals.emit("notice", "info", summaryOf(set, this.served.script_count, applied));
     const fresh = warnings.filter((line) => !this.warnings.has(line));
@@ -180,7 +180,7 @@ export class Reloader {
 
   /** In the log, and to every instance's console. */
   private show(errors: FileProblem[], again = false): void {
-    const { catalog, signals } = this.engine;
+    const { catalog, signals } = this.engine.cluster;
     const shown = [...errors, ...this.served.script_problems].slice(0, MAX_SHOWN);
     const said = new Set(again ? [] : catalog.files.flatMap((each) => each.errors.map(problemLine)));
     if (errors.some((error) => !said.has(problemLine(error))))

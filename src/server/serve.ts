@@ -59,10 +59,10 @@ class Server {
     if (this.signalled_at === null) {
       this.signalled_at = performance.now();
       const running = this.engine?.pool.attempts.size ?? 0;
-      const grace = `${this.engine?.settings.shutdown_seconds} s`;
+      const grace = `${this.engine?.cluster.settings.shutdown_seconds} s`;
       const waiting =
         running > 0 ? ` Waiting up to ${grace} for ${count(running, "run")}; a second signal hurries.` : "";
-      this.engine?.signals.emit("notice", "info", `Stopping.${waiting}`);
+      this.engine?.cluster.signals.emit("notice", "info", `Stopping.${waiting}`);
       this.askToStop();
     } else if (signal !== "SIGINT" || performance.now() - this.signalled_at > ECHO_MS) this.engine?.hurry();
   };
@@ -85,9 +85,9 @@ class Server {
     data.claim();
     data.rememberDatabase(settings.database);
     // A closure here would share its scope with the parsed set, and keep that alive.
-    engine.signals.on("joined", data.rememberLease.bind(data));
+    engine.cluster.signals.on("joined", data.rememberLease.bind(data));
     const intro = `Tickwell ${VERSION}, instance ${settings.instance_id}, on ${describeDatabase(settings.database)}.`;
-    engine.signals.emit("notice", "info", intro);
+    engine.cluster.signals.emit("notice", "info", intro);
 
     const reloader = new Reloader(engine, configuration, new Served(engine, configuration, settings));
     this.reloader = reloader;
@@ -96,12 +96,13 @@ class Server {
     await engine.start(data.predecessor, async () => {
       await reloader.load(set, read_at);
       if (settings.http) ready = await this.listen(engine, data, settings);
-      if (this.signalled_at !== null) engine.settings.scheduling = false;
+      if (this.signalled_at !== null) engine.cluster.settings.scheduling = false;
     });
     if (this.signalled_at !== null) return;
     reloader.start();
-    if (!settings.scheduling) engine.signals.emit("notice", "warn", "Scheduling is off: this instance starts no runs.");
-    for (const line of ready) engine.signals.emit("notice", "info", line);
+    if (!settings.scheduling)
+      engine.cluster.signals.emit("notice", "warn", "Scheduling is off: this instance starts no runs.");
+    for (const line of ready) engine.cluster.signals.emit("notice", "info", line);
   }
 
   /** Gives what to say once the server is ready. */
@@ -115,7 +116,7 @@ class Server {
       this.unregister = registerLocalServer({ url: http.url, token, data_dir: data.path }, folders);
     } catch (error) {
       const advice = "Commands won't find this server unless TICKWELL_URL and TICKWELL_TOKEN are set";
-      engine.signals.emit("notice", "warn", `${advice}: ${(error as Error).message}`);
+      engine.cluster.signals.emit("notice", "warn", `${advice}: ${(error as Error).message}`);
     }
     const link = await http.setupLink();
     return [...(link ? [`Create the first admin: ${link}`] : []), `Ready. The console is at ${http.url}`];
@@ -125,12 +126,12 @@ class Server {
   async stop(): Promise<void> {
     const { engine } = this;
     const reloaded = this.reloader?.stop();
-    if (engine) engine.settings.scheduling = false;
+    if (engine) engine.cluster.settings.scheduling = false;
     await reloaded;
     await engine?.stop();
     await this.closeHttp?.();
     this.unregister?.();
     this.data?.release();
-    if (this.signalled_at !== null) engine?.signals.emit("notice", "info", "Stopped.");
+    if (this.signalled_at !== null) engine?.cluster.signals.emit("notice", "info", "Stopped.");
   }
 }

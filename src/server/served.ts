@@ -104,8 +104,9 @@ export class Served {
   }
 
   /** Offers the scripts that were last read, or throws if one is defined twice. */
-  installScripts(places = this.places, owners = pluck(this.engine.catalog.files, "owner")): void {
-    const { catalog, store, executors } = this.engine;
+  installScripts(places = this.places, owners = pluck(this.engine.cluster.catalog.files, "owner")): void {
+    const { cluster, executors } = this.engine;
+    const { catalog, store } = cluster;
     const elsewhere = (id: string): string | null | undefined => {
       const stored = catalog.stored.get(id);
       // What our own files stored earlier is about to be replaced by what they say now.
@@ -125,7 +126,7 @@ export class Served {
     const places = placesOf(set);
     if ([...this.places.keys()].some((id) => !places.has(id))) return true;
     for (const part of partsFor(set, this.configuration, this.settings))
-      if ((await leaving(this.engine.store, part)).length > 0) return true;
+      if ((await leaving(this.engine.cluster.store, part)).length > 0) return true;
     return false;
   }
 
@@ -138,19 +139,17 @@ export class Served {
     const applied = await applyFiles(engine, parts);
     const dropped = [...this.places].filter(([id]) => !places.has(id));
     this.places = places;
-    engine.catalog.connections = set.connections;
-    await engine.catalog.refresh();
-    engine.hint("catalog");
+    engine.cluster.catalog.connections = set.connections;
     engine.reconfigured();
     const spawns =
       set.schedules.some((each) => each.definition.script_id === INLINE) ||
-      [...engine.catalog.stored.values()].some((each) => each.definition.type === "shell");
+      [...engine.cluster.catalog.stored.values()].some((each) => each.definition.type === "shell");
     if (spawns) engine.executors.warm();
     const warnings = [
       set.warnings,
       applied.warnings,
-      scriptWarnings(engine.catalog, set),
-      await stillNeeded(engine, dropped),
+      scriptWarnings(engine.cluster.catalog, set),
+      await stillNeeded(engine.cluster, dropped),
     ];
     return { ...applied, warnings: warnings.flat() };
   }
@@ -159,8 +158,8 @@ export class Served {
   reconfigure(set: FileSet): { changed: string[]; stale: string[] } {
     const { engine } = this;
     const wanted = this.configuration.settingsOf(set);
-    const changed = LIVE_SETTINGS.filter((name) => !isDeepStrictEqual(wanted[name], engine.settings[name]));
-    Object.assign(engine.settings, Object.fromEntries(changed.map((name) => [name, wanted[name]])));
+    const changed = LIVE_SETTINGS.filter((name) => !isDeepStrictEqual(wanted[name], engine.cluster.settings[name]));
+    Object.assign(engine.cluster.settings, Object.fromEntries(changed.map((name) => [name, wanted[name]])));
     engine.reconfigured();
     const stale = (Object.keys({ ...this.settings, ...wanted }) as (keyof ServerSettings)[]).filter(
       (name) => !LIVE_SETTINGS.some((live) => live === name) && !isDeepStrictEqual(wanted[name], this.settings[name]),

@@ -144,7 +144,7 @@ export class Tx extends Db {
   /** The database's time when the transaction began. */
   readonly now: number;
   readonly closing: (() => Promise<void>)[] = [];
-  readonly committed: (() => void)[] = [];
+  readonly committed: (() => unknown)[] = [];
 
   constructor(dialect: Dialect, connection: Connection, now: number) {
     super(dialect, connection);
@@ -156,7 +156,8 @@ export class Tx extends Db {
     this.closing.push(work);
   }
 
-  afterCommit(callback: () => void): void {
+  /** If `callback` gives a promise, the transaction's caller waits for it. */
+  afterCommit(callback: () => unknown): void {
     this.committed.push(callback);
   }
 }

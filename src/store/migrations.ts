@@ -2,11 +2,13 @@ import { sql } from "kysely";
 import { text } from "../language/text.ts";
 import { unavailable } from "../model/errors.ts";
 import type { Db, Dialect } from "./db.ts";
+import { migration2 } from "./migration-2.ts";
 
 interface Migration {
   /** Older programs refuse a database that has a breaking migration, and run on any other. */
   breaking: boolean;
-  statements(ddl: Dialect["ddl"]): string;
+  /** A list, or one text in which semicolons divide them. */
+  statements(ddl: Dialect["ddl"], engine: Dialect["engine"]): string | string[];
 }
 
 // A released migration never changes: add the next one.
@@ -119,11 +121,12 @@ const MIGRATIONS: Migration[] = [
       create table ${s}sessions (
         hash text primary key, is_link ${int} not null, user_id ${int}, token_id ${int}, expires_at ${int} not null)`,
   },
+  { breaking: true, statements: migration2 },
 ];
 
 /** Call in one transaction. The lock makes instances that start together take turns. */
 export async function migrate(tx: Db): Promise<void> {
-  const { ddl } = tx.dialect;
+  const { ddl, engine } = tx.dialect;
   await tx.dialect.lockNames(tx, "migration", [""]);
   await tx.dialect.prepareSchema(tx);
   const applied = await tx.all(tx.q.selectFrom("migrations").selectAll());
@@ -137,7 +140,9 @@ export async function migrate(tx: Db): Promise<void> {
     );
   for (const [index, migration] of MIGRATIONS.entries()) {
     if (index < applied.length) continue;
-    for (const statement of migration.statements(ddl).split(";")) await tx.run(sql.raw(statement));
+    const statements = migration.statements(ddl, engine);
+    for (const statement of Array.isArray(statements) ? statements : statements.split(";"))
+      await tx.run(sql.raw(statement));
     await tx.run(tx.q.insertInto("migrations").values({ version: index + 1, breaking: migration.breaking ? 1 : 0 }));
   }
 }

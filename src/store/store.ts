@@ -31,7 +31,8 @@ export class Store extends Db {
         guarded.fail(new Error("The transaction is over."));
       }
     }, limit_ms);
-    for (const callback of tx.committed) callback();
+    const pending = tx.committed.map((callback) => callback()).filter((each) => each instanceof Promise);
+    if (pending.length > 0) await Promise.all(pending);
     return result;
   }
 }

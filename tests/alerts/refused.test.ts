@@ -53,7 +53,7 @@ describe.each(ENGINES)("refused on %s", (kind) => {
       { key: "job", script_id: "job", cron: "*/5 * * * *" },
       { ...JOB, key: "fine" },
     ]);
-    await s.engine.store.transaction(async (tx) => {
+    await s.engine.cluster.store.transaction(async (tx) => {
       const schedule = (await getSchedules(tx, [id])).get(id);
       await updateSchedules(tx, [{ ...schedule, definition: { ...schedule.definition, timezone: "Mars/Olympus" } }]);
     });
@@ -67,14 +67,14 @@ describe.each(ENGINES)("refused on %s", (kind) => {
   test("thousands are recorded, and then cost no more reading than none", async () => {
     const s = await openScheduler(kind, { scheduling: false });
     let events = 0;
-    s.engine.signals.on("events", (all) => {
+    s.engine.cluster.signals.on("events", (all) => {
       events += all.length;
     });
     await s.schedule(many(2000));
     await s.start();
     await s.clock.advance("61m");
     expect(events).toBe(2000);
-    const query = vi.spyOn(s.engine.store.connection, "query");
+    const query = vi.spyOn(s.engine.cluster.store.connection, "query");
     await s.clock.advance("1m");
     const rows = query.mock.settledResults.reduce((sum, { value }) => sum + (value?.rows.length ?? 0), 0);
     expect(rows).toBeLessThan(100);

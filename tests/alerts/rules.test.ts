@@ -40,7 +40,7 @@ describe.each(ENGINES)("alert rules on %s", (kind) => {
     expect(await api.outcome("PATCH /alerts/first", {})).toBe("404 not_found");
 
     const owned = { rule: { ...RULE, run: "gone" }, owner: "billing", source: "/etc/tickwell.yaml" };
-    await engine.store.transaction((tx) => changeAlertRules(engine, tx, "file", [owned]));
+    await engine.cluster.store.transaction((tx) => changeAlertRules(engine.cluster, tx, "file", [owned]));
     expect(await api.ok("GET /alerts/1")).toMatchObject({
       origin: owned.source,
       editable: false,

@@ -25,7 +25,7 @@ export async function openAlerting(kind: Engine, rule = {}, options: TestSchedul
     job,
     subjects: () => told.map((alert) => alert.subject),
     spells: async () =>
-      (await getSpells(s.engine.store, [...ALERT_KINDS, "refused"])).map((spell) => spell.kind).sort(),
+      (await getSpells(s.engine.cluster.store, [...ALERT_KINDS, "refused"])).map((spell) => spell.kind).sort(),
     /** Starts another instance with the same scripts. */
     async join(instance_id = "b") {
       const other = equip(await s.another({ instance_id }));

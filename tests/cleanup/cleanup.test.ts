@@ -8,7 +8,14 @@ import { gate, openScheduler } from "../support/scheduler.ts";
 
 const CLEANUP = "tickwell/cleanup";
 
-const rows = ({ engine: { store } }, table) => store.all(store.q.selectFrom(table).selectAll());
+const rows = (
+  {
+    engine: {
+      cluster: { store },
+    },
+  },
+  table,
+) => store.all(store.q.selectFrom(table).selectAll());
 
 async function clean(s, params = {}) {
   const { id } = await s.enqueue({ script_id: CLEANUP, params });
@@ -17,7 +24,14 @@ async function clean(s, params = {}) {
 }
 
 /** Ended runs of no schedule, from long ago. The first has a log of many chunks. */
-function addOldRuns({ engine: { store } }, count: number) {
+function addOldRuns(
+  {
+    engine: {
+      cluster: { store },
+    },
+  },
+  count: number,
+) {
   return store.transaction(async (tx) => {
     const ids = await tx.dialect.nextIds(tx, "run", count);
     const old = newRun({ script_id: "old", trigger: "enqueue", due_at: 1000, params: null }, 1000);
@@ -84,7 +98,7 @@ describe.each(ENGINES)("cleanup on %s", (kind) => {
     await addOldRuns(s, 700);
     const stop = new AbortController();
     const context = { params: { days: 90 }, signal: stop.signal, log: () => {} };
-    const running = s.engine.catalog.script(CLEANUP).run(context);
+    const running = s.engine.cluster.catalog.script(CLEANUP).run(context);
     stop.abort();
     await expect(running).rejects.toMatchObject({ name: "AbortError" });
     expect(await rows(s, "runs")).toHaveLength(700);

@@ -139,7 +139,7 @@ describe("a cluster under faults", () => {
     await a.enqueue({ script_id: "job" });
     await a.settle();
     wire.mute(true);
-    a.engine.signals.removeAllListeners("failure");
+    a.engine.cluster.signals.removeAllListeners("failure");
     a.engine.reconfigured();
     await a.stop();
     expect(stopped).toBe(true);
@@ -155,9 +155,9 @@ describe("a cluster under faults", () => {
     await a.engine.recorder.loop.stop();
     slow.open();
     await a.settle();
-    a.engine.settings.scheduling = false;
+    a.engine.cluster.settings.scheduling = false;
     await b.start();
-    await closeLease(b.engine, a.engine.membership.lease, "died");
+    await closeLease(b.engine.cluster, a.engine.membership.lease, "died");
     await b.settle();
     await a.engine.recorder.flush();
     expect(await attempts(b)).toEqual(["a lost", "b running"]);
@@ -187,7 +187,7 @@ describe("a cluster under faults", () => {
     let calls = 0;
     const { a } = await pair(() => void calls++);
     await a.start();
-    const { store } = a.engine;
+    const { store } = a.engine.cluster;
     const transaction = store.transaction.bind(store);
     let frozen = false;
     store.transaction = async (work, limit) => {
@@ -209,7 +209,7 @@ describe("a cluster under faults", () => {
     await a.schedule({ key: "job", script_id: "job", every: "1m" });
     const thaw = gate();
     let locked = false;
-    const frozen = a.engine.store.transaction(async (tx) => {
+    const frozen = a.engine.cluster.store.transaction(async (tx) => {
       await lockCursors(tx, [1]);
       locked = true;
       await thaw.run({ signal: new AbortController().signal });
@@ -226,9 +226,9 @@ describe("a cluster under faults", () => {
     await a.start();
     const { token } = a.engine.membership.lease;
     let claim: Promise<number | undefined> | undefined;
-    await b.engine.store.transaction(async (tx) => {
+    await b.engine.cluster.store.transaction(async (tx) => {
       await lockLease(tx, token, "update");
-      claim = a.engine.store.transaction((other) => lockLease(other, token, "key share"));
+      claim = a.engine.cluster.store.transaction((other) => lockLease(other, token, "key share"));
       const waiting = "select 1 from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
       while (!(await queryPostgres(b.database, waiting)).rowCount) await sleep(10);
       await endLease(tx, token, "lost");
@@ -252,7 +252,7 @@ describe("a cluster under faults", () => {
 
   test("a SQLite disk that fills in the middle of a transaction loses no run", async () => {
     const s = await openScheduler("sqlite");
-    const pragma = async (text) => (await s.engine.store.connection.query(`pragma ${text}`, [])).rows[0];
+    const pragma = async (text) => (await s.engine.cluster.store.connection.query(`pragma ${text}`, [])).rows[0];
     const long = "x".repeat(15_000);
     s.script("job", { retry_limit: 1, run: ({ params }) => (params.fails ? Promise.reject(new Error(long)) : long) });
     await s.start();

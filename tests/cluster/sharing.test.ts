@@ -60,7 +60,7 @@ describe("instances that share a database", () => {
 
   test("a full instance leaves a tick to one that has room", async () => {
     const { a, b } = await pair(gate().run, { concurrency: 1 });
-    b.engine.settings.concurrency = 10;
+    b.engine.cluster.settings.concurrency = 10;
     await a.start();
     await a.enqueue({ script_id: "job" });
     await a.settle();
@@ -115,7 +115,7 @@ describe("instances that share a database", () => {
     await a.schedule({ key: "job", script_id: "job", every: "10s" });
     await a.start();
     await a.clock.advance("10s", HANGING);
-    a.engine.settings.scheduling = false;
+    a.engine.cluster.settings.scheduling = false;
     a.engine.reconfigured();
     await b.start();
     await a.engine.recorder.loop.stop();

@@ -103,7 +103,7 @@ describe.each(ENGINES)("missed ticks on %s", (kind) => {
   test("a clock that jumps back repeats no tick, even after a pause, and is reported", async () => {
     const s = await openScheduler(kind);
     const notices = [];
-    s.engine.signals.on("notice", (_, message) => notices.push(message));
+    s.engine.cluster.signals.on("notice", (_, message) => notices.push(message));
     s.script("job", () => {});
     await s.schedule({ key: "job", script_id: "job", every: "5m" });
     await s.start();

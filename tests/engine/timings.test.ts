@@ -58,7 +58,7 @@ describe.each(ENGINES)("timings on %s", (kind) => {
 
   test("new zone rules recompute the stored next tick", async () => {
     const first = await started({ cron: "0 9 * * *" });
-    const { store } = first.engine;
+    const { store } = first.engine.cluster;
     await store.run(store.q.updateTable("cursors").set({ next_at: Date.parse("2027-01-16T08:00:00Z") }));
     await setMeta(store, "zone_rules", "2020a");
     await first.stop();
@@ -120,7 +120,7 @@ describe.each(ENGINES)("timings on %s", (kind) => {
     ]);
     await s.schedules.backfill("bad", { from: "2027-01-15T10:00:00Z", to: "2027-01-15T10:00:00Z" });
     for (const key of ["good", "bad"]) await s.schedules.pause(key, { until: "2027-01-15T11:00:30Z" });
-    const { connection, dialect } = s.engine.store;
+    const { connection, dialect } = s.engine.cluster.store;
     await connection.query(
       `update ${dialect.ddl.schema}schedules set definition = replace(definition, 'Paris', 'Newer')`,
       [],
@@ -134,7 +134,7 @@ describe.each(ENGINES)("timings on %s", (kind) => {
     const s = await openScheduler(kind);
     s.script("job", () => {});
     await s.schedule(["bad", "good"].map((key) => ({ key, script_id: "job", cron: "*/5 * * * *" })));
-    const { store } = s.engine;
+    const { store } = s.engine.cluster;
     const definition = JSON.stringify({
       name: "bad",
       script_id: "job",

@@ -34,7 +34,7 @@ async function furnished(kind: Engine) {
   await scheduler.alerts.create({ on: ["failed"], run: "job" });
   await scheduler.roles.create({ name: "custom", permissions: ["view"] });
   await scheduler.users.create({ name: "ann", role: "viewer", password: "long enough" });
-  const { store } = scheduler.engine;
+  const { store } = scheduler.engine.cluster;
   const dump = async () =>
     JSON.stringify(await Promise.all(TABLES.map((table) => store.all(store.q.selectFrom(table).selectAll()))));
   return { ...(await serve(scheduler)), dump };

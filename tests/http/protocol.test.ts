@@ -189,7 +189,7 @@ test("a busy port is refused in plain words", async () => {
   const { url, scheduler } = await openApi("sqlite");
   const port = Number(new URL(url).port);
   await expect(listen(scheduler.engine, { host: "127.0.0.1", port })).rejects.toMatchObject({ code: "port_busy" });
-  expect(scheduler.engine.address).toBe(url);
+  expect(scheduler.engine.cluster.address).toBe(url);
 });
 
 test("trust_proxy takes addresses, not names", async () => {

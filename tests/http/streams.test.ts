@@ -56,7 +56,7 @@ describe.each(ENGINES)("on %s", (kind) => {
     const { engine, clock } = api.scheduler;
     const [run, other] = await api.scheduler.enqueue([{ script_id: "job" }, { script_id: "job" }]);
     await clock.settle();
-    const service = api.bearing(statusToken(engine.signing_key, String(run?.uuid), 1, clock.now()));
+    const service = api.bearing(statusToken(engine.cluster.signing_key, String(run?.uuid), 1, clock.now()));
     const report = { status: "error", message: "It bounced." };
     expect(await api.outcome(`POST /runs/${run?.id}/status`, report)).toBe("401 unauthorized");
     expect(await service.outcome(`POST /runs/${other?.id}/status`, report)).toBe("401 unauthorized");

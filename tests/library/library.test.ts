@@ -59,7 +59,7 @@ describe.each(ENGINES)("the library on %s", (kind) => {
       { key: "tick", script_id: "job", every: "5m" },
       { key: "boot", script_id: "job", kind: "on_start", preset: {} },
     ]);
-    const { connection, dialect } = s.engine.store;
+    const { connection, dialect } = s.engine.cluster.store;
     await connection.query(`alter table ${dialect.ddl.schema}live_runs rename to away`, []);
     await expect(s.start()).rejects.toThrow("live_runs");
     await connection.query(`alter table ${dialect.ddl.schema}away rename to live_runs`, []);

@@ -91,7 +91,7 @@ describe.each(ENGINES)("the overview on %s", (kind) => {
     const call = await s.enqueue({ script_id: "call" });
     await s.clock.settle();
     await s.clock.advance("7m", { wait: false });
-    s.engine.catalog.files = [
+    s.engine.cluster.catalog.files = [
       { owner: "o", hash: "h", errors: [{ file: "a.yaml", line: 3, text: text("secret", "") }] },
     ];
     expect(await troubles(s)).toEqual([

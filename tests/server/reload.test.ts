@@ -61,7 +61,7 @@ test("a failed rollout is undone by the pod that is left, even after a database 
 async function follow(folder: string) {
   const app = await openInstance("sqlite");
   const configuration = new Configuration([join(folder, "tickwell.yaml")], { log_level: "silent" }, {});
-  const served = new Served(app.engine, configuration, { ...app.engine.settings, database: app.database });
+  const served = new Served(app.engine, configuration, { ...app.engine.cluster.settings, database: app.database });
   const reloader = new Reloader(app.engine, configuration, served);
   await reloader.load(await configuration.read(), Date.now());
   onTestFinished(() => reloader.stop());

@@ -32,7 +32,7 @@ export async function openInstance(kind: Engine, options: TestSchedulerOptions =
     writeFiles(folder, files);
     const paths = Object.keys(files).map((name) => join(folder, name));
     const configuration = new Configuration(paths.slice(0, 1), { timezone: "UTC" }, flags);
-    const served = new Served(engine, configuration, { ...engine.settings, database });
+    const served = new Served(engine, configuration, { ...engine.cluster.settings, database });
     await served.readScripts();
     const applied = await served.apply(await configuration.read());
     await engine.settle();

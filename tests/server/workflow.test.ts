@@ -39,7 +39,7 @@ test.each(ENGINES)("the Workflow Engine sample executes through each of its bran
   }
   const fetch = 'FetchOrders {"Source":"Склад & магазин","Limit":"500"}';
 
-  engine.settings.scheduling = true;
+  engine.cluster.settings.scheduling = true;
   await engine.settle();
   expect(await callsOf("WarmUp")).toEqual(["FillCache"]);
 

@@ -54,7 +54,7 @@ describe.each(ENGINES)("on %s", (kind) => {
     await users.update("ANN", { role: "viewer", password: `${password}!` });
     await users.update("ann", { role: "viewer" });
     const { token, id } = await tokens.create({ name: "ci", permissions: ["view"] });
-    const { store } = engine;
+    const { store } = engine.cluster;
     const tables = (["users", "tokens", "changes"] as const).map((table) =>
       store.all(store.q.selectFrom(table).selectAll()),
     );
@@ -79,7 +79,7 @@ describe.each(ENGINES)("on %s", (kind) => {
 
   test("names are unambiguous, and a spent set-up link stays spent", async () => {
     const { users, roles, tokens, engine } = await openScheduler(kind);
-    const spent = await setupToken(engine.store);
+    const spent = await setupToken(engine.cluster.store);
     await users.create({ name: "Пётр", password, role: "viewer" });
     expect(await code(users.create({ name: "ПЁТР", password, role: "viewer" }))).toBe("name_taken");
     for (const name of ["Tickwell", "token:ci", "12", "a\nb"])
@@ -89,6 +89,6 @@ describe.each(ENGINES)("on %s", (kind) => {
     for (const _ of [1, 2]) await tokens.create({ name: "ci", permissions: ["view"] });
     expect(await code(tokens.delete("ci"))).toBe("ambiguous");
     await users.delete("пётр");
-    expect(await setupToken(engine.store)).not.toBe(spent);
+    expect(await setupToken(engine.cluster.store)).not.toBe(spent);
   });
 });

@@ -50,7 +50,7 @@ export async function fill(database: string) {
 
   await s.roles.create({ name: "deployer", permissions: ["view", "run"] });
   await s.users.create({ ...USER, role: "deployer" });
-  await signIn({ engine }, USER);
+  await signIn(engine, USER);
   const { token } = await s.tokens.create({ name: "monitor", permissions: ["view"] });
 
   for (const [kind, preset] of Object.entries(TIMINGS))
@@ -73,8 +73,8 @@ export async function fill(database: string) {
 
   writeFileSync("tickwell.yaml", FILE);
   const configuration = new Configuration(["tickwell.yaml"], { timezone: "UTC" }, {});
-  await new Served(engine, configuration, { ...engine.settings, database }).apply(await configuration.read());
-  engine.catalog.connections = OPTIONS.connections;
+  await new Served(engine, configuration, { ...engine.cluster.settings, database }).apply(await configuration.read());
+  engine.cluster.catalog.connections = OPTIONS.connections;
 
   await s.clock.advance("330s");
   await s.clock.advance("2m", { wait: false });

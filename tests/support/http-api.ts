@@ -77,7 +77,11 @@ export async function openApi(kind: Engine, options: TestSchedulerOptions = {}) 
 
 /** The API of another instance on the same database. SQLite has only the one. */
 export const peerOf = async ({ scheduler }: { scheduler: Scheduler }) =>
-  serve(scheduler.engine.store.dialect.engine === "sqlite" ? scheduler : await scheduler.another({ instance_id: "b" }));
+  serve(
+    scheduler.engine.cluster.store.dialect.engine === "sqlite"
+      ? scheduler
+      : await scheduler.another({ instance_id: "b" }),
+  );
 
 /** What a response has sent so far, and whether it is over. */
 export function reading(response: Response) {

@@ -21,7 +21,7 @@ export async function openScheduler(kind: Engine, options: TestSchedulerOptions 
   });
   /** A test that provokes failures empties this. */
   const failures: unknown[] = [];
-  engine.signals.on("failure", (_loop, error) => failures.push(error));
+  engine.cluster.signals.on("failure", (_loop, error) => failures.push(error));
   let crashed = false;
   onTestFinished(async () => {
     const [failure] = failures;
@@ -34,6 +34,8 @@ export async function openScheduler(kind: Engine, options: TestSchedulerOptions 
   return {
     ...scheduler,
     engine,
+    cluster: engine.cluster,
+    local: engine,
     database,
     failures,
     /** Runs, oldest first. */
@@ -52,12 +54,13 @@ export async function openScheduler(kind: Engine, options: TestSchedulerOptions 
       await Promise.all(engine.loops.map((loop) => loop.stop()));
       engine.membership.retire();
       engine.pool.giveUp();
-      await Promise.all([engine.executors.close(), engine.store.driver.close()]);
+      await Promise.all([engine.executors.close(), engine.cluster.store.driver.close()]);
     },
     /** Another instance, or this one restarted: the same database and clock. */
     another: (more: TestSchedulerOptions = {}) =>
       openScheduler(kind, { ...options, database, clock: scheduler.clock, ...more }),
-    as: (...permissions: Permission[]) => apiFor({ engine, actor: { name: "someone", permissions }, language: "en" }),
+    as: (...permissions: Permission[]) =>
+      apiFor({ cluster: engine.cluster, local: engine, actor: { name: "someone", permissions }, language: "en" }),
   };
 }
 

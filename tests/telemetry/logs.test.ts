@@ -31,8 +31,9 @@ function capture(traits = {}) {
 describe.each(ENGINES)("logs on %s", (kind) => {
   test("each ending is one line, a failure has its stack, and the level changes live", async () => {
     const s = await openScheduler(kind);
-    const [log, settings, slow] = [capture(), { ...s.engine.settings, log_level: "info" }, gate()];
-    const { signals, loops, store } = s.engine;
+    const [log, settings, slow] = [capture(), { ...s.engine.cluster.settings, log_level: "info" }, gate()];
+    const { loops, cluster } = s.engine;
+    const { signals, store } = cluster;
     logSignals(createLogger(settings, log.stream), { signals, loops, settings }, (ids) => getSchedules(store, ids));
     s.script("slow", slow.run);
     s.script("bad", function failing() {
@@ -75,7 +76,7 @@ describe.each(ENGINES)("logs on %s", (kind) => {
   test("a flood of events is cut short", async () => {
     const s = await openScheduler(kind);
     const [log, { signals, loops, store }] = [capture(), s.engine];
-    const settings = { ...s.engine.settings, log_level: "warn" };
+    const settings = { ...s.engine.cluster.settings, log_level: "warn" };
     logSignals(createLogger(settings, log.stream), { signals, loops, settings }, (ids) => getSchedules(store, ids));
     await s.schedule(Array.from({ length: 50 }, (_, n) => ({ key: `job-${n}`, script_id: "gone", every: "1m" })));
     await s.start();

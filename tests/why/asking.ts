@@ -7,7 +7,12 @@ import { openScheduler } from "../support/scheduler.ts";
 /** Asks in both languages, and gives the English answer as "code: sentence". */
 export async function why(s, at?: string, key = "job") {
   const english = whyView.parse(await s.schedules.why(key, { at }));
-  const russian = await apiFor({ engine: s.engine, actor: LIBRARY, language: "ru" }).schedules.why(key, { at });
+  const russian = await apiFor({
+    cluster: s.engine.cluster,
+    local: s.engine,
+    actor: LIBRARY,
+    language: "ru",
+  }).schedules.why(key, { at });
   expect(russian.reasons.map(({ code }) => code)).toEqual(english.reasons.map(({ code }) => code));
   for (const { message } of russian.reasons) {
     expect(message).toMatch(/[а-я]{4}/);

@@ -28,14 +28,14 @@ describe.each(ENGINES)("why, for now, on %s", (kind) => {
       ],
     }[kind];
     await s.clock.advance("299s");
-    await s.engine.store.connection.query(breaking, []);
+    await s.engine.cluster.store.connection.query(breaking, []);
     await s.clock.advance("1s");
     const effect =
       "database_unavailable: This instance can't write to its database, so it starts nothing. Check the disk and the database; scheduling resumes by itself.";
     expect(await why({ ...s, ...s.as("view") })).toEqual([effect]);
     expect(await why(s)).toEqual([expect.stringMatching(/by itself\. Can't use .*(readonly database|disk_full)$/)]);
 
-    await s.engine.store.connection.query(mending, []);
+    await s.engine.cluster.store.connection.query(mending, []);
     await s.clock.advance("3s");
     expect(await s.outline()).toEqual(["11:05:00 success"]);
     expect(await why(s)).toEqual([expect.stringMatching(/^ok: /)]);
@@ -135,7 +135,7 @@ describe.each(ENGINES)("why, for now, on %s", (kind) => {
     expect(await why(s)).toEqual([
       'pool_full: Every slot is busy (1 of 1), so run #2 waits for one. Raise "concurrency", add an instance, or cancel a run that hangs.',
     ]);
-    s.engine.settings.concurrency = 5;
+    s.engine.cluster.settings.concurrency = 5;
     await s.schedule({ key: "mate", script_id: "job", cron: "7 11 * * *", group: "disk" });
     await s.clock.advance("2m", HANGING);
     expect((await why(s, undefined, "mate"))[0]).toMatch(/^pool_full: .* of the group "disk" runs/);

@@ -11,7 +11,8 @@ const HOUR = 3_600_000;
 const DAY = 24 * HOUR;
 
 /** The API, with changes recorded under this name. */
-export const actingAs = (engine, name) => apiFor({ engine, actor: { name, permissions: PERMISSIONS }, language: "en" });
+export const actingAs = (engine, name) =>
+  apiFor({ cluster: engine.cluster, local: engine, actor: { name, permissions: PERMISSIONS }, language: "en" });
 
 export async function playHistory(settings, world, { scripts, password }) {
   const midnight = new Date().setHours(0, 0, 0, 0);
@@ -28,14 +29,14 @@ export async function playHistory(settings, world, { scripts, password }) {
     // Few slots, so that the jobs which pile up at night start a little late.
     engine = await engineFor({ ...settings, concurrency: 4, lease_seconds: 86_400 }, { clock });
     // Scratch data need not survive a power cut.
-    await engine.store.connection.query("pragma synchronous = off", []);
+    await engine.cluster.store.connection.query("pragma synchronous = off", []);
     clock.engine = engine;
     scheduler = schedulerOn(engine, {});
     registerJobs(scheduler, world);
     await scheduler.start();
   }
   async function shutDown() {
-    engine.settings.scheduling = false;
+    engine.cluster.settings.scheduling = false;
     while (engine.pool.attempts.size > 0) await clock.advance(atMost(1000));
     await scheduler.stop();
   }

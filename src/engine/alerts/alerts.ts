@@ -11,7 +11,9 @@ import { deleteSpells, getSpells } from "../../store/alerts/spells.ts";
 import type { Tx } from "../../store/db.ts";
 import { getLiveRuns } from "../../store/runs/live.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
-import { type AlertHost, announce, type Happening } from "./sending.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import type { AlertHooks } from "./hooks.ts";
+import { announce, type Happening } from "./sending.ts";
 
 const SCHEDULE_SPELLS = ["failed", "missed", "overdue", "stuck", "refused"];
 
@@ -21,15 +23,15 @@ const hasFailed = (run: Run): boolean => run.status === "error" || run.status ==
 const subjectOf = (run: Run): string => String(run.schedule_id ?? `script:${run.script_id}`);
 
 /** Hears of what transactions do, and adds the alerts that follow to the same commit. With no rules it does nothing. */
-export class Alerts {
-  private readonly host: AlertHost;
+export class Alerts implements AlertHooks {
+  private readonly cluster: Cluster;
 
-  constructor(host: AlertHost) {
-    this.host = host;
+  constructor(cluster: Cluster) {
+    this.cluster = cluster;
   }
 
   follows(kind: SpellKind): boolean {
-    return this.host.catalog.rules.some(({ rule }) => follows(rule, kind));
+    return this.cluster.catalog.rules.some(({ rule }) => follows(rule, kind));
   }
 
   runsEnded(tx: Tx, ended: Run[]): void {
@@ -101,7 +103,7 @@ export class Alerts {
   private raise(tx: Tx, gather: () => Promise<Happening[]>): void {
     tx.beforeCommit(async () => {
       const happenings = await gather();
-      if (happenings.length > 0) await announce(this.host, tx, happenings);
+      if (happenings.length > 0) await announce(this.cluster, tx, happenings);
     });
   }
 }

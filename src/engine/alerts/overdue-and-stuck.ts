@@ -6,7 +6,7 @@ import { runsExecutingSince, runsWaitingSince, ticksWaitingSince } from "../../s
 import { recentRuns } from "../../store/runs/history.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { startTime } from "../../timing/index.ts";
-import type { Core } from "../cluster/cluster.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 
 // Troubles that no transaction causes: they only show as time passes.
 
@@ -26,7 +26,7 @@ export interface Overdue {
 }
 
 /** Ticks that nothing has started a minute after it could have: one for each schedule, the latest first. */
-export async function findOverdue({ store }: Core, limit = MOST_FINDINGS): Promise<Overdue[]> {
+export async function findOverdue({ store }: Cluster, limit = MOST_FINDINGS): Promise<Overdue[]> {
   const before = store.clock.now() - PATIENCE_MS;
   const waiting = [
     ...(await ticksWaitingSince(store, before, limit)),
@@ -64,7 +64,7 @@ export interface Stuck {
 }
 
 /** Runs far beyond their schedule's usual duration, or in the way of tick after tick: one for each schedule, longest first. */
-export async function findStuck({ store }: Core): Promise<Stuck[]> {
+export async function findStuck({ store }: Cluster): Promise<Stuck[]> {
   const now = store.clock.now();
   const runs = (await runsExecutingSince(store, now - PATIENCE_MS, MOST_LONG_RUNS)).filter((run) => !run.detail.trial);
   if (runs.length === 0) return [];

@@ -5,10 +5,11 @@ import { DAY_MS } from "../../model/fields.ts";
 import { isTicking } from "../../model/schedules/schedule.ts";
 import { deleteSpells, getSpells } from "../../store/alerts/spells.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import { briefly, earliest } from "../cluster/cluster.ts";
 import { aboutSchedule } from "./alerts.ts";
 import { findOverdue, findStuck, MOST_FINDINGS } from "./overdue-and-stuck.ts";
-import { type AlertHost, announce, type Happening, sendSummaries } from "./sending.ts";
+import { announce, type Happening, sendSummaries } from "./sending.ts";
 
 export const WATCH_MS = 10_000;
 /** Long enough for a planner that has just woken, or a run whose turn has just come, to clear what looked overdue. */
@@ -19,35 +20,35 @@ const KINDS: SpellKind[] = ["failed", "missed", "overdue", "stuck", "breaker_ope
 
 /** Raises the alerts that only the passing of time brings. */
 export class AlertWatch {
-  private readonly host: AlertHost;
+  private readonly cluster: Cluster;
   /** When each overdue schedule was first seen so, on the elapsed clock. */
   private suspects = new Map<number, number>();
   private unfollowed: string | undefined;
 
-  constructor(host: AlertHost) {
-    this.host = host;
+  constructor(cluster: Cluster) {
+    this.cluster = cluster;
   }
 
   async pass(): Promise<number | null> {
-    const { alerts, catalog, store } = this.host;
+    const { alerts, catalog, store } = this.cluster;
     // Nothing would end such a spell, and it would silence a later rule.
     const unfollowed = KINDS.filter((kind) => !alerts.follows(kind));
     if (String(unfollowed) !== this.unfollowed) {
-      await store.transaction((tx) => deleteSpells(tx, unfollowed), briefly(this.host));
+      await store.transaction((tx) => deleteSpells(tx, unfollowed), briefly(this.cluster));
       this.unfollowed = String(unfollowed);
     }
     if (catalog.rules.length === 0) return null;
     const confirm_at = alerts.follows("overdue") ? await this.overdue() : null;
     if (alerts.follows("stuck")) await this.stuck();
     if (alerts.follows("instance_lost")) await this.returns();
-    return earliest(confirm_at, await sendSummaries(this.host));
+    return earliest(confirm_at, await sendSummaries(this.cluster));
   }
 
   private overdue(): Promise<number | null> {
-    const { clock } = this.host.store;
+    const { clock } = this.cluster.store;
     let confirm_at: number | null = null;
     return this.reconcile("overdue", async () => {
-      const found = await findOverdue(this.host);
+      const found = await findOverdue(this.cluster);
       const now = clock.elapsed();
       this.suspects = new Map(found.map(({ schedule: { id } }) => [id, this.suspects.get(id) ?? now]));
       const sure = found.filter(({ schedule }) => now - (this.suspects.get(schedule.id) ?? now) >= CONFIRM_MS);
@@ -65,7 +66,7 @@ export class AlertWatch {
 
   private stuck(): Promise<void> {
     return this.reconcile("stuck", async () => {
-      const found = await findStuck(this.host);
+      const found = await findStuck(this.cluster);
       return {
         news: found.map(({ schedule, run, running_ms, usual_ms }) => {
           const details = stuckWords(run.id, running_ms, usual_ms);
@@ -81,7 +82,7 @@ export class AlertWatch {
     spell: SpellKind,
     look: () => Promise<{ news: Happening[]; isOver(schedule_id: number): boolean }>,
   ): Promise<void> {
-    const { store, catalog } = this.host;
+    const { store, catalog } = this.cluster;
     const open = new Map(
       (await getSpells<SpellState>(store, [spell])).map((each) => [Number(each.subject), each.data]),
     );
@@ -98,7 +99,7 @@ export class AlertWatch {
 
   /** A namesake that was there all along is not the lost one come back. */
   private async returns(): Promise<void> {
-    const { store, catalog } = this.host;
+    const { store, catalog } = this.cluster;
     const now = store.clock.now();
     const lost = await getSpells(store, ["instance_lost"]);
     const back = lost.filter(({ subject, since }) =>
@@ -106,11 +107,13 @@ export class AlertWatch {
     );
     await this.announce(back.map(({ subject }) => ({ spell: "instance_lost", ended: true, subject, name: subject })));
     const gone = lost.filter(({ since }) => since < now - FORGET_MS).map((spell) => spell.subject);
-    if (gone.length > 0) await store.transaction((tx) => deleteSpells(tx, ["instance_lost"], gone), briefly(this.host));
+    if (gone.length > 0)
+      await store.transaction((tx) => deleteSpells(tx, ["instance_lost"], gone), briefly(this.cluster));
   }
 
   private async announce(happenings: Happening[]): Promise<void> {
-    const { host } = this;
-    if (happenings.length > 0) await host.store.transaction((tx) => announce(host, tx, happenings), briefly(host));
+    const { cluster } = this;
+    if (happenings.length > 0)
+      await cluster.store.transaction((tx) => announce(cluster, tx, happenings), briefly(cluster));
   }
 }

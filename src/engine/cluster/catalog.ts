@@ -18,12 +18,10 @@ import type { Store } from "../../store/store.ts";
 /** `source` is a file's path, `library` or `built-in`. */
 export type LocalScript = Script & { source: string };
 
-/** Tells every catalog to read itself again. Heartbeats write this row too, so a long transaction locks it last. */
-export async function touchCatalog(tx: Tx): Promise<void> {
-  tx.beforeCommit(() => setMeta(tx, "catalog", randomUUID()));
-}
-
-/** What can run, and where: this process's own scripts, the stored ones, and what the other instances offer. */
+/**
+ * What can run, and where: this process's own scripts, the stored ones, and what the other instances offer.
+ * It is read again when this process changes it, when an operation begins, and each second while the engine runs.
+ */
 export class Catalog {
   readonly local = new Map<string, LocalScript>();
   connections: Record<string, string> = {};
@@ -35,13 +33,27 @@ export class Catalog {
   /** What only other instances have. */
   private offered = new Map<string, Offer["scripts"][number]>();
   private readonly store: Store;
-  private readonly onChange: () => void;
+  private readonly announce: () => void;
+  private readonly listeners: (() => void)[] = [];
   private revision: string | null | undefined;
   private reading: Promise<unknown> = Promise.resolve();
 
-  constructor(store: Store, onChange: () => void) {
+  /** `announce` tells the other instances that the catalog has changed. */
+  constructor(store: Store, announce: () => void) {
     this.store = store;
-    this.onChange = onChange;
+    this.announce = announce;
+  }
+
+  onChange(listener: () => void): void {
+    this.listeners.push(listener);
+  }
+
+  /** Call in a transaction that changes what a catalog holds. This one is up to date by the time that it returns. */
+  touch(tx: Tx): void {
+    // Heartbeats write this row too, so a long transaction locks it last.
+    tx.beforeCommit(() => setMeta(tx, "catalog", randomUUID()));
+    // The change is committed whether or not we can read it back now, and the next refresh tries again.
+    tx.afterCommit(() => this.refresh().then(this.announce, this.announce));
   }
 
   /** One small query, unless something has changed. Reads take turns, so that an older one never lands last. */
@@ -63,7 +75,7 @@ export class Catalog {
     ]);
     this.offered = new Map([...this.offers.values()].flatMap((offer) => offer.scripts.map((each) => [each.id, each])));
     this.revision = revision;
-    this.onChange();
+    for (const listener of this.listeners) listener();
   }
 
   async refreshLeases(): Promise<void> {

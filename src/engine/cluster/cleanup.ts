@@ -5,7 +5,7 @@ import type { Tx } from "../../store/db.ts";
 import type { Position } from "../../store/page.ts";
 import { type AgedTable, deleteLogs, deleteOlder, deleteRuns, notePruning, oldRuns } from "../../store/runs/prune.ts";
 import type { LocalScript } from "./catalog.ts";
-import { briefly, type Core } from "./cluster.ts";
+import { briefly, type Cluster } from "./cluster.ts";
 
 const DEFAULT_DAYS = 90;
 const KEPT_RUNS = 10;
@@ -14,7 +14,7 @@ const FORGET_DAYS = 30;
 /** On SQLite a batch holds up the whole process, so it must take a few milliseconds. */
 const BATCH = 200;
 
-export const cleanupScript = (core: Core): LocalScript => ({
+export const cleanupScript = (cluster: Cluster): LocalScript => ({
   id: CLEANUP,
   type: "function",
   source: "built-in",
@@ -30,25 +30,25 @@ export const cleanupScript = (core: Core): LocalScript => ({
   idempotent: true,
   max_concurrency: 1,
   async run({ params, signal, log }) {
-    const before = core.store.clock.now() - Number(params.days) * DAY_MS;
-    const deleted = await new Cleanup(core, signal).run(before);
+    const before = cluster.store.clock.now() - Number(params.days) * DAY_MS;
+    const deleted = await new Cleanup(cluster, signal).run(before);
     log(`Deleted what ended before ${iso(before)}. Runs: ${deleted.runs}, events: ${deleted.events}.`);
     return deleted;
   },
 });
 
 class Cleanup {
-  private readonly core: Core;
+  private readonly cluster: Cluster;
   private readonly signal: AbortSignal;
   private rested_at = performance.now();
 
-  constructor(core: Core, signal: AbortSignal) {
-    this.core = core;
+  constructor(cluster: Cluster, signal: AbortSignal) {
+    this.cluster = cluster;
     this.signal = signal;
   }
 
   async run(before: number): Promise<{ runs: number; events: number }> {
-    const { store } = this.core;
+    const { store } = this.cluster;
     const ago = (days: number): number => store.clock.now() - days * DAY_MS;
     // First, so that "why" can account for every gap even if we are stopped halfway.
     await notePruning(store, before);
@@ -65,7 +65,7 @@ class Cleanup {
     let deleted = 0;
     let after: Position | undefined;
     do {
-      const { ids, next } = await oldRuns(this.core.store, { before, keep: KEPT_RUNS }, after, BATCH);
+      const { ids, next } = await oldRuns(this.cluster.store, { before, keep: KEPT_RUNS }, after, BATCH);
       after = next;
       // Logs go first and may take many batches, so that none is ever left without its run.
       let count: number | null = null;
@@ -89,7 +89,7 @@ class Cleanup {
   /** Rests as long as it has worked, in real time: that leaves the process and the database to the ticks. */
   private async batch<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
     this.signal.throwIfAborted();
-    const result = await this.core.store.transaction(work, briefly(this.core));
+    const result = await this.cluster.store.transaction(work, briefly(this.cluster));
     await sleep(performance.now() - this.rested_at, null, { signal: this.signal });
     this.rested_at = performance.now();
     return result;

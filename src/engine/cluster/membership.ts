@@ -3,8 +3,7 @@ import type { Cancel } from "../../model/cluster/clock.ts";
 import type { Lease } from "../../model/cluster/instance.ts";
 import { VERSION } from "../../model/version.ts";
 import { forgetPredecessors, insertLease, renewLease, updateOffer } from "../../store/cluster/leases.ts";
-import { touchCatalog } from "./catalog.ts";
-import { briefly, type Core } from "./cluster.ts";
+import { briefly, type Cluster } from "./cluster.ts";
 
 // On SQLite nobody could take over, so nothing is ever stopped for a lease and a laptop may sleep.
 const FOREVER_MS = 1000 * 365 * 86_400_000;
@@ -25,7 +24,7 @@ export class Membership {
   lease: Lease;
   /** On the elapsed clock: since when heartbeats have succeeded without a break. */
   private steady_since = Number.POSITIVE_INFINITY;
-  private readonly core: Core;
+  private readonly cluster: Cluster;
   private readonly workload: Workload;
   private joined = false;
   private retired = false;
@@ -34,15 +33,15 @@ export class Membership {
   private stop_at = Number.NEGATIVE_INFINITY;
   private cancelStop: Cancel = () => {};
 
-  constructor(core: Core, workload: Workload) {
-    this.core = core;
+  constructor(cluster: Cluster, workload: Workload) {
+    this.cluster = cluster;
     this.workload = workload;
     this.lease = this.draft(randomUUID(), 0, 0);
   }
 
   /** Checked before every start, on a clock that a freeze does not stop. */
   get valid(): boolean {
-    return this.core.store.clock.elapsed() < this.stop_at;
+    return this.cluster.store.clock.elapsed() < this.stop_at;
   }
 
   /**
@@ -50,7 +49,7 @@ export class Membership {
    * clock, may have kept them too: they get two heartbeats to notice, and time to stop their work and write its results.
    */
   get settled(): boolean {
-    const { store, settings } = this.core;
+    const { store, settings } = this.cluster;
     const wait = 2 * this.heartbeat_ms + Math.min(settings.kill_grace_seconds * 1000, this.duration_ms / 3);
     return store.clock.elapsed() - this.steady_since >= wait && this.lease.expires_at > store.clock.now();
   }
@@ -60,15 +59,15 @@ export class Membership {
   }
 
   private get duration_ms(): number {
-    return this.core.store.dialect.engine === "sqlite" ? FOREVER_MS : this.core.settings.lease_seconds * 1000;
+    return this.cluster.store.dialect.engine === "sqlite" ? FOREVER_MS : this.cluster.settings.lease_seconds * 1000;
   }
 
   /** Joins or renews. Gives the latest time for the next beat. */
   async beat(): Promise<number> {
-    const { store, signals } = this.core;
+    const { store, signals } = this.cluster;
     const [sent, duration] = [store.clock.elapsed(), this.duration_ms];
     // Time for SIGTERM and then SIGKILL to work.
-    const stop_at = sent + duration - Math.min(this.core.settings.kill_grace_seconds * 1000 + 2000, duration / 3);
+    const stop_at = sent + duration - Math.min(this.cluster.settings.kill_grace_seconds * 1000 + 2000, duration / 3);
     // A shorter lease may be stored even if we never hear of it.
     if (stop_at < this.stop_at) this.stopAt(stop_at, sent + duration);
     if (!this.valid) this.steady_since = Number.POSITIVE_INFINITY;
@@ -100,7 +99,7 @@ export class Membership {
 
   /** A lapsed token is never renewed: joining makes a new one. */
   private async write(joining: boolean): Promise<boolean> {
-    const { store, catalog, signals, settings } = this.core;
+    const { store, catalog, signals, settings } = this.cluster;
     const token = joining ? randomUUID() : this.lease.token;
     const offer = catalog.offer();
     const offered = JSON.stringify([offer, settings.scheduling]);
@@ -109,11 +108,11 @@ export class Membership {
       if (joining) await Promise.all([forgetPredecessors(tx, next.name), insertLease(tx, next, offer)]);
       else if (!(await renewLease(tx, next))) return null;
       if (joining || offered !== this.offered) {
-        await Promise.all([updateOffer(tx, token, offer), touchCatalog(tx)]);
-        tx.afterCommit(() => this.core.hint("catalog"));
+        await updateOffer(tx, token, offer);
+        catalog.touch(tx);
       }
       return next;
-    }, briefly(this.core));
+    }, briefly(this.cluster));
     if (!lease) return false;
     Object.assign(this, { lease, offered, joined: true });
     if (joining) signals.emit("joined", token);
@@ -121,7 +120,7 @@ export class Membership {
   }
 
   private stopAt(stop_at: number, lapse_at: number): void {
-    const { clock } = this.core.store;
+    const { clock } = this.cluster.store;
     if (this.retired) return;
     this.stop_at = stop_at;
     this.cancelStop();
@@ -131,7 +130,7 @@ export class Membership {
   }
 
   private draft(token: string, started_at: number, now: number): Lease {
-    const { instance_id: name, labels, scheduling, http, concurrency } = this.core.settings;
+    const { instance_id: name, labels, scheduling, http, concurrency } = this.cluster.settings;
     const times = { started_at, seen_at: now, expires_at: now + this.duration_ms, ended_at: null, end_reason: null };
     return {
       token,

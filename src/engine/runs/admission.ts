@@ -5,7 +5,7 @@ import type { Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import type { Tx } from "../../store/db.ts";
 import { lockRuns, runsByDedupeKey, siblingsOf } from "../../store/runs/live.ts";
-import type { Core } from "../cluster/cluster.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import type { Claim } from "./claim.ts";
 import { saveRuns } from "./save.ts";
 
@@ -33,7 +33,7 @@ export async function survey(tx: Tx, schedule_ids: number[], arrivals: number): 
  * are used up. `claim` may start those that have nothing in their way.
  */
 export async function admit(
-  core: Core,
+  cluster: Cluster,
   tx: Tx,
   arrivals: Arrival[],
   known?: Surroundings,
@@ -76,12 +76,12 @@ export async function admit(
     return claim ? claim.offer(run, schedule) : run;
   });
   const changed = replaced.size === 0 ? [] : (await lockRuns(tx, [...replaced.keys()])).map(replace);
-  await saveRuns(core, tx, { added, changed });
+  await saveRuns(cluster, tx, { added, changed });
   return added;
 }
 
 /** Stores runs that have no schedule, and gives them as stored. */
-export async function enqueue(core: Core, tx: Tx, runs: Run[], claim?: Claim): Promise<Run[]> {
+export async function enqueue(cluster: Cluster, tx: Tx, runs: Run[], claim?: Claim): Promise<Run[]> {
   const keys = runs.flatMap((run) => run.detail.dedupe_key ?? []);
   const [taken, ids] = await Promise.all([runsByDedupeKey(tx, keys), tx.dialect.nextIds(tx, "run", runs.length)]);
   const added = runs.map((each, index) => {
@@ -91,6 +91,6 @@ export async function enqueue(core: Core, tx: Tx, runs: Run[], claim?: Claim): P
     if (key !== undefined) taken.set(key, run.id);
     return claim?.offer(run, null) ?? run;
   });
-  await saveRuns(core, tx, { added });
+  await saveRuns(cluster, tx, { added });
   return added;
 }

@@ -4,7 +4,7 @@ import type { Db, Tx } from "../../store/db.ts";
 import { getBreaker, listBreakers, lockBreaker, saveBreaker } from "../../store/runs/breakers.ts";
 import { getLiveRuns } from "../../store/runs/live.ts";
 import type { Held } from "../../store/runs/queue.ts";
-import { briefly, type Core, earliest } from "../cluster/cluster.ts";
+import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
 import { heldBy, releaseHeld } from "./holds.ts";
 
 /** A probe that no instance has started by then makes way for another. */
@@ -12,12 +12,12 @@ const PROBE_PATIENCE_MS = 60_000;
 
 /** Whether a run may call a target now. A database outage stops no call. */
 export async function admitCall(
-  core: Core,
+  cluster: Cluster,
   run_id: number,
   target: string,
   options: BreakerOptions,
 ): Promise<BreakerPass | null> {
-  const { store, signals } = core;
+  const { store, signals } = cluster;
   const orElse =
     <T>(fallback: T) =>
     (error: unknown): T => {
@@ -27,21 +27,21 @@ export async function admitCall(
   const read = (): Promise<Breaker> => getBreaker(store, target).catch(orElse(healthy(target)));
   let breaker = await read();
   if (breaker.probe_run_id !== run_id && wantsProbe(breaker, false, store.clock.now()))
-    breaker = await chooseProbe(core, target, async () => run_id).catch(orElse(breaker));
+    breaker = await chooseProbe(cluster, target, async () => run_id).catch(orElse(breaker));
   if (breaker.opened_at !== null && breaker.probe_run_id !== run_id) return null;
 
   return async (availability) => {
     // Other calls may have failed since this one began.
     if (availability === "available" && (await read()).failures === 0) return false;
     await store
-      .transaction((tx) => record(core, tx, target, run_id, availability, options), briefly(core))
+      .transaction((tx) => record(cluster, tx, target, run_id, availability, options), briefly(cluster))
       .catch(orElse(null));
     return breaker.opened_at !== null && availability === "unreachable";
   };
 }
 
 async function record(
-  core: Core,
+  cluster: Cluster,
   tx: Tx,
   target: string,
   run_id: number,
@@ -51,19 +51,24 @@ async function record(
   const before = await lockBreaker(tx, target);
   const after = afterCall(before, run_id, availability, options, tx.now);
   await saveBreaker(tx, after);
-  core.alerts.breakerCalled(tx, before, after, run_id);
-  if (before.opened_at !== null && after.opened_at === null) await releaseHeld(core, tx, `breaker:${target}`, Infinity);
+  cluster.alerts.breakerCalled(tx, before, after, run_id);
+  if (before.opened_at !== null && after.opened_at === null)
+    await releaseHeld(cluster, tx, `breaker:${target}`, Infinity);
 }
 
-function chooseProbe(core: Core, target: string, pick: (tx: Tx) => Promise<number | undefined>): Promise<Breaker> {
-  return core.store.transaction(async (tx) => {
+function chooseProbe(
+  cluster: Cluster,
+  target: string,
+  pick: (tx: Tx) => Promise<number | undefined>,
+): Promise<Breaker> {
+  return cluster.store.transaction(async (tx) => {
     const breaker = await lockBreaker(tx, target);
     const probe_run_id = wantsProbe(breaker, await isProbing(tx, breaker, tx.now), tx.now) ? await pick(tx) : undefined;
     if (probe_run_id === undefined) return breaker;
     const probed = { ...breaker, probe_run_id, probe_at: tx.now };
     await saveBreaker(tx, probed);
     return probed;
-  }, briefly(core));
+  }, briefly(cluster));
 }
 
 async function isProbing(db: Db, { probe_run_id, probe_at }: Breaker, now: number): Promise<boolean> {
@@ -73,8 +78,8 @@ async function isProbing(db: Db, { probe_run_id, probe_at }: Breaker, now: numbe
 }
 
 /** Sends a paused run as each probe that is due, and releases any behind a closed breaker. Gives the next probe's time. */
-export async function tendBreakers(core: Core, held: Held[]): Promise<number | null> {
-  const { store } = core;
+export async function tendBreakers(cluster: Cluster, held: Held[]): Promise<number | null> {
+  const { store } = cluster;
   const holds = held.map(({ hold }) => hold).filter((hold) => hold.startsWith("breaker:"));
   if (holds.length === 0) return null;
   const breakers = new Map((await listBreakers(store)).map((breaker) => [breaker.target, breaker]));
@@ -82,10 +87,10 @@ export async function tendBreakers(core: Core, held: Held[]): Promise<number | n
   for (const hold of holds) {
     const [breaker, now] = [breakers.get(heldBy(hold)), store.clock.now()];
     if (!breaker || breaker.probe_at === null)
-      await store.transaction((tx) => releaseHeld(core, tx, hold, Infinity), briefly(core));
+      await store.transaction((tx) => releaseHeld(cluster, tx, hold, Infinity), briefly(cluster));
     else if (breaker.probe_at > now) next = earliest(next, breaker.probe_at);
     else if (!(await isProbing(store, breaker, now)))
-      await chooseProbe(core, breaker.target, async (tx) => (await releaseHeld(core, tx, hold, 1))[0]?.id);
+      await chooseProbe(cluster, breaker.target, async (tx) => (await releaseHeld(cluster, tx, hold, 1))[0]?.id);
   }
   return next;
 }

@@ -4,7 +4,7 @@ import type { Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { usableTiming } from "../../model/ticks/plan.ts";
 import type { Tx } from "../../store/db.ts";
-import type { Core } from "../cluster/cluster.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import type { Eligibility } from "./eligibility.ts";
 import { limitsOf } from "./holds.ts";
 
@@ -15,7 +15,7 @@ export interface Claimed {
 
 /** What the planner and the dispatcher need in order to take runs for this process. */
 export interface Claimant {
-  readonly core: Core;
+  readonly cluster: Cluster;
   readonly eligibility: Eligibility;
   readonly lease: Lease;
   /** Keeps `slots` free and the lease held while `work` runs, and starts what it claimed once that is committed. */
@@ -54,7 +54,7 @@ export class Claim {
       this.claimed.length < this.slots &&
       run.start_at <= now &&
       host.eligibility.allows(run.script_id, run.placement) &&
-      limitsOf(host.core, run).length === 0 &&
+      limitsOf(host.cluster, run).length === 0 &&
       !hasExpired(run, now) &&
       earliestStart(run, schedule, now) === now;
     return startable ? this.take(run, schedule) : run;

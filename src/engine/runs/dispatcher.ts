@@ -36,7 +36,7 @@ export class Dispatcher {
 
   /** Whether runs are waiting only for a slot. */
   get backlog(): boolean {
-    return this.ready_at !== null && this.ready_at <= this.host.core.store.clock.now();
+    return this.ready_at !== null && this.ready_at <= this.host.cluster.store.clock.now();
   }
 
   /** Whether a new run would jump no queue by starting at once. */
@@ -45,7 +45,7 @@ export class Dispatcher {
   }
 
   async step(slots: () => number): Promise<void> {
-    const { clock } = this.host.core.store;
+    const { clock } = this.host.cluster.store;
     if (clock.elapsed() - this.looked_at >= POLL_MS) await this.look();
     const limit = Math.min(slots(), BATCH);
     if (limit === 0 || !this.backlog) return;
@@ -57,26 +57,26 @@ export class Dispatcher {
 
   /** Gives how many runs it dealt with. Learning that one is not ours counts: the next query leaves out its kind. */
   private claim(limit: number): Promise<number> {
-    const { eligibility, core } = this.host;
+    const { eligibility, cluster } = this.host;
     return this.host.claim(limit, async (tx, claim) => {
       const runs = await lockReadyRuns(tx, this.lane, eligibility.lacking, limit);
       const ours = runs.filter((run) => eligibility.allows(run.script_id, run.placement));
       const changed = await this.decide(tx, ours, claim);
-      await Promise.all([markStarted(tx, pluck(claim.claimed, "run")), saveRuns(core, tx, { changed })]);
+      await Promise.all([markStarted(tx, pluck(claim.claimed, "run")), saveRuns(cluster, tx, { changed })]);
       return claim.claimed.length + changed.length + runs.length - ours.length;
     });
   }
 
   private async look(): Promise<void> {
-    this.looked_at = this.host.core.store.clock.elapsed();
-    this.ready_at = await nextReady(this.host.core.store, this.lane, this.host.eligibility.lacking);
+    this.looked_at = this.host.cluster.store.clock.elapsed();
+    this.ready_at = await nextReady(this.host.cluster.store, this.lane, this.host.eligibility.lacking);
   }
 
   /** Claims the runs that can start, and gives the others as they are to be stored. */
   private async decide(tx: Tx, runs: Run[], claim: Claim): Promise<Run[]> {
-    const { core } = this.host;
+    const { cluster } = this.host;
     const serial = runs.filter((run) => run.serial).map((run) => Number(run.schedule_id));
-    const limits = limitsOfAll(core, runs);
+    const limits = limitsOfAll(cluster, runs);
     // Each lock is taken in one statement and what it guards is read in a later one, which sees the last holder's work.
     const [locked] = await Promise.all([lockPlaces(tx, serial), tx.dialect.lockNames(tx, "limit", limits)]);
     const [siblings, schedules, executing] = await Promise.all([
@@ -90,8 +90,8 @@ export class Dispatcher {
       if (run.serial && !locked.has(run.schedule_id ?? 0)) continue;
       const schedule = schedules.get(run.schedule_id ?? 0) ?? null;
       const others = siblings.get(run.schedule_id) ?? [];
-      const own = limits.length > 0 ? limitsOf(core, run) : [];
-      const full = own.find((limit) => (executing.get(limit) ?? 0) >= capacityOf(core, limit));
+      const own = limits.length > 0 ? limitsOf(cluster, run) : [];
+      const full = own.find((limit) => (executing.get(limit) ?? 0) >= capacityOf(cluster, limit));
       const opens_at = earliestStart(run, schedule, tx.now);
 
       if (hasExpired(run, tx.now)) changed.push(skip(run, "expired", tx.now));

@@ -4,7 +4,7 @@ import { type Hold, isExecuting, type Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../../store/db.ts";
 import { siblingsOf, updateLiveRuns } from "../../store/runs/live.ts";
 import { countExecuting, type Held, holdsInUse, lockHeldRuns, lockHeldRunsById } from "../../store/runs/queue.ts";
-import { briefly, type Core } from "../cluster/cluster.ts";
+import { briefly, type Cluster } from "../cluster/cluster.ts";
 
 // A run that must wait for others is parked, so that it slows no search of the queue. Releasing it promises nothing:
 // the dispatcher decides again, under its locks.
@@ -14,42 +14,48 @@ const RELEASE_LIMIT = 1000;
 export const heldBy = (hold: Hold): string => hold.slice(hold.indexOf(":") + 1);
 
 /** The limits across the cluster that a run counts against. */
-export function limitsOf(core: Core, run: Pick<Run, "script_id" | "group_name">): Hold[] {
+export function limitsOf(cluster: Cluster, run: Pick<Run, "script_id" | "group_name">): Hold[] {
   const limits: Hold[] = run.group_name === null ? [] : [`group:${run.group_name}`];
-  if (core.catalog.summary(run.script_id)?.max_concurrency) limits.push(`script:${run.script_id}`);
+  if (cluster.catalog.summary(run.script_id)?.max_concurrency) limits.push(`script:${run.script_id}`);
   return limits;
 }
 
-export function limitsOfAll(core: Core, runs: Run[]): Hold[] {
+export function limitsOfAll(cluster: Cluster, runs: Run[]): Hold[] {
   // Most batches are of one script.
   const unlike = runs.filter(
     (run, index) => run.group_name !== null || index === 0 || run.script_id !== runs[index - 1]?.script_id,
   );
-  return [...new Set(unlike.flatMap((run) => limitsOf(core, run)))];
+  return [...new Set(unlike.flatMap((run) => limitsOf(cluster, run)))];
 }
 
-export const capacityOf = (core: Core, limit: Hold): number =>
-  limit.startsWith("group:") ? 1 : (core.catalog.summary(heldBy(limit))?.max_concurrency ?? Number.POSITIVE_INFINITY);
+export const capacityOf = (cluster: Cluster, limit: Hold): number =>
+  limit.startsWith("group:")
+    ? 1
+    : (cluster.catalog.summary(heldBy(limit))?.max_concurrency ?? Number.POSITIVE_INFINITY);
 
 /** Lets in whoever waited for these runs, which have just been stored. */
-export async function releaseAfter(core: Core, tx: Tx, runs: Run[]): Promise<void> {
+export async function releaseAfter(cluster: Cluster, tx: Tx, runs: Run[]): Promise<void> {
   const turns: Hold[] = [];
   for (const run of runs) if (run.schedule_id !== null && !isExecuting(run)) turns.push(`turn:${run.schedule_id}`);
   const limits = limitsOfAll(
-    core,
+    cluster,
     runs.filter((run) => !isExecuting(run)),
   );
   if (turns.length + limits.length === 0) return;
-  await releaseFreed(core, tx, await freed(core, tx, turns.length > 0 ? await holdsInUse(tx, turns) : [], limits));
+  await releaseFreed(
+    cluster,
+    tx,
+    await freed(cluster, tx, turns.length > 0 ? await holdsInUse(tx, turns) : [], limits),
+  );
 }
 
 /** Catches a run that was parked at the very moment when the one in its way ended, and a limit that was raised. */
-export async function sweepHolds(core: Core, held: Held[]): Promise<void> {
+export async function sweepHolds(cluster: Cluster, held: Held[]): Promise<void> {
   const turns = held.filter(({ hold }) => hold.startsWith("turn:"));
   const limits = held.map(({ hold }) => hold).filter((hold) => /^(script|group):/.test(hold));
-  const found = await freed(core, core.store, turns, limits);
+  const found = await freed(cluster, cluster.store, turns, limits);
   if (found.turns.length + found.room.length > 0)
-    await core.store.transaction((tx) => releaseFreed(core, tx, found), briefly(core));
+    await cluster.store.transaction((tx) => releaseFreed(cluster, tx, found), briefly(cluster));
 }
 
 interface Freed {
@@ -58,38 +64,38 @@ interface Freed {
   room: (readonly [limit: Hold, free: number])[];
 }
 
-async function freed(core: Core, db: Db, waiting: Held[], limits: Hold[]): Promise<Freed> {
+async function freed(cluster: Cluster, db: Db, waiting: Held[], limits: Hold[]): Promise<Freed> {
   const scheduleOf = ({ hold }: Held): number => Number(heldBy(hold));
   const siblings = await siblingsOf(db, waiting.map(scheduleOf));
-  const now = core.store.clock.now();
+  const now = cluster.store.clock.now();
   const turns = waiting.filter((held) => hasTurn(held.id, siblings.get(scheduleOf(held)) ?? [], now));
 
   const executing = limits.length > 0 ? await countExecuting(db) : null;
-  const room = limits.map((limit) => [limit, capacityOf(core, limit) - (executing?.get(limit) ?? 0)] as const);
+  const room = limits.map((limit) => [limit, capacityOf(cluster, limit) - (executing?.get(limit) ?? 0)] as const);
   return { turns: turns.map(({ id }) => id), room: room.filter(([, free]) => free > 0) };
 }
 
-async function releaseFreed(core: Core, tx: Tx, { turns, room }: Freed): Promise<void> {
+async function releaseFreed(cluster: Cluster, tx: Tx, { turns, room }: Freed): Promise<void> {
   await releaseRuns(
-    core,
+    cluster,
     tx,
     (await lockHeldRunsById(tx, turns)).filter((run) => run.hold?.startsWith("turn:")),
   );
-  for (const [hold, count] of room) await releaseHeld(core, tx, hold, count);
+  for (const [hold, count] of room) await releaseHeld(cluster, tx, hold, count);
 }
 
 /** Puts the oldest runs behind a hold back in the queue. */
-export async function releaseHeld(core: Core, tx: Tx, hold: Hold, count: number): Promise<Run[]> {
+export async function releaseHeld(cluster: Cluster, tx: Tx, hold: Hold, count: number): Promise<Run[]> {
   const runs = await lockHeldRuns(tx, hold, Math.min(count, RELEASE_LIMIT));
-  await releaseRuns(core, tx, runs);
+  await releaseRuns(cluster, tx, runs);
   return runs;
 }
 
-async function releaseRuns(core: Core, tx: Tx, runs: Run[]): Promise<void> {
+async function releaseRuns(cluster: Cluster, tx: Tx, runs: Run[]): Promise<void> {
   if (runs.length === 0) return;
   await updateLiveRuns(
     tx,
     runs.map((run) => release(run)),
   );
-  tx.afterCommit(() => core.hint("queue"));
+  tx.afterCommit(() => cluster.hint("queue"));
 }

@@ -5,11 +5,11 @@ import type { ScheduleEvent } from "../../model/schedules/event.ts";
 import type { Tx } from "../../store/db.ts";
 import { getRuns } from "../../store/runs/history.ts";
 import { lockOwnAttempts, removeUntouched } from "../../store/runs/live.ts";
-import type { Core } from "../cluster/cluster.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import { conclude, type Finished, saveEvents } from "./save.ts";
 
 /** Stores the results of the attempts that this process still holds. */
-export async function writeResults(core: Core, tx: Tx, batch: Finished[]): Promise<void> {
+export async function writeResults(cluster: Cluster, tx: Tx, batch: Finished[]): Promise<void> {
   const { removed, rest } = await takePlainSuccesses(tx, batch);
   const held = await lockOwnAttempts(tx, pluck(rest, "run"));
   const own: Finished[] = [];
@@ -20,8 +20,8 @@ export async function writeResults(core: Core, tx: Tx, batch: Finished[]): Promi
     if (run) own.push({ ...finished, run: steps ? { ...run, detail: { ...run.detail, steps } } : run });
     else late.push(finished);
   }
-  await conclude(core, tx, own, removed);
-  if (late.length > 0) await saveEvents(core, tx, await lateResults(tx, late));
+  await conclude(cluster, tx, own, removed);
+  if (late.length > 0) await saveEvents(cluster, tx, await lateResults(tx, late));
 }
 
 /** Most attempts simply succeed, and need neither rules nor a second look. */

@@ -2,11 +2,11 @@ import type { Rules } from "../../model/runs/lifecycle.ts";
 import { resolveRetry } from "../../model/runs/retry.ts";
 import type { Run } from "../../model/runs/run.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
-import type { Core } from "../cluster/cluster.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 
 /** Gathers what a run's schedule, script and settings say now. One that is off or paused, or has another script by now,
  * gives no new retries. */
-export function rulesFor({ catalog, settings }: Core, run: Run, schedule: Schedule | undefined): Rules {
+export function rulesFor({ catalog, settings }: Cluster, run: Run, schedule: Schedule | undefined): Rules {
   const script = catalog.summary(run.script_id);
   const definition = schedule?.definition;
   const retries = !schedule || (isTicking(schedule) && definition?.script_id === run.script_id);

@@ -9,7 +9,7 @@ import { insertEndedRuns } from "../../store/runs/history.ts";
 import { deleteLiveRuns, insertLiveRuns, updateLiveRuns } from "../../store/runs/live.ts";
 import { insertEvents } from "../../store/schedules/events.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
-import type { Core } from "../cluster/cluster.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import { releaseAfter } from "./holds.ts";
 import { rulesFor } from "./retry-rules.ts";
 
@@ -23,7 +23,11 @@ interface Saving {
   removed?: Run[];
 }
 
-export async function saveRuns(core: Core, tx: Tx, { added = [], changed = [], removed = [] }: Saving): Promise<void> {
+export async function saveRuns(
+  cluster: Cluster,
+  tx: Tx,
+  { added = [], changed = [], removed = [] }: Saving,
+): Promise<void> {
   const [added_ended, added_live] = partition(added, hasEnded);
   const [changed_ended, changed_live] = partition(changed, hasEnded);
   const ended = added_ended.concat(changed_ended, removed);
@@ -32,28 +36,28 @@ export async function saveRuns(core: Core, tx: Tx, { added = [], changed = [], r
     updateLiveRuns(tx, changed_live),
     deleteLiveRuns(tx, pluck(changed_ended, "id")),
     insertEndedRuns(tx, ended),
-    releaseAfter(core, tx, changed.concat(removed)),
+    releaseAfter(cluster, tx, changed.concat(removed)),
   ]);
-  core.alerts.runsEnded(tx, ended);
+  cluster.alerts.runsEnded(tx, ended);
   tx.afterCommit(() => {
-    if (ended.length > 0) core.signals.emit("runs_ended", ended);
-    if (added_live.concat(changed_live).some((run) => run.ready_at !== null)) core.hint("queue");
-    if (changed_live.some((run) => run.detail.stopping === "cancel")) core.hint("stop");
+    if (ended.length > 0) cluster.signals.emit("runs_ended", ended);
+    if (added_live.concat(changed_live).some((run) => run.ready_at !== null)) cluster.hint("queue");
+    if (changed_live.some((run) => run.detail.stopping === "cancel")) cluster.hint("stop");
   });
 }
 
-export async function saveEvents(core: Core, tx: Tx, events: ScheduleEvent[]): Promise<void> {
+export async function saveEvents(cluster: Cluster, tx: Tx, events: ScheduleEvent[]): Promise<void> {
   if (events.length === 0) return;
   await insertEvents(tx, events);
-  core.alerts.eventsSaved(tx, events);
-  tx.afterCommit(() => core.signals.emit("events", events));
+  cluster.alerts.eventsSaved(tx, events);
+  tx.afterCommit(() => cluster.signals.emit("events", events));
 }
 
 /** For runs whose attempt has just ended. */
-export async function saveOutcomes(core: Core, tx: Tx, runs: Run[], removed?: Run[]): Promise<void> {
-  await saveRuns(core, tx, { changed: runs, removed });
+export async function saveOutcomes(cluster: Cluster, tx: Tx, runs: Run[], removed?: Run[]): Promise<void> {
+  await saveRuns(cluster, tx, { changed: runs, removed });
   const events = runs.filter((run) => run.status !== "success").flatMap((run) => eventsOf(run, tx.now));
-  await saveEvents(core, tx, events);
+  await saveEvents(cluster, tx, events);
 }
 
 export interface Finished {
@@ -64,11 +68,11 @@ export interface Finished {
 }
 
 /** Ends the attempts of locked runs. `removed` ones are stored along with them. */
-export async function conclude(core: Core, tx: Tx, finished: Finished[], removed?: Run[]): Promise<void> {
+export async function conclude(cluster: Cluster, tx: Tx, finished: Finished[], removed?: Run[]): Promise<void> {
   const schedules = await getSchedules(tx, pluck(pluck(finished, "run"), "schedule_id"));
   const runs = finished.map(({ run, ending, at }) => {
     const schedule = schedules.get(run.schedule_id ?? 0);
-    const rules = rulesFor(core, run, schedule);
+    const rules = rulesFor(cluster, run, schedule);
     // Paused, it would wait for a script that its schedule no longer has.
     if (ending.status === "paused" && schedule && schedule.definition.script_id !== run.script_id)
       return endAttempt(run, { status: "cancelled" }, rules, at);
@@ -76,7 +80,7 @@ export async function conclude(core: Core, tx: Tx, finished: Finished[], removed
     const reported = run.detail.report && ending.status !== "cancelled" ? verdict(run, run.detail.report, rules) : null;
     return endAttempt(run, reported ?? ending, rules, at);
   });
-  await saveOutcomes(core, tx, runs, removed);
+  await saveOutcomes(cluster, tx, runs, removed);
 }
 
 function eventsOf(run: Run, at: number): ScheduleEvent[] {

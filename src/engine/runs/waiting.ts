@@ -4,7 +4,7 @@ import { expire } from "../../model/runs/lifecycle.ts";
 import { lockExpiredRuns, nextExpiry } from "../../store/runs/live.ts";
 import { holdsInUse } from "../../store/runs/queue.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
-import { briefly, type Core, earliest } from "../cluster/cluster.ts";
+import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
 import { tendBreakers } from "./breakers.ts";
 import { sweepHolds } from "./holds.ts";
 import { rulesFor } from "./retry-rules.ts";
@@ -14,31 +14,31 @@ const BATCH = 1000;
 const JUMP_MS = 5000;
 
 /** Moves on the runs that wait for something other than a slot. It needs none itself, and every instance has one. */
-export async function watch(core: Core): Promise<number | null> {
-  const { store } = core;
+export async function watch(cluster: Cluster): Promise<number | null> {
+  const { store } = cluster;
   const held = await holdsInUse(store);
-  await sweepHolds(core, held);
-  const probe_at = await tendBreakers(core, held);
+  await sweepHolds(cluster, held);
+  const probe_at = await tendBreakers(cluster, held);
   const expiry = await nextExpiry(store);
   if (expiry === null || expiry > store.clock.now()) return earliest(probe_at, expiry);
 
   const count = await store.transaction(async (tx) => {
     const runs = await lockExpiredRuns(tx, BATCH);
     const schedules = await getSchedules(tx, pluck(runs, "schedule_id"));
-    const expired = runs.map((run) => expire(run, rulesFor(core, run, schedules.get(run.schedule_id ?? 0)), tx.now));
-    await saveOutcomes(core, tx, expired);
+    const expired = runs.map((run) => expire(run, rulesFor(cluster, run, schedules.get(run.schedule_id ?? 0)), tx.now));
+    await saveOutcomes(cluster, tx, expired);
     return runs.length;
-  }, briefly(core));
+  }, briefly(cluster));
   return count > 0 ? expiry : probe_at;
 }
 
 /** Gives a check to call regularly. A jump back repeats no tick, so the silence that follows needs explaining. */
-export function clockWatcher(core: Core): () => void {
-  let last = Math.max(0, ...core.catalog.leases.map((lease) => lease.seen_at));
+export function clockWatcher(cluster: Cluster): () => void {
+  let last = Math.max(0, ...cluster.catalog.leases.map((lease) => lease.seen_at));
   return () => {
-    const now = core.store.clock.now();
+    const now = cluster.store.clock.now();
     if (now < last - JUMP_MS)
-      core.signals.emit(
+      cluster.signals.emit(
         "notice",
         "warn",
         `The clock jumped back from ${iso(last)} to ${iso(now)}. Ticks that have already come are not repeated.`,

@@ -11,7 +11,7 @@ import { lockRunsOfSchedules } from "../../store/runs/live.ts";
 import { audit } from "../../store/schedules/changes.ts";
 import { getSchedules, insertSchedules, updateSchedules } from "../../store/schedules/schedules.ts";
 import { insertCursors, lockCursors, updateCursors } from "../../store/ticks/cursors.ts";
-import type { Core } from "../cluster/cluster.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import { admit } from "../runs/admission.ts";
 import { saveEvents, saveRuns } from "../runs/save.ts";
 
@@ -41,7 +41,7 @@ export interface Revision {
 }
 
 /** Gives the schedules as stored. */
-export async function revise(core: Core, tx: Tx, actor: string, revisions: Revision[]): Promise<Schedule[]> {
+export async function revise(cluster: Cluster, tx: Tx, actor: string, revisions: Revision[]): Promise<Schedule[]> {
   if (revisions.length === 0) return [];
   const all = revisions.map(({ before, after, action, at = tx.now }) => {
     const schedule = { ...after, version: (before?.schedule.version ?? 0) + 1, updated_at: tx.now };
@@ -61,21 +61,21 @@ export async function revise(core: Core, tx: Tx, actor: string, revisions: Revis
     ),
   );
   await saveEvents(
-    core,
+    cluster,
     tx,
     all.flatMap((each) => each.missed ?? []),
   );
 
   const moved = changed.filter(({ was, schedule }) => was && concernsRuns(was, schedule));
-  if (moved.length > 0) await carryOverToRuns(core, tx, actor, pluck(moved, "schedule"));
+  if (moved.length > 0) await carryOverToRuns(cluster, tx, actor, pluck(moved, "schedule"));
 
   const first = pluck(created, "schedule")
     .filter((schedule) => schedule.definition.run_on_create && isTicking(schedule))
     .map((schedule) => ({ schedule, run: runOf(schedule, { trigger: "schedule", due_at: tx.now }, tx.now) }));
-  if (first.length > 0) await admit(core, tx, first);
+  if (first.length > 0) await admit(cluster, tx, first);
 
-  core.alerts.schedulesChanged(tx, pluck(changed, "schedule"));
-  tx.afterCommit(() => core.hint("cursors"));
+  cluster.alerts.schedulesChanged(tx, pluck(changed, "schedule"));
+  tx.afterCommit(() => cluster.hint("cursors"));
   return all.map((each) => each.schedule);
 }
 
@@ -88,7 +88,7 @@ const concernsRuns = (before: Schedule, after: Schedule): boolean =>
  * No run may be left waiting for a pin or a script that is gone, with its schedule's later runs behind it. A deletion
  * cancels all but those in progress. A new script takes over the ticks that have not started, and ends other waits.
  */
-async function carryOverToRuns(core: Core, tx: Tx, actor: string, schedules: Schedule[]): Promise<void> {
+async function carryOverToRuns(cluster: Cluster, tx: Tx, actor: string, schedules: Schedule[]): Promise<void> {
   const byId = indexBy(schedules, (schedule) => schedule.id);
   const changed = (await lockRunsOfSchedules(tx, [...byId.keys()])).map((run): Run => {
     const { definition, deleted_at } = byId.get(Number(run.schedule_id)) as Schedule;
@@ -99,5 +99,5 @@ async function carryOverToRuns(core: Core, tx: Tx, actor: string, schedules: Sch
     const untouched = run.status === "queued" && run.trigger !== "manual" && !run.detail.steps;
     return untouched ? { ...placed, script_id, params: paramsJson(definition.params) } : cancel(run, actor, tx.now);
   });
-  await saveRuns(core, tx, { changed });
+  await saveRuns(cluster, tx, { changed });
 }

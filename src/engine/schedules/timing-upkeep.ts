@@ -9,7 +9,7 @@ import { getMeta, setMeta } from "../../store/cluster/meta.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { futureCursorIds, moveWake, nextWakeAfter, updateCursors, wakingCursors } from "../../store/ticks/cursors.ts";
 import { type QueryRow, readQueryRows, ZONE_RULES_VERSION } from "../../timing/index.ts";
-import type { Core } from "../cluster/cluster.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import { saveEvents } from "../runs/save.ts";
 import { lockSchedules, revise } from "./revise.ts";
 
@@ -27,18 +27,18 @@ export class Timings {
   /** Nothing waits for these, so a slow query delays no other schedule. */
   readonly workers = new Set<Promise<void>>();
   private readonly querying = new Set<number>();
-  private readonly core: Core;
+  private readonly cluster: Cluster;
   private readonly executors: Executors;
   /** The queries that were due at the last pass, the longest due last. */
   private due: { schedule: Schedule; wake_at: number }[] = [];
 
-  constructor(core: Core, executors: Executors) {
-    this.core = core;
+  constructor(cluster: Cluster, executors: Executors) {
+    this.cluster = cluster;
     this.executors = executors;
   }
 
   async pass(): Promise<number | null> {
-    const { store, signals } = this.core;
+    const { store, signals } = this.cluster;
     const now = store.clock.now();
     const waking = await wakingCursors(store, now);
     const schedules = await getSchedules(store, pluck(waking, "schedule_id"));
@@ -64,7 +64,7 @@ export class Timings {
   }
 
   private async work(): Promise<void> {
-    const { store } = this.core;
+    const { store } = this.cluster;
     for (let next = this.due.pop(); next; next = this.due.pop()) {
       const { schedule, wake_at } = next;
       const again_at = store.clock.now() + Number(schedule.definition.preset.refresh_seconds) * 1000;
@@ -76,43 +76,43 @@ export class Timings {
 
   private async resume(ids: number[]): Promise<void> {
     if (ids.length === 0) return;
-    await this.core.store.transaction(async (tx) => {
+    await this.cluster.store.transaction(async (tx) => {
       const revisions = (await lockSchedules(tx, ids)).flatMap((before) => {
         const { pause, ...state } = before.schedule.state;
         if (!pause?.until || pause.until > tx.now) return [];
         // From the moment that was promised, a tick at that very moment included.
         return { before, after: { ...before.schedule, state }, action: "resume" as const, at: pause.until - 1 };
       });
-      await revise(this.core, tx, SCHEDULER, revisions);
+      await revise(this.cluster, tx, SCHEDULER, revisions);
     });
   }
 
   /** Leaves it to an instance that has the connection. If none has, failing here is what says so. */
   private mayQuery({ definition, state }: Schedule): boolean {
     if (definition.kind !== "query" || state.pause) return false;
-    const { connections, offers } = this.core.catalog;
+    const { connections, offers } = this.cluster.catalog;
     const name = String(definition.preset.connection);
     return Object.hasOwn(connections, name) || ![...offers.values()].some((offer) => offer.connections.includes(name));
   }
 
   /** A failure keeps the last good rows. */
   private async refresh(schedule: Schedule): Promise<void> {
-    const { core } = this;
+    const { cluster } = this;
     const news: ScheduleState = await queryRows(this.executors, schedule.definition.preset).then(
       (rows) => ({ rows, timing_error: undefined }),
       (error: Error) => ({ timing_error: startOf(error.message, 1000) }),
     );
     if (same({ ...schedule.state, ...news }, schedule.state)) return;
-    await core.store.transaction(async (tx) => {
+    await cluster.store.transaction(async (tx) => {
       const [before] = await lockSchedules(tx, [schedule.id]);
       if (!before || !same(before.schedule.definition.preset, schedule.definition.preset)) return;
       const { state } = before.schedule;
       const after = { ...before.schedule, state: { ...state, ...news } };
-      await revise(core, tx, SCHEDULER, [
+      await revise(cluster, tx, SCHEDULER, [
         { before, after, action: same(state.rows, after.state.rows) ? null : "edit" },
       ]);
       if (news.timing_error && !state.timing_error)
-        await saveEvents(core, tx, [
+        await saveEvents(cluster, tx, [
           { schedule_id: schedule.id, type: "refused", at: tx.now, reason: "bad_timing", subject: news.timing_error },
         ]);
     });
@@ -120,7 +120,7 @@ export class Timings {
 }
 
 /** With newer zone rules than the database has seen, a stored next tick may be wrong. */
-export async function adoptZoneRules({ store }: Core): Promise<void> {
+export async function adoptZoneRules({ store }: Cluster): Promise<void> {
   const known = await getMeta(store, "zone_rules");
   if (known !== null && known >= ZONE_RULES_VERSION) return;
   const ids = known === null ? [] : await futureCursorIds(store, store.clock.now());

@@ -4,7 +4,7 @@ import { judgeOverlap, type Sibling } from "../../model/runs/overlap.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
 import type { Tx } from "../../store/db.ts";
 import { lockPlaces, moveCursors } from "../../store/ticks/cursors.ts";
-import type { Core } from "../cluster/cluster.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import { type Arrival, admit, survey } from "../runs/admission.ts";
 import type { Claim, Claimant } from "../runs/claim.ts";
 import { saveEvents } from "../runs/save.ts";
@@ -43,11 +43,11 @@ export async function commitTicks(host: Claimant, tx: Tx, batch: Prepared[], cla
   }));
   await Promise.all([
     moveCursors(tx, moves),
-    admit(host.core, tx, arrivals, known, claim),
-    saveEvents(host.core, tx, missed),
+    admit(host.cluster, tx, arrivals, known, claim),
+    saveEvents(host.cluster, tx, missed),
   ]);
   const restarted = plans.filter(({ plan }) => plan.anchor !== null);
-  if (restarted.length > 0) await moveAnchors(host.core, tx, restarted);
+  if (restarted.length > 0) await moveAnchors(host.cluster, tx, restarted);
   return { good: good.length, deferred };
 }
 
@@ -58,7 +58,7 @@ function mayBeOver(host: Claimant, { schedule, plan, deferred }: Prepared, sibli
   return siblings.some((other) => other.status === "running" && !host.isRunning(other.id));
 }
 
-async function moveAnchors(core: Core, tx: Tx, plans: Prepared[]): Promise<void> {
+async function moveAnchors(cluster: Cluster, tx: Tx, plans: Prepared[]): Promise<void> {
   const ids = pluck(pluck(plans, "schedule"), "id");
   const locked = indexBy(await lockSchedules(tx, ids), (each) => each.schedule.id);
   const revisions = plans.map(({ schedule, plan, at }) => ({
@@ -67,5 +67,5 @@ async function moveAnchors(core: Core, tx: Tx, plans: Prepared[]): Promise<void>
     action: "edit" as const,
     at,
   }));
-  await revise(core, tx, SCHEDULER, revisions);
+  await revise(cluster, tx, SCHEDULER, revisions);
 }

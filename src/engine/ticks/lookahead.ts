@@ -58,7 +58,7 @@ export class Lookahead {
 
   /** Whether the next seconds' ticks need a step more than the plans at hand need committing. */
   get neglected(): boolean {
-    return this.host.core.store.clock.elapsed() - this.looked_at > HORIZON_MS - LOOK_MS;
+    return this.host.cluster.store.clock.elapsed() - this.looked_at > HORIZON_MS - LOOK_MS;
   }
 
   /** Says that a cursor is, or may be, at this time. */
@@ -82,7 +82,7 @@ export class Lookahead {
   }
 
   async step(): Promise<void> {
-    const { clock } = this.host.core.store;
+    const { clock } = this.host.cluster.store;
     if (this.unplanned.length > 0) return this.planChunk();
     const now = clock.now();
     const unread = this.unread_at ?? Number.POSITIVE_INFINITY;
@@ -92,7 +92,7 @@ export class Lookahead {
   }
 
   private async look(now: number): Promise<void> {
-    const { store } = this.host.core;
+    const { store } = this.host.cluster;
     const { eligibility } = this.host;
     this.looked_at = store.clock.elapsed();
     this.unread_at = null;
@@ -112,7 +112,7 @@ export class Lookahead {
   }
 
   private async planChunk(): Promise<void> {
-    const { store } = this.host.core;
+    const { store } = this.host.cluster;
     const { eligibility } = this.host;
     const cursors = this.unplanned.splice(-CHUNK);
     const schedules = await getSchedules(store, pluck(cursors, "schedule_id"));
@@ -135,14 +135,14 @@ export class Lookahead {
       return { schedule, cursor, at, plan: plan(schedule, cursor, at), deferred: false, outdated: false };
     } catch (error) {
       this.broken.set(schedule.id, schedule.version);
-      this.host.core.signals.emit("failure", `planner of "${schedule.definition.name}"`, error);
+      this.host.cluster.signals.emit("failure", `planner of "${schedule.definition.name}"`, error);
       return null;
     }
   }
 
   /** Shares ticks out by a hash. Otherwise the instance nearest the database would win them all. */
   private isOurs({ schedule, cursor }: Prepared, placement: string | null): boolean {
-    const { catalog } = this.host.core;
+    const { catalog } = this.host.cluster;
     const { lease } = this.host;
     if (catalog.offers.size < 2) return true;
     const eligible = catalog.eligible(schedule.definition.script_id, placement);

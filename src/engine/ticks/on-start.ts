@@ -9,24 +9,24 @@ import { getMeta, setMeta } from "../../store/cluster/meta.ts";
 import type { Tx } from "../../store/db.ts";
 import { getRuns } from "../../store/runs/history.ts";
 import { scheduleIdsWhere } from "../../store/schedules/schedules.ts";
-import type { Core } from "../cluster/cluster.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import { admit } from "../runs/admission.ts";
 import { lockSchedules } from "../schedules/revise.ts";
 
 /** Gives this process its run of each `on_start` schedule that it is eligible for. */
-export async function runOnStart(core: Core, lease: Lease): Promise<void> {
-  const ids = await scheduleIdsWhere(core.store, "kind", ["on_start"]);
+export async function runOnStart(cluster: Cluster, lease: Lease): Promise<void> {
+  const ids = await scheduleIdsWhere(cluster.store, "kind", ["on_start"]);
   if (ids.length === 0) return;
-  await core.store.transaction(async (tx) => {
+  await cluster.store.transaction(async (tx) => {
     for (const { schedule } of await lockSchedules(tx, ids)) {
       const { definition } = schedule;
-      if (!isTicking(schedule) || !fits(definition, lease) || core.catalog.missing(definition.script_id)) continue;
+      if (!isTicking(schedule) || !fits(definition, lease) || cluster.catalog.missing(definition.script_id)) continue;
       const boot = definition.preset.once_per_boot ? bootId() : null;
       if (boot && (await ranThisBoot(tx, schedule, boot))) continue;
 
       const run = runOf(schedule, { trigger: "start", due_at: tx.now }, tx.now);
       run.placement = placementOf({ instance: lease.token, labels: [] });
-      const [stored] = await admit(core, tx, [{ run, schedule }]);
+      const [stored] = await admit(cluster, tx, [{ run, schedule }]);
       if (boot) await setMeta(tx, markOf(schedule), `${boot} ${stored?.id}`);
     }
   });

@@ -26,7 +26,7 @@ export class Planner {
   }
 
   cursorsChanged(): void {
-    this.ahead.expect(this.host.core.store.clock.now());
+    this.ahead.expect(this.host.cluster.store.clock.now());
   }
 
   /** When `step` next has something to do, with this many free slots. */
@@ -37,12 +37,12 @@ export class Planner {
 
   /** Whether ticks are due and not yet committed. */
   get behind(): boolean {
-    return (this.ahead.first_at ?? Number.POSITIVE_INFINITY) <= this.host.core.store.clock.now();
+    return (this.ahead.first_at ?? Number.POSITIVE_INFINITY) <= this.host.cluster.store.clock.now();
   }
 
   async step(free: number): Promise<void> {
     const { ahead } = this;
-    const now = this.host.core.store.clock.now();
+    const now = this.host.cluster.store.clock.now();
     const late = now - (ahead.first_at ?? Number.POSITIVE_INFINITY);
     const limit = late >= (free >= ROOMY ? ROOMY_PATIENCE_MS : PATIENCE_MS) ? BATCH : Math.min(free, BATCH);
     const due = late >= 0 && limit > 0;
@@ -65,7 +65,7 @@ export class Planner {
   }
 
   private async commitAll(batch: Prepared[], free: number): Promise<void> {
-    if (batch.length < WORTH_HALVING || this.host.core.store.dialect.engine === "sqlite")
+    if (batch.length < WORTH_HALVING || this.host.cluster.store.dialect.engine === "sqlite")
       return this.commit(batch, free);
     const [half, slots] = [batch.length >> 1, free >> 1];
     const halves = [this.commit(batch.slice(0, half), slots), this.commit(batch.slice(half), free - slots)];
@@ -75,7 +75,7 @@ export class Planner {
 
   private async commit(batch: Prepared[], slots: number): Promise<void> {
     const { host, ahead } = this;
-    const { catalog, store } = host.core;
+    const { catalog, store } = host.cluster;
     const recheck_at = store.clock.now() + RECHECK_MS;
     const { good, deferred } = await host
       .claim(slots, (tx, claim) => commitTicks(host, tx, batch, claim))

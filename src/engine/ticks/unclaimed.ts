@@ -12,7 +12,7 @@ import {
 } from "../../store/alerts/spells.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { lockCursors } from "../../store/ticks/cursors.ts";
-import { briefly, type Core } from "../cluster/cluster.ts";
+import { briefly, type Cluster } from "../cluster/cluster.ts";
 import { saveEvents } from "../runs/save.ts";
 
 /** By then a planner has usually taken a tick, or a starting program has registered its scripts. */
@@ -32,15 +32,15 @@ const keyOf = ({ script_id, placement }: Need): string => JSON.stringify([script
  * at once, and again only when the cluster changes, so ticks that go on waiting cost nothing.
  */
 export class Refusals {
-  private readonly core: Core;
+  private readonly cluster: Cluster;
   private backlog: (WaitingTick & Cause)[] = [];
   private seen_until = 0;
   private rescan_at = 0;
   /** The catalog makes a new one whenever an instance or a script comes or goes. */
   private offers: unknown;
 
-  constructor(core: Core) {
-    this.core = core;
+  constructor(cluster: Cluster) {
+    this.cluster = cluster;
   }
 
   async pass(): Promise<number | null> {
@@ -51,7 +51,7 @@ export class Refusals {
   }
 
   private async look(): Promise<void> {
-    const { store, catalog } = this.core;
+    const { store, catalog } = this.cluster;
     const until = store.clock.now() - PATIENCE_MS;
     if (this.offers !== catalog.offers || store.clock.elapsed() >= this.rescan_at) {
       this.offers = catalog.offers;
@@ -80,7 +80,7 @@ export class Refusals {
   }
 
   private causeOf({ script_id, placement }: Need): Cause | null {
-    const { catalog } = this.core;
+    const { catalog } = this.cluster;
     if (catalog.eligible(script_id, placement).length > 0) return null;
     const missing = catalog.missingEverywhere(script_id);
     if (!missing) return { reason: "no_instance" };
@@ -88,7 +88,7 @@ export class Refusals {
   }
 
   private async badTimings(ticks: WaitingTick[]): Promise<(WaitingTick & Cause)[]> {
-    const schedules = await getSchedules(this.core.store, pluck(ticks, "schedule_id"));
+    const schedules = await getSchedules(this.cluster.store, pluck(ticks, "schedule_id"));
     return ticks.flatMap((tick) => {
       const schedule = schedules.get(tick.schedule_id);
       try {
@@ -102,9 +102,9 @@ export class Refusals {
 
   /** The cursors' locks make instances take turns, and the second finds the first one's spells. */
   private record(ticks: (WaitingTick & Cause)[]): Promise<void> {
-    const { core } = this;
+    const { cluster } = this;
     const ids = pluck(ticks, "schedule_id");
-    return core.store.transaction(async (tx) => {
+    return cluster.store.transaction(async (tx) => {
       const cursors = await lockCursors(tx, ids);
       const known = new Map(
         (await getSpells(tx, ["refused"], ids.map(String))).map((each) => [each.subject, each.since]),
@@ -120,7 +120,7 @@ export class Refusals {
         return { schedule_id, type: "refused", at: tx.now, reason, due_at: next_at, subject };
       });
       await putSpells(tx, spells);
-      await saveEvents(core, tx, events);
-    }, briefly(core));
+      await saveEvents(cluster, tx, events);
+    }, briefly(cluster));
   }
 }

@@ -1,8 +1,8 @@
+import { publicUrl } from "../../engine/cluster/cluster.ts";
 import { iso } from "../../model/fields.ts";
 import { validate } from "../../model/validate.ts";
 import { linkView, passwordRequest, sessionView, setupRequest, signInRequest } from "../../model/views/access.ts";
 import { changePassword, createLink, setUp, signIn, viewSession } from "../../service/access/sessions.ts";
-import { publicUrl } from "../gate.ts";
 import { type Route, route } from "../route.ts";
 
 export const sessionRoutes: Route[] = [
@@ -48,7 +48,7 @@ export const sessionRoutes: Route[] = [
     response: linkView,
     call: async (context, { caller }) => {
       const { secret, expires_at } = await createLink(context, caller);
-      return { url: `${publicUrl(context.engine)}/sign-in#${secret}`, expires_at: iso(expires_at) };
+      return { url: `${publicUrl(context.cluster)}/sign-in#${secret}`, expires_at: iso(expires_at) };
     },
   }),
   route("POST /setup", {

@@ -21,12 +21,12 @@ export function scriptsBehind(catalog: Catalog, id: string, found = new Set<stri
 }
 
 /** Whatever can delete history is the admins'. */
-export function guardScript({ engine, actor }: Context, script_id: string): void {
-  if (scriptsBehind(engine.catalog, script_id).has(CLEANUP)) need(actor, "admin");
+export function guardScript({ cluster, actor }: Context, script_id: string): void {
+  if (scriptsBehind(cluster.catalog, script_id).has(CLEANUP)) need(actor, "admin");
 }
 
-export function guardParams({ engine }: Context, script_id: string, params: Params): void {
-  const schema = engine.catalog.summary(script_id)?.params;
+export function guardParams({ cluster }: Context, script_id: string, params: Params): void {
+  const schema = cluster.catalog.summary(script_id)?.params;
   if (schema) checkParams(schema, params);
 }
 

@@ -29,8 +29,8 @@ async function hasAdmin(tx: Tx): Promise<boolean> {
 }
 
 /** Changes to users and roles take turns, and none may take away the last user who has every permission. */
-export const changeAccess = <T>({ engine }: Context, work: (tx: Tx, roles: Roles) => Promise<T>): Promise<T> =>
-  engine.store.transaction(async (tx) => {
+export const changeAccess = <T>({ cluster }: Context, work: (tx: Tx, roles: Roles) => Promise<T>): Promise<T> =>
+  cluster.store.transaction(async (tx) => {
     await tx.dialect.lockNames(tx, "access", [""]);
     const had = await hasAdmin(tx);
     const result = await work(tx, await allRoles(tx));
@@ -71,13 +71,13 @@ function customRole({ actor }: Context, roles: Roles, name: string): RoleView {
 
 export async function listRoles(context: Context, query: z.input<typeof pageQuery> = {}): Promise<List<RoleView>> {
   need(context.actor, "admin");
-  const views = [...(await allRoles(context.engine.store))].map(([name, permissions]) => view(name, permissions));
+  const views = [...(await allRoles(context.cluster.store))].map(([name, permissions]) => view(name, permissions));
   return slicePage(views, validate(pageQuery, query));
 }
 
 export async function getRole(context: Context, name: string): Promise<RoleView> {
   need(context.actor, "admin");
-  return roleAt(await allRoles(context.engine.store), name);
+  return roleAt(await allRoles(context.cluster.store), name);
 }
 
 export async function createRole(context: Context, input: z.input<typeof roleRequest>): Promise<RoleView> {

@@ -21,7 +21,7 @@ const TOKEN_SESSION_MS = 12 * 3_600_000;
 const LINK_MS = 5 * 60_000;
 
 type Holder = Pick<accounts.Session, "user_id" | "token_id">;
-type Host = Pick<Context, "engine">;
+type Host = Pick<Context, "cluster">;
 
 export interface Caller extends Actor, Holder {
   role: string | null;
@@ -50,7 +50,7 @@ async function callerOf(db: Db, { user_id, token_id }: Holder, now: number): Pro
 }
 
 export async function bearerOf(
-  { engine: { store } }: Host,
+  { cluster: { store } }: Host,
   token: string,
   admin_token?: string,
 ): Promise<Caller | null> {
@@ -58,21 +58,21 @@ export async function bearerOf(
   return callerOfToken(await accounts.findToken(store, "hash", digest(token)), store.clock.now());
 }
 
-export async function holderOfSession({ engine: { store } }: Host, secret: string): Promise<Caller | null> {
+export async function holderOfSession({ cluster: { store } }: Host, secret: string): Promise<Caller | null> {
   const session = await accounts.getSession(store, digest(secret));
   const now = store.clock.now();
   return session && !hasExpired(session, now) ? callerOf(store, session, now) : null;
 }
 
-export const viewSession = ({ engine }: Host, { name, role, permissions }: Caller): SessionView => ({
+export const viewSession = ({ cluster }: Host, { name, role, permissions }: Caller): SessionView => ({
   name,
   kind: role === null ? "token" : "user",
   role,
   permissions: [...permissions],
   version: VERSION,
-  timezone: engine.settings.timezone,
-  database: engine.store.dialect.engine,
-  instance: engine.settings.instance_id,
+  timezone: cluster.settings.timezone,
+  database: cluster.store.dialect.engine,
+  instance: cluster.settings.instance_id,
 });
 
 async function issue(tx: Tx, { user_id, token_id }: Holder, is_link: 0 | 1): Promise<Pass> {
@@ -95,7 +95,7 @@ async function openSession(tx: Tx, holder: Holder | undefined, refusal: Tickwell
 const spentLink = (): TickwellError =>
   refused("bad_link", text("This link is wrong, used or expired.", "Ссылка неверна, уже использована или устарела."));
 
-export async function signIn({ engine: { store } }: Host, input: z.input<typeof signInRequest>): Promise<SignedIn> {
+export async function signIn({ cluster: { store } }: Host, input: z.input<typeof signInRequest>): Promise<SignedIn> {
   const request = validate(signInRequest, input);
   if ("token" in request)
     return store.transaction(async (tx) => {
@@ -114,12 +114,12 @@ export async function signIn({ engine: { store } }: Host, input: z.input<typeof 
   });
 }
 
-export async function signOut({ engine }: Host, secret: string): Promise<void> {
-  await accounts.deleteSessions(engine.store, "hash", digest(secret));
+export async function signOut({ cluster }: Host, secret: string): Promise<void> {
+  await accounts.deleteSessions(cluster.store, "hash", digest(secret));
 }
 
-export const createLink = ({ engine }: Host, caller: Caller): Promise<Pass> =>
-  engine.store.transaction((tx) => issue(tx, caller, 1));
+export const createLink = ({ cluster }: Host, caller: Caller): Promise<Pass> =>
+  cluster.store.transaction((tx) => issue(tx, caller, 1));
 
 /** Creates the first admin, and signs them in. */
 export async function setUp(context: Context, input: z.input<typeof setupRequest>): Promise<SignedIn> {
@@ -130,7 +130,7 @@ export async function setUp(context: Context, input: z.input<typeof setupRequest
       throw conflict("already_set_up", text("Set-up is done. Sign in.", "Настройка уже выполнена. Войдите."));
     if (!sameSecret(token, expected)) throw spentLink();
   };
-  await check(context.engine.store);
+  await check(context.cluster.store);
   const password_hash = await hashPassword(password);
   return changeAccess(context, async (tx) => {
     await check(tx);
@@ -149,7 +149,7 @@ export async function changePassword(
   const { user_id } = caller;
   if (user_id === null) throw conflict("not_a_user", text("A token has no password.", "У токена нет пароля."));
   const wrong = invalidField("current_password", text("Wrong password.", "Неверный пароль."));
-  const checked = (await accounts.getUser(context.engine.store, user_id))?.password_hash;
+  const checked = (await accounts.getUser(context.cluster.store, user_id))?.password_hash;
   if (!(await checkPassword(current_password, checked))) throw wrong;
   const password_hash = await hashPassword(password);
   return changeAccess(context, async (tx) => {

@@ -32,7 +32,7 @@ const view = (token: accounts.Token, now: number): TokenView => ({
 });
 
 export async function listTokens(context: Context, query: z.input<typeof pageQuery> = {}): Promise<List<TokenView>> {
-  const { store } = context.engine;
+  const { store } = context.cluster;
   need(context.actor, "admin");
   const views = (await accounts.listTokens(store)).map((token) => view(token, store.clock.now()));
   return slicePage(views, validate(pageQuery, query));
@@ -40,12 +40,12 @@ export async function listTokens(context: Context, query: z.input<typeof pageQue
 
 /** Only its hash is kept. Names may repeat, so that a token can be replaced before it is revoked. */
 export async function createToken(context: Context, input: z.input<typeof tokenRequest>): Promise<NewTokenView> {
-  const { engine, actor } = context;
+  const { cluster, actor } = context;
   need(actor, "admin");
   const { name, permissions, expires_at = null } = validate(tokenRequest, input);
   need(actor, ...permissions);
   const secret = `tw_${newSecret()}`;
-  return engine.store.transaction(async (tx) => {
+  return cluster.store.transaction(async (tx) => {
     if (hasExpired({ expires_at }, tx.now))
       throw invalidField("expires_at", text("Must be in the future.", "Должно быть в будущем."));
     const origin = { created_by: actor.name, created_at: tx.now };

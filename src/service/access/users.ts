@@ -76,7 +76,7 @@ export async function saveUser(context: Context, tx: Tx, was: accounts.User, use
 }
 
 export async function listUsers(context: Context, query: z.input<typeof pageQuery> = {}): Promise<List<UserView>> {
-  const { store } = context.engine;
+  const { store } = context.cluster;
   need(context.actor, "admin");
   const [users, roles] = await Promise.all([accounts.listUsers(store), allRoles(store)]);
   const views = users.map((user) => view(user, roles));
@@ -84,7 +84,7 @@ export async function listUsers(context: Context, query: z.input<typeof pageQuer
 }
 
 export async function getUser(context: Context, user: Reference): Promise<UserView> {
-  const { store } = context.engine;
+  const { store } = context.cluster;
   need(context.actor, "admin");
   return view(await userAt(store, user), await allRoles(store));
 }

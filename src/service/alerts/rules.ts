@@ -1,6 +1,5 @@
 import type { z } from "zod";
 import { alertRun } from "../../engine/alerts/sending.ts";
-import { touchCatalog } from "../../engine/cluster/catalog.ts";
 import { enqueue } from "../../engine/runs/admission.ts";
 import { text } from "../../language/text.ts";
 import { need } from "../../model/access/access.ts";
@@ -31,17 +30,16 @@ import { noSuchScript } from "../scripts/missing.ts";
 /** A path gives it as text. */
 type Id = number | string;
 
-function view({ engine }: Context, { id, rule, owner, source }: StoredAlertRule): AlertRuleView {
+function view({ cluster }: Context, { id, rule, owner, source }: StoredAlertRule): AlertRuleView {
   const { on, run, params = {}, after_failures = 1, tags = [], language = "en" } = rule;
   const standing = { origin: owner && (source ?? owner), editable: owner === null };
-  const script_missing = engine.catalog.missingEverywhere(run) !== null;
+  const script_missing = cluster.catalog.missingEverywhere(run) !== null;
   return { id, on, run, params, after_failures, tags, language, ...standing, script_missing };
 }
 
-async function readRules({ engine, actor }: Context): Promise<StoredAlertRule[]> {
+async function readRules({ cluster, actor }: Context): Promise<StoredAlertRule[]> {
   need(actor, "admin");
-  await engine.catalog.refresh();
-  return engine.catalog.rules;
+  return cluster.catalog.rules;
 }
 
 function find(rules: StoredAlertRule[], id: Id): StoredAlertRule {
@@ -62,7 +60,7 @@ async function lockEditable(tx: Tx, id: Id): Promise<StoredAlertRule> {
 }
 
 /** A mistyped script would show only when the first alert fails to come. */
-function guardDelivery({ engine: { catalog } }: Context, id: string): void {
+function guardDelivery({ cluster: { catalog } }: Context, id: string): void {
   if (!catalog.summary(id)) throw invalidField("run", noSuchScript(catalog, id));
 }
 
@@ -71,15 +69,13 @@ async function change(
   context: Context,
   work: (tx: Tx) => Promise<{ id: number; before?: AlertRule; after?: AlertRule }>,
 ): Promise<number> {
-  const { engine } = context;
-  const id = await engine.store.transaction(async (tx) => {
+  const { cluster } = context;
+  const id = await cluster.store.transaction(async (tx) => {
     const { id, before = null, after = null } = await work(tx);
     await auditChange(tx, context, ["alert", String(id)], before, after);
-    await touchCatalog(tx);
+    cluster.catalog.touch(tx);
     return id;
   });
-  engine.hint("catalog");
-  await engine.catalog.refresh();
   return id;
 }
 
@@ -137,7 +133,7 @@ export async function testAlerts(
   context: Context,
   input: z.input<typeof alertTestRequest> = {},
 ): Promise<AlertTestView> {
-  const { engine, actor } = context;
+  const { cluster, actor } = context;
   const all = await readRules(context);
   const { rule_id } = validate(alertTestRequest, input);
   const rules = rule_id === undefined ? all : [find(all, rule_id)];
@@ -147,7 +143,7 @@ export async function testAlerts(
       text("There are no alert rules to test. Add one first.", "Правил оповещения нет. Сначала добавьте правило."),
     );
   const detail = { requested_by: actor.name, trial: true } as const;
-  const runsAt = (now: number): Run[] => rules.map(({ rule }) => alertRun(engine, rule, TEST_MESSAGE, now, detail));
-  const runs = await engine.store.transaction((tx) => enqueue(engine, tx, runsAt(tx.now)));
+  const runsAt = (now: number): Run[] => rules.map(({ rule }) => alertRun(cluster, rule, TEST_MESSAGE, now, detail));
+  const runs = await cluster.store.transaction((tx) => enqueue(cluster, tx, runsAt(tx.now)));
   return { items: runs.map((run, index) => ({ rule_id: Number(rules[index]?.id), run: viewRun(context, run) })) };
 }

@@ -23,10 +23,9 @@ export async function listInstances(
   context: Context,
   query: z.input<typeof pageQuery> = {},
 ): Promise<List<InstanceView>> {
-  const { engine, actor, language } = context;
-  const { catalog, membership, pool, store } = engine;
+  const { cluster, local, actor, language } = context;
+  const { catalog, store } = cluster;
   need(actor, "view");
-  await catalog.refresh();
   await catalog.refreshLeases();
   const now = store.clock.now();
   const named = new Set(catalog.leases.filter((lease) => isLive(lease, now)).map((lease) => lease.name));
@@ -35,7 +34,7 @@ export async function listInstances(
   );
   const views = shown.map((lease): InstanceView => {
     const { token, name, version, labels, scheduling, http, concurrency } = lease;
-    const current = token === membership.lease.token;
+    const current = token === local.token;
     const errors = (current ? catalog.files : (catalog.offers.get(token)?.files ?? [])).flatMap(
       (files) => files.errors,
     );
@@ -47,7 +46,7 @@ export async function listInstances(
       scheduling,
       http,
       concurrency,
-      running: current ? pool.attempts.size : lease.running,
+      running: current ? local.running : lease.running,
       started_at: iso(lease.started_at),
       last_seen_at: iso(lease.seen_at),
       current,
@@ -68,7 +67,7 @@ export async function listBreakers(
   query: z.input<typeof pageQuery> = {},
 ): Promise<List<BreakerView>> {
   need(context.actor, "view");
-  const { store } = context.engine;
+  const { store } = context.cluster;
   const failing = await breakers.listBreakers(store);
   // A probe that was cancelled, or called another address, leaves its id behind.
   const probes = await getLiveRuns(

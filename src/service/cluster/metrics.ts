@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Engine } from "../../engine/engine.ts";
+import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { need } from "../../model/access/access.ts";
 import { isBlocking } from "../../model/runs/breaker.ts";
 import { activeScriptIds, queueDepth } from "../../store/insight/gauges.ts";
@@ -12,7 +12,7 @@ import type { Context } from "../context.ts";
 const PATIENCE_MS = 3000;
 const AWAY: Readings = { scripts: [], gauges: { database_up: 0 } };
 
-async function readCluster({ store }: Engine): Promise<Readings> {
+async function readCluster({ store }: Cluster): Promise<Readings> {
   const now = store.clock.now();
   const [scripts, queue_depth, breakers, first_tick] = await Promise.all([
     activeScriptIds(store),
@@ -25,28 +25,28 @@ async function readCluster({ store }: Engine): Promise<Readings> {
   return { scripts, gauges: { database_up: 1, queue_depth, breakers_open, oldest_due_tick_age_seconds } };
 }
 
-const renderers = new WeakMap<Engine, ReturnType<typeof createMetrics>>();
+const renderers = new WeakMap<Cluster, ReturnType<typeof createMetrics>>();
 
-/** Counting begins at the first call, so only an engine that serves HTTP pays for it. */
-export function startMetrics(engine: Engine): ReturnType<typeof createMetrics> {
-  const render = renderers.get(engine) ?? createMetrics(engine.signals);
-  renderers.set(engine, render);
+/** Counting begins at the first call, so only a process that serves HTTP pays for it. */
+export function startMetrics(cluster: Cluster): ReturnType<typeof createMetrics> {
+  const render = renderers.get(cluster) ?? createMetrics(cluster.signals);
+  renderers.set(cluster, render);
   return render;
 }
 
 /** In Prometheus' text format. */
-export async function readMetrics({ engine, actor }: Context): Promise<string> {
+export async function readMetrics({ cluster, local, actor }: Context): Promise<string> {
   need(actor, "view");
-  const { pool, settings, loops, store } = engine;
+  const { settings, store } = cluster;
   const { scripts, gauges } = await Promise.race([
-    readCluster(engine).catch(() => AWAY),
+    readCluster(cluster).catch(() => AWAY),
     sleep(PATIENCE_MS, AWAY, { ref: false }),
   ]);
-  const passed_at = loops.find((loop) => loop.name === "planner")?.passed_at ?? 0;
+  const passed_at = local.loops.find((loop) => loop.name === "planner")?.passed_at ?? 0;
   const own = {
-    task_running: pool.attempts.size,
+    task_running: local.running,
     task_slots: settings.concurrency,
     planner_last_pass_age_seconds: (store.clock.elapsed() - passed_at) / 1000,
   };
-  return startMetrics(engine)({ scripts, gauges: { ...gauges, ...own } });
+  return startMetrics(cluster)({ scripts, gauges: { ...gauges, ...own } });
 }

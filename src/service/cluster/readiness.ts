@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ReadinessView } from "../../model/views/server.ts";
 import { getMeta } from "../../store/cluster/meta.ts";
-import type { Context } from "../context.ts";
+import type { Services } from "../context.ts";
 
 const DATABASE_MS = 3000;
 const STALLED_MS = 30_000;
 
 /** Open to all: it tells nothing but whether this process is doing its work. */
-export async function readiness({ engine }: Pick<Context, "engine">): Promise<ReadinessView> {
-  const { store } = engine;
+export async function readiness({ cluster, local }: Services): Promise<ReadinessView> {
+  const { store } = cluster;
   const database = await Promise.race([
     getMeta(store, "catalog").then(
       () => true,
@@ -16,8 +16,8 @@ export async function readiness({ engine }: Pick<Context, "engine">): Promise<Re
     ),
     sleep(DATABASE_MS, false, { ref: false }),
   ]);
-  const { state } = engine;
-  const loops = (state === "new" ? [] : engine.loops).map((loop) => {
+  const { state } = local;
+  const loops = (state === "new" ? [] : local.loops).map((loop) => {
     const age_ms = Math.round(store.clock.elapsed() - loop.passed_at);
     return { name: loop.name, age_ms, turning: loop.started && age_ms < loop.poll_ms() + STALLED_MS };
   });

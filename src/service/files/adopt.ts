@@ -35,10 +35,9 @@ const setAdopted = (tx: Tx, owner: string, adopted: Adopted): Promise<void> =>
 
 /** Hands a schedule from its file to the console, with the scripts that it needs. Its cursor does not move. */
 export async function adoptSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
-  const { engine, actor } = context;
+  const { cluster, actor } = context;
   need(actor, "scripts");
-  await engine.catalog.refresh();
-  const [adopted] = await engine.store.transaction(async (tx) => {
+  const [adopted] = await cluster.store.transaction(async (tx) => {
     const stored = await lockScripts(tx);
     const before = await lockExisting(tx, reference);
     const { owner, definition, state } = before.schedule;
@@ -49,20 +48,19 @@ export async function adoptSchedule(context: Context, reference: Reference): Pro
       throw conflict("not_from_file", text(`"${name}" does not come from a file.`, `«${name}» задано не в файле.`));
     }
 
-    const needed = [...scriptsBehind(engine.catalog, definition.script_id)]
+    const needed = [...scriptsBehind(cluster.catalog, definition.script_id)]
       .flatMap((id) => stored.get(id) ?? [])
       .filter((script) => script.owner === owner);
     const put = needed.map((script) => ({ ...script, owner: null, source: null }));
-    await changeScripts(engine, tx, actor.name, stored, { put });
+    await changeScripts(cluster, tx, actor.name, stored, { put });
     const { keys, scripts } = await getAdopted(tx, owner);
     await setAdopted(tx, owner, {
       keys: [...keys, String(definition.key)],
       scripts: [...scripts, ...pluck(needed, "id")],
     });
     const after = { ...before.schedule, owner: null, state: { ...state, source: undefined, adopted_from: owner } };
-    return revise(engine, tx, actor.name, [{ before, after, action: "adopt" }]);
+    return revise(cluster, tx, actor.name, [{ before, after, action: "adopt" }]);
   });
-  await engine.catalog.refresh();
   return snapshot(context, adopted as Schedule);
 }
 

@@ -1,5 +1,4 @@
-import { touchCatalog } from "../../engine/cluster/catalog.ts";
-import type { Core } from "../../engine/cluster/cluster.ts";
+import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { pluck } from "../../model/lists.ts";
 import { type Change, diff } from "../../model/schedules/change.ts";
 import { deleteAlertRules, insertAlertRule, type StoredAlertRule } from "../../store/alerts/rules.ts";
@@ -8,7 +7,7 @@ import { audit } from "../../store/schedules/changes.ts";
 
 /** Stores and audits the alert rules that a file adds and removes. */
 export async function changeAlertRules(
-  core: Core,
+  cluster: Cluster,
   tx: Tx,
   actor: string,
   added: Omit<StoredAlertRule, "id">[],
@@ -22,6 +21,5 @@ export async function changeAlertRules(
   for (const each of added) note(await insertAlertRule(tx, each), "create", {}, each.rule);
   await deleteAlertRules(tx, pluck(removed, "id"));
   await audit(tx, changes);
-  await touchCatalog(tx);
-  tx.afterCommit(() => core.hint("catalog"));
+  cluster.catalog.touch(tx);
 }

@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
-import { touchCatalog } from "../../engine/cluster/catalog.ts";
-import type { Engine } from "../../engine/engine.ts";
+import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { lockSchedules, type Revision, revise } from "../../engine/schedules/revise.ts";
 import type { FileProblem, Place } from "../../model/files/file.ts";
 import { chunks, pluck } from "../../model/lists.ts";
@@ -11,6 +10,7 @@ import { listAlertRules } from "../../store/alerts/rules.ts";
 import { updateOffer } from "../../store/cluster/leases.ts";
 import type { Db, Tx } from "../../store/db.ts";
 import { currentFileVersion, ownedKeys, setFileVersion } from "../../store/files/versions.ts";
+/** The name under which the changes that served files make are audited. */ import type { Services } from "../context.ts";
 import { lockKeys, upsert } from "../schedules/upsert.ts";
 import { changeScripts, lockScripts } from "../scripts/storing.ts";
 import { withoutAdopted } from "./adopt.ts";
@@ -19,7 +19,6 @@ import { checkAgainst, type Stored } from "./checks.ts";
 import { replaceBuiltInCleanup, restoreBuiltInCleanup } from "./cleanup.ts";
 import { type Part, standingOf, UNNAMED } from "./parts.ts";
 
-/** The name under which the changes that served files make are audited. */
 const ACTOR = "file";
 /** Bounds the memory that rows and audit entries take, and lets heartbeats in between. */
 const BATCH = 2000;
@@ -37,26 +36,26 @@ export interface Applied {
 export const stallLimitFor = (schedules: number): number => 60_000 + 2 * schedules;
 
 /** Makes the database say what the files say, in one transaction. It throws `FileErrors` and changes nothing if it can't. */
-export async function applyFiles(engine: Engine, parts: Part[]): Promise<Applied> {
-  const { store, catalog, membership } = engine;
+export async function applyFiles({ cluster, local }: Services, parts: Part[]): Promise<Applied> {
+  const { store, catalog } = cluster;
   const served = catalog.files;
   catalog.files = parts.map(({ owner, hash }) => ({ owner, hash, errors: [] }));
   const apply = async (tx: Tx): Promise<Applied> => {
     const applied: Applied = { created: 0, updated: 0, removed: [], waiting: [], warnings: [] };
-    const { token } = membership.lease;
+    const { token } = local;
     await lockKeys(tx, []);
     for (const part of parts) {
       // Most instances have no crontab, and pods' names are too many to keep.
       if (part.unpinned && part.schedules.length === 0 && !(await currentFileVersion(tx, part.owner))) continue;
-      const standing = await standingOf(engine, tx, token, part);
+      const standing = await standingOf(cluster, tx, token, part);
       if (standing === "waits") applied.waiting.push(part.owner);
-      else await applyPart(engine, tx, part, applied);
+      else await applyPart(cluster, tx, part, applied);
       if (standing === "wins") await setFileVersion(tx, part.owner, part.hash);
     }
-    await restoreBuiltInCleanup(engine, tx, ACTOR);
+    await restoreBuiltInCleanup(cluster, tx, ACTOR);
     // With the content, or an old instance might find for a moment that nobody serves it. Last, as heartbeats wait for it.
     await updateOffer(tx, token, catalog.offer());
-    await touchCatalog(tx);
+    cluster.catalog.touch(tx);
     return applied;
   };
   try {
@@ -68,13 +67,13 @@ export async function applyFiles(engine: Engine, parts: Part[]): Promise<Applied
 }
 
 /** Whether content that this instance serves, and that was replaced, may now come back. */
-export async function rollbackIsDue(engine: Engine): Promise<boolean> {
-  const { store, catalog, membership } = engine;
+export async function rollbackIsDue({ cluster, local }: Services): Promise<boolean> {
+  const { store, catalog } = cluster;
   if (store.dialect.engine === "sqlite") return false;
   for (const served of catalog.files) {
     const current = await currentFileVersion(store, served.owner);
     if (current === undefined || current === served.hash) continue;
-    if ((await standingOf(engine, store, membership.lease.token, served)) === "wins") return true;
+    if ((await standingOf(cluster, store, local.token, served)) === "wins") return true;
   }
   return false;
 }
@@ -86,23 +85,23 @@ export async function leaving(db: Db, { owner, schedules }: Part): Promise<numbe
   return owned.filter(({ key }) => !staying.has(key)).map(({ id }) => id);
 }
 
-async function applyPart(engine: Engine, tx: Tx, part: Part, applied: Applied): Promise<void> {
+async function applyPart(cluster: Cluster, tx: Tx, part: Part, applied: Applied): Promise<void> {
   const { owner } = part;
   const isOurs = (other: string | null): boolean =>
     other !== null && (other === owner || other === UNNAMED || tx.dialect.engine === "sqlite");
   const isPrevious = (other: string | null): boolean =>
     other === owner || (isOurs(other) && tx.dialect.engine === "sqlite");
-  if (part.unpinned) await pinExisting(engine, tx, part, part.unpinned);
+  if (part.unpinned) await pinExisting(cluster, tx, part, part.unpinned);
   const keys = part.schedules.map((each) => each.definition.key);
   const stored: Stored = { holders: await lockKeys(tx, keys), scripts: await lockScripts(tx), isOurs };
   const { schedules, scripts, alerts } = await withoutAdopted(tx, part, stored, applied.warnings);
-  checkAgainst(engine, tx.now, { schedules, scripts, alerts }, stored);
+  checkAgainst(cluster, tx.now, { schedules, scripts, alerts }, stored);
 
   const sources = new Map<string, string>();
   const sourceOf = ({ file }: Place): string => sources.get(file) ?? String(sources.set(file, resolve(file)).get(file));
 
   const ids = new Set(pluck(scripts, "id"));
-  await changeScripts(engine, tx, ACTOR, stored.scripts, {
+  await changeScripts(cluster, tx, ACTOR, stored.scripts, {
     put: scripts.map((script) => ({ id: script.id, definition: script.definition, owner, source: sourceOf(script) })),
     remove: [...stored.scripts.values()].flatMap((each) =>
       isPrevious(each.owner) && !ids.has(each.id) ? each.id : [],
@@ -115,21 +114,21 @@ async function applyPart(engine: Engine, tx: Tx, part: Part, applied: Applied): 
   );
   const added = wanted.filter((one) => !rules.some(({ id, ...each }) => same(each, one)));
   const dropped = rules.filter(({ id, ...each }) => !wanted.some((one) => same(each, one)));
-  await changeAlertRules(engine, tx, ACTOR, added, dropped);
+  await changeAlertRules(cluster, tx, ACTOR, added, dropped);
 
-  const gone = await reviseEach(engine, tx, await leaving(tx, part), "delete", () => ({ deleted_at: tx.now }));
+  const gone = await reviseEach(cluster, tx, await leaving(tx, part), "delete", () => ({ deleted_at: tx.now }));
   for (const { definition, state } of gone) applied.removed.push({ key: definition.key, source: state.source });
 
   const inherited = [...stored.holders.values()]
     .filter((each) => each.deleted_at === null && each.owner !== owner && isOurs(each.owner))
     .map((each) => each.id);
-  for (const each of await reviseEach(engine, tx, inherited, "edit", () => ({ owner })))
+  for (const each of await reviseEach(cluster, tx, inherited, "edit", () => ({ owner })))
     stored.holders.set(each.definition.key, each);
 
-  if (schedules.some((each) => each.definition.script_id === CLEANUP)) await replaceBuiltInCleanup(engine, tx, ACTOR);
+  if (schedules.some((each) => each.definition.script_id === CLEANUP)) await replaceBuiltInCleanup(cluster, tx, ACTOR);
   for (const batch of chunks(schedules, BATCH)) {
     const entries = batch.map((each) => ({ definition: each.definition, source: sourceOf(each) }));
-    for (const { action } of await upsert(engine, tx, ACTOR, entries, owner, stored.holders)) {
+    for (const { action } of await upsert(cluster, tx, ACTOR, entries, owner, stored.holders)) {
       if (action === "create") applied.created++;
       if (action === "update") applied.updated++;
     }
@@ -137,7 +136,7 @@ async function applyPart(engine: Engine, tx: Tx, part: Part, applied: Applied): 
 }
 
 async function reviseEach(
-  engine: Engine,
+  cluster: Cluster,
   tx: Tx,
   ids: number[],
   action: Revision["action"],
@@ -150,17 +149,17 @@ async function reviseEach(
     after: { ...before.schedule, ...fields(before.schedule) },
     action,
   }));
-  return revise(engine, tx, ACTOR, revisions);
+  return revise(cluster, tx, ACTOR, revisions);
 }
 
 /** A crontab's schedules that were copied from SQLite take this host's keys, instead of running beside their twins. */
-async function pinExisting(engine: Engine, tx: Tx, part: Part, was: NonNullable<Part["unpinned"]>): Promise<void> {
+async function pinExisting(cluster: Cluster, tx: Tx, part: Part, was: NonNullable<Part["unpinned"]>): Promise<void> {
   if (await currentFileVersion(tx, part.owner)) return;
   const keys = part.schedules.map((each) => each.definition.key.slice(0, -was.suffix.length));
   const ids = [...(await lockKeys(tx, keys)).values()]
     .filter(({ owner, deleted_at }) => deleted_at === null && (owner === UNNAMED || owner === was.owner))
     .map((each) => each.id);
-  await reviseEach(engine, tx, ids, "edit", ({ definition }) => ({
+  await reviseEach(cluster, tx, ids, "edit", ({ definition }) => ({
     owner: part.owner,
     definition: { ...definition, key: definition.key + was.suffix },
   }));

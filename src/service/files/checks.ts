@@ -1,5 +1,5 @@
 import type { Catalog } from "../../engine/cluster/catalog.ts";
-import type { Core } from "../../engine/cluster/cluster.ts";
+import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
 import { didYouMean, TickwellError } from "../../model/errors.ts";
@@ -39,14 +39,14 @@ export interface Stored {
 }
 
 /** Throws every conflict at once, each with its line. */
-export function checkAgainst(core: Core, now: number, definitions: Definitions, stored: Stored): void {
+export function checkAgainst(cluster: Cluster, now: number, definitions: Definitions, stored: Stored): void {
   const all = new Map([...stored.scripts.values(), ...definitions.scripts].map((each) => [each.id, each.definition]));
   const problems = [
     ...definitions.scripts.flatMap((script) =>
       problemAt(script, () => {
         const other = stored.scripts.get(script.id);
         if (other && !stored.isOurs(other.owner)) throw definedTwice(script.id, other.source);
-        checkScript(core, script.id, script.definition, all);
+        checkScript(cluster, script.id, script.definition, all);
       }),
     ),
     ...definitions.schedules.flatMap((schedule) =>
@@ -125,7 +125,7 @@ const willFail = (key: string, why: Text): Text =>
   text(`The runs of "${key}" will fail. ${why.en}`, `Запуски «${key}» будут завершаться ошибкой. ${why.ru}`);
 
 /** Scripts that have left a file, and that schedules still name. */
-export async function stillNeeded({ store, catalog }: Core, dropped: [string, Place][]): Promise<FileProblem[]> {
+export async function stillNeeded({ store, catalog }: Cluster, dropped: [string, Place][]): Promise<FileProblem[]> {
   const warnings: FileProblem[] = [];
   for (const [id, { file }] of dropped.filter(([id]) => !catalog.summary(id)).slice(0, MAX_PROBLEMS)) {
     const { length } = await scheduleIdsWhere(store, "script_id", [id]);

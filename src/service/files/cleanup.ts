@@ -1,4 +1,4 @@
-import type { Core } from "../../engine/cluster/cluster.ts";
+import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { type Locked, lockSchedules, revise } from "../../engine/schedules/revise.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { CLEANUP } from "../../model/scripts/script.ts";
@@ -16,18 +16,18 @@ const cleanups = async (tx: Tx): Promise<Locked[]> =>
   lockSchedules(tx, await scheduleIdsWhere(tx, "script_id", [CLEANUP]));
 
 /** Call before the file's cleanup is stored. It acts once, so whoever switches the built-in on again has the last word. */
-export async function replaceBuiltInCleanup(core: Core, tx: Tx, actor: string): Promise<void> {
+export async function replaceBuiltInCleanup(cluster: Cluster, tx: Tx, actor: string): Promise<void> {
   if (await getMeta(tx, REPLACED)) return;
   const before = (await cleanups(tx)).find(({ schedule }) => isBuiltIn(schedule));
   if (!before) return;
   const { id, definition } = before.schedule;
   await setMeta(tx, REPLACED, JSON.stringify({ id, definition }));
   const after = { ...before.schedule, definition: { ...definition, is_active: false } };
-  if (definition.is_active) await revise(core, tx, actor, [{ before, after, action: "disable" }]);
+  if (definition.is_active) await revise(cluster, tx, actor, [{ before, after, action: "disable" }]);
 }
 
 /** Once nothing replaces it, it is as it was, so that history doesn't grow for ever unnoticed. */
-export async function restoreBuiltInCleanup(core: Core, tx: Tx, actor: string): Promise<void> {
+export async function restoreBuiltInCleanup(cluster: Cluster, tx: Tx, actor: string): Promise<void> {
   const saved = await getMeta(tx, REPLACED);
   if (!saved) return;
   const was: Pick<Schedule, "id" | "definition"> = JSON.parse(saved);
@@ -43,5 +43,5 @@ export async function restoreBuiltInCleanup(core: Core, tx: Tx, actor: string): 
   const definition = taken ? was.definition : { ...schedule.definition, is_active: true };
   const state = { ...stateFor(definition, schedule, tx.now), source: undefined };
   const after = { ...schedule, definition, state, owner: null, deleted_at: null };
-  await revise(core, tx, actor, [{ before, after, action: taken ? "restore" : "enable" }]);
+  await revise(cluster, tx, actor, [{ before, after, action: taken ? "restore" : "enable" }]);
 }

@@ -9,10 +9,9 @@ import { isBuiltIn } from "../schedules/upsert.ts";
 const BATCH = 2000;
 
 /** Every schedule and stored script, and for an admin the alert rules, as a tickwell.yaml that reads back the same. */
-export async function exportSchedules({ engine, actor }: Context): Promise<string> {
+export async function exportSchedules({ cluster, actor }: Context): Promise<string> {
   need(actor, "scripts");
-  const { store, catalog } = engine;
-  await catalog.refresh();
+  const { store, catalog } = cluster;
   const ids = await scheduleIdsWhere(store, "kind", [...KINDS]);
   const schedules: ScheduleDefinition[] = [];
   // Every database has the built-in one, so it is worth writing down only once someone has changed it.

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Engine } from "../../engine/engine.ts";
+import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { rootWarnings } from "../../formats/as-root.ts";
 import { text } from "../../language/text.ts";
 import { need } from "../../model/access/access.ts";
@@ -38,33 +38,31 @@ class Rehearsed extends Error {
 
 /** Copies a file's definitions into the database, all or none. New schedules are inactive unless `activate`. */
 export async function importSchedules(context: Context, input: z.input<typeof importRequest>): Promise<ImportView> {
-  const { engine, actor, language } = context;
+  const { cluster, actor, language } = context;
   need(actor, "scripts");
   const request = validate(importRequest, input);
-  const { activate = false, dry_run = false, instance = engine.settings.instance_id } = request;
+  const { activate = false, dry_run = false, instance = cluster.settings.instance_id } = request;
   if (activate) need(actor, "toggle");
-  await engine.catalog.refresh();
-  const read = await definitionsIn(engine, request);
+  const read = await definitionsIn(cluster, request);
   if (read.alerts.length > 0) need(actor, "admin");
   const used = [
     ...read.schedules.map((each) => each.definition.script_id),
     ...read.scripts.flatMap((each) => [each.id, ...scriptsUsedBy(each.definition)]),
   ];
   for (const id of new Set(used)) guardScript(context, id);
-  if (engine.store.dialect.engine === "postgres")
+  if (cluster.store.dialect.engine === "postgres")
     read.schedules = read.schedules.map((each) => (each.host_bound ? pinned(each, instance) : each));
 
-  const results = await engine.store
+  const results = await cluster.store
     .transaction(async (tx) => {
       const results = await storeAll(context, tx, read, activate);
       if (dry_run) throw Object.assign(new Rehearsed(), { results });
       return results;
     }, stallLimitFor(read.schedules.length))
     .catch((error) => (error instanceof Rehearsed ? error.results : Promise.reject(error)));
-  await engine.catalog.refresh();
 
-  const now = engine.store.clock.now();
-  const warnings = [...read.warnings, ...scriptWarnings(engine.catalog, read)];
+  const now = cluster.store.clock.now();
+  const warnings = [...read.warnings, ...scriptWarnings(cluster.catalog, read)];
   return {
     dry_run,
     schedules: results.map(({ schedule, action }) => {
@@ -87,19 +85,24 @@ export async function importSchedules(context: Context, input: z.input<typeof im
   };
 }
 
-async function storeAll({ engine, actor }: Context, tx: Tx, read: Definitions, activate: boolean): Promise<Upserted[]> {
+async function storeAll(
+  { cluster, actor }: Context,
+  tx: Tx,
+  read: Definitions,
+  activate: boolean,
+): Promise<Upserted[]> {
   const keys = read.schedules.map((each) => each.definition.key);
   const [holders, scripts] = [await lockKeys(tx, keys), await lockScripts(tx)];
-  checkAgainst(engine, tx.now, read, { holders, scripts, isOurs: (owner) => owner === null });
+  checkAgainst(cluster, tx.now, read, { holders, scripts, isOurs: (owner) => owner === null });
   const unowned = { owner: null, source: null };
   const put = read.scripts.map(({ id, definition }) => ({ id, definition, ...unowned }));
-  await changeScripts(engine, tx, actor.name, scripts, { put });
+  await changeScripts(cluster, tx, actor.name, scripts, { put });
 
   const rules = await listAlertRules(tx);
   const added = read.alerts.flatMap(({ rule }) =>
     rules.some((each) => same(each.rule, rule)) ? [] : { rule, ...unowned },
   );
-  await changeAlertRules(engine, tx, actor.name, added);
+  await changeAlertRules(cluster, tx, actor.name, added);
 
   const entries = read.schedules.map(({ definition }) => {
     const holder = holders.get(definition.key);
@@ -110,13 +113,13 @@ async function storeAll({ engine, actor }: Context, tx: Tx, read: Definitions, a
   });
   const cleanups = pluck(entries, "definition").filter(({ script_id }) => script_id === CLEANUP);
   if (cleanups.some(({ is_active, key }) => is_active && key !== "cleanup"))
-    await replaceBuiltInCleanup(engine, tx, actor.name);
-  return upsert(engine, tx, actor.name, entries, null, holders);
+    await replaceBuiltInCleanup(cluster, tx, actor.name);
+  return upsert(cluster, tx, actor.name, entries, null, holders);
 }
 
-async function definitionsIn(engine: Engine, { content, definitions, name, ...options }: Request): Promise<Read> {
-  const { timezone, max_jitter_seconds } = engine.settings;
-  const environment = { now: engine.store.clock.now(), max_jitter_seconds, anchor: "unknown" as const };
+async function definitionsIn(cluster: Cluster, { content, definitions, name, ...options }: Request): Promise<Read> {
+  const { timezone, max_jitter_seconds } = cluster.settings;
+  const environment = { now: cluster.store.clock.now(), max_jitter_seconds, anchor: "unknown" as const };
   if (definitions && content === undefined) return checked(definitions, { ...environment, timezone });
   if (definitions || content === undefined)
     throw invalidField(

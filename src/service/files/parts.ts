@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { Core } from "../../engine/cluster/cluster.ts";
+import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { text } from "../../language/text.ts";
 import { isLive } from "../../model/cluster/instance.ts";
 import { FileErrors, type FileSchedule, type FileSet } from "../../model/files/file.ts";
@@ -72,7 +72,7 @@ const NEEDS_NAME = text(
  * old pod that restarts undoes no deploy, and a rollback lands when the last new pod has gone.
  */
 export async function standingOf(
-  core: Core,
+  cluster: Cluster,
   db: Db,
   token: string,
   { owner, hash }: Pick<Part, "owner" | "hash">,
@@ -83,7 +83,7 @@ export async function standingOf(
   if (!(await listFileVersions(db, owner)).some((each) => contentOf(each) === contentOf(hash))) return "wins";
   const [leases, offers] = await Promise.all([listLeases(db), listOffers(db)]);
   const served = leases
-    .filter((lease) => lease.token !== token && isLive(lease, core.store.clock.now()))
+    .filter((lease) => lease.token !== token && isLive(lease, cluster.store.clock.now()))
     .flatMap((lease) => offers.get(lease.token)?.files ?? []);
   return served.some((each) => each.owner === owner && each.hash === current) ? "waits" : "wins";
 }

@@ -54,10 +54,10 @@ const about = ({ id, definition }: Schedule): Pick<Item, "title" | "schedule_id"
   schedule_id: id,
 });
 
-async function ofRuns({ engine }: Context, runs: Run[], words: (run: Run, zone: string) => Text): Promise<Item[]> {
-  const schedules = await getSchedules(engine.store, pluck(runs, "schedule_id"));
+async function ofRuns({ cluster }: Context, runs: Run[], words: (run: Run, zone: string) => Text): Promise<Item[]> {
+  const schedules = await getSchedules(cluster.store, pluck(runs, "schedule_id"));
   return runs.map((run) => {
-    const { name = run.script_id, timezone = engine.settings.timezone } =
+    const { name = run.script_id, timezone = cluster.settings.timezone } =
       schedules.get(run.schedule_id ?? 0)?.definition ?? {};
     const since = run.ended_at ?? run.due_at;
     return { title: name, text: words(run, timezone), since, schedule_id: run.schedule_id, run_id: run.id };
@@ -66,7 +66,7 @@ async function ofRuns({ engine }: Context, runs: Run[], words: (run: Run, zone: 
 
 const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = {
   async failed(survey) {
-    const { store } = survey.engine;
+    const { store } = survey.cluster;
     const last = await failedLastRuns(store, SHOWN);
     const since = store.clock.now() - FADE_MS;
     const recent = await listRuns(store, { status: ["error", "timeout"], since }, { limit: RECENT_FAILURES });
@@ -78,22 +78,22 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
   },
 
   async retrying(survey) {
-    const { items, total } = await retryingRuns(survey.engine.store, AGAIN_AND_AGAIN, SHOWN);
+    const { items, total } = await retryingRuns(survey.cluster.store, AGAIN_AND_AGAIN, SHOWN);
     return { items: await ofRuns(survey, items, retryingRun), total };
   },
 
-  stuck: async ({ engine }) =>
+  stuck: async ({ cluster }) =>
     all(
-      (await findStuck(engine)).map((found) => {
+      (await findStuck(cluster)).map((found) => {
         const { id, started_at } = found.run;
         return { ...about(found.schedule), text: stuckRun(found), since: started_at, run_id: id };
       }),
     ),
 
-  async overdue({ engine }) {
+  async overdue({ cluster }) {
     // One with no script is listed for that, which says more.
-    const found = (await findOverdue(engine)).filter(
-      ({ schedule }) => !engine.catalog.missingEverywhere(schedule.definition.script_id),
+    const found = (await findOverdue(cluster)).filter(
+      ({ schedule }) => !cluster.catalog.missingEverywhere(schedule.definition.script_id),
     );
     const items = found.slice(0, SHOWN).map(({ schedule, due_at, since, run_id }) => {
       return { ...about(schedule), text: overdueTick(due_at, run_id, schedule.definition.timezone), since, run_id };
@@ -101,7 +101,7 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
     return { items, total: found.length };
   },
 
-  async script_missing({ engine: { catalog, store }, census }) {
+  async script_missing({ cluster: { catalog, store }, census }) {
     const lacking = census.filter(({ mode, script_id }) => mode === "active" && catalog.missingEverywhere(script_id));
     const items: Item[] = [];
     for (const { script_id } of lacking) {
@@ -113,13 +113,13 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
     return { items, total: lacking.reduce((sum, each) => sum + each.count, 0) };
   },
 
-  async bad_timing({ engine: { store }, actor }) {
+  async bad_timing({ cluster: { store }, actor }) {
     const { items, total } = await badTimings(store, SHOWN);
     const item = (each: Schedule): Item => ({ ...about(each), text: timingFailure(each, can(actor, "scripts")) });
     return { items: [...(await getSchedules(store, items)).values()].map(item), total };
   },
 
-  breaker_open: async ({ engine: { store, settings } }) =>
+  breaker_open: async ({ cluster: { store, settings } }) =>
     all(
       (await listBreakers(store))
         .filter((each) => isBlocking(each, store.clock.now()))
@@ -130,7 +130,7 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
         })),
     ),
 
-  instance_lost: async ({ engine: { store, settings }, instances }) =>
+  instance_lost: async ({ cluster: { store, settings }, instances }) =>
     all(
       instances.flatMap(({ name, status, last_seen_at }) => {
         const since = Date.parse(last_seen_at);

@@ -40,7 +40,7 @@ const outcomes = (rows: Totals[]): OverviewView["counts"]["last_24_hours"] =>
 
 /** What needs attention, the day behind and the day ahead, and how things have gone. */
 export async function getOverview(context: Context, query: OverviewQuery = {}): Promise<OverviewView> {
-  const { store, settings } = context.engine;
+  const { store, settings } = context.cluster;
   need(context.actor, "view");
   const { days, timezone: given = settings.timezone } = validate(overviewQuery, query);
   const timezone = canonicalZone(given);

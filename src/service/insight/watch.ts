@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Engine } from "../../engine/engine.ts";
+import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { need } from "../../model/access/access.ts";
 import { isLive } from "../../model/cluster/instance.ts";
 import { type StreamMessage, TOPICS, type Topic } from "../../model/views/server.ts";
@@ -13,7 +13,7 @@ const KEEP_ALIVE_MS = 15_000;
 
 type Fingerprint = Record<Topic, string>;
 
-async function fingerprint({ store }: Engine): Promise<Fingerprint> {
+async function fingerprint({ store }: Cluster): Promise<Fingerprint> {
   const [edits, runs, catalog, leases] = await Promise.all([
     editsFingerprint(store),
     runsFingerprint(store),
@@ -29,27 +29,27 @@ async function fingerprint({ store }: Engine): Promise<Fingerprint> {
   };
 }
 
-const looks = new WeakMap<Engine, Promise<Fingerprint>>();
+const looks = new WeakMap<Cluster, Promise<Fingerprint>>();
 
 /** All listeners wait for the same look, so the database is asked once for all of them, and never for none. */
-function nextLook(engine: Engine): Promise<Fingerprint> {
+function nextLook(cluster: Cluster): Promise<Fingerprint> {
   const look =
-    looks.get(engine) ??
+    looks.get(cluster) ??
     sleep(POLL_MS)
-      .then(() => fingerprint(engine))
-      .finally(() => looks.delete(engine));
-  looks.set(engine, look);
+      .then(() => fingerprint(cluster))
+      .finally(() => looks.delete(cluster));
+  looks.set(cluster, look);
   return look;
 }
 
 /** Coarse hints of what has changed, on any instance. It goes on until `signal` aborts or the scheduler stops. */
-export function watchChanges({ engine, actor }: Context, signal?: AbortSignal): AsyncIterable<StreamMessage> {
+export function watchChanges({ cluster, local, actor }: Context, signal?: AbortSignal): AsyncIterable<StreamMessage> {
   need(actor, "view");
   return (async function* () {
     let seen: Fingerprint | undefined;
     let said_at = 0;
-    for (let look = fingerprint(engine); ; look = nextLook(engine)) {
-      const current = await look.catch((error) => (engine.state === "stopping" ? null : Promise.reject(error)));
+    for (let look = fingerprint(cluster); ; look = nextLook(cluster)) {
+      const current = await look.catch((error) => (local.state === "stopping" ? null : Promise.reject(error)));
       if (!current || signal?.aborted) return;
       const changed = TOPICS.filter((topic) => current[topic] !== seen?.[topic]);
       seen = current;

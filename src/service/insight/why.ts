@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { z } from "zod";
-import type { Engine } from "../../engine/engine.ts";
+import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { heldBy } from "../../engine/runs/holds.ts";
 import { can, need } from "../../model/access/access.ts";
 import { placementOf } from "../../model/cluster/instance.ts";
@@ -41,16 +41,16 @@ const instantQuery = z.object({ at: instant });
 
 /** Why a schedule is or is not running now or, with `at`, what became of that instant. */
 export async function explainSchedule(context: Context, reference: Reference, query: WhyQuery = {}): Promise<WhyView> {
-  const { engine, language } = context;
+  const { cluster, language } = context;
   need(context.actor, "view");
   const { at } = validate(whyQuery, query);
-  const schedule = await scheduleAt(engine.store, reference);
+  const schedule = await scheduleAt(cluster.store, reference);
   const { timezone } = schedule.definition;
   // With a timing that can't be computed, that is the only answer for any time.
   const moment = at === undefined || !usableTiming(schedule) ? null : momentOf(at, timezone);
   // The cursor is read before the runs, so a tick that is planned meanwhile is found in one or the other.
   const present = await presentOf(context, schedule);
-  const reasons = moment ? whyThen(await pastOf(engine.store, schedule, moment), present) : whyNow(present);
+  const reasons = moment ? whyThen(await pastOf(cluster.store, schedule, moment), present) : whyNow(present);
   return {
     reasons: reasons.map(({ code, text, run_id = null, due_at }) => ({
       code,
@@ -71,10 +71,10 @@ function momentOf(given: string, zone: string): Moment {
   return { from, to: from + (from % 60_000 === 0 ? 60_000 : 1000), skipped };
 }
 
-async function presentOf({ engine, actor }: Context, schedule: Schedule): Promise<Present> {
-  const { store, catalog, membership, pool, settings, outage } = engine;
+async function presentOf({ cluster, local, actor }: Context, schedule: Schedule): Promise<Present> {
+  const { store, catalog, settings, outage } = cluster;
   const { id, definition } = schedule;
-  await Promise.all([catalog.refresh(), catalog.refreshLeases()]);
+  await catalog.refreshLeases();
   const [cursors, siblings, last] = await Promise.all([
     getCursors(store, [id]),
     siblingsOf(store, [id]),
@@ -82,11 +82,11 @@ async function presentOf({ engine, actor }: Context, schedule: Schedule): Promis
   ]);
   const now = store.clock.now();
   const live = await getLiveRuns(store, siblings.get(id)?.map((run) => run.id) ?? []);
-  const targets = targetsOf(engine, definition.script_id, live);
+  const targets = targetsOf(cluster, definition.script_id, live);
   // Of this process we know more than its last heartbeat said.
-  const own = { running: pool.attempts.size, concurrency: settings.concurrency, seen_at: now };
+  const own = { running: local.running, concurrency: settings.concurrency, seen_at: now };
   const fresh = (leases: Present["leases"]): Present["leases"] =>
-    leases.map((lease) => (lease.token === membership.lease.token ? { ...lease, ...own } : lease));
+    leases.map((lease) => (lease.token === local.token ? { ...lease, ...own } : lease));
   const eligible = fresh(catalog.eligible(definition.script_id, placementOf(definition)));
   return {
     schedule,
@@ -106,7 +106,7 @@ async function presentOf({ engine, actor }: Context, schedule: Schedule): Promis
 }
 
 /** The targets that hold these runs, and those that the script names outright. */
-function targetsOf({ catalog }: Engine, script_id: string, live: Run[]): Set<string | null> {
+function targetsOf({ catalog }: Cluster, script_id: string, live: Run[]): Set<string | null> {
   const named = [...scriptsBehind(catalog, script_id)].map((id) => {
     const [script, breaker] = [catalog.script(id), catalog.summary(id)?.breaker];
     if (breaker === false) return null;

@@ -19,7 +19,7 @@ export async function readLog(
   query: z.input<typeof logQuery> = {},
   signal?: AbortSignal,
 ): Promise<AsyncIterable<string>> {
-  const { store } = context.engine;
+  const { store } = context.cluster;
   need(context.actor, "view");
   const { attempt, follow } = validate(logQuery, query);
   const { id } = await runAt(store, reference);

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { admit, enqueue, survey } from "../../engine/runs/admission.ts";
+import { admit, survey } from "../../engine/runs/admission.ts";
 import { text } from "../../language/text.ts";
 import { LIBRARY, need } from "../../model/access/access.ts";
 import { conflict, invalidField, readEach } from "../../model/errors.ts";
@@ -27,12 +27,12 @@ export async function runSchedule(
   reference: Reference,
   input: z.input<typeof runRequest> = {},
 ): Promise<RunView> {
-  const { engine, actor } = context;
+  const { cluster, actor } = context;
   need(actor, "run");
   const { params, trial } = validate(runRequest, input);
   // A result that we still hold would look like an overlap.
-  await Promise.all([engine.catalog.refresh(), engine.recorder.flush()]);
-  return engine.store.transaction(async (tx) => {
+  await context.local.flushResults();
+  return cluster.store.transaction(async (tx) => {
     const { schedule } = await lockExisting(tx, reference);
     const { id, definition } = schedule;
     guardScript(context, definition.script_id);
@@ -52,7 +52,7 @@ export async function runSchedule(
       );
     const detail = { requested_by: actor.name, by_hand: true, trial: trial || undefined } as const;
     const arrival = { schedule, run: runOf(schedule, { trigger: "manual", due_at: tx.now, params, detail }, tx.now) };
-    const [run] = (await admit(engine, tx, [arrival], known)) as [Run];
+    const [run] = (await admit(cluster, tx, [arrival], known)) as [Run];
     const fields = diff({ params: definition.params }, { params: params ?? definition.params, trial: detail.trial });
     await audit(tx, [
       { entity: "schedule", entity_id: String(id), actor: actor.name, action: "run_requested", fields, run_id: run.id },
@@ -67,12 +67,11 @@ export async function backfillSchedule(
   reference: Reference,
   input: z.input<typeof backfillRequest>,
 ): Promise<BackfillView> {
-  const { engine, actor } = context;
+  const { cluster, actor } = context;
   need(actor, "run");
   const { from, to, dry_run = false } = validate(backfillRequest, input);
   if (to < from) throw invalidField("to", text('Must not be before "from".', "Не может быть раньше from."));
-  await engine.catalog.refresh();
-  return engine.store.transaction(async (tx) => {
+  return cluster.store.transaction(async (tx) => {
     if (from > tx.now) throw invalidField("from", text("Must be in the past.", "Должно быть в прошлом."));
     const { schedule } = await lockExisting(tx, reference);
     guardScript(context, schedule.definition.script_id);
@@ -91,7 +90,7 @@ export async function backfillSchedule(
 
     const request = { trigger: "backfill", start_at: tx.now, detail: { requested_by: actor.name } } as const;
     const arrivals = ticks.map((due_at) => ({ schedule, run: runOf(schedule, { ...request, due_at }, tx.now) }));
-    const runs = await admit(engine, tx, arrivals);
+    const runs = await admit(cluster, tx, arrivals);
     const fields = diff({}, { backfill_from: iso(from), backfill_to: iso(to) });
     await audit(tx, [
       { entity: "schedule", entity_id: String(schedule.id), actor: actor.name, action: "run_requested", fields },
@@ -104,11 +103,10 @@ export type EnqueueInput = z.input<typeof enqueueRequest>;
 
 /** All or none. A script that no instance has yet is no error: the run waits for one. */
 export async function enqueueRuns(context: Context, inputs: EnqueueInput[]): Promise<RunView[]> {
-  const { engine, actor } = context;
+  const { actor } = context;
   need(actor, "create");
   // The library's own program needs no guard, and this is its hot path.
   const program = actor === LIBRARY;
-  if (!program) await engine.catalog.refresh();
   const parse = (input: EnqueueInput): z.output<typeof enqueueRequest> => {
     const request = validate(enqueueRequest, input);
     if (request.script_id === INLINE)
@@ -121,7 +119,7 @@ export async function enqueueRuns(context: Context, inputs: EnqueueInput[]): Pro
     return request;
   };
   const requests = readEach(inputs, parse);
-  if (requests.some((request) => request.dedupe_key)) await engine.recorder.flush();
+  if (requests.some((request) => request.dedupe_key)) await context.local.flushResults();
 
   const requested_by = program ? undefined : actor.name;
   const runsAt = (now: number): Run[] =>
@@ -132,6 +130,6 @@ export async function enqueueRuns(context: Context, inputs: EnqueueInput[]): Pro
         now,
       );
     });
-  const runs = await engine.starter.add(requests.length, (tx, claim) => enqueue(engine, tx, runsAt(tx.now), claim));
+  const runs = await context.local.enqueue(requests.length, runsAt);
   return runs.map((run) => viewRun(context, run));
 }

@@ -25,12 +25,12 @@ import { showRun, viewRuns } from "./view.ts";
 
 export async function getRun(context: Context, reference: Reference): Promise<RunView> {
   need(context.actor, "view");
-  return showRun(context, await runAt(context.engine.store, reference));
+  return showRun(context, await runAt(context.cluster.store, reference));
 }
 
 /** Newest first, by due time. */
 export async function listRuns(context: Context, query: z.input<typeof runQuery> = {}): Promise<List<RunView>> {
-  const { store } = context.engine;
+  const { store } = context.cluster;
   need(context.actor, "view");
   const filter = validate(runQuery, query);
   const schedule_id = filter.schedule_id === undefined ? undefined : (await scheduleAt(store, filter.schedule_id)).id;
@@ -45,12 +45,12 @@ async function act(
   action: ChangeAction,
   decide: (tx: Tx, found: Run) => Promise<Run>,
 ): Promise<RunView> {
-  const { engine, actor } = context;
+  const { cluster, actor } = context;
   need(actor, "run");
-  await Promise.all([engine.catalog.refresh(), engine.recorder.flush()]);
-  const run = await engine.store.transaction(async (tx) => {
+  await context.local.flushResults();
+  const run = await cluster.store.transaction(async (tx) => {
     const changed = await decide(tx, await runAt(tx, reference));
-    await saveRuns(engine, tx, { changed: [changed] });
+    await saveRuns(cluster, tx, { changed: [changed] });
     const { id, schedule_id } = changed;
     const entity = schedule_id === null ? "run" : "schedule";
     await audit(tx, [

@@ -20,12 +20,12 @@ import { withPlacement } from "./runs.ts";
 
 /** What a called service posts to its status URL. The attempt's token is all the permission that it needs. */
 export async function reportStatus(
-  { engine }: Pick<Context, "engine">,
+  { cluster }: Pick<Context, "cluster">,
   reference: Reference,
   token: string,
   input: z.input<typeof reportRequest>,
 ): Promise<{ status: Status; counted: boolean }> {
-  const { store, catalog, signing_key } = engine;
+  const { store, catalog, signing_key } = cluster;
   const found = await findRun(store, reference);
   const attempt = found ? attemptOfToken(signing_key, runUuid(found), token, store.clock.now()) : null;
   if (!found || attempt === null)
@@ -35,7 +35,6 @@ export async function reportStatus(
       text("This token is not good for this run.", "Токен не подходит к этому запуску."),
     );
   const given = validate(reportRequest, input);
-  await catalog.refresh();
 
   return store.transaction(async (tx) => {
     const { id, schedule_id, due_at } = found;
@@ -52,17 +51,17 @@ export async function reportStatus(
       );
 
     // A service may quote what it was sent.
-    const secrets = new Secrets(engine.settings.secrets_dir);
+    const secrets = new Secrets(cluster.settings.secrets_dir);
     secrets.hide(token);
     secrets.hideNamedIn(schedule?.definition.env);
     for (const each of scriptsBehind(catalog, run.script_id)) secrets.hideNamedIn(catalog.script(each));
     const report = presentReport(given, secrets);
-    const after = applyReport(run, attempt, report, rulesFor(engine, run, schedule), tx.now);
-    if (after && after.status !== run.status) await saveOutcomes(engine, tx, [after]);
+    const after = applyReport(run, attempt, report, rulesFor(cluster, run, schedule), tx.now);
+    if (after && after.status !== run.status) await saveOutcomes(cluster, tx, [after]);
     else if (live) await updateLiveRuns(tx, [after ?? run]);
     else await Promise.all([deleteLiveRuns(tx, [id]), insertEndedRuns(tx, [after ?? run])]);
     if (!after)
-      await saveEvents(engine, tx, [
+      await saveEvents(cluster, tx, [
         {
           schedule_id,
           type: "late_result",

@@ -82,12 +82,12 @@ export function explainRun({ detail, hold, status }: Run): Text | null {
   return text("Waits for this schedule's earlier run.", "Ждёт завершения предыдущего запуска этого расписания.");
 }
 
-export function viewRun({ engine, language }: Context, run: Run, schedule?: Schedule): RunView {
+export function viewRun({ cluster, language }: Context, run: Run, schedule?: Schedule): RunView {
   const { detail } = run;
-  const missing = run.status === "queued" ? missingScriptWarning(engine.catalog, run.script_id) : null;
+  const missing = run.status === "queued" ? missingScriptWarning(cluster.catalog, run.script_id) : null;
   const attempts = attemptsOf(run);
   return {
-    ...summarizeRun(run, engine.store.clock.now()),
+    ...summarizeRun(run, cluster.store.clock.now()),
     schedule_id: run.schedule_id,
     schedule_key: schedule?.definition.key ?? null,
     schedule_name: schedule?.definition.name ?? null,
@@ -123,7 +123,7 @@ export function viewRun({ engine, language }: Context, run: Run, schedule?: Sche
 }
 
 export async function viewRuns(context: Context, runs: Run[]): Promise<RunView[]> {
-  const schedules = await getSchedules(context.engine.store, pluck(runs, "schedule_id"));
+  const schedules = await getSchedules(context.cluster.store, pluck(runs, "schedule_id"));
   return runs.map((run) => viewRun(context, run, schedules.get(run.schedule_id ?? 0)));
 }
 

@@ -30,11 +30,11 @@ export async function listChanges(
   context: Context,
   query: z.input<typeof changeQuery> = {},
 ): Promise<List<ChangeView>> {
-  const { engine, actor } = context;
+  const { cluster, actor } = context;
   const { entity, entity_id, ...page } = validate(changeQuery, query);
   need(actor, entity ? READ_BY[entity] : "view");
   const entities = entity ? [entity] : CHANGE_ENTITIES.filter((each) => can(actor, READ_BY[each]));
-  const { items, next } = await changes.listChanges(engine.store, { entities, entity_id }, pageRequest(page));
+  const { items, next } = await changes.listChanges(cluster.store, { entities, entity_id }, pageRequest(page));
   const views = items.map(({ at, actor, action, entity, entity_id, run_id, fields }) => ({
     at: iso(at),
     actor,
@@ -55,7 +55,7 @@ export async function scheduleChanges(
 ): Promise<List<ChangeView>> {
   need(context.actor, "view");
   validate(pageQuery, query);
-  const { id } = await scheduleAt(context.engine.store, reference);
+  const { id } = await scheduleAt(context.cluster.store, reference);
   return listChanges(context, { ...query, entity: "schedule", entity_id: String(id) });
 }
 

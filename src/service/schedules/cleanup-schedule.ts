@@ -1,4 +1,4 @@
-import type { Core } from "../../engine/cluster/cluster.ts";
+import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { SCHEDULER } from "../../model/access/access.ts";
 import { parseSchedule } from "../../model/schedules/input.ts";
 import { CLEANUP } from "../../model/scripts/script.ts";
@@ -19,8 +19,8 @@ const SCHEDULE = {
 };
 
 /** Once in a database's life: whatever people do to the schedule afterwards stays done. */
-export async function createCleanupSchedule(core: Core): Promise<void> {
-  const { store, settings } = core;
+export async function createCleanupSchedule(cluster: Cluster): Promise<void> {
+  const { store, settings } = cluster;
   if (await getMeta(store, CREATED)) return;
   await store.transaction(async (tx) => {
     const holders = await lockKeys(tx, KEYS);
@@ -29,6 +29,6 @@ export async function createCleanupSchedule(core: Core): Promise<void> {
     if ((await scheduleIdsWhere(tx, "script_id", [CLEANUP])).length > 0) return;
     const key = KEYS.find((each) => !holders.has(each));
     const definition = parseSchedule({ ...SCHEDULE, key }, { ...settings, now: tx.now });
-    await upsert(core, tx, SCHEDULER, [{ definition }], null, new Map());
+    await upsert(cluster, tx, SCHEDULER, [{ definition }], null, new Map());
   });
 }

@@ -25,18 +25,18 @@ export async function scheduleEvents(
   reference: Reference,
   query: z.input<typeof pageQuery> = {},
 ): Promise<List<EventView>> {
-  const { engine, language } = context;
+  const { cluster, language } = context;
   need(context.actor, "view");
   const { limit, after } = pageRequest(validate(pageQuery, query));
-  const { id, definition } = await scheduleAt(engine.store, reference);
+  const { id, definition } = await scheduleAt(cluster.store, reference);
   // One order for two tables: runs take the even numbers, and events the odd.
   const page = (odd: number): PageRequest => ({
     limit: limit + 1,
     after: after && [after[0], Math.ceil((after[1] - odd) / 2)],
   });
   const [events, runs] = await Promise.all([
-    listEvents(engine.store, id, page(1)),
-    listRuns(engine.store, { schedule_id: id }, page(0)),
+    listEvents(cluster.store, id, page(1)),
+    listRuns(cluster.store, { schedule_id: id }, page(0)),
   ]);
   const entries: { position: [number, number]; view: EventView | null }[] = [
     ...runs.items.map((run) => ({

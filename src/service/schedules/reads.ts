@@ -1,5 +1,4 @@
 import type { z } from "zod";
-import { queryRows } from "../../engine/schedules/timing-upkeep.ts";
 import { text } from "../../language/text.ts";
 import { need } from "../../model/access/access.ts";
 import { readPlacement } from "../../model/cluster/instance.ts";
@@ -17,12 +16,11 @@ import { isUnknownPlacement, snapshot, viewSchedules } from "./view.ts";
 
 export async function getSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
   need(context.actor, "view");
-  await context.engine.catalog.refresh();
-  return snapshot(context, await scheduleAt(context.engine.store, reference));
+  return snapshot(context, await scheduleAt(context.cluster.store, reference));
 }
 
 /** The scripts and placements in use that nothing can serve. */
-async function breakage({ engine: { store, catalog } }: Context): Promise<lists.Breakage> {
+async function breakage({ cluster: { store, catalog } }: Context): Promise<lists.Breakage> {
   const [scripts, placements] = await Promise.all([scheduleValues(store, "script_id"), lists.placementsInUse(store)]);
   return {
     scripts: scripts.filter((id) => catalog.missingEverywhere(id)),
@@ -34,11 +32,10 @@ export async function listSchedules(
   context: Context,
   query: z.input<typeof scheduleQuery> = {},
 ): Promise<ScheduleList> {
-  const { store, catalog } = context.engine;
+  const { store } = context.cluster;
   need(context.actor, "view");
   const filter = validate(scheduleQuery, query);
   const page = pageRequest(filter, (filter.sort ?? "name").endsWith("name") ? "string" : "number");
-  await catalog.refresh();
   const broken = filter.state === "broken" ? await breakage(context) : { scripts: [], placements: [] };
   const [{ items, next }, total] = await Promise.all([
     lists.listSchedules(store, filter, broken, page),
@@ -49,14 +46,14 @@ export async function listSchedules(
 
 /** Computed by the very code that plans ticks, so it is a promise. */
 export async function previewSchedule(context: Context, input: z.input<typeof previewRequest>): Promise<PreviewView> {
-  const { engine, actor, language } = context;
+  const { cluster, actor, language } = context;
   need(actor, "view");
-  const request = readPreviewRequest(input, { now: engine.store.clock.now(), timezone: engine.settings.timezone });
+  const request = readPreviewRequest(input, { now: cluster.store.clock.now(), timezone: cluster.settings.timezone });
   const { timing } = request;
   if (timing.kind === "query") need(actor, "scripts");
   const rows =
     timing.kind === "query"
-      ? await queryRows(engine.executors, timing.preset).catch((error) => {
+      ? await context.local.queryRows(timing.preset).catch((error) => {
           throw invalidField("preset.sql", error.text ?? text(error.message, error.message));
         })
       : null;

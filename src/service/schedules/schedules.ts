@@ -20,9 +20,9 @@ import { patched } from "../patch.ts";
 import { isBuiltIn, keyTaken, lockKeys, upsert } from "./upsert.ts";
 import { snapshot, viewSchedules } from "./view.ts";
 
-function parse({ engine }: Context, input: unknown, anchor?: number): ScheduleDefinition {
-  const { timezone, max_jitter_seconds } = engine.settings;
-  return parseSchedule(input, { now: engine.store.clock.now(), timezone, max_jitter_seconds, anchor });
+function parse({ cluster }: Context, input: unknown, anchor?: number): ScheduleDefinition {
+  const { timezone, max_jitter_seconds } = cluster.settings;
+  return parseSchedule(input, { now: cluster.store.clock.now(), timezone, max_jitter_seconds, anchor });
 }
 
 function parseNew(context: Context, input: unknown): ScheduleDefinition {
@@ -34,11 +34,10 @@ function parseNew(context: Context, input: unknown): ScheduleDefinition {
 
 /** A deleted schedule's key may be used again, and brings its history with it. */
 export async function createSchedule(context: Context, input: ScheduleInput): Promise<ScheduleSnapshot> {
-  const { engine, actor } = context;
+  const { cluster, actor } = context;
   need(actor, "create");
-  await engine.catalog.refresh();
   const definition = parseNew(context, input);
-  const [created] = await engine.store.transaction(async (tx) => {
+  const [created] = await cluster.store.transaction(async (tx) => {
     const holders = await lockKeys(tx, [definition.key]);
     const holder = holders.get(definition.key);
     const yields = holder && isBuiltIn(holder) && holder.definition.script_id !== definition.script_id;
@@ -47,16 +46,15 @@ export async function createSchedule(context: Context, input: ScheduleInput): Pr
       need(actor, "restore");
       guardScript(context, holder.definition.script_id);
     }
-    return upsert(engine, tx, actor.name, [{ definition }], null, holders);
+    return upsert(cluster, tx, actor.name, [{ definition }], null, holders);
   });
   return snapshot(context, created?.schedule as Schedule);
 }
 
 /** All or none. Safe to repeat at every start, on any number of instances at once. */
 export async function upsertSchedules(context: Context, inputs: ScheduleInput[]): Promise<ScheduleView[]> {
-  const { engine, actor } = context;
+  const { cluster, actor } = context;
   need(actor, "create", "edit", "toggle", "restore");
-  await engine.catalog.refresh();
   const keys = new Set<string | null>([null]);
   const parseKeyed = (input: ScheduleInput): ScheduleDefinition => {
     const definition = parseNew(context, input);
@@ -69,20 +67,19 @@ export async function upsertSchedules(context: Context, inputs: ScheduleInput[])
     return definition;
   };
   const entries = readEach(inputs, (input) => ({ definition: parseKeyed(input) }));
-  const results = await engine.store.transaction(async (tx) =>
-    upsert(engine, tx, actor.name, entries, null, await lockKeys(tx, [...keys])),
+  const results = await cluster.store.transaction(async (tx) =>
+    upsert(cluster, tx, actor.name, entries, null, await lockKeys(tx, [...keys])),
   );
   return viewSchedules(context, pluck(results, "schedule"));
 }
 
 /** Stores one revision. A null action means that there is nothing to change. */
 async function change(context: Context, decide: (tx: Tx) => Promise<Revision>): Promise<ScheduleSnapshot> {
-  const { engine, actor } = context;
-  await engine.catalog.refresh();
-  const [schedule] = await engine.store.transaction(async (tx) => {
+  const { cluster, actor } = context;
+  const [schedule] = await cluster.store.transaction(async (tx) => {
     const revision = await decide(tx);
     guardScript(context, revision.after.definition.script_id);
-    return revision.action ? revise(engine, tx, actor.name, [revision]) : [revision.after];
+    return revision.action ? revise(cluster, tx, actor.name, [revision]) : [revision.after];
   });
   return snapshot(context, schedule as Schedule);
 }
@@ -153,7 +150,7 @@ export async function resumeSchedule(context: Context, reference: Reference): Pr
 /** Soft: its history stays, and it can be restored. */
 export async function deleteSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
   need(context.actor, "delete");
-  await context.engine.recorder.flush();
+  await context.local.flushResults();
   return change(context, async (tx) => {
     const before = await lockAny(tx, reference);
     const { schedule } = before;

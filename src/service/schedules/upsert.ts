@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Core } from "../../engine/cluster/cluster.ts";
+import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { lockSchedules, type Revision, revise } from "../../engine/schedules/revise.ts";
 import { text } from "../../language/text.ts";
 import { SCHEDULER } from "../../model/access/access.ts";
@@ -56,7 +56,7 @@ export const isBuiltIn = (schedule: Schedule): boolean =>
  * history back, and an unchanged definition is not even locked. `holders` comes from `lockKeys`.
  */
 export async function upsert(
-  core: Core,
+  cluster: Cluster,
   tx: Tx,
   actor: string,
   entries: Entry[],
@@ -66,7 +66,7 @@ export async function upsert(
   const builtIn = holders.get("cleanup");
   const rival = entries.find(({ definition }) => definition.key === "cleanup" && definition.script_id !== CLEANUP);
   if (rival && builtIn && isBuiltIn(builtIn)) {
-    await stepAside(core, tx, builtIn);
+    await stepAside(cluster, tx, builtIn);
     holders.delete("cleanup");
   }
 
@@ -101,7 +101,7 @@ export async function upsert(
     const after = { ...identity, definition, state: kept, owner, deleted_at: null };
     return { before, after, action: !was ? "create" : returning ? "restore" : "edit" };
   });
-  const stored = await revise(core, tx, actor, revisions);
+  const stored = await revise(cluster, tx, actor, revisions);
 
   let next = 0;
   return results.map(
@@ -113,11 +113,11 @@ export async function upsert(
   );
 }
 
-async function stepAside(core: Core, tx: Tx, builtIn: Schedule): Promise<void> {
+async function stepAside(cluster: Cluster, tx: Tx, builtIn: Schedule): Promise<void> {
   const taken = (await scheduleIdsByKey(tx, ["tickwell-cleanup"])).length > 0;
   const revisions = (await lockSchedules(tx, [builtIn.id])).map((before): Revision => {
     const definition = { ...before.schedule.definition, key: taken ? null : "tickwell-cleanup" };
     return { before, after: { ...before.schedule, definition }, action: "edit" };
   });
-  await revise(core, tx, SCHEDULER, revisions);
+  await revise(cluster, tx, SCHEDULER, revisions);
 }

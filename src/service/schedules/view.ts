@@ -42,7 +42,7 @@ export const isUnknownPlacement = (catalog: Catalog, placement: Placement): bool
   placementOf(placement) !== null && !catalog.leases.some((lease) => fits(placement, lease));
 
 export async function viewSchedules(context: Context, schedules: Schedule[]): Promise<ScheduleView[]> {
-  const { store, catalog } = context.engine;
+  const { store, catalog } = context.cluster;
   const ids = schedules.map((schedule) => schedule.id);
   // Unfinished runs are read before history, so that one which ends meanwhile is not missed in both.
   const [siblings, cursors] = await Promise.all([siblingsOf(store, ids), getCursors(store, ids)]);
@@ -105,7 +105,7 @@ export function upcomingTicks(
 }
 
 export async function snapshot(context: Context, schedule: Schedule): Promise<ScheduleSnapshot> {
-  const { catalog, store } = context.engine;
+  const { catalog, store } = context.cluster;
   const [view] = await viewSchedules(context, [schedule]);
   const now = store.clock.now();
   const warnings = [

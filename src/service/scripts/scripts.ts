@@ -23,7 +23,7 @@ const named = z.looseObject({ id: shortText });
 const versioned = z.looseObject({ id: shortText.optional(), version: z.int().min(1).optional() });
 
 function view(context: Context, id: string): ScriptView {
-  const { catalog } = context.engine;
+  const { catalog } = context.cluster;
   const script = catalog.summary(id);
   if (!script) throw notFound(noSuchScript(catalog, id));
   const stored = catalog.local.has(id) ? undefined : catalog.stored.get(id);
@@ -42,16 +42,14 @@ function view(context: Context, id: string): ScriptView {
 }
 
 export async function listScripts(context: Context, query: z.input<typeof pageQuery> = {}): Promise<List<ScriptView>> {
-  const { catalog } = context.engine;
+  const { catalog } = context.cluster;
   need(context.actor, "view");
-  await catalog.refresh();
   const { items, next_cursor } = slicePage(catalog.ids().sort(), validate(pageQuery, query));
   return { items: items.map((id) => view(context, id)), next_cursor };
 }
 
 export async function getScript(context: Context, id: string): Promise<ScriptView> {
   need(context.actor, "view");
-  await context.engine.catalog.refresh();
   return view(context, validate(named, { id }).id);
 }
 
@@ -61,25 +59,23 @@ async function change(
   id: string,
   define: (was: StoredScript | undefined) => ScriptDefinition | null,
 ): Promise<void> {
-  const { engine, actor } = context;
-  await engine.catalog.refresh();
-  await engine.store.transaction(async (tx: Tx) => {
+  const { cluster, actor } = context;
+  await cluster.store.transaction(async (tx: Tx) => {
     const stored = await lockScripts(tx);
     const definition = define(stored.get(id));
     for (const each of [id, ...(definition ? scriptsUsedBy(definition) : [])]) guardScript(context, each);
     await changeScripts(
-      engine,
+      cluster,
       tx,
       actor.name,
       stored,
       definition ? { put: [{ id, definition, owner: null, source: null }] } : { remove: [id] },
     );
   });
-  await engine.catalog.refresh();
 }
 
 function editable(context: Context, id: string, was: StoredScript | undefined): StoredScript {
-  const origin = was ? was.owner && (was.source ?? was.owner) : context.engine.catalog.source(id);
+  const origin = was ? was.owner && (was.source ?? was.owner) : context.cluster.catalog.source(id);
   if (origin)
     throw conflict(
       "owned_by_file",
@@ -88,7 +84,7 @@ function editable(context: Context, id: string, was: StoredScript | undefined): 
         `Скрипт «${id}» задан здесь: ${origin}. Измените его там.`,
       ),
     );
-  if (!was) throw notFound(noSuchScript(context.engine.catalog, id));
+  if (!was) throw notFound(noSuchScript(context.cluster.catalog, id));
   return was;
 }
 
@@ -97,7 +93,7 @@ export async function createScript(context: Context, input: ScriptInput & { id: 
   const { id, ...fields } = validate(named, input);
   const definition = parseScript(fields);
   await change(context, id, (was) => {
-    const elsewhere = was ? was.source : context.engine.catalog.source(id);
+    const elsewhere = was ? was.source : context.cluster.catalog.source(id);
     if (elsewhere !== undefined) throw definedTwice(id, elsewhere);
     return definition;
   });

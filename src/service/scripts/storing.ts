@@ -1,5 +1,4 @@
-import { touchCatalog } from "../../engine/cluster/catalog.ts";
-import type { Core } from "../../engine/cluster/cluster.ts";
+import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { text } from "../../language/text.ts";
 import { conflict, invalidField, type TickwellError } from "../../model/errors.ts";
 import { type Change, diff, same } from "../../model/schedules/change.ts";
@@ -31,7 +30,7 @@ export const definedTwice = (id: string, elsewhere: string | null): TickwellErro
 
 /** Checks, stores and audits. `stored` comes from `lockScripts`; an unchanged script is left alone. */
 export async function changeScripts(
-  core: Core,
+  cluster: Cluster,
   tx: Tx,
   actor: string,
   stored: Map<string, StoredScript>,
@@ -43,7 +42,7 @@ export async function changeScripts(
     const was = stored.get(id);
     return !(was?.owner === owner && was.source === source && same(was.definition, definition));
   });
-  for (const { id, definition } of changed) checkScript(core, id, definition, definitions);
+  for (const { id, definition } of changed) checkScript(cluster, id, definition, definitions);
   if (changed.length + remove.length === 0) return;
 
   const nextVersion = (id: string): number => (stored.get(id)?.version ?? 0) + 1;
@@ -56,8 +55,7 @@ export async function changeScripts(
     return { entity: "script", entity_id: id, actor, action, fields: diff(audited(stored.get(id)), audited(after)) };
   };
   await audit(tx, [...changed.map((script) => entry(script.id, script)), ...remove.map((id) => entry(id))]);
-  await touchCatalog(tx);
-  tx.afterCommit(() => core.hint("catalog"));
+  cluster.catalog.touch(tx);
 }
 
 export function checkScriptId(id: string): void {
@@ -67,7 +65,7 @@ export function checkScriptId(id: string): void {
 
 /** `all` holds the stored scripts as they are going to be. */
 export function checkScript(
-  { catalog, settings }: Core,
+  { catalog, settings }: Cluster,
   id: string,
   definition: ScriptDefinition,
   all: Map<string, ScriptDefinition>,

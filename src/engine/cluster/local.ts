@@ -1,0 +1,26 @@
+import type { Run } from "../../model/runs/run.ts";
+import type { QueryRow } from "../../timing/index.ts";
+
+export interface LoopHealth {
+  readonly name: string;
+  readonly started: boolean;
+  /** On the elapsed clock: when a pass last succeeded. */
+  readonly passed_at: number;
+  poll_ms(): number;
+}
+
+/** What operations may know and ask of the process that they run in. All else about the cluster is in the database. */
+export interface LocalInstance {
+  readonly state: "new" | "running" | "stopping";
+  /** The token of its lease. */
+  readonly token: string;
+  /** How many attempts it is executing. This is newer than what its last heartbeat said. */
+  readonly running: number;
+  readonly loops: readonly LoopHealth[];
+  /** Resolves once the results of all attempts that have ended here are stored. */
+  flushResults(): Promise<void>;
+  /** Stores jobs, made for the database's time. An idle instance starts them from that same commit. */
+  enqueue(count: number, make: (now: number) => Run[]): Promise<Run[]>;
+  /** Runs the SQL of a `query` timing. */
+  queryRows(preset: Record<string, unknown>): Promise<QueryRow[]>;
+}

@@ -1,0 +1,8 @@
+import type { Dialect } from "./db.ts";
+
+type Statements = (ddl: Dialect["ddl"], engine: Dialect["engine"]) => string[];
+
+const runs: Statements = () => [];
+
+/** What 0.2.0 adds to the database, by subject. The order matters: later parts may use what earlier ones made. */
+export const migration2: Statements = (ddl, engine) => [runs].flatMap((part) => part(ddl, engine));
