@@ -1,4 +1,4 @@
-import { Checkbox, Input, Textarea, TextInput, type TextInputProps } from "@mantine/core";
+import { Checkbox, Input, NativeSelect, Textarea, TextInput, type TextInputProps } from "@mantine/core";
 import type { ChangeEvent, ReactNode } from "react";
 import { fieldName } from "../i18n/fields.ts";
 import { weekdayName } from "../i18n/format.ts";
@@ -11,6 +11,12 @@ const WEEKDAYS = [1, 2, 3, 4, 5, 6, 7].map((value) => ({ value, label: weekdayNa
 const DAYS = [
   ...Array.from({ length: 31 }, (_, at) => ({ value: at + 1, label: String(at + 1) })),
   { value: "last", label: t("lastDay") },
+];
+const DIALECTS = [
+  { value: "", label: t("noDialect") },
+  { value: "unix", label: "Unix, Spring" },
+  { value: "quartz", label: "Quartz" },
+  { value: "aws", label: "AWS" },
 ];
 const MASK = ["months", "days", "weekdays", "hours", "minutes", "seconds"];
 const MONO = { classNames: { input: "mono" }, spellCheck: false, autoComplete: "off" };
@@ -87,11 +93,18 @@ export function PresetFields({ form }: PartProps): ReactNode {
         {time()}
       </>
     ),
-    cron: () => <TextInput {...MONO} description={t("cronHint")} {...text("cron")} />,
+    cron: () => (
+      <>
+        <TextInput {...MONO} description={preset.dialect ? undefined : t("cronHint")} {...text("cron")} />
+        {Boolean(preset.dialect || String(preset.cron).trim().split(/\s+/).length > 5) && (
+          <NativeSelect data={DIALECTS} {...text("dialect")} />
+        )}
+      </>
+    ),
     mask: () => (
       <div className="stack tight">
         <div className="fields thirds">
-          {MASK.map((name) => {
+          {(preset.years === undefined ? MASK : ["years", ...MASK]).map((name) => {
             const { error, ...input } = text(name);
             return (
               <TextInput

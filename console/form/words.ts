@@ -35,13 +35,14 @@ export const t = dictionary("form", {
   every: ["Every", "Каждые"],
   lastDay: ["Last", "Последнее"],
   cronHint: ["Minute, hour, day, month, weekday.", "Минута, час, число, месяц, день недели."],
+  noDialect: ["Not stated", "Не указан"],
   maskHint: [
     "All fields must match; an empty one allows anything. Write 1,15 or 9-18 or */5, or /7 to count from now. Monday is 1.",
     "Должны совпасть все поля; пустое не ограничивает. Пишите 1,15, 9-18, */5 или /7 для отсчёта от текущего момента. Понедельник — 1.",
   ],
   queryHint: [
-    "Each row is one time, in the columns Month, Day, Hour, Minute and Second.",
-    "Каждая строка результата задаёт время в столбцах Month, Day, Hour, Minute и Second.",
+    "Each row is one time, in the columns Year, Month, Day, Weekday, Hour, Minute and Second.",
+    "Каждая строка результата задаёт время в столбцах Year, Month, Day, Weekday, Hour, Minute и Second.",
   ],
   inZone: ["In the schedule's time zone.", "В часовом поясе расписания."],
   preview: ["Preview", "Предпросмотр"],

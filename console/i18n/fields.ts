@@ -25,6 +25,8 @@ export const fieldName = terms("field", {
   every_minutes: ["Period, minutes", "Период, минут"],
   every_seconds: ["Period, seconds", "Период, секунд"],
   cron: ["Cron expression", "Выражение cron"],
+  dialect: ["Dialect", "Диалект"],
+  years: ["Years", "Годы"],
   months: ["Months", "Месяцы"],
   days: ["Days", "Числа"],
   weekdays: ["Weekdays", "Дни недели"],

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { MISSED_POLICIES } from "../timing/spec.ts";
+import { DIALECTS, MISSED_POLICIES } from "../timing/spec.ts";
 import { canonicalZone, unknownZone } from "../timing/zones/zones.ts";
 import { type Fields, merged, typedValue } from "./assignments.ts";
 import { badUsage } from "./failure.ts";
@@ -18,6 +18,7 @@ const FORMS = {
 } as const;
 
 export interface TimingFlags extends Partial<Record<keyof typeof FORMS, string>> {
+  dialect?: string;
   timezone?: string;
   window?: string;
   missed?: string;
@@ -41,6 +42,7 @@ export function withTimingFlags(command: Command): Command {
   for (const [name, [flags, help]] of Object.entries(FORMS))
     command.addOption(new Option(flags, help).conflicts(Object.keys(FORMS).filter((other) => other !== name)));
   return command
+    .addOption(new Option("--dialect <name>", "whose rules the cron expression follows").choices(DIALECTS))
     .option("-z, --timezone <zone>", "an IANA zone such as Europe/Berlin", zoneName)
     .option("--window <from-to>", "only between these local times: 09:00-18:00, or none")
     .addOption(new Option("--missed <policy>", "what to do about missed ticks").choices(MISSED_POLICIES))
@@ -52,11 +54,12 @@ export const namesTiming = (flags: TimingFlags): boolean => Object.keys(FORMS).s
 
 /** The schedule's fields that the flags stand for; undefined where they say nothing. */
 export function timingFields(flags: TimingFlags, zone: string): Fields {
-  const { cron, every, timezone, window, missed, grace } = flags;
+  const { cron, dialect, every, timezone, window, missed, grace } = flags;
   const [, start = window, end = ""] = /^(.*?) *[-–] *(.*)$/.exec(window ?? "") ?? [];
   const open = window === "none";
   return {
     cron,
+    dialect,
     every,
     ...kindOf(flags, zone),
     timezone,

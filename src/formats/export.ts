@@ -5,6 +5,7 @@ import { fileSchema } from "../model/files/file.ts";
 import { scheduleInput } from "../model/schedules/input.ts";
 import { type ScheduleDefinition, withoutDefaults } from "../model/schedules/schedule.ts";
 import { INLINE, type ScriptDefinition } from "../model/scripts/script.ts";
+import { withStatedDialect } from "../timing/index.ts";
 import { slug, uniqueNames } from "./reading.ts";
 
 interface Exported {
@@ -47,7 +48,7 @@ function written(definition: ScheduleDefinition, entryKey: string): object {
 }
 
 function timing({ kind, preset }: ScheduleDefinition): object {
-  if (kind === "cron") return { cron: preset.cron };
+  if (kind === "cron") return withStatedDialect(preset);
   const { every_minutes: minutes, every_seconds: seconds, anchor } = preset;
   if (kind === "interval" && anchor == null) {
     // `every` reads whole minutes as `every_minutes`, so other spellings keep the long form.

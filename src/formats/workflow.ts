@@ -14,7 +14,7 @@ const STRATEGIES: Record<string, MissedPolicy> = {
   Restart: "restart",
   RestartAndWaitNext: "restart_and_wait",
 };
-const VALUES = { Month: [], Day: [], Hour: [], Minute: [], Second: [] };
+const VALUES = { Year: [], Month: [], Day: [], Hour: [], Minute: [], Second: [] };
 
 /** The `<Scheduler>` of a Workflow Engine configuration. Each task is a schedule and a `steps` script. */
 export function readWorkflow(content: string, reading: Reading, context: ReaderContext): void {

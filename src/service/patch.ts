@@ -4,6 +4,7 @@ import { invalidField } from "../model/errors.ts";
 import type { schedulePatch } from "../model/requests.ts";
 import { unusedRetryFields } from "../model/runs/retry.ts";
 import { COMMAND_FIELDS, type ScheduleDefinition } from "../model/schedules/schedule.ts";
+import { withStatedDialect } from "../timing/index.ts";
 
 export type Patch = Omit<z.output<typeof schedulePatch>, "version">;
 
@@ -17,7 +18,7 @@ export function patched(definition: ScheduleDefinition, patch: Patch): Record<st
         "Скрипт нельзя сменить. Создайте новое расписание.",
       ),
     );
-  const base: Partial<ScheduleDefinition> = { ...definition };
+  const base: Partial<ScheduleDefinition> = { ...definition, preset: withStatedDialect(definition.preset) };
   const shorthand = patch.cron !== undefined || patch.every !== undefined;
   if (shorthand || (patch.kind ?? definition.kind) !== definition.kind) {
     delete base.kind;

@@ -1,8 +1,17 @@
 export { compile, initialAnchor, type Timing } from "./compile.ts";
 export { TimingError } from "./error.ts";
+export { withStatedDialect } from "./reading/dialects.ts";
 export { normalizeTiming } from "./reading/normalize.ts";
 export { maskFromRow, readQueryRows } from "./reading/query.ts";
-export { KINDS, type Kind, MISSED_POLICIES, type MissedPolicy, type QueryRow, type TimingSpec } from "./spec.ts";
+export {
+  DIALECTS,
+  KINDS,
+  type Kind,
+  MISSED_POLICIES,
+  type MissedPolicy,
+  type QueryRow,
+  type TimingSpec,
+} from "./spec.ts";
 export { startTime } from "./ticks/jitter.ts";
 export { graceMs, settleTicks } from "./ticks/settle.ts";
 export { parseDuration } from "./units.ts";

@@ -4,6 +4,10 @@ export type Kind = (typeof KINDS)[number];
 export const MISSED_POLICIES = ["skip", "last", "all", "restart", "restart_and_wait"] as const;
 export type MissedPolicy = (typeof MISSED_POLICIES)[number];
 
+/** Whose rules a cron expression follows. */
+export const DIALECTS = ["unix", "quartz", "aws"] as const;
+export type Dialect = (typeof DIALECTS)[number];
+
 export type Preset = Record<string, unknown>;
 
 export interface TimingSpec {

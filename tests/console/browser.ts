@@ -53,7 +53,10 @@ export async function openPage({ failures, ...options }: PageOptions = {}) {
 
 /** A server of its own, and a page that is signed in to it as the admin. */
 export async function openConsole(options: PageOptions = {}, serverOptions: ServerOptions = {}) {
-  const server = await startServer({ ...serverOptions, env: { TZ: "UTC", ...serverOptions.env } });
+  const server = await startServer({
+    ...serverOptions,
+    env: { TZ: "UTC", TICKWELL_TIMEZONE: "UTC", ...serverOptions.env },
+  });
   const page = await openPage(options);
   await page.goto((await server.api("/session/link", {})).url);
   await page.getByRole("heading", { level: 1 }).waitFor();

@@ -3,7 +3,9 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { normalizeTiming, previewTiming, TimingError } from "../../src/timing/index.ts";
 import { at, iso } from "./support.ts";
 
-const cases = JSON.parse(readFileSync(new URL("fixtures/cases.json", import.meta.url), "utf8"));
+const cases = ["cases", "dialects"].flatMap((name) =>
+  JSON.parse(readFileSync(new URL(`fixtures/${name}.json`, import.meta.url), "utf8")),
+);
 
 describe("known timings, on a host in an odd zone", () => {
   beforeAll(() => void vi.stubEnv("TZ", "Australia/Lord_Howe"));

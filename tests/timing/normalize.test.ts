@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { nearest } from "../../src/language/nearest.ts";
 import * as timing from "../../src/timing/index.ts";
 import { unknownZone } from "../../src/timing/zones/zones.ts";
 import { at, cron, NOW, OFFICE, refusal, spec } from "./support.ts";
@@ -103,7 +104,7 @@ test("durations", () => {
 });
 
 test("only plausible typos get a suggestion", () => {
-  const suggest = (name) => timing.nearest(name, ["backup", "cleanup", "db"]);
+  const suggest = (name) => nearest(name, ["backup", "cleanup", "db"]);
   expect(["bakcup", "CLEANUP", "report", "x", "b".repeat(1e6)].map(suggest)).toEqual([
     "backup",
     "cleanup",

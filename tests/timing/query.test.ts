@@ -48,3 +48,20 @@ test.each([
     message: expect.stringContaining(words),
   });
 });
+
+test.each([
+  [{ Year: 2027, Month: 3, Day: 1, Hour: 9 }, ["2027-03-01T09:00:00Z"]],
+  [{ Year: 2026, Month: 3, Day: 1 }, []],
+  [{ year: "2028-2029" }, ["2028-01-01T00:00:00Z", "2029-01-01T00:00:00Z"]],
+  [{ Year: null, Weekday: 1 }, ["2027-01-04T00:00:00Z", "2027-01-11T00:00:00Z", "2027-01-18T00:00:00Z"]],
+])("the year and the weekday are honoured in %o", (row, ticks) => {
+  const rows = readQueryRows([row], Object.keys(row));
+  expect(previewTiming(query, { from: NOW, count: 3, rows }).preview.map(iso)).toEqual(ticks);
+});
+
+test.each([
+  ["Minutes", "Minute"],
+  ["day_of_week", "Weekday"],
+])("the column %s is not passed over", (column, meant) => {
+  expect(refusal(() => readQueryRows([], ["Hour", column])).message).toContain(`Did you mean "${meant}"`);
+});

@@ -7,7 +7,7 @@ import {
   schedulePatch,
   scheduleQuery,
 } from "../../model/requests.ts";
-import { scheduleInput } from "../../model/schedules/input.ts";
+import { requireZone, scheduleInput } from "../../model/schedules/input.ts";
 import { listOf } from "../../model/views/common.ts";
 import { changeView, eventView } from "../../model/views/history.ts";
 import { runView } from "../../model/views/runs.ts";
@@ -40,7 +40,10 @@ export const scheduleRoutes: Route[] = [
     body: scheduleInput,
     status: 201,
     response: scheduleSnapshot,
-    call: (context, { body }) => createSchedule(context, body),
+    call: (context, { body }) => {
+      requireZone(body, context.cluster.settings);
+      return createSchedule(context, body);
+    },
   }),
   route("POST /schedules/preview", {
     summary: "Show when a timing would tick",

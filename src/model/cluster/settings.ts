@@ -51,7 +51,11 @@ export const settingsInput = z
 export type SettingsInput = z.output<typeof settingsInput>;
 
 type Unset = "database" | "public_url" | "secrets_dir" | "otlp_endpoint";
-export type Settings = Required<Omit<SettingsInput, Unset>> & Pick<SettingsInput, Unset>;
+export type Settings = Required<Omit<SettingsInput, Unset>> &
+  Pick<SettingsInput, Unset> & {
+    /** False when `timezone` is only the host's. */
+    timezone_is_set?: boolean;
+  };
 
 /** The settings that change without a restart. */
 export const LIVE_SETTINGS = ["scheduling", "concurrency", "lease_seconds", "retry", "log_level"] as const;
@@ -83,6 +87,7 @@ export function resolveSettings(...layers: unknown[]): Settings {
   const settings: Settings = {
     ...defaultSettings(),
     ...Object.fromEntries(given.filter(([, value]) => value !== undefined)),
+    timezone_is_set: given.some(([name, value]) => name === "timezone" && value !== undefined),
   };
   within("retry", () => checkRetry(settings.retry));
   return settings;

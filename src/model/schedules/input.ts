@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { text } from "../../language/text.ts";
 import {
+  DIALECTS,
   KINDS,
   MISSED_POLICIES,
   normalizeTiming,
@@ -8,6 +9,7 @@ import {
   TimingError,
   type TimingSpec,
 } from "../../timing/index.ts";
+import type { Settings } from "../cluster/settings.ts";
 import { invalidField } from "../errors.ts";
 import { label, params, seconds, shortText } from "../fields.ts";
 import { withoutUndefined } from "../lists.ts";
@@ -29,6 +31,7 @@ export const timingFields = z.strictObject({
   kind: z.enum(KINDS).optional(),
   preset: z.record(z.string(), z.unknown()).optional(),
   cron: z.string().max(1000).optional().describe("Short for kind: cron"),
+  dialect: z.enum(DIALECTS).optional().describe("Whose rules `cron` follows; default unix"),
   every: z.string().max(30).optional().describe('Short for kind: interval, such as "90s", "5m", "2h" or "1d"'),
   timezone: z.string().max(100).optional(),
   timezone_city: z.string().max(120).nullish(),
@@ -75,7 +78,7 @@ export interface ScheduleEnvironment {
 export function parseSchedule(input: unknown, environment: ScheduleEnvironment): ScheduleDefinition {
   const parsed = validate(scheduleInput, input);
   const timing = parseTiming(parsed, environment);
-  const { cron, every, ...fields } = parsed;
+  const { cron, dialect, every, ...fields } = parsed;
   const name = fields.name ?? fields.key;
   if (!name) throw invalidField("name", text("Give a name or a key.", "Укажите название или ключ."));
   const { max_jitter_seconds: most } = environment;
@@ -132,14 +135,30 @@ export function parseTiming(
 
   const { window_start, window_end, timezone = environment.timezone } = fields;
   const kind = fields.kind ?? (form === "cron" ? "cron" : "interval");
-  const preset =
+  const given =
     form === "kind" ? (fields.preset ?? {}) : form === "cron" ? { cron: fields.cron } : period(fields.every);
+  const { dialect } = fields;
+  if (dialect && kind !== "cron")
+    throw invalidField("dialect", text("Applies only with cron.", "Действует только вместе с cron."));
+  const preset = dialect ? { ...given, dialect } : given;
   try {
     return normalizeTiming({ kind, preset, timezone, window_start, window_end }, environment.now, environment.anchor);
   } catch (error) {
     if (!(error instanceof TimingError)) throw error;
     throw invalidField(form !== "kind" && error.field.startsWith("preset") ? form : error.field, error.text);
   }
+}
+
+/** Over HTTP the long form must name its zone: the default would depend on which instance answers. */
+export function requireZone(input: ScheduleInput, { timezone_is_set }: Settings): void {
+  if (timezone_is_set || input?.kind === undefined || input.timezone !== undefined) return;
+  throw invalidField(
+    "timezone",
+    text(
+      'Give an IANA time zone such as "Europe/Berlin", or set `timezone` on the server.',
+      "Укажите часовой пояс IANA, например «Europe/Moscow», или задайте настройку timezone на сервере.",
+    ),
+  );
 }
 
 function period(every = ""): Record<string, number> {

@@ -5,7 +5,7 @@ import { badValue } from "../error.ts";
 
 export const UNITS = ["months", "days", "weekdays", "hours", "minutes", "seconds"] as const;
 export type Unit = (typeof UNITS)[number];
-type Dialect = "cron" | "mask";
+type Syntax = "cron" | "mask";
 
 /** A day that only the month can place. */
 export type MovingDay =
@@ -58,30 +58,30 @@ export const MAX_EVERY: Record<Unit, number> = {
   seconds: 3660 * 86_400,
 };
 
-const lowest = (unit: Unit, dialect: Dialect): number =>
-  unit === "weekdays" && dialect === "cron" ? 0 : RANGES[unit].min;
+const lowest = (unit: Unit, syntax: Syntax): number =>
+  unit === "weekdays" && syntax === "cron" ? 0 : RANGES[unit].min;
 
 /** NaN for anything but a value of the unit. */
-function readValue(word: string, unit: Unit, dialect: Dialect): number {
+function readValue(word: string, unit: Unit, syntax: Syntax): number {
   const { max, names } = RANGES[unit];
-  const min = lowest(unit, dialect);
-  const named = dialect === "cron" && names ? names.indexOf(word) + 1 : 0;
+  const min = lowest(unit, syntax);
+  const named = syntax === "cron" && names ? names.indexOf(word) + 1 : 0;
   // SUN is 0, so that SUN/2 runs through the week.
   if (named) return word === "SUN" ? 0 : named;
   return /^\d+$/.test(word) && Number(word) >= min && Number(word) <= max ? Number(word) : Number.NaN;
 }
 
-function readRange(item: string, unit: Unit, dialect: Dialect): number[] | null {
+function readRange(item: string, unit: Unit, syntax: Syntax): number[] | null {
   const parts = /^(?:([*?])|(\w+)(?:-(\w+))?)(?:\/(\d{1,9}))?$/.exec(item);
   if (!parts) return null;
   const [, star, first = "", last, stride] = parts;
   const { min, max } = RANGES[unit];
   const size = max - min + 1;
   const step = Number(stride ?? 1);
-  const from = star ? lowest(unit, dialect) : readValue(first, unit, dialect);
-  let to = last ? readValue(last, unit, dialect) : star || stride ? max : from;
-  if (dialect === "cron" && to < from) to += size;
-  if (!(from <= to) || step === 0 || (star === "?" && dialect === "mask")) return null;
+  const from = star ? lowest(unit, syntax) : readValue(first, unit, syntax);
+  let to = last ? readValue(last, unit, syntax) : star || stride ? max : from;
+  if (syntax === "cron" && to < from) to += size;
+  if (!(from <= to) || step === 0 || (star === "?" && syntax === "mask")) return null;
   const values: number[] = [];
   for (let value = from; value <= to; value += step) values.push(((value - min + size) % size) + min);
   return values;
@@ -100,20 +100,20 @@ function readMovingDay(item: string, unit: Unit): MovingDay | null {
   return Number.isNaN(weekday) ? null : { type: "nth", weekday: weekday || 7, nth: Number(parts[2]) || "last" };
 }
 
-function badItem(item: string, unit: Unit, dialect: Dialect): Error {
+function badItem(item: string, unit: Unit, syntax: Syntax): Error {
   const { max, noun, names = [] } = RANGES[unit];
-  const range = `${lowest(unit, dialect)}–${max}`;
+  const range = `${lowest(unit, syntax)}–${max}`;
   const form = text(
     `${noun.en} within ${range}, written like 5, 1,3, 2-6, * or */2`,
     `список ${noun.ru} в пределах ${range} вида 5, 1,3, 2-6, * или */2`,
   );
-  if (dialect === "mask") return badValue(`preset.${unit}`, item, form);
+  if (syntax === "mask") return badValue(`preset.${unit}`, item, form);
   return badValue("preset.cron", item, form, /^[a-z]+$/i.test(item) ? nearest(item.slice(0, 3), names) : null);
 }
 
-function readField(source: string, unit: Unit, dialect: Dialect): Field {
+function readField(source: string, unit: Unit, syntax: Syntax): Field {
   const { min, max, noun } = RANGES[unit];
-  const counted = dialect === "mask" && unit !== "weekdays" && /^\/\d+$/.test(source);
+  const counted = syntax === "mask" && unit !== "weekdays" && /^\/\d+$/.test(source);
   const every = counted ? Number(source.slice(1)) : 0;
   if (counted && (every < 1 || every > MAX_EVERY[unit])) {
     const most = MAX_EVERY[unit];
@@ -123,10 +123,10 @@ function readField(source: string, unit: Unit, dialect: Dialect): Field {
   const chosen = new Set<number>();
   const moving: MovingDay[] = [];
   for (const item of counted ? ["*"] : source.split(",").map((part) => part.trim())) {
-    const range = readRange(item.toUpperCase(), unit, dialect);
-    const day = !range && dialect === "cron" && readMovingDay(item.toUpperCase(), unit);
+    const range = readRange(item.toUpperCase(), unit, syntax);
+    const day = !range && syntax === "cron" && readMovingDay(item.toUpperCase(), unit);
     if (day) moving.push(day);
-    else if (!range) throw badItem(item || source, unit, dialect);
+    else if (!range) throw badItem(item || source, unit, syntax);
     for (const value of range ?? []) chosen.add(value);
   }
   const below = new Uint8Array(max + 2);
@@ -138,5 +138,5 @@ function readField(source: string, unit: Unit, dialect: Dialect): Field {
 // Many expressions are made of few distinct fields, which they share.
 const fields = boundedCache<Field>(5000);
 
-export const parseField = (source: string, unit: Unit, dialect: Dialect): Field =>
-  fields(`${dialect} ${unit} ${source}`, () => readField(source, unit, dialect));
+export const parseField = (source: string, unit: Unit, syntax: Syntax): Field =>
+  fields(`${syntax} ${unit} ${source}`, () => readField(source, unit, syntax));

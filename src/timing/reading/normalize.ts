@@ -3,6 +3,7 @@ import { text } from "../../language/text.ts";
 import { initialAnchor, Timing } from "../compile.ts";
 import { badValue, TimingError } from "../error.ts";
 import { KINDS, type TimingSpec } from "../spec.ts";
+import { patternsOf } from "../ticks/pattern.ts";
 import { DAY, formatTime, MINUTE, parseTime } from "../units.ts";
 import { describeTiming } from "../words/describe.ts";
 import { canonicalZone, unknownZone } from "../zones/zones.ts";
@@ -33,7 +34,8 @@ function readWindow(spec: TimingSpec): Pick<TimingSpec, "window_start" | "window
 
 function refuseIfNeverTicks(spec: TimingSpec, now: number, anchor: number | null): void {
   if (spec.kind === "on_start" || spec.kind === "query") return;
-  const from = spec.kind === "once" ? Date.parse(String(spec.preset.at)) - 1 : now;
+  // A timing that has run out is still valid, or its file would be refused from that day on.
+  const from = spec.kind === "once" || patternsOf(spec).some(({ years }) => years) ? -2 * DAY * 1000 : now;
   const ticks = (timing: TimingSpec): boolean => new Timing(timing, { anchor }).next(from) !== null;
   if (ticks(spec)) return;
   const bare = { ...spec, window_start: null, window_end: null };

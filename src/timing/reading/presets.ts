@@ -2,11 +2,12 @@ import { startOf } from "../../language/clip.ts";
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
 import { badValue, TimingError } from "../error.ts";
-import type { Kind, Preset } from "../spec.ts";
-import { cronPattern } from "../ticks/pattern.ts";
+import type { Dialect, Kind, Preset } from "../spec.ts";
 import { DAY, END_SECOND, formatTime, parseTime } from "../units.ts";
 import { fromLocal } from "../zones/zones.ts";
+import { checkCron, readDialect } from "./dialects.ts";
 import { MAX_EVERY, parseField, UNITS, type Unit } from "./field.ts";
+import { parseYears } from "./years.ts";
 
 const MAX_EXPRESSION = 1000;
 const MAX_SQL = 20_000;
@@ -84,18 +85,17 @@ const instant =
 
 const readCron: Reader = (value, field) => {
   const form = text('a cron expression such as "0 9 * * 1-5"', 'выражение cron, например "0 9 * * 1-5"');
-  const expression = readString(value, field, MAX_EXPRESSION, form).replace(/\s+/g, " ");
-  cronPattern(expression);
-  return expression;
+  return readString(value, field, MAX_EXPRESSION, form).replace(/\s+/g, " ");
 };
 
 /** Plain numbers are stored sorted and without repeats; anything else as typed. */
-export function readMask(value: unknown, unit: Unit): string | undefined {
+export function readMask(value: unknown, unit: Unit | "years"): string | undefined {
   const isNumber = (item: unknown): boolean => typeof item === "number" || typeof item === "bigint";
   const typed = isNumber(value) || (Array.isArray(value) && value.every(isNumber)) ? String(value) : value;
   if (absent(typeof typed === "string" ? typed.trim() : typed)) return undefined;
   const form = text('a mask such as "1,15" or "*/5"', 'маска, например "1,15" или "*/5"');
   const source = readString(typed, `preset.${unit}`, MAX_EXPRESSION, form);
+  if (unit === "years") return parseYears(source, "preset.years") ? source : undefined;
   const { values } = parseField(source, unit, "mask");
   return /^[\d,\s]+$/.test(source) ? values.join() : source;
 }
@@ -115,6 +115,8 @@ const DAYS = text(
   'список чисел от 1 до 31 или "last", например [1, 15, "last"]',
 );
 
+const MASK_KEYS = ["years", ...UNITS] as const;
+
 const READERS: Record<Kind, Record<string, Reader>> = {
   interval: {
     every_minutes: optional(whole(MAX_EVERY.minutes)),
@@ -124,8 +126,8 @@ const READERS: Record<Kind, Record<string, Reader>> = {
   daily: { time: readTime },
   weekly: { time: readTime, weekdays: list(0, 7, WEEKDAYS) },
   monthly: { time: readTime, days: list(1, 31, DAYS, "last") },
-  cron: { cron: readCron },
-  mask: { ...Object.fromEntries(UNITS.map((unit) => [unit, (value: unknown) => readMask(value, unit)])), anchor },
+  cron: { cron: readCron, dialect: optional(readDialect) },
+  mask: { ...Object.fromEntries(MASK_KEYS.map((unit) => [unit, (value: unknown) => readMask(value, unit)])), anchor },
   query: {
     connection: (value, field) => readString(value, field, 200, text("a connection's name", "имя подключения")),
     sql: (value, field) => readString(value, field, MAX_SQL, text("an SQL query", "SQL-запрос")),
@@ -153,6 +155,7 @@ export function readPreset(kind: Kind, given: unknown, zone: string): Preset {
     const value = read(values.get(key), `preset.${key}`, zone);
     if (value !== undefined) preset[key] = value;
   }
+  if (kind === "cron") checkCron(String(preset.cron), preset.dialect as Dialect | undefined);
   if (kind === "interval" && "every_minutes" in preset === "every_seconds" in preset) {
     const message = text(
       "An interval takes exactly one of every_minutes and every_seconds.",

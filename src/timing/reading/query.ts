@@ -9,16 +9,22 @@ const MAX_ROWS = 1000;
 /** Rows with `/n` make every day different, which is what makes counting missed ticks costly. */
 const MAX_COUNTED_ROWS = 20;
 
-const COLUMNS: [name: string, unit: Unit][] = [
+const COLUMNS: [name: string, unit: Unit | "years"][] = [
+  ["Year", "years"],
   ["Month", "months"],
   ["Day", "days"],
+  ["Weekday", "weekdays"],
   ["Hour", "hours"],
   ["Minute", "minutes"],
   ["Second", "seconds"],
 ];
 const NAMES = COLUMNS.map(([name]) => name);
+const OTHER_NAMES = new Map([
+  ["dayofmonth", "Day"],
+  ["dayofweek", "Weekday"],
+]);
 
-/** The `mask` preset that means the same as a row of Month, Day, Hour, Minute and Second, in any letter case. */
+/** The `mask` preset that means the same as a row with some of the columns above, in any letter case. */
 export function maskFromRow(row: Record<string, unknown>): QueryRow {
   const cells = new Map(Object.entries(row).map(([name, value]) => [name.toLowerCase(), value]));
   const given = COLUMNS.map(([name, unit]) => readMask(cells.get(name.toLowerCase()), unit));
@@ -34,8 +40,8 @@ export function maskFromRow(row: Record<string, unknown>): QueryRow {
   const counted = given[smallest]?.startsWith("/");
   const mask: QueryRow = {};
   for (const [index, [, unit]] of COLUMNS.entries()) {
-    // Empty seconds already mean 0.
-    const atMinimum = index > smallest && !counted && unit !== "seconds";
+    // Empty seconds already mean 0, and an empty weekday is any day.
+    const atMinimum = index > smallest && !counted && unit !== "seconds" && unit !== "weekdays" && unit !== "years";
     const source = atMinimum ? String(RANGES[unit].min) : given[index];
     if (source !== undefined) mask[unit] = source;
   }
@@ -52,6 +58,17 @@ function readRow(row: Record<string, unknown>, index: number): QueryRow {
   }
 }
 
+/** Ignoring a column such as "Minutes" would tick at the wrong time. */
+function refuseNearMisses(columns: string[]): void {
+  const given = new Set(columns.map((column) => column.toLowerCase()));
+  for (const column of columns) {
+    const singular = column.toLowerCase().replaceAll("_", "").replace(/s$/, "");
+    const name = NAMES.find((each) => each.toLowerCase() === singular) ?? OTHER_NAMES.get(singular);
+    if (name && !given.has(name.toLowerCase()))
+      throw badValue("preset.sql", column, text("a column's exact name", "точное имя столбца"), name);
+  }
+}
+
 /** Checks a query's result. Results that mean the same come out equal, whatever their order or repeats. */
 export function readQueryRows(rows: Record<string, unknown>[], columns: string[]): QueryRow[] {
   if (!columns.some((column) => NAMES.some((name) => name.toLowerCase() === column.toLowerCase()))) {
@@ -60,6 +77,7 @@ export function readQueryRows(rows: Record<string, unknown>[], columns: string[]
     const suggestion = columns.map((column) => nearest(column, NAMES)).find(Boolean);
     throw badValue("preset.sql", columns.join(", "), form, suggestion);
   }
+  refuseNearMisses(columns);
   const distinct = new Map<string, QueryRow>();
   const counted = new Set<string>();
   for (const [index, row] of rows.entries()) {

@@ -1,4 +1,5 @@
 import type { MovingDay } from "../reading/field.ts";
+import { hasYear } from "../reading/years.ts";
 import { DAY, mod } from "../units.ts";
 import type { Pattern } from "./pattern.ts";
 
@@ -55,7 +56,8 @@ function place(month: Month, day: MovingDay): number {
 
 /** The days of a month on which a pattern ticks. */
 export function daysIn(month: Month, pattern: Pattern, anchorDay: number): number {
-  const { months, days, weekdays } = pattern;
+  const { years, months, days, weekdays } = pattern;
+  if (years && !hasYear(years, 1970 + Math.floor(month.index / 12))) return 0;
   const number = mod(month.index, 12);
   if (months.below[number + 1] === months.below[number + 2]) return 0;
   if (months.every) {

@@ -2,7 +2,7 @@ import { type Field, parseField } from "../reading/field.ts";
 import { DAY, FIRST_SECOND, HOUR, MINUTE, mod } from "../units.ts";
 import type { Zone } from "../zones/zones.ts";
 import { daysIn, type Month } from "./days.ts";
-import { inheritsTime, type Pattern, usesAnchor } from "./pattern.ts";
+import { inheritsTime, lastYearOf, type Pattern, usesAnchor } from "./pattern.ts";
 import type { Window } from "./window.ts";
 
 /** An elapsed `/n`: the first `width` seconds of every `period` since `origin`. */
@@ -37,7 +37,9 @@ export class Rule {
   readonly fixed: boolean;
   /** Goes by elapsed time, whatever the clock shows. */
   readonly elapsed: boolean;
+  /** No tick comes before `start`, or from `end` on. */
   readonly start: number;
+  readonly end: number;
   private readonly pattern: Pattern;
   private readonly anchorDay: number;
   private readonly hours: Field;
@@ -55,6 +57,7 @@ export class Rule {
       inheritsTime(pattern) ? parseField(String(Math.floor(value)), unit, "mask") : pattern[unit];
     this.pattern = pattern;
     this.start = usesAnchor(pattern) ? anchor : FIRST_SECOND;
+    this.end = Date.UTC(lastYearOf(pattern) + 1, 0, 2) / 1000;
     this.anchorDay = Math.floor(wall / DAY);
     this.hours = clockField("hours", mod(wall, DAY) / HOUR);
     this.minutes = clockField("minutes", mod(wall, HOUR) / MINUTE);

@@ -2,11 +2,15 @@ import { nearest } from "../../language/nearest.ts";
 import { text } from "../../language/text.ts";
 import { badValue } from "../error.ts";
 import { type Field, parseField, UNITS, type Unit } from "../reading/field.ts";
-import type { Preset, QueryRow, TimingSpec } from "../spec.ts";
+import { fromQuartz } from "../reading/quartz.ts";
+import { LAST_YEAR, parseYears, type Years } from "../reading/years.ts";
+import type { Dialect, Preset, QueryRow, TimingSpec } from "../spec.ts";
 import { HOUR, MINUTE, parseTime } from "../units.ts";
 
 /** What every repeating kind comes down to, so that one search and one wording serve them all. */
 export interface Pattern extends Record<Unit, Field> {
+  /** Null stands for every year. */
+  years: Years | null;
   /** A day need match only one of `days` and `weekdays`. */
   either: boolean;
   /** The smallest field given, if it is `/n`: the smaller ones come from the anchor. */
@@ -23,20 +27,26 @@ const MACROS = new Map([
   ["@hourly", "0 * * * *"],
 ]);
 
-export function cronPattern(expression: string): Pattern {
+function unixFields(expression: string): string[] {
   const words = (MACROS.get(expression.toLowerCase()) ?? expression).split(" ");
   if (words.length === 5) words.unshift("0");
   if (words.length !== 6) {
     const form = text(
-      "five cron fields (minute, hour, day, month, weekday), six with seconds first, or a name such as @daily",
-      "выражение cron из пяти полей (минута, час, число, месяц, день недели), из шести с секундами в начале или имя вроде @daily",
+      "five cron fields (minute, hour, day, month, weekday), six with seconds first, or a name such as @daily (a year needs the dialect quartz or aws)",
+      "выражение cron из пяти полей (минута, час, число, месяц, день недели), из шести с секундами в начале или имя вроде @daily (для года нужен диалект quartz или aws)",
     );
     throw badValue("preset.cron", expression, form, nearest(expression, MACROS.keys()));
   }
+  return words;
+}
+
+export function cronPattern(expression: string, dialect: Dialect = "unix"): Pattern {
+  const words = dialect === "unix" ? unixFields(expression) : fromQuartz(expression, dialect);
   const field = (index: number, unit: Unit): Field => parseField(words[index] ?? "", unit, "cron");
   const days = field(3, "days");
   const weekdays = field(5, "weekdays");
   return {
+    years: parseYears(words[6] ?? "*", "preset.cron"),
     months: field(4, "months"),
     days,
     weekdays,
@@ -55,6 +65,7 @@ function maskPattern(mask: Preset): Pattern {
   const pace = smallest && String(mask[smallest]).startsWith("/") ? smallest : null;
   const field = (unit: Unit, empty = "*"): Field => parseField(String(mask[unit] || empty), unit, "mask");
   return {
+    years: parseYears(String(mask.years || "*"), "preset.years"),
     months: field("months"),
     days: field("days"),
     weekdays: field("weekdays"),
@@ -84,7 +95,7 @@ export function patternsOf({ kind, preset }: TimingSpec, rows?: QueryRow[] | nul
     case "monthly":
       return [timePattern(preset.time, preset.days ?? "*", preset.weekdays ?? "*")];
     case "cron":
-      return [cronPattern(String(preset.cron))];
+      return [cronPattern(String(preset.cron), preset.dialect as Dialect | undefined)];
     case "mask":
       return [maskPattern(preset)];
     case "query":
@@ -93,6 +104,9 @@ export function patternsOf({ kind, preset }: TimingSpec, rows?: QueryRow[] | nul
       return [];
   }
 }
+
+/** The last year in which a pattern can tick. */
+export const lastYearOf = ({ years }: Pattern): number => (years ? Math.max(...years.map(({ to }) => to)) : LAST_YEAR);
 
 export const usesAnchor = (pattern: Pattern): boolean => UNITS.some((unit) => pattern[unit].every > 0);
 

@@ -24,18 +24,20 @@ export class Calendar implements Ticks {
   readonly rules: Rule[];
   private readonly window: Window;
   private readonly start: number;
+  private readonly end: number;
 
   constructor(rules: Rule[], zone: Zone, window: Window) {
     this.rules = rules;
     this.zone = zone;
     this.window = window;
     this.start = Math.min(END_SECOND, ...rules.map((rule) => rule.start));
+    this.end = Math.min(END_SECOND, Math.max(...rules.map((rule) => rule.end)));
   }
 
   first(from: number, to: number): number | null {
     const effort = { steps: 0 };
     let second = Math.max(from, this.start);
-    const limit = Math.min(to, second + CYCLE, END_SECOND);
+    const limit = Math.min(to, second + CYCLE, this.end);
     while (second < limit && effort.steps < MAX_STEPS) {
       const span = this.zone.spanAt(second);
       if (second === span.start && this.movedTo(span) !== null) return second;

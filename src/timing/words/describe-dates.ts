@@ -1,5 +1,6 @@
 import { type Text, text } from "../../language/text.ts";
 import type { Field, MovingDay } from "../reading/field.ts";
+import { LAST_YEAR } from "../reading/years.ts";
 import type { Pattern } from "../ticks/pattern.ts";
 import { and, every, join, ordinal, ranges, russianForm } from "./grammar.ts";
 
@@ -80,4 +81,16 @@ export function describeDates({ months, days, weekdays, either }: Pattern): Text
     parts.push(text(dates.en + link.en + week.en, dates.ru + link.ru + week.ru));
   } else parts.push(...[dates, week].filter((part) => part !== null));
   return parts;
+}
+
+/** "in 2027", "in 2028–2034 (every 2 years)"; nothing for all years. */
+export function describeYears({ years }: Pattern): Text[] {
+  if (!years) return [];
+  const parts = years.map(({ from, to, step }) => {
+    const range = from === to ? String(from) : `${from}–${to === LAST_YEAR ? "…" : to}`;
+    const { en, ru } = every(step, "years");
+    return step > 1 ? text(`${range} (${en})`, `${range} (${ru})`) : text(range, range);
+  });
+  const { en, ru } = and(parts);
+  return [text(`in ${en}`, `в ${ru} ${/^\d+$/.test(ru) ? "году" : "годах"}`)];
 }

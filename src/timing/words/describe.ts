@@ -4,7 +4,7 @@ import type { TimingSpec } from "../spec.ts";
 import { inheritsTime, type Pattern, patternsOf } from "../ticks/pattern.ts";
 import { DAY, formatTime, HOUR, MINUTE, pad } from "../units.ts";
 import { formatLocal } from "../zones/zones.ts";
-import { describeDates } from "./describe-dates.ts";
+import { describeDates, describeYears } from "./describe-dates.ts";
 import { and, every, join, ordinal, plain, ranges, runsOf } from "./grammar.ts";
 
 /** The even distance between a field's values all the way round the dial; 0 if there is none. */
@@ -126,7 +126,11 @@ export function describeTiming(spec: TimingSpec): Text {
   const wholeHours = edges.every((edge) => edge.endsWith(":00"));
   const window = edges.length ? [plain(edges.map((edge) => (wholeHours ? edge.slice(0, 2) : edge)).join("–"))] : [];
   const [pattern] = patternsOf(spec);
-  const { en, ru } = pattern ? describePattern(pattern, window) : join([describeOther(spec), ...window.map(within)]);
+  const { en, ru } = join(
+    pattern
+      ? [describePattern(pattern, window), ...describeYears(pattern)]
+      : [describeOther(spec), ...window.map(within)],
+  );
   const capital = (words: string): string => words.charAt(0).toUpperCase() + words.slice(1);
   return text(capital(en), capital(ru));
 }

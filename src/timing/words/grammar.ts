@@ -49,6 +49,8 @@ const PERIODS = {
   hours: { one: text("hour", "час"), each: "каждый", en: "hours", ru: ["час", "часа", "часов"] },
   days: { one: text("day", "день"), each: "каждый", en: "days", ru: ["день", "дня", "дней"] },
   months: { one: text("month", "месяц"), each: "каждый", en: "months", ru: ["месяц", "месяца", "месяцев"] },
+  weeks: { one: text("week", "неделю"), each: "каждую", en: "weeks", ru: ["неделю", "недели", "недель"] },
+  years: { one: text("year", "год"), each: "каждый", en: "years", ru: ["год", "года", "лет"] },
 };
 
 /** "every hour", "every 15 min" */

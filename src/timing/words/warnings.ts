@@ -3,7 +3,7 @@ import { calendarOf, initialAnchor } from "../compile.ts";
 import { RANGES } from "../reading/field.ts";
 import type { TimingSpec } from "../spec.ts";
 import { inheritsTime, type Pattern, patternsOf, periodOf } from "../ticks/pattern.ts";
-import { DAY, toSeconds } from "../units.ts";
+import { DAY, END_SECOND, toSeconds } from "../units.ts";
 import { zoneOf } from "../zones/zones.ts";
 
 const YEAR = 366 * DAY;
@@ -97,11 +97,13 @@ const anchorTime: Check = (pattern, { preset }) =>
     "Время суток берётся из момента создания. Чтобы выбрать его, задайте часы и минуты.",
   );
 
-const rareTicks: Check = (_, spec, now) => {
+const rareTicks: Check = ({ years }, spec, now) => {
   const second = toSeconds(now);
   const calendar = calendarOf(spec, { anchor: initialAnchor(spec, now) });
+  const next = calendar.first(second + 1, END_SECOND);
+  if (next === null && years) return text("Its last tick has passed.", "Последнее срабатывание уже прошло.");
   return (
-    calendar.first(second + 1, second + YEAR + DAY) === null &&
+    (next ?? END_SECOND) > second + YEAR + DAY &&
     text("The next tick is more than a year away.", "До следующего срабатывания больше года.")
   );
 };
