@@ -5,20 +5,20 @@ import type { FileProblem, Place } from "../../model/files/file.ts";
 import { chunks, pluck } from "../../model/lists.ts";
 import { same } from "../../model/schedules/change.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
-import { CLEANUP } from "../../model/scripts/script.ts";
 import { listAlertRules } from "../../store/alerts/rules.ts";
 import { updateOffer } from "../../store/cluster/leases.ts";
 import type { Db, Tx } from "../../store/db.ts";
 import { currentFileVersion, ownedKeys, setFileVersion } from "../../store/files/versions.ts";
-/** The name under which the changes that served files make are audited. */ import type { Services } from "../context.ts";
+import type { Services } from "../context.ts";
+import { makeWay, replaceBuiltIn, restoreBuiltIn } from "../schedules/cleanup-schedule.ts";
 import { lockKeys, upsert } from "../schedules/upsert.ts";
 import { changeScripts, lockScripts } from "../scripts/storing.ts";
 import { withoutAdopted } from "./adopt.ts";
 import { changeAlertRules } from "./alerts.ts";
 import { checkAgainst, type Stored } from "./checks.ts";
-import { replaceBuiltInCleanup, restoreBuiltInCleanup } from "./cleanup.ts";
 import { type Part, standingOf, UNNAMED } from "./parts.ts";
 
+/** The name under which the changes that served files make are audited. */
 const ACTOR = "file";
 /** Bounds the memory that rows and audit entries take, and lets heartbeats in between. */
 const BATCH = 2000;
@@ -52,7 +52,7 @@ export async function applyFiles({ cluster, local }: Services, parts: Part[]): P
       else await applyPart(cluster, tx, part, applied);
       if (standing === "wins") await setFileVersion(tx, part.owner, part.hash);
     }
-    await restoreBuiltInCleanup(cluster, tx, ACTOR);
+    await restoreBuiltIn(cluster, tx, ACTOR);
     // With the content, or an old instance might find for a moment that nobody serves it. Last, as heartbeats wait for it.
     await updateOffer(tx, token, catalog.offer());
     cluster.catalog.touch(tx);
@@ -93,6 +93,7 @@ async function applyPart(cluster: Cluster, tx: Tx, part: Part, applied: Applied)
     other === owner || (isOurs(other) && tx.dialect.engine === "sqlite");
   if (part.unpinned) await pinExisting(cluster, tx, part, part.unpinned);
   const keys = part.schedules.map((each) => each.definition.key);
+  await makeWay(cluster, tx, pluck(part.schedules, "definition"));
   const stored: Stored = { holders: await lockKeys(tx, keys), scripts: await lockScripts(tx), isOurs };
   const { schedules, scripts, alerts } = await withoutAdopted(tx, part, stored, applied.warnings);
   checkAgainst(cluster, tx.now, { schedules, scripts, alerts }, stored);
@@ -125,7 +126,7 @@ async function applyPart(cluster: Cluster, tx: Tx, part: Part, applied: Applied)
   for (const each of await reviseEach(cluster, tx, inherited, "edit", () => ({ owner })))
     stored.holders.set(each.definition.key, each);
 
-  if (schedules.some((each) => each.definition.script_id === CLEANUP)) await replaceBuiltInCleanup(cluster, tx, ACTOR);
+  await replaceBuiltIn(cluster, tx, ACTOR, pluck(schedules, "definition"), owner);
   for (const batch of chunks(schedules, BATCH)) {
     const entries = batch.map((each) => ({ definition: each.definition, source: sourceOf(each) }));
     for (const { action } of await upsert(cluster, tx, ACTOR, entries, owner, stored.holders)) {

@@ -4,7 +4,7 @@ import type { ScheduleDefinition } from "../../model/schedules/schedule.ts";
 import { getSchedules, scheduleIdsWhere } from "../../store/schedules/schedules.ts";
 import { KINDS } from "../../timing/index.ts";
 import type { Context } from "../context.ts";
-import { isBuiltIn } from "../schedules/upsert.ts";
+import { isBuiltIn } from "../schedules/cleanup-schedule.ts";
 
 const BATCH = 2000;
 

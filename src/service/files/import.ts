@@ -11,7 +11,7 @@ import { importRequest } from "../../model/requests.ts";
 import { same } from "../../model/schedules/change.ts";
 import { parseSchedule } from "../../model/schedules/input.ts";
 import { parseScript } from "../../model/scripts/check.ts";
-import { CLEANUP, scriptsUsedBy } from "../../model/scripts/script.ts";
+import { scriptsUsedBy } from "../../model/scripts/script.ts";
 import { validate } from "../../model/validate.ts";
 import type { ImportView } from "../../model/views/schedules.ts";
 import { listAlertRules } from "../../store/alerts/rules.ts";
@@ -19,13 +19,13 @@ import type { Tx } from "../../store/db.ts";
 import { describeTiming } from "../../timing/index.ts";
 import { guardScript } from "../access/guards.ts";
 import type { Context } from "../context.ts";
-import { isBuiltIn, lockKeys, type Upserted, upsert } from "../schedules/upsert.ts";
+import { makeWay, replaceBuiltIn } from "../schedules/cleanup-schedule.ts";
+import { lockKeys, type Upserted, upsert } from "../schedules/upsert.ts";
 import { upcomingTicks } from "../schedules/view.ts";
 import { changeScripts, lockScripts } from "../scripts/storing.ts";
 import { changeAlertRules } from "./alerts.ts";
 import { stallLimitFor } from "./apply.ts";
 import { checkAgainst, problemAt, scriptWarnings } from "./checks.ts";
-import { replaceBuiltInCleanup } from "./cleanup.ts";
 import { type Definitions, pinned } from "./parts.ts";
 
 type Request = z.output<typeof importRequest>;
@@ -92,6 +92,7 @@ async function storeAll(
   activate: boolean,
 ): Promise<Upserted[]> {
   const keys = read.schedules.map((each) => each.definition.key);
+  await makeWay(cluster, tx, pluck(read.schedules, "definition"));
   const [holders, scripts] = [await lockKeys(tx, keys), await lockScripts(tx)];
   checkAgainst(cluster, tx.now, read, { holders, scripts, isOurs: (owner) => owner === null });
   const unowned = { owner: null, source: null };
@@ -107,13 +108,11 @@ async function storeAll(
   const entries = read.schedules.map(({ definition }) => {
     const holder = holders.get(definition.key);
     // A repeat leaves the switch where someone has put it.
-    const repeat = holder?.deleted_at === null && (definition.script_id === CLEANUP || !isBuiltIn(holder));
+    const repeat = holder?.deleted_at === null;
     const is_active = activate ? definition.is_active : Boolean(repeat && holder.definition.is_active);
     return { definition: { ...definition, is_active } };
   });
-  const cleanups = pluck(entries, "definition").filter(({ script_id }) => script_id === CLEANUP);
-  if (cleanups.some(({ is_active, key }) => is_active && key !== "cleanup"))
-    await replaceBuiltInCleanup(cluster, tx, actor.name);
+  await replaceBuiltIn(cluster, tx, actor.name, pluck(entries, "definition"), null);
   return upsert(cluster, tx, actor.name, entries, null, holders);
 }
 

@@ -17,7 +17,8 @@ import { guardDefinition, guardOwner, guardParams, guardScript } from "../access
 import type { Context } from "../context.ts";
 import { lockAny, lockExisting } from "../find.ts";
 import { patched } from "../patch.ts";
-import { isBuiltIn, keyTaken, lockKeys, upsert } from "./upsert.ts";
+import { makeWay } from "./cleanup-schedule.ts";
+import { keyTaken, lockKeys, upsert } from "./upsert.ts";
 import { snapshot, viewSchedules } from "./view.ts";
 
 function parse({ cluster }: Context, input: unknown, anchor?: number): ScheduleDefinition {
@@ -38,11 +39,11 @@ export async function createSchedule(context: Context, input: ScheduleInput): Pr
   need(actor, "create");
   const definition = parseNew(context, input);
   const [created] = await cluster.store.transaction(async (tx) => {
+    await makeWay(cluster, tx, [definition]);
     const holders = await lockKeys(tx, [definition.key]);
     const holder = holders.get(definition.key);
-    const yields = holder && isBuiltIn(holder) && holder.definition.script_id !== definition.script_id;
-    if (holder?.deleted_at === null && !yields) throw keyTaken(holder);
-    if (holder && !yields) {
+    if (holder?.deleted_at === null) throw keyTaken(holder);
+    if (holder) {
       need(actor, "restore");
       guardScript(context, holder.definition.script_id);
     }
@@ -67,9 +68,13 @@ export async function upsertSchedules(context: Context, inputs: ScheduleInput[])
     return definition;
   };
   const entries = readEach(inputs, (input) => ({ definition: parseKeyed(input) }));
-  const results = await cluster.store.transaction(async (tx) =>
-    upsert(cluster, tx, actor.name, entries, null, await lockKeys(tx, [...keys])),
-  );
+  const results = await cluster.store.transaction(async (tx) => {
+    await makeWay(cluster, tx, pluck(entries, "definition"));
+    const holders = await lockKeys(tx, [...keys]);
+    for (const holder of holders.values())
+      if (holder.deleted_at === null && holder.owner !== null) throw keyTaken(holder);
+    return upsert(cluster, tx, actor.name, entries, null, holders);
+  });
   return viewSchedules(context, pluck(results, "schedule"));
 }
 

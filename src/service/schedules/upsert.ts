@@ -2,12 +2,10 @@ import { randomUUID } from "node:crypto";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { lockSchedules, type Revision, revise } from "../../engine/schedules/revise.ts";
 import { text } from "../../language/text.ts";
-import { SCHEDULER } from "../../model/access/access.ts";
 import { conflict, type TickwellError } from "../../model/errors.ts";
 import { indexBy } from "../../model/lists.ts";
 import { same } from "../../model/schedules/change.ts";
 import type { Schedule, ScheduleDefinition } from "../../model/schedules/schedule.ts";
-import { CLEANUP } from "../../model/scripts/script.ts";
 import { stateFor } from "../../model/ticks/cursor.ts";
 import type { Tx } from "../../store/db.ts";
 import { getSchedules, scheduleIdsByKey } from "../../store/schedules/schedules.ts";
@@ -47,13 +45,10 @@ export function keyTaken({ definition: { key, name }, owner, state, deleted_at }
   );
 }
 
-/** The built-in cleanup has a key that users want for jobs of their own. */
-export const isBuiltIn = (schedule: Schedule): boolean =>
-  schedule.owner === null && schedule.definition.key === "cleanup" && schedule.definition.script_id === CLEANUP;
-
 /**
  * Creates or updates by key, for one owner (null: the API and the library). A pause is kept, a deleted key gets its
- * history back, and an unchanged definition is not even locked. `holders` comes from `lockKeys`.
+ * history back, and an unchanged definition is not even locked. `holders` comes from `lockKeys`, and the caller
+ * has checked that it may replace them.
  */
 export async function upsert(
   cluster: Cluster,
@@ -63,17 +58,9 @@ export async function upsert(
   owner: string | null,
   holders: Map<string | null, Schedule>,
 ): Promise<Upserted[]> {
-  const builtIn = holders.get("cleanup");
-  const rival = entries.find(({ definition }) => definition.key === "cleanup" && definition.script_id !== CLEANUP);
-  if (rival && builtIn && isBuiltIn(builtIn)) {
-    await stepAside(cluster, tx, builtIn);
-    holders.delete("cleanup");
-  }
-
   const results = entries.map(({ definition, source }): Upserted | null => {
     const schedule = holders.get(definition.key);
     if (!schedule || schedule.deleted_at !== null) return null;
-    if (schedule.owner !== owner && !isBuiltIn(schedule)) throw keyTaken(schedule);
     const unchanged =
       schedule.owner === owner && schedule.state.source === source && same(schedule.definition, definition);
     return unchanged ? { schedule, action: "unchanged" } : null;
@@ -111,13 +98,4 @@ export async function upsert(
         schedule: stored[next++] as Schedule,
       },
   );
-}
-
-async function stepAside(cluster: Cluster, tx: Tx, builtIn: Schedule): Promise<void> {
-  const taken = (await scheduleIdsByKey(tx, ["tickwell-cleanup"])).length > 0;
-  const revisions = (await lockSchedules(tx, [builtIn.id])).map((before): Revision => {
-    const definition = { ...before.schedule.definition, key: taken ? null : "tickwell-cleanup" };
-    return { before, after: { ...before.schedule, definition }, action: "edit" };
-  });
-  await revise(cluster, tx, SCHEDULER, revisions);
 }
