@@ -12,6 +12,7 @@ import { pluck } from "../model/lists.ts";
 import { CLEANUP, INLINE } from "../model/scripts/script.ts";
 import { type Applied, applyFiles, leaving } from "../service/files/apply.ts";
 import { connectionWarnings, problemAt, scriptUses, scriptWarnings, stillNeeded } from "../service/files/checks.ts";
+import { ownershipOf } from "../service/files/ownership.ts";
 import { type Part, partsOf } from "../service/files/parts.ts";
 import { checkScriptId, definedTwice } from "../service/scripts/storing.ts";
 import { isPostgresUrl } from "../store/store.ts";
@@ -110,7 +111,7 @@ export class Served {
     const elsewhere = (id: string): string | null | undefined => {
       const stored = catalog.stored.get(id);
       // What our own files stored earlier is about to be replaced by what they say now.
-      const ours = stored?.owner && (store.dialect.engine === "sqlite" || owners.includes(stored.owner));
+      const ours = stored && owners.some((owner) => ownershipOf(store, owner).holds(stored.owner));
       return placeIn(places, id) ?? (ours ? undefined : stored?.source);
     };
     refuseOver(clashes(this.folder, elsewhere));

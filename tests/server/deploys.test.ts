@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { applyFiles, rollbackIsDue } from "../../src/service/files/apply.ts";
-import { UNNAMED } from "../../src/service/files/parts.ts";
+import { UNNAMED } from "../../src/service/files/ownership.ts";
 import { queryPostgres, scratch } from "../support/databases.ts";
 import { openInstance, yamlOf } from "./support.ts";
 

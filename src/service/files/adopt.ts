@@ -16,6 +16,7 @@ import { lockExisting } from "../find.ts";
 import { snapshot } from "../schedules/view.ts";
 import { changeScripts, lockScripts } from "../scripts/storing.ts";
 import type { Stored } from "./checks.ts";
+import { ownershipOf } from "./ownership.ts";
 import type { Definitions, Part } from "./parts.ts";
 
 /** The entries of an owner's files that are ignored. They stay so even if what was adopted is renamed or deleted. */
@@ -24,14 +25,11 @@ interface Adopted {
   scripts: string[];
 }
 
-// On SQLite there is one set, whatever name it goes by.
-const markOf = (tx: Tx, owner: string): string => (tx.dialect.engine === "sqlite" ? "adopted" : `adopted ${owner}`);
-
 const getAdopted = async (tx: Tx, owner: string): Promise<Adopted> =>
-  JSON.parse((await getMeta(tx, markOf(tx, owner))) ?? '{"keys": [], "scripts": []}');
+  JSON.parse((await getMeta(tx, ownershipOf(tx, owner).adoptions)) ?? '{"keys": [], "scripts": []}');
 
 const setAdopted = (tx: Tx, owner: string, adopted: Adopted): Promise<void> =>
-  setMeta(tx, markOf(tx, owner), JSON.stringify(adopted));
+  setMeta(tx, ownershipOf(tx, owner).adoptions, JSON.stringify(adopted));
 
 /** Hands a schedule from its file to the console, with the scripts that it needs. Its cursor does not move. */
 export async function adoptSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {

@@ -16,7 +16,8 @@ import { changeScripts, lockScripts } from "../scripts/storing.ts";
 import { withoutAdopted } from "./adopt.ts";
 import { changeAlertRules } from "./alerts.ts";
 import { checkAgainst, type Stored } from "./checks.ts";
-import { type Part, standingOf, UNNAMED } from "./parts.ts";
+import { isShared, ownershipOf, UNNAMED } from "./ownership.ts";
+import { type Part, standingOf } from "./parts.ts";
 
 /** The name under which the changes that served files make are audited. */
 const ACTOR = "file";
@@ -69,7 +70,7 @@ export async function applyFiles({ cluster, local }: Services, parts: Part[]): P
 /** Whether content that this instance serves, and that was replaced, may now come back. */
 export async function rollbackIsDue({ cluster, local }: Services): Promise<boolean> {
   const { store, catalog } = cluster;
-  if (store.dialect.engine === "sqlite") return false;
+  if (!isShared(store)) return false;
   for (const served of catalog.files) {
     const current = await currentFileVersion(store, served.owner);
     if (current === undefined || current === served.hash) continue;
@@ -81,16 +82,13 @@ export async function rollbackIsDue({ cluster, local }: Services): Promise<boole
 /** The ids of the schedules that applying would delete. On SQLite the files are the whole set, whoever owned them. */
 export async function leaving(db: Db, { owner, schedules }: Part): Promise<number[]> {
   const staying = new Set<string | null>(schedules.map((each) => each.definition.key));
-  const owned = await ownedKeys(db, db.dialect.engine === "sqlite" ? undefined : owner);
+  const owned = await ownedKeys(db, isShared(db) ? owner : undefined);
   return owned.filter(({ key }) => !staying.has(key)).map(({ id }) => id);
 }
 
 async function applyPart(cluster: Cluster, tx: Tx, part: Part, applied: Applied): Promise<void> {
   const { owner } = part;
-  const isOurs = (other: string | null): boolean =>
-    other !== null && (other === owner || other === UNNAMED || tx.dialect.engine === "sqlite");
-  const isPrevious = (other: string | null): boolean =>
-    other === owner || (isOurs(other) && tx.dialect.engine === "sqlite");
+  const { inherits: isOurs, holds: isPrevious } = ownershipOf(tx, owner);
   if (part.unpinned) await pinExisting(cluster, tx, part, part.unpinned);
   const keys = part.schedules.map((each) => each.definition.key);
   await makeWay(cluster, tx, pluck(part.schedules, "definition"));

@@ -26,6 +26,7 @@ import { changeScripts, lockScripts } from "../scripts/storing.ts";
 import { changeAlertRules } from "./alerts.ts";
 import { stallLimitFor } from "./apply.ts";
 import { checkAgainst, problemAt, scriptWarnings } from "./checks.ts";
+import { isShared } from "./ownership.ts";
 import { type Definitions, pinned } from "./parts.ts";
 
 type Request = z.output<typeof importRequest>;
@@ -50,7 +51,7 @@ export async function importSchedules(context: Context, input: z.input<typeof im
     ...read.scripts.flatMap((each) => [each.id, ...scriptsUsedBy(each.definition)]),
   ];
   for (const id of new Set(used)) guardScript(context, id);
-  if (cluster.store.dialect.engine === "postgres")
+  if (isShared(cluster.store))
     read.schedules = read.schedules.map((each) => (each.host_bound ? pinned(each, instance) : each));
 
   const results = await cluster.store

@@ -7,11 +7,9 @@ import { sha256 } from "../../model/sha256.ts";
 import { listLeases, listOffers } from "../../store/cluster/leases.ts";
 import type { Db } from "../../store/db.ts";
 import { currentFileVersion, listFileVersions } from "../../store/files/versions.ts";
+import { UNNAMED } from "./ownership.ts";
 
 // Who owns what a set of files says, and whose content is in force when instances disagree.
-
-/** The owner on SQLite when no name is given. If the database is copied to PostgreSQL, any name may inherit from it. */
-export const UNNAMED = "files";
 
 export type Definitions = Pick<FileSet, "schedules" | "scripts" | "alerts">;
 
