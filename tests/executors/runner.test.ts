@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
@@ -16,6 +16,8 @@ const BUSY = {
   source:
     "export default () => { console.log(process.ppid, process.pid, process.pid); for (const end = Date.now() + 1e5; Date.now() < end; ); }",
 };
+/** `timeout` moves itself and its command into a process group of their own. */
+const REGROUPED = shell(`timeout 200 sh -c "trap '' TERM; echo $PPID $$ \\$\\$; exec sleep 100"; echo after`);
 const PIDS = /(\d+) (\d+) (\d+)\n/;
 
 function startServer(settings: object) {
@@ -41,6 +43,7 @@ test.each([
   ["the server", STUBBORN, true, false],
   ["the runner", STUBBORN, false, true],
   ["both", STUBBORN, true, true],
+  ["the runner, over a job with several process groups", REGROUPED, false, true],
   ["both, under a busy module", BUSY, true, true],
 ])("nothing survives kill -9 of %s", async (_, script, killServer, killRunner) => {
   const { server, pids } = startServer({ script });
@@ -57,6 +60,16 @@ test("when the runner dies its attempts are lost, and it starts again", async ()
   process.kill(Number(runner), "SIGKILL");
   expect(await done).toMatchObject(failure("lost", "runner"));
   expect(await run(shell("echo again"))).toMatchObject({ status: "success", log: "again\n" });
+});
+
+test("a stop ends every process group of the job's session", async () => {
+  const polite = setup().start(shell("echo hi; timeout 200 sh -c 'echo $$; exec sleep 100'; echo after"));
+  const stubborn = setup({ kill_grace_seconds: 0.1 }).start(REGROUPED);
+  const pids = [...(await polite.printed(/(\d+)\n/)), ...(await stubborn.printed(PIDS)).slice(1)];
+  polite.abort();
+  stubborn.abort();
+  await Promise.all([polite.done, stubborn.done]);
+  expect(pids.filter(isAlive)).toEqual([]);
 });
 
 test("a frozen server's children end with its lease", async () => {
@@ -111,4 +124,25 @@ test("floods cost the server little memory", async () => {
     expect(status).toBe("success");
     expect(grown_mb).toBeLessThan(50);
   }
+});
+
+test("a quiet job ends among floods, which the runner reads within a bound", async () => {
+  const { start, run } = setup();
+  const runner = Number((await run(shell("echo $PPID"))).log);
+  const peak_mb = () => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${runner}/status`, "utf8"))?.[1]) / 1024;
+  const before = peak_mb();
+  const sizes = Array<number>(100).fill(0);
+  const floods = sizes.map((_, n) =>
+    start(shell("timeout 60 yes"), {
+      write(text) {
+        sizes[n] = (sizes[n] ?? 0) + text.length;
+      },
+    }),
+  );
+  expect(await run(shell("echo quiet"))).toMatchObject({ status: "success", log: "quiet\n" });
+  await expect.poll(() => Math.min(...sizes)).toBeGreaterThanOrEqual(512 * 1024);
+  expect((await run(shell("seq 50000"))).log).toHaveLength(288_894);
+  for (const flood of floods) flood.abort();
+  await Promise.all(floods.map(({ done }) => done));
+  expect(peak_mb() - before).toBeLessThan(150);
 });

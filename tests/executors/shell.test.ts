@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { cronEnvironment } from "../../src/executors/runner/environment.ts";
 import { scratch } from "../support/databases.ts";
 import { isRoot, program } from "../support/debian.ts";
 import { failure, isAlive, RUN_ID, setEnv, setup, shell, TRACEPARENT } from "./harness.ts";
@@ -78,6 +79,44 @@ test("clean_env is cron's environment, with literal values", async () => {
   expect((await run(shell("pwd", { clean_env: true, env: { HOME } }))).log).toBe(`${HOME}\n`);
 });
 
+test("cron's environment has the locale and the system's variables, but never their PATH", () => {
+  const [environment, locale] = [join(scratch(), "environment"), join(scratch(), "locale")];
+  const lines = [
+    "\uFEFFA=1",
+    "# B=2",
+    "",
+    '\texport C="x # y"',
+    "D='$A' ",
+    "E=e # note",
+    "PATH=/opt",
+    "TICKWELL_TOKEN=t",
+  ];
+  writeFileSync(environment, [...lines, "LANG=C"].join("\r\n"));
+  writeFileSync(locale, 'LANG="ru_RU.UTF-8"');
+  expect(cronEnvironment({ LANG: "en", LC_TIME: "de", PGPASSWORD: "p" }, [environment, locale, "/no/file"])).toEqual({
+    ...{ A: "1", C: "x # y", D: "$A", E: "e", LANG: "ru_RU.UTF-8", LC_TIME: "de" },
+    ...{ SHELL: "/bin/sh", PATH: "/usr/bin:/bin" },
+  });
+});
+
+test.runIf(isRoot)("another user gets cron's variables and the script's, and root obeys none of them", async () => {
+  setEnv({ PGPASSWORD: "private", OTEL_EXPORTER_OTLP_HEADERS: "private", LC_PAPER: "C" });
+  const { run } = setup();
+  const OWN = `a "b" \\c $d #e`;
+  const { log } = await run(shell(["env"], { user: "nobody", cwd: "/", env: { OWN } }), { params: { n: 1 } });
+  expect(variables(log)).toMatchObject({ USER: "nobody", PATH: "/usr/bin:/bin", LC_PAPER: "C", OWN, PARAM_N: "1" });
+  expect(log).not.toMatch(/private|^V\d/m);
+  // The loader complains once in every program that it starts with this.
+  const preloaded = await run(shell(["true"], { user: "nobody", cwd: "/", env: { LD_PRELOAD: "/no/such.so" } }));
+  expect(preloaded.log.match(/no\/such\.so/g)).toHaveLength(1);
+});
+
+test("a variable that sh can't hold reaches a program", async () => {
+  const program = join(scratch(), "day=1");
+  symlinkSync("/usr/bin/printenv", program);
+  expect((await setup().run(shell([program, "a.b"], { env: { "a.b": "c d" } }))).log).toBe("c d\n");
+});
+
 test("user switches the whole identity, or refuses", async () => {
   // Its user has a supplementary group.
   program("initdb", "postgresql");
@@ -112,6 +151,8 @@ test("a flood keeps its head and tail, and counts the rest", async () => {
   expect([status, log.slice(0, 6), log.slice(-5)]).toEqual(["success", "first\n", "last\n"]);
   expect(log.length + dropped).toBe(200_000_011);
   expect(dropped).toBeGreaterThan(0);
+  const numbers = execFileSync("seq", ["400000"], { encoding: "utf8", maxBuffer: 2 ** 22 });
+  expect((await setup().run(shell("seq 400000"))).log.endsWith(numbers.slice(-512 * 1024))).toBe(true);
 });
 
 test("what is left in the background neither holds the run nor dies with the runner", async () => {

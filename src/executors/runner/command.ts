@@ -1,12 +1,11 @@
 import { chownSync, closeSync, existsSync, openSync, readSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { type Exit, Group } from "./group.ts";
+import { cronEnvironment, shellCanHold, withSealedEnvironment } from "./environment.ts";
 import type { Guard } from "./guard.ts";
 import { type Command, MAX_RAW_BYTES } from "./protocol.ts";
 import type { Running } from "./running.ts";
+import { type Exit, Session } from "./session.ts";
 import { type Account, accountOf, switchTo } from "./users.ts";
 import { workspacePath } from "./workspace.ts";
-
-const CRON_ENVIRONMENT = { SHELL: "/bin/sh", PATH: "/usr/bin:/bin" };
 
 function createFile(content: string, owner: Account | undefined): string {
   const path = workspacePath();
@@ -36,25 +35,30 @@ function readResult(path: string): string | undefined {
 }
 
 export async function runCommand(command: Command, running: Running, guard: Guard): Promise<Exit> {
-  const account = command.user !== undefined || !command.inherited ? accountOf(command.user) : undefined;
+  const account = command.user !== undefined || command.clean_env ? accountOf(command.user) : undefined;
   const owner = account?.uid === process.getuid?.() ? undefined : account;
-  const argv = owner ? [...switchTo(owner), ...command.argv] : command.argv;
+  const switching = owner ? switchTo(owner) : [];
   const identity = account && { HOME: account.home, USER: account.name, LOGNAME: account.name };
-  const env = { ...(command.inherited ?? CRON_ENVIRONMENT), ...identity, ...command.env };
+  // The server's variables may hold its passwords, which are not for another user.
+  const base = command.clean_env || owner ? cronEnvironment(command.inherited) : command.inherited;
+  const env = { ...base, ...identity, ...command.env };
+  const sealed = owner || (command.argv[0] !== "/bin/sh" && !Object.keys(command.env).every(shellCanHold));
   const cwd = command.cwd ?? (env.HOME && existsSync(env.HOME) ? env.HOME : "/");
 
   const resultPath = createFile("", owner);
   let stdin: number | undefined;
-  let group: Group | undefined;
+  let session: Session | undefined;
   try {
     if (command.stdin !== undefined) stdin = openInput(command.stdin, owner);
-    group = new Group(guard, { argv, cwd, env: { ...env, TICKWELL_RESULT: resultPath }, stdin, owner });
-    running.attach(group);
-    const exit = await group.exited;
-    if (running.stopping) await group.emptied();
+    const plain = { argv: command.argv, env: { ...env, TICKWELL_RESULT: resultPath } };
+    const launch = sealed ? withSealedEnvironment(plain.argv, plain.env) : plain;
+    session = new Session(guard, { argv: [...switching, ...launch.argv], env: launch.env, cwd, stdin, owner });
+    running.attach(session);
+    const exit = await session.exited;
+    if (running.stopping) await session.emptied();
     return { ...exit, json: readResult(resultPath) };
   } finally {
-    group?.release();
+    session?.release();
     if (stdin !== undefined) closeSync(stdin);
     rmSync(resultPath, { force: true, recursive: true });
   }

@@ -2,14 +2,28 @@ import { spawn } from "node:child_process";
 import { closeSync, writeSync } from "node:fs";
 import { openPipe, WORKSPACE } from "./workspace.ts";
 
-// Each child names its own process group on the guard's pipe before it runs anything, and holds the pipe open until
-// then. So whenever the runner dies, even in the middle of a spawn, the guard knows every group when the pipe closes.
+// Each child names its own session on the guard's pipe before it runs anything, and holds the pipe open until then.
+// So whenever the runner dies, even in the middle of a spawn, the guard knows every session when the pipe closes.
+// It kills each leader's group, and then sweeps /proc for the sessions' other groups until it finds no more.
 const GUARD = `trap '' HUP INT TERM
-while read -r verb group; do
-  if [ "$verb" = watch ]; then export "GROUP_$group=1"; else unset "GROUP_$group"; fi
+while read -r verb session; do
+  if [ "$verb" = watch ]; then export "SESSION_$session=1"; else unset "SESSION_$session"; fi
 done
-set | while IFS== read -r name _; do
-  case $name in GROUP_*) kill -9 "-\${name#GROUP_}" 2>/dev/null ;; esac
+sessions=$(set | while IFS== read -r name _; do
+  case $name in SESSION_*) printf ' %s ' "\${name#SESSION_}" ;; esac
+done)
+for session in $sessions; do kill -9 "-$session" 2>/dev/null; done
+sweep() {
+  cat /proc/[0-9]*/stat | while read -r stat; do
+    set -f
+    set -- \${stat##*) }
+    # A process chooses its own name, and a line break there leaves a short line first.
+    [ $# -gt 20 ] || continue
+    case $sessions in *" $4 "*) [ "$1" != Z ] && [ "$3" -gt 1 ] && kill -9 "-$3" && echo killed ;; esac
+  done
+}
+for round in 1 2 3 4 5; do
+  [ -n "$sessions" ] && [ -n "$(sweep 2>/dev/null)" ] || break
 done
 rm -rf "$WORKSPACE"`;
 
@@ -23,13 +37,13 @@ export class Guard {
   constructor(onExit: () => void) {
     const { read, write } = openPipe();
     this.pipe = write;
-    // It shares the runner's standard error, so the server sees that close only once the groups are dead.
+    // It shares the runner's standard error, so the server sees that close only once the sessions are dead.
     const env = { PATH: process.env.PATH, WORKSPACE };
     spawn("/bin/sh", ["-c", GUARD], { detached: true, env, stdio: [read, "ignore", "inherit"] }).once("exit", onExit);
     closeSync(read);
   }
 
-  dismiss(group: number): void {
-    writeSync(this.pipe, `dismiss ${group}\n`);
+  dismiss(session: number): void {
+    writeSync(this.pipe, `dismiss ${session}\n`);
   }
 }

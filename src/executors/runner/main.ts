@@ -1,8 +1,11 @@
 import { couldNotStart, failed } from "../outcomes.ts";
+import { Channel } from "./channel.ts";
 import { runCommand } from "./command.ts";
 import { Guard } from "./guard.ts";
+import { Output } from "./output.ts";
 import { Pool } from "./pool.ts";
-import type { Ending, Reply, Request } from "./protocol.ts";
+import { tableRead } from "./process-table.ts";
+import type { Ending, Request } from "./protocol.ts";
 import { Running } from "./running.ts";
 
 // The runner spawns every script's process. It stays small because a fork costs more the larger the parent is.
@@ -17,26 +20,27 @@ const abandoned = new WeakSet<Running>();
 let deadline = Number.POSITIVE_INFINITY;
 let deadlineTimer: NodeJS.Timeout | undefined;
 
-const guard = new Guard(() => {
+const guard = new Guard(async () => {
   // Nothing may run unguarded. The server starts a new runner, with a new guard.
+  process.removeAllListeners("message");
   for (const running of jobs.values()) running.kill();
+  await tableRead();
   process.exit(1);
 });
 const pool = new Pool(guard);
+const channel = new Channel();
 
-const send = (reply: Reply, sent?: () => void): void => void process.send?.(reply, () => sent?.());
 const lapsed = (): boolean => performance.now() >= deadline;
 
 async function start({ id, job, grace_ms }: Extract<Request, { type: "start" }>): Promise<void> {
-  if (lapsed()) return send({ type: "end", id, ending: LAPSED });
-  const running = new Running(id, grace_ms, send);
+  if (lapsed()) return channel.send({ type: "end", id, ending: LAPSED });
+  const running = new Running(new Output(id, channel), grace_ms);
   jobs.set(id, running);
   const ending = await (job.kind === "command" ? runCommand(job, running, guard) : pool.run(job, running)).catch(
     (error): Ending => ({ kind: "answer", outcome: couldNotStart(error) }),
   );
   jobs.delete(id);
-  running.finish();
-  send({ type: "end", id, ending: abandoned.has(running) ? LAPSED : ending });
+  running.finish(abandoned.has(running) ? LAPSED : ending);
 }
 
 function watchDeadline(): void {

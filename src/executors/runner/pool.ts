@@ -1,10 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { couldNotStart } from "../outcomes.ts";
-import { Group } from "./group.ts";
 import type { Guard } from "./guard.ts";
 import type { Answer, Ending, Work, WorkerReply } from "./protocol.ts";
 import type { Running } from "./running.ts";
+import { Session } from "./session.ts";
 import { workspacePath } from "./workspace.ts";
 
 const WORKER = fileURLToPath(new URL("worker.js", import.meta.url));
@@ -13,7 +13,7 @@ const MAX_IDLE = 8;
 const IDLE_MS = 90_000;
 
 interface Worker {
-  group: Group;
+  session: Session;
   pool: string;
   /** Settles once it has exited and its output has been read. */
   ended: Promise<Ending>;
@@ -35,18 +35,18 @@ export class Pool {
   async run(work: Work, running: Running): Promise<Ending> {
     const worker = this.#take(work);
     worker.running = running;
-    running.attach(worker.group);
+    running.attach(worker.session);
     const ending = await new Promise<Ending | "stale">((resolve) => {
       worker.settle = resolve;
       // A worker that can't be reached has died, and its exit settles this.
-      worker.group.child.send?.(work.task, () => undefined);
+      worker.session.child.send?.(work.task, () => undefined);
     });
     if (running.stopping) {
       this.#retire(worker);
       return worker.ended.then((exit) => (ending === "stale" ? exit : ending));
     }
-    worker.group.drain();
-    worker.group.onOutput = null;
+    worker.session.drain();
+    worker.session.output = null;
     worker.running = undefined;
     if (ending === "stale") {
       for (const other of [worker, ...this.#idle.keys()]) if (other.pool === work.pool) this.#retire(other);
@@ -67,18 +67,23 @@ export class Pool {
   #spawn({ pool, cwd, inherited }: Work): Worker {
     const cache = workspacePath("compiled");
     mkdirSync(cache, { recursive: true, mode: 0o700 });
-    const group = new Group(this.#guard, { argv: [process.execPath, WORKER, cache], cwd, env: inherited, ipc: true });
-    const ended = group.exited
+    const session = new Session(this.#guard, {
+      argv: [process.execPath, WORKER, cache],
+      cwd,
+      env: inherited,
+      ipc: true,
+    });
+    const ended = session.exited
       .catch((error: Error): Ending => ({ kind: "answer", outcome: couldNotStart(error), spent: true }))
       .then(async (ending) => {
         this.#wake(worker);
-        if (worker.running?.stopping) await group.emptied();
-        group.release();
+        if (worker.running?.stopping) await session.emptied();
+        session.release();
         worker.settle?.(ending);
         return ending;
       });
-    const worker: Worker = { group, pool, ended };
-    group.child.on("message", (message: Partial<WorkerReply> | null) => {
+    const worker: Worker = { session, pool, ended };
+    session.child.on("message", (message: Partial<WorkerReply> | null) => {
       const reply: Answer | "stale" | undefined = message?.tickwell;
       if (reply) worker.settle?.(reply === "stale" ? reply : { kind: "answer", ...reply });
     });
@@ -102,6 +107,6 @@ export class Pool {
   /** Ends the worker alone: what its scripts left in the background stays. */
   #retire(worker: Worker): void {
     this.#wake(worker);
-    worker.group.child.kill("SIGKILL");
+    worker.session.child.kill("SIGKILL");
   }
 }

@@ -11,8 +11,10 @@ export interface Command {
   argv: string[];
   /** Unset means the user's home, as under cron. */
   cwd?: string;
-  /** From the bottom up: `inherited`, then the user's HOME, USER and LOGNAME, then `env`. Null is cron's minimum. */
-  inherited: Environment | null;
+  /** From the bottom up: `inherited`, then the user's HOME, USER and LOGNAME, then `env`. */
+  inherited: Environment;
+  /** Cron's environment takes the place of `inherited`. It also does for another user. */
+  clean_env?: boolean;
   env: Environment;
   stdin?: string;
   user?: string;

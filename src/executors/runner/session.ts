@@ -1,9 +1,11 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { closeSync, existsSync, fchownSync, readdirSync, readFileSync, readSync, statSync } from "node:fs";
+import { closeSync, fchownSync, readSync, statSync } from "node:fs";
 import { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../outcomes.ts";
 import { ENLIST, type Guard } from "./guard.ts";
+import type { Output } from "./output.ts";
+import { groupsOf, signalGroup } from "./process-table.ts";
 import type { Ending, Environment } from "./protocol.ts";
 import { openPipe } from "./workspace.ts";
 
@@ -24,30 +26,17 @@ const POLL_MS = 50;
 const MAX_DRAIN_READS = 32;
 const buffer = Buffer.allocUnsafe(64 * 1024);
 
-/** Zombies don't count: in a container there may be nobody to collect them. */
-function hasLiveMember(group: number): boolean {
-  if (!existsSync("/proc/self/stat")) return true;
-  return readdirSync("/proc").some((pid) => {
-    try {
-      const stat = readFileSync(`/proc/${Number(pid)}/stat`, "latin1");
-      const [state, , itsGroup] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-      return Number(itsGroup) === group && state !== "Z";
-    } catch {
-      return false;
-    }
-  });
-}
-
-/** A child in a process group of its own, under guard, with standard output and error on one pipe. */
-export class Group {
+/** A child in a session of its own, under guard, with standard output and error on one pipe. */
+export class Session {
   readonly child: ChildProcess;
   /** Rejects if it could not be spawned. */
   readonly exited: Promise<Exit>;
-  /** The bytes are valid only during the call. */
-  onOutput: ((bytes: Buffer) => void) | null = null;
+  /** Where its output goes. Null discards it. */
+  output: Output | null = null;
   readonly #guard: Guard;
   readonly #fd: number;
-  readonly #output: Socket;
+  readonly #pipe: Socket;
+  #killed = false;
 
   constructor(guard: Guard, { argv, cwd, env, stdin, ipc, owner }: Launch) {
     if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
@@ -70,39 +59,51 @@ export class Group {
     }
     this.#guard = guard;
     this.#fd = read;
+    // Reading pauses after each piece, so a job that floods waits for its turn instead of starving the others.
     const callback = (size: number): boolean => {
-      this.onOutput?.(buffer.subarray(0, size));
-      return true;
+      const resume = (): void => void this.#pipe.resume();
+      this.output?.write(buffer.subarray(0, size));
+      if (this.output) this.output.awaitTurn(resume);
+      else setTimeout(resume, 1);
+      return false;
     };
     const options = { fd: read, readable: true, writable: false, onread: { buffer, callback } };
-    this.#output = new Socket(options).resume();
+    this.#pipe = new Socket(options).resume();
     this.exited = new Promise((resolve, reject) => {
       this.child.once("exit", (code, signal) => resolve({ kind: "exit", code, signal })).on("error", reject);
     });
   }
 
-  /** False when nobody is left to get it. */
-  signal(name: NodeJS.Signals | 0): boolean {
-    try {
-      return this.child.pid !== undefined && process.kill(-this.child.pid, name);
-    } catch {
-      return false;
-    }
+  /** Signals every process of the session, also those in a group of their own, as `timeout` makes one. */
+  signal(name: "SIGTERM" | "SIGKILL"): void {
+    const { pid } = this.child;
+    if (pid === undefined) return;
+    this.#killed ||= name === "SIGKILL";
+    signalGroup(pid, name);
+    void groupsOf(pid).then((groups) => {
+      for (const group of groups) if (group !== pid) signalGroup(group, name);
+    });
   }
 
-  /** Once the child has exited: waits for the rest of its group. */
+  /** Once the child has exited: waits for the rest of its session. */
   async emptied(): Promise<void> {
-    while (this.signal(0) && hasLiveMember(this.child.pid ?? 0)) await sleep(POLL_MS);
+    const { pid } = this.child;
+    if (pid === undefined) return;
+    for (let groups = await groupsOf(pid); groups.length > 0; groups = await groupsOf(pid)) {
+      // A group may have been made just after the last kill.
+      if (this.#killed) for (const group of groups) signalGroup(group, "SIGKILL");
+      await sleep(POLL_MS);
+    }
   }
 
   /** Passes on all that has been written so far. True if somebody may still write more. */
   drain(): boolean {
-    if (this.#output.destroyed) return false;
+    if (this.#pipe.destroyed) return false;
     try {
       for (let reads = 0; reads < MAX_DRAIN_READS; reads++) {
         const size = readSync(this.#fd, buffer);
         if (size === 0) return false;
-        this.onOutput?.(buffer.subarray(0, size));
+        this.output?.write(buffer.subarray(0, size));
       }
     } catch {
       // EAGAIN: the pipe is empty, and still open.
@@ -115,7 +116,7 @@ export class Group {
     // Without a reader, its next write would kill it. This one outlives us, and ends with the last writer.
     if (this.drain())
       spawn("cat", { detached: true, stdio: [this.#fd, "ignore", "ignore"] }).on("error", () => undefined);
-    this.#output.destroy();
+    this.#pipe.destroy();
     if (this.child.pid !== undefined) this.#guard.dismiss(this.child.pid);
   }
 }

@@ -1,0 +1,49 @@
+import type { Reply } from "./protocol.ts";
+
+/** Bytes that may be on their way to the server before output has to wait. An ending queues behind no more. */
+const WINDOW_BYTES = 256 * 1024;
+/** Turns given before the runner looks again at its messages, timers and exited children. */
+const TURNS_AT_ONCE = 4;
+/** How fast the tails of all long logs together are passed on while their jobs run. */
+const TAIL_BYTES_PER_MS = 4096;
+
+/** The way to the server, which all jobs share. Those with the least to say go first. */
+export class Channel {
+  readonly #waiting: { rank: number; act: () => void }[] = [];
+  #inFlight = 0;
+  #scheduled = false;
+  #tailsBookedUntil = 0;
+
+  send(reply: Reply): void {
+    const size = reply.type === "output" ? reply.data.length : 0;
+    this.#inFlight += size;
+    process.send?.(reply, () => {
+      this.#inFlight -= size;
+      this.#schedule();
+    });
+  }
+
+  /** Calls `act` when there is room: the lowest rank first, and equal ranks in the order they asked. */
+  takeTurn(rank: number, act: () => void): void {
+    this.#waiting.splice(this.#waiting.findLastIndex((other) => other.rank <= rank) + 1, 0, { rank, act });
+    this.#schedule();
+  }
+
+  /** Books the passing on of a log's tail, and returns how many milliseconds it must wait. */
+  bookTail(bytes: number): number {
+    const now = performance.now();
+    const start = Math.max(now, this.#tailsBookedUntil);
+    this.#tailsBookedUntil = start + bytes / TAIL_BYTES_PER_MS;
+    return start - now;
+  }
+
+  #schedule(): void {
+    if (this.#scheduled || this.#waiting.length === 0 || this.#inFlight >= WINDOW_BYTES) return;
+    this.#scheduled = true;
+    setImmediate(() => {
+      for (let turns = 0; turns < TURNS_AT_ONCE && this.#inFlight < WINDOW_BYTES; turns++) this.#waiting.shift()?.act();
+      this.#scheduled = false;
+      this.#schedule();
+    });
+  }
+}

@@ -1,0 +1,88 @@
+import type { Channel } from "./channel.ts";
+import type { Ending } from "./protocol.ts";
+
+const HALF_LOG = 512 * 1024;
+const FLUSH_MS = 250;
+/** Nobody reads a flood as it comes, and each flush leaves the server garbage to collect. */
+const FLOOD_FLUSH_MS = 2000;
+
+/** 0xFF decodes to U+FFFD. Replacing NUL in the decoded text would cost the server far more. */
+const withoutNul = (bytes: Uint8Array): Uint8Array => (bytes.includes(0) ? bytes.map((byte) => byte || 0xff) : bytes);
+
+/**
+ * One job's output on its way to the server. The head goes as it comes. After it only the latest bytes are kept, and
+ * sent now and then, so a flood never reaches the server.
+ */
+export class Output {
+  readonly #id: number;
+  readonly #channel: Channel;
+  #headSent = 0;
+  /** A ring: byte number N since the last flush lies at N modulo its length. */
+  #tail: Buffer | undefined;
+  #sinceFlush = 0;
+  #flushTimer: NodeJS.Timeout | undefined;
+  #ended = false;
+
+  constructor(id: number, channel: Channel) {
+    this.#id = id;
+    this.#channel = channel;
+  }
+
+  write(bytes: Buffer): void {
+    const head = bytes.subarray(0, HALF_LOG - this.#headSent);
+    this.#headSent += head.length;
+    if (head.length > 0) this.#channel.send({ type: "output", id: this.#id, dropped: 0, data: withoutNul(head) });
+    if (head.length === bytes.length) return;
+
+    this.#tail ??= Buffer.allocUnsafeSlow(HALF_LOG);
+    for (let from = head.length; from < bytes.length; ) {
+      const copied = bytes.copy(this.#tail, this.#sinceFlush % HALF_LOG, from);
+      from += copied;
+      this.#sinceFlush += copied;
+    }
+    if (!this.#flushTimer) this.#flushIn(FLUSH_MS);
+  }
+
+  /** Calls `read` when it is this job's turn to be read again. */
+  awaitTurn(read: () => void): void {
+    this.#channel.takeTurn(this.#headSent, read);
+  }
+
+  /** Sends what is left, and then the ending. With nothing left, the ending waits for nobody. */
+  end(ending: Ending): void {
+    this.#ended = true;
+    clearTimeout(this.#flushTimer);
+    const send = (): void => {
+      this.#flush();
+      this.#channel.send({ type: "end", id: this.#id, ending });
+    };
+    if (this.#kept === 0) send();
+    else this.#channel.takeTurn(this.#kept, send);
+  }
+
+  get #kept(): number {
+    return Math.min(this.#sinceFlush, HALF_LOG);
+  }
+
+  #flushIn(ms: number): void {
+    const flush = (): void => {
+      if (this.#ended) return;
+      this.#flushTimer = undefined;
+      if (this.#flush() > 0) this.#flushIn(FLOOD_FLUSH_MS);
+    };
+    this.#flushTimer = setTimeout(() => {
+      this.#flushTimer = setTimeout(() => this.awaitTurn(flush), this.#channel.bookTail(this.#kept));
+    }, ms);
+  }
+
+  /** Returns how many bytes were dropped since the last flush. */
+  #flush(): number {
+    if (!this.#tail || this.#kept === 0) return 0;
+    const dropped = this.#sinceFlush - this.#kept;
+    const oldest = dropped % HALF_LOG;
+    const data = Buffer.concat([this.#tail.subarray(oldest, this.#kept), this.#tail.subarray(0, oldest)]);
+    this.#sinceFlush = 0;
+    this.#channel.send({ type: "output", id: this.#id, dropped, data: withoutNul(data) });
+    return dropped;
+  }
+}
