@@ -29,10 +29,10 @@ module.exports = {
       to: { path: "node_modules/kysely" },
     },
     {
-      name: "the-console-takes-only-types",
+      name: "the-console-takes-only-types-words-and-defaults",
       severity: "error",
       from: { path: "^console/" },
-      to: { path: "^src/", dependencyTypesNot: ["type-only"] },
+      to: { path: "^src/", pathNot: "^src/(language/|model/schedules/defaults)", dependencyTypesNot: ["type-only"] },
     },
     {
       name: "no-cycles",

@@ -11,7 +11,7 @@ import { PERMISSIONS_COLUMN, PermissionsInput, Register } from "./shared.tsx";
 import { roleName, t } from "./words.ts";
 
 function RoleDialog({ role }: { role?: RoleView }): ReactNode {
-  const form = useDialogForm<Omit<RoleView, "built_in">>(
+  const form = useDialogForm<Omit<RoleView, "built_in" | "version">>(
     role ?? { name: "", permissions: ["view"] },
     ({ name, permissions }) =>
       role ? send("PATCH", pathOf("roles", name), { permissions }) : post("roles", { name, permissions }),

@@ -10,6 +10,7 @@ const SILENCE_MS = 40_000;
 
 /** The parts of the API that each topic can change. */
 const AFFECTED: Record<Topic, string[]> = {
+  changes: [""],
   schedules: ["schedules", "overview"],
   runs: ["runs", "schedules", "overview", "instances", "breakers"],
   scripts: ["scripts", "schedules", "overview", "alerts"],

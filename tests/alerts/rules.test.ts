@@ -13,6 +13,7 @@ describe.each(ENGINES)("alert rules on %s", (kind) => {
     expect(rule).toEqual({
       ...RULE,
       id: 1,
+      version: expect.any(Number),
       params: {},
       after_failures: 1,
       tags: ["db"],
@@ -21,7 +22,7 @@ describe.each(ENGINES)("alert rules on %s", (kind) => {
       editable: true,
       script_missing: false,
     });
-    const changed = { ...rule, after_failures: 3, tags: [] };
+    const changed = { ...rule, after_failures: 3, tags: [], version: expect.any(Number) };
     expect(await api.ok("PATCH /alerts/1", { after_failures: 3, tags: null })).toEqual(changed);
     expect((await api.ok("GET /alerts")).items).toEqual([changed]);
     expect(await api.outcome("DELETE /alerts/1")).toBe("204");

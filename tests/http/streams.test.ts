@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { statusToken } from "../../src/engine/runs/status-token.ts";
+import { TOPICS } from "../../src/model/views/server.ts";
 import { ENGINES } from "../support/databases.ts";
 import { openApi, peerOf, reading } from "../support/http-api.ts";
 import { gate } from "../support/scheduler.ts";
@@ -16,7 +17,7 @@ describe.each(ENGINES)("on %s", (kind) => {
     const response = await other.open("GET /stream");
     expect(response.headers.get("content-type")).toContain("text/event-stream");
     const seen = reading(response);
-    await expect.poll(() => seen.text).toContain('data: {"changed":["schedules","runs","scripts","instances"]}\n\n');
+    await expect.poll(() => seen.text).toContain(`data: ${JSON.stringify({ changed: TOPICS })}\n\n`);
 
     const tells = async (topic: string, act: () => unknown) => {
       seen.text = "";
@@ -30,6 +31,7 @@ describe.each(ENGINES)("on %s", (kind) => {
       await scheduler.clock.settle();
     });
     await tells("scripts", () => api.ok("POST /scripts", { id: "new", type: "shell", command: "true" }));
+    await tells("changes", () => api.ok("POST /roles", { name: "new", permissions: ["view"] }));
   });
 
   test("a followed log arrives as it is written, and ends with the run", async () => {

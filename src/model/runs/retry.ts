@@ -2,6 +2,7 @@ import { z } from "zod";
 import { text } from "../../language/text.ts";
 import { invalidField } from "../errors.ts";
 import { seconds, shortText } from "../fields.ts";
+import { RETRY_DEFAULTS } from "../schedules/defaults.ts";
 
 export const FAILURE_CLASSES = ["transient", "no_response", "timeout", "lost", "permanent", "unknown"] as const;
 export type FailureClass = (typeof FAILURE_CLASSES)[number];
@@ -74,15 +75,13 @@ export function resolveRetry(...levels: (RetryFields | null | undefined)[]): Ret
   const fields = levels.find((level) => level && policyName(level) !== "inherit");
   if (!fields || fields.retry_policy === "never") return null;
   const transient = fields.retry_policy === "transient";
-  const delay_seconds = fields.retry_delay_seconds ?? 60;
+  const delay_seconds = fields.retry_delay_seconds ?? RETRY_DEFAULTS.delay_seconds;
   return {
-    on: transient
-      ? ["transient", "no_response"]
-      : (fields.retry_on ?? FAILURE_CLASSES.filter((name) => name !== "permanent")),
+    on: transient ? ["transient", "no_response"] : (fields.retry_on ?? RETRY_DEFAULTS.on),
     statuses: (fields.retry_on_statuses ?? []).map((status) => status.toLowerCase()),
-    limit: fields.retry_limit ?? 3,
+    limit: fields.retry_limit ?? RETRY_DEFAULTS.limit,
     delay_seconds,
-    backoff: transient ? 1 : (fields.retry_backoff ?? 2),
+    backoff: transient ? 1 : (fields.retry_backoff ?? RETRY_DEFAULTS.backoff),
     max_delay_seconds: fields.retry_max_delay_seconds ?? Math.max(86_400, delay_seconds),
   };
 }

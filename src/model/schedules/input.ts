@@ -17,7 +17,8 @@ import { checkRetry, policyName, retryFields } from "../runs/retry.ts";
 import { checkCommand } from "../scripts/check.ts";
 import { commandFields, INLINE } from "../scripts/script.ts";
 import { saying, validate } from "../validate.ts";
-import { COMMAND_FIELDS, OVERLAP_POLICIES, SCHEDULE_DEFAULTS, type ScheduleDefinition, UUID } from "./schedule.ts";
+import { SCHEDULE_DEFAULTS, usualMissedPolicy } from "./defaults.ts";
+import { COMMAND_FIELDS, OVERLAP_POLICIES, type ScheduleDefinition, UUID } from "./schedule.ts";
 
 // A schedule as people write it, and the checks that make a definition of it.
 
@@ -99,7 +100,7 @@ export function parseSchedule(input: unknown, environment: ScheduleEnvironment):
     timezone: timing.timezone,
     window_start: timing.window_start ?? null,
     window_end: timing.window_end ?? null,
-    missed_policy: fields.missed_policy ?? (timing.kind === "once" ? "last" : "skip"),
+    missed_policy: fields.missed_policy ?? usualMissedPolicy(timing.kind),
     retry_policy: policyName(fields),
   };
 }

@@ -2,6 +2,7 @@ import type { Kind, MissedPolicy, QueryRow } from "../../timing/index.ts";
 import type { Params } from "../fields.ts";
 import type { RetryFields } from "../runs/retry.ts";
 import { type CommandFields, commandFields } from "../scripts/script.ts";
+import { SCHEDULE_DEFAULTS } from "./defaults.ts";
 
 export const OVERLAP_POLICIES = ["skip", "queue", "cancel_previous", "allow"] as const;
 export type OverlapPolicy = (typeof OVERLAP_POLICIES)[number];
@@ -69,35 +70,6 @@ export interface Schedule {
   updated_at: number;
   deleted_at: number | null;
 }
-
-export const SCHEDULE_DEFAULTS = {
-  key: null,
-  timezone_city: null,
-  window_start: null,
-  window_end: null,
-  jitter_seconds: 0,
-  missed_limit: 100,
-  grace_seconds: null,
-  run_on_create: false,
-  params: {},
-  comment: null,
-  tags: [],
-  is_active: true,
-  overlap_policy: "skip",
-  queue_limit: 10,
-  group: null,
-  timeout_seconds: null,
-  start_deadline_seconds: null,
-  retry_policy: "inherit",
-  retry_limit: null,
-  retry_delay_seconds: null,
-  retry_on: null,
-  retry_on_statuses: null,
-  retry_backoff: null,
-  retry_max_delay_seconds: null,
-  instance: null,
-  labels: [],
-} satisfies Partial<ScheduleDefinition>;
 
 export const COMMAND_FIELDS = commandFields.keyof().options;
 

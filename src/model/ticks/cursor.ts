@@ -2,14 +2,9 @@ import { initialAnchor } from "../../timing/index.ts";
 import { placementOf } from "../cluster/instance.ts";
 import { isoOrNull } from "../fields.ts";
 import { diff, type FieldChange, same } from "../schedules/change.ts";
+import { SCHEDULE_DEFAULTS } from "../schedules/defaults.ts";
 import type { ScheduleEvent } from "../schedules/event.ts";
-import {
-  isTicking,
-  SCHEDULE_DEFAULTS,
-  type Schedule,
-  type ScheduleDefinition,
-  type ScheduleState,
-} from "../schedules/schedule.ts";
+import { isTicking, type Schedule, type ScheduleDefinition, type ScheduleState } from "../schedules/schedule.ts";
 import { missedEvent, timingOf, usableTiming } from "./plan.ts";
 
 // What a change to a schedule means for its ticks.

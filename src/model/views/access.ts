@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { text } from "../../language/text.ts";
 import { LIBRARY, PERMISSIONS, SCHEDULER } from "../access/access.ts";
+import { basedOn } from "../content-version.ts";
 import { instant, shortText } from "../fields.ts";
 import { saying } from "../validate.ts";
 import { time } from "./common.ts";
@@ -31,13 +32,20 @@ const secret = z.string().min(1).max(1024);
 const password = z.string().min(8).max(1024);
 
 export const userRequest = z.strictObject({ name: userName, password, role: shortText });
-export const userPatch = userRequest.partial();
-export const userView = z.object({ id: z.int(), name: z.string(), role: z.string(), permissions, created_at: time });
+export const userPatch = userRequest.partial().extend({ version: basedOn });
+export const userView = z.object({
+  id: z.int(),
+  version: z.int(),
+  name: z.string(),
+  role: z.string(),
+  permissions,
+  created_at: time,
+});
 export type UserView = z.output<typeof userView>;
 
 export const roleRequest = z.strictObject({ name: pathName, permissions: granted });
-export const rolePatch = z.strictObject({ permissions: granted });
-export const roleView = z.object({ name: z.string(), permissions, built_in: z.boolean() });
+export const rolePatch = z.strictObject({ permissions: granted, version: basedOn });
+export const roleView = z.object({ name: z.string(), version: z.int(), permissions, built_in: z.boolean() });
 export type RoleView = z.output<typeof roleView>;
 
 export const tokenRequest = z.strictObject({ name: shortText, permissions: granted, expires_at: instant.nullish() });

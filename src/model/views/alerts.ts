@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { LANGUAGES } from "../../language/text.ts";
 import { ALERT_KINDS, alertRule } from "../alerts/rule.ts";
+import { basedOn } from "../content-version.ts";
 import { runView } from "./runs.ts";
 
 export const alertRuleView = z.object({
   id: z.int(),
+  version: z.int(),
   on: z.array(z.enum(ALERT_KINDS)),
   run: z.string().describe("The script that delivers the alert"),
   params: z.record(z.string(), z.unknown()),
@@ -21,6 +23,7 @@ const { on, run, params, after_failures, tags, language } = alertRule.shape;
 
 /** Changes the given fields; null unsets one. */
 export const alertRulePatch = z.strictObject({
+  version: basedOn,
   on: on.optional(),
   run: run.optional(),
   params: params.nullable(),

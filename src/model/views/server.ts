@@ -2,7 +2,8 @@ import { z } from "zod";
 
 // What a server says of itself: what has changed, whether it is ready, and why it refuses.
 
-export const TOPICS = ["schedules", "runs", "scripts", "instances"] as const;
+/** `changes` is the audit trail, so it covers whatever people edit, permissions included. */
+export const TOPICS = ["schedules", "runs", "scripts", "instances", "changes"] as const;
 export type Topic = (typeof TOPICS)[number];
 
 /** The `data` of each server-sent message. The first names every topic; a keep-alive names none. */

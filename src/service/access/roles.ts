@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
 import { BUILT_IN_ROLES, need, PERMISSIONS, type Permission } from "../../model/access/access.ts";
+import { checkVersion, versionOf } from "../../model/content-version.ts";
 import { conflict, didYouMean, notFound } from "../../model/errors.ts";
 import { pageQuery, reference } from "../../model/requests.ts";
 import { validate } from "../../model/validate.ts";
@@ -9,11 +10,15 @@ import { type RoleView, rolePatch, roleRequest } from "../../model/views/access.
 import type { List } from "../../model/views/common.ts";
 import * as accounts from "../../store/access/accounts.ts";
 import type { Db, Tx } from "../../store/db.ts";
+import { fold } from "../../store/schedules/schedules.ts";
 import { auditChange } from "../audit.ts";
 import type { Context } from "../context.ts";
 import { slicePage } from "../paging.ts";
 
 export type Roles = Map<string, readonly Permission[]>;
+
+/** The console shows the built-in roles under these names, so a custom role that took one would pass for them. */
+const BUILT_IN_TITLES = ["Administrator", "Администратор", "Оператор", "Наблюдатель"];
 
 export const allRoles = async (db: Db): Promise<Roles> =>
   new Map([...BUILT_IN_ROLES, ...(await accounts.listCustomRoles(db))]);
@@ -47,6 +52,7 @@ export const changeAccess = <T>({ cluster }: Context, work: (tx: Tx, roles: Role
 
 const view = (name: string, permissions: readonly Permission[]): RoleView => ({
   name,
+  version: versionOf(permissions),
   permissions: [...permissions],
   built_in: BUILT_IN_ROLES.has(name),
 });
@@ -85,8 +91,9 @@ export async function createRole(context: Context, input: z.input<typeof roleReq
   const { name, permissions } = validate(roleRequest, input);
   need(context.actor, ...permissions);
   return changeAccess(context, async (tx, roles) => {
-    if (roles.has(name))
-      throw conflict("name_taken", text(`The role "${name}" already exists.`, `Роль «${name}» уже существует.`));
+    const twin = [...roles.keys(), ...BUILT_IN_TITLES].find((each) => fold(each) === fold(name));
+    if (twin)
+      throw conflict("name_taken", text(`The role "${twin}" already exists.`, `Роль «${twin}» уже существует.`));
     await accounts.putRole(tx, name, permissions);
     await auditChange(tx, context, ["role", name], null, { permissions });
     return view(name, permissions);
@@ -95,10 +102,11 @@ export async function createRole(context: Context, input: z.input<typeof roleReq
 
 export async function updateRole(context: Context, name: string, input: z.input<typeof rolePatch>): Promise<RoleView> {
   need(context.actor, "admin");
-  const { permissions } = validate(rolePatch, input);
+  const { permissions, version } = validate(rolePatch, input);
   need(context.actor, ...permissions);
   return changeAccess(context, async (tx, roles) => {
     const was = customRole(context, roles, name);
+    checkVersion(version, was.version);
     await accounts.putRole(tx, was.name, permissions);
     await auditChange(tx, context, ["role", was.name], { permissions: was.permissions }, { permissions });
     return view(was.name, permissions);

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
 import { need } from "../../model/access/access.ts";
+import { checkVersion, versionOf } from "../../model/content-version.ts";
 import { conflict, invalidField, notFound } from "../../model/errors.ts";
 import { iso } from "../../model/fields.ts";
 import { pageQuery, type Reference, reference } from "../../model/requests.ts";
@@ -24,6 +25,7 @@ export const setupToken = async (db: Db): Promise<string | null> =>
 
 const view = ({ id, name, role, created_at }: accounts.User, roles: Roles): UserView => ({
   id,
+  version: versionOf([name, role]),
   name,
   role,
   permissions: [...(roles.get(role) ?? [])],
@@ -109,6 +111,7 @@ export async function updateUser(
   const hash = patch.password === undefined ? undefined : await hashPassword(patch.password);
   return changeAccess(context, async (tx, roles) => {
     const was = await userAt(tx, user);
+    checkVersion(patch.version, view(was, roles).version);
     const { name = was.name, role = was.role } = patch;
     for (const each of [was.role, role]) guardRole(context, roles, each);
     await guardName(tx, name, was.id);

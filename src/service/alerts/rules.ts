@@ -5,6 +5,7 @@ import { text } from "../../language/text.ts";
 import { need } from "../../model/access/access.ts";
 import { type AlertRule, alertRule } from "../../model/alerts/rule.ts";
 import { TEST_MESSAGE } from "../../model/alerts/words.ts";
+import { checkVersion, versionOf } from "../../model/content-version.ts";
 import { conflict, invalidField, notFound } from "../../model/errors.ts";
 import { withoutUndefined } from "../../model/lists.ts";
 import { pageQuery } from "../../model/requests.ts";
@@ -34,7 +35,7 @@ function view({ cluster }: Context, { id, rule, owner, source }: StoredAlertRule
   const { on, run, params = {}, after_failures = 1, tags = [], language = "en" } = rule;
   const standing = { origin: owner && (source ?? owner), editable: owner === null };
   const script_missing = cluster.catalog.missingEverywhere(run) !== null;
-  return { id, on, run, params, after_failures, tags, language, ...standing, script_missing };
+  return { id, version: versionOf(rule), on, run, params, after_failures, tags, language, ...standing, script_missing };
 }
 
 async function readRules({ cluster, actor }: Context): Promise<StoredAlertRule[]> {
@@ -106,10 +107,11 @@ export async function updateAlert(
   input: z.input<typeof alertRulePatch>,
 ): Promise<AlertRuleView> {
   await readRules(context);
-  const patch = withoutUndefined(validate(alertRulePatch, input));
+  const { version, ...patch } = withoutUndefined(validate(alertRulePatch, input));
   await change(context, async (tx) => {
     const stored = await lockEditable(tx, id);
     const before = stored.rule;
+    checkVersion(version, versionOf(before));
     const merged = Object.entries({ ...before, ...patch }).filter(([, value]) => value !== null);
     const after = validate(alertRule, Object.fromEntries(merged));
     if (after.run !== before.run) guardDelivery(context, after.run);

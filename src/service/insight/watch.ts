@@ -5,7 +5,7 @@ import { isLive } from "../../model/cluster/instance.ts";
 import { type StreamMessage, TOPICS, type Topic } from "../../model/views/server.ts";
 import { listLeases } from "../../store/cluster/leases.ts";
 import { getMeta } from "../../store/cluster/meta.ts";
-import { editsFingerprint, runsFingerprint } from "../../store/insight/fingerprints.ts";
+import { changesFingerprint, eventsFingerprint, runsFingerprint } from "../../store/insight/fingerprints.ts";
 import type { Context } from "../context.ts";
 
 const POLL_MS = 500;
@@ -14,18 +14,20 @@ const KEEP_ALIVE_MS = 15_000;
 type Fingerprint = Record<Topic, string>;
 
 async function fingerprint({ store }: Cluster): Promise<Fingerprint> {
-  const [edits, runs, catalog, leases] = await Promise.all([
-    editsFingerprint(store),
+  const [changes, events, runs, catalog, leases] = await Promise.all([
+    changesFingerprint(store),
+    eventsFingerprint(store),
     runsFingerprint(store),
     getMeta(store, "catalog"),
     listLeases(store),
   ]);
   const now = store.clock.now();
   return {
-    schedules: JSON.stringify([edits, catalog]),
+    schedules: JSON.stringify([changes, events, catalog]),
     runs: JSON.stringify(runs),
     scripts: JSON.stringify(catalog),
     instances: JSON.stringify([catalog, leases.map((lease) => [lease, isLive(lease, now)])]),
+    changes: JSON.stringify(changes),
   };
 }
 

@@ -14,8 +14,8 @@ const newest = (db: Db, table: "changes" | "events" | "runs" | "live_runs"): Pro
       .select(sql`sum(id)`.as("ids")),
   );
 
-export const editsFingerprint = (db: Db): Promise<unknown> =>
-  Promise.all([newest(db, "changes"), newest(db, "events")]);
+export const changesFingerprint = (db: Db): Promise<unknown> => newest(db, "changes");
+export const eventsFingerprint = (db: Db): Promise<unknown> => newest(db, "events");
 
 export function runsFingerprint(db: Db): Promise<unknown> {
   const live = db.q.selectFrom("live_runs").select(["id", "attempt", "status", "hold", "detail"]);

@@ -1,4 +1,5 @@
-import { modeOf, SCHEDULE_DEFAULTS, type Schedule, UUID, withoutDefaults } from "../../model/schedules/schedule.ts";
+import { SCHEDULE_DEFAULTS } from "../../model/schedules/defaults.ts";
+import { modeOf, type Schedule, UUID, withoutDefaults } from "../../model/schedules/schedule.ts";
 import { cadenceOf } from "../../timing/index.ts";
 import type { Db, Tx } from "../db.ts";
 import type { ScheduleRow } from "../tables.ts";

@@ -1,0 +1,41 @@
+// What a schedule has where it says nothing. The console reads this file too, so it must import nothing.
+
+export const SCHEDULE_DEFAULTS = {
+  key: null,
+  timezone_city: null,
+  window_start: null,
+  window_end: null,
+  jitter_seconds: 0,
+  missed_limit: 100,
+  grace_seconds: null,
+  run_on_create: false,
+  params: {},
+  comment: null,
+  tags: [],
+  is_active: true,
+  overlap_policy: "skip" as const,
+  queue_limit: 10,
+  group: null,
+  timeout_seconds: null,
+  start_deadline_seconds: null,
+  retry_policy: "inherit" as const,
+  retry_limit: null,
+  retry_delay_seconds: null,
+  retry_on: null,
+  retry_on_statuses: null,
+  retry_backoff: null,
+  retry_max_delay_seconds: null,
+  instance: null,
+  labels: [],
+};
+
+/** A single tick is worth running late. Of repeated ones, the next comes soon enough. */
+export const usualMissedPolicy = (kind: string | undefined): "last" | "skip" => (kind === "once" ? "last" : "skip");
+
+/** What a retry policy has where it says nothing. */
+export const RETRY_DEFAULTS = {
+  limit: 3,
+  delay_seconds: 60,
+  backoff: 2,
+  on: ["transient", "no_response", "timeout", "lost", "unknown"],
+} as const;
