@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { createSecureContext } from "node:tls";
+import { LRUCache } from "lru-cache";
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
 import type { HttpRequest } from "./http-request.ts";
 import { messageOf, Refusal } from "./outcomes.ts";
@@ -19,7 +20,7 @@ export interface HttpResponse {
 export type Exchange = { response: HttpResponse } | { error: unknown; sent: boolean };
 
 const MAX_AGENTS = 50;
-const agents = new Map<string, Dispatcher>();
+const agents = new LRUCache<string, Dispatcher>({ max: MAX_AGENTS });
 
 /** Connections are kept for each set of certificates and proxies. Idle ones keep no program from ending. */
 export function agentFor(tls: Record<string, string>): Dispatcher {
@@ -36,7 +37,6 @@ export function agentFor(tls: Record<string, string>): Dispatcher {
     const connect = pems.length > 0 ? { secureContext: createSecureContext(Object.fromEntries(pems)) } : undefined;
     // Plain HTTP goes to a proxy as it is: most proxies allow CONNECT to port 443 only.
     const agent = new EnvHttpProxyAgent({ connect, proxyTunnel: false, headersTimeout: 0, bodyTimeout: 0 });
-    if (agents.size >= MAX_AGENTS) agents.clear();
     agents.set(key, agent);
     return agent;
   } catch (error) {

@@ -1,8 +1,8 @@
-import { boundedCache } from "./cache.ts";
+import { LRUCache } from "lru-cache";
 import type { TimingSpec, TimingState } from "./spec.ts";
 import { Rule } from "./ticks/matcher.ts";
 import { patternsOf, periodOf, usesAnchor } from "./ticks/pattern.ts";
-import { Calendar, type Ticks } from "./ticks/search.ts";
+import { TickSearch, type Ticks } from "./ticks/search.ts";
 import { ALL_DAY, firstInside, windowOf } from "./ticks/window.ts";
 import { DAY, END_SECOND, FIRST_SECOND, mod, toSeconds } from "./units.ts";
 import { fromLocal, offsetAt, type Zone, zoneOf } from "./zones/zones.ts";
@@ -35,14 +35,14 @@ export function initialAnchor(spec: TimingSpec, now: number): number | null {
   return fromLocal(spec.timezone, wall - mod(wall, DAY * 1000));
 }
 
-export function calendarOf(spec: TimingSpec, state: TimingState): Calendar {
+export function searchOf(spec: TimingSpec, state: TimingState): TickSearch {
   const zone = zoneOf(spec.timezone);
   const window = windowOf(spec)?.open ?? ALL_DAY;
   const anchor = anchorSecond(spec, state);
   const rules = patternsOf(spec, state.rows).map((pattern) => new Rule(pattern, zone, anchor));
   // A time of day outside the window never ticks, not even on the night when a gap would move it inside.
   const usable = window === ALL_DAY ? rules : rules.filter((rule) => rule.reaches(window));
-  return new Calendar(usable, zone, window);
+  return new TickSearch(usable, zone, window);
 }
 
 /** A timing ready to be asked. Instants are epoch milliseconds, and the window is always applied. */
@@ -63,7 +63,7 @@ export class Timing {
       this.ticks = series(toSeconds(at), 1, toSeconds(at) + (this.opensAt(at) === at ? 1 : 0));
     } else if (spec.kind === "interval" && !this.window) {
       this.ticks = series(anchorSecond(spec, state), periodOf(spec.preset), END_SECOND);
-    } else this.ticks = calendarOf(spec, state);
+    } else this.ticks = searchOf(spec, state);
   }
 
   /** The first tick strictly after an instant. */
@@ -111,14 +111,18 @@ export class Timing {
   }
 }
 
-const timings = boundedCache<Timing>(20_000);
+const timings = new LRUCache<string, Timing>({ max: 20_000 });
 // A query's rows make its key and its timing up to a thousand times larger.
-const queryTimings = boundedCache<Timing>(100);
+const queryTimings = new LRUCache<string, Timing>({ max: 100 });
 
 /** Takes a normalized timing. The state's anchor wins over the preset's. */
 export function compile(spec: TimingSpec, state: TimingState): Timing {
   const { kind, preset, timezone, window_start, window_end } = spec;
   const key = JSON.stringify([kind, preset, timezone, window_start, window_end, state.anchor, state.rows]);
-  const make = (): Timing => new Timing({ kind, preset: { ...preset }, timezone, window_start, window_end }, state);
-  return (state.rows ? queryTimings : timings)(key, make);
+  const cache = state.rows ? queryTimings : timings;
+  const known = cache.get(key);
+  if (known) return known;
+  const timing = new Timing({ kind, preset: { ...preset }, timezone, window_start, window_end }, state);
+  cache.set(key, timing);
+  return timing;
 }

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type { ASTNode, Environment } from "@marcbachmann/cel-js";
+import { LRUCache } from "lru-cache";
 import { type Text, text } from "../../language/text.ts";
-import { boundedCache } from "../../timing/cache.ts";
 import { plain } from "../../timing/words/grammar.ts";
 import { invalidField } from "../errors.ts";
 
@@ -53,7 +53,7 @@ function createEnvironment(): Environment {
 }
 
 let environment: Environment | undefined;
-const compiled = boundedCache<Expression>(MAX_CACHED);
+const compiled = new LRUCache<string, Expression>({ max: MAX_CACHED, memoMethod: compile });
 
 const isNode = (value: unknown): value is ASTNode => typeof value === "object" && value !== null && "op" in value;
 
@@ -80,7 +80,7 @@ const summary = (error: unknown): string => (error as { summary?: string }).summ
 const unreadable = (source: string, why: Text): Error =>
   invalidField("", text(`Can't read "${source}": ${why.en}`, `Не удалось разобрать «${source}»: ${why.ru}`));
 
-export const parseExpression = (source: string): Expression => compiled(source, () => compile(source));
+export const parseExpression = (source: string): Expression => compiled.memo(source);
 
 function compile(source: string): Expression {
   environment ??= createEnvironment();

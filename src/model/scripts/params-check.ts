@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import type { Ajv, ErrorObject, ValidateFunction } from "ajv";
+import { LRUCache } from "lru-cache";
 import { nearest } from "../../language/nearest.ts";
 import { text } from "../../language/text.ts";
 import { didYouMean, type FieldError, invalid, invalidField } from "../errors.ts";
@@ -9,7 +10,14 @@ const MAX_ERRORS = 20;
 const MAX_CACHED = 1000;
 const load = createRequire(import.meta.url);
 const dialects = new Map<string, Ajv>();
-const validators = new Map<string, ValidateFunction>();
+let dropped = 0;
+const validators = new LRUCache<string, ValidateFunction>({
+  max: MAX_CACHED,
+  // Ajv keeps everything that it has compiled, so it is replaced once that is mostly unused.
+  dispose() {
+    if (++dropped % MAX_CACHED === 0) dialects.clear();
+  },
+});
 
 /** Loaded on first use: most scripts have no schema. */
 function dialectOf(schema: Params): Ajv {
@@ -30,7 +38,6 @@ export function compileParams(schema: Params): ValidateFunction {
   const known = validators.get(key);
   if (known) return known;
 
-  if (validators.size >= MAX_CACHED) for (const cache of [validators, dialects]) cache.clear();
   const ajv = dialectOf(schema);
   const { $schema, $id, $async, ...body } = schema;
   try {

@@ -1,4 +1,5 @@
 import { setImmediate as breathe } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
 import type { Status } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { usableTiming } from "../../model/ticks/plan.ts";
@@ -7,7 +8,6 @@ import type { Db } from "../../store/db.ts";
 import { type Cell, existingScheduleIds, runsByBucket, tickingSoon } from "../../store/insight/overview.ts";
 import { BUCKET_MS } from "../../store/runs/stats.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
-import { boundedCache } from "../../timing/cache.ts";
 import type { Timing } from "../../timing/index.ts";
 
 // The ticks to come, and each schedule's own lane.
@@ -29,7 +29,7 @@ export interface Forecast {
 }
 
 // The planner's own cache of timings turns over too fast to keep these alive.
-const timings = boundedCache<Timing | null>(4 * SAMPLE);
+const timings = new LRUCache<string, Timing>({ max: 4 * SAMPLE });
 /** A timing's ticks in whole buckets never change, so each bucket is counted once. */
 const counted = new WeakMap<Timing, { start: number; counts: number[] }>();
 
@@ -67,7 +67,9 @@ async function countTicks(db: Db, start: number, now: number): Promise<Forecast>
   const ticks: Forecast["ticks"] = new Map();
   let rested_at = performance.now();
   for (const schedule of (await getSchedules(db, items)).values()) {
-    const timing = timings(`${schedule.uuid} ${schedule.version}`, () => usableTiming(schedule));
+    const version = `${schedule.uuid} ${schedule.version}`;
+    const timing = timings.get(version) ?? usableTiming(schedule);
+    if (timing) timings.set(version, timing);
     if (!timing || !schedule.definition.is_active || schedule.deleted_at !== null) continue;
     const { pause } = schedule.state;
     const key = pause ? schedule : timing;

@@ -1,4 +1,5 @@
 import type { Database, Statement } from "better-sqlite3";
+import { LRUCache } from "lru-cache";
 import { pluck } from "../../model/lists.ts";
 import type { Row, Value } from "../batch.ts";
 import type { Connection } from "../db.ts";
@@ -27,11 +28,10 @@ const DONE = Promise.resolve();
  * before the next statement: a full disk ends the transaction, and the next would be committed by itself.
  */
 export function connect(database: Database): Connection {
-  const statements = new Map<string, Statement>();
+  const statements = new LRUCache<string, Statement>({ max: MAX_STATEMENTS });
   const prepare = (sql: string): Statement => {
     let statement = statements.get(sql);
     if (!statement) {
-      if (statements.size >= MAX_STATEMENTS) statements.clear();
       statement = database.prepare(sql);
       statements.set(sql, statement);
     }

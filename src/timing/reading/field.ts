@@ -1,6 +1,6 @@
+import { LRUCache } from "lru-cache";
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
-import { boundedCache } from "../cache.ts";
 import { badValue } from "../error.ts";
 
 export const UNITS = ["months", "days", "weekdays", "hours", "minutes", "seconds"] as const;
@@ -136,7 +136,13 @@ function readField(source: string, unit: Unit, syntax: Syntax): Field {
 }
 
 // Many expressions are made of few distinct fields, which they share.
-const fields = boundedCache<Field>(5000);
+const fields = new LRUCache<string, Field>({ max: 5000 });
 
-export const parseField = (source: string, unit: Unit, syntax: Syntax): Field =>
-  fields(`${syntax} ${unit} ${source}`, () => readField(source, unit, syntax));
+export function parseField(source: string, unit: Unit, syntax: Syntax): Field {
+  const key = `${syntax} ${unit} ${source}`;
+  const known = fields.get(key);
+  if (known) return known;
+  const field = readField(source, unit, syntax);
+  fields.set(key, field);
+  return field;
+}

@@ -1,6 +1,6 @@
 import type { MovingDay } from "../reading/field.ts";
 import { hasYear } from "../reading/years.ts";
-import { DAY, mod } from "../units.ts";
+import { mod } from "../units.ts";
 import type { Pattern } from "./pattern.ts";
 
 // Days are numbered from 1 January 1970, and so are months. A month's days are a set of bits, the 1st lowest.
@@ -10,17 +10,17 @@ export interface Month {
   length: number;
 }
 
-const months = new Map<number, Month>();
+/** Counted from March of the year 0, so that a leap day comes last in its year. */
+function firstDayOf(index: number): number {
+  const months = index + 1970 * 12 - 2;
+  const year = (months / 12) | 0;
+  const leapDays = ((year / 4) | 0) - ((year / 100) | 0) + ((year / 400) | 0);
+  return year * 365 + leapDays + (((153 * (months % 12) + 2) / 5) | 0) - 719_468;
+}
 
-function monthAt(index: number): Month {
-  let month = months.get(index);
-  if (!month) {
-    const first = Date.UTC(1970, index) / 1000 / DAY;
-    month = { index, first, length: Date.UTC(1970, index + 1) / 1000 / DAY - first };
-    if (months.size >= 5000) months.clear();
-    months.set(index, month);
-  }
-  return month;
+export function monthAt(index: number): Month {
+  const first = firstDayOf(index);
+  return { index, first, length: firstDayOf(index + 1) - first };
 }
 
 export function monthOf(day: number): Month {

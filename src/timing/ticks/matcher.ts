@@ -48,7 +48,7 @@ export class Rule {
   private readonly grids: Grid[] = [];
   /** The distance between ticks, where a grid of single seconds sets it. */
   private readonly stride: number = 0;
-  private month: Month | null = null;
+  private month: number | null = null;
   private days = 0;
 
   constructor(pattern: Pattern, zone: Zone, anchor: number) {
@@ -74,8 +74,8 @@ export class Rule {
   }
 
   daysIn(month: Month): number {
-    if (month !== this.month) {
-      this.month = month;
+    if (month.index !== this.month) {
+      this.month = month.index;
       this.days = daysIn(month, this.pattern, this.anchorDay);
     }
     return this.days;

@@ -19,7 +19,7 @@ export interface Ticks {
  * The ticks of some rules in a zone. Time is cut into spans with one offset each, and within a span only the wall
  * clock is searched. What a clock change does is a property of the span, so no answer depends on where a search starts.
  */
-export class Calendar implements Ticks {
+export class TickSearch implements Ticks {
   readonly zone: Zone;
   readonly rules: Rule[];
   private readonly window: Window;

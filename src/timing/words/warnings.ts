@@ -1,5 +1,5 @@
 import { type Text, text } from "../../language/text.ts";
-import { calendarOf, initialAnchor } from "../compile.ts";
+import { initialAnchor, searchOf } from "../compile.ts";
 import { RANGES } from "../reading/field.ts";
 import type { TimingSpec } from "../spec.ts";
 import { inheritsTime, type Pattern, patternsOf, periodOf } from "../ticks/pattern.ts";
@@ -99,8 +99,8 @@ const anchorTime: Check = (pattern, { preset }) =>
 
 const rareTicks: Check = ({ years }, spec, now) => {
   const second = toSeconds(now);
-  const calendar = calendarOf(spec, { anchor: initialAnchor(spec, now) });
-  const next = calendar.first(second + 1, END_SECOND);
+  const search = searchOf(spec, { anchor: initialAnchor(spec, now) });
+  const next = search.first(second + 1, END_SECOND);
   if (next === null && years) return text("Its last tick has passed.", "Последнее срабатывание уже прошло.");
   return (
     (next ?? END_SECOND) > second + YEAR + DAY &&

@@ -1,7 +1,7 @@
 import { type Text, text } from "../../language/text.ts";
-import { calendarOf, compile } from "../compile.ts";
+import { compile, searchOf } from "../compile.ts";
 import type { TimingSpec, TimingState } from "../spec.ts";
-import type { Calendar } from "../ticks/search.ts";
+import type { TickSearch } from "../ticks/search.ts";
 import { ALL_DAY } from "../ticks/window.ts";
 import { DAY, formatTime, HOUR, mod, toSeconds } from "../units.ts";
 import { formatLocal, type Span, zoneOf } from "./zones.ts";
@@ -30,12 +30,12 @@ export function clockChangeNear(zone: string, at: number): Text | null {
 }
 
 /** The wall time of the first open tick that a gap took away. */
-function droppedBy(calendar: Calendar, change: Span): number | null {
-  const open = calendar.rules.filter((rule) => !rule.fixed && !rule.elapsed);
-  return calendar.skippedBy(change, open);
+function droppedBy(search: TickSearch, change: Span): number | null {
+  const open = search.rules.filter((rule) => !rule.fixed && !rule.elapsed);
+  return search.skippedBy(change, open);
 }
 
-function notesOn(calendar: Calendar, change: Span, ticks: number[]): Note[] {
+function notesOn(search: TickSearch, change: Span, ticks: number[]): Note[] {
   const { start, end, offset, jump } = change;
   const cause = jumpWords(change);
   const note = (second: number, en: string, ru: string): Note => ({
@@ -44,16 +44,16 @@ function notesOn(calendar: Calendar, change: Span, ticks: number[]): Note[] {
   });
   const notes: Note[] = [];
   if (jump > 0) {
-    const [moved, dropped] = [calendar.movedTo(change), droppedBy(calendar, change)];
+    const [moved, dropped] = [search.movedTo(change), droppedBy(search, change)];
     if (moved !== null) notes.push(note(start, `Moved from ${clock(moved)}`, `Перенесено с ${clock(moved)}`));
     if (dropped !== null) {
       notes.push(note(start, `No tick at ${clock(dropped)}`, `В ${clock(dropped)} срабатывания не будет`));
     }
-  } else if (calendar.rules.some((rule) => !rule.elapsed)) {
+  } else if (search.rules.some((rule) => !rule.elapsed)) {
     for (const tick of ticks.filter((second) => second >= start + jump && second < end)) {
       const time = clock(tick + offset - (tick < start ? jump : 0));
       if (tick >= start) notes.push(note(tick, `The second ${time} of the day`, `Второй раз за сутки в ${time}`));
-      else if (calendar.first(tick - jump, tick - jump + 1) === null) {
+      else if (search.first(tick - jump, tick - jump + 1) === null) {
         notes.push(note(tick, `Only at the first ${time}`, `Только в первые ${time}`));
       }
     }
@@ -66,10 +66,10 @@ export function clockChangeNotes(spec: TimingSpec, state: TimingState, from: num
   const seconds = ticks.map(toSeconds);
   const last = seconds.at(-1);
   if (last === undefined) return [];
-  const calendar = calendarOf(spec, state);
-  const changes = [...calendar.zone.changes(toSeconds(from) - DAY, last + DAY)];
+  const search = searchOf(spec, state);
+  const changes = [...search.zone.changes(toSeconds(from) - DAY, last + DAY)];
   return changes
-    .flatMap((change) => notesOn(calendar, change, seconds))
+    .flatMap((change) => notesOn(search, change, seconds))
     .filter(({ at }) => at > from && at <= last * 1000);
 }
 
@@ -84,13 +84,13 @@ export function explainInstant(
   if (ticks(spec)) return "tick";
   const bare = { ...spec, window_start: null, window_end: null };
   if (ticks(bare)) return "outside_window";
-  const calendar = calendarOf(bare, state);
-  const span = calendar.zone.spanAt(second);
+  const search = searchOf(bare, state);
+  const span = search.zone.spanAt(second);
   const { start, offset, jump } = span;
   if (second >= start + Math.abs(jump) || !jump) return "not_a_tick";
   // A skipped time has no instant of its own: people name it by the gap's end, or by the offset from before it.
-  if (second === start && droppedBy(calendar, span) !== null) return "clock_change";
-  const rules = calendar.rules.filter((rule) => !rule.elapsed);
-  const onClock = calendar.search(rules, second, second + 1, offset - Math.max(jump, 0), ALL_DAY);
+  if (second === start && droppedBy(search, span) !== null) return "clock_change";
+  const rules = search.rules.filter((rule) => !rule.elapsed);
+  const onClock = search.search(rules, second, second + 1, offset - Math.max(jump, 0), ALL_DAY);
   return onClock === null ? "not_a_tick" : "clock_change";
 }
