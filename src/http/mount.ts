@@ -1,6 +1,6 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
-import { can } from "../model/access/access.ts";
+import { can, SOMEWHERE } from "../model/access/access.ts";
 import { TickwellError } from "../model/errors.ts";
 import { validate } from "../model/validate.ts";
 import type { Caller } from "../service/access/sessions.ts";
@@ -11,7 +11,7 @@ import { languageOf } from "./problems.ts";
 import { type Route, statusOf } from "./route.ts";
 import type { Streams } from "./streams.ts";
 
-const NOBODY: Caller = { name: "", permissions: [], role: null, user_id: -1, token_id: -1 };
+const NOBODY: Caller = { kind: "nobody", name: "", permissions: [], role: null, user_id: null, token_id: null };
 const nothing = z.strictObject({});
 const idFormat = z.object({
   "x-id-format": z
@@ -37,7 +37,7 @@ export function mount(app: FastifyInstance, gate: Gate, streams: Streams, route:
   async function stillAllowed(request: FastifyRequest): Promise<boolean> {
     if (permission === "none") return true;
     const caller = await gate.identify(request);
-    return caller !== null && (permission === "signed_in" || can(caller, permission));
+    return caller !== null && (permission === "signed_in" || can(caller, permission, SOMEWHERE));
   }
 
   async function answer(request: FastifyRequest, reply: FastifyReply, v2: boolean): Promise<unknown> {

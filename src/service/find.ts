@@ -1,6 +1,7 @@
 import { type Locked, lockSchedules } from "../engine/schedules/revise.ts";
 import { nearest } from "../language/nearest.ts";
 import { text } from "../language/text.ts";
+import { type Actor, authorize, INSTALLATION, knowsOf, type Permission } from "../model/access/access.ts";
 import { conflict, didYouMean, notFound, type TickwellError } from "../model/errors.ts";
 import { type Reference, reference } from "../model/requests.ts";
 import { type Run, runIdIn, runUuid } from "../model/runs/run.ts";
@@ -10,12 +11,17 @@ import type { Db, Tx } from "../store/db.ts";
 import { getRuns } from "../store/runs/history.ts";
 import { findSchedule, scheduleValues } from "../store/schedules/schedules.ts";
 
+// Looking things up for someone. Each lookup takes who asks and what they want to do, and authorizes it.
+
 const KEYS_TO_SUGGEST_FROM = 5000;
 
-export async function scheduleAt(db: Db, given: Reference): Promise<Schedule> {
+export async function scheduleAt(db: Db, given: Reference, actor: Actor, action: Permission): Promise<Schedule> {
   const name = validate(reference, given);
   const schedule = await findSchedule(db, name);
-  if (schedule) return schedule;
+  if (schedule && knowsOf(actor, action, INSTALLATION)) {
+    authorize(actor, action, INSTALLATION);
+    return schedule;
+  }
   const hint = didYouMean(nearest(name, await scheduleValues(db, "key", KEYS_TO_SUGGEST_FROM)));
   throw notFound(text(`There is no schedule "${name}".${hint.en}`, `Расписания «${name}» нет.${hint.ru}`));
 }
@@ -23,14 +29,14 @@ export async function scheduleAt(db: Db, given: Reference): Promise<Schedule> {
 /** Changes to keys, stored scripts and alert rules take turns. */
 export const lockDefinitions = (tx: Tx): Promise<void> => tx.dialect.lockNames(tx, "definitions", [""]);
 
-export async function lockAny(tx: Tx, given: Reference): Promise<Locked> {
-  const [locked] = await lockSchedules(tx, [(await scheduleAt(tx, given)).id]);
+export async function lockAny(tx: Tx, given: Reference, actor: Actor, action: Permission): Promise<Locked> {
+  const [locked] = await lockSchedules(tx, [(await scheduleAt(tx, given, actor, action)).id]);
   return locked as Locked;
 }
 
 /** Locks a schedule that is to be changed or run, which a deleted one can't be. */
-export async function lockExisting(tx: Tx, given: Reference): Promise<Locked> {
-  const locked = await lockAny(tx, given);
+export async function lockExisting(tx: Tx, given: Reference, actor: Actor, action: Permission): Promise<Locked> {
+  const locked = await lockAny(tx, given, actor, action);
   if (locked.schedule.deleted_at !== null) throw deleted(locked.schedule);
   return locked;
 }
@@ -45,8 +51,10 @@ export async function findRun(db: Db, given: Reference): Promise<Run | undefined
   return run && (!UUID.test(name) || runUuid(run) === name) ? run : undefined;
 }
 
-export async function runAt(db: Db, given: Reference): Promise<Run> {
+export async function runAt(db: Db, given: Reference, actor: Actor, action: Permission): Promise<Run> {
   const run = await findRun(db, given);
-  if (!run) throw notFound(text(`There is no run ${given}.`, `Запуска ${given} нет.`));
+  if (!run || !knowsOf(actor, action, INSTALLATION))
+    throw notFound(text(`There is no run ${given}.`, `Запуска ${given} нет.`));
+  authorize(actor, action, INSTALLATION);
   return run;
 }

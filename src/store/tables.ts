@@ -1,4 +1,5 @@
 import type { Generated } from "kysely";
+import type { PrincipalKind } from "../model/access/access.ts";
 import type { Lease } from "../model/cluster/instance.ts";
 import type { Breaker } from "../model/runs/breaker.ts";
 import type { Run, Status } from "../model/runs/run.ts";
@@ -98,6 +99,13 @@ export interface Tables {
     created_at: number;
     expires_at: number | null;
   };
-  /** Of a user, of a token or, with neither, of the admin token. A link is exchanged for a session, once. */
-  sessions: { hash: string; is_link: Flag; user_id: number | null; token_id: number | null; expires_at: number };
+  /** A link is exchanged for a session, once. */
+  sessions: {
+    hash: string;
+    kind: PrincipalKind;
+    is_link: Flag;
+    user_id: number | null;
+    token_id: number | null;
+    expires_at: number;
+  };
 }

@@ -184,7 +184,7 @@ describe.each(ENGINES)("the store on %s", (kind) => {
     });
     const ids = [];
     for (let after: [string | number, number] | null | undefined; after !== null; ) {
-      const page = await listRuns(store, {}, { limit: 2, after });
+      const page = await listRuns(store, { scope: "everything" }, { limit: 2, after });
       ids.push(...page.items.map(({ id }) => id));
       after = page.next;
     }

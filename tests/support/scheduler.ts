@@ -60,7 +60,12 @@ export async function openScheduler(kind: Engine, options: TestSchedulerOptions 
     another: (more: TestSchedulerOptions = {}) =>
       openScheduler(kind, { ...options, database, clock: scheduler.clock, ...more }),
     as: (...permissions: Permission[]) =>
-      apiFor({ cluster: engine.cluster, local: engine, actor: { name: "someone", permissions }, language: "en" }),
+      apiFor({
+        cluster: engine.cluster,
+        local: engine,
+        actor: { kind: "user", name: "someone", permissions },
+        language: "en",
+      }),
   };
 }
 

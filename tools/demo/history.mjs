@@ -12,7 +12,12 @@ const DAY = 24 * HOUR;
 
 /** The API, with changes recorded under this name. */
 export const actingAs = (engine, name) =>
-  apiFor({ cluster: engine.cluster, local: engine, actor: { name, permissions: PERMISSIONS }, language: "en" });
+  apiFor({
+    cluster: engine.cluster,
+    local: engine,
+    actor: { kind: "user", name, permissions: PERMISSIONS },
+    language: "en",
+  });
 
 export async function playHistory(settings, world, { scripts, password }) {
   const midnight = new Date().setHours(0, 0, 0, 0);

@@ -1,6 +1,8 @@
 import { text } from "../../language/text.ts";
 import { TickwellError } from "../errors.ts";
 
+// Who may do what. `can` is the only function that decides, and everything else here asks it.
+
 export const PERMISSIONS = [
   "view",
   "create",
@@ -20,26 +22,76 @@ export const BUILT_IN_ROLES: ReadonlyMap<string, readonly Permission[]> = new Ma
   ["admin", PERMISSIONS],
 ]);
 
+/** `admin_token` is the one in the settings or the data folder, and `program` is the one that embeds the library. */
+export type PrincipalKind = "user" | "token" | "admin_token" | "program" | "nobody";
+
 /** Who is asking. The name goes into the audit trail. */
 export interface Actor {
+  kind: PrincipalKind;
   name: string;
+  /** What they may do in every team, and to what has no team. */
   permissions: readonly Permission[];
+  /** What they may do besides, by team. */
+  teams?: ReadonlyMap<string, readonly Permission[]>;
 }
 
 /** The name under which the scheduler's own changes are audited. */
 export const SCHEDULER = "tickwell";
 
-/** The program that embeds the library. */
-export const LIBRARY: Actor = { name: "library", permissions: PERMISSIONS };
+export const LIBRARY: Actor = { kind: "program", name: "library", permissions: PERMISSIONS };
 
-export const can = (actor: Actor, permission: Permission): boolean => actor.permissions.includes(permission);
+/** All that access needs to know about what is acted on. */
+export interface Thing {
+  readonly team: string | null;
+}
 
-export function need(actor: Actor, ...permissions: Permission[]): void {
-  const lacking = permissions.find((permission) => !can(actor, permission));
-  if (lacking)
-    throw new TickwellError(
-      "forbidden",
-      "forbidden",
-      text(`This needs the "${lacking}" permission.`, `Для этого нужно разрешение «${lacking}».`),
-    );
+/** What belongs to no team, such as roles and instances. Only a permission that is held everywhere reaches it. */
+export const INSTALLATION: Thing = { team: null };
+
+/** Stands for a thing that is not looked up yet. It only turns away those who hold the permission nowhere. */
+export const SOMEWHERE = "somewhere";
+
+type Target = Thing | typeof SOMEWHERE;
+
+export function can(actor: Actor, action: Permission, thing: Target): boolean {
+  if (actor.permissions.includes(action)) return true;
+  if (thing === SOMEWHERE) return [...(actor.teams?.values() ?? [])].some((held) => held.includes(action));
+  return thing.team !== null && actor.teams?.get(thing.team)?.includes(action) === true;
+}
+
+/** Refuses unless the actor may do the action, or each of several, to the thing. */
+export function authorize(actor: Actor, action: Permission | readonly Permission[], thing: Target): void {
+  const lacking = [action].flat().find((each) => !can(actor, each, thing));
+  if (!lacking) return;
+  const where = !actor.teams?.size || thing === SOMEWHERE ? text("", "") : placeOf(thing);
+  throw new TickwellError(
+    "forbidden",
+    "forbidden",
+    text(`This needs the "${lacking}" permission${where.en}.`, `Для этого нужно разрешение «${lacking}»${where.ru}.`),
+  );
+}
+
+const placeOf = ({ team }: Thing) =>
+  team === null
+    ? text(" everywhere, not only in a team", " везде, а не только в команде")
+    : text(` in the team "${team}"`, ` в команде «${team}»`);
+
+/** Whether a thing exists for someone who asks to act on it. If it doesn't, the answer is "not found". */
+export const knowsOf = (actor: Actor, action: Permission, thing: Thing): boolean =>
+  can(actor, "view", thing) || can(actor, action, thing);
+
+/** Whose things a list may hold: everyone's, or those of some teams. The store lists nothing without one. */
+export type Scope = typeof EVERYTHING | readonly string[];
+export const EVERYTHING = "everything" as const;
+
+/** Where the actor may do the action. */
+export const scopeOf = (actor: Actor, action: Permission): Scope =>
+  can(actor, action, INSTALLATION)
+    ? EVERYTHING
+    : [...(actor.teams?.keys() ?? [])].filter((team) => can(actor, action, { team }));
+
+/** Begins a list: refuses those who may do the action nowhere, and gives the scope of the rest. */
+export function authorizeList(actor: Actor, action: Permission): Scope {
+  authorize(actor, action, SOMEWHERE);
+  return scopeOf(actor, action);
 }

@@ -1,6 +1,6 @@
 import type { Catalog } from "../../engine/cluster/catalog.ts";
 import { text } from "../../language/text.ts";
-import { need } from "../../model/access/access.ts";
+import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { conflict } from "../../model/errors.ts";
 import type { Params } from "../../model/fields.ts";
 import { diff } from "../../model/schedules/change.ts";
@@ -22,7 +22,7 @@ export function scriptsBehind(catalog: Catalog, id: string, found = new Set<stri
 
 /** Whatever can delete history is the admins'. */
 export function guardScript({ cluster, actor }: Context, script_id: string): void {
-  if (scriptsBehind(cluster.catalog, script_id).has(CLEANUP)) need(actor, "admin");
+  if (scriptsBehind(cluster.catalog, script_id).has(CLEANUP)) authorize(actor, "admin", INSTALLATION);
 }
 
 export function guardParams({ cluster }: Context, script_id: string, params: Params): void {
@@ -38,7 +38,8 @@ export function guardDefinition(context: Context, after: ScheduleDefinition, bef
     ...(after.script_id === INLINE ? [...COMMAND_FIELDS, "instance", "labels"] : []),
     ...(after.kind === "query" ? ["kind", "preset"] : []),
   ];
-  if (diff(before ?? {}, after).some(({ field }) => guarded.includes(field))) need(context.actor, "scripts");
+  if (diff(before ?? {}, after).some(({ field }) => guarded.includes(field)))
+    authorize(context.actor, "scripts", INSTALLATION);
 }
 
 export function guardOwner({ owner, state, definition: { name } }: Schedule): void {

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
-import { BUILT_IN_ROLES, need, PERMISSIONS, type Permission } from "../../model/access/access.ts";
+import { authorize, BUILT_IN_ROLES, INSTALLATION, PERMISSIONS, type Permission } from "../../model/access/access.ts";
 import { checkVersion, versionOf } from "../../model/content-version.ts";
 import { conflict, didYouMean, notFound } from "../../model/errors.ts";
 import { pageQuery, reference } from "../../model/requests.ts";
@@ -71,25 +71,25 @@ function customRole({ actor }: Context, roles: Roles, name: string): RoleView {
       "built_in",
       text(`"${name}" is built in. Create a role of your own.`, `Роль «${name}» встроенная. Создайте свою.`),
     );
-  need(actor, ...role.permissions);
+  authorize(actor, role.permissions, INSTALLATION);
   return role;
 }
 
 export async function listRoles(context: Context, query: z.input<typeof pageQuery> = {}): Promise<List<RoleView>> {
-  need(context.actor, "admin");
+  authorize(context.actor, "admin", INSTALLATION);
   const views = [...(await allRoles(context.cluster.store))].map(([name, permissions]) => view(name, permissions));
   return slicePage(views, validate(pageQuery, query));
 }
 
 export async function getRole(context: Context, name: string): Promise<RoleView> {
-  need(context.actor, "admin");
+  authorize(context.actor, "admin", INSTALLATION);
   return roleAt(await allRoles(context.cluster.store), name);
 }
 
 export async function createRole(context: Context, input: z.input<typeof roleRequest>): Promise<RoleView> {
-  need(context.actor, "admin");
+  authorize(context.actor, "admin", INSTALLATION);
   const { name, permissions } = validate(roleRequest, input);
-  need(context.actor, ...permissions);
+  authorize(context.actor, permissions, INSTALLATION);
   return changeAccess(context, async (tx, roles) => {
     const twin = [...roles.keys(), ...BUILT_IN_TITLES].find((each) => fold(each) === fold(name));
     if (twin)
@@ -101,9 +101,9 @@ export async function createRole(context: Context, input: z.input<typeof roleReq
 }
 
 export async function updateRole(context: Context, name: string, input: z.input<typeof rolePatch>): Promise<RoleView> {
-  need(context.actor, "admin");
+  authorize(context.actor, "admin", INSTALLATION);
   const { permissions, version } = validate(rolePatch, input);
-  need(context.actor, ...permissions);
+  authorize(context.actor, permissions, INSTALLATION);
   return changeAccess(context, async (tx, roles) => {
     const was = customRole(context, roles, name);
     checkVersion(version, was.version);
@@ -114,7 +114,7 @@ export async function updateRole(context: Context, name: string, input: z.input<
 }
 
 export async function deleteRole(context: Context, name: string): Promise<void> {
-  need(context.actor, "admin");
+  authorize(context.actor, "admin", INSTALLATION);
   await changeAccess(context, async (tx, roles) => {
     const was = customRole(context, roles, name);
     const holder = (await accounts.listUsers(tx)).find((user) => user.role === was.name);

@@ -20,7 +20,7 @@ const USER_SESSION_MS = 30 * DAY_MS;
 const TOKEN_SESSION_MS = 12 * 3_600_000;
 const LINK_MS = 5 * 60_000;
 
-type Holder = Pick<accounts.Session, "user_id" | "token_id">;
+type Holder = Pick<accounts.Session, "kind" | "user_id" | "token_id">;
 type Host = Pick<Context, "cluster">;
 
 export interface Caller extends Actor, Holder {
@@ -33,20 +33,37 @@ export interface Pass {
   expires_at: number;
 }
 
-const ADMIN: Caller = { name: "admin", permissions: PERMISSIONS, role: null, user_id: null, token_id: null };
+const ADMIN: Caller = {
+  kind: "admin_token",
+  name: "admin",
+  permissions: PERMISSIONS,
+  role: null,
+  user_id: null,
+  token_id: null,
+};
 
 const refused = (code: string, message: Text): TickwellError => new TickwellError("unauthorized", code, message);
 
 function callerOfToken(token: accounts.Token | undefined, now: number): Caller | null {
   if (!token || hasExpired(token, now)) return null;
-  return { name: `token:${token.name}`, permissions: token.permissions, role: null, user_id: null, token_id: token.id };
+  return {
+    kind: "token",
+    name: `token:${token.name}`,
+    permissions: token.permissions,
+    role: null,
+    user_id: null,
+    token_id: token.id,
+  };
 }
 
-async function callerOf(db: Db, { user_id, token_id }: Holder, now: number): Promise<Caller | null> {
-  if (token_id !== null) return callerOfToken(await accounts.findToken(db, "id", token_id), now);
-  if (user_id === null) return ADMIN;
+async function callerOf(db: Db, { kind, user_id, token_id }: Holder, now: number): Promise<Caller | null> {
+  if (kind === "admin_token") return ADMIN;
+  if (kind === "token" && token_id !== null) return callerOfToken(await accounts.findToken(db, "id", token_id), now);
+  if (kind !== "user" || user_id === null) return null;
   const [user, roles] = await Promise.all([accounts.getUser(db, user_id), allRoles(db)]);
-  return user ? { name: user.name, permissions: roles.get(user.role) ?? [], role: user.role, user_id, token_id } : null;
+  return user
+    ? { kind, name: user.name, permissions: roles.get(user.role) ?? [], role: user.role, user_id, token_id }
+    : null;
 }
 
 export async function bearerOf(
@@ -64,9 +81,9 @@ export async function holderOfSession({ cluster: { store } }: Host, secret: stri
   return session && !hasExpired(session, now) ? callerOf(store, session, now) : null;
 }
 
-export const viewSession = ({ cluster }: Host, { name, role, permissions }: Caller): SessionView => ({
+export const viewSession = ({ cluster }: Host, { kind, name, role, permissions }: Caller): SessionView => ({
   name,
-  kind: role === null ? "token" : "user",
+  kind: kind === "user" ? "user" : "token",
   role,
   permissions: [...permissions],
   version: VERSION,
@@ -75,10 +92,10 @@ export const viewSession = ({ cluster }: Host, { name, role, permissions }: Call
   instance: cluster.settings.instance_id,
 });
 
-async function issue(tx: Tx, { user_id, token_id }: Holder, is_link: 0 | 1): Promise<Pass> {
+async function issue(tx: Tx, { kind, user_id, token_id }: Holder, is_link: 0 | 1): Promise<Pass> {
   const secret = newSecret();
-  const expires_at = tx.now + (is_link ? LINK_MS : user_id === null ? TOKEN_SESSION_MS : USER_SESSION_MS);
-  await accounts.insertSession(tx, { hash: digest(secret), is_link, user_id, token_id, expires_at });
+  const expires_at = tx.now + (is_link ? LINK_MS : kind === "user" ? USER_SESSION_MS : TOKEN_SESSION_MS);
+  await accounts.insertSession(tx, { hash: digest(secret), is_link, kind, user_id, token_id, expires_at });
   return { secret, expires_at };
 }
 
@@ -110,7 +127,7 @@ export async function signIn({ cluster: { store } }: Host, input: z.input<typeof
     // The password may have been changed while it was being checked.
     await tx.dialect.lockNames(tx, "access", [""]);
     const unchanged = (await accounts.getUser(tx, user.id))?.password_hash === user.password_hash;
-    return openSession(tx, unchanged ? { user_id: user.id, token_id: null } : undefined, wrong);
+    return openSession(tx, unchanged ? { kind: "user", user_id: user.id, token_id: null } : undefined, wrong);
   });
 }
 
@@ -135,7 +152,7 @@ export async function setUp(context: Context, input: z.input<typeof setupRequest
   return changeAccess(context, async (tx) => {
     await check(tx);
     const user = await addUser({ ...context, actor: { ...ADMIN, name } }, tx, { name, role: "admin", password_hash });
-    return openSession(tx, { user_id: user.id, token_id: null }, spentLink());
+    return openSession(tx, { kind: "user", user_id: user.id, token_id: null }, spentLink());
   });
 }
 

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
-import { need } from "../../model/access/access.ts";
+import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { conflict, invalidField, notFound } from "../../model/errors.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { pageQuery, type Reference, reference } from "../../model/requests.ts";
@@ -33,7 +33,7 @@ const view = (token: accounts.Token, now: number): TokenView => ({
 
 export async function listTokens(context: Context, query: z.input<typeof pageQuery> = {}): Promise<List<TokenView>> {
   const { store } = context.cluster;
-  need(context.actor, "admin");
+  authorize(context.actor, "admin", INSTALLATION);
   const views = (await accounts.listTokens(store)).map((token) => view(token, store.clock.now()));
   return slicePage(views, validate(pageQuery, query));
 }
@@ -41,9 +41,9 @@ export async function listTokens(context: Context, query: z.input<typeof pageQue
 /** Only its hash is kept. Names may repeat, so that a token can be replaced before it is revoked. */
 export async function createToken(context: Context, input: z.input<typeof tokenRequest>): Promise<NewTokenView> {
   const { cluster, actor } = context;
-  need(actor, "admin");
+  authorize(actor, "admin", INSTALLATION);
   const { name, permissions, expires_at = null } = validate(tokenRequest, input);
-  need(actor, ...permissions);
+  authorize(actor, permissions, INSTALLATION);
   const secret = `tw_${newSecret()}`;
   return cluster.store.transaction(async (tx) => {
     if (hasExpired({ expires_at }, tx.now))
@@ -57,7 +57,7 @@ export async function createToken(context: Context, input: z.input<typeof tokenR
 
 /** By id, or by a name that only one token has. */
 export async function deleteToken(context: Context, given: Reference): Promise<void> {
-  need(context.actor, "admin");
+  authorize(context.actor, "admin", INSTALLATION);
   const name = validate(reference, given);
   await changeAccess(context, async (tx) => {
     const all = await accounts.listTokens(tx);

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
-import { need } from "../../model/access/access.ts";
+import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { checkVersion, versionOf } from "../../model/content-version.ts";
 import { conflict, invalidField, notFound } from "../../model/errors.ts";
 import { iso } from "../../model/fields.ts";
@@ -43,7 +43,7 @@ async function userAt(db: Db, given: Reference): Promise<accounts.User> {
 function guardRole({ actor }: Context, roles: Roles, role: string): void {
   const permissions = roles.get(role);
   if (!permissions) throw invalidField("role", unknownRole(roles, role));
-  need(actor, ...permissions);
+  authorize(actor, permissions, INSTALLATION);
 }
 
 async function guardName(tx: Tx, name: string, id?: number): Promise<void> {
@@ -79,7 +79,7 @@ export async function saveUser(context: Context, tx: Tx, was: accounts.User, use
 
 export async function listUsers(context: Context, query: z.input<typeof pageQuery> = {}): Promise<List<UserView>> {
   const { store } = context.cluster;
-  need(context.actor, "admin");
+  authorize(context.actor, "admin", INSTALLATION);
   const [users, roles] = await Promise.all([accounts.listUsers(store), allRoles(store)]);
   const views = users.map((user) => view(user, roles));
   return slicePage(views, validate(pageQuery, query));
@@ -87,12 +87,12 @@ export async function listUsers(context: Context, query: z.input<typeof pageQuer
 
 export async function getUser(context: Context, user: Reference): Promise<UserView> {
   const { store } = context.cluster;
-  need(context.actor, "admin");
+  authorize(context.actor, "admin", INSTALLATION);
   return view(await userAt(store, user), await allRoles(store));
 }
 
 export async function createUser(context: Context, input: z.input<typeof userRequest>): Promise<UserView> {
-  need(context.actor, "admin");
+  authorize(context.actor, "admin", INSTALLATION);
   const { name, role, password } = validate(userRequest, input);
   const password_hash = await hashPassword(password);
   return changeAccess(context, async (tx, roles) => {
@@ -106,7 +106,7 @@ export async function updateUser(
   user: Reference,
   input: z.input<typeof userPatch>,
 ): Promise<UserView> {
-  need(context.actor, "admin");
+  authorize(context.actor, "admin", INSTALLATION);
   const patch = validate(userPatch, input);
   const hash = patch.password === undefined ? undefined : await hashPassword(patch.password);
   return changeAccess(context, async (tx, roles) => {
@@ -122,7 +122,7 @@ export async function updateUser(
 }
 
 export async function deleteUser(context: Context, user: Reference): Promise<void> {
-  need(context.actor, "admin");
+  authorize(context.actor, "admin", INSTALLATION);
   await changeAccess(context, async (tx, roles) => {
     const { id, name, role } = await userAt(tx, user);
     guardRole(context, roles, role);

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { alertRun } from "../../engine/alerts/sending.ts";
 import { enqueue } from "../../engine/runs/admission.ts";
 import { text } from "../../language/text.ts";
-import { need } from "../../model/access/access.ts";
+import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { type AlertRule, alertRule } from "../../model/alerts/rule.ts";
 import { TEST_MESSAGE } from "../../model/alerts/words.ts";
 import { checkVersion, versionOf } from "../../model/content-version.ts";
@@ -39,7 +39,7 @@ function view({ cluster }: Context, { id, rule, owner, source }: StoredAlertRule
 }
 
 async function readRules({ cluster, actor }: Context): Promise<StoredAlertRule[]> {
-  need(actor, "admin");
+  authorize(actor, "admin", INSTALLATION);
   return cluster.catalog.rules;
 }
 
@@ -122,7 +122,7 @@ export async function updateAlert(
 }
 
 export async function deleteAlert(context: Context, id: Id): Promise<void> {
-  need(context.actor, "admin");
+  authorize(context.actor, "admin", INSTALLATION);
   await change(context, async (tx) => {
     const stored = await lockEditable(tx, id);
     await deleteAlertRules(tx, [stored.id]);

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
-import { can, need } from "../../model/access/access.ts";
+import { authorize, can, INSTALLATION } from "../../model/access/access.ts";
 import { isLive } from "../../model/cluster/instance.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { pageQuery } from "../../model/requests.ts";
@@ -25,7 +25,7 @@ export async function listInstances(
 ): Promise<List<InstanceView>> {
   const { cluster, local, actor, language } = context;
   const { catalog, store } = cluster;
-  need(actor, "view");
+  authorize(actor, "view", INSTALLATION);
   await catalog.refreshLeases();
   const now = store.clock.now();
   const named = new Set(catalog.leases.filter((lease) => isLive(lease, now)).map((lease) => lease.name));
@@ -53,7 +53,7 @@ export async function listInstances(
       file_errors: errors.map(({ file, line, text }) => ({
         file,
         line,
-        message: (can(actor, "scripts") ? text : HIDDEN)[language],
+        message: (can(actor, "scripts", INSTALLATION) ? text : HIDDEN)[language],
       })),
     };
   });
@@ -66,7 +66,7 @@ export async function listBreakers(
   context: Context,
   query: z.input<typeof pageQuery> = {},
 ): Promise<List<BreakerView>> {
-  need(context.actor, "view");
+  authorize(context.actor, "view", INSTALLATION);
   const { store } = context.cluster;
   const failing = await breakers.listBreakers(store);
   // A probe that was cancelled, or called another address, leaves its id behind.

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
-import { need } from "../../model/access/access.ts";
+import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { isBlocking } from "../../model/runs/breaker.ts";
 import { activeScriptIds, queueDepth } from "../../store/insight/gauges.ts";
 import { listBreakers } from "../../store/runs/breakers.ts";
@@ -36,7 +36,7 @@ export function startMetrics(cluster: Cluster): ReturnType<typeof createMetrics>
 
 /** In Prometheus' text format. */
 export async function readMetrics({ cluster, local, actor }: Context): Promise<string> {
-  need(actor, "view");
+  authorize(actor, "view", INSTALLATION);
   const { settings, store } = cluster;
   const { scripts, gauges } = await Promise.race([
     readCluster(cluster).catch(() => AWAY),

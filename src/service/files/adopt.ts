@@ -1,6 +1,6 @@
 import { revise } from "../../engine/schedules/revise.ts";
 import { text } from "../../language/text.ts";
-import { need } from "../../model/access/access.ts";
+import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { conflict } from "../../model/errors.ts";
 import type { FileProblem, Place } from "../../model/files/file.ts";
 import { pluck } from "../../model/lists.ts";
@@ -34,10 +34,10 @@ const setAdopted = (tx: Tx, owner: string, adopted: Adopted): Promise<void> =>
 /** Hands a schedule from its file to the console, with the scripts that it needs. Its cursor does not move. */
 export async function adoptSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
   const { cluster, actor } = context;
-  need(actor, "scripts");
+  authorize(actor, "scripts", INSTALLATION);
   const [adopted] = await cluster.store.transaction(async (tx) => {
     const stored = await lockScripts(tx);
-    const before = await lockExisting(tx, reference);
+    const before = await lockExisting(tx, reference, actor, "scripts");
     const { owner, definition, state } = before.schedule;
     guardScript(context, definition.script_id);
     if (owner === null) {

@@ -1,4 +1,4 @@
-import { can, need } from "../../model/access/access.ts";
+import { authorize, can, INSTALLATION } from "../../model/access/access.ts";
 import { chunks, pluck } from "../../model/lists.ts";
 import type { ScheduleDefinition } from "../../model/schedules/schedule.ts";
 import { getSchedules, scheduleIdsWhere } from "../../store/schedules/schedules.ts";
@@ -10,7 +10,7 @@ const BATCH = 2000;
 
 /** Every schedule and stored script, and for an admin the alert rules, as a tickwell.yaml that reads back the same. */
 export async function exportSchedules({ cluster, actor }: Context): Promise<string> {
-  need(actor, "scripts");
+  authorize(actor, "scripts", INSTALLATION);
   const { store, catalog } = cluster;
   const ids = await scheduleIdsWhere(store, "kind", [...KINDS]);
   const schedules: ScheduleDefinition[] = [];
@@ -23,6 +23,6 @@ export async function exportSchedules({ cluster, actor }: Context): Promise<stri
   return exportYaml({
     schedules,
     scripts: Object.fromEntries(scripts.map(({ id, definition }) => [id, definition])),
-    alerts: can(actor, "admin") ? pluck(catalog.rules, "rule") : [],
+    alerts: can(actor, "admin", INSTALLATION) ? pluck(catalog.rules, "rule") : [],
   });
 }

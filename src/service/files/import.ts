@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { rootWarnings } from "../../formats/as-root.ts";
 import { text } from "../../language/text.ts";
-import { need } from "../../model/access/access.ts";
+import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { alertRule } from "../../model/alerts/rule.ts";
 import { invalidField } from "../../model/errors.ts";
 import { type FileProblem, type Place, refuseOver } from "../../model/files/file.ts";
@@ -40,12 +40,12 @@ class Rehearsed extends Error {
 /** Copies a file's definitions into the database, all or none. New schedules are inactive unless `activate`. */
 export async function importSchedules(context: Context, input: z.input<typeof importRequest>): Promise<ImportView> {
   const { cluster, actor, language } = context;
-  need(actor, "scripts");
+  authorize(actor, "scripts", INSTALLATION);
   const request = validate(importRequest, input);
   const { activate = false, dry_run = false, instance = cluster.settings.instance_id } = request;
-  if (activate) need(actor, "toggle");
+  if (activate) authorize(actor, "toggle", INSTALLATION);
   const read = await definitionsIn(cluster, request);
-  if (read.alerts.length > 0) need(actor, "admin");
+  if (read.alerts.length > 0) authorize(actor, "admin", INSTALLATION);
   const used = [
     ...read.schedules.map((each) => each.definition.script_id),
     ...read.scripts.flatMap((each) => [each.id, ...scriptsUsedBy(each.definition)]),

@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { findOverdue, findStuck } from "../../engine/alerts/overdue-and-stuck.ts";
 import type { Text } from "../../language/text.ts";
-import { can } from "../../model/access/access.ts";
+import { can, EVERYTHING, INSTALLATION } from "../../model/access/access.ts";
 import { DAY_MS, isoOrNull } from "../../model/fields.ts";
 import { pluck } from "../../model/lists.ts";
 import { isBlocking } from "../../model/runs/breaker.ts";
@@ -69,7 +69,11 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
     const { store } = survey.cluster;
     const last = await failedLastRuns(store, SHOWN);
     const since = store.clock.now() - FADE_MS;
-    const recent = await listRuns(store, { status: ["error", "timeout"], since }, { limit: RECENT_FAILURES });
+    const recent = await listRuns(
+      store,
+      { scope: EVERYTHING, status: ["error", "timeout"], since },
+      { limit: RECENT_FAILURES },
+    );
     // Of runs with no schedule, each script's newest failure.
     const loose = new Map(recent.items.reverse().flatMap((run) => (run.schedule_id ? [] : [[run.script_id, run]])));
     const runs = [...(await getRuns(store, last.items)).values(), ...loose.values()].filter(hasEnded);
@@ -115,7 +119,10 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
 
   async bad_timing({ cluster: { store }, actor }) {
     const { items, total } = await badTimings(store, SHOWN);
-    const item = (each: Schedule): Item => ({ ...about(each), text: timingFailure(each, can(actor, "scripts")) });
+    const item = (each: Schedule): Item => ({
+      ...about(each),
+      text: timingFailure(each, can(actor, "scripts", INSTALLATION)),
+    });
     return { items: [...(await getSchedules(store, items)).values()].map(item), total };
   },
 

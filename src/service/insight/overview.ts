@@ -1,5 +1,5 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import { need } from "../../model/access/access.ts";
+import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { invalidField } from "../../model/errors.ts";
 import { DAY_MS, iso } from "../../model/fields.ts";
 import { ENDED_STATUSES, LIVE_STATUSES, type Status } from "../../model/runs/run.ts";
@@ -41,7 +41,7 @@ const outcomes = (rows: Totals[]): OverviewView["counts"]["last_24_hours"] =>
 /** What needs attention, the day behind and the day ahead, and how things have gone. */
 export async function getOverview(context: Context, query: OverviewQuery = {}): Promise<OverviewView> {
   const { store, settings } = context.cluster;
-  need(context.actor, "view");
+  authorize(context.actor, "view", INSTALLATION);
   const { days, timezone: given = settings.timezone } = validate(overviewQuery, query);
   const timezone = canonicalZone(given);
   if (!timezone) throw invalidField("timezone", (unknownZone(given) as TimingError).text);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
-import { need } from "../../model/access/access.ts";
+import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { isLive } from "../../model/cluster/instance.ts";
 import { type StreamMessage, TOPICS, type Topic } from "../../model/views/server.ts";
 import { listLeases } from "../../store/cluster/leases.ts";
@@ -46,7 +46,7 @@ function nextLook(cluster: Cluster): Promise<Fingerprint> {
 
 /** Coarse hints of what has changed, on any instance. It goes on until `signal` aborts or the scheduler stops. */
 export function watchChanges({ cluster, local, actor }: Context, signal?: AbortSignal): AsyncIterable<StreamMessage> {
-  need(actor, "view");
+  authorize(actor, "view", INSTALLATION);
   return (async function* () {
     let seen: Fingerprint | undefined;
     let said_at = 0;

@@ -2,7 +2,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { z } from "zod";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { heldBy } from "../../engine/runs/holds.ts";
-import { can, need } from "../../model/access/access.ts";
+import { authorize, can, EVERYTHING, INSTALLATION } from "../../model/access/access.ts";
 import { placementOf } from "../../model/cluster/instance.ts";
 import { instant, isoOrNull } from "../../model/fields.ts";
 import type { Reference } from "../../model/requests.ts";
@@ -42,9 +42,9 @@ const instantQuery = z.object({ at: instant });
 /** Why a schedule is or is not running now or, with `at`, what became of that instant. */
 export async function explainSchedule(context: Context, reference: Reference, query: WhyQuery = {}): Promise<WhyView> {
   const { cluster, language } = context;
-  need(context.actor, "view");
+  authorize(context.actor, "view", INSTALLATION);
   const { at } = validate(whyQuery, query);
-  const schedule = await scheduleAt(cluster.store, reference);
+  const schedule = await scheduleAt(cluster.store, reference, context.actor, "view");
   const { timezone } = schedule.definition;
   // With a timing that can't be computed, that is the only answer for any time.
   const moment = at === undefined || !usableTiming(schedule) ? null : momentOf(at, timezone);
@@ -99,9 +99,9 @@ async function presentOf({ cluster, local, actor }: Context, schedule: Schedule)
     leases: fresh(catalog.leases),
     eligible: eligible.filter((lease) => isAnswering(lease, now)),
     // The cause names the database's path, or its host and user.
-    outage: outage ? { cause: can(actor, "admin") ? outage.text : null } : undefined,
+    outage: outage ? { cause: can(actor, "admin", INSTALLATION) ? outage.text : null } : undefined,
     breaker: (await listBreakers(store)).find((each) => isBlocking(each, now) && targets.has(each.target)),
-    may_read_scripts: can(actor, "scripts"),
+    may_read_scripts: can(actor, "scripts", INSTALLATION),
   };
 }
 
@@ -124,7 +124,11 @@ async function stoppedBy(db: Db, schedule: Schedule, at: number, before: number)
 
 async function pastOf(db: Db, current: Schedule, moment: Moment): Promise<Past> {
   const { id } = current;
-  const { items } = await listRuns(db, { schedule_id: id, since: moment.from, until: moment.to }, { limit: PAGE });
+  const { items } = await listRuns(
+    db,
+    { scope: EVERYTHING, schedule_id: id, since: moment.from, until: moment.to },
+    { limit: PAGE },
+  );
   const eras = await erasOf(db, current, moment);
   const { at, schedule = current, ticks } = subjectOf({ ...moment, eras });
   const missed = ticks ? await missedAt(db, id, at) : undefined;
@@ -141,7 +145,7 @@ async function pastOf(db: Db, current: Schedule, moment: Moment): Promise<Past> 
 
 /** Undoes the audit trail from now back to the moment. */
 async function erasOf(db: Db, current: Schedule, { from, to }: Moment): Promise<Era[]> {
-  const filter = { entities: ["schedule"] as const, entity_id: String(current.id) };
+  const filter = { scope: EVERYTHING, entities: ["schedule"] as const, entity_id: String(current.id) };
   const eras: Era[] = [];
   let [schedule, until] = [current, Number.POSITIVE_INFINITY];
   let after: Position | undefined;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
-import { need } from "../../model/access/access.ts";
+import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { logQuery, type Reference } from "../../model/requests.ts";
 import { validate } from "../../model/validate.ts";
 import { getLiveRuns } from "../../store/runs/live.ts";
@@ -20,9 +20,9 @@ export async function readLog(
   signal?: AbortSignal,
 ): Promise<AsyncIterable<string>> {
   const { store } = context.cluster;
-  need(context.actor, "view");
+  authorize(context.actor, "view", INSTALLATION);
   const { attempt, follow } = validate(logQuery, query);
-  const { id } = await runAt(store, reference);
+  const { id } = await runAt(store, reference, context.actor, "view");
 
   return (async function* () {
     let last: LogChunk | null = null;

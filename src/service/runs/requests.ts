@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { admit, survey } from "../../engine/runs/admission.ts";
 import { text } from "../../language/text.ts";
-import { LIBRARY, need } from "../../model/access/access.ts";
+import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { conflict, invalidField, readEach } from "../../model/errors.ts";
 import { iso } from "../../model/fields.ts";
 import { backfillRequest, enqueueRequest, type Reference, runRequest } from "../../model/requests.ts";
@@ -28,16 +28,16 @@ export async function runSchedule(
   input: z.input<typeof runRequest> = {},
 ): Promise<RunView> {
   const { cluster, actor } = context;
-  need(actor, "run");
+  authorize(actor, "run", INSTALLATION);
   const { params, trial } = validate(runRequest, input);
   // A result that we still hold would look like an overlap.
   await context.local.flushResults();
   return cluster.store.transaction(async (tx) => {
-    const { schedule } = await lockExisting(tx, reference);
+    const { schedule } = await lockExisting(tx, reference, actor, "run");
     const { id, definition } = schedule;
     guardScript(context, definition.script_id);
     if (params && !same(params, definition.params)) {
-      need(actor, "edit");
+      authorize(actor, "edit", INSTALLATION);
       guardParams(context, definition.script_id, params);
     }
     const known = await survey(tx, [id], 1);
@@ -68,12 +68,12 @@ export async function backfillSchedule(
   input: z.input<typeof backfillRequest>,
 ): Promise<BackfillView> {
   const { cluster, actor } = context;
-  need(actor, "run");
+  authorize(actor, "run", INSTALLATION);
   const { from, to, dry_run = false } = validate(backfillRequest, input);
   if (to < from) throw invalidField("to", text('Must not be before "from".', "Не может быть раньше from."));
   return cluster.store.transaction(async (tx) => {
     if (from > tx.now) throw invalidField("from", text("Must be in the past.", "Должно быть в прошлом."));
-    const { schedule } = await lockExisting(tx, reference);
+    const { schedule } = await lockExisting(tx, reference, actor, "run");
     guardScript(context, schedule.definition.script_id);
     const timing = timingSince(schedule, from);
     const ticks: number[] = [];
@@ -104,9 +104,9 @@ export type EnqueueInput = z.input<typeof enqueueRequest>;
 /** All or none. A script that no instance has yet is no error: the run waits for one. */
 export async function enqueueRuns(context: Context, inputs: EnqueueInput[]): Promise<RunView[]> {
   const { actor } = context;
-  need(actor, "create");
+  authorize(actor, "create", INSTALLATION);
   // The library's own program needs no guard, and this is its hot path.
-  const program = actor === LIBRARY;
+  const program = actor.kind === "program";
   const parse = (input: EnqueueInput): z.output<typeof enqueueRequest> => {
     const request = validate(enqueueRequest, input);
     if (request.script_id === INLINE)

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { saveRuns } from "../../engine/runs/save.ts";
 import { text } from "../../language/text.ts";
-import { need } from "../../model/access/access.ts";
+import { authorize, authorizeList, INSTALLATION } from "../../model/access/access.ts";
 import { placementOf } from "../../model/cluster/instance.ts";
 import { conflict, type TickwellError } from "../../model/errors.ts";
 import { type Reference, runQuery } from "../../model/requests.ts";
@@ -24,16 +24,19 @@ import { cursorOf, pageRequest } from "../paging.ts";
 import { showRun, viewRuns } from "./view.ts";
 
 export async function getRun(context: Context, reference: Reference): Promise<RunView> {
-  need(context.actor, "view");
-  return showRun(context, await runAt(context.cluster.store, reference));
+  authorize(context.actor, "view", INSTALLATION);
+  return showRun(context, await runAt(context.cluster.store, reference, context.actor, "view"));
 }
 
 /** Newest first, by due time. */
 export async function listRuns(context: Context, query: z.input<typeof runQuery> = {}): Promise<List<RunView>> {
   const { store } = context.cluster;
-  need(context.actor, "view");
-  const filter = validate(runQuery, query);
-  const schedule_id = filter.schedule_id === undefined ? undefined : (await scheduleAt(store, filter.schedule_id)).id;
+  const scope = authorizeList(context.actor, "view");
+  const filter = { ...validate(runQuery, query), scope };
+  const schedule_id =
+    filter.schedule_id === undefined
+      ? undefined
+      : (await scheduleAt(store, filter.schedule_id, context.actor, "view")).id;
   const { items, next } = await lists.listRuns(store, { ...filter, schedule_id }, pageRequest(filter));
   return { items: await viewRuns(context, items), next_cursor: cursorOf(next) };
 }
@@ -46,10 +49,10 @@ async function act(
   decide: (tx: Tx, found: Run) => Promise<Run>,
 ): Promise<RunView> {
   const { cluster, actor } = context;
-  need(actor, "run");
+  authorize(actor, "run", INSTALLATION);
   await context.local.flushResults();
   const run = await cluster.store.transaction(async (tx) => {
-    const changed = await decide(tx, await runAt(tx, reference));
+    const changed = await decide(tx, await runAt(tx, reference, actor, "run"));
     await saveRuns(cluster, tx, { changed: [changed] });
     const { id, schedule_id } = changed;
     const entity = schedule_id === null ? "run" : "schedule";
@@ -86,7 +89,8 @@ export const withdrawRun = (context: Context, reference: Reference): Promise<Run
 export const retryRun = (context: Context, reference: Reference): Promise<RunView> =>
   act(context, reference, "run_requested", async (tx, { id, schedule_id, script_id, detail }) => {
     guardScript(context, script_id);
-    const schedule = schedule_id === null ? undefined : (await lockExisting(tx, schedule_id)).schedule;
+    const schedule =
+      schedule_id === null ? undefined : (await lockExisting(tx, schedule_id, context.actor, "run")).schedule;
     const [twin] = (await runsByDedupeKey(tx, detail.dedupe_key ? [detail.dedupe_key] : [])).values();
     const run = twin === undefined ? await reviveRun(tx, id) : undefined;
     if (!run)

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { can, need, type Permission } from "../../model/access/access.ts";
+import { authorize, authorizeList, can, INSTALLATION, type Permission } from "../../model/access/access.ts";
 import { iso } from "../../model/fields.ts";
 import { changeQuery, pageQuery, type Reference } from "../../model/requests.ts";
 import { CHANGE_ENTITIES, type ChangeEntity, type FieldChange } from "../../model/schedules/change.ts";
@@ -32,9 +32,9 @@ export async function listChanges(
 ): Promise<List<ChangeView>> {
   const { cluster, actor } = context;
   const { entity, entity_id, ...page } = validate(changeQuery, query);
-  need(actor, entity ? READ_BY[entity] : "view");
-  const entities = entity ? [entity] : CHANGE_ENTITIES.filter((each) => can(actor, READ_BY[each]));
-  const { items, next } = await changes.listChanges(cluster.store, { entities, entity_id }, pageRequest(page));
+  const scope = authorizeList(actor, entity ? READ_BY[entity] : "view");
+  const entities = entity ? [entity] : CHANGE_ENTITIES.filter((each) => can(actor, READ_BY[each], INSTALLATION));
+  const { items, next } = await changes.listChanges(cluster.store, { scope, entities, entity_id }, pageRequest(page));
   const views = items.map(({ at, actor, action, entity, entity_id, run_id, fields }) => ({
     at: iso(at),
     actor,
@@ -53,15 +53,15 @@ export async function scheduleChanges(
   reference: Reference,
   query: z.input<typeof pageQuery> = {},
 ): Promise<List<ChangeView>> {
-  need(context.actor, "view");
+  authorize(context.actor, "view", INSTALLATION);
   validate(pageQuery, query);
-  const { id } = await scheduleAt(context.cluster.store, reference);
+  const { id } = await scheduleAt(context.cluster.store, reference, context.actor, "view");
   return listChanges(context, { ...query, entity: "schedule", entity_id: String(id) });
 }
 
 /** Without `scripts`, one sees that a command or a query changed, but not to what. */
 function readableChange(context: Context, change: FieldChange): FieldChange {
-  if (can(context.actor, "scripts")) return change;
+  if (can(context.actor, "scripts", INSTALLATION)) return change;
   if ((COMMAND_FIELDS as string[]).includes(change.field)) return { field: change.field, old: null, new: null };
   if (change.field !== "preset") return change;
   const hide = (preset: unknown): unknown =>

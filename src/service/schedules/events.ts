@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { type Text, text } from "../../language/text.ts";
-import { need } from "../../model/access/access.ts";
+import { authorize, EVERYTHING, INSTALLATION } from "../../model/access/access.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { pageQuery, type Reference } from "../../model/requests.ts";
 import { attemptsOf, type Run, type Trigger } from "../../model/runs/run.ts";
@@ -26,9 +26,9 @@ export async function scheduleEvents(
   query: z.input<typeof pageQuery> = {},
 ): Promise<List<EventView>> {
   const { cluster, language } = context;
-  need(context.actor, "view");
+  authorize(context.actor, "view", INSTALLATION);
   const { limit, after } = pageRequest(validate(pageQuery, query));
-  const { id, definition } = await scheduleAt(cluster.store, reference);
+  const { id, definition } = await scheduleAt(cluster.store, reference, context.actor, "view");
   // One order for two tables: runs take the even numbers, and events the odd.
   const page = (odd: number): PageRequest => ({
     limit: limit + 1,
@@ -36,7 +36,7 @@ export async function scheduleEvents(
   });
   const [events, runs] = await Promise.all([
     listEvents(cluster.store, id, page(1)),
-    listRuns(cluster.store, { schedule_id: id }, page(0)),
+    listRuns(cluster.store, { scope: EVERYTHING, schedule_id: id }, page(0)),
   ]);
   const entries: { position: [number, number]; view: EventView | null }[] = [
     ...runs.items.map((run) => ({

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
-import { need } from "../../model/access/access.ts";
+import { authorize, authorizeList, INSTALLATION } from "../../model/access/access.ts";
 import { readPlacement } from "../../model/cluster/instance.ts";
 import { invalidField } from "../../model/errors.ts";
 import { type previewRequest, type Reference, scheduleQuery } from "../../model/requests.ts";
@@ -15,8 +15,8 @@ import { cursorOf, pageRequest } from "../paging.ts";
 import { isUnknownPlacement, snapshot, viewSchedules } from "./view.ts";
 
 export async function getSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
-  need(context.actor, "view");
-  return snapshot(context, await scheduleAt(context.cluster.store, reference));
+  authorize(context.actor, "view", INSTALLATION);
+  return snapshot(context, await scheduleAt(context.cluster.store, reference, context.actor, "view"));
 }
 
 /** The scripts and placements in use that nothing can serve. */
@@ -33,8 +33,8 @@ export async function listSchedules(
   query: z.input<typeof scheduleQuery> = {},
 ): Promise<ScheduleList> {
   const { store } = context.cluster;
-  need(context.actor, "view");
-  const filter = validate(scheduleQuery, query);
+  const scope = authorizeList(context.actor, "view");
+  const filter = { ...validate(scheduleQuery, query), scope };
   const page = pageRequest(filter, (filter.sort ?? "name").endsWith("name") ? "string" : "number");
   const broken = filter.state === "broken" ? await breakage(context) : { scripts: [], placements: [] };
   const [{ items, next }, total] = await Promise.all([
@@ -47,10 +47,10 @@ export async function listSchedules(
 /** Computed by the very code that plans ticks, so it is a promise. */
 export async function previewSchedule(context: Context, input: z.input<typeof previewRequest>): Promise<PreviewView> {
   const { cluster, actor, language } = context;
-  need(actor, "view");
+  authorize(actor, "view", INSTALLATION);
   const request = readPreviewRequest(input, { now: cluster.store.clock.now(), timezone: cluster.settings.timezone });
   const { timing } = request;
-  if (timing.kind === "query") need(actor, "scripts");
+  if (timing.kind === "query") authorize(actor, "scripts", INSTALLATION);
   const rows =
     timing.kind === "query"
       ? await context.local.queryRows(timing.preset).catch((error) => {

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { type Revision, revise } from "../../engine/schedules/revise.ts";
 import { text } from "../../language/text.ts";
-import { need } from "../../model/access/access.ts";
+import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { conflict, invalidField, readEach, staleVersion } from "../../model/errors.ts";
 import { pluck } from "../../model/lists.ts";
 import { pauseRequest, type Reference, schedulePatch } from "../../model/requests.ts";
@@ -36,7 +36,7 @@ function parseNew(context: Context, input: unknown): ScheduleDefinition {
 /** A deleted schedule's key may be used again, and brings its history with it. */
 export async function createSchedule(context: Context, input: ScheduleInput): Promise<ScheduleSnapshot> {
   const { cluster, actor } = context;
-  need(actor, "create");
+  authorize(actor, "create", INSTALLATION);
   const definition = parseNew(context, input);
   const [created] = await cluster.store.transaction(async (tx) => {
     await makeWay(cluster, tx, [definition]);
@@ -44,7 +44,7 @@ export async function createSchedule(context: Context, input: ScheduleInput): Pr
     const holder = holders.get(definition.key);
     if (holder?.deleted_at === null) throw keyTaken(holder);
     if (holder) {
-      need(actor, "restore");
+      authorize(actor, "restore", INSTALLATION);
       guardScript(context, holder.definition.script_id);
     }
     return upsert(cluster, tx, actor.name, [{ definition }], null, holders);
@@ -55,7 +55,7 @@ export async function createSchedule(context: Context, input: ScheduleInput): Pr
 /** All or none. Safe to repeat at every start, on any number of instances at once. */
 export async function upsertSchedules(context: Context, inputs: ScheduleInput[]): Promise<ScheduleView[]> {
   const { cluster, actor } = context;
-  need(actor, "create", "edit", "toggle", "restore");
+  authorize(actor, ["create", "edit", "toggle", "restore"], INSTALLATION);
   const keys = new Set<string | null>([null]);
   const parseKeyed = (input: ScheduleInput): ScheduleDefinition => {
     const definition = parseNew(context, input);
@@ -98,14 +98,15 @@ export async function updateSchedule(
     Object.keys(input ?? {})
       .filter((field) => field !== "version")
       .join() === "is_active";
-  need(context.actor, toggling ? "toggle" : "edit");
+  const action = toggling ? "toggle" : "edit";
+  authorize(context.actor, action, INSTALLATION);
   const { version, ...patch } = validate(schedulePatch, input);
   // Even unchanged: or the answer would tell whether a guess at the command was right.
   if ([...COMMAND_FIELDS.map((field) => patch[field]), patch.preset?.sql].some((value) => value != null))
-    need(context.actor, "scripts");
+    authorize(context.actor, "scripts", INSTALLATION);
   return change(context, async (tx) => {
     const holder = patch.key ? (await lockKeys(tx, [patch.key])).get(patch.key) : undefined;
-    const before = await lockExisting(tx, reference);
+    const before = await lockExisting(tx, reference, context.actor, action);
     const was = before.schedule;
     guardOwner(was);
     if (version !== undefined && version !== was.version) throw staleVersion(version, was.version);
@@ -114,7 +115,7 @@ export async function updateSchedule(
     const retimed = [patch.preset, patch.cron, patch.every].some((value) => value !== undefined);
     const definition = parse(context, patched(was.definition, patch), retimed ? undefined : was.state.anchor);
     const fields = diff(was.definition, definition).map(({ field }) => field);
-    if (fields.includes("is_active")) need(context.actor, "toggle");
+    if (fields.includes("is_active")) authorize(context.actor, "toggle", INSTALLATION);
     if (fields.includes("params")) guardParams(context, definition.script_id, definition.params);
     guardDefinition(context, definition, was.definition);
 
@@ -129,12 +130,12 @@ export async function pauseSchedule(
   reference: Reference,
   input: z.input<typeof pauseRequest> = {},
 ): Promise<ScheduleSnapshot> {
-  need(context.actor, "toggle");
+  authorize(context.actor, "toggle", INSTALLATION);
   const { note = null, until = null } = validate(pauseRequest, input);
   return change(context, async (tx) => {
     if (until !== null && until <= tx.now)
       throw invalidField("until", text("Must be in the future.", "Должно быть в будущем."));
-    const before = await lockExisting(tx, reference);
+    const before = await lockExisting(tx, reference, context.actor, "toggle");
     const { schedule } = before;
     if (schedule.state.pause?.note === note && schedule.state.pause.until === until)
       return { before, after: schedule, action: null };
@@ -144,9 +145,9 @@ export async function pauseSchedule(
 }
 
 export async function resumeSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
-  need(context.actor, "toggle");
+  authorize(context.actor, "toggle", INSTALLATION);
   return change(context, async (tx) => {
-    const before = await lockExisting(tx, reference);
+    const before = await lockExisting(tx, reference, context.actor, "toggle");
     const { pause, ...state } = before.schedule.state;
     return { before, after: { ...before.schedule, state }, action: pause ? "resume" : null };
   });
@@ -154,10 +155,10 @@ export async function resumeSchedule(context: Context, reference: Reference): Pr
 
 /** Soft: its history stays, and it can be restored. */
 export async function deleteSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
-  need(context.actor, "delete");
+  authorize(context.actor, "delete", INSTALLATION);
   await context.local.flushResults();
   return change(context, async (tx) => {
-    const before = await lockAny(tx, reference);
+    const before = await lockAny(tx, reference, context.actor, "delete");
     const { schedule } = before;
     if (schedule.deleted_at !== null) return { before, after: schedule, action: null };
     guardOwner(schedule);
@@ -176,12 +177,12 @@ export async function deleteSchedule(context: Context, reference: Reference): Pr
 
 /** It comes back switched off. One that had left its file comes back adopted. */
 export async function restoreSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
-  need(context.actor, "restore");
+  authorize(context.actor, "restore", INSTALLATION);
   return change(context, async (tx) => {
-    const before = await lockAny(tx, reference);
+    const before = await lockAny(tx, reference, context.actor, "restore");
     const { schedule } = before;
     if (schedule.deleted_at === null) return { before, after: schedule, action: null };
-    if (schedule.owner !== null) need(context.actor, "scripts");
+    if (schedule.owner !== null) authorize(context.actor, "scripts", INSTALLATION);
     const definition = { ...schedule.definition, is_active: false };
     const state = { ...schedule.state, source: undefined, adopted_from: schedule.owner ?? schedule.state.adopted_from };
     return { before, after: { ...schedule, definition, state, owner: null, deleted_at: null }, action: "restore" };

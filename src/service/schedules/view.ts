@@ -1,6 +1,6 @@
 import type { Catalog } from "../../engine/cluster/catalog.ts";
 import { text } from "../../language/text.ts";
-import { can } from "../../model/access/access.ts";
+import { can, INSTALLATION } from "../../model/access/access.ts";
 import { fits, type Placement, placementOf } from "../../model/cluster/instance.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { groupBy } from "../../model/lists.ts";
@@ -22,7 +22,7 @@ const PREVIEW = 5;
 
 /** Without `scripts`, what executes is left out. */
 export function readable<T extends Partial<ScheduleDefinition>>({ actor }: Context, definition: T): T {
-  if (can(actor, "scripts")) return definition;
+  if (can(actor, "scripts", INSTALLATION)) return definition;
   const { sql, ...preset } = definition.preset ?? {};
   const shown = { ...definition, preset };
   for (const field of COMMAND_FIELDS) delete shown[field];
@@ -36,7 +36,7 @@ const HIDDEN_ERROR = text(
 
 /** A database's error can quote the query. */
 export const readableTimingError = ({ actor, language }: Context, error: string): string =>
-  can(actor, "scripts") ? error : HIDDEN_ERROR[language];
+  can(actor, "scripts", INSTALLATION) ? error : HIDDEN_ERROR[language];
 
 export const isUnknownPlacement = (catalog: Catalog, placement: Placement): boolean =>
   placementOf(placement) !== null && !catalog.leases.some((lease) => fits(placement, lease));

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { text } from "../../language/text.ts";
-import { can, need } from "../../model/access/access.ts";
+import { authorize, can, INSTALLATION } from "../../model/access/access.ts";
 import { conflict, invalidField, notFound, staleVersion } from "../../model/errors.ts";
 import { shortText } from "../../model/fields.ts";
 import { pageQuery } from "../../model/requests.ts";
@@ -27,7 +27,7 @@ function view(context: Context, id: string): ScriptView {
   const script = catalog.summary(id);
   if (!script) throw notFound(noSuchScript(catalog, id));
   const stored = catalog.local.has(id) ? undefined : catalog.stored.get(id);
-  const trusted = can(context.actor, "scripts");
+  const trusted = can(context.actor, "scripts", INSTALLATION);
   return {
     id,
     type: script.type,
@@ -43,13 +43,13 @@ function view(context: Context, id: string): ScriptView {
 
 export async function listScripts(context: Context, query: z.input<typeof pageQuery> = {}): Promise<List<ScriptView>> {
   const { catalog } = context.cluster;
-  need(context.actor, "view");
+  authorize(context.actor, "view", INSTALLATION);
   const { items, next_cursor } = slicePage(catalog.ids().sort(), validate(pageQuery, query));
   return { items: items.map((id) => view(context, id)), next_cursor };
 }
 
 export async function getScript(context: Context, id: string): Promise<ScriptView> {
-  need(context.actor, "view");
+  authorize(context.actor, "view", INSTALLATION);
   return view(context, validate(named, { id }).id);
 }
 
@@ -89,7 +89,7 @@ function editable(context: Context, id: string, was: StoredScript | undefined): 
 }
 
 export async function createScript(context: Context, input: ScriptInput & { id: string }): Promise<ScriptView> {
-  need(context.actor, "scripts");
+  authorize(context.actor, "scripts", INSTALLATION);
   const { id, ...fields } = validate(named, input);
   const definition = parseScript(fields);
   await change(context, id, (was) => {
@@ -107,7 +107,7 @@ export async function updateScript(
   input: Record<string, unknown> & { version?: number },
   { replace = false } = {},
 ): Promise<ScriptView> {
-  need(context.actor, "scripts");
+  authorize(context.actor, "scripts", INSTALLATION);
   const { id: repeated = id, version, ...fields } = validate(versioned, input);
   if (repeated !== id)
     throw invalidField(
@@ -125,6 +125,6 @@ export async function updateScript(
 
 /** Schedules that use it stay, marked `script_missing`. */
 export async function deleteScript(context: Context, id: string): Promise<void> {
-  need(context.actor, "scripts");
+  authorize(context.actor, "scripts", INSTALLATION);
   await change(context, validate(named, { id }).id, (was) => editable(context, id, was) && null);
 }

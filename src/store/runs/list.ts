@@ -1,11 +1,14 @@
 import { type SqlBool, sql } from "kysely";
+import type { Scope } from "../../model/access/access.ts";
 import { hasEnded, type Run, type Status } from "../../model/runs/run.ts";
+import { inScope } from "../access/scope.ts";
 import type { Db } from "../db.ts";
 import { beyond, type Page, type PageRequest, pageOf } from "../page.ts";
 import { newestFirst } from "./history.ts";
 import { readRun } from "./rows.ts";
 
 export interface RunQuery {
+  scope: Scope;
   schedule_id?: number;
   script_id?: string;
   status?: Status[];
@@ -22,6 +25,7 @@ export async function listRuns(db: Db, filter: RunQuery, page: PageRequest): Pro
     let query = db.q
       .selectFrom(table)
       .selectAll()
+      .where(inScope(filter.scope))
       .where(beyond(sql.ref("due_at"), "id", "desc", page.after));
     for (const column of ["schedule_id", "script_id", "instance"] as const)
       if (filter[column] !== undefined) query = query.where(column, "=", filter[column]);

@@ -1,4 +1,6 @@
+import type { Scope } from "../../model/access/access.ts";
 import type { Change, ChangeEntity } from "../../model/schedules/change.ts";
+import { inScope } from "../access/scope.ts";
 import type { Db, Tx } from "../db.ts";
 import { type Page, type PageRequest, pageOf } from "../page.ts";
 
@@ -14,10 +16,14 @@ export const audit = (tx: Tx, changes: Omit<Change, "at">[]): Promise<void> =>
 /** Newest first. */
 export async function listChanges(
   db: Db,
-  filter: { entities: readonly ChangeEntity[]; entity_id?: string },
+  filter: { scope: Scope; entities: readonly ChangeEntity[]; entity_id?: string },
   page: PageRequest,
 ): Promise<Page<StoredChange>> {
-  let query = db.q.selectFrom("changes").selectAll().where("entity", "in", filter.entities);
+  let query = db.q
+    .selectFrom("changes")
+    .selectAll()
+    .where(inScope(filter.scope))
+    .where("entity", "in", filter.entities);
   if (filter.entity_id !== undefined) query = query.where("entity_id", "=", filter.entity_id);
   if (page.after) query = query.where("id", "<", page.after[1]);
   const rows = await db.all(query.orderBy("id", "desc").limit(page.limit + 1));

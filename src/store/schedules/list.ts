@@ -1,7 +1,9 @@
 import { sql } from "kysely";
+import type { Scope } from "../../model/access/access.ts";
 import { pluck } from "../../model/lists.ts";
 import type { ScheduleFilter } from "../../model/requests.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
+import { inScope } from "../access/scope.ts";
 import type { Db } from "../db.ts";
 import { beyond, type Page, type PageRequest, pageOf } from "../page.ts";
 import { fold, getSchedules, tagMark } from "./schedules.ts";
@@ -22,13 +24,16 @@ export interface Breakage {
   placements: string[];
 }
 
-function matching(db: Db, filter: ScheduleFilter, broken: Breakage) {
+export type ScheduleQuery = ScheduleFilter & { scope: Scope };
+
+function matching(db: Db, filter: ScheduleQuery, broken: Breakage) {
   const { q, state, last_status, min_duration_ms, cadence, tag, script_id } = filter;
   // Both engines drop a left join that nothing refers to.
   let query = db.q
     .selectFrom("schedules")
     .leftJoin("cursors", "cursors.schedule_id", "schedules.id")
-    .leftJoin("last_runs", "last_runs.schedule_id", "schedules.id");
+    .leftJoin("last_runs", "last_runs.schedule_id", "schedules.id")
+    .where(inScope(filter.scope, "schedules.team"));
 
   if (state === undefined || state === "broken" || state === "running") query = query.where("mode", "<>", "deleted");
   else query = query.where("mode", "=", state);
@@ -60,7 +65,7 @@ function matching(db: Db, filter: ScheduleFilter, broken: Breakage) {
 
 export async function listSchedules(
   db: Db,
-  filter: ScheduleFilter,
+  filter: ScheduleQuery,
   broken: Breakage,
   page: PageRequest,
 ): Promise<Page<Schedule>> {
@@ -83,7 +88,7 @@ export async function listSchedules(
   return { items: items.flatMap((row) => schedules.get(row.id) ?? []), next };
 }
 
-export async function countSchedules(db: Db, filter: ScheduleFilter, broken: Breakage): Promise<number> {
+export async function countSchedules(db: Db, filter: ScheduleQuery, broken: Breakage): Promise<number> {
   const row = await db.one(matching(db, filter, broken).select((eb) => eb.fn.countAll<number>().as("count")));
   return row?.count ?? 0;
 }
