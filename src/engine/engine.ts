@@ -1,132 +1,123 @@
+// The engine is all that happens by itself: ticks become runs, runs are claimed, results are stored, alerts are raised.
+// This file puts one process together: a `Cluster`, a `Worker` that is linked to it, and the loops that keep house.
 import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
 import { Executors } from "../executors/index.ts";
 import type { Lease } from "../model/cluster/instance.ts";
 import type { Tracer } from "../model/cluster/signals.ts";
 import type { Run } from "../model/runs/run.ts";
-import { cancelledRunIds } from "../store/runs/live.ts";
 import type { QueryRow } from "../timing/index.ts";
+import { Loop } from "../worker/loop.ts";
+import { Worker } from "../worker/worker.ts";
 import { AlertWatch, WATCH_MS } from "./alerts/watch.ts";
-import type { AttemptLog } from "./attempt-log.ts";
 import type { Cluster } from "./cluster/cluster.ts";
 import type { LocalInstance } from "./cluster/local.ts";
-import { Loop } from "./cluster/loop.ts";
-import { Membership } from "./cluster/membership.ts";
 import { closeLease, rescueLapsed } from "./cluster/rescue.ts";
-import { lost, Pool } from "./pool.ts";
-import { Recorder } from "./recorder.ts";
+import { StoreLink } from "./cluster/store-link.ts";
 import { enqueue } from "./runs/admission.ts";
 import { clockWatcher, watch } from "./runs/waiting.ts";
 import { adoptZoneRules, queryRows, Timings } from "./schedules/timing-upkeep.ts";
-import { Starter } from "./starter.ts";
 import { runOnStart } from "./ticks/on-start.ts";
 import { Refusals } from "./ticks/unclaimed.ts";
 
 const LEAVE_MS = 10_000;
 
-/** All that happens by itself in one process. Until it is started it only gives access to the cluster. */
+/** Until it is started it only gives access to the cluster. */
 export class Engine implements LocalInstance {
   readonly cluster: Cluster;
   readonly local: LocalInstance = this;
   readonly executors: Executors;
-  readonly membership: Membership;
-  readonly pool: Pool;
-  readonly recorder: Recorder;
-  readonly starter: Starter;
+  readonly worker: Worker;
   readonly loops: Loop[];
-  tracer: Tracer | null = null;
   state: "new" | "running" | "stopping" = "new";
+  private readonly link: StoreLink;
+  private readonly tracer: Tracer | null;
   private readonly timings: Timings;
-  private readonly heartbeat: Loop;
   private checkClock = (): void => {};
   private starting: Promise<void> | null = null;
+  /** Whether this process has been given its `on_start` runs. */
   private greeted = false;
-  private hurried = false;
 
-  constructor(cluster: Cluster) {
-    const { settings, catalog } = cluster;
-    this.cluster = cluster;
-    catalog.onChange(() => this.starter.reconsider());
-    this.executors = new Executors({
-      script: (id) => this.cluster.catalog.script(id),
-      connections: () => this.cluster.catalog.connections,
+  constructor(cluster: Cluster, tracer: Tracer | null) {
+    const { store, settings, signals, catalog } = cluster;
+    const around = { clock: store.clock, settings, signals, tracer };
+    const executors = new Executors({
+      script: (id) => catalog.script(id),
+      connections: () => catalog.connections,
       secrets_dir: settings.secrets_dir,
       kill_grace_seconds: settings.kill_grace_seconds,
     });
-    this.recorder = new Recorder(cluster, () => this.starter.busy);
-    this.pool = new Pool(this, this.executors, (finished) => {
-      this.recorder.add(finished);
-      if (this.starter.eager || finished.run.trigger === "alert") this.starter.loop.wake();
-    });
-    this.membership = new Membership(cluster, {
-      running: () => this.pool.attempts.size,
-      killAfter: (ms) => this.executors.keepAlive(ms),
-      abandon: () => this.pool.stopAll(lost("Its instance could not renew its lease, and stopped its own work.")),
-      resume: () => this.starter.reconsider(),
-    });
-    this.starter = new Starter(cluster, this);
-    this.heartbeat = new Loop(
-      cluster,
-      "heartbeat",
-      () => this.membership.beat(),
-      () => this.membership.heartbeat_ms,
-    );
+    const link = new StoreLink(cluster);
+    const alone = store.dialect.engine === "sqlite";
+    const worker = new Worker({ ...around, link, executors, alone, offer: () => catalog.offer() });
+    this.cluster = cluster;
+    this.tracer = tracer;
+    this.executors = executors;
+    this.link = link;
+    this.worker = worker;
+    this.timings = new Timings(cluster, executors);
 
-    const news = new Loop(cluster, "news", () => this.readNews());
-    const watchdog = new Loop(cluster, "watchdog", () => watch(this.cluster));
-    const timings = new Loop(cluster, "timings", () => this.timings.pass());
-    const rescue = new Loop(
-      cluster,
-      "rescue",
-      () => this.rescue(),
-      () => this.membership.heartbeat_ms,
-    );
-    this.timings = new Timings(cluster, this.executors);
-    this.loops = [this.starter.loop, this.recorder.loop, this.heartbeat, news, watchdog, timings, rescue];
     const [refusals, alertWatch] = [new Refusals(cluster), new AlertWatch(cluster)];
-    this.loops.push(
-      new Loop(cluster, "refusals", () => refusals.pass()),
+    const news = new Loop(around, "news", () => this.readNews());
+    const timings = new Loop(around, "timings", () => this.timings.pass());
+    this.loops = [
+      ...worker.loops,
+      news,
+      timings,
+      new Loop(around, "watchdog", () => watch(cluster)),
       new Loop(
-        cluster,
+        around,
+        "rescue",
+        () => this.rescue(),
+        () => worker.membership.heartbeat_ms,
+      ),
+      new Loop(around, "refusals", () => refusals.pass()),
+      new Loop(
+        around,
         "alerts",
         () => alertWatch.pass(),
         () => WATCH_MS,
       ),
-    );
-    cluster.onHint("queue", () => this.starter.queueChanged());
-    cluster.onHint("cursors", () => this.starter.cursorsChanged());
+    ];
+
+    catalog.onChange(() => this.reconsider());
+    cluster.onHint("queue", () => link.claimer.queueChanged());
+    cluster.onHint("queue", worker.claiming.wake);
+    cluster.onHint("cursors", () => link.claimer.cursorsChanged());
+    cluster.onHint("cursors", worker.claiming.wake);
     cluster.onHint("cursors", timings.wake);
     cluster.onHint("catalog", news.wake);
-    cluster.onHint("stop", news.wake);
+    cluster.onHint("stop", worker.cancels.wake);
   }
 
   get token(): string {
-    return this.membership.lease.token;
+    return this.worker.lease.token;
   }
 
   get running(): number {
-    return this.pool.attempts.size;
+    return this.worker.slots.attempts.size;
   }
 
   flushResults(): Promise<void> {
-    return this.recorder.flush();
+    return this.worker.outbox.flush();
   }
 
-  enqueue(count: number, make: (now: number) => Run[]): Promise<Run[]> {
-    return this.starter.add(count, (tx, claim) => enqueue(this.cluster, tx, make(tx.now), claim));
+  async enqueue(count: number, make: (now: number) => Run[]): Promise<Run[]> {
+    const { claimer } = this.link;
+    try {
+      return await claimer.add(count, (tx, claim) => enqueue(this.cluster, tx, make(tx.now), claim));
+    } finally {
+      if (claimer.unfinished) this.worker.claiming.wake();
+    }
   }
 
   queryRows(preset: Record<string, unknown>): Promise<QueryRow[]> {
     return queryRows(this.executors, preset);
   }
 
-  logWritten(log: AttemptLog): void {
-    this.recorder.logWritten(log);
-  }
-
   /** Call after changing the settings, or the catalog's own scripts, connections or files. */
   reconfigured(): void {
-    this.starter.reconsider();
-    this.heartbeat.wake();
+    this.reconsider();
+    this.worker.heartbeat.wake();
   }
 
   /**
@@ -144,65 +135,31 @@ export class Engine implements LocalInstance {
     await this.starting;
   }
 
-  private async join(predecessor?: string, prepare?: () => Promise<void>): Promise<void> {
-    await this.cluster.catalog.refresh();
-    this.checkClock = clockWatcher(this.cluster);
-    const isDead = ({ token }: Lease): boolean =>
-      this.cluster.store.dialect.engine === "sqlite" ? token !== this.membership.lease.token : token === predecessor;
-    for (const lease of this.cluster.catalog.leases)
-      if (lease.ended_at === null && isDead(lease)) await closeLease(this.cluster, lease, "died");
-    await adoptZoneRules(this.cluster);
-    await this.membership.beat();
-    if (prepare) {
-      this.heartbeat.start();
-      await prepare();
-    }
-    await this.readNews();
-    if (this.state === "running") for (const loop of this.loops) loop.start();
-  }
-
   /** Takes no new work, lets running work finish for `shutdown_seconds`, stops the rest, and gives up the lease. */
   async stop(): Promise<void> {
-    const { pool, starter } = this;
-    const { settings } = this.cluster;
+    const { cluster, worker } = this;
     const started = this.state === "running";
     this.state = "stopping";
-    if (started) {
-      settings.scheduling = false;
-      this.heartbeat.wake();
-      // Nothing here awaits the database, which may have gone silent.
-      void starter.loop.stop();
-      await this.waitWhile(() => pool.attempts.size > 0 || starter.claiming, settings.shutdown_seconds);
-      starter.close();
-      pool.stopAll(lost("Its instance was shut down before it finished."));
-      await this.waitWhile(() => pool.attempts.size > 0, settings.kill_grace_seconds + 1);
-    }
+    if (started) await worker.stopWork(() => this.link.claimer.busy);
     await this.executors.close();
     if (started) {
-      pool.giveUp();
+      worker.slots.giveUp();
       // If the database is away, the lease lapses and another process closes what is left.
-      const left = this.leave().catch((error) => this.cluster.signals.emit("failure", "shutdown", error));
+      const left = this.leave().catch((error) => cluster.signals.emit("failure", "shutdown", error));
       await Promise.race([left, sleep(LEAVE_MS, null, { ref: false })]);
-      this.membership.retire();
+      worker.membership.retire();
     }
-    await Promise.all([this.tracer?.close(), this.cluster.store.driver.close()]);
-  }
-
-  private async leave(): Promise<void> {
-    await Promise.all(this.loops.map((loop) => loop.stop()));
-    await Promise.all([this.starter.settled(), this.timings.stop()]);
-    await this.recorder.flush();
-    await closeLease(this.cluster, this.membership.lease, "stopped");
+    await Promise.all([this.tracer?.close(), cluster.store.driver.close()]);
   }
 
   /** Cuts a shutdown's waiting short. */
   hurry(): void {
-    this.hurried = true;
+    this.worker.hurry();
   }
 
   /** Resolves once every loop has done all that is due. For a clock that a test moves. */
   async settle(): Promise<void> {
-    this.starter.reconsider();
+    this.reconsider();
     for (const loop of this.loops) loop.wake();
     for (;;) {
       await breathe();
@@ -212,30 +169,51 @@ export class Engine implements LocalInstance {
     }
   }
 
-  private async waitWhile(busy: () => boolean, seconds: number): Promise<void> {
-    const deadline = performance.now() + seconds * 1000;
-    while (busy() && !this.hurried && performance.now() < deadline) await sleep(20);
+  private reconsider(): void {
+    this.link.claimer.reconsider();
+    this.worker.claiming.wake();
   }
 
-  /** What other instances have changed for this one: scripts, and cancels. */
+  private async join(predecessor?: string, prepare?: () => Promise<void>): Promise<void> {
+    const { cluster, worker } = this;
+    await cluster.catalog.refresh();
+    this.checkClock = clockWatcher(cluster);
+    const isDead = ({ token }: Lease): boolean =>
+      cluster.store.dialect.engine === "sqlite" ? token !== this.token : token === predecessor;
+    for (const lease of cluster.catalog.leases)
+      if (lease.ended_at === null && isDead(lease)) await closeLease(cluster, lease, "died");
+    await adoptZoneRules(cluster);
+    await worker.membership.beat();
+    if (prepare) {
+      worker.heartbeat.start();
+      await prepare();
+    }
+    await this.readNews();
+    if (this.state === "running") for (const loop of this.loops) loop.start();
+  }
+
+  private async leave(): Promise<void> {
+    await Promise.all(this.loops.map((loop) => loop.stop()));
+    await Promise.all([this.link.claimer.settled(), this.timings.stop()]);
+    await this.flushResults();
+    await closeLease(this.cluster, this.worker.lease, "stopped");
+  }
+
+  /** Reads what other instances have changed in the catalog. */
   private async readNews(): Promise<null> {
-    const { pool, membership } = this;
-    const { store } = this.cluster;
-    await this.cluster.catalog.refresh();
+    const { cluster } = this;
+    await cluster.catalog.refresh();
     this.checkClock();
-    if (pool.attempts.size > 0)
-      for (const id of await cancelledRunIds(store, membership.lease.token))
-        pool.attempts.get(id)?.stop({ status: "cancelled" });
-    if (!this.greeted && this.cluster.settings.scheduling) {
+    if (!this.greeted && cluster.settings.scheduling) {
       this.greeted = true;
-      await runOnStart(this.cluster, membership.lease);
+      await runOnStart(cluster, this.worker.lease);
     }
     return null;
   }
 
   private async rescue(): Promise<null> {
     await this.cluster.catalog.refreshLeases();
-    if (this.membership.settled) await rescueLapsed(this.cluster);
+    if (this.worker.membership.settled) await rescueLapsed(this.cluster);
     return null;
   }
 }

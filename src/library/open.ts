@@ -25,15 +25,13 @@ export async function openEngine(settings: Settings, options: OpenOptions = {}):
   const { clock, logs = process.stderr, cleanup = true } = options;
   const database = settings.database ?? defaultDatabase(settings.data_dir);
   const traces = tracesUrl(settings, process.env);
-  const engine = new Engine(await openCluster({ ...settings, database }, clock));
-  const { cluster } = engine;
-  logSignals(createLogger(cluster.settings, logs), { ...cluster, loops: engine.loops }, (ids) =>
-    getSchedules(cluster.store, ids),
-  );
-  if (traces) {
-    const { createTracer } = await import("../telemetry/tracer.ts");
-    engine.tracer = createTracer(traces, cluster.settings, cluster.signals);
-  }
+  const cluster = await openCluster({ ...settings, database }, clock);
+  const tracer = traces
+    ? (await import("../telemetry/tracer.ts")).createTracer(traces, cluster.settings, cluster.signals)
+    : null;
+  const engine = new Engine(cluster, tracer);
+  const logger = createLogger(cluster.settings, logs);
+  logSignals(logger, { ...cluster, loops: engine.loops }, (ids) => getSchedules(cluster.store, ids));
   cluster.catalog.local.set(CLEANUP, cleanupScript(cluster));
   if (cleanup) await createCleanupSchedule(cluster);
   return engine;

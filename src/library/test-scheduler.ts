@@ -44,7 +44,7 @@ export async function openTestScheduler(
     if (engine.state === "stopping") clock.settlers.delete(settler);
     if (engine.state !== "running") return false;
     await engine.settle();
-    while (wait && engine.pool.attempts.size > 0) await once(engine.cluster.signals, "attempt_ended");
+    while (wait && engine.running > 0) await once(engine.cluster.signals, "attempt_ended");
     const was = active;
     active = false;
     return was;

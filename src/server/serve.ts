@@ -58,7 +58,7 @@ class Server {
   readonly signalled = (signal: NodeJS.Signals): void => {
     if (this.signalled_at === null) {
       this.signalled_at = performance.now();
-      const running = this.engine?.pool.attempts.size ?? 0;
+      const running = this.engine?.running ?? 0;
       const grace = `${this.engine?.cluster.settings.shutdown_seconds} s`;
       const waiting =
         running > 0 ? ` Waiting up to ${grace} for ${count(running, "run")}; a second signal hurries.` : "";

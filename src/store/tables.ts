@@ -2,6 +2,7 @@ import type { Generated } from "kysely";
 import type { PrincipalKind } from "../model/access/access.ts";
 import type { Lease } from "../model/cluster/instance.ts";
 import type { Breaker } from "../model/runs/breaker.ts";
+import type { LogChunk } from "../model/runs/log.ts";
 import type { Run, Status } from "../model/runs/run.ts";
 import type { Change } from "../model/schedules/change.ts";
 import type { ScheduleEvent } from "../model/schedules/event.ts";
@@ -44,17 +45,6 @@ export type LiveRunRow = Omit<Run, "ended_at" | "serial" | "detail"> & {
   detail: Json | null;
 };
 
-export interface LogRow {
-  run_id: number;
-  attempt: number;
-  /** Tells apart two executions with one number, the first of which a breaker paused. */
-  started_at: number;
-  /** Where it lies in all that was printed, in bytes. A gap between chunks is what was dropped. */
-  position: number;
-  size: number;
-  text: string;
-}
-
 export interface Tables {
   migrations: { version: number; breaking: Flag };
   meta: { key: string; value: string };
@@ -82,7 +72,7 @@ export interface Tables {
     lateness_sum: number;
     lateness_max: number;
   };
-  logs: LogRow;
+  logs: LogChunk;
   events: Id & Required<ScheduleEvent>;
   changes: Id & Omit<Required<Change>, "fields"> & { fields: Json };
   breakers: Breaker;

@@ -57,7 +57,7 @@ describe("a cluster under faults", () => {
     await a.start();
     await a.enqueue({ script_id: "job" });
     await a.settle();
-    const { token, expires_at } = a.engine.membership.lease;
+    const { token, expires_at } = a.engine.worker.lease;
     wire.setDown(true);
     await a.clock.advance("40s", HANGING);
     expect(stopped_at).toBeGreaterThan(expires_at - 10_000);
@@ -67,7 +67,7 @@ describe("a cluster under faults", () => {
     await a.clock.advance("1s", HANGING);
     await a.enqueue({ script_id: "job" });
     await a.clock.advance("1s", HANGING);
-    expect(a.engine.membership.lease.token).not.toBe(token);
+    expect(a.engine.worker.lease.token).not.toBe(token);
     expect([await attempts(b, 1), await attempts(b, 2)]).toEqual([["a lost"], ["a running"]]);
     a.failures.length = 0;
   });
@@ -152,14 +152,14 @@ describe("a cluster under faults", () => {
     await a.start();
     await a.schedules.run("job");
     await a.settle();
-    await a.engine.recorder.loop.stop();
+    await a.engine.worker.outbox.loop.stop();
     slow.open();
     await a.settle();
     a.engine.cluster.settings.scheduling = false;
     await b.start();
-    await closeLease(b.engine.cluster, a.engine.membership.lease, "died");
+    await closeLease(b.engine.cluster, a.engine.worker.lease, "died");
     await b.settle();
-    await a.engine.recorder.flush();
+    await a.engine.flushResults();
     expect(await attempts(b)).toEqual(["a lost", "b running"]);
     expect((await b.schedules.events("job")).items.map((event) => event.type)).toContain("late_result");
   });
@@ -224,7 +224,7 @@ describe("a cluster under faults", () => {
   test("a claim that waited for a rescue sees that its lease has ended", async () => {
     const { a, b } = await pair(() => {});
     await a.start();
-    const { token } = a.engine.membership.lease;
+    const { token } = a.engine.worker.lease;
     let claim: Promise<number | undefined> | undefined;
     await b.engine.cluster.store.transaction(async (tx) => {
       await lockLease(tx, token, "update");
@@ -256,13 +256,13 @@ describe("a cluster under faults", () => {
     const long = "x".repeat(15_000);
     s.script("job", { retry_limit: 1, run: ({ params }) => (params.fails ? Promise.reject(new Error(long)) : long) });
     await s.start();
-    await s.engine.recorder.loop.stop();
+    await s.engine.worker.outbox.loop.stop();
     await s.enqueue([{ script_id: "job", params: { fails: true } }, { script_id: "job" }]);
     await s.clock.settle();
     await pragma(`max_page_count = ${(await pragma("page_count")).page_count}`);
-    await expect(s.engine.recorder.flush()).rejects.toThrow("disk is full");
+    await expect(s.engine.flushResults()).rejects.toThrow("disk is full");
     await pragma("max_page_count = 1000000");
-    await s.engine.recorder.flush();
+    await s.engine.flushResults();
     expect((await s.history()).map((run) => run.status)).toEqual(["retrying", "success"]);
   });
 

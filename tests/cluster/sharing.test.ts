@@ -118,10 +118,10 @@ describe("instances that share a database", () => {
     a.engine.cluster.settings.scheduling = false;
     a.engine.reconfigured();
     await b.start();
-    await a.engine.recorder.loop.stop();
+    await a.engine.worker.outbox.loop.stop();
     slow.open();
     await a.clock.advance(10_200, HANGING);
-    await a.engine.recorder.flush();
+    await a.engine.flushResults();
     await a.clock.advance(200, HANGING);
     expect(await a.outline()).toEqual(["11:00:10 success", "11:00:20 running"]);
   });
@@ -135,7 +135,7 @@ describe("instances that share a database", () => {
       await each.start();
     }
     await a.settle();
-    expect([a, twin].map((each) => each.engine.pool.attempts.size)).toEqual([1, 1]);
+    expect([a, twin].map((each) => each.engine.running)).toEqual([1, 1]);
     expect((await a.instances.list()).items).toMatchObject([{ status: "up" }, { status: "up" }]);
   });
 });

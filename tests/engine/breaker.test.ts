@@ -89,7 +89,7 @@ describe.each(ENGINES)("the circuit breaker on %s", (kind) => {
     for (const [index, { succeed, fail }] of calls.entries()) {
       if (index % 2) succeed();
       else fail(new TransientError("busy"));
-      await expect.poll(() => s.engine.pool.attempts.size).toBe(11 - index);
+      await expect.poll(() => s.engine.running).toBe(11 - index);
     }
     expect((await s.breakers.list()).items).toEqual([]);
   });

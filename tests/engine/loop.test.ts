@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { untilQuiet } from "../../src/engine/cluster/loop.ts";
+import { untilQuiet } from "../../src/worker/loop.ts";
 
 test("a poll comes between two ticks, never late and never at once", () => {
   const property = fc.property(fc.nat(2 ** 31 - 1), fc.integer({ min: 1000, max: 100_000 }), (now, ms) => {

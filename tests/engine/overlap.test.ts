@@ -102,7 +102,7 @@ describe.each(ENGINES)("overlap on %s", (kind) => {
   test("a result that is not yet written causes no false skip", async () => {
     const { s, slow } = await slowEveryMinute({});
     await s.clock.advance("1m", HANGING);
-    await s.engine.recorder.loop.stop();
+    await s.engine.worker.outbox.loop.stop();
     slow.open();
     await s.clock.advance("1m", HANGING);
     expect(await s.outline()).toEqual(["11:01:00 success", "11:02:00 running"]);

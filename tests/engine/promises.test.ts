@@ -120,7 +120,7 @@ describe.each(ENGINES)("the promises on %s", (kind) => {
           await (name === "crash" ? s.crash() : s.stop());
           executing.clear();
           await pass(n, () => s.clock.jump(n));
-          const { token } = s.engine.membership.lease;
+          const { token } = s.engine.worker.lease;
           s = await s.another();
           await boot(token);
         }

@@ -27,7 +27,7 @@ describe.each(ENGINES)("status reported later on %s", (kind) => {
     const { s, service, report } = await calling();
     await s.clock.settle();
     const { uuid, status } = await s.runs.get(1);
-    expect([status, s.engine.pool.free]).toEqual(["awaiting", 1]);
+    expect([status, s.engine.worker.free("jobs")]).toEqual(["awaiting", 1]);
     expect(service.requests[0].headers["tickwell-status-url"]).toBe(
       `https://jobs.example.com/tickwell/api/v1/runs/${uuid}/status`,
     );

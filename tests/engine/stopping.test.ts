@@ -90,7 +90,7 @@ describe.each(ENGINES)("stopping on %s", (kind) => {
     await s.settle();
     const stopped = s.stop();
     slow.open(1);
-    await expect.poll(() => s.engine.pool.attempts.size).toBe(1);
+    await expect.poll(() => s.engine.running).toBe(1);
     s.engine.hurry();
     await stopped;
 
@@ -114,7 +114,7 @@ describe.each(ENGINES)("stopping on %s", (kind) => {
 
     const s = await first.another();
     s.script("job", () => {});
-    await s.engine.start(first.engine.membership.lease.token);
+    await s.engine.start(first.engine.worker.lease.token);
     await s.clock.advance("2m");
     expect(await s.outline()).toEqual(["11:05:00 error", "11:30:00 success"]);
     expect((await s.schedules.events("job")).items.map((event) => event.type)).toEqual([

@@ -52,8 +52,8 @@ export async function openScheduler(kind: Engine, options: TestSchedulerOptions 
       crashed = true;
       engine.state = "stopping";
       await Promise.all(engine.loops.map((loop) => loop.stop()));
-      engine.membership.retire();
-      engine.pool.giveUp();
+      engine.worker.membership.retire();
+      engine.worker.slots.giveUp();
       await Promise.all([engine.executors.close(), engine.cluster.store.driver.close()]);
     },
     /** Another instance, or this one restarted: the same database and clock. */

@@ -29,8 +29,8 @@ export class DemoClock extends TestClock {
     if (engine?.state !== "running") return false;
     do {
       await turn();
-      await engine.recorder.flush();
-    } while (engine.pool.attempts.size > this.#asleep || engine.loops.some((loop) => loop.turning));
+      await engine.flushResults();
+    } while (engine.running > this.#asleep || engine.loops.some((loop) => loop.turning));
     return false;
   }
 }

@@ -42,7 +42,7 @@ export async function playHistory(settings, world, { scripts, password }) {
   }
   async function shutDown() {
     engine.cluster.settings.scheduling = false;
-    while (engine.pool.attempts.size > 0) await clock.advance(atMost(1000));
+    while (engine.running > 0) await clock.advance(atMost(1000));
     await scheduler.stop();
   }
   const as = (name) => actingAs(engine, name);

@@ -1,9 +1,8 @@
 import { SCHEDULER } from "../../model/access/access.ts";
 import { type Lease, placementOf } from "../../model/cluster/instance.ts";
-import { cancel } from "../../model/runs/lifecycle.ts";
+import { cancel, lost } from "../../model/runs/lifecycle.ts";
 import { endLease, lockLease } from "../../store/cluster/leases.ts";
 import { lockRunsOwnedBy, lockRunsPlacedAt } from "../../store/runs/live.ts";
-import { lost } from "../pool.ts";
 import { conclude, saveRuns } from "../runs/save.ts";
 import { briefly, type Cluster } from "./cluster.ts";
 

@@ -1,17 +1,20 @@
 import type { Lease } from "../../model/cluster/instance.ts";
 import { begin } from "../../model/runs/lifecycle.ts";
 import type { Run } from "../../model/runs/run.ts";
-import type { Schedule } from "../../model/schedules/schedule.ts";
+import { inlineScript, type Schedule } from "../../model/schedules/schedule.ts";
+import { INLINE } from "../../model/scripts/script.ts";
 import { usableTiming } from "../../model/ticks/plan.ts";
 import type { Tx } from "../../store/db.ts";
+import type { Assignment } from "../../worker/link.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Eligibility } from "./eligibility.ts";
 import { limitsOf } from "./holds.ts";
 
-export interface Claimed {
-  run: Run;
-  schedule: Schedule | null;
-}
+export const assignment = (cluster: Cluster, run: Run, schedule: Schedule | null): Assignment => ({
+  run,
+  schedule,
+  script: run.script_id === INLINE ? inlineScript(schedule) : cluster.catalog.script(run.script_id),
+});
 
 /** What the planner and the dispatcher need in order to take runs for this process. */
 export interface Claimant {
@@ -20,14 +23,12 @@ export interface Claimant {
   readonly lease: Lease;
   /** Keeps `slots` free and the lease held while `work` runs, and starts what it claimed once that is committed. */
   claim<T>(slots: number, work: (tx: Tx, claim: Claim) => Promise<T>): Promise<T>;
-  /** Whether an attempt is executing in this process. */
-  isRunning(run_id: number): boolean;
-  flushResults(): Promise<void>;
+  flushResultsOf(schedule_ids: number[]): Promise<void>;
 }
 
 /** The runs that one transaction takes for this process. */
 export class Claim {
-  readonly claimed: Claimed[] = [];
+  readonly claimed: Assignment[] = [];
   private readonly host: Claimant;
   private readonly lease: Lease;
   private readonly slots: number;
@@ -40,10 +41,14 @@ export class Claim {
     this.now = now;
   }
 
+  get token(): string {
+    return this.lease.token;
+  }
+
   /** Gives the run as it is to be stored. */
   take(waiting: Run, schedule: Schedule | null): Run {
     const run = begin(waiting, this.lease.token, this.lease.name, this.now);
-    this.claimed.push({ run, schedule });
+    this.claimed.push(assignment(this.host.cluster, run, schedule));
     return run;
   }
 

@@ -1,10 +1,10 @@
 import { pluck } from "../../model/lists.ts";
 import { hold, release, skip } from "../../model/runs/lifecycle.ts";
 import { hasTurn } from "../../model/runs/overlap.ts";
-import type { Hold, Run } from "../../model/runs/run.ts";
+import type { Hold, Lane, Run } from "../../model/runs/run.ts";
 import type { Tx } from "../../store/db.ts";
 import { markStarted, siblingsOf } from "../../store/runs/live.ts";
-import { countExecuting, type Lane, lockReadyRuns, nextReady } from "../../store/runs/queue.ts";
+import { countExecuting, lockReadyRuns, nextReady } from "../../store/runs/queue.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { lockPlaces } from "../../store/ticks/cursors.ts";
 import { type Claim, type Claimant, earliestStart, hasExpired } from "./claim.ts";

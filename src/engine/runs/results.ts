@@ -1,12 +1,12 @@
 import { pluck } from "../../model/lists.ts";
-import { succeed } from "../../model/runs/lifecycle.ts";
+import { type Finished, succeed } from "../../model/runs/lifecycle.ts";
 import { attemptsOf, NO_DETAIL, type Run } from "../../model/runs/run.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
 import type { Tx } from "../../store/db.ts";
 import { getRuns } from "../../store/runs/history.ts";
 import { lockOwnAttempts, removeUntouched } from "../../store/runs/live.ts";
 import type { Cluster } from "../cluster/cluster.ts";
-import { conclude, type Finished, saveEvents } from "./save.ts";
+import { conclude, saveEvents } from "./save.ts";
 
 /** Stores the results of the attempts that this process still holds. */
 export async function writeResults(cluster: Cluster, tx: Tx, batch: Finished[]): Promise<void> {

@@ -1,6 +1,5 @@
 import { partition, pluck } from "../../model/lists.ts";
-import type { StepRecord } from "../../model/runs/attempt.ts";
-import { type Ending, endAttempt } from "../../model/runs/lifecycle.ts";
+import { endAttempt, type Finished } from "../../model/runs/lifecycle.ts";
 import { verdict } from "../../model/runs/report.ts";
 import { attemptsOf, hasEnded, type Run } from "../../model/runs/run.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
@@ -58,13 +57,6 @@ export async function saveOutcomes(cluster: Cluster, tx: Tx, runs: Run[], remove
   await saveRuns(cluster, tx, { changed: runs, removed });
   const events = runs.filter((run) => run.status !== "success").flatMap((run) => eventsOf(run, tx.now));
   await saveEvents(cluster, tx, events);
-}
-
-export interface Finished {
-  run: Run;
-  ending: Ending;
-  at: number;
-  steps?: StepRecord[] | null;
 }
 
 /** Ends the attempts of locked runs. `removed` ones are stored along with them. */

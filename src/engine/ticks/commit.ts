@@ -6,7 +6,7 @@ import type { Tx } from "../../store/db.ts";
 import { lockPlaces, moveCursors } from "../../store/ticks/cursors.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { type Arrival, admit, survey } from "../runs/admission.ts";
-import type { Claim, Claimant } from "../runs/claim.ts";
+import type { Claim } from "../runs/claim.ts";
 import { saveEvents } from "../runs/save.ts";
 import { lockSchedules, revise } from "../schedules/revise.ts";
 import type { Prepared } from "./lookahead.ts";
@@ -19,7 +19,7 @@ export interface Committed {
 }
 
 /** Makes plans real: moves their cursors, and stores their runs and events. */
-export async function commitTicks(host: Claimant, tx: Tx, batch: Prepared[], claim: Claim): Promise<Committed> {
+export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], claim: Claim): Promise<Committed> {
   const ids = batch.map((each) => each.schedule.id);
   const runs = batch.reduce((sum, each) => sum + each.plan.runs.length, 0);
   const [places, known] = await Promise.all([lockPlaces(tx, ids), survey(tx, ids, runs)]);
@@ -28,7 +28,9 @@ export async function commitTicks(host: Claimant, tx: Tx, batch: Prepared[], cla
     const place = places.get(schedule.id);
     return place?.version === schedule.version && place.next_at === cursor && at <= tx.now;
   });
-  const [deferred, plans] = partition(good, (each) => mayBeOver(host, each, known.siblings.get(each.schedule.id)));
+  const [deferred, plans] = partition(good, (each) =>
+    mayBeOver(claim.token, each, known.siblings.get(each.schedule.id)),
+  );
 
   const arrivals: Arrival[] = [];
   const missed: ScheduleEvent[] = [];
@@ -43,19 +45,20 @@ export async function commitTicks(host: Claimant, tx: Tx, batch: Prepared[], cla
   }));
   await Promise.all([
     moveCursors(tx, moves),
-    admit(host.cluster, tx, arrivals, known, claim),
-    saveEvents(host.cluster, tx, missed),
+    admit(cluster, tx, arrivals, known, claim),
+    saveEvents(cluster, tx, missed),
   ]);
   const restarted = plans.filter(({ plan }) => plan.anchor !== null);
-  if (restarted.length > 0) await moveAnchors(host.cluster, tx, restarted);
+  if (restarted.length > 0) await moveAnchors(cluster, tx, restarted);
   return { good: good.length, deferred };
 }
 
-function mayBeOver(host: Claimant, { schedule, plan, deferred }: Prepared, siblings?: Sibling[]): boolean {
+/** Whether what stands in a tick's way is running on another instance, which may be about to store its result. */
+function mayBeOver(token: string, { schedule, plan, deferred }: Prepared, siblings?: Sibling[]): boolean {
   if (!siblings || deferred) return false;
   const [run] = plan.runs;
   if (!run || judgeOverlap(run, schedule.definition, siblings).action === "accept") return false;
-  return siblings.some((other) => other.status === "running" && !host.isRunning(other.id));
+  return siblings.some((other) => other.status === "running" && other.owner !== token);
 }
 
 async function moveAnchors(cluster: Cluster, tx: Tx, plans: Prepared[]): Promise<void> {

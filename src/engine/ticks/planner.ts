@@ -1,5 +1,5 @@
+import { RESULT_WAIT_MS } from "../../worker/link.ts";
 import { earliest } from "../cluster/cluster.ts";
-import { YIELD_MS } from "../recorder.ts";
 import type { Claimant } from "../runs/claim.ts";
 import { commitTicks } from "./commit.ts";
 import { Lookahead, type Prepared } from "./lookahead.ts";
@@ -75,10 +75,15 @@ export class Planner {
 
   private async commit(batch: Prepared[], slots: number): Promise<void> {
     const { host, ahead } = this;
-    const { catalog, store } = host.cluster;
+    const { store } = host.cluster;
+    // A run that is over here, and still `running` in the database, would look like an overlap.
+    await host.flushResultsOf(batch.map((each) => each.schedule.id)).catch((error) => {
+      ahead.expect(store.clock.now());
+      throw error;
+    });
     const recheck_at = store.clock.now() + RECHECK_MS;
     const { good, deferred } = await host
-      .claim(slots, (tx, claim) => commitTicks(host, tx, batch, claim))
+      .claim(slots, (tx, claim) => commitTicks(host.cluster, tx, batch, claim))
       .catch((error) => {
         ahead.expect(recheck_at);
         throw error;
@@ -86,11 +91,7 @@ export class Planner {
     for (const each of batch) ahead.expect(each.plan.next_at);
     // A cursor that was locked may still be due.
     if (good < batch.length) ahead.expect(recheck_at);
-    if (deferred.length === 0) return;
-
-    // Our own results we can write now; another instance's take one flush.
-    const again_at = store.clock.now() + (catalog.offers.size > 1 ? YIELD_MS + RECHECK_MS : 0);
+    const again_at = store.clock.now() + RESULT_WAIT_MS + RECHECK_MS;
     for (const each of deferred) ahead.put({ ...each, deferred: true }, again_at);
-    await host.flushResults();
   }
 }

@@ -1,5 +1,5 @@
 import { startOf } from "../../language/clip.ts";
-import { MAX_ERROR_CHARS, type Outcome } from "./attempt.ts";
+import { MAX_ERROR_CHARS, type Outcome, type StepRecord } from "./attempt.ts";
 import { type Failure, type RetryPolicy, retryDelay } from "./retry.ts";
 import { attemptsOf, type Hold, queuePlace, type Run, type RunDetail, type SkipReason, type Status } from "./run.ts";
 
@@ -16,6 +16,16 @@ export interface Rules {
 }
 
 export type Ending = (Outcome & Pick<Failure, "reported_status">) | { status: "cancelled" };
+
+export const lost = (error: string): Ending => ({ status: "error", failure_class: "lost", error });
+
+/** An attempt that is over, as its worker reports it. */
+export interface Finished {
+  run: Run;
+  ending: Ending;
+  at: number;
+  steps?: StepRecord[] | null;
+}
 
 const AWAITING_SECONDS = 86_400;
 

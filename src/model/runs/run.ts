@@ -10,6 +10,9 @@ export type Status = (typeof STATUSES)[number];
 export const TRIGGERS = ["schedule", "catch_up", "backfill", "manual", "enqueue", "start", "alert"] as const;
 export type Trigger = (typeof TRIGGERS)[number];
 
+/** Alerts have slots of their own, so that neither they nor jobs ever wait for the other. */
+export type Lane = "jobs" | "alerts";
+
 export const SKIP_REASONS = ["overlap", "queue_full", "duplicate", "expired", "superseded", "script"] as const;
 export type SkipReason = (typeof SKIP_REASONS)[number];
 

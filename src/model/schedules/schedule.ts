@@ -1,7 +1,7 @@
 import type { Kind, MissedPolicy, QueryRow } from "../../timing/index.ts";
 import type { Params } from "../fields.ts";
 import type { RetryFields } from "../runs/retry.ts";
-import { type CommandFields, commandFields } from "../scripts/script.ts";
+import { type CommandFields, commandFields, INLINE, type Script } from "../scripts/script.ts";
 import { SCHEDULE_DEFAULTS } from "./defaults.ts";
 
 export const OVERLAP_POLICIES = ["skip", "queue", "cancel_previous", "allow"] as const;
@@ -88,3 +88,11 @@ export function modeOf({ deleted_at, definition, state }: Schedule): "active" | 
 
 /** Whether it makes ticks and new retries. */
 export const isTicking = (schedule: Schedule): boolean => modeOf(schedule) === "active";
+
+/** The script that a schedule's own `command` stands for, if it has one. */
+export function inlineScript(schedule: Schedule | null): Script | undefined {
+  const { definition } = schedule ?? {};
+  if (definition?.command === undefined) return undefined;
+  const fields = Object.fromEntries(COMMAND_FIELDS.map((field) => [field, definition[field]]));
+  return { ...fields, id: INLINE, type: "shell", command: definition.command };
+}

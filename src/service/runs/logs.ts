@@ -3,9 +3,10 @@ import type { z } from "zod";
 import { text } from "../../language/text.ts";
 import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { logQuery, type Reference } from "../../model/requests.ts";
+import type { LogChunk } from "../../model/runs/log.ts";
 import { validate } from "../../model/validate.ts";
 import { getLiveRuns } from "../../store/runs/live.ts";
-import { type LogChunk, readLogChunks } from "../../store/runs/logs.ts";
+import { readLogChunks } from "../../store/runs/logs.ts";
 import type { Context } from "../context.ts";
 import { runAt } from "../find.ts";
 

@@ -25,7 +25,8 @@ const readLease = (row: Omit<Tables["leases"], "offer">): Lease => ({
   http: row.http === 1,
 });
 
-export function insertLease(tx: Tx, lease: Lease, offer: Offer): Promise<void> {
+/** Give it its offer in the same transaction. */
+export function insertLease(tx: Tx, lease: Lease): Promise<void> {
   const { labels, scheduling, http } = lease;
   return tx.insertMany("leases", [
     {
@@ -33,7 +34,7 @@ export function insertLease(tx: Tx, lease: Lease, offer: Offer): Promise<void> {
       labels: JSON.stringify(labels),
       scheduling: scheduling ? 1 : 0,
       http: http ? 1 : 0,
-      offer: JSON.stringify(offer),
+      offer: "",
     },
   ]);
 }

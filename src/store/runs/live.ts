@@ -55,7 +55,7 @@ export async function removeUntouched(tx: Tx, ids: number[], owner: string | nul
 
 /** Each schedule's unfinished runs, oldest first. */
 export async function siblingsOf(db: Db, schedule_ids: number[]): Promise<Map<number | null, Sibling[]>> {
-  const columns = ["id", "schedule_id", "status", "trigger", "start_at"] as const;
+  const columns = ["id", "schedule_id", "status", "trigger", "start_at", "owner"] as const;
   const rows = await db.byKeys("live_runs", columns, "schedule_id", schedule_ids);
   rows.sort((a, b) => a.id - b.id);
   return groupBy(rows, (row) => row.schedule_id);

@@ -1,28 +1,19 @@
 import { type SqlBool, sql } from "kysely";
+import type { LogChunk, LogWrite } from "../../model/runs/log.ts";
 import type { Db, Tx } from "../db.ts";
-import type { LogRow } from "../tables.ts";
 
-export type LogChunk = LogRow;
-
-/** Writing a chunk twice, after a commit in doubt, is harmless. */
-export const insertLogChunks = (tx: Tx, chunks: LogChunk[]): Promise<void> =>
-  tx.insertMany("logs", chunks, "on conflict do nothing");
-
-/** Removes what lies between the head and the tail of one attempt's log. */
-export async function trimLog(
-  tx: Tx,
-  of: Pick<LogChunk, "run_id" | "attempt" | "started_at">,
-  from: number,
-  to: number,
-): Promise<void> {
+/** Writing the same twice, after a commit in doubt, is harmless. */
+export async function writeLog(tx: Tx, { chunks, head_end, tail_start, ...of }: LogWrite): Promise<void> {
+  await tx.insertMany("logs", chunks, "on conflict do nothing");
+  if (tail_start <= head_end) return;
   await tx.run(
     tx.q
       .deleteFrom("logs")
       .where("run_id", "=", of.run_id)
       .where("attempt", "=", of.attempt)
       .where("started_at", "=", of.started_at)
-      .where("position", ">=", from)
-      .where("position", "<", to),
+      .where("position", ">=", head_end)
+      .where("position", "<", tail_start),
   );
 }
 

@@ -1,5 +1,5 @@
 import { type SqlBool, sql } from "kysely";
-import type { Hold, Run } from "../../model/runs/run.ts";
+import type { Hold, Lane, Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../db.ts";
 import { type Lacking, servable } from "../ticks/cursors.ts";
 import { EXECUTING } from "./live.ts";
@@ -7,8 +7,6 @@ import { readRun } from "./rows.ts";
 
 // The runs that wait: in the queue by `ready_at`, or parked outside it behind a `hold`, where they slow no one.
 
-/** Alerts have slots of their own, so that neither they nor jobs ever wait for the other. */
-export type Lane = "jobs" | "alerts";
 /** Word for word as in the index. */
 const IN_LANE = { jobs: sql<SqlBool>`trigger <> 'alert'`, alerts: sql<SqlBool>`trigger = 'alert'` };
 

@@ -1,15 +1,16 @@
-import { randomUUID } from "node:crypto";
-import type { Cancel } from "../../model/cluster/clock.ts";
-import type { Lease } from "../../model/cluster/instance.ts";
-import { VERSION } from "../../model/version.ts";
-import { forgetPredecessors, insertLease, renewLease, updateOffer } from "../../store/cluster/leases.ts";
-import { briefly, type Cluster } from "./cluster.ts";
+import type { Cancel } from "../model/cluster/clock.ts";
+import type { Lease, Offer } from "../model/cluster/instance.ts";
+import { VERSION } from "../model/version.ts";
+import type { Beat, Link } from "./link.ts";
+import type { Surroundings } from "./surroundings.ts";
 
-// On SQLite nobody could take over, so nothing is ever stopped for a lease and a laptop may sleep.
 const FOREVER_MS = 1000 * 365 * 86_400_000;
 const LONGEST_HEARTBEAT_MS = 5000;
 
 export interface Workload {
+  /** Whether nobody could take the work over. Then the lease never lapses. */
+  alone: boolean;
+  offer(): Offer;
   running(): number;
   /** Whatever is still running this long from now must be dead, even if this process is frozen. */
   killAfter(ms: number): void;
@@ -24,7 +25,8 @@ export class Membership {
   lease: Lease;
   /** On the elapsed clock: since when heartbeats have succeeded without a break. */
   private steady_since = Number.POSITIVE_INFINITY;
-  private readonly cluster: Cluster;
+  private readonly around: Surroundings;
+  private readonly link: Link;
   private readonly workload: Workload;
   private joined = false;
   private retired = false;
@@ -33,15 +35,24 @@ export class Membership {
   private stop_at = Number.NEGATIVE_INFINITY;
   private cancelStop: Cancel = () => {};
 
-  constructor(cluster: Cluster, workload: Workload) {
-    this.cluster = cluster;
+  constructor(around: Surroundings, link: Link, workload: Workload) {
+    this.around = around;
+    this.link = link;
     this.workload = workload;
-    this.lease = this.draft(randomUUID(), 0, 0);
+    this.lease = {
+      ...this.describe(),
+      token: "",
+      started_at: 0,
+      seen_at: 0,
+      expires_at: 0,
+      ended_at: null,
+      end_reason: null,
+    };
   }
 
   /** Checked before every start, on a clock that a freeze does not stop. */
   get valid(): boolean {
-    return this.cluster.store.clock.elapsed() < this.stop_at;
+    return this.around.clock.elapsed() < this.stop_at;
   }
 
   /**
@@ -49,9 +60,9 @@ export class Membership {
    * clock, may have kept them too: they get two heartbeats to notice, and time to stop their work and write its results.
    */
   get settled(): boolean {
-    const { store, settings } = this.cluster;
+    const { clock, settings } = this.around;
     const wait = 2 * this.heartbeat_ms + Math.min(settings.kill_grace_seconds * 1000, this.duration_ms / 3);
-    return store.clock.elapsed() - this.steady_since >= wait && this.lease.expires_at > store.clock.now();
+    return clock.elapsed() - this.steady_since >= wait && this.lease.expires_at > clock.now();
   }
 
   get heartbeat_ms(): number {
@@ -59,15 +70,15 @@ export class Membership {
   }
 
   private get duration_ms(): number {
-    return this.cluster.store.dialect.engine === "sqlite" ? FOREVER_MS : this.cluster.settings.lease_seconds * 1000;
+    return this.workload.alone ? FOREVER_MS : this.around.settings.lease_seconds * 1000;
   }
 
   /** Joins or renews. Gives the latest time for the next beat. */
   async beat(): Promise<number> {
-    const { store, signals } = this.cluster;
-    const [sent, duration] = [store.clock.elapsed(), this.duration_ms];
+    const { clock, signals } = this.around;
+    const [sent, duration] = [clock.elapsed(), this.duration_ms];
     // Time for SIGTERM and then SIGKILL to work.
-    const stop_at = sent + duration - Math.min(this.cluster.settings.kill_grace_seconds * 1000 + 2000, duration / 3);
+    const stop_at = sent + duration - Math.min(this.around.settings.kill_grace_seconds * 1000 + 2000, duration / 3);
     // A shorter lease may be stored even if we never hear of it.
     if (stop_at < this.stop_at) this.stopAt(stop_at, sent + duration);
     if (!this.valid) this.steady_since = Number.POSITIVE_INFINITY;
@@ -84,7 +95,7 @@ export class Membership {
       this.steady_since = Number.POSITIVE_INFINITY;
       throw error;
     }
-    this.steady_since = Math.min(this.steady_since, store.clock.elapsed());
+    this.steady_since = Math.min(this.steady_since, clock.elapsed());
     const regained = !this.valid;
     this.stopAt(stop_at, sent + duration);
     if (regained) this.workload.resume();
@@ -99,28 +110,23 @@ export class Membership {
 
   /** A lapsed token is never renewed: joining makes a new one. */
   private async write(joining: boolean): Promise<boolean> {
-    const { store, catalog, signals, settings } = this.cluster;
-    const token = joining ? randomUUID() : this.lease.token;
-    const offer = catalog.offer();
-    const offered = JSON.stringify([offer, settings.scheduling]);
-    const lease = await store.transaction(async (tx) => {
-      const next = this.draft(token, joining ? tx.now : this.lease.started_at, tx.now);
-      if (joining) await Promise.all([forgetPredecessors(tx, next.name), insertLease(tx, next, offer)]);
-      else if (!(await renewLease(tx, next))) return null;
-      if (joining || offered !== this.offered) {
-        await updateOffer(tx, token, offer);
-        catalog.touch(tx);
-      }
-      return next;
-    }, briefly(this.cluster));
+    const offer = this.workload.offer();
+    // Other instances read `scheduling` along with the offer.
+    const offered = JSON.stringify([offer, this.around.settings.scheduling]);
+    const lease = await this.link.heartbeat({
+      ...this.describe(),
+      lease: joining ? null : this.lease,
+      duration_ms: this.duration_ms,
+      offer: joining || offered !== this.offered ? offer : null,
+    });
     if (!lease) return false;
     Object.assign(this, { lease, offered, joined: true });
-    if (joining) signals.emit("joined", token);
+    if (joining) this.around.signals.emit("joined", lease.token);
     return true;
   }
 
   private stopAt(stop_at: number, lapse_at: number): void {
-    const { clock } = this.cluster.store;
+    const { clock } = this.around;
     if (this.retired) return;
     this.stop_at = stop_at;
     this.cancelStop();
@@ -129,19 +135,8 @@ export class Membership {
     this.workload.killAfter(Math.max(0, lapse_at - clock.elapsed() - 500));
   }
 
-  private draft(token: string, started_at: number, now: number): Lease {
-    const { instance_id: name, labels, scheduling, http, concurrency } = this.cluster.settings;
-    const times = { started_at, seen_at: now, expires_at: now + this.duration_ms, ended_at: null, end_reason: null };
-    return {
-      token,
-      name,
-      version: VERSION,
-      labels,
-      scheduling,
-      http,
-      concurrency,
-      running: this.workload.running(),
-      ...times,
-    };
+  private describe(): Omit<Beat, "lease" | "duration_ms" | "offer"> {
+    const { instance_id: name, labels, scheduling, http, concurrency } = this.around.settings;
+    return { name, version: VERSION, labels, scheduling, http, concurrency, running: this.workload.running() };
   }
 }

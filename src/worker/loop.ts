@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import type { Cancel } from "../../model/cluster/clock.ts";
-import type { Cluster } from "./cluster.ts";
+import type { Cancel } from "../model/cluster/clock.ts";
+import type { Surroundings } from "./surroundings.ts";
 
 const RETRY_MS = 500;
 /** Ticks fall on whole seconds. From 400 to 700 ms past one, a look around is least in their way. */
@@ -23,14 +23,14 @@ export class Loop {
   passed_at = 0;
   /** Set while it is awake. */
   turning: Promise<void> | null = null;
-  private readonly cluster: Cluster;
+  private readonly around: Pick<Surroundings, "clock" | "signals">;
   private readonly pass: Pass;
   readonly poll_ms: () => number;
   private timers: Cancel[] = [];
   private woken = false;
 
-  constructor(cluster: Cluster, name: string, pass: Pass, poll_ms = (): number => 1000) {
-    this.cluster = cluster;
+  constructor(around: Pick<Surroundings, "clock" | "signals">, name: string, pass: Pass, poll_ms = (): number => 1000) {
+    this.around = around;
     this.name = name;
     this.pass = pass;
     this.poll_ms = poll_ms;
@@ -38,7 +38,7 @@ export class Loop {
 
   start(): void {
     this.started = true;
-    this.passed_at = this.cluster.store.clock.elapsed();
+    this.passed_at = this.around.clock.elapsed();
     this.wake();
   }
 
@@ -54,7 +54,7 @@ export class Loop {
   }
 
   private async turn(): Promise<void> {
-    const { clock } = this.cluster.store;
+    const { clock } = this.around;
     for (const cancel of this.timers) cancel();
     while (this.started) {
       this.woken = false;
@@ -63,7 +63,7 @@ export class Loop {
         due = await this.pass();
         this.passed_at = clock.elapsed();
       } catch (error) {
-        this.cluster.signals.emit("failure", this.name, error);
+        this.around.signals.emit("failure", this.name, error);
         this.timers = [clock.poll(RETRY_MS, this.wake)];
         break;
       }

@@ -1,21 +1,19 @@
 import { randomBytes } from "node:crypto";
 import type { Cancel } from "../model/cluster/clock.ts";
-import type { AttemptInfo, Tracer } from "../model/cluster/signals.ts";
+import type { AttemptInfo } from "../model/cluster/signals.ts";
 import type { Params } from "../model/fields.ts";
 import type { AttemptContext, BreakerOptions, BreakerPass, Outcome, StepRecord } from "../model/runs/attempt.ts";
 import type { Ending } from "../model/runs/lifecycle.ts";
-import { type Run, type RunDetail, runUuid } from "../model/runs/run.ts";
+import { type Run, runUuid } from "../model/runs/run.ts";
 import type { Schedule } from "../model/schedules/schedule.ts";
-import { lockOwnAttempts, updateLiveRuns } from "../store/runs/live.ts";
 import { AttemptLog } from "./attempt-log.ts";
-import { briefly, type Cluster, publicUrl } from "./cluster/cluster.ts";
-import { admitCall } from "./runs/breakers.ts";
-import { statusToken } from "./runs/status-token.ts";
+import type { Link } from "./link.ts";
+import type { Outbox } from "./outbox.ts";
+import type { Surroundings } from "./surroundings.ts";
 
-export interface AttemptHost {
-  readonly cluster: Cluster;
-  readonly tracer: Tracer | null;
-  logWritten(log: AttemptLog): void;
+export interface AttemptHost extends Surroundings {
+  readonly link: Link;
+  readonly outbox: Outbox;
 }
 
 /** One execution of a run in this process. Everything costly is made on first use: most attempts need none of it. */
@@ -65,15 +63,14 @@ export class Attempt implements AttemptContext, AttemptInfo {
     return this.controller.signal;
   }
   get status_url(): string {
-    const base = publicUrl(this.host.cluster);
-    return base ? `${base}/api/v1/runs/${this.run_id}/status` : "";
+    return this.host.link.statusAddress(this.run).url;
   }
   get status_token(): string {
-    return statusToken(this.host.cluster.signing_key, this.run_id, this.run.attempt, this.run.started_at ?? 0);
+    return this.host.link.statusAddress(this.run).token;
   }
 
   now(): number {
-    return this.host.cluster.store.clock.now();
+    return this.host.clock.now();
   }
 
   stop(ending: Ending): void {
@@ -83,10 +80,16 @@ export class Attempt implements AttemptContext, AttemptInfo {
     this.controller.abort(new Error(ending.status === "error" ? ending.error : "The run was cancelled."));
   }
 
+  timeOut(seconds: number): void {
+    if (this.stopped) return;
+    this.stop({ status: "error", failure_class: "timeout", error: `It ran past its timeout of ${seconds} s.` });
+    this.host.link.timedOut(this.run).catch((error) => this.complain(error));
+  }
+
   write(text: string): void {
     this.log ??= new AttemptLog(this.run);
     this.log.write(text);
-    this.host.logWritten(this.log);
+    this.host.outbox.logWritten(this.log);
   }
 
   drop(bytes: number): void {
@@ -96,24 +99,11 @@ export class Attempt implements AttemptContext, AttemptInfo {
 
   saveSteps(steps: StepRecord[]): Promise<void> {
     this.latest_steps = steps;
-    return this.note({ steps });
-  }
-
-  /** Adds to the stored run. Through an outage the work goes on without it. */
-  async note(detail: RunDetail): Promise<void> {
-    const { store, signals } = this.host.cluster;
-    await store
-      .transaction(async (tx) => {
-        const run = (await lockOwnAttempts(tx, [this.run])).get(this.run);
-        if (!run) return;
-        const stopping = run.detail.stopping ?? detail.stopping;
-        await updateLiveRuns(tx, [{ ...run, detail: { ...run.detail, ...detail, stopping } }]);
-      }, briefly(this.host.cluster))
-      .catch((error) => signals.emit("failure", "attempt", error));
+    return this.host.link.saveSteps(this.run, steps).catch((error) => this.complain(error));
   }
 
   admit(target: string, options: BreakerOptions): Promise<BreakerPass | null> {
-    return admitCall(this.host.cluster, this.run.id, target, options);
+    return this.host.link.admitCall(this.run, target, options);
   }
 
   traceparent(): string {
@@ -124,5 +114,10 @@ export class Attempt implements AttemptContext, AttemptInfo {
 
   span(name: string, attributes: Record<string, string | number>, work: () => Promise<Outcome>): Promise<Outcome> {
     return this.host.tracer ? this.host.tracer.span(name, attributes, work) : work();
+  }
+
+  /** Through an outage the work goes on. */
+  private complain(error: unknown): void {
+    this.host.signals.emit("failure", "attempt", error);
   }
 }

@@ -1,7 +1,6 @@
 import { MAX_LOG_BYTES } from "../model/runs/attempt.ts";
+import type { LogChunk, LogWrite } from "../model/runs/log.ts";
 import type { Run } from "../model/runs/run.ts";
-import type { Tx } from "../store/db.ts";
-import { insertLogChunks, type LogChunk, trimLog } from "../store/runs/logs.ts";
 
 const PIECES = /.{1,4096}/gsu;
 const CHUNK_BYTES = 16 * 1024;
@@ -44,14 +43,14 @@ export class AttemptLog {
     this.open = null;
   }
 
-  async save(tx: Tx): Promise<void> {
-    const [saving, tail_start] = [this.chunks, this.tail_start];
+  /** What is to be stored now. It is kept until `saved` is called with it. */
+  pending(): LogWrite {
     this.open = null;
-    await insertLogChunks(tx, saving);
-    if (tail_start > this.head_end) await trimLog(tx, this.key, this.head_end, tail_start);
-    tx.afterCommit(() => {
-      this.chunks = this.chunks.filter((chunk) => !saving.includes(chunk));
-    });
+    return { ...this.key, chunks: this.chunks, head_end: this.head_end, tail_start: this.tail_start };
+  }
+
+  saved({ chunks }: LogWrite): void {
+    this.chunks = this.chunks.filter((chunk) => !chunks.includes(chunk));
   }
 
   private get tail_start(): number {

@@ -1,56 +1,61 @@
 import { isOutage } from "../model/errors.ts";
 import { chunks } from "../model/lists.ts";
+import type { Finished } from "../model/runs/lifecycle.ts";
 import type { Run } from "../model/runs/run.ts";
 import type { AttemptLog } from "./attempt-log.ts";
-import { briefly, type Cluster } from "./cluster/cluster.ts";
-import { Loop } from "./cluster/loop.ts";
-import { writeResults } from "./runs/results.ts";
-import type { Finished } from "./runs/save.ts";
+import { type Link, RESULT_WAIT_MS } from "./link.ts";
+import { Loop } from "./loop.ts";
+import type { Surroundings } from "./surroundings.ts";
 
-/** The longest that a result waits while starts have the database. */
-export const YIELD_MS = 250;
 const BATCH = 1000;
 const LOG_MS = 200;
 const LOGS_AT_ONCE = 16;
 
-/** Writes results and logs in batches, and keeps them until the database has them. */
-export class Recorder {
+/** Sends results and logs in batches, and keeps them until they are stored. */
+export class Outbox {
   readonly loop: Loop;
-  private readonly cluster: Cluster;
+  private readonly around: Surroundings;
+  private readonly link: Link;
   private readonly starting: () => boolean;
   private results: Finished[] = [];
+  /** The schedules that those are of. */
+  private schedules = new Set<number | null>();
   private readonly logs = new Set<AttemptLog>();
   private logs_at = 0;
   private writing: Promise<unknown> = Promise.resolve();
 
-  constructor(cluster: Cluster, starting: () => boolean) {
-    this.cluster = cluster;
+  /** While `starting` holds, ticks are being claimed, and results wait a moment for them. */
+  constructor(around: Surroundings, link: Link, starting: () => boolean) {
+    this.around = around;
+    this.link = link;
     this.starting = starting;
-    this.loop = new Loop(cluster, "recorder", () => this.pass());
+    this.loop = new Loop(around, "recorder", () => this.pass());
   }
 
   add(finished: Finished): void {
+    this.schedules.add(finished.run.schedule_id);
     if (this.results.push(finished) === 1) this.loop.wake();
   }
 
-  /** Starts no longer need the database. */
+  /** Call when `starting` may have stopped holding. */
   resume(): void {
-    if (this.results.length > 0) this.loop.wake();
+    if (this.results.length > 0 && !this.starting()) this.loop.wake();
   }
 
   logWritten(log: AttemptLog): void {
     if (this.logs.size === 0) {
-      this.logs_at = this.cluster.store.clock.now() + LOG_MS;
+      this.logs_at = this.around.clock.now() + LOG_MS;
       this.loop.wake();
     }
     this.logs.add(log);
   }
 
-  /** Leaves out the attempts that are over here, and `running` in the database only until they are written. */
-  withoutUnwritten(runs: Run[]): Run[] {
-    const attemptOf = ({ id, attempt, started_at }: Run): string => `${id} ${attempt} ${started_at}`;
-    const unwritten = new Set(this.results.map(({ run }) => attemptOf(run)));
-    return runs.filter((run) => !unwritten.has(attemptOf(run)));
+  has({ id, attempt, started_at }: Run): boolean {
+    return this.results.some(({ run }) => run.id === id && run.attempt === attempt && run.started_at === started_at);
+  }
+
+  async flushFor(schedule_ids: number[]): Promise<void> {
+    if (schedule_ids.some((id) => this.schedules.has(id))) await this.flush();
   }
 
   /** Resolves once all that has finished so far is stored. */
@@ -59,9 +64,9 @@ export class Recorder {
   }
 
   private async pass(): Promise<number | null> {
-    const now = this.cluster.store.clock.now();
+    const now = this.around.clock.now();
     const [oldest] = this.results;
-    if (oldest && this.starting() && now < oldest.at + YIELD_MS) return oldest.at + YIELD_MS;
+    if (oldest && this.starting() && now < oldest.at + RESULT_WAIT_MS) return oldest.at + RESULT_WAIT_MS;
     if (oldest || (this.logs.size > 0 && now >= this.logs_at)) for (const error of await this.writeBatch()) throw error;
     return this.results.length > 0 ? now : this.logs.size > 0 ? this.logs_at : null;
   }
@@ -74,6 +79,7 @@ export class Recorder {
       if (this.logs.size > 0) await this.writeLogs();
       const failures = batch.length === 0 ? new Map() : await this.writeApart(batch);
       this.results = [...this.results.slice(batch.length), ...failures.keys()];
+      this.schedules = new Set(this.results.map(({ run }) => run.schedule_id));
       return [...failures.values()];
     });
     this.writing = write.catch(() => {});
@@ -83,25 +89,24 @@ export class Recorder {
   private async writeLogs(): Promise<void> {
     for (const some of chunks([...this.logs], LOGS_AT_ONCE)) {
       try {
-        await this.cluster.store.transaction(
-          (tx) => Promise.all(some.map((log) => log.save(tx))),
-          briefly(this.cluster),
-        );
+        const writes = new Map(some.map((log) => [log, log.pending()]));
+        await this.link.log([...writes.values()]);
+        for (const [log, write] of writes) log.saved(write);
         for (const log of some) if (!log.unsaved) this.logs.delete(log);
       } catch (error) {
         if (isOutage(error)) throw error;
         // Results matter more than a log that the database refuses.
-        this.cluster.signals.emit("failure", "recorder", error);
+        this.around.signals.emit("failure", "recorder", error);
         for (const log of some) this.logs.delete(log);
       }
     }
-    this.logs_at = this.cluster.store.clock.now() + LOG_MS;
+    this.logs_at = this.around.clock.now() + LOG_MS;
   }
 
   /** Splits a batch that fails, so that one row blocks no other. Gives what could not be written. */
   private async writeApart(batch: Finished[]): Promise<Map<Finished, unknown>> {
     try {
-      await this.cluster.store.transaction((tx) => writeResults(this.cluster, tx, batch), briefly(this.cluster));
+      await this.link.finish(batch);
       return new Map();
     } catch (error) {
       if (isOutage(error)) throw error;

@@ -1,0 +1,93 @@
+import { randomUUID } from "node:crypto";
+import type { Lease } from "../../model/cluster/instance.ts";
+import type { BreakerOptions, BreakerPass, StepRecord } from "../../model/runs/attempt.ts";
+import type { Finished } from "../../model/runs/lifecycle.ts";
+import type { LogWrite } from "../../model/runs/log.ts";
+import { type Run, type RunDetail, runUuid } from "../../model/runs/run.ts";
+import { forgetPredecessors, insertLease, renewLease, updateOffer } from "../../store/cluster/leases.ts";
+import type { Tx } from "../../store/db.ts";
+import { cancelledRunIds, lockOwnAttempts, updateLiveRuns } from "../../store/runs/live.ts";
+import { writeLog } from "../../store/runs/logs.ts";
+import type { Beat, Link, Taker } from "../../worker/link.ts";
+import { admitCall } from "../runs/breakers.ts";
+import { Claimer } from "../runs/claimer.ts";
+import { writeResults } from "../runs/results.ts";
+import { statusToken } from "../runs/status-token.ts";
+import { briefly, type Cluster, publicUrl } from "./cluster.ts";
+
+/** A worker's link to the cluster, for a process that has the database. */
+export class StoreLink implements Link {
+  readonly claimer: Claimer;
+  private readonly cluster: Cluster;
+
+  constructor(cluster: Cluster) {
+    this.cluster = cluster;
+    this.claimer = new Claimer(cluster);
+  }
+
+  heartbeat({ lease: held, duration_ms, offer, ...about }: Beat): Promise<Lease | null> {
+    return this.write(async (tx) => {
+      const { token = randomUUID(), started_at = tx.now } = held ?? {};
+      const times = { started_at, seen_at: tx.now, expires_at: tx.now + duration_ms, ended_at: null, end_reason: null };
+      const lease: Lease = { token, ...about, ...times };
+      if (!held) await Promise.all([forgetPredecessors(tx, lease.name), insertLease(tx, lease)]);
+      else if (!(await renewLease(tx, lease))) return null;
+      if (offer) {
+        await updateOffer(tx, token, offer);
+        this.cluster.catalog.touch(tx);
+      }
+      return lease;
+    });
+  }
+
+  claim(taker: Taker): Promise<number | null> {
+    return this.claimer.pass(taker);
+  }
+
+  get waiting(): Link["waiting"] {
+    return this.claimer.waiting;
+  }
+
+  cancelled(token: string): Promise<number[]> {
+    return cancelledRunIds(this.cluster.store, token);
+  }
+
+  async log(writes: LogWrite[]): Promise<void> {
+    await this.write((tx) => Promise.all(writes.map((each) => writeLog(tx, each))));
+  }
+
+  saveSteps(run: Run, steps: StepRecord[]): Promise<void> {
+    return this.note(run, { steps });
+  }
+
+  timedOut(run: Run): Promise<void> {
+    return this.note(run, { stopping: "timeout" });
+  }
+
+  admitCall(run: Run, target: string, options: BreakerOptions): Promise<BreakerPass | null> {
+    return admitCall(this.cluster, run.id, target, options);
+  }
+
+  statusAddress(run: Run): { url: string; token: string } {
+    const [base, uuid] = [publicUrl(this.cluster), runUuid(run)];
+    const token = statusToken(this.cluster.signing_key, uuid, run.attempt, run.started_at ?? 0);
+    return { url: base && `${base}/api/v1/runs/${uuid}/status`, token };
+  }
+
+  finish(results: Finished[]): Promise<void> {
+    return this.write((tx) => writeResults(this.cluster, tx, results));
+  }
+
+  private note(attempted: Run, detail: RunDetail): Promise<void> {
+    return this.write(async (tx) => {
+      const run = (await lockOwnAttempts(tx, [attempted])).get(attempted);
+      if (!run) return;
+      const stopping = run.detail.stopping ?? detail.stopping;
+      await updateLiveRuns(tx, [{ ...run, detail: { ...run.detail, ...detail, stopping } }]);
+    });
+  }
+
+  private write<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
+    return this.cluster.store.transaction(work, briefly(this.cluster));
+  }
+}

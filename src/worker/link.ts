@@ -1,0 +1,66 @@
+import type { Lease, Offer } from "../model/cluster/instance.ts";
+import type { BreakerOptions, BreakerPass, StepRecord } from "../model/runs/attempt.ts";
+import type { Finished } from "../model/runs/lifecycle.ts";
+import type { LogWrite } from "../model/runs/log.ts";
+import type { Lane, Run } from "../model/runs/run.ts";
+import type { Schedule } from "../model/schedules/schedule.ts";
+import type { Script } from "../model/scripts/script.ts";
+
+/** The longest that a worker keeps a result to itself while it is starting ticks. */
+export const RESULT_WAIT_MS = 250;
+
+/** A run that has been claimed for a worker, with what it takes to execute it. */
+export interface Assignment {
+  run: Run;
+  schedule: Schedule | null;
+  /** Undefined if the script was deleted as the run was claimed. */
+  script: Script | undefined;
+}
+
+/** What a worker says of itself at each heartbeat. */
+export interface Beat
+  extends Pick<Lease, "name" | "version" | "labels" | "scheduling" | "http" | "concurrency" | "running"> {
+  /** The lease to renew. Null asks for a new one. */
+  lease: Lease | null;
+  duration_ms: number;
+  /** Sent with a new lease, and whenever it has changed. */
+  offer: Offer | null;
+}
+
+/** What a link may ask of a worker while it claims runs for it. */
+export interface Taker {
+  readonly lease: Lease;
+  /** Whether it holds its lease and takes new work. */
+  readonly open: boolean;
+  free(lane: Lane): number;
+  /** Call only once the claim is committed. */
+  start(assignments: Assignment[]): void;
+  /** Whether it has this attempt: executing, or over with its result not yet stored. */
+  holds(run: Run): boolean;
+  /** If it has a result of one of these schedules that is not yet stored, it stores it. */
+  flushResultsOf(schedule_ids: number[]): Promise<void>;
+}
+
+/**
+ * All that a worker knows of the cluster. Every call may fail, and may be repeated: each write is fenced by the run,
+ * the attempt and the lease token, so one that comes twice or too late changes nothing.
+ */
+export interface Link {
+  /** Joins or renews. Null means that the lease has lapsed: it is never renewed, and the worker must join again. */
+  heartbeat(beat: Beat): Promise<Lease | null>;
+  /** Hands the taker what is due, as far as it has free slots. Gives the time to call again, if that is known. */
+  claim(taker: Taker): Promise<number | null>;
+  /** What is due and has not been claimed yet, as far as the last `claim` could tell. */
+  readonly waiting: "ticks" | "runs" | null;
+  /** The ids of the runs under this lease that someone has cancelled. */
+  cancelled(token: string): Promise<number[]>;
+  log(writes: LogWrite[]): Promise<void>;
+  saveSteps(run: Run, steps: StepRecord[]): Promise<void>;
+  /** Lets people see that the attempt has been told to stop. Its result follows once it has. */
+  timedOut(run: Run): Promise<void>;
+  /** Null while the target's circuit breaker is open. */
+  admitCall(run: Run, target: string, options: BreakerOptions): Promise<BreakerPass | null>;
+  /** Where a called service reports on this attempt, and with what token. */
+  statusAddress(run: Run): { url: string; token: string };
+  finish(results: Finished[]): Promise<void>;
+}
