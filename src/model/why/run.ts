@@ -1,7 +1,8 @@
 import { type Text, text } from "../../language/text.ts";
-import { attemptsOf, type Run, type SkipReason, type Trigger } from "../runs/run.ts";
+import { attemptsOf, type Run, type Trigger } from "../runs/run.ts";
 import { shortTime } from "../time-words.ts";
-import { lasting, quoting, quotingError, type Reason, sentences } from "./reason.ts";
+import { lasting, quotingError, type Reason, sentences } from "./reason.ts";
+import { wasSkipped } from "./skips.ts";
 
 // What became of one run.
 
@@ -21,10 +22,7 @@ export function runReason(run: Run, zone: string): Reason {
     text: text(`${name.en} ${en}`, `${name.ru} ${ru}`),
     ...about,
   });
-  if (run.status === "skipped") {
-    const { en, ru } = whySkipped(run)[run.detail.reason ?? "script"];
-    return tell("skipped", text(`was skipped${en}`, `пропущен${ru}`));
-  }
+  if (run.status === "skipped") return tell("skipped", wasSkipped(run));
   if (!first && run.status === "cancelled") {
     const { en, ru } = outcomeWords(run, zone);
     return tell("skipped", text(`never started: it ${en}`, `так и не начался: он ${ru}`));
@@ -81,24 +79,3 @@ export function outcomeWords(run: Run, zone: string): Text {
       return text("is still running.", "ещё выполняется.");
   }
 }
-
-const whySkipped = ({ detail: { blocked_by: other, message } }: Run): Record<SkipReason, Text> => ({
-  overlap: text(
-    `: run #${other} had not finished. To make such runs wait instead, set overlap_policy to "queue".`,
-    `: ещё не завершился запуск #${other}. Чтобы такие запуски ждали очереди, задайте overlap_policy: queue.`,
-  ),
-  queue_full: text(
-    `: the queue behind run #${other} was full. Raise queue_limit, or make the ticks rarer.`,
-    `: очередь за запуском #${other} была заполнена. Увеличьте queue_limit или запускайте реже.`,
-  ),
-  duplicate: text(`: run #${other} had the same dedupe key.`, `: у запуска #${other} был тот же ключ дедупликации.`),
-  superseded: text(
-    `: the newer run #${other} replaced it, as overlap_policy "cancel_previous" says.`,
-    `: его заменил более новый запуск #${other} (overlap_policy: cancel_previous).`,
-  ),
-  expired: text(
-    ": it could not start within start_deadline_seconds. Raise that, or concurrency if the pool was full.",
-    ": он не успел начаться за start_deadline_seconds. Увеличьте этот срок, а если не хватило слотов — concurrency.",
-  ),
-  script: text(` by its own script${quoting(message)}`, ` самим скриптом${quoting(message)}`),
-});

@@ -6,6 +6,7 @@ import { pluck } from "../../model/lists.ts";
 import { type Attempt, attemptsOf, hasEnded, type Run, runUuid } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import type { RunSummary, RunView } from "../../model/views/runs.ts";
+import { skipNote } from "../../model/why/skips.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import type { Context } from "../context.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
@@ -50,28 +51,9 @@ export function summarizeRun(run: Run, now: number): RunSummary {
 }
 
 /** Why it was skipped or is held. */
-export function explainRun({ detail, hold, status }: Run): Text | null {
-  const run = `#${detail.blocked_by}`;
-  switch (detail.reason) {
-    case "overlap":
-      return text(`Skipped: run ${run} had not finished.`, `Пропущен: запуск ${run} ещё не завершился.`);
-    case "queue_full":
-      return text(`Skipped: the queue behind run ${run} was full.`, `Пропущен: очередь за запуском ${run} заполнена.`);
-    case "duplicate":
-      return text(
-        `Skipped: run ${run} has the same dedupe key.`,
-        `Пропущен: у запуска ${run} тот же ключ дедупликации.`,
-      );
-    case "superseded":
-      return text(`Skipped: the newer run ${run} replaced it.`, `Пропущен: его заменил более новый запуск ${run}.`);
-    case "expired":
-      return text("Skipped: it had not started by its deadline.", "Пропущен: не начался до крайнего срока.");
-    case "script": {
-      const why = detail.message ? `: ${detail.message}` : ".";
-      return text(`Skipped by its script${why}`, `Пропущен самим скриптом${why}`);
-    }
-  }
-  if (!hold || hasEnded({ status })) return null;
+export function explainRun(run: Run): Text | null {
+  const { hold } = run;
+  if (!hold || hasEnded(run)) return skipNote(run);
   const name = heldBy(hold);
   if (hold.startsWith("breaker:"))
     return text(`Paused until ${name} answers again.`, `Приостановлен, пока ${name} не начнёт отвечать.`);
