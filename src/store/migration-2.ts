@@ -1,3 +1,4 @@
+import { alerts } from "./alerts/migration.ts";
 import type { Dialect } from "./db.ts";
 
 type Statements = (ddl: Dialect["ddl"], engine: Dialect["engine"]) => string[];
@@ -11,4 +12,4 @@ const access: Statements = ({ schema: s }) => [
 ];
 
 /** What 0.2.0 adds to the database, by subject. The order matters: later parts may use what earlier ones made. */
-export const migration2: Statements = (ddl, engine) => [runs, access].flatMap((part) => part(ddl, engine));
+export const migration2: Statements = (ddl, engine) => [runs, alerts, access].flatMap((part) => part(ddl, engine));

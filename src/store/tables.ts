@@ -77,6 +77,14 @@ export interface Tables {
   changes: Id & Omit<Required<Change>, "fields"> & { fields: Json };
   breakers: Breaker;
   alert_rules: Id & { rule: Json; owner: string | null; source: string | null };
+  alert_channels: {
+    name: string;
+    spent_until: number;
+    summary_at: number | null;
+    began: number;
+    ended: number;
+    details: Json;
+  };
   spells: { kind: string; subject: string; since: number; data: Json };
   file_versions: { owner: string; hash: string; applied_at: number; is_current: Flag };
   users: Id & { name: string; name_key: string; password_hash: string; role: string; created_at: number };

@@ -2,7 +2,6 @@ import type { AlertRule } from "../../model/alerts/rule.ts";
 import {
   afterSummary,
   audienceOf,
-  type Digest,
   hears,
   pace,
   QUIET,
@@ -13,7 +12,8 @@ import { type AlertNews, alertParams, type Message, messageOf, summaryOf } from 
 import { indexBy, pluck } from "../../model/lists.ts";
 import { newRun, paramsJson, type Run, type RunDetail } from "../../model/runs/run.ts";
 import { isTicking } from "../../model/schedules/schedule.ts";
-import { deleteSpells, getSpells, putSpells, type Spell } from "../../store/alerts/spells.ts";
+import { type Channel, deleteChannel, getChannels, putChannels } from "../../store/alerts/channels.ts";
+import { deleteSpells, getSpells, putSpells } from "../../store/alerts/spells.ts";
 import type { Tx } from "../../store/db.ts";
 import { briefly, type Cluster, earliest, publicUrl } from "../cluster/cluster.ts";
 import { enqueue } from "../runs/admission.ts";
@@ -80,37 +80,37 @@ export async function announce(cluster: Cluster, tx: Tx, happenings: Happening[]
 }
 
 async function send(cluster: Cluster, tx: Tx, outbox: Map<string, { rule: AlertRule; heard: Heard[] }>): Promise<void> {
-  const stored = await getSpells<Digest>(tx, ["digest"], [...outbox.keys()]);
+  const stored = await getChannels(tx, [...outbox.keys()]);
   const runs: Run[] = [];
-  const digests = [...outbox].map(([subject, { rule, heard }]): Spell<Digest> => {
-    const before = stored.find((each) => each.subject === subject)?.data ?? QUIET;
+  const digests = [...outbox].map(([subject, { rule, heard }]): Channel => {
+    const before = stored.find((each) => each.name === subject) ?? QUIET;
     const data = pace(before, pluck(heard, "news"), tx.now);
     if (data.summary_at === null) runs.push(...heard.map((each) => alertRun(cluster, rule, each.message(), tx.now)));
-    return { kind: "digest", subject, since: tx.now, data };
+    return { ...data, name: subject };
   });
-  await putSpells(tx, digests);
+  await putChannels(tx, digests);
   if (runs.length > 0) await enqueue(cluster, tx, runs);
 }
 
 /** Sends the summaries that are due, and forgets the channels that have gone quiet. Gives the next summary's time. */
 export async function sendSummaries(cluster: Cluster): Promise<number | null> {
   const { store } = cluster;
-  const isDue = ({ data }: Spell<Digest>, now: number): boolean => (data.summary_at ?? data.spent_until) <= now;
-  const seen = await getSpells<Digest>(store, ["digest"]);
+  const isDue = (data: Channel, now: number): boolean => (data.summary_at ?? data.spent_until) <= now;
+  const seen = await getChannels(store);
   const now = store.clock.now();
   if (seen.some((digest) => isDue(digest, now)))
     await store.transaction(async (tx) => {
       await lock(tx);
       const rules = new Map(audiencesOf(cluster));
-      for (const digest of await getSpells<Digest>(tx, ["digest"])) {
+      for (const digest of await getChannels(tx)) {
         if (!isDue(digest, tx.now)) continue;
-        const [kind, audience] = digest.subject.split(" ") as [SpellKind, string];
+        const [kind, audience] = digest.name.split(" ") as [SpellKind, string];
         const rule = rules.get(audience);
-        if (rule && digest.data.summary_at !== null) {
-          await enqueue(cluster, tx, [alertRun(cluster, rule, summaryOf(kind, digest.data), tx.now)]);
-          await putSpells(tx, [{ ...digest, data: afterSummary(digest.data, tx.now) }]);
-        } else await deleteSpells(tx, ["digest"], [digest.subject]);
+        if (rule && digest.summary_at !== null) {
+          await enqueue(cluster, tx, [alertRun(cluster, rule, summaryOf(kind, digest), tx.now)]);
+          await putChannels(tx, [{ ...digest, ...afterSummary(digest, tx.now) }]);
+        } else await deleteChannel(tx, digest.name);
       }
     }, briefly(cluster));
-  return earliest(...seen.map((digest) => (isDue(digest, now) ? null : digest.data.summary_at)));
+  return earliest(...seen.map((digest) => (isDue(digest, now) ? null : digest.summary_at)));
 }
