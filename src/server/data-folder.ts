@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { text } from "../language/text.ts";
+import { defaultDatabase } from "../model/cluster/settings.ts";
 import { TickwellError, unavailable } from "../model/errors.ts";
 import { newSecret } from "../service/access/secrets.ts";
 import { lockFile } from "../store/sqlite/lock.ts";
@@ -71,6 +72,34 @@ export class DataFolder {
     const file = resolve(database);
     const short = dirname(file) === this.path ? basename(file) : file;
     this.write("database", isPostgresUrl(database) ? "postgres://" : short);
+  }
+
+  /**
+   * A folder that has held data never starts empty: its database is lost, or the setting that named it is. Naming a new
+   * file on purpose is allowed.
+   */
+  refuseEmptyStart(database: string): void {
+    const last = this.database;
+    if (!last || isPostgresUrl(database) || database === ":memory:") return;
+    const file = resolve(database);
+    if (existsSync(file) && statSync(file).size > 0) return;
+    if (file !== last && file !== defaultDatabase(this.path)) return;
+    const [held, note] = [isPostgresUrl(last) ? "PostgreSQL" : last, join(this.path, "database")];
+    const cause =
+      file === last
+        ? text(
+            `The database ${file} held data, and is now missing or empty. Restore it from a backup.`,
+            `В базе ${file} были данные, а теперь её нет или она пуста. Восстановите её из резервной копии.`,
+          )
+        : text(
+            `The last server here kept its data in ${held}, and this one would start empty. Name that database with --database.`,
+            `Прошлый сервер хранил данные в ${held}, а этот начал бы с пустой базы. Укажите прежнюю через --database.`,
+          );
+    const doomed = existsSync(file) ? `${file}, ${note}` : note;
+    throw unavailable(
+      "database_lost",
+      text(`${cause.en} To start anew, delete ${doomed}.`, `${cause.ru} Чтобы начать заново, удалите ${doomed}.`),
+    );
   }
 
   private read(name: string): string | undefined {

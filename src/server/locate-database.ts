@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { text } from "../language/text.ts";
 import type { SettingsInput } from "../model/cluster/settings.ts";
-import { defaultDatabase } from "../model/cluster/settings.ts";
+import { defaultDatabase, resolveSettings } from "../model/cluster/settings.ts";
 import { unavailable } from "../model/errors.ts";
 import { refuseOver } from "../model/files/file.ts";
 import { pluck } from "../model/lists.ts";
@@ -26,6 +26,13 @@ export async function locateDatabase(flags: SettingsInput): Promise<string> {
   const others = pluck(running, "data_dir").filter((folder) => folder !== here.data_dir);
   if (others.length === 0) return database;
   return theOnly(isPostgresUrl(database) || existsSync(database) ? [...others, here.data_dir] : others);
+}
+
+/** The schema that `serve` would use in the current folder, unless a flag names one. */
+export async function locateSchema(schema: string | undefined): Promise<string> {
+  const configuration = new Configuration([], {}, {});
+  const { settings } = await configuration.read();
+  return resolveSettings({ schema: settings.schema }, givenSettings({ schema })).schema;
 }
 
 const databaseIn = (data_dir: string): string => new DataFolder(data_dir).database ?? defaultDatabase(data_dir);

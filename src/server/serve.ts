@@ -78,6 +78,7 @@ class Server {
     const data = new DataFolder(settings.data_dir);
     this.data = data;
     if (data.used) data.claim();
+    data.refuseEmptyStart(settings.database);
     if (settings.http) await checkPort(settings.host, settings.port);
 
     const engine = await openEngine(settings, { logs: process.stdout });

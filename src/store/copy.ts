@@ -1,11 +1,13 @@
 import Database from "better-sqlite3";
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import { text } from "../language/text.ts";
 import { conflict, TickwellError } from "../model/errors.ts";
 import { batchOf, type Row } from "./batch.ts";
+import { setMeta } from "./cluster/meta.ts";
 import type { Table, Tx } from "./db.ts";
+import { MOVED_AT, unmarkMoved } from "./moved.ts";
 import { needDatabaseAt } from "./sqlite/backup.ts";
-import { openStore, type Store } from "./store.ts";
+import { openMigrated, type Store } from "./store.ts";
 
 const BATCH_ROWS = 5000;
 const BATCH_CHARACTERS = 4_000_000;
@@ -13,18 +15,33 @@ const LIMIT_MS = 3_600_000;
 
 export type Progress = (table: string, copied: number, total: number) => void;
 
-/** Copies all of a SQLite database to an empty PostgreSQL one, or nothing. Gives the number of rows in each table. */
-export async function copyDatabase(path: string, url: string, progress: Progress): Promise<Record<string, number>> {
+/**
+ * Copies all of a SQLite database to an empty PostgreSQL one, or nothing, and marks the source as moved. Gives the number
+ * of rows in each table.
+ */
+export async function copyDatabase(
+  path: string,
+  url: string,
+  progress: Progress,
+  schema?: string,
+): Promise<Record<string, number>> {
   needDatabaseAt(path);
   // Holding the source open keeps a server from starting on it, and both sides are migrated alike.
-  const held = await openStore(path).catch(refuseIfServed);
+  const held = await openMigrated(path).catch(refuseIfServed);
   let source: Database.Database | undefined;
   let target: Store | undefined;
   try {
     const from = new Database(path, { readonly: true });
     source = from;
-    target = await openStore(url);
-    return await target.transaction((tx) => copyAll(from, tx, progress), LIMIT_MS);
+    target = await openMigrated(url, { schema });
+    return await target.transaction(async (tx) => {
+      const counts = await copyAll(from, tx, progress);
+      // The source may carry the mark of an earlier copy.
+      await unmarkMoved(tx);
+      // Marked before the commit, so that no crash leaves two databases that can both be served.
+      await setMeta(held, MOVED_AT, new Date(tx.now).toISOString());
+      return counts;
+    }, LIMIT_MS);
   } finally {
     source?.close();
     await Promise.all([held.driver.close(), target?.driver.close()]);
@@ -42,10 +59,12 @@ function refuseIfServed(error: unknown): never {
   );
 }
 
+const qualified = (tx: Tx, table: Table): RawBuilder<unknown> => sql`${sql.raw(tx.dialect.ddl.schema)}${sql.id(table)}`;
+
 async function copyAll(source: Database.Database, tx: Tx, progress: Progress): Promise<Record<string, number>> {
   const here = (table: Table): number => source.prepare(`select count(*) from "${table}"`).pluck().get() as number;
   const there = async (table: Table): Promise<number | undefined> =>
-    (await tx.one(sql<{ count: number }>`select count(*) from ${sql.id("tickwell", table)}`))?.count;
+    (await tx.one(sql<{ count: number }>`select count(*) from ${qualified(tx, table)}`))?.count;
   if (here("migrations") !== (await there("migrations")))
     throw conflict(
       "newer_database",
@@ -63,9 +82,9 @@ async function copyAll(source: Database.Database, tx: Tx, progress: Progress): P
     )
     .pluck()
     .all() as Table[];
-  await tx.run(sql`lock table ${sql.join(tables.map((table) => sql.id("tickwell", table)))} in exclusive mode`);
+  await tx.run(sql`lock table ${sql.join(tables.map((table) => qualified(tx, table)))} in exclusive mode`);
   for (const table of tables)
-    if (await tx.one(sql`select 1 from ${sql.id("tickwell", table)} limit 1`))
+    if (await tx.one(sql`select 1 from ${qualified(tx, table)} limit 1`))
       throw conflict(
         "not_empty",
         text(
@@ -92,7 +111,7 @@ async function copyAll(source: Database.Database, tx: Tx, progress: Progress): P
           `В ${table} строк: ${total}, а скопировано ${arrived}. Копирование отменено.`,
         ),
       );
-    await tx.run(sql`analyze ${sql.id("tickwell", table)}`);
+    await tx.run(sql`analyze ${qualified(tx, table)}`);
     counts[table] = total;
   }
   await continueIds(source, tx);
@@ -124,7 +143,7 @@ function* batches(rows: Iterable<Row>): Generator<Row[]> {
 async function continueIds(source: Database.Database, tx: Tx): Promise<void> {
   const last = (query: string) => source.prepare<[], { name: string; value: number }>(query).all();
   for (const { name, value } of last("select name, value from counters where value > 0"))
-    await tx.run(sql`select setval(${`tickwell.${name}_ids`}, ${value})`);
+    await tx.run(sql`select setval(${`${tx.dialect.ddl.schema}${name}_ids`}, ${value})`);
   for (const { name, value } of last("select name, seq as value from sqlite_sequence where seq > 0"))
-    await tx.run(sql`select setval(pg_get_serial_sequence(${`tickwell.${name}`}, 'id'), ${value})`);
+    await tx.run(sql`select setval(pg_get_serial_sequence(${tx.dialect.ddl.schema + name}, 'id'), ${value})`);
 }

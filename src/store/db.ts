@@ -11,6 +11,7 @@ import {
   type Updateable,
 } from "kysely";
 import type { Clock } from "../model/cluster/clock.ts";
+import type { DatabaseProblem } from "../model/cluster/database.ts";
 import { type Batch, batchOf, type Row } from "./batch.ts";
 import type { Tables } from "./tables.ts";
 
@@ -38,6 +39,7 @@ export interface Dialect {
   engine: "sqlite" | "postgres";
   builder: Kysely<Tables>;
   ddl: {
+    /** Goes before a table's name in SQL text. In PostgreSQL it depends on the `schema` setting. */
     schema: string;
     int: string;
     /** Text that sorts by its bytes. */
@@ -173,6 +175,8 @@ export interface Driver {
   clock: Clock;
   /** `limit_ms` bounds each statement, and each pause between two, so that a frozen process keeps no lock. */
   transaction<T>(work: (connection: Connection, now: number) => Promise<T>, limit_ms: number): Promise<T>;
+  /** What is known to be wrong with the database, even if it still answers a read. */
+  problem(): DatabaseProblem | null;
   hint(hint: Hint): void;
   onHint(listener: (hint: Hint) => void): void;
   close(): Promise<void>;

@@ -1,6 +1,8 @@
 import type { Clock } from "../model/cluster/clock.ts";
+import { DEFAULT_SCHEMA } from "../model/cluster/database.ts";
 import { Db, type Driver, Tx } from "./db.ts";
 import { migrate } from "./migrations.ts";
+import { refuseIfMoved } from "./moved.ts";
 import { TxConnection } from "./tx-connection.ts";
 
 const DEFAULT_LIMIT_MS = 60_000;
@@ -39,15 +41,32 @@ export class Store extends Db {
 
 export const isPostgresUrl = (database: string): boolean => /^postgres(ql)?:\/\//i.test(database);
 
-/** Opens a PostgreSQL URL or a SQLite path, and migrates it. A given clock stands in for the database's own. */
-export async function openStore(database: string, clock?: Clock): Promise<Store> {
+interface StoreOptions {
+  /** Stands in for the database's own. */
+  clock?: Clock;
+  schema?: string;
+  serve_moved?: boolean;
+}
+
+/** Opens a PostgreSQL URL or a SQLite path, and migrates it. `check` may refuse it, and then nothing is changed. */
+export async function openMigrated(
+  database: string,
+  { clock, schema = DEFAULT_SCHEMA }: StoreOptions = {},
+  check?: (tx: Tx) => Promise<void>,
+): Promise<Store> {
   const { open } = await (isPostgresUrl(database) ? import("./postgres/driver.ts") : import("./sqlite/driver.ts"));
-  const store = new Store(await open(database, clock));
+  const store = new Store(await open(database, clock, schema));
   try {
-    await store.transaction(migrate, 3_600_000);
+    await store.transaction((tx) => migrate(tx).then(() => check?.(tx)), 3_600_000);
     return store;
   } catch (error) {
     await store.driver.close();
     throw error;
   }
 }
+
+/** Opens a database in order to serve it. */
+export const openStore = (database: string, options: StoreOptions = {}): Promise<Store> =>
+  openMigrated(database, options, async (tx) => {
+    if (!isPostgresUrl(database)) await refuseIfMoved(tx, database, options.serve_moved ?? false);
+  });

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
+import { DEFAULT_SCHEMA } from "../../model/cluster/database.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { badUsage, Failure } from "../failure.ts";
 import { say } from "../language.ts";
@@ -24,6 +25,7 @@ export function dbCommands(program: Command): void {
     .action(backup);
   command("copy", "Copy everything from SQLite to an empty PostgreSQL database", copyExample)
     .requiredOption("--to <url>", "the PostgreSQL URL; its password may be in PGPASSWORD")
+    .option("--schema <name>", "the schema to copy into (default: the schema setting here, or tickwell)")
     .action(copy);
 }
 
@@ -53,29 +55,37 @@ async function backup(file: string, flags: Flags & { force?: boolean }): Promise
   );
 }
 
-async function copy(flags: Flags & { to: string }): Promise<void> {
+async function copy(flags: Flags & { to: string; schema?: string }): Promise<void> {
   const { copyDatabase } = await import("../../store/copy.ts");
   const { isPostgresUrl } = await import("../../store/store.ts");
   if (!isPostgresUrl(flags.to))
     throw badUsage(say("--to: expected a postgres:// URL.", "--to: ожидается адрес postgres://."));
   const database = await sqlitePath(flags);
+  const { locateSchema } = await import("../../server/locate-database.ts");
+  const schema = await locateSchema(flags.schema);
   let shownAt = Date.now();
-  const tables = await copyDatabase(database, flags.to, (table, copied, total) => {
-    if (Date.now() - shownAt < PROGRESS_MS) return;
-    shownAt = Date.now();
-    remark(`${table}: ${copied} / ${total} (${Math.floor((100 * copied) / total)}%)`);
-  });
-  answer(flags, { database, tables }, () => {
+  const tables = await copyDatabase(
+    database,
+    flags.to,
+    (table, copied, total) => {
+      if (Date.now() - shownAt < PROGRESS_MS) return;
+      shownAt = Date.now();
+      remark(`${table}: ${copied} / ${total} (${Math.floor((100 * copied) / total)}%)`);
+    },
+    schema,
+  );
+  answer(flags, { database, schema, tables }, () => {
     const filled = Object.entries(tables).filter(([, rows]) => rows > 0);
     printTable(filled, [
       { title: say("TABLE", "ТАБЛИЦА"), cell: ([table]) => table },
       { title: say("ROWS", "СТРОК"), cell: ([, rows]) => String(rows) },
     ]);
     print(say(`Copied ${database}; the counts match.`, `${database} скопирована; число строк совпадает.`), "green");
+    const flag = schema === DEFAULT_SCHEMA ? "" : ` (--schema ${schema})`;
     remark(
       say(
-        "Serve it with --database and that URL. Don't serve the SQLite database again, or jobs will run twice.",
-        "Запускайте сервер с --database и этим адресом. Не запускайте его на старой базе: задачи выполнятся дважды.",
+        `Serve it with --database and that URL${flag}. The SQLite database is marked as moved, so no server starts on it.`,
+        `Запускайте сервер с --database и этим адресом${flag}. Старая база помечена как перенесённая, и сервер на ней не запустится.`,
       ),
     );
   });

@@ -43,9 +43,10 @@ async function addSettingFlags(command: Command): Promise<{ name: Setting; flag:
     const shown = /^(string|number)$/.test(typeof usual) && !about.includes("default") ? ` (default: ${usual})` : "";
     const value = typeof usual === "boolean" ? "[value]" : typeof usual === "number" ? "<n>" : "<value>";
     const isSwitch = schema.type === "boolean";
-    const option = new Option(isSwitch ? `--${long}` : `--${long} ${value}`, about + shown).hideHelp(isSwitch);
+    const isOn = isSwitch && usual === true;
+    const option = new Option(isSwitch ? `--${long}` : `--${long} ${value}`, about + shown).hideHelp(isOn);
     command.addOption(option);
-    if (isSwitch) command.option(`--no-${long}`, `don't ${about}`);
+    if (isOn) command.option(`--no-${long}`, `don't ${about}`);
     return { name, flag: option.attributeName() };
   });
 }

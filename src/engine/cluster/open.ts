@@ -16,7 +16,7 @@ const OUTAGE_MS = 2000;
 
 /** Opens and migrates the database. A given clock stands in for the database's own. */
 export async function openCluster(settings: Settings & { database: string }, clock?: Clock): Promise<Cluster> {
-  const store = await openStore(settings.database, clock);
+  const store = await openStore(settings.database, { ...settings, clock });
   const signing_key = await claimMeta(store, "signing_key", randomBytes(32).toString("hex"));
   const cluster = new OpenCluster(store, settings, signing_key);
   await cluster.catalog.refresh();

@@ -7,6 +7,20 @@ import { within } from "../errors.ts";
 import { label, seconds, shortText } from "../fields.ts";
 import { checkRetry, retryFields } from "../runs/retry.ts";
 import { saying, validate } from "../validate.ts";
+import { DEFAULT_SCHEMA } from "./database.ts";
+
+/** In `public`, our tables would meet those of other programs that have the same names. */
+const schemaName = z
+  .string()
+  .refine(
+    (name) => /^(?!pg_|public$|information_schema$)[a-z_][a-z0-9_]{0,49}$/.test(name),
+    saying(
+      text(
+        "Expected a schema of Tickwell's own, not public: up to 50 small Latin letters, digits and _, such as tickwell_shop.",
+        "Ожидается отдельная схема для Tickwell, не public: до 50 строчных латинских букв, цифр и _, например tickwell_shop.",
+      ),
+    ),
+  );
 
 const webAddress = z
   .string()
@@ -25,6 +39,8 @@ const zone = z.string().superRefine((name, context) => {
 export const settingsInput = z
   .strictObject({
     database: z.string().min(1).describe("a PostgreSQL URL or a SQLite path (default: SQLite in the data folder)"),
+    schema: schemaName.describe("the PostgreSQL schema, which keeps installations in one database apart"),
+    serve_moved: z.boolean().describe("go back to a SQLite database that db copy has moved"),
     data_dir: z.string().min(1).describe("the data folder"),
     host: z.string().min(1).describe("the address to listen on"),
     port: z.int().min(0).max(65_535).describe("the port to listen on"),
@@ -61,6 +77,8 @@ export type Settings = Required<Omit<SettingsInput, Unset>> &
 export const LIVE_SETTINGS = ["scheduling", "concurrency", "lease_seconds", "retry", "log_level"] as const;
 
 export const defaultSettings = (): Settings => ({
+  schema: DEFAULT_SCHEMA,
+  serve_moved: false,
   data_dir: ".tickwell",
   host: "127.0.0.1",
   port: 7070,

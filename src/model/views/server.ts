@@ -13,7 +13,8 @@ export type StreamMessage = z.output<typeof streamMessage>;
 export const readinessView = z.object({
   ready: z.boolean(),
   state: z.enum(["new", "running", "stopping"]),
-  database: z.boolean().describe("Whether it answers"),
+  database: z.boolean().describe("Whether it answers, and can keep what is written"),
+  database_problem: z.object({ code: z.string(), message: z.string() }).optional().describe("Why not"),
   loops: z.array(z.object({ name: z.string(), age_ms: z.int().describe("Since its last pass"), turning: z.boolean() })),
 });
 export type ReadinessView = z.output<typeof readinessView>;

@@ -2,7 +2,7 @@ import pg from "pg";
 import { type Clock, systemClock } from "../../model/cluster/clock.ts";
 import type { Connection, Driver } from "../db.ts";
 import { Connections } from "./connections.ts";
-import { postgres } from "./dialect.ts";
+import { postgresDialect } from "./dialect.ts";
 import { connect, rethrow } from "./statements.ts";
 
 const DEADLOCK = "40P01";
@@ -13,14 +13,15 @@ const local = (setting: string, value: string | number): string => `set_config('
 // Transactions find their rows by key, in tables that fill and empty faster than their statistics can follow.
 const BY_INDEX = [local("enable_seqscan", "off"), local("enable_bitmapscan", "off"), local("jit", "off")];
 
-export async function open(url: string, given?: Clock): Promise<Driver> {
-  const connections = new Connections(url);
+export async function open(url: string, given: Clock | undefined, schema: string): Promise<Driver> {
+  const dialect = postgresDialect(schema);
+  const connections = new Connections(url, schema);
 
   // The database's time less our elapsed time. It is only ever moved as far as a reading proves it wrong.
   let offset = Number.NEGATIVE_INFINITY;
   const clock = given ?? { ...systemClock, now: () => Math.floor(performance.now() + offset) };
 
-  async function begin(client: pg.PoolClient, limit_ms: number): Promise<number> {
+  async function begin(client: pg.Client, limit_ms: number): Promise<number> {
     const settings = [
       local("statement_timeout", limit_ms),
       local("idle_in_transaction_session_timeout", limit_ms),
@@ -46,7 +47,12 @@ export async function open(url: string, given?: Clock): Promise<Driver> {
       within(ANSWER_MS);
       const now = await begin(client, limit_ms);
       within(limit_ms + ANSWER_MS);
-      const connection = connect(client);
+      const send = (sql: string, values: unknown[]): Promise<pg.QueryResult> =>
+        client.query(sql, values).catch((error) => {
+          broken ||= connections.noteFailure(error);
+          throw error;
+        });
+      const connection = connect(send, dialect.ddl.schema, client.connection.stream);
       const result = await work(connection, now);
       await connection.query("commit", []);
       return result;
@@ -61,8 +67,8 @@ export async function open(url: string, given?: Clock): Promise<Driver> {
   }
 
   return {
-    dialect: postgres,
-    connection: connect(connections.reads),
+    dialect,
+    connection: connect((sql, values) => connections.query(sql, values), dialect.ddl.schema),
     clock,
     async transaction(work, limit_ms) {
       for (let tries = 1; ; tries++) {
@@ -73,6 +79,7 @@ export async function open(url: string, given?: Clock): Promise<Driver> {
         }
       }
     },
+    problem: () => (connections.read_only ? "read_only" : null),
     hint: (hint) => connections.hints.send(hint),
     onHint: (listener) => connections.hints.listen(listener),
     close: () => connections.close(),

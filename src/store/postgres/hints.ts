@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import pg from "pg";
+import type pg from "pg";
 import type { Hint } from "../db.ts";
 
 const RECONNECT_MS = 2000;
@@ -7,7 +7,8 @@ const COALESCE_MS = 5;
 
 /** LISTEN and NOTIFY on a connection that heals itself. Behind PgBouncer hints go astray, and polling makes up for it. */
 export class Hints {
-  private readonly config: pg.ClientConfig;
+  private readonly open: () => Promise<pg.Client>;
+  private readonly channel: string;
   private readonly sender = randomUUID();
   private readonly listeners: ((hint: Hint) => void)[] = [];
   private readonly unsent = new Set<Hint>();
@@ -15,9 +16,10 @@ export class Hints {
   private sending = false;
   private closed = false;
 
-  constructor(config: pg.ClientConfig) {
-    this.config = config;
-    this.connect();
+  constructor(open: () => Promise<pg.Client>, channel: string) {
+    this.open = open;
+    this.channel = channel;
+    void this.connect();
   }
 
   listen(listener: (hint: Hint) => void): void {
@@ -40,21 +42,24 @@ export class Hints {
     while (this.unsent.size > 0) {
       const payload = [this.sender, ...this.unsent].join(" ");
       this.unsent.clear();
-      await this.client?.query("select pg_notify('tickwell', $1)", [payload]).catch(() => {});
+      await this.client?.query("select pg_notify($1, $2)", [this.channel, payload]).catch(() => {});
       await new Promise((resolve) => setTimeout(resolve, COALESCE_MS));
     }
     this.sending = false;
   }
 
-  private connect(): void {
+  private async connect(): Promise<void> {
     if (this.closed) return;
-    const client = new pg.Client(this.config);
+    const again = (): void => void setTimeout(() => this.connect(), RECONNECT_MS).unref();
+    const client = await this.open().catch(again);
+    if (!client) return;
+    if (this.closed) return client.end();
     this.client = client;
     const replace = (): void => {
       if (this.client !== client) return;
       this.client = null;
       client.end().catch(() => {});
-      setTimeout(() => this.connect(), RECONNECT_MS).unref();
+      again();
     };
     client.on("error", replace).on("end", replace);
     client.on("notification", ({ payload = "" }) => {
@@ -62,9 +67,6 @@ export class Hints {
       if (sender !== this.sender)
         for (const hint of hints) for (const listener of this.listeners) listener(hint as Hint);
     });
-    client
-      .connect()
-      .then(() => client.query("listen tickwell"))
-      .catch(replace);
+    await client.query(`listen "${this.channel}"`).catch(replace);
   }
 }

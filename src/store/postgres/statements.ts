@@ -1,12 +1,13 @@
+import type { Writable } from "node:stream";
 import pg from "pg";
 import { text } from "../../language/text.ts";
-import { type TickwellError, unavailable } from "../../model/errors.ts";
+import { TickwellError, unavailable } from "../../model/errors.ts";
 import type { Connection, Result } from "../db.ts";
 import { unnest } from "./arrays.ts";
 
 export function outage(error: unknown): TickwellError {
-  const cause = error instanceof AggregateError ? error.errors[0] : error;
-  const message = cause instanceof Error ? cause.message : String(cause);
+  if (error instanceof TickwellError) return error;
+  const message = error instanceof Error ? error.message : String(error);
   return unavailable(
     "database_unavailable",
     text(`Can't use PostgreSQL: ${message}`, `PostgreSQL недоступен: ${message}`),
@@ -20,16 +21,16 @@ export function rethrow(error: unknown): never {
   throw error instanceof pg.DatabaseError && !OUTAGES.test(error.code ?? "") ? error : outage(error);
 }
 
-export function connect(client: pg.Pool | pg.PoolClient): Connection {
-  const socket = client instanceof pg.Pool ? null : client.connection.stream;
+type Send = (sql: string, values: unknown[]) => Promise<pg.QueryResult>;
+
+/** `schema` is the prefix of a table's name. `socket` is given where all statements go through one connection. */
+export function connect(send: Send, schema: string, socket?: Writable): Connection {
   // No statement is named: behind PgBouncer the next one may reach another session.
   const query = <R>(sql: string, values: readonly unknown[]): Promise<Result<R>> => {
     // Statements that are sent together leave in one write.
     socket?.cork();
     queueMicrotask(() => socket?.uncork());
-    return client
-      .query(sql, values as unknown[])
-      .then(({ rows, rowCount }) => ({ rows, count: rowCount ?? 0 }), rethrow);
+    return send(sql, values as unknown[]).then(({ rows, rowCount }) => ({ rows, count: rowCount ?? 0 }), rethrow);
   };
 
   return {
@@ -40,13 +41,13 @@ export function connect(client: pg.Pool | pg.PoolClient): Connection {
       const given = [...columns].filter(([, value]) => value !== "null");
       const names = given.map(([name]) => `"${name}"`);
       const selected = given.map(([, value]) => value);
-      await query(`insert into tickwell.${table} (${names}) select ${selected} from ${from} ${conflict}`, values);
+      await query(`insert into ${schema}${table} (${names}) select ${selected} from ${from} ${conflict}`, values);
     },
 
     async update(table, key, batch) {
       const { values, columns, from } = unnest(batch);
       columns.delete(key);
-      const update = `update tickwell.${table} as target set ${[...columns].map(([name, value]) => `"${name}" = ${value}`)}`;
+      const update = `update ${schema}${table} as target set ${[...columns].map(([name, value]) => `"${name}" = ${value}`)}`;
       // The list keeps the plan on the index, whatever stale statistics say of the join.
       const listed = `target."${key}" = any($1)`;
       await query(

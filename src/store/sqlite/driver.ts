@@ -1,28 +1,47 @@
-import { closeSync, existsSync, mkdirSync, openSync, realpathSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import Database from "better-sqlite3";
-import { text } from "../../language/text.ts";
+import { type Text, text } from "../../language/text.ts";
 import { type Clock, systemClock } from "../../model/cluster/clock.ts";
+import { DATABASE_PROBLEMS, type DatabaseProblem } from "../../model/cluster/database.ts";
 import { TickwellError, unavailable } from "../../model/errors.ts";
 import type { Connection, Driver } from "../db.ts";
 import { sqlite } from "./dialect.ts";
+import { FileWatch } from "./file-watch.ts";
 import { lockFile } from "./lock.ts";
 import { connect } from "./statements.ts";
+
+const OUTAGES = /^SQLITE_(FULL|IOERR|BUSY|READONLY|CORRUPT|NOTADB)/;
 
 export async function open(path: string, clock: Clock = systemClock): Promise<Driver> {
   const { database, unlock } = openFile(path);
   const direct = connect(database);
+  const watch = database.memory ? null : new FileWatch(database, realpathSync(path));
+  const refuseOver = (problem?: DatabaseProblem | null): void => {
+    if (problem) throw unusable(path, DATABASE_PROBLEMS[problem]);
+  };
 
   // There is one connection, so a statement outside a transaction must not land inside someone else's.
   let last: Promise<unknown> = Promise.resolve();
-  const inTurn = <T>(work: () => Promise<T>): Promise<T> => {
-    const result = last.then(work).catch((error) => {
-      const outage = error instanceof Database.SqliteError && /^SQLITE_(FULL|IOERR|BUSY|READONLY)/.test(error.code);
-      throw outage ? unusable(path, error) : error;
-    });
+  const enqueue = <T>(work: () => Promise<T>): Promise<T> => {
+    const result = last.then(work);
     last = result.catch(() => {});
     return result;
   };
+  const inTurn = <T>(work: () => Promise<T>): Promise<T> =>
+    enqueue(async () => {
+      refuseOver(watch?.look(false));
+      try {
+        return await work();
+      } catch (error) {
+        if (!(error instanceof Database.SqliteError && OUTAGES.test(error.code))) throw error;
+        watch?.note(error.code);
+        throw unusable(path, causeOf(error));
+      } finally {
+        // A write is acknowledged only if the file was still there after it.
+        refuseOver(watch?.look(true));
+      }
+    });
   const transaction = <T>(work: (connection: Connection, now: number) => Promise<T>): Promise<T> =>
     inTurn(async () => {
       await direct.query("begin immediate", []);
@@ -47,8 +66,9 @@ export async function open(path: string, clock: Clock = systemClock): Promise<Dr
     // There are no other instances to tell.
     hint: () => {},
     onHint: () => {},
+    problem: () => watch?.problem ?? null,
     close: () =>
-      inTurn(async () => {
+      enqueue(async () => {
         database.close();
         unlock();
       }),
@@ -71,15 +91,25 @@ function openFile(path: string): { database: Database.Database; unlock: () => vo
     database.pragma("journal_mode = wal");
     database.pragma("synchronous = full");
     database.pragma("temp_store = memory");
+    // The first read creates the log, which the watch needs to see.
+    database.pragma("schema_version");
     return { database, unlock };
   } catch (error) {
     unlock();
-    throw error instanceof TickwellError ? error : unusable(path, error as Error);
+    throw error instanceof TickwellError ? error : unusable(path, causeOf(error as Error));
   }
 }
 
 function claim(path: string): () => void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  // Checked before SQLite sees the file: it would take an empty one for new, and delete the log beside it.
+  if (existsSync(path) && statSync(path).size === 0 && existsSync(`${realpathSync(path)}.lock`)) {
+    const { en, ru } = DATABASE_PROBLEMS.emptied;
+    throw unusable(
+      path,
+      text(`${en} To start anew, delete the file.`, `${ru} Чтобы начать заново, удалите этот файл.`),
+    );
+  }
   // Only a new file: closing a descriptor drops every lock that this process has on it.
   if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
   const unlock = lockFile(`${realpathSync(path)}.lock`);
@@ -93,8 +123,10 @@ function claim(path: string): () => void {
   );
 }
 
-const unusable = (path: string, error: Error): TickwellError =>
+const causeOf = ({ message }: Error): Text => text(message, message);
+
+const unusable = (path: string, { en, ru }: Text): TickwellError =>
   unavailable(
     "database_unavailable",
-    text(`Can't use the database ${path}: ${error.message}`, `База данных ${path} недоступна: ${error.message}`),
+    text(`Can't use the database ${path}: ${en}`, `База данных ${path} недоступна: ${ru}`),
   );

@@ -1,0 +1,31 @@
+import { unescape as percentDecode } from "node:querystring";
+import { nearest } from "../language/nearest.ts";
+import { BadUrl } from "./tls.ts";
+
+/** The `name=value` pairs after a URL's `?`. A plus sign stays one, as passwords and paths need. */
+export const pairsOf = (query: string): [name: string, value: string][] =>
+  query
+    .split("&")
+    .filter((pair) => pair !== "")
+    .map((pair) => {
+      const [name = "", ...value] = pair.split("=");
+      return [percentDecode(name), percentDecode(value.join("="))];
+    });
+
+/** An option that was ignored could be the one that asked for TLS. */
+export function unknownOption(name: string, known: string[]): BadUrl {
+  const near = nearest(name, known);
+  const hint = near ? `Did you mean "${near}"?` : `The options are: ${known.join(", ")}.`;
+  return new BadUrl(`The URL has an unknown option, "${name}". ${hint}`);
+}
+
+export function oneOf<T extends string>(name: string, value: string, choices: readonly T[]): T {
+  const found = choices.find((choice) => choice.toLowerCase() === value.toLowerCase());
+  if (found === undefined) throw new BadUrl(`${name} is one of: ${choices.join(", ")}.`);
+  return found;
+}
+
+export function wholeNumber(name: string, value: string): number {
+  if (!/^\d{1,9}$/.test(value)) throw new BadUrl(`${name} is a whole number.`);
+  return Number(value);
+}
