@@ -10,7 +10,7 @@ const layers = [
   ["executors"],
   ["model"],
   ["timing"],
-  ["language"],
+  ["language", "packages"],
 ];
 
 module.exports = {

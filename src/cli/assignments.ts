@@ -1,3 +1,4 @@
+import { isWide, readJson } from "../model/json.ts";
 import { badUsage } from "./failure.ts";
 import { say } from "./language.ts";
 
@@ -6,8 +7,9 @@ export type Fields = Record<string, unknown>;
 /** JSON if it is JSON, else text. A number that would not read back the same, such as 1.10, stays text. */
 export function typedValue(written: string): unknown {
   try {
-    const value: unknown = JSON.parse(written);
-    return typeof value === "number" && String(value) !== written ? written : value;
+    const value: unknown = readJson(written);
+    if (typeof value !== "number" && !isWide(value)) return value;
+    return String(Number(value)) === written ? value : written;
   } catch {
     return written;
   }

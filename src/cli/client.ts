@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { text as readAll } from "node:stream/consumers";
+import { readJson, writeJson } from "../model/json.ts";
 import type { List } from "../model/views/common.ts";
 import type { ScheduleSnapshot } from "../model/views/schedules.ts";
 import { findLocalServer, standsIn } from "../server/local.ts";
@@ -75,7 +76,7 @@ export async function send(method: Method, path: string, query: Query = {}, body
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const sent = request(address, { method, headers, timeout: query.follow ? 0 : ANSWER_MS }, resolve);
     sent.on("timeout", () => sent.destroy(new Error("ETIMEDOUT")));
-    sent.on("error", (error) => reject(unreachable(error))).end(body && JSON.stringify(body));
+    sent.on("error", (error) => reject(unreachable(error))).end(body && writeJson(body));
   });
   if (Number(response.statusCode) < 300) return response;
   const problem = await jsonOf<{ detail?: string; errors?: { field: string; message: string }[] }>(response);
@@ -111,7 +112,7 @@ async function jsonOf<T>(response: IncomingMessage): Promise<T | null> {
   const content = await textOf(response);
   if (response.statusCode === 204) return null;
   try {
-    return JSON.parse(content);
+    return readJson(content);
   } catch {
     throw stranger(response);
   }

@@ -1,4 +1,5 @@
 import { styleText } from "node:util";
+import { writeJson } from "../model/json.ts";
 import { linesOf } from "./width.ts";
 
 // Control characters, and the marks that reorder or break a line.
@@ -33,7 +34,7 @@ export function warn(message: string): void {
 }
 
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+  process.stdout.write(`${writeJson(value, 2)}\n`);
 }
 
 /** JSON for a program, or else what `show` prints for a person. */

@@ -1,3 +1,4 @@
+import { writeJson } from "../model/json.ts";
 import type { RunSummary } from "../model/views/runs.ts";
 import type { ScheduleView } from "../model/views/schedules.ts";
 import { formatLocal } from "../timing/zones/zones.ts";
@@ -84,4 +85,4 @@ export const commandLine = (command: string | string[]): string =>
   typeof command === "string" ? command : command.map(shellWord).join(" ");
 
 export const shownValue = (value: unknown): string =>
-  value == null ? "—" : typeof value === "string" && value ? value : JSON.stringify(value);
+  value == null ? "—" : typeof value === "string" && value ? value : writeJson(value);

@@ -1,5 +1,6 @@
 import { format } from "node:util";
 import { iso, type Params } from "../model/fields.ts";
+import { forScript } from "../model/json.ts";
 import type { AttemptContext } from "../model/runs/attempt.ts";
 import type { ScriptContext } from "../model/scripts/script.ts";
 
@@ -16,7 +17,8 @@ export class FunctionContext implements ScriptContext {
     write: (context: AttemptContext, text: string) => void,
     signal?: AbortSignal,
   ) {
-    this.params = params;
+    // A copy: the function may change it, and a step's params serve all of its runs.
+    this.params = forScript(params);
     this.#attempt = attempt;
     this.#write = write;
     this.#signal = signal;
@@ -45,11 +47,4 @@ export class FunctionContext implements ScriptContext {
   get log(): ScriptContext["log"] {
     return (...values) => this.#write(this.#attempt, `${format(...values)}\n`);
   }
-}
-
-/** A step's params serve all of its runs, so each function gets a copy that it may change. */
-export function ownParams(params: Params): Params {
-  const copy = { ...params };
-  for (const name in copy) if (typeof copy[name] === "object") copy[name] = structuredClone(copy[name]);
-  return copy;
 }

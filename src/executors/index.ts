@@ -5,7 +5,7 @@ import { checkParams } from "../model/scripts/params-check.ts";
 import type { Script } from "../model/scripts/script.ts";
 import { type Call, type ExecutorOptions, type Host, isStopped, type ScriptOf, throughBreaker } from "./call.ts";
 import { type Description, describeModule, readFolder, type ScriptsFolder } from "./folder.ts";
-import { FunctionContext, ownParams } from "./function.ts";
+import { FunctionContext } from "./function.ts";
 import { MaskedLog } from "./log.ts";
 import { failed, outcomeOf, stopped } from "./outcomes.ts";
 import { runModule, runShell } from "./process.ts";
@@ -29,7 +29,7 @@ const refusedOrFailed = (error: unknown): Outcome =>
 
 async function runFunction(script: ScriptOf<"function">, { context, params, log, step }: Call): Promise<Outcome> {
   try {
-    const given = new FunctionContext(context, ownParams(params), (_, text) => log.write(text), step?.signal);
+    const given = new FunctionContext(context, params, (_, text) => log.write(text), step?.signal);
     return { status: "success", result: await script.run(given) };
   } catch (error) {
     return outcomeOf(error);

@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { readJson, writeJson } from "../model/json.ts";
 import type { Outcome } from "../model/runs/attempt.ts";
 import type { FailureClass } from "../model/runs/retry.ts";
 import { BRAND } from "./script-api.ts";
@@ -63,7 +64,7 @@ export const withoutBigInt = (_key: string, value: unknown): unknown =>
 /** The work is done by now, so a value that JSON can't hold fails nothing. */
 export function toJson(value: unknown): string | undefined {
   try {
-    return JSON.stringify(value, withoutBigInt);
+    return writeJson(value);
   } catch (error) {
     return JSON.stringify(`The result is not JSON: ${messageOf(error)}`);
   }
@@ -72,7 +73,7 @@ export function toJson(value: unknown): string | undefined {
 /** Text that is not JSON stands for itself. */
 export function fromJson(json: string | undefined): unknown {
   try {
-    return json ? JSON.parse(json) : undefined;
+    return json ? readJson(json) : undefined;
   } catch {
     return json;
   }

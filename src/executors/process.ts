@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { iso } from "../model/fields.ts";
+import { forScript, isWide, writeJson } from "../model/json.ts";
 import type { Outcome } from "../model/runs/attempt.ts";
 import { sha256 } from "../model/sha256.ts";
 import { type Call, type ScriptOf, signalOf } from "./call.ts";
@@ -24,14 +25,14 @@ function inheritedEnvironment(): Environment {
 function runEnvironment({ context, params }: Call, own: Environment = {}): Environment {
   const env: Environment = {};
   for (const [name, value] of Object.entries(params))
-    if (typeof value !== "object" && value !== undefined)
+    if (isWide(value) || (typeof value !== "object" && value !== undefined))
       env[`PARAM_${name.replace(/[^a-zA-Z0-9]/gu, "_").toUpperCase()}`] = String(value);
   Object.assign(env, own, {
     TICKWELL_RUN_ID: context.run_id,
     TICKWELL_SCHEDULE: context.schedule_key ?? "",
     TICKWELL_DUE_AT: iso(context.due_at),
     TICKWELL_ATTEMPT: String(context.attempt),
-    TICKWELL_PARAMS: JSON.stringify(params),
+    TICKWELL_PARAMS: writeJson(params),
     TRACEPARENT: context.traceparent(),
   });
   for (const [name, value] of Object.entries(env)) {
@@ -112,7 +113,7 @@ export async function runModule(script: ScriptOf<"module">, call: Call): Promise
   const job = moduleJob({
     type: "run",
     module: "path" in script ? { path: script.path, folder: script.folder ?? dirname(script.path) } : script,
-    context: { run_id, schedule_key, due_at: iso(due_at), attempt, params: call.params },
+    context: { run_id, schedule_key, due_at: iso(due_at), attempt, params: forScript(call.params) },
     env: runEnvironment(call),
   });
   return workerOutcome(await run(job, call), lastLines(call));

@@ -1,4 +1,5 @@
 import { startOf } from "../language/clip.ts";
+import { isWide, writeJson } from "../model/json.ts";
 import { MAX_ERROR_CHARS, MAX_RESULT_BYTES, type Outcome } from "../model/runs/attempt.ts";
 import type { Report } from "../model/runs/run.ts";
 import { fromJson, toJson } from "./outcomes.ts";
@@ -6,7 +7,7 @@ import type { Secrets } from "./secrets.ts";
 
 const MAX_DEPTH = 64;
 
-const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
+const jsonBytes = (value: unknown): number => Buffer.byteLength(writeJson(value));
 
 const cut = (text: string, chars: number): string => (text.length <= chars ? text : `${startOf(text, chars - 1)}…`);
 
@@ -19,7 +20,7 @@ export function fitText(text: string): string {
 
 function maskValue(value: unknown, secrets: Secrets, depth = 0): unknown {
   if (typeof value === "string") return secrets.mask(value);
-  if (typeof value === "number") {
+  if (typeof value === "number" || isWide(value)) {
     const masked = secrets.mask(String(value));
     return masked === String(value) ? value : masked;
   }
@@ -34,7 +35,7 @@ function maskValue(value: unknown, secrets: Secrets, depth = 0): unknown {
 function presentResult(value: unknown, secrets: Secrets): unknown {
   const result = maskValue(fromJson(toJson(value)), secrets);
   if (result === undefined || jsonBytes(result) <= MAX_RESULT_BYTES) return result;
-  return { truncated: true, preview: fitText(typeof result === "string" ? result : JSON.stringify(result)) };
+  return { truncated: true, preview: fitText(typeof result === "string" ? result : writeJson(result)) };
 }
 
 const presentWords = (text: string, secrets: Secrets): string => cut(secrets.mask(text), MAX_ERROR_CHARS);

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
+import { writeJson } from "../model/json.ts";
 import { Refusal } from "./outcomes.ts";
 
 const MASK = "***";
@@ -65,7 +66,7 @@ export class Secrets {
 
   /** For what arrives after the attempt that read them: hides each secret that a definition names and this process has. */
   hideNamedIn(definition: unknown): void {
-    for (const [, field, key] of (JSON.stringify(definition) ?? "").matchAll(NAMED))
+    for (const [, field, key] of (writeJson(definition) ?? "").matchAll(NAMED))
       try {
         this.read(field ?? key ?? "");
       } catch (error) {

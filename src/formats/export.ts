@@ -1,7 +1,8 @@
-import { dump } from "js-yaml";
+import { CORE_SCHEMA, DUMP_SCHEMA, defineScalarTag, dump, floatCoreTag, intCoreTag, load } from "js-yaml";
 import { z } from "zod";
 import type { AlertRule } from "../model/alerts/rule.ts";
 import { fileSchema } from "../model/files/file.ts";
+import { isWide, readNumber } from "../model/json.ts";
 import { scheduleInput } from "../model/schedules/input.ts";
 import { type ScheduleDefinition, withoutDefaults } from "../model/schedules/schedule.ts";
 import { INLINE, type ScriptDefinition } from "../model/scripts/script.ts";
@@ -12,6 +13,25 @@ interface Exported {
   schedules: ScheduleDefinition[];
   scripts: Record<string, ScriptDefinition>;
   alerts: AlertRule[];
+}
+
+/** A bare wide number would read back as text, so it is written as `!!int` or `!!float`. */
+const WIDE_TAG = defineScalarTag("tag:yaml.org,2002:", {
+  matchByTagPrefix: true,
+  resolve: readNumber,
+  identify: isWide,
+  represent: String,
+  representTagName: (wide) => `tag:yaml.org,2002:${typeof wide === "bigint" ? "int" : "float"}`,
+});
+
+/** What `exportYaml` wrote, as data. */
+export function readExport(yaml: string): unknown {
+  const exact = [intCoreTag, floatCoreTag].map((tag) => ({
+    ...tag,
+    resolve: (source: string, tagged: boolean, name: string) =>
+      tagged ? readNumber(source) : tag.resolve(source, tagged, name),
+  }));
+  return load(yaml, { schema: CORE_SCHEMA.withTags(exact) });
 }
 
 /** A tickwell.yaml that reads back as the same definitions. */
@@ -27,7 +47,13 @@ export function exportYaml({ schedules, scripts, alerts }: Exported): string {
     schedules: Object.fromEntries(entries),
     alerts: alerts.length > 0 ? alerts : undefined,
   };
-  return dump(sections, { noRefs: true, skipInvalid: true, lineWidth: -1, quoteStyle: "double" });
+  return dump(sections, {
+    schema: DUMP_SCHEMA.withTags(WIDE_TAG),
+    noRefs: true,
+    skipInvalid: true,
+    lineWidth: -1,
+    quoteStyle: "double",
+  });
 }
 
 function keyFrom(name: string): string {

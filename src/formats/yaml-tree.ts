@@ -1,6 +1,7 @@
 import { EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from "js-yaml";
 import { clip } from "../language/clip.ts";
 import { type Text, text } from "../language/text.ts";
+import { isJsonNumber } from "../model/json.ts";
 import { lineFinder, type Reading, suggesting } from "./reading.ts";
 
 /** A YAML node that remembers its line, and its scalars as they were typed. An alias is the node that it names. */
@@ -13,6 +14,8 @@ export interface YamlNode {
   scalar?: string;
   /** An unquoted scalar, which may be a number, a boolean or null. */
   plain?: boolean;
+  /** A number in JSON's spelling that is tagged `!!int` or `!!float`, and so is a number whatever its length. */
+  number?: boolean;
   items?: YamlNode[];
   fields?: Map<string, YamlNode>;
 }
@@ -51,7 +54,11 @@ export function parseTree(content: string, reading: Reading): YamlNode | undefin
     if (event.type === EVENT_ID.ALIAS) return alias(anchor ?? "");
 
     const tag = event.tagStart < 0 ? null : content.slice(event.tagStart, event.tagEnd);
-    if (tag !== null && tag !== "!!str")
+    const number =
+      (tag === "!!int" || tag === "!!float") &&
+      event.type === EVENT_ID.SCALAR &&
+      isJsonNumber(getScalarValue(content, event));
+    if (tag !== null && tag !== "!!str" && !number)
       reading.error(
         line,
         text(
@@ -63,6 +70,7 @@ export function parseTree(content: string, reading: Reading): YamlNode | undefin
     if (event.type === EVENT_ID.SCALAR) {
       made.scalar = getScalarValue(content, event);
       made.plain = event.style === SCALAR_STYLE.PLAIN && tag === null;
+      if (number) made.number = true;
       made.size += made.scalar.length;
     } else {
       const children: YamlNode[] = [];

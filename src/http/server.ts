@@ -4,6 +4,7 @@ import fastify, { type FastifyInstance, type FastifyRequest } from "fastify";
 import { publicUrl } from "../engine/cluster/cluster.ts";
 import { text } from "../language/text.ts";
 import { invalidField, type TickwellError, unavailable } from "../model/errors.ts";
+import { readJson, writeJson } from "../model/json.ts";
 import { setupToken } from "../service/access/users.ts";
 import { startMetrics } from "../service/cluster/metrics.ts";
 import type { Services } from "../service/context.ts";
@@ -45,7 +46,7 @@ export interface Server {
 /** Every body is JSON, whatever its Content-Type says: `curl -d` calls it a form. */
 async function parseBody(_: FastifyRequest, body: Buffer): Promise<unknown> {
   try {
-    return body.length === 0 ? undefined : JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(body));
+    return body.length === 0 ? undefined : readJson(new TextDecoder("utf-8", { fatal: true }).decode(body));
   } catch (error) {
     const why = (error as Error).message.replace(/\p{Surrogate}/gu, "");
     throw new Refusal(
@@ -89,6 +90,7 @@ async function build(services: Services, streams: Streams, options: ServerOption
     return503OnClosing: false,
   });
   app.setErrorHandler((error, request, reply) => sendProblem(services, error, request, reply));
+  app.setReplySerializer((payload) => writeJson(payload));
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, parseBody);
   app.addHook("onRequest", async (_, reply) => void reply.headers(HEADERS));

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { text } from "../language/text.ts";
+import { isWide, writeJson } from "./json.ts";
 import { saying } from "./validate.ts";
 
 // The small pieces that several schemas are made of.
@@ -18,7 +19,7 @@ export const label = shortText.refine(
   saying(text("A label has no spaces or commas.", "Метка не может содержать пробелы и запятые.")),
 );
 
-const jsonBytes = (value: unknown): number => new TextEncoder().encode(JSON.stringify(value)).length;
+const jsonBytes = (value: unknown): number => new TextEncoder().encode(writeJson(value)).length;
 
 export const dateAsText = (value: string | Date): string => (value instanceof Date ? value.toJSON() : value);
 
@@ -51,7 +52,12 @@ export const params = z
   );
 
 /** Text, where YAML users also write bare numbers and booleans. */
-export const scalarText = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+export const scalarText = z
+  .preprocess(
+    (value: string | number | boolean) => (isWide(value) ? String(value) : value),
+    z.union([z.string(), z.number(), z.boolean()]),
+  )
+  .transform(String);
 
 export const environment = z.record(
   z

@@ -4,6 +4,7 @@ import { nearest } from "../language/nearest.ts";
 import { type Text, text } from "../language/text.ts";
 import { plain } from "../timing/words/grammar.ts";
 import { didYouMean, type FieldError, invalid, invalidField } from "./errors.ts";
+import { isCollection, isWide, writeJson } from "./json.ts";
 
 const MAX_DEPTH = 80;
 const MAX_ERRORS = 100;
@@ -30,9 +31,7 @@ function checkStorable(value: unknown, path: string[]): void {
       refuse("Holds a NUL byte or a broken Unicode character.", "Содержит нулевой байт или повреждённый символ.");
   } else if (typeof value === "number") {
     if (!Number.isFinite(value)) refuse("Expected a finite number.", "Ожидается конечное число.");
-  } else if (typeof value === "bigint") {
-    refuse("JSON has no BigInt; pass a string.", "В JSON нет BigInt: передайте строку.");
-  } else if (typeof value === "object" && value !== null) {
+  } else if (isCollection(value)) {
     if (path.length >= MAX_DEPTH)
       refuse(`Is nested more than ${MAX_DEPTH} levels deep.`, `Вложенность больше ${MAX_DEPTH} уровней.`);
     for (const [key, item] of Object.entries(value)) {
@@ -85,6 +84,11 @@ function sentence(issue: z.core.$ZodIssue): Text {
   switch (issue.code) {
     case "invalid_type": {
       if (issue.input === undefined) return text("Is required.", "Обязательное поле.");
+      if (isWide(issue.input) && ["number", "int"].includes(issue.expected))
+        return text(
+          `Expected a number of at most 15 digits, got ${got}.`,
+          `Ожидается число не длиннее 15 цифр, получено ${got}.`,
+        );
       const type = TYPES[issue.expected] ?? plain(issue.expected);
       return text(`Expected ${type.en}, got ${got}.`, `Ожидается ${type.ru}, получено ${got}.`);
     }
@@ -121,6 +125,6 @@ function bound(side: Text, limit: number | bigint, origin: string, got: string):
 }
 
 function shown(value: unknown): string {
-  if (typeof value === "object" && value !== null) return Array.isArray(value) ? "[…]" : "{…}";
-  return clip(JSON.stringify(value) ?? "nothing");
+  if (isCollection(value)) return Array.isArray(value) ? "[…]" : "{…}";
+  return clip(writeJson(value) ?? "nothing");
 }

@@ -1,3 +1,3 @@
-import { createRequire } from "node:module";
+import { loadManifest } from "../packages/on-demand.cjs";
 
-export const VERSION: string = createRequire(import.meta.url)("../../package.json").version;
+export const VERSION: string = loadManifest().version;

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Cancel } from "../model/cluster/clock.ts";
 import type { AttemptInfo } from "../model/cluster/signals.ts";
 import type { Params } from "../model/fields.ts";
+import { readJson } from "../model/json.ts";
 import type { AttemptContext, BreakerOptions, BreakerPass, Outcome, StepRecord } from "../model/runs/attempt.ts";
 import type { Ending } from "../model/runs/lifecycle.ts";
 import { type Run, runUuid } from "../model/runs/run.ts";
@@ -52,7 +53,7 @@ export class Attempt implements AttemptContext, AttemptInfo {
     return this.run.attempt;
   }
   get params(): Params {
-    this.parsed ??= this.run.params === null ? {} : (JSON.parse(this.run.params) as Params);
+    this.parsed ??= this.run.params === null ? {} : (readJson(this.run.params) as Params);
     return this.parsed;
   }
   get steps(): StepRecord[] {

@@ -1,5 +1,6 @@
 import type { Cancel } from "../model/cluster/clock.ts";
 import type { Lease, Offer } from "../model/cluster/instance.ts";
+import { writeJson } from "../model/json.ts";
 import { VERSION } from "../model/version.ts";
 import type { Beat, Link } from "./link.ts";
 import type { Surroundings } from "./surroundings.ts";
@@ -112,7 +113,7 @@ export class Membership {
   private async write(joining: boolean): Promise<boolean> {
     const offer = this.workload.offer();
     // Other instances read `scheduling` along with the offer.
-    const offered = JSON.stringify([offer, this.around.settings.scheduling]);
+    const offered = writeJson([offer, this.around.settings.scheduling]);
     const lease = await this.link.heartbeat({
       ...this.describe(),
       lease: joining ? null : this.lease,

@@ -29,7 +29,7 @@ export function transferCommands(program: Command): void {
     .option(...JSON_FLAG)
     .action(async (flags: Json) => {
       const yaml = await textOf(await send("GET", "/export"));
-      if (flags.json) printJson((await import("yaml")).parse(yaml));
+      if (flags.json) printJson((await import("../../formats/export.ts")).readExport(yaml));
       else process.stdout.write(yaml);
     });
 }

@@ -48,6 +48,8 @@ export class Session {
         cwd,
         env,
         detached: true,
+        // JSON could not carry the bigints in params.
+        serialization: "advanced",
         stdio: [stdin ?? "ignore", write, write, guard.pipe, ...(ipc ? (["ipc"] as const) : [])],
       });
     } catch (error) {

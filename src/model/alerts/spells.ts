@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { writeJson } from "../json.ts";
 import type { AlertKind, AlertRule } from "./rule.ts";
 import type { AlertNews } from "./words.ts";
 
@@ -16,7 +17,7 @@ export interface SpellState {
 
 /** Where a rule's alerts go. Unlike its id, this survives a file being applied again, and a change to `on` or `tags`. */
 export const audienceOf = ({ run, params = {}, after_failures = 1, language = "en" }: AlertRule): string =>
-  hash("sha256", JSON.stringify([run, params, after_failures, language]), "base64url").slice(0, 16);
+  hash("sha256", writeJson([run, params, after_failures, language]), "base64url").slice(0, 16);
 
 const onlyRecoveries = (rule: AlertRule): boolean => rule.on.every((kind) => kind === "recovered");
 

@@ -1,4 +1,5 @@
 import { randomInt } from "node:crypto";
+import { writeJson } from "../json.ts";
 import type { StepRecord } from "./attempt.ts";
 import type { FailureClass } from "./retry.ts";
 
@@ -147,7 +148,7 @@ export function newRun(request: RunRequest, now: number): Run {
 export const queuePlace = (run: Pick<Run, "start_at" | "detail">): number => (run.detail.by_hand ? 0 : run.start_at);
 
 export const paramsJson = (params: Record<string, unknown> = {}): string | null =>
-  Object.keys(params).length === 0 ? null : JSON.stringify(params);
+  Object.keys(params).length === 0 ? null : writeJson(params);
 
 export function attemptsOf(run: Run): Attempt[] {
   const { earlier = [], last } = run.detail;

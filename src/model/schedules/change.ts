@@ -1,3 +1,5 @@
+import { isCollection, writeJson } from "../json.ts";
+
 export const CHANGE_ACTIONS = [
   "create",
   "edit",
@@ -34,16 +36,18 @@ export interface Change {
   run_id?: number | null;
 }
 
-/** The order of an object's keys is no change. */
-const canonical = (value: unknown): string =>
-  JSON.stringify(value, (_, each) =>
-    each && typeof each === "object" && !Array.isArray(each)
-      ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : each,
-  );
+function sorted(value: unknown): unknown {
+  if (!isCollection(value) || value instanceof Date) return value;
+  if (Array.isArray(value)) return value.map(sorted);
+  const fields = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(fields.map(([key, item]) => [key, sorted(item)]));
+}
+
+/** JSON that is the same for equal values, whatever the order of their keys. */
+export const canonical = (value: unknown): string => writeJson(sorted(value));
 
 export const same = (a: unknown, b: unknown): boolean =>
-  a === b || JSON.stringify(a) === JSON.stringify(b) || canonical(a) === canonical(b);
+  a === b || writeJson(a) === writeJson(b) || canonical(a) === canonical(b);
 
 /** The fields that differ. An absent field counts as null. */
 export function diff(before: object, after: object): FieldChange[] {

@@ -1,5 +1,6 @@
 import type { Kind, MissedPolicy, QueryRow } from "../../timing/index.ts";
 import type { Params } from "../fields.ts";
+import { writeJson } from "../json.ts";
 import type { RetryFields } from "../runs/retry.ts";
 import { type CommandFields, commandFields, INLINE, type Script } from "../scripts/script.ts";
 import { SCHEDULE_DEFAULTS } from "./defaults.ts";
@@ -77,8 +78,7 @@ export const COMMAND_FIELDS = commandFields.keyof().options;
 export function withoutDefaults(definition: ScheduleDefinition): Partial<ScheduleDefinition> {
   const defaults: Record<string, unknown> = SCHEDULE_DEFAULTS;
   const isDefault = (field: string, value: unknown): boolean =>
-    value === defaults[field] ||
-    (typeof value === "object" && JSON.stringify(value) === JSON.stringify(defaults[field]));
+    value === defaults[field] || (typeof value === "object" && writeJson(value) === writeJson(defaults[field]));
   return Object.fromEntries(Object.entries(definition).filter(([field, value]) => !isDefault(field, value)));
 }
 

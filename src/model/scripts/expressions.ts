@@ -1,9 +1,10 @@
-import { createRequire } from "node:module";
-import type { ASTNode, Environment } from "@marcbachmann/cel-js";
+import type { ASTNode } from "@marcbachmann/cel-js";
 import { LRUCache } from "lru-cache";
 import { type Text, text } from "../../language/text.ts";
 import { plain } from "../../timing/words/grammar.ts";
 import { invalidField } from "../errors.ts";
+import { isCollection } from "../json.ts";
+import { childrenOf, compileCel, type Program } from "./cel.ts";
 
 // Conditions and `${{ … }}` templates, both in CEL.
 
@@ -25,37 +26,8 @@ export type Template = (string | Expression)[];
 const OPEN = "${{";
 const MAX_CACHED = 2000;
 const SECRET_NAME = /^\w[\w.-]*$/;
-const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
-  "+": (a, b) => a + b,
-  "-": (a, b) => a - b,
-  "*": (a, b) => a * b,
-  "/": (a, b) => a / b,
-  "%": (a, b) => a % b,
-};
 
-function truthy(value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return Boolean(value) && value !== "false" && value !== "0";
-  const { rows, columns } = value as { rows?: Record<string, unknown>[]; columns?: string[] };
-  if (Array.isArray(rows) && Array.isArray(columns)) return truthy(rows[0]?.[columns[0] ?? ""]);
-  return Object.keys(value).length > 0;
-}
-
-function createEnvironment(): Environment {
-  // Loaded on first use: most installations have no expression at all.
-  const cel: typeof import("@marcbachmann/cel-js") = createRequire(import.meta.url)("@marcbachmann/cel-js");
-  const created = new cel.Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true });
-  for (const name of ["params", "run", "steps", "response", "secrets"]) created.registerVariable(name, "map");
-  // JSON numbers are doubles and `1` is an int, yet `params.n + 1` must work.
-  for (const [sign, apply] of Object.entries(ARITHMETIC))
-    for (const signature of [`double ${sign} int`, `int ${sign} double`, ...(sign === "%" ? ["double % double"] : [])])
-      created.registerOperator(`${signature}: double`, (a, b) => apply(Number(a), Number(b)));
-  return created.registerFunction("truthy(dyn): bool", truthy);
-}
-
-let environment: Environment | undefined;
 const compiled = new LRUCache<string, Expression>({ max: MAX_CACHED, memoMethod: compile });
-
-const isNode = (value: unknown): value is ASTNode => typeof value === "object" && value !== null && "op" in value;
 
 /** The name in `variable.name` or `variable["name"]`. */
 function memberOf(node: ASTNode, variable: string): string | null {
@@ -71,8 +43,7 @@ function members(node: ASTNode, variable: string): (string | null)[] {
   if (node.op === "id") return node.args === variable ? [null] : [];
   const name = memberOf(node, variable);
   if (name !== null) return [name];
-  const children: unknown[] = [node.args].flat(3);
-  return children.filter(isNode).flatMap((child) => members(child, variable));
+  return childrenOf(node).flatMap((child) => members(child, variable));
 }
 
 const summary = (error: unknown): string => (error as { summary?: string }).summary ?? (error as Error).message;
@@ -83,10 +54,12 @@ const unreadable = (source: string, why: Text): Error =>
 export const parseExpression = (source: string): Expression => compiled.memo(source);
 
 function compile(source: string): Expression {
-  environment ??= createEnvironment();
-  const { valid, error, type = "dyn" } = environment.check(source);
-  if (!valid) throw unreadable(source, plain(summary(error)));
-  const program = environment.parse(source);
+  let program: Program;
+  try {
+    program = compileCel(source);
+  } catch (error) {
+    throw unreadable(source, plain(summary(error)));
+  }
   const secrets = members(program.ast, "secrets").map((name) => name ?? "");
   if (!secrets.every((name) => SECRET_NAME.test(name)))
     throw unreadable(
@@ -96,13 +69,13 @@ function compile(source: string): Expression {
 
   return {
     source,
-    type,
+    type: program.type,
     steps: members(program.ast, "steps").filter((name) => name !== null),
     isSecret: memberOf(program.ast, "secrets") !== null,
     evaluate(scope, readSecret) {
       const values = Object.fromEntries(secrets.map((name) => [name, readSecret(name)]));
       try {
-        return program({ params: {}, run: {}, steps: {}, response: {}, ...scope, secrets: values });
+        return program.run({ params: {}, run: {}, steps: {}, response: {}, ...scope, secrets: values });
       } catch (failure) {
         // The library's message may quote a piece of a secret, which masking would not recognise.
         throw new Error(`Can't evaluate "${source}"${secrets.length > 0 ? "." : `: ${summary(failure)}`}`);
@@ -140,7 +113,7 @@ export function parseTemplate(source: string): Template {
 /** A copy of a JSON value with each string replaced. */
 export function mapStrings(value: unknown, replace: (source: string, path: string) => unknown, path = ""): unknown {
   if (typeof value === "string") return replace(value, path);
-  if (typeof value !== "object" || value === null) return value;
+  if (!isCollection(value)) return value;
   if (Array.isArray(value)) return value.map((item, index) => mapStrings(item, replace, `${path}.${index}`));
   return Object.fromEntries(
     Object.entries(value).map(([key, item]) => [key, mapStrings(item, replace, `${path}.${key}`)]),

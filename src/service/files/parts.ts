@@ -3,6 +3,7 @@ import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { text } from "../../language/text.ts";
 import { isLive } from "../../model/cluster/instance.ts";
 import { FileErrors, type FileSchedule, type FileSet } from "../../model/files/file.ts";
+import { writeJson } from "../../model/json.ts";
 import { sha256 } from "../../model/sha256.ts";
 import { listLeases, listOffers } from "../../store/cluster/leases.ts";
 import type { Db } from "../../store/db.ts";
@@ -36,7 +37,7 @@ export function pinned(schedule: FileSchedule, instance: string): FileSchedule {
   return { ...schedule, definition: { ...definition, key: `${definition.key}@${instance}`, instance } };
 }
 
-const shortHash = (value: unknown): string => sha256(JSON.stringify(value)).slice(0, 20);
+const shortHash = (value: unknown): string => sha256(writeJson(value)).slice(0, 20);
 
 /** In the order in which they are to be applied. */
 export function partsOf(set: FileSet, { shared, instance, reading }: Host): Part[] {

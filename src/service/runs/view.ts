@@ -2,6 +2,7 @@ import { heldBy } from "../../engine/runs/holds.ts";
 import { startOf } from "../../language/clip.ts";
 import { type Text, text } from "../../language/text.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
+import { readJson } from "../../model/json.ts";
 import { pluck } from "../../model/lists.ts";
 import { type Attempt, attemptsOf, hasEnded, type Run, runUuid } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
@@ -76,7 +77,7 @@ export function viewRun({ cluster, language }: Context, run: Run, schedule?: Sch
     timezone: schedule?.definition.timezone ?? null,
     script_id: run.script_id,
     created_at: iso(run.created_at),
-    params: JSON.parse(run.params ?? "{}"),
+    params: readJson(run.params ?? "{}"),
     trial: detail.trial ?? false,
     dedupe_key: detail.dedupe_key ?? null,
     blocked_by: detail.blocked_by ?? null,

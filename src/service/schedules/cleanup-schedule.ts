@@ -1,8 +1,10 @@
 // All that is special about the built-in `cleanup` schedule. Whoever stores definitions by key calls `makeWay` first,
 // and otherwise treats it as any other schedule.
+
 import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { lockSchedules, type Revision, revise } from "../../engine/schedules/revise.ts";
 import { SCHEDULER } from "../../model/access/access.ts";
+import { readJson, writeJson } from "../../model/json.ts";
 import { parseSchedule } from "../../model/schedules/input.ts";
 import type { Schedule, ScheduleDefinition } from "../../model/schedules/schedule.ts";
 import { CLEANUP } from "../../model/scripts/script.ts";
@@ -85,7 +87,7 @@ export async function replaceBuiltIn(
   const [before] = builtIn && builtIn.deleted_at === null ? await lockSchedules(tx, [builtIn.id]) : [];
   if (!before) return;
   const { id, definition } = before.schedule;
-  await setMeta(tx, REPLACED, JSON.stringify({ id, definition }));
+  await setMeta(tx, REPLACED, writeJson({ id, definition }));
   const after = { ...before.schedule, definition: { ...definition, is_active: false } };
   if (definition.is_active) await revise(cluster, tx, actor, [{ before, after, action: "disable" }]);
 }
@@ -94,7 +96,7 @@ export async function replaceBuiltIn(
 export async function restoreBuiltIn(cluster: Cluster, tx: Tx, actor: string): Promise<void> {
   const saved = await getMeta(tx, REPLACED);
   if (!saved) return;
-  const was: Pick<Schedule, "id" | "definition"> = JSON.parse(saved);
+  const was: Pick<Schedule, "id" | "definition"> = readJson(saved);
   const remaining = [...(await getSchedules(tx, await scheduleIdsWhere(tx, "script_id", [CLEANUP]))).values()];
   if (remaining.some(({ id, owner, definition }) => id !== was.id || owner !== null || definition.is_active)) return;
   await setMeta(tx, REPLACED, "");

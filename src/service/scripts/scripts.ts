@@ -118,7 +118,11 @@ export async function updateScript(
     const was = editable(context, id, found);
     if (version !== undefined && version !== was.version) throw staleVersion(version, was.version);
     const merged = Object.entries({ ...(replace ? {} : was.definition), ...fields });
-    return parseScript(Object.fromEntries(merged.filter(([, value]) => value !== null)));
+    // A null `body` means that none is sent. Only an edit that names the field, and replaces nothing, unsets it.
+    const kept = merged.filter(
+      ([name, value]) => value !== null || (name === "body" && (replace || !(name in fields))),
+    );
+    return parseScript(Object.fromEntries(kept));
   });
   return view(context, id);
 }

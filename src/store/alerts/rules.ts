@@ -1,4 +1,5 @@
 import type { AlertRule } from "../../model/alerts/rule.ts";
+import { readJson, writeJson } from "../../model/json.ts";
 import type { Db, Tx } from "../db.ts";
 
 export interface StoredAlertRule {
@@ -10,16 +11,16 @@ export interface StoredAlertRule {
 
 export async function listAlertRules(db: Db): Promise<StoredAlertRule[]> {
   const rows = await db.all(db.q.selectFrom("alert_rules").selectAll().orderBy("id"));
-  return rows.map((row) => ({ ...row, rule: JSON.parse(row.rule) }));
+  return rows.map((row) => ({ ...row, rule: readJson(row.rule) }));
 }
 
 export async function insertAlertRule(tx: Tx, stored: Omit<StoredAlertRule, "id">): Promise<number> {
-  const values = { ...stored, rule: JSON.stringify(stored.rule) };
+  const values = { ...stored, rule: writeJson(stored.rule) };
   return Number((await tx.one(tx.q.insertInto("alert_rules").values(values).returning("id")))?.id);
 }
 
 export async function updateAlertRule(tx: Tx, id: number, rule: AlertRule): Promise<void> {
-  await tx.updateMany("alert_rules", "id", [{ id, rule: JSON.stringify(rule) }]);
+  await tx.updateMany("alert_rules", "id", [{ id, rule: writeJson(rule) }]);
 }
 
 export async function deleteAlertRules(tx: Tx, ids: number[]): Promise<void> {

@@ -1,4 +1,5 @@
 import { type SqlBool, sql } from "kysely";
+import { readJson, writeJson } from "../../model/json.ts";
 import type { Cursor } from "../../model/ticks/cursor.ts";
 import type { Db, Tx } from "../db.ts";
 
@@ -16,13 +17,13 @@ export interface Spell<Data> {
 export async function getSpells<Data>(db: Db, kinds: string[], subjects?: string[]): Promise<Spell<Data>[]> {
   const query = db.q.selectFrom("spells").selectAll().where("kind", "in", kinds);
   const rows = await db.all(subjects ? query.where(db.among("subject", subjects)) : query);
-  return rows.map((row) => ({ ...row, data: JSON.parse(row.data) }));
+  return rows.map((row) => ({ ...row, data: readJson(row.data) }));
 }
 
 export const putSpells = (tx: Tx, spells: Spell<unknown>[]): Promise<void> =>
   tx.insertMany(
     "spells",
-    spells.map((spell) => ({ ...spell, data: JSON.stringify(spell.data) })),
+    spells.map((spell) => ({ ...spell, data: writeJson(spell.data) })),
     "on conflict (kind, subject) do update set since = excluded.since, data = excluded.data",
   );
 

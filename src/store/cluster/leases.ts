@@ -1,4 +1,5 @@
 import type { Lease, Offer } from "../../model/cluster/instance.ts";
+import { readJson, writeJson } from "../../model/json.ts";
 import type { Db, RowLock, Tx } from "../db.ts";
 import type { Tables } from "../tables.ts";
 
@@ -20,7 +21,7 @@ const COLUMNS = [
 
 const readLease = (row: Omit<Tables["leases"], "offer">): Lease => ({
   ...row,
-  labels: JSON.parse(row.labels),
+  labels: readJson(row.labels),
   scheduling: row.scheduling === 1,
   http: row.http === 1,
 });
@@ -31,7 +32,7 @@ export function insertLease(tx: Tx, lease: Lease): Promise<void> {
   return tx.insertMany("leases", [
     {
       ...lease,
-      labels: JSON.stringify(labels),
+      labels: writeJson(labels),
       scheduling: scheduling ? 1 : 0,
       http: http ? 1 : 0,
       offer: "",
@@ -54,7 +55,7 @@ export async function updateOffer(tx: Tx, token: string, offer: Offer): Promise<
   await tx.run(
     tx.q
       .updateTable("leases")
-      .set({ offer: JSON.stringify(offer) })
+      .set({ offer: writeJson(offer) })
       .where("token", "=", token),
   );
 }
@@ -86,7 +87,7 @@ export async function listOffers(db: Db): Promise<Map<string, Offer>> {
     .select(["token", "offer"])
     .where("ended_at", "is", null)
     .orderBy("started_at");
-  return new Map((await db.all(query)).map((row) => [row.token, JSON.parse(row.offer)]));
+  return new Map((await db.all(query)).map((row) => [row.token, readJson(row.offer)]));
 }
 
 /** An instance is remembered by its latest process alone. */

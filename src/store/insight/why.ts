@@ -1,3 +1,4 @@
+import { readJson, writeJson } from "../../model/json.ts";
 import type { Change } from "../../model/schedules/change.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
 import type { Stop } from "../../model/why/reason.ts";
@@ -15,10 +16,10 @@ export async function stoppingChange(db: Db, id: number, stop: Stop, before: num
     .where("at", "<", before);
   const stopping =
     stop === "inactive"
-      ? query.where(db.contains("fields", JSON.stringify({ field: "is_active", old: true, new: false })))
+      ? query.where(db.contains("fields", writeJson({ field: "is_active", old: true, new: false })))
       : query.where("action", "=", stop === "paused" ? "pause" : "delete");
   const row = await db.one(stopping.orderBy("id", "desc").limit(1));
-  return row && { ...row, fields: JSON.parse(row.fields) };
+  return row && { ...row, fields: readJson(row.fields) };
 }
 
 const eventsOf = (db: Db, schedule_id: number, type: ScheduleEvent["type"]) =>

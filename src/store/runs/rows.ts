@@ -1,8 +1,9 @@
+import { readJson, writeJson } from "../../model/json.ts";
 import { NO_DETAIL, type Run, type RunDetail } from "../../model/runs/run.ts";
 import type { LiveRunRow, RunRow } from "../tables.ts";
 
-export const readDetail = (json: string | null): RunDetail => (json === null ? NO_DETAIL : JSON.parse(json));
-const detailJson = (detail: RunDetail): string | null => (detail === NO_DETAIL ? null : JSON.stringify(detail));
+export const readDetail = (json: string | null): RunDetail => (json === null ? NO_DETAIL : readJson(json));
+const detailJson = (detail: RunDetail): string | null => (detail === NO_DETAIL ? null : writeJson(detail));
 
 /** From either table. The fields are spelled out so that every run has one shape, which keeps the hot path quick. */
 export const readRun = (row: Omit<RunRow, "ended_at"> & Partial<RunRow & LiveRunRow>): Run => ({

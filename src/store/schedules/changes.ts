@@ -1,4 +1,5 @@
 import type { Scope } from "../../model/access/access.ts";
+import { readJson, writeJson } from "../../model/json.ts";
 import type { Change, ChangeEntity } from "../../model/schedules/change.ts";
 import { inScope } from "../access/scope.ts";
 import type { Db, Tx } from "../db.ts";
@@ -10,7 +11,7 @@ export type StoredChange = Required<Change> & { id: number };
 export const audit = (tx: Tx, changes: Omit<Change, "at">[]): Promise<void> =>
   tx.insertMany(
     "changes",
-    changes.map((change) => ({ run_id: null, ...change, at: tx.now, fields: JSON.stringify(change.fields) })),
+    changes.map((change) => ({ run_id: null, ...change, at: tx.now, fields: writeJson(change.fields) })),
   );
 
 /** Newest first. */
@@ -28,7 +29,7 @@ export async function listChanges(
   if (page.after) query = query.where("id", "<", page.after[1]);
   const rows = await db.all(query.orderBy("id", "desc").limit(page.limit + 1));
   return pageOf(
-    rows.map((row) => ({ ...row, fields: JSON.parse(row.fields) })),
+    rows.map((row) => ({ ...row, fields: readJson(row.fields) })),
     page.limit,
     (row) => [row.at, row.id],
   );

@@ -1,3 +1,4 @@
+import { readJson, writeJson } from "../../model/json.ts";
 import { SCHEDULE_DEFAULTS } from "../../model/schedules/defaults.ts";
 import { modeOf, type Schedule, UUID, withoutDefaults } from "../../model/schedules/schedule.ts";
 import { cadenceOf } from "../../timing/index.ts";
@@ -21,8 +22,8 @@ const readSchedule = (row: Pick<ScheduleRow, keyof Schedule>): Schedule => ({
   uuid: row.uuid,
   version: row.version,
   // With a spread V8 gives each definition a shape of its own, and every read of a field then misses its cache.
-  definition: Object.assign({}, SCHEDULE_DEFAULTS, JSON.parse(row.definition)),
-  state: JSON.parse(row.state),
+  definition: Object.assign({}, SCHEDULE_DEFAULTS, readJson(row.definition)),
+  state: readJson(row.state),
   owner: row.owner,
   created_at: row.created_at,
   updated_at: row.updated_at,
@@ -31,15 +32,15 @@ const readSchedule = (row: Pick<ScheduleRow, keyof Schedule>): Schedule => ({
 
 /** Case is folded here because the engines would each do it their own way, and SQLite only for ASCII. */
 export const fold = (text: string): string => text.normalize().toLowerCase().replaceAll("ё", "е");
-export const tagMark = (tag: string): string => JSON.stringify(tag);
+export const tagMark = (tag: string): string => writeJson(tag);
 
 function toRow(schedule: Schedule): ScheduleRow {
   const { definition, state } = schedule;
   const { key, name, script_id, kind, comment, tags } = definition;
   return {
     ...schedule,
-    definition: JSON.stringify(withoutDefaults(definition)),
-    state: JSON.stringify(state),
+    definition: writeJson(withoutDefaults(definition)),
+    state: writeJson(state),
     key,
     sort_name: fold(name),
     script_id,

@@ -1,3 +1,4 @@
+import { readJson, writeJson } from "../../model/json.ts";
 import type { ScriptDefinition } from "../../model/scripts/script.ts";
 import type { Db, Tx } from "../db.ts";
 
@@ -13,13 +14,13 @@ export interface StoredScript {
 
 export async function listStoredScripts(db: Db): Promise<Map<string, StoredScript>> {
   const rows = await db.all(db.q.selectFrom("scripts").selectAll());
-  return new Map(rows.map((row) => [row.id, { ...row, definition: JSON.parse(row.definition) }]));
+  return new Map(rows.map((row) => [row.id, { ...row, definition: readJson(row.definition) }]));
 }
 
 export const putScripts = (tx: Tx, scripts: StoredScript[]): Promise<void> =>
   tx.insertMany(
     "scripts",
-    scripts.map((script) => ({ ...script, definition: JSON.stringify(script.definition) })),
+    scripts.map((script) => ({ ...script, definition: writeJson(script.definition) })),
     `on conflict (id) do update set definition = excluded.definition, owner = excluded.owner, source = excluded.source,
        version = excluded.version, updated_at = excluded.updated_at`,
   );

@@ -1,13 +1,11 @@
-import { createRequire } from "node:module";
 import { nearest } from "../../language/nearest.ts";
 import { text } from "../../language/text.ts";
+import { loadZoneData } from "../../packages/on-demand.cjs";
 import { badValue, type TimingError } from "../error.ts";
 import { CYCLE, DAY, toSeconds } from "../units.ts";
 
 // Only the data is loaded: the library around it would unpack into far more memory than the search needs.
-const data: { version: string; zones: string[]; links: string[] } = createRequire(import.meta.url)(
-  "moment-timezone/data/packed/latest.json",
-);
+const data = loadZoneData();
 
 export const ZONE_RULES_VERSION: string = data.version;
 
