@@ -7,7 +7,9 @@ import { createRoot } from "react-dom/client";
 import { queryClient } from "./api/queries.ts";
 import { router } from "./router.tsx";
 import { cssVariables, theme } from "./theme.ts";
+import { guardPresses } from "./ui/presses.ts";
 
+guardPresses();
 createRoot(document.getElementById("root") as HTMLElement).render(
   <MantineProvider
     theme={theme}

@@ -1,21 +1,26 @@
 import { TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { RoleView } from "../../src/model/views/access.ts";
-import { pathOf, post, send } from "../api/client.ts";
+import { pathOf } from "../api/client.ts";
 import { common } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
-import { deleteAction, editAction, FormDialog, useDialogForm } from "../ui/dialogs.tsx";
+import { roleName } from "../i18n/terms.ts";
+import { closeDialog } from "../ui/dialog-host.tsx";
+import { deleteAction, editAction, FormDialog } from "../ui/dialogs.tsx";
+import { useEdit } from "../ui/edit.tsx";
 import { Chip } from "../ui/Status.tsx";
 import { ActionMenu, type Column } from "../ui/Table.tsx";
 import { PERMISSIONS_COLUMN, PermissionsInput, Register } from "./shared.tsx";
-import { roleName, t } from "./words.ts";
+import { t } from "./words.ts";
 
 function RoleDialog({ role }: { role?: RoleView }): ReactNode {
-  const form = useDialogForm<Omit<RoleView, "built_in" | "version">>(
-    role ?? { name: "", permissions: ["view"] },
-    ({ name, permissions }) =>
-      role ? send("PATCH", pathOf("roles", name), { permissions }) : post("roles", { name, permissions }),
-  );
+  const form = useEdit({
+    thing: role,
+    path: role ? pathOf("roles", role.name) : "roles",
+    draftOf: (stored) => ({ name: stored?.name ?? "", permissions: stored?.permissions ?? ["view" as const] }),
+    sets: ["permissions"],
+    saved: closeDialog,
+  });
   return (
     <FormDialog title={role?.name ?? t("newRole")} action={common(role ? "save" : "create")} form={form}>
       {!role && <TextInput data-autofocus {...form.text("name")} />}
@@ -35,7 +40,7 @@ const COLUMNS: Column<RoleView>[] = [
   },
   PERMISSIONS_COLUMN,
   {
-    width: 44,
+    width: 56,
     cell: (role) =>
       !role.built_in && (
         <ActionMenu

@@ -6,7 +6,7 @@ import type { NewTokenView, TokenView } from "../../src/model/views/access.ts";
 import { post } from "../api/client.ts";
 import { common } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
-import { fromLocalInput } from "../i18n/format.ts";
+import { dateTime, fromLocalInput } from "../i18n/format.ts";
 import { openDialog } from "../ui/dialog-host.tsx";
 import { deleteAction, FormDialog, SecretDialog } from "../ui/dialogs.tsx";
 import { useForm } from "../ui/form.tsx";
@@ -37,14 +37,26 @@ function Expiry({ expired, expires_at }: TokenView): ReactNode {
 }
 
 const COLUMNS: Column<TokenView>[] = [
-  { title: fieldName("name"), className: "cut", cell: ({ name }) => <strong>{name}</strong> },
-  PERMISSIONS_COLUMN,
-  { title: t("createdBy"), width: 140, className: "wide muted cut", cell: ({ created_by }) => created_by },
+  {
+    title: fieldName("name"),
+    // Names may repeat, so that a token can be replaced before it is revoked.
+    cell: ({ id, name }) => (
+      <>
+        <strong>{name}</strong> <span className="muted">#{id}</span>
+      </>
+    ),
+  },
+  { ...PERMISSIONS_COLUMN, minor: true },
+  { title: t("created"), width: 150, minor: true, className: "muted", cell: ({ created_at }) => dateTime(created_at) },
+  { title: t("createdBy"), width: 140, minor: true, className: "muted", cell: ({ created_by }) => created_by },
   { title: fieldName("expires_at"), width: 110, cell: Expiry },
   {
-    width: 44,
+    width: 56,
     cell: ({ id, name }) => (
-      <ActionMenu name={name} actions={[deleteAction(`tokens/${id}`, t("deleteTitle", { name }), t("deleteToken"))]} />
+      <ActionMenu
+        name={`${name} #${id}`}
+        actions={[deleteAction(`tokens/${id}`, t("deleteTitle", { name: `${name} #${id}` }), t("deleteToken"))]}
+      />
     ),
   },
 ];

@@ -2,28 +2,31 @@ import { NativeSelect, TextInput } from "@mantine/core";
 import { UserPlus } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RoleView, UserView } from "../../src/model/views/access.ts";
-import { post, send } from "../api/client.ts";
 import { useAll } from "../api/queries.ts";
 import { useSession } from "../api/session.ts";
 import { common } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
+import { roleName } from "../i18n/terms.ts";
 import { NewPassword } from "../shell/SignIn.tsx";
 import { t as shell } from "../shell/words.ts";
-import { deleteAction, editAction, FormDialog, useDialogForm } from "../ui/dialogs.tsx";
+import { closeDialog } from "../ui/dialog-host.tsx";
+import { deleteAction, editAction, FormDialog } from "../ui/dialogs.tsx";
+import { useEdit } from "../ui/edit.tsx";
 import { Chip } from "../ui/Status.tsx";
 import { Empty } from "../ui/states.tsx";
 import { ActionMenu } from "../ui/Table.tsx";
 import { Ago } from "../ui/Time.tsx";
 import { Register } from "./shared.tsx";
-import { roleName, t } from "./words.ts";
+import { t } from "./words.ts";
 
 function UserDialog({ user }: { user?: UserView }): ReactNode {
   const roles = useAll<RoleView>("roles").data ?? [];
-  const form = useDialogForm({ name: user?.name ?? "", role: user?.role ?? "viewer", password: "" }, (values) =>
-    user
-      ? send("PATCH", `users/${user.id}`, { ...values, password: values.password || undefined })
-      : post("users", values),
-  );
+  const form = useEdit({
+    thing: user,
+    path: user ? `users/${user.id}` : "users",
+    draftOf: (stored) => ({ name: stored?.name ?? "", role: stored?.role ?? "viewer", password: "" }),
+    saved: closeDialog,
+  });
   return (
     <FormDialog title={user?.name ?? t("newUser")} action={common(user ? "save" : "create")} form={form}>
       <TextInput data-autofocus autoComplete="off" {...form.text("name")} label={shell("userName")} />
@@ -54,9 +57,15 @@ export function Users(): ReactNode {
           ),
         },
         { title: fieldName("role"), cell: ({ role }) => roleName.or(role) },
-        { title: t("created"), width: 160, className: "wide muted", cell: ({ created_at }) => <Ago at={created_at} /> },
         {
-          width: 44,
+          title: t("created"),
+          width: 160,
+          minor: true,
+          className: "muted",
+          cell: ({ created_at }) => <Ago at={created_at} />,
+        },
+        {
+          width: 56,
           cell: (user) => (
             <ActionMenu
               name={user.name}

@@ -52,12 +52,6 @@ export const t = dictionary("access", {
   ],
 });
 
-export const roleName = terms("role", {
-  viewer: ["Viewer", "Наблюдатель"],
-  operator: ["Operator", "Оператор"],
-  admin: ["Administrator", "Администратор"],
-});
-
 export const permissionHint = terms<Permission>("permissionHint", {
   view: ["See schedules, runs and logs", "Видеть расписания, запуски и журналы"],
   create: ["Schedule or run any existing script", "Ставить в расписание и запускать готовые скрипты"],

@@ -61,11 +61,17 @@ function RuleMenu({ rule }: { rule: AlertRuleView }): ReactNode {
 }
 
 const COLUMNS: Column<AlertRuleView>[] = [
-  { title: t("on"), cell: Triggers },
-  { title: t("run"), cell: Delivery },
-  { title: t("scope"), width: 180, className: "wide", cell: ({ tags }) => tags.join(", ") || t("everything") },
-  { title: fieldName("language"), width: 100, className: "wide muted", cell: ({ language }) => LANGUAGES[language] },
-  { width: 44, cell: (rule) => <RuleMenu rule={rule} /> },
+  { title: t("on"), least: 240, cell: Triggers },
+  { title: t("run"), minor: true, cell: Delivery },
+  { title: t("scope"), width: 180, minor: true, cell: ({ tags }) => tags.join(", ") || t("everything") },
+  {
+    title: fieldName("language"),
+    width: 100,
+    minor: true,
+    className: "muted",
+    cell: ({ language }) => LANGUAGES[language],
+  },
+  { width: 56, cell: (rule) => <RuleMenu rule={rule} /> },
 ];
 
 function Rules(): ReactNode {

@@ -1,6 +1,7 @@
 import type { Problem } from "../../src/model/views/server.ts";
 import { common } from "../i18n/common.ts";
 import { language } from "../i18n/language.ts";
+import { isObject, readJson, writeJson } from "./json.ts";
 
 /** A refusal, in the server's words. Status 0 means that nothing answered. */
 export class ApiError extends Error {
@@ -55,13 +56,55 @@ export async function request(url: string, init: RequestInit = {}): Promise<Resp
   throw new ApiError(response.status, await response.json().catch(() => undefined));
 }
 
-export const get = async <T>(path: string, query?: Query): Promise<T> => (await request(apiUrl(path, query))).json();
+async function answerOf<T>(response: Response): Promise<T> {
+  const text = await response.text().catch(() => {
+    throw new ApiError(0);
+  });
+  return response.status === 204 ? (undefined as T) : readJson(text);
+}
 
-export async function send<T>(method: "POST" | "PUT" | "PATCH" | "DELETE", path: string, body?: unknown): Promise<T> {
+export const get = async <T>(path: string, query?: Query): Promise<T> => answerOf(await request(apiUrl(path, query)));
+
+type Method = "POST" | "PUT" | "PATCH" | "DELETE";
+
+async function sendOnce<T>(method: Method, path: string, body: unknown, headers = {}): Promise<T> {
   const content =
-    body === undefined ? {} : { headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  const response = await request(apiUrl(path), { method, ...content });
-  return response.status === 204 ? (undefined as T) : response.json();
+    body === undefined ? {} : { headers: { ...headers, "content-type": "application/json" }, body: writeJson(body) };
+  return answerOf(await request(apiUrl(path), { method, headers, ...content }));
+}
+
+/** A question that is put by POST and changes nothing. */
+export const ask = <T>(path: string, body: unknown): Promise<T> => sendOnce("POST", path, body);
+
+/** The server may or may not have done it: the reply was lost, here or in a proxy. */
+const isUnanswered = (error: unknown): boolean => [0, 502, 503, 504].some((status) => hasStatus(error, status));
+
+const REPEAT_AFTER_MS = [300, 1500];
+const REMEMBER_MS = 10 * 60_000;
+
+/** The keys of requests that got no answer, so that a person who tries again repeats the request and not the deed. */
+const unanswered = new Map<string, string>();
+
+/** Changes something. Each request has an `Idempotency-Key`, which makes it safe to repeat when its reply is lost. */
+export async function send<T>(method: Method, path: string, body?: unknown): Promise<T> {
+  if (isObject(body) && body.dry_run) return sendOnce(method, path, body);
+  const signature = writeJson([method, path, body]);
+  // `crypto.randomUUID` does not exist over plain HTTP.
+  const key = unanswered.get(signature) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  unanswered.delete(signature);
+  for (let repeats = 0; ; repeats++) {
+    try {
+      return await sendOnce(method, path, body, { "idempotency-key": key });
+    } catch (error) {
+      if (!isUnanswered(error)) throw error;
+      if (repeats === REPEAT_AFTER_MS.length) {
+        unanswered.set(signature, key);
+        setTimeout(() => unanswered.delete(signature), REMEMBER_MS);
+        throw error;
+      }
+      await new Promise((resolve) => setTimeout(resolve, REPEAT_AFTER_MS[repeats]));
+    }
+  }
 }
 
 export const post = <T>(path: string, body: unknown = {}): Promise<T> => send("POST", path, body);

@@ -3,13 +3,16 @@ import { useEffect, useState } from "react";
 import type { StreamMessage, Topic } from "../../src/model/views/server.ts";
 import { apiUrl } from "./client.ts";
 import { queryClient, refresh } from "./queries.ts";
+import { useCan } from "./session.ts";
 
 const RECONNECT_MS = 2000;
 /** The server never stays silent this long, so the connection has died without a word. */
 const SILENCE_MS = 40_000;
+const WITHOUT_STREAM_MS = 1500;
 
-/** The parts of the API that each topic can change. */
+/** The parts of the API that each topic can change, by the start of their paths. */
 const AFFECTED: Record<Topic, string[]> = {
+  // Whatever a person edits may show anywhere, so it reloads all that is on the screen, the session included.
   changes: [""],
   schedules: ["schedules", "overview"],
   runs: ["runs", "schedules", "overview", "instances", "breakers"],
@@ -23,6 +26,8 @@ let reloading = false;
 /** One reload at a time, resting longer after a slow one, so that a busy server is never made much busier. */
 async function reload(topics: Topic[]): Promise<void> {
   for (const part of topics.flatMap((topic) => AFFECTED[topic])) stale.add(part);
+  // A change of one's own permissions does not wait for its turn.
+  if (topics.includes("changes")) queryClient.invalidateQueries({ queryKey: ["session"] });
   if (reloading) return;
   reloading = true;
   while (stale.size > 0) {
@@ -43,8 +48,13 @@ async function reload(topics: Topic[]): Promise<void> {
 export function useLive(): boolean {
   const [connected, setConnected] = useState(true);
   const visible = useDocumentVisibility() === "visible";
+  const streams = useCan()("view");
   useEffect(() => {
     if (!visible) return;
+    if (!streams) {
+      const asking = window.setInterval(() => reload(["changes"]), WITHOUT_STREAM_MS);
+      return () => window.clearInterval(asking);
+    }
     let source: EventSource;
     let timer: number | undefined;
     let wasLost = false;
@@ -77,6 +87,6 @@ export function useLive(): boolean {
       window.clearTimeout(timer);
       source.close();
     };
-  }, [visible]);
-  return connected;
+  }, [visible, streams]);
+  return connected || !streams;
 }

@@ -3,12 +3,14 @@ import {
   QueryCache,
   QueryClient,
   type UseInfiniteQueryResult,
+  type UseMutationOptions,
   type UseMutationResult,
   type UseQueryResult,
   useInfiniteQuery,
   useMutation,
   useQuery,
 } from "@tanstack/react-query";
+import { useRef } from "react";
 import type { List } from "../../src/model/views/common.ts";
 import { toast } from "../ui/toasts.tsx";
 import { get, hasStatus, type Query } from "./client.ts";
@@ -33,11 +35,11 @@ export const refresh = (): Promise<void> => queryClient.invalidateQueries();
 export const useResource = <T>(path: string, query?: Query): UseQueryResult<T> =>
   useQuery({ queryKey: [path, query], queryFn: () => get<T>(path, query) });
 
-async function getAll<T>(path: string): Promise<T[]> {
+export async function getAll<T>(path: string, query?: Query): Promise<T[]> {
   const items: T[] = [];
   let cursor: string | undefined;
   do {
-    const page = await get<List<T>>(path, { limit: 1000, cursor });
+    const page = await get<List<T>>(path, { ...query, limit: 1000, cursor });
     items.push(...page.items);
     cursor = page.next_cursor ?? undefined;
   } while (cursor);
@@ -59,11 +61,29 @@ export const useFeed = <T>(path: string, query?: Query): UseInfiniteQueryResult<
     placeholderData: keepPreviousData,
   });
 
-/** What a button does. It stays pending until the screen shows the outcome; a refusal becomes a toast. */
-export const useAction = <Input = void>(
-  act: (input: Input) => Promise<unknown>,
-): UseMutationResult<unknown, Error, Input> =>
-  useMutation({ mutationFn: act, onError: (error) => toast(error.message, "bad"), onSettled: refresh });
+type Action<Input> = Omit<UseMutationResult<unknown, Error, Input>, "mutate"> & { mutate(input: Input): void };
+
+/**
+ * What a button or a menu item does. It stays pending until the screen shows the outcome, and can't be started again
+ * meanwhile. A refusal becomes a toast.
+ */
+export function useAction<Input = void>(act: (input: Input) => Promise<unknown>): Action<Input> {
+  return useOneAtATime({ mutationFn: act, onError: (error) => toast(error.message, "bad"), onSettled: refresh });
+}
+
+/** A mutation that ignores a second start. `isPending` can't do that, since it changes only at the next render. */
+export function useOneAtATime<Input>(options: UseMutationOptions<unknown, Error, Input>): Action<Input> {
+  const mutation = useMutation(options);
+  const busy = useRef(false);
+  async function mutate(input: Input): Promise<void> {
+    if (busy.current) return;
+    busy.current = true;
+    // The failure is in the mutation's state.
+    await mutation.mutateAsync(input).catch(() => {});
+    busy.current = false;
+  }
+  return { ...mutation, mutate };
+}
 
 /** For a question put by POST, whose answer holds for as long as its input stays on the screen. */
 export const ASK_ONCE = {

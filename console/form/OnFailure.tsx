@@ -1,31 +1,37 @@
 import { NativeSelect, TagsInput } from "@mantine/core";
 import type { ReactNode } from "react";
+import { RETRY_DEFAULTS } from "../../src/model/schedules/defaults.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { span } from "../i18n/format.ts";
 import { failureName, retryName } from "../i18n/terms.ts";
-import { CountInput, SecondsInput, Toggles } from "../ui/inputs.tsx";
+import { Toggles } from "../ui/inputs.tsx";
+import { NumberField, SecondsField } from "../ui/numbers.tsx";
 import { type Draft, NO_RETRY_DETAILS, type PartProps } from "./draft.ts";
 import { FormFold } from "./FormFold.tsx";
 import { t } from "./words.ts";
 
-const USUAL_DELAY = 60;
-const USUAL_CLASSES = failureName.keys.filter((name) => name !== "permanent");
-
 function meaningOf({ retry_policy, retry_limit, retry_delay_seconds }: Draft): string {
   if (retry_policy === "inherit") return t("inherited");
-  if (!retry_limit) return retryName(retry_policy).toLowerCase();
-  return t("retries", { count: retry_limit, span: span((retry_delay_seconds ?? USUAL_DELAY) * 1000) });
+  if (retry_limit === 0) return retryName("never").toLowerCase();
+  const delay = retry_delay_seconds ?? RETRY_DEFAULTS.delay_seconds;
+  return t("retries", { count: retry_limit ?? RETRY_DEFAULTS.limit, span: span(delay * 1000) });
 }
 
 /** A policy, with only the fields that it has a use for. */
 function withPolicy(retry_policy: Draft["retry_policy"], { retry_limit, retry_delay_seconds }: Draft): Partial<Draft> {
-  if (retry_policy === "custom") return { retry_policy, retry_limit: retry_limit ?? 3 };
-  const counted = retry_policy === "transient";
+  const counted = { retry_policy, retry_limit: retry_limit || RETRY_DEFAULTS.limit };
+  if (retry_policy === "custom") return counted;
+  if (retry_policy === "transient")
+    return {
+      ...NO_RETRY_DETAILS,
+      ...counted,
+      retry_delay_seconds: retry_delay_seconds ?? RETRY_DEFAULTS.delay_seconds,
+    };
   return {
     ...NO_RETRY_DETAILS,
     retry_policy,
-    retry_limit: counted ? (retry_limit ?? 3) : null,
-    retry_delay_seconds: counted ? (retry_delay_seconds ?? USUAL_DELAY) : null,
+    retry_limit: retry_policy === "never" ? 0 : null,
+    retry_delay_seconds: null,
   };
 }
 
@@ -38,28 +44,27 @@ export function OnFailure({ form }: PartProps): ReactNode {
       next.retry_delay_seconds,
       ...Object.keys(NO_RETRY_DETAILS).map((name) => next[name as keyof Draft]),
     ];
-    const policy = retry_policy === "transient" ? retry_policy : "custom";
+    const counted = retry_policy === "transient" ? retry_policy : "custom";
+    const policy = next.retry_limit === 0 ? "never" : counted;
     form.set({ ...changes, retry_policy: details.every((value) => value === null) ? "inherit" : policy });
   };
   return (
     <section>
       <FormFold title={t("onFailure")} meaning={meaningOf(form.values)} open={retry_policy !== "inherit"}>
         <div className="fields">
-          <CountInput
-            placeholder="0"
+          <NumberField
+            whole
+            placeholder={retry_policy === "inherit" ? t("asInherited") : String(RETRY_DEFAULTS.limit)}
             {...form.field("retry_limit")}
-            onChange={(retry_limit) => count({ retry_limit: retry_limit || null })}
+            onChange={(retry_limit) => count({ retry_limit })}
           />
-          <SecondsInput
-            placeholder="1"
+          <SecondsField
+            placeholder={String(RETRY_DEFAULTS.delay_seconds / 60)}
             {...form.field("retry_delay_seconds")}
             onChange={(retry_delay_seconds) => count({ retry_delay_seconds })}
           />
         </div>
-        <FormFold
-          title={t("moreRetry")}
-          open={retry_policy === "never" || retry_policy === "transient" || retry_on !== null}
-        >
+        <FormFold title={t("moreRetry")} open={retry_policy === "transient" || retry_on !== null}>
           <NativeSelect
             data={retryName.choices}
             {...form.text("retry_policy")}
@@ -67,10 +72,14 @@ export function OnFailure({ form }: PartProps): ReactNode {
           />
           {retry_policy === "custom" && (
             <>
-              <Toggles choices={failureName.choices} {...form.field("retry_on")} value={retry_on ?? USUAL_CLASSES} />
+              <Toggles
+                choices={failureName.choices}
+                {...form.field("retry_on")}
+                value={retry_on ?? [...RETRY_DEFAULTS.on]}
+              />
               <div className="fields">
-                <CountInput allowDecimal placeholder="2" {...form.field("retry_backoff")} />
-                <SecondsInput {...form.field("retry_max_delay_seconds")} />
+                <NumberField placeholder={String(RETRY_DEFAULTS.backoff)} {...form.field("retry_backoff")} />
+                <SecondsField {...form.field("retry_max_delay_seconds")} />
               </div>
               <TagsInput
                 label={fieldName("retry_on_statuses")}

@@ -1,42 +1,58 @@
-import { Button, Input, NativeSelect, NumberInput, Textarea, TextInput } from "@mantine/core";
+import { Button, Input, NativeSelect, Textarea, type TextareaProps, TextInput } from "@mantine/core";
 import { type ReactNode, useState } from "react";
+import { isObject, type Json, readJson, writeJson } from "../api/json.ts";
 import { common } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { useScript } from "../scripts/catalog.ts";
-import { inWords, isObject, type Json } from "../ui/Value.tsx";
+import { NumberField } from "../ui/numbers.tsx";
+import { useTyped } from "../ui/typed.ts";
+import { inWords } from "../ui/Value.tsx";
 import { readParams, writeParams } from "./params-text.ts";
 import { t } from "./words.ts";
 
 interface ParamsProps {
-  /** Null while what is typed can't be read. */
-  value: Json | null;
-  onChange: (params: Json | null) => void;
+  value: Json;
+  onChange: (params: Json) => void;
   errorAt: (field: string) => string | undefined;
 }
 
-export function ParamsText({ value, onChange, errorAt }: ParamsProps): ReactNode {
-  const [text, setText] = useState(() => writeParams(value ?? {}));
-  const reading = readParams(text);
-  const problem =
-    ("bad_line" in reading && t("badLine", { n: reading.bad_line })) ||
-    ("bad_json" in reading && t("badJson", { why: reading.bad_json }));
+interface PairsProps extends Omit<ParamsProps, "errorAt">, Pick<TextareaProps, "label" | "aria-label" | "error"> {
+  /** Whether every value is text, as in an environment. */
+  plain?: boolean;
+}
+
+/** Names and values, typed as lines or as JSON. */
+export function PairsField({ value, onChange, error, plain, ...naming }: PairsProps): ReactNode {
+  const valueOfLine = plain ? String : undefined;
+  const { text, type, problem, marks } = useTyped(value, onChange, {
+    write: (pairs) => writeParams(pairs, valueOfLine),
+    read(typed) {
+      const reading = readParams(typed, valueOfLine);
+      if ("params" in reading) return { value: reading.params };
+      return {
+        problem:
+          "bad_line" in reading ? t("badLine", { n: reading.bad_line }) : t("badJson", { why: reading.bad_json }),
+      };
+    },
+  });
   return (
     <Textarea
       autosize
       minRows={3}
       spellCheck={false}
       classNames={{ input: "mono" }}
-      aria-label={fieldName("params")}
       description={t("paramsHint")}
-      error={problem || errorAt("params")}
+      {...naming}
+      {...marks}
+      error={problem ?? error}
       value={text}
-      onChange={({ currentTarget: { value: typed } }) => {
-        const read = readParams(typed);
-        setText(typed);
-        onChange("params" in read ? read.params : null);
-      }}
+      onChange={(event) => type(event.currentTarget.value)}
     />
   );
+}
+
+export function ParamsText({ errorAt, ...props }: ParamsProps): ReactNode {
+  return <PairsField {...props} aria-label={fieldName("params")} error={errorAt("params")} />;
 }
 
 interface PropertyProps {
@@ -68,24 +84,23 @@ function Property({ name, schema, required, error, value, onChange }: PropertyPr
       />
     );
   }
-  const shown = typeof value === "number" ? value : String(value ?? "");
   if (schema.type === "string")
     return (
       <TextInput
         {...shared}
         placeholder={fallback}
-        value={shown}
+        value={String(value ?? "")}
         onChange={(event) => onChange(event.currentTarget.value || undefined)}
       />
     );
   return (
-    <NumberInput
+    <NumberField
       {...shared}
-      hideControls
-      allowDecimal={schema.type === "number"}
+      wide
+      whole={schema.type === "integer"}
       placeholder={fallback}
-      value={shown}
-      onChange={(typed) => onChange(typed === "" || Number.isNaN(Number(typed)) ? undefined : Number(typed))}
+      value={(value ?? null) as number | null}
+      onChange={(number) => onChange(number ?? undefined)}
     />
   );
 }
@@ -102,10 +117,9 @@ export function ParamsField({ script_id, ...props }: ParamsProps & { script_id: 
   const properties = isObject(schema?.properties) ? schema.properties : {};
   const names = Object.keys(properties);
   const fits =
-    value &&
     names.length > 0 &&
     Object.values(properties).every(isSimple) &&
-    Object.keys(value).every((key) => names.includes(key));
+    Object.keys(value).every((key) => names.includes(key) || value[key] === undefined);
   const general = errorAt("params");
   const errors = names.map((name) => errorAt(`params.${name}`));
   // Once the text is in use it stays, so that it doesn't turn into a form between two keys.
@@ -122,7 +136,7 @@ export function ParamsField({ script_id, ...props }: ParamsProps & { script_id: 
               required={[schema?.required].flat().includes(name)}
               error={errors[at]}
               value={value[name]}
-              onChange={(changed) => onChange(JSON.parse(JSON.stringify({ ...value, [name]: changed })))}
+              onChange={(changed) => onChange(readJson(writeJson({ ...value, [name]: changed })))}
             />
           ))}
           {general && !errors.includes(general) && <Input.Error>{general}</Input.Error>}

@@ -1,9 +1,10 @@
 import { Checkbox, Input, NativeSelect, Textarea, TextInput, type TextInputProps } from "@mantine/core";
 import type { ChangeEvent, ReactNode } from "react";
+import type { Json } from "../api/json.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { weekdayName } from "../i18n/format.ts";
-import { SecondsInput, Toggles } from "../ui/inputs.tsx";
-import type { Json } from "../ui/Value.tsx";
+import { Toggles } from "../ui/inputs.tsx";
+import { SecondsField } from "../ui/numbers.tsx";
 import type { Draft, PartProps } from "./draft.ts";
 import { t } from "./words.ts";
 
@@ -55,17 +56,11 @@ export function PresetFields({ form }: PartProps): ReactNode {
 
   const fields: Record<Draft["kind"], () => ReactNode> = {
     interval: () => (
-      <SecondsInput
+      <SecondsField
         label={t("every")}
         error={about("every_minutes").error ?? about("every_seconds").error}
-        value={Number(preset.every_seconds ?? Number(preset.every_minutes) * 60) || null}
-        onChange={(seconds) => {
-          const inMinutes = seconds !== null && seconds % 60 === 0;
-          set({
-            every_minutes: inMinutes ? seconds / 60 : undefined,
-            every_seconds: inMinutes ? undefined : (seconds ?? 0),
-          });
-        }}
+        value={Number(preset.every_seconds) || null}
+        onChange={(seconds) => set({ every_seconds: seconds ?? 0 })}
       />
     ),
     daily: time,
@@ -140,7 +135,7 @@ export function PresetFields({ form }: PartProps): ReactNode {
       <>
         <Textarea autosize minRows={3} {...MONO} description={t("queryHint")} {...text("sql")} />
         <TextInput {...text("connection")} />
-        <SecondsInput
+        <SecondsField
           {...about("refresh_seconds")}
           value={Number(preset.refresh_seconds) || null}
           onChange={(seconds) => set({ refresh_seconds: seconds ?? undefined })}

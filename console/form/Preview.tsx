@@ -1,13 +1,13 @@
 import { useDebouncedValue } from "@mantine/hooks";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import type { PreviewView } from "../../src/model/views/schedules.ts";
-import { ApiError, hasStatus, post } from "../api/client.ts";
+import type { PreviewView, ScheduleView } from "../../src/model/views/schedules.ts";
+import { ApiError, ask, hasStatus } from "../api/client.ts";
 import { ASK_ONCE } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
 import { Notice } from "../ui/Status.tsx";
 import { Moment } from "../ui/Time.tsx";
-import type { Draft } from "./draft.ts";
+import { type Draft, presetOf } from "./draft.ts";
 import { t } from "./words.ts";
 
 export interface Previewed {
@@ -17,13 +17,15 @@ export interface Previewed {
 }
 
 /** Asks the server, whose answer is a promise, each time the typing pauses. */
-export function usePreview({ kind, preset, timezone, window_start, window_end }: Draft): Previewed {
-  const [timing] = useDebouncedValue(JSON.stringify({ kind, preset, timezone, window_start, window_end }), 250);
+export function usePreview(draft: Draft, edited?: ScheduleView): Previewed {
+  const { kind, timezone, window_start, window_end } = draft;
+  const request = { kind, preset: presetOf(draft), timezone, window_start, window_end, schedule: edited?.id };
+  const [timing] = useDebouncedValue(JSON.stringify({ ...request, schedule: undefined }), 250);
   const { data } = useQuery({
     queryKey: ["preview", timing],
     // A refusal is an answer like any other: it stays on the screen until the next one.
     queryFn: () =>
-      post<PreviewView>("schedules/preview", JSON.parse(timing)).catch((error: ApiError) => {
+      ask<PreviewView>("schedules/preview", JSON.parse(timing)).catch((error: ApiError) => {
         if (hasStatus(error, 422)) return error;
         throw error;
       }),

@@ -1,8 +1,9 @@
 import { Button } from "@mantine/core";
 import { Link } from "@tanstack/react-router";
 import { type ReactNode, useEffect, useRef } from "react";
+import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import { common } from "../i18n/common.ts";
-import { complaintAbout, FormProblem } from "../ui/form.tsx";
+import { complaintAbout, FormProblem, reveal } from "../ui/form.tsx";
 import type { PartProps } from "./draft.ts";
 import { OnFailure } from "./OnFailure.tsx";
 import { usePreview } from "./Preview.tsx";
@@ -12,13 +13,12 @@ import { Where } from "./Where.tsx";
 import { t } from "./words.ts";
 
 interface ScheduleFormProps extends PartProps {
-  editing?: boolean;
+  editing?: ScheduleView;
   back: string;
-  children?: ReactNode;
 }
 
-export function ScheduleForm({ form: plain, editing, back, children }: ScheduleFormProps): ReactNode {
-  const preview = usePreview(plain.values);
+export function ScheduleForm({ form: plain, editing, back }: ScheduleFormProps): ReactNode {
+  const preview = usePreview(plain.values, editing);
   const errorAt = (field: string): string | undefined => plain.errorAt(field) ?? complaintAbout(preview.refusal, field);
   const form: typeof plain = {
     ...plain,
@@ -28,25 +28,23 @@ export function ScheduleForm({ form: plain, editing, back, children }: ScheduleF
   };
 
   // A query may fail only because its database is down just now, which must not bar other edits.
-  const blocked = (preview.refusal !== null && form.values.kind !== "query") || form.values.params === null;
+  const blocked = preview.refusal !== null && form.values.kind !== "query";
 
   // A refused field may be folded away or scrolled out of sight.
   const element = useRef<HTMLFormElement>(null);
   useEffect(() => {
     if (!plain.error && !preview.refusal) return;
     const refused = element.current?.querySelector<HTMLElement>("[aria-invalid=true]");
-    for (let fold = refused?.closest("details"); fold; fold = fold.parentElement?.closest("details")) fold.open = true;
-    if (plain.error) refused?.focus();
+    if (refused) reveal(refused, plain.error !== null);
   }, [plain.error, preview.refusal]);
 
   return (
     <form ref={element} className="form" onSubmit={form.submit}>
-      <What form={form} editing={editing} />
+      <What form={form} editing={Boolean(editing)} />
       <When form={form} preview={preview} />
       <Where form={form} />
       <OnFailure form={form} />
       <div className="form-foot stack">
-        {children}
         <FormProblem form={form} />
         <div className="row">
           <Button type="submit" loading={form.pending} disabled={blocked}>

@@ -1,4 +1,4 @@
-import { NativeSelect, TagsInput, Textarea, TextInput } from "@mantine/core";
+import { Checkbox, NativeSelect, TagsInput, Textarea, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import { useCan } from "../api/session.ts";
 import { fieldName } from "../i18n/fields.ts";
@@ -7,16 +7,16 @@ import { scriptLabel } from "../scripts/label.ts";
 import { ScriptPicker } from "../scripts/ScriptPicker.tsx";
 import { Toggles } from "../ui/inputs.tsx";
 import { inWords, isEmpty } from "../ui/Value.tsx";
-import { type PartProps, urlScriptId } from "./draft.ts";
+import type { PartProps } from "./draft.ts";
 import { FormFold } from "./FormFold.tsx";
-import { ParamsField } from "./ParamsField.tsx";
+import { PairsField, ParamsField } from "./ParamsField.tsx";
 import { sourceName, t } from "./words.ts";
 
 export const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 const MUST = { required: true, withAsterisk: false };
 
 function Source({ form, editing }: PartProps & { editing?: boolean }): ReactNode {
-  const { source, command, name } = form.values;
+  const { source, command } = form.values;
   const trusted = useCan()("scripts");
   // A list of arguments would not survive being edited as one line.
   if (source === "command" && trusted && !Array.isArray(command))
@@ -36,13 +36,36 @@ function Source({ form, editing }: PartProps & { editing?: boolean }): ReactNode
   return (
     <div className="fields lead">
       <NativeSelect data={METHODS} {...form.text("method")} />
-      <TextInput
-        {...MUST}
-        placeholder="https://"
-        description={t("urlHint", { id: urlScriptId(name) })}
-        {...form.text("url")}
-      />
+      <TextInput {...MUST} placeholder="https://" description={t("urlHint")} {...form.text("url")} />
     </div>
+  );
+}
+
+const AROUND = ["shell", "cwd", "user", "env", "clean_env", "stdin"] as const;
+
+function AroundCommand({ form }: PartProps): ReactNode {
+  const { env = {}, clean_env } = form.values;
+  const set = AROUND.filter((field) => !isEmpty(form.values[field])).map((field) => fieldName(field).toLowerCase());
+  return (
+    <FormFold title={t("aroundCommand")} meaning={set.join(", ") || t("none")} open={set.length > 0}>
+      <div className="fields flowing">
+        <TextInput placeholder="/bin/sh" {...form.text("shell")} />
+        <TextInput {...form.text("cwd")} />
+        <TextInput {...form.text("user")} />
+      </div>
+      <PairsField
+        plain
+        {...form.field("env")}
+        value={env}
+        onChange={(pairs) => form.set({ env: pairs as typeof env })}
+      />
+      <Checkbox
+        label={fieldName("clean_env")}
+        checked={clean_env === true}
+        onChange={(event) => form.set({ clean_env: event.currentTarget.checked || undefined })}
+      />
+      <Textarea autosize minRows={2} classNames={{ input: "mono" }} {...form.text("stdin")} />
+    </FormFold>
   );
 }
 
@@ -67,6 +90,7 @@ export function What({ form, editing }: PartProps & { editing?: boolean }): Reac
       )}
       <Source form={form} editing={editing} />
       <div>
+        {source === "command" && trusted && <AroundCommand form={form} />}
         <FormFold
           title={fieldName("params")}
           meaning={isEmpty(params) ? t("none") : inWords(params)}

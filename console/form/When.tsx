@@ -1,14 +1,16 @@
 import { Autocomplete, NativeSelect, TextInput } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useRef } from "react";
+import { SCHEDULE_DEFAULTS, usualMissedPolicy } from "../../src/model/schedules/defaults.ts";
 import type { List } from "../../src/model/views/common.ts";
 import { get } from "../api/client.ts";
+import type { Json } from "../api/json.ts";
 import { ASK_ONCE } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
 import { DAY, span, toLocalInput } from "../i18n/format.ts";
 import { kindName, missedName, overlapName } from "../i18n/terms.ts";
-import { CountInput, SecondsInput, Toggles } from "../ui/inputs.tsx";
-import type { Json } from "../ui/Value.tsx";
+import { Toggles } from "../ui/inputs.tsx";
+import { NumberField, SecondsField } from "../ui/numbers.tsx";
 import type { Draft, PartProps } from "./draft.ts";
 import { FormFold } from "./FormFold.tsx";
 import { PresetFields } from "./PresetFields.tsx";
@@ -19,7 +21,7 @@ type Kind = Draft["kind"];
 
 /** Each kind starts out valid, so that only the name and the script must be typed. */
 const PRESETS: Record<Kind, Json> = {
-  interval: { every_minutes: 15 },
+  interval: { every_seconds: 900 },
   daily: { time: "09:00" },
   weekly: { time: "09:00", weekdays: [1] },
   monthly: { time: "09:00", days: [1] },
@@ -49,16 +51,16 @@ function FineTuning({ form }: PartProps): ReactNode {
     t("missedMeaning", { policy: missedName(missed_policy).toLowerCase() }),
     overlapName(overlap_policy).toLowerCase(),
   ];
-  const isSet = window_start || jitter_seconds || grace_seconds || overlap_policy !== "skip";
+  const isSet = window_start || jitter_seconds || grace_seconds || overlap_policy !== SCHEDULE_DEFAULTS.overlap_policy;
   return (
     <FormFold title={t("fineTuning")} meaning={meaning.flat().join(" · ")} open={Boolean(isSet)}>
       <div className="fields">
         <TextInput placeholder="09:00" {...form.text("window_start")} />
         <TextInput placeholder="18:00" {...form.text("window_end")} />
         <NativeSelect data={missedName.choices} {...form.text("missed_policy")} />
-        <SecondsInput placeholder={t("automatic")} {...form.field("grace_seconds")} />
+        <SecondsField placeholder={t("automatic")} {...form.field("grace_seconds")} />
         <NativeSelect data={overlapName.choices} {...form.text("overlap_policy")} />
-        <SecondsInput
+        <SecondsField
           {...form.field("jitter_seconds")}
           value={jitter_seconds || null}
           onChange={(seconds) => form.set({ jitter_seconds: seconds ?? 0 })}
@@ -72,10 +74,11 @@ function FineTuning({ form }: PartProps): ReactNode {
 
 function Limit({ form, name }: PartProps & { name: "missed_limit" | "queue_limit" }): ReactNode {
   return (
-    <CountInput
+    <NumberField
+      whole
       {...form.field(name)}
-      value={form.values[name] || null}
-      onChange={(limit) => form.set({ [name]: limit ?? 0 })}
+      placeholder={String(SCHEDULE_DEFAULTS[name])}
+      onChange={(limit) => form.set({ [name]: limit ?? SCHEDULE_DEFAULTS[name] })}
     />
   );
 }
@@ -85,10 +88,9 @@ export function When({ form, preview }: PartProps & { preview: Previewed }): Rea
   const trusted = useCan()("scripts");
   // A look at another kind loses nothing that was typed.
   const typed = useRef({ ...PRESETS });
-  const usualPolicy = (each: Kind): Draft["missed_policy"] => (each === "once" ? "last" : "skip");
   function choose([chosen = kind]: Kind[]): void {
     typed.current[kind] = preset;
-    const policy = missed_policy === usualPolicy(kind) ? usualPolicy(chosen) : missed_policy;
+    const policy = missed_policy === usualMissedPolicy(kind) ? usualMissedPolicy(chosen) : missed_policy;
     form.set({ kind: chosen, preset: typed.current[chosen], missed_policy: policy });
   }
   return (

@@ -4,7 +4,7 @@ import type { InstanceView } from "../../src/model/views/cluster.ts";
 import { useAll } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
 import { span } from "../i18n/format.ts";
-import { SecondsInput } from "../ui/inputs.tsx";
+import { SecondsField } from "../ui/numbers.tsx";
 import type { PartProps } from "./draft.ts";
 import { FormFold } from "./FormFold.tsx";
 import { t } from "./words.ts";
@@ -40,8 +40,8 @@ export function Where({ form }: PartProps): ReactNode {
             disabled={fixed}
             {...form.field("labels")}
           />
-          <SecondsInput {...form.field("timeout_seconds")} />
-          <SecondsInput {...form.field("start_deadline_seconds")} />
+          <SecondsField {...form.field("timeout_seconds")} />
+          <SecondsField {...form.field("start_deadline_seconds")} />
         </div>
       </FormFold>
     </section>

@@ -1,45 +1,41 @@
+import { SCHEDULE_DEFAULTS, usualMissedPolicy } from "../../src/model/schedules/defaults.ts";
 import type { ScheduleView } from "../../src/model/views/schedules.ts";
+import type { Json } from "../api/json.ts";
+import { changedFields, type MergeRules } from "../api/merge.ts";
 import { INLINE } from "../scripts/label.ts";
 import type { Form } from "../ui/form.tsx";
-import { type Json, same } from "../ui/Value.tsx";
+import { isEmpty } from "../ui/Value.tsx";
 
-/** The schedule's own fields that the form holds, as a new schedule has them. */
+// A schedule as its form holds it. Each field that has a default on the server is in the draft by itself.
+
+// The switch has a control of its own, and a copy should not run at once because its original did.
+const { is_active, run_on_create, ...DEFAULTS } = SCHEDULE_DEFAULTS;
+
+/** What goes with a schedule's own command. */
+const AROUND_COMMAND = {
+  shell: undefined,
+  cwd: undefined,
+  user: undefined,
+  env: {},
+  clean_env: undefined,
+  stdin: undefined,
+  success_exit_codes: undefined,
+  skip_exit_codes: undefined,
+};
+
 const BLANK = {
+  ...DEFAULTS,
+  ...AROUND_COMMAND,
   name: "",
-  key: null,
   script_id: "",
-  params: {},
-  comment: null,
-  tags: [],
-  kind: "daily",
+  command: undefined,
+  kind: "daily" as const,
   preset: { time: "09:00" },
-  timezone: "UTC",
-  window_start: null,
-  window_end: null,
-  jitter_seconds: 0,
-  missed_policy: "skip",
-  missed_limit: 100,
-  grace_seconds: null,
-  overlap_policy: "skip",
-  queue_limit: 10,
-  instance: null,
-  labels: [],
-  timeout_seconds: null,
-  start_deadline_seconds: null,
-  retry_policy: "inherit",
-  retry_limit: null,
-  retry_delay_seconds: null,
-  retry_on: null,
-  retry_on_statuses: null,
-  retry_backoff: null,
-  retry_max_delay_seconds: null,
-} satisfies Partial<ScheduleView>;
+  timezone: "",
+  missed_policy: usualMissedPolicy("daily"),
+};
 
-const FIELDS = Object.keys(BLANK) as (keyof typeof BLANK)[];
-
-export interface Draft extends Pick<ScheduleView, Exclude<keyof typeof BLANK, "params"> | "command"> {
-  /** Null while what is typed can't be read. */
-  params: Json | null;
+export interface Draft extends Pick<ScheduleView, keyof typeof BLANK & keyof ScheduleView> {
   source: "script" | "command" | "url";
   url: string;
   method: string;
@@ -49,22 +45,47 @@ export interface PartProps {
   form: Form<Draft>;
 }
 
-const NO_URL = { url: "", method: "POST" };
+export const NO_RETRY_DETAILS = {
+  retry_on: null,
+  retry_on_statuses: null,
+  retry_backoff: null,
+  retry_max_delay_seconds: null,
+};
+
+export const MERGING: MergeRules = {
+  sets: ["tags", "labels", "retry_on", "retry_on_statuses", "preset.weekdays", "preset.days"],
+  together: [
+    ["kind", "preset"],
+    ["retry_policy", "retry_limit", "retry_delay_seconds", ...Object.keys(NO_RETRY_DETAILS)],
+  ],
+};
 
 export const blankDraft = (timezone: string, script_id = ""): Draft => ({
   ...BLANK,
-  ...NO_URL,
   source: "script",
+  url: "",
+  method: "POST",
   timezone,
   script_id,
 });
 
-export const draftOf = (schedule: ScheduleView): Draft => ({
-  ...(Object.fromEntries(FIELDS.map((field) => [field, schedule[field]])) as Pick<Draft, keyof typeof BLANK>),
-  ...NO_URL,
-  source: schedule.script_id === INLINE ? "command" : "script",
-  command: schedule.command,
-});
+export function draftOf(schedule?: ScheduleView): Draft {
+  const fields = Object.entries(schedule ?? {}).filter(([field]) => field in BLANK);
+  const draft: Draft = { ...blankDraft(""), ...Object.fromEntries(fields) };
+  // A period is one part of the form, whichever unit the server keeps it in.
+  const { every_minutes, ...preset } = draft.preset;
+  return {
+    ...draft,
+    source: draft.script_id === INLINE ? "command" : "script",
+    preset: every_minutes ? { ...preset, every_seconds: Number(every_minutes) * 60 } : preset,
+    retry_limit: draft.retry_policy === "never" ? 0 : draft.retry_limit,
+  };
+}
+
+export function presetOf({ preset: { every_seconds, ...rest } }: Draft): Json {
+  const minutes = Number(every_seconds) / 60;
+  return minutes > 0 && Number.isInteger(minutes) ? { ...rest, every_minutes: minutes } : { ...rest, every_seconds };
+}
 
 /** The id of the script that a URL given in the form becomes. */
 export const urlScriptId = (name: string): string =>
@@ -75,34 +96,26 @@ export const urlScriptId = (name: string): string =>
       ?.join("-") ?? "call"
   }`;
 
-/** What the API is sent for a new schedule. */
-export function requestOf({ source, url, method, script_id, command, ...fields }: Draft): Json {
-  const what = {
-    script: { script_id },
-    command: { command: command ?? "" },
-    url: { script_id: urlScriptId(fields.name) },
-  };
-  return Object.fromEntries([
-    ...Object.entries(fields).map(([field, value]) => [
-      field,
-      value === "" && field !== "name" && field !== "timezone" ? null : value,
-    ]),
-    ...Object.entries(what[source]),
-  ]);
+/** The schedule as the API takes it. */
+export function requestOf(draft: Draft): Json {
+  const { source, url, method, script_id, command, ...fields } = draft;
+  const request: Json = { ...fields, preset: presetOf(draft) };
+  for (const [field, value] of Object.entries(request)) {
+    if (field in AROUND_COMMAND) request[field] = source === "command" && !isEmpty(value) ? value : undefined;
+    else if (value === "" && field !== "name" && field !== "timezone") request[field] = null;
+  }
+  // No retries is a policy of its own on the server, and one that takes no details.
+  if (draft.retry_limit === 0)
+    Object.assign(request, NO_RETRY_DETAILS, { retry_policy: "never", retry_limit: null, retry_delay_seconds: null });
+  return { ...request, ...(source === "command" ? { command: command ?? "" } : { script_id }) };
 }
 
-/** Only what was changed, so that an edit overwrites nothing else. */
-export function patchOf(before: Draft, after: Draft): Json {
-  const old = requestOf(before);
-  const changed = Object.entries(requestOf(after)).filter(([field, value]) => !same(old[field], value));
-  // A new kind resets these two on the server unless they come with it.
-  const { kind, preset, missed_policy } = after;
-  return { ...(kind === before.kind ? {} : { preset, missed_policy }), ...Object.fromEntries(changed) };
+/** A new schedule names only what differs from the defaults, so the server's own apply. */
+export function creationOf(draft: Draft): Json {
+  const fields = Object.entries(changedFields(DEFAULTS, requestOf(draft)));
+  return Object.fromEntries(fields.filter(([, value]) => value !== null));
 }
 
-export const NO_RETRY_DETAILS = {
-  retry_on: null,
-  retry_on_statuses: null,
-  retry_backoff: null,
-  retry_max_delay_seconds: null,
-};
+/** A new kind resets these two on the server unless they come with it. */
+export const completePatch = (patch: Json, draft: Draft): Json =>
+  patch.kind ? { preset: presetOf(draft), missed_policy: draft.missed_policy, ...patch } : patch;

@@ -17,8 +17,8 @@ export const t = dictionary("form", {
     "Чтобы запускать другой скрипт, создайте копию расписания.",
   ],
   urlHint: [
-    "It is stored as the script {{id}}, where headers and a body can be added.",
-    "Сохранится как скрипт {{id}}; там можно добавить заголовки и тело.",
+    "It is stored as a script under http/, where headers and a body can be added.",
+    "Сохранится как скрипт в группе http/; там можно добавить заголовки и тело.",
   ],
   pickScript: ["Choose a script, or type its id", "Выберите скрипт или введите его id"],
   scriptsOf: ["Scripts", "Скрипты"],
@@ -73,12 +73,14 @@ export const t = dictionary("form", {
     ],
   ],
   moreRetry: ["More about retries", "Подробнее о повторах"],
-  conflict: ["This schedule was changed while you were editing it.", "Пока вы редактировали расписание, его изменили."],
-  conflictBy: ["The latest change is by {{actor}}.", "Последнее изменение: {{actor}}."],
-  conflictHint: [
-    "Nothing is saved yet. Saving again puts the fields that you changed on top of these changes.",
-    "Ваши правки пока не сохранены. При повторном сохранении изменённые вами поля запишутся поверх.",
+  asInherited: ["as the script says", "как в скрипте"],
+  aroundCommand: ["Environment, shell and input", "Окружение, оболочка и ввод"],
+  deletedKey: [
+    "This key belongs to the deleted schedule “{{name}}”. Restore that one, or use another key.",
+    "Этот ключ занят удалённым расписанием «{{name}}». Восстановите его или выберите другой ключ.",
   ],
+  restoreIt: ["Restore it", "Восстановить его"],
+  otherKey: ["Use the key {{key}}", "Взять ключ {{key}}"],
 });
 
 export const sourceName = terms("source", {

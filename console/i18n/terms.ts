@@ -94,3 +94,9 @@ export const permissionName = terms<Permission>("permission", {
   scripts: ["Scripts", "Скрипты"],
   admin: ["Administer", "Администрирование"],
 });
+
+export const roleName = terms("role", {
+  viewer: ["Viewer", "Наблюдатель"],
+  operator: ["Operator", "Оператор"],
+  admin: ["Administrator", "Администратор"],
+});

@@ -88,9 +88,15 @@ const INSTANCES: Column<InstanceView>[] = [
   { title: fieldName("instance"), cell: Name },
   { title: common("status"), width: 120, cell: Health },
   { title: t("slots"), cell: Slots },
-  { title: t("seen"), width: 140, className: "wide", cell: ({ last_seen_at }) => <Ago at={last_seen_at} /> },
-  { title: common("started"), width: 140, className: "wide muted", cell: ({ started_at }) => <Ago at={started_at} /> },
-  { title: t("version"), width: 90, className: "wide muted", cell: ({ version }) => version },
+  { title: t("seen"), width: 140, minor: true, cell: ({ last_seen_at }) => <Ago at={last_seen_at} /> },
+  {
+    title: common("started"),
+    width: 140,
+    minor: true,
+    className: "muted",
+    cell: ({ started_at }) => <Ago at={started_at} />,
+  },
+  { title: t("version"), width: 90, minor: true, className: "muted", cell: ({ version }) => version },
 ];
 
 const BREAKERS: Column<BreakerView>[] = [
@@ -100,8 +106,8 @@ const BREAKERS: Column<BreakerView>[] = [
     width: 150,
     cell: ({ state }) => <Chip tone={state === "closed" ? "quiet" : "warn"}>{t(state)}</Chip>,
   },
-  { title: t("failures"), width: 140, className: "wide", cell: ({ failures }) => failures },
-  { title: t("probe"), width: 230, className: "wide", cell: ({ probe_at }) => probe_at && <Ago at={probe_at} /> },
+  { title: t("failures"), width: 140, minor: true, cell: ({ failures }) => failures },
+  { title: t("probe"), width: 230, minor: true, cell: ({ probe_at }) => probe_at && <Ago at={probe_at} /> },
 ];
 
 export default function InstancesPage(): ReactNode {

@@ -12,10 +12,10 @@ import { Coloured } from "./Coloured.tsx";
 import { ErrorText } from "./RunTable.tsx";
 import { t } from "./words.ts";
 
-function Outcome({ status, error }: Pick<RunView, "status" | "error">): ReactNode {
+function Outcome({ status, error, number }: Pick<RunView, "status" | "error"> & { number?: number }): ReactNode {
   return (
     <>
-      <Status status={status} />
+      <Status status={status} /> {number && <span className="muted nowrap">{common("attempt", { n: number })}</span>}
       <div className="run-note">{error && <ErrorText error={error} />}</div>
     </>
   );
@@ -28,8 +28,7 @@ export function Attempts({ attempts, timezone }: Pick<RunView, "attempts" | "tim
         rows={attempts}
         rowKey={(_, index) => index}
         columns={[
-          { title: t("number"), width: 40, className: "muted", cell: (attempt) => attempt.number },
-          { title: common("result"), cell: (attempt) => <Outcome {...attempt} /> },
+          { title: common("result"), least: 220, cell: (attempt) => <Outcome {...attempt} /> },
           {
             title: common("started"),
             width: 136,
@@ -37,14 +36,16 @@ export function Attempts({ attempts, timezone }: Pick<RunView, "attempts" | "tim
           },
           {
             title: common("duration"),
-            width: 104,
-            className: "figure wide",
+            width: 120,
+            minor: true,
+            className: "figure",
             cell: (attempt) => <Took run={attempt} />,
           },
           {
             title: fieldName("instance"),
             width: 104,
-            className: "wide muted cut",
+            minor: true,
+            className: "muted",
             cell: (attempt) => attempt.instance,
           },
         ]}
@@ -84,9 +85,9 @@ export function Steps({ steps }: Pick<RunView, "steps">): ReactNode {
         rows={steps}
         rowKey={(step) => `${step.path} ${step.attempt}`}
         columns={[
-          { title: t("step"), width: 200, className: "mono wrap", cell: (step) => step.script_id },
-          { title: common("result"), cell: (step) => <StepOutput step={step} /> },
-          { title: common("duration"), width: 104, className: "figure wide", cell: timeOf },
+          { title: t("step"), className: "mono wrap", cell: (step) => step.script_id },
+          { title: common("result"), least: 260, cell: (step) => <StepOutput step={step} /> },
+          { title: common("duration"), width: 120, minor: true, className: "figure", cell: timeOf },
         ]}
       />
     </Section>

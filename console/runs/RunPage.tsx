@@ -4,11 +4,13 @@ import type { ReactNode } from "react";
 import type { RunView } from "../../src/model/views/runs.ts";
 import { pathOf, post } from "../api/client.ts";
 import { useResource } from "../api/queries.ts";
+import { useCan } from "../api/session.ts";
 import { common, pageName } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { failureName } from "../i18n/terms.ts";
-import { type Move, MoveButton, stopMove } from "../schedules/controls.tsx";
+import { StopButton } from "../schedules/controls.tsx";
 import { ScriptLink } from "../scripts/ScriptLink.tsx";
+import { ActionButton } from "../ui/ActionButton.tsx";
 import { Facts, Page, Section } from "../ui/Page.tsx";
 import { Chip, Notice, Status, toneOf } from "../ui/Status.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -19,10 +21,15 @@ import { Log } from "./Log.tsx";
 import { ErrorText, startedBy } from "./RunTable.tsx";
 import { t } from "./words.ts";
 
-const moveOf = (run: RunView): Move =>
-  run.ended_at === null
-    ? stopMove(run)
-    : { label: t("retry"), icon: RotateCw, needs: "run", act: () => post(`runs/${run.id}/retry`) };
+function Actions({ run }: { run: RunView }): ReactNode {
+  const retry = run.ended_at !== null && (() => post(`runs/${run.id}/retry`));
+  return (
+    <>
+      <StopButton run={run} script_id={run.script_id} />
+      {useCan(run.script_id)("run") && <ActionButton label={t("retry")} icon={RotateCw} act={retry} />}
+    </>
+  );
+}
 
 const link = (to: string, name: string | null): ReactNode => (
   <Link to={to} className="link">
@@ -84,7 +91,7 @@ function Story({ run }: { run: RunView }): ReactNode {
           </div>
         </Section>
       )}
-      {run.attempt > 0 && <Log key={run.id} id={run.id} live={run.ended_at === null} />}
+      {run.attempt > 0 && <Log key={`${run.id} ${run.attempt}`} id={run.id} live={run.ended_at === null} />}
     </div>
   );
 }
@@ -107,7 +114,7 @@ export default function RunPage(): ReactNode {
               {run.trial && <Chip>{t("trial")}</Chip>}
             </>
           }
-          actions={<MoveButton move={moveOf(run)} script_id={run.script_id} />}
+          actions={<Actions run={run} />}
         >
           <div className="with-aside">
             <Story run={run} />

@@ -27,13 +27,13 @@ function Outcome({ run, named }: { run: RunView; named?: boolean }): ReactNode {
   const error = run.error && (run.attempts.at(-1)?.error ?? run.error);
   return (
     <>
-      <div className="row">
+      <div className="row wrapping">
         <Link to={`/runs/${run.id}`} className="run-link">
           <Status status={run.status} />
           {named && <strong className="cut">{run.schedule_name ?? scriptLabel(run)}</strong>}
-          <span className="muted wide">#{run.id}</span>
+          <span className={named ? "muted nowrap wide" : "muted nowrap"}>#{run.id}</span>
         </Link>
-        {run.attempt > 1 && <span className="muted nowrap wide">{common("attempt", { n: run.attempt })}</span>}
+        {run.attempt > 1 && <span className="muted nowrap">{common("attempt", { n: run.attempt })}</span>}
       </div>
       <div className="run-note">
         {error ? (
@@ -64,16 +64,15 @@ export function RunTable({ runs, named, empty }: RunTableProps): ReactNode {
       rowKey={(run) => run.id}
       empty={empty}
       columns={[
-        { title: t("run"), cell: (run) => <Outcome run={run} named={named} /> },
+        { title: t("run"), least: named ? 340 : 250, cell: (run) => <Outcome run={run} named={named} /> },
         {
-          title: common("started"),
-          // Room for the schedule's zone beside the time, except on a phone.
-          width: "clamp(136px, 19vw, 260px)",
-          cell: (run) => <Moment at={run.started_at ?? run.due_at} zone={run.timezone} />,
+          title: t("due"),
+          width: 140,
+          cell: (run) => <Moment at={run.due_at} zone={run.timezone} />,
         },
-        { title: common("duration"), width: 104, className: "figure wide", cell: (run) => <Took run={run} /> },
-        { title: fieldName("instance"), width: 104, className: "wide muted cut", cell: (run) => run.instance },
-        { title: t("startedBy"), width: 150, className: "wide muted cut", cell: startedBy },
+        { title: common("duration"), width: 120, minor: true, className: "figure", cell: (run) => <Took run={run} /> },
+        { title: fieldName("instance"), width: 104, minor: true, className: "muted", cell: (run) => run.instance },
+        { title: t("startedBy"), width: 150, minor: true, className: "muted", cell: startedBy },
       ]}
     />
   );

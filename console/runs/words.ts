@@ -22,7 +22,6 @@ export const t = dictionary("runs", {
   start: ["Run", "Запустить"],
   details: ["Details", "Сведения"],
   attempts: ["Attempts", "Попытки"],
-  number: ["No.", "№"],
   step: ["Step", "Шаг"],
   log: ["Log", "Журнал"],
   live: ["Live", "В реальном времени"],

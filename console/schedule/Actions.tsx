@@ -1,6 +1,6 @@
 import { Button } from "@mantine/core";
 import { Link, useNavigate } from "@tanstack/react-router";
-import { Copy, FileOutput, FlaskConical, History, Pause, Play, SlidersHorizontal } from "lucide-react";
+import { Copy, FileOutput, FlaskConical, History, Pause, SlidersHorizontal } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RunView } from "../../src/model/views/runs.ts";
 import type { ScheduleView } from "../../src/model/views/schedules.ts";
@@ -9,7 +9,7 @@ import { useAction } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
 import { common } from "../i18n/common.ts";
 import { RunDialog } from "../runs/RunDialog.tsx";
-import { ActiveSwitch, MainButton } from "../schedules/controls.tsx";
+import { ActiveSwitch, RestoreButton, RunButton, StopButton } from "../schedules/controls.tsx";
 import { PauseDialog } from "../schedules/PauseDialog.tsx";
 import { t as list } from "../schedules/words.ts";
 import { INLINE } from "../scripts/label.ts";
@@ -24,11 +24,10 @@ export function Actions({ schedule }: { schedule: ScheduleView }): ReactNode {
   const path = `schedules/${id}`;
   const can = useCan(script_id);
   const navigate = useNavigate();
-  const resume = useAction(() => post(`${path}/resume`));
   const trial = useAction(async () =>
     navigate({ to: `/runs/${(await post<RunView>(`${path}/run`, { trial: true })).id}` }),
   );
-  if (schedule.state === "deleted") return <MainButton schedule={schedule} />;
+  if (schedule.state === "deleted") return <RestoreButton schedule={schedule} />;
 
   const pauseDialog = <PauseDialog pause={(request) => post(`${path}/pause`, request)} />;
   const runDialog = (
@@ -51,15 +50,18 @@ export function Actions({ schedule }: { schedule: ScheduleView }): ReactNode {
   const copyable = can("create") && (can("scripts") || (script_id !== INLINE && kind !== "query"));
   return (
     <>
+      <StopButton run={schedule.active_run} script_id={script_id} />
       <ActiveSwitch schedule={schedule} />
-      <MainButton schedule={schedule} />
+      <RunButton schedule={schedule} />
       {can("toggle") && (
         <Button
           variant="default"
-          leftSection={pause ? <Play /> : <Pause />}
-          onClick={() => (pause ? resume.mutate() : openDialog(pauseDialog))}
+          className="action"
+          leftSection={<Pause />}
+          aria-disabled={pause !== null}
+          onClick={() => pause || openDialog(pauseDialog)}
         >
-          {list(pause ? "resume" : "pause")}
+          {list("pause")}
         </Button>
       )}
       {can("edit") && owner === null && (

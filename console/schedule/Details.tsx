@@ -3,18 +3,23 @@ import type { ReactNode } from "react";
 import type { ScheduleSnapshot } from "../../src/model/views/schedules.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { ScriptLink } from "../scripts/ScriptLink.tsx";
+import { fieldInWords } from "../ui/field-words.ts";
 import { type Fact, Facts, Section } from "../ui/Page.tsx";
 import { Chip } from "../ui/Status.tsx";
 import { Moment } from "../ui/Time.tsx";
 import { isEmpty, Value } from "../ui/Value.tsx";
-import { fieldInWords } from "./field-words.ts";
 import { t } from "./words.ts";
 
 /** Shown where they are set. */
 const PLAIN = [
   "key",
+  "shell",
   "cwd",
   "user",
+  "clean_env",
+  "stdin",
+  "success_exit_codes",
+  "skip_exit_codes",
   "timezone",
   "jitter_seconds",
   "missed_policy",
@@ -63,6 +68,11 @@ export function Details({ schedule }: { schedule: ScheduleSnapshot }): ReactNode
       {!isEmpty(params) && (
         <Section title={fieldName("params")}>
           <Value value={params} />
+        </Section>
+      )}
+      {!isEmpty(schedule.env) && (
+        <Section title={fieldName("env")}>
+          <Value value={schedule.env} />
         </Section>
       )}
       {schedule.state === "active" && preview.length > 0 && (

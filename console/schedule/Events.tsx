@@ -45,10 +45,10 @@ export function Events({ schedule: { id, timezone } }: { schedule: ScheduleView 
             {
               title: t("event"),
               width: 120,
-              className: "wide",
+              minor: true,
               cell: ({ type }) => <Chip tone={TONES[type]}>{eventName(type)}</Chip>,
             },
-            { title: t("what"), cell: (event) => <Sentence {...event} /> },
+            { title: t("what"), least: 260, cell: (event) => <Sentence {...event} /> },
           ]}
         />
       )}

@@ -6,6 +6,7 @@ import type { WhyCode, WhyView } from "../../src/model/views/why.ts";
 import { useResource } from "../api/queries.ts";
 import { common } from "../i18n/common.ts";
 import { dateTime, elsewhere, fromLocalInput, toLocalInput } from "../i18n/format.ts";
+import { ResumeButton } from "../schedules/controls.tsx";
 import { useFilters } from "../ui/filters.tsx";
 import { type Tone, ToneIcon, toneOf } from "../ui/Status.tsx";
 import { t } from "./words.ts";
@@ -70,6 +71,7 @@ export function Why({ schedule }: { schedule: ScheduleSnapshot }): ReactNode {
             </Sentence>
           ))}
         </div>
+        <ResumeButton schedule={schedule} />
         <Button variant="default" aria-expanded={asking} onClick={() => setAsking(!asking)}>
           {t("whyAt")}
         </Button>

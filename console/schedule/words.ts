@@ -28,8 +28,6 @@ export const t = dictionary("schedule", {
   event: ["Event", "Событие"],
   when: ["When", "Когда"],
   window: ["Window", "Окно"],
-  was: ["was", "было"],
-  became: ["became", "стало"],
   hidden: ["changed", "изменено"],
   runWith: ["Run with other params…", "Запустить с другими параметрами…"],
   runWithTitle: ["Run with other params", "Запуск с другими параметрами"],

@@ -27,7 +27,7 @@ export function ScheduleList({ query, filtered, onTotal }: ListProps): ReactNode
   const [selection, setSelection] = useState(NOTHING);
   const select = useCallback((id: number) => setSelection((old) => toggled(old, id)), []);
   const selectable = useCan()("toggle") && query.state !== "deleted";
-  const height = useMediaQuery("(max-width: 760px)", false, { getInitialValueInEffect: false }) ? 116 : 54;
+  const height = useMediaQuery("(max-width: 760px)", false, { getInitialValueInEffect: false }) ? 124 : 54;
 
   // Rows are all of one height, and the overscan is taller than what stands above the list.
   const rows = useWindowVirtualizer({

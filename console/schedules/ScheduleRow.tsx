@@ -8,7 +8,7 @@ import { scriptLabel } from "../scripts/label.ts";
 import { StatusIcon, toneOf } from "../ui/Status.tsx";
 import { Ago, Took } from "../ui/Time.tsx";
 import { Badges } from "./Badges.tsx";
-import { ActiveSwitch, MainButton } from "./controls.tsx";
+import { ActiveSwitch, RestoreButton, RunButton, StopButton } from "./controls.tsx";
 import { t } from "./words.ts";
 
 function RecentRuns({ recent_runs }: ScheduleView): ReactNode {
@@ -88,8 +88,9 @@ export const ScheduleRow = memo(function ScheduleRow({ schedule, selected, onSel
             {t("history")}
           </Button>
         )}
+        <StopButton compact run={schedule.active_run} script_id={schedule.script_id} />
         <ActiveSwitch schedule={schedule} />
-        <MainButton schedule={schedule} />
+        {state === "deleted" ? <RestoreButton schedule={schedule} /> : <RunButton schedule={schedule} />}
       </div>
     </div>
   );

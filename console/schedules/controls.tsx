@@ -1,12 +1,12 @@
-import { Button, Switch } from "@mantine/core";
-import { ArchiveRestore, type LucideIcon, Play, Square, Undo2 } from "lucide-react";
+import { Switch } from "@mantine/core";
+import { ArchiveRestore, Play, Square, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Permission } from "../../src/model/access/access.ts";
 import type { RunSummary } from "../../src/model/views/runs.ts";
 import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import { post, send } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
+import { ActionButton } from "../ui/ActionButton.tsx";
 import { toast } from "../ui/toasts.tsx";
 import { isRequested } from "./Badges.tsx";
 import { t } from "./words.ts";
@@ -24,52 +24,39 @@ export function ActiveSwitch({ schedule }: { schedule: ScheduleView }): ReactNod
   );
 }
 
-export interface Move {
-  label: string;
-  icon: LucideIcon;
-  needs: Permission;
-  /** None while there is nothing to do but wait. */
-  act?: () => Promise<unknown>;
+interface StopProps {
+  run: RunSummary | null;
+  script_id: string;
+  compact?: boolean;
 }
 
-/** How an unfinished run is got rid of. */
-export function stopMove(run: RunSummary): Move {
-  if (isRequested(run))
-    return { label: t("withdraw"), icon: Undo2, needs: "run", act: () => post(`runs/${run.id}/withdraw`) };
-  if (run.stop_requested) return { label: t("stopping"), icon: Square, needs: "run" };
-  return { label: t("stop"), icon: Square, needs: "run", act: () => post(`runs/${run.id}/cancel`) };
-}
-
-export function MoveButton({ move, script_id }: { move: Move; script_id: string }): ReactNode {
-  const { label, icon: Icon, needs, act } = move;
-  const action = useAction(async () => act?.());
-  if (!useCan(script_id)(needs)) return null;
-  // Never disabled outright, which would drop the keyboard's focus.
-  const waiting = action.isPending || !act;
+/** Gets rid of an unfinished run. It goes where nothing else is offered, so a late click starts nothing. */
+export function StopButton({ run, script_id, compact }: StopProps): ReactNode {
+  if (!useCan(script_id)("run") || !run || run.ended_at !== null) return null;
+  const [label, icon, verb] = isRequested(run) ? [t("withdraw"), Undo2, "withdraw"] : [t("stop"), Square, "cancel"];
   return (
-    <Button
-      variant="default"
-      className="move"
-      leftSection={<Icon />}
-      aria-disabled={waiting}
-      onClick={() => waiting || action.mutate()}
-    >
-      {label}
-    </Button>
+    <ActionButton
+      compact={compact}
+      label={run.stop_requested ? t("stopping") : label}
+      icon={icon}
+      act={!run.stop_requested && (() => post(`runs/${run.id}/${verb}`))}
+    />
   );
 }
 
-function mainMove({ id, state, active_run }: ScheduleView): Move {
-  if (state === "deleted") {
-    const act = (): Promise<void> => post(`schedules/${id}/restore`).then(() => toast(t("restored")));
-    return { label: t("restore"), icon: ArchiveRestore, needs: "restore", act };
-  }
+export function RunButton({ schedule: { id, script_id, active_run } }: { schedule: ScheduleView }): ReactNode {
+  if (!useCan(script_id)("run")) return null;
   // A run that only waits for its retry is in nobody's way.
-  if (active_run && active_run.status !== "retrying") return stopMove(active_run);
-  return { label: t("run"), icon: Play, needs: "run", act: () => post(`schedules/${id}/run`) };
+  const free = !active_run || active_run.status === "retrying";
+  return <ActionButton label={t("run")} icon={Play} act={free && (() => post(`schedules/${id}/run`))} />;
 }
 
-/** Run, Withdraw, Stop or Restore, as the state demands. */
-export function MainButton({ schedule }: { schedule: ScheduleView }): ReactNode {
-  return <MoveButton move={mainMove(schedule)} script_id={schedule.script_id} />;
+export function RestoreButton({ schedule: { id, script_id } }: { schedule: ScheduleView }): ReactNode {
+  const restore = (): Promise<void> => post(`schedules/${id}/restore`).then(() => toast(t("restored")));
+  return useCan(script_id)("restore") && <ActionButton label={t("restore")} icon={ArchiveRestore} act={restore} />;
+}
+
+export function ResumeButton({ schedule: { id, script_id, pause, state } }: { schedule: ScheduleView }): ReactNode {
+  if (!useCan(script_id)("toggle") || !pause || state === "deleted") return null;
+  return <ActionButton label={t("resume")} icon={Play} act={() => post(`schedules/${id}/resume`)} />;
 }

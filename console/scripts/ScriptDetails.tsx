@@ -1,7 +1,7 @@
 import { Button } from "@mantine/core";
 import { Link, useNavigate } from "@tanstack/react-router";
 import { CalendarPlus, Play } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useRef } from "react";
 import type { ScriptView } from "../../src/model/views/scripts.ts";
 import { pathOf, post } from "../api/client.ts";
 import { useCan } from "../api/session.ts";
@@ -9,12 +9,15 @@ import { fieldName } from "../i18n/fields.ts";
 import { scriptTypeName } from "../i18n/terms.ts";
 import { RunDialog } from "../runs/RunDialog.tsx";
 import { openDialog } from "../ui/dialog-host.tsx";
-import { deleteAction } from "../ui/dialogs.tsx";
+import { Confirm, deleteAction } from "../ui/dialogs.tsx";
+import type { Form } from "../ui/form.tsx";
 import { Facts } from "../ui/Page.tsx";
 import { Chip } from "../ui/Status.tsx";
 import { ActionMenu } from "../ui/Table.tsx";
-import { isObject, Value } from "../ui/Value.tsx";
-import { ScriptEditor } from "./ScriptEditor.tsx";
+import { Value } from "../ui/Value.tsx";
+import type { ScriptDraft } from "./definition.ts";
+import { ParamsTable } from "./ParamsSchema.tsx";
+import { ScriptEditor, useScriptForm } from "./ScriptEditor.tsx";
 import { t } from "./words.ts";
 
 function originOf({ origin }: ScriptView): string {
@@ -35,6 +38,30 @@ export function ScriptDetails({ script }: { script: ScriptView }): ReactNode {
       start={(request) => post("runs", { script_id: id, ...request })}
     />
   );
+  // A run takes the saved script, so what is typed is saved first.
+  const toRun = useRef<ScriptDraft>(undefined);
+  const form: Form<ScriptDraft> = useScriptForm(id, script, () => {
+    if (toRun.current === form.values) openDialog(runDialog);
+    toRun.current = undefined;
+  });
+  async function saveAndRun(): Promise<void> {
+    toRun.current = form.values;
+    form.submit();
+  }
+  const runOnce = (): void =>
+    openDialog(
+      form.unsaved() ? (
+        <Confirm
+          danger={false}
+          title={t("unsavedTitle")}
+          consequence={t("unsavedHint")}
+          action={t("saveAndRun")}
+          act={saveAndRun}
+        />
+      ) : (
+        runDialog
+      ),
+    );
   const uses = (
     <span className="row">
       <Link to="/schedules" search={{ script_id: id }} className="link">
@@ -52,7 +79,7 @@ export function ScriptDetails({ script }: { script: ScriptView }): ReactNode {
         <Chip>{scriptTypeName(type)}</Chip>
         <span className="grow" />
         {can("create") && (
-          <Button variant="default" leftSection={<Play />} onClick={() => openDialog(runDialog)}>
+          <Button variant="default" leftSection={<Play />} onClick={runOnce}>
             {t("runOnce")}
           </Button>
         )}
@@ -66,7 +93,7 @@ export function ScriptDetails({ script }: { script: ScriptView }): ReactNode {
             },
             editing &&
               deleteAction(pathOf("scripts", id), t("deleteTitle", { id }), t("deleteHint"), () =>
-                navigate({ to: "/scripts" }),
+                navigate({ to: "/scripts", ignoreBlocker: true }),
               ),
           ]}
         />
@@ -77,11 +104,10 @@ export function ScriptDetails({ script }: { script: ScriptView }): ReactNode {
           [fieldName("description"), !editing && description],
           [t("origin"), originOf(script)],
           [t("usedBy"), uses],
-          [fieldName("params"), isObject(params?.properties) && Object.keys(params.properties).join(", ")],
           [t("definition"), !editing && definition && <Value value={definition} />],
         ]}
       />
-      {editing && <ScriptEditor id={id} script={script} />}
+      {editing ? <ScriptEditor form={form} /> : params && <ParamsTable schema={params} />}
       {!editable && <p className="muted">{t("elsewhere")}</p>}
     </div>
   );

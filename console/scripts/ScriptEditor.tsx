@@ -1,8 +1,9 @@
 import { Button, NativeSelect, Textarea, TextInput } from "@mantine/core";
 import { useNavigate } from "@tanstack/react-router";
-import { type ReactNode, useRef } from "react";
+import type { ReactNode } from "react";
 import type { ScriptView } from "../../src/model/views/scripts.ts";
-import { ApiError, get, pathOf, post, send } from "../api/client.ts";
+import { pathOf } from "../api/client.ts";
+import { isObject, type Json } from "../api/json.ts";
 import { refresh } from "../api/queries.ts";
 import { FormFold } from "../form/FormFold.tsx";
 import { METHODS } from "../form/What.tsx";
@@ -12,12 +13,15 @@ import { choices } from "../i18n/language.ts";
 import { scriptTypeName } from "../i18n/terms.ts";
 import type { EditorProps } from "../ui/CodeEditor.tsx";
 import { CodeInput } from "../ui/CodeInput.tsx";
-import { type Form, FormProblem, useForm } from "../ui/form.tsx";
+import { useEdit } from "../ui/edit.tsx";
+import { type Form, FormProblem } from "../ui/form.tsx";
 import { Toggles } from "../ui/inputs.tsx";
 import { toast } from "../ui/toasts.tsx";
-import { type Json, same } from "../ui/Value.tsx";
-import { definitionOf, draftOf, MAIN_FIELDS, type ScriptDraft, type StoredType } from "./definition.ts";
+import { isEmpty } from "../ui/Value.tsx";
+import { draftOf, isListed, MAIN_FIELDS, requestOf, restOf, type ScriptDraft, type StoredType } from "./definition.ts";
+import { ParamsSchemaField } from "./ParamsSchema.tsx";
 import { t } from "./words.ts";
+import { YamlField } from "./YamlField.tsx";
 
 const TYPES = choices(Object.keys(MAIN_FIELDS) as StoredType[], scriptTypeName);
 
@@ -25,47 +29,53 @@ const CODE: Record<string, Pick<EditorProps, "syntax" | "example">> = {
   command: { example: 'echo "Hello, $PARAM_NAME"' },
   source: { syntax: "typescript", example: 'export default async ({ params, log }) => {\n  log("Hello");\n};' },
   sql: { example: "delete from sessions where user_id = :user" },
-  steps: { syntax: "yaml", example: "- run: reports/build\n- run: reports/send" },
 };
 
 function MainField({ form, name }: { form: Form<ScriptDraft>; name: string }): ReactNode {
-  if (name in CODE) return <CodeInput {...CODE[name]} {...form.field(name)} value={form.values[name] ?? ""} />;
-  if (name === "method") return <NativeSelect data={METHODS} maw={140} {...form.text(name)} />;
+  if (name === "steps")
+    return <YamlField example={"- run: reports/build\n- run: reports/send"} {...form.field(name)} />;
+  if (name in CODE) return <CodeInput {...CODE[name]} {...form.field(name)} value={String(form.values[name] ?? "")} />;
+  if (name === "method")
+    return <NativeSelect data={METHODS} maw={140} {...form.text(name)} value={String(form.values.method ?? "POST")} />;
   return name === "text" ? <Textarea autosize minRows={3} {...form.text(name)} /> : <TextInput {...form.text(name)} />;
 }
 
-/** Without `script`, it makes a new one. */
-export function ScriptEditor({ id, script }: { id: string; script?: ScriptView }): ReactNode {
-  const navigate = useNavigate();
-  // The version that the text on the screen is based on, whatever live updates bring.
-  const base = useRef(script);
-
-  async function replace({ version, definition: before }: ScriptView, definition: Json): Promise<void> {
-    const path = pathOf("scripts", id);
-    try {
-      base.current = await send<ScriptView>("PUT", path, { ...definition, version });
-    } catch (error) {
-      if (!(error instanceof ApiError) || error.code !== "stale_version") throw error;
-      base.current = await get<ScriptView>(path);
-      const after = base.current.definition;
-      const changed = Object.keys({ ...before, ...after }).filter((name) => !same(before?.[name], after?.[name]));
-      throw new Error(t("stale", { fields: changed.map(fieldName.or).join(", ") }));
-    }
-  }
-
-  const form = useForm(draftOf(id, script?.definition ?? {}), async (draft) => {
-    if (base.current) await replace(base.current, definitionOf(draft));
-    else {
-      const created = await post<ScriptView>("scripts", { ...definitionOf(draft), id: draft.id });
-      await refresh();
-      await navigate({ to: "/scripts", search: { id: created.id } });
-    }
-    toast(t("saved"));
+/** Without `script`, the form makes a new one. */
+export function useScriptForm(
+  id: string,
+  script: ScriptView | undefined,
+  saved: (script: ScriptView) => unknown,
+): Form<ScriptDraft> {
+  return useEdit<ScriptView, ScriptDraft>({
+    thing: script,
+    path: script ? pathOf("scripts", id) : "scripts",
+    draftOf: (stored) => draftOf(id, stored),
+    requestOf,
+    sets: ["params.required"],
+    saved(stored) {
+      toast(t("saved"));
+      return saved(stored);
+    },
   });
-  const { type, rest } = form.values;
+}
+
+export function NewScript({ id }: { id: string }): ReactNode {
+  const navigate = useNavigate();
+  const form = useScriptForm(id, undefined, async (created) => {
+    await refresh();
+    await navigate({ to: "/scripts", search: { id: created.id } });
+  });
+  return <ScriptEditor form={form} creating />;
+}
+
+export function ScriptEditor({ form, creating }: { form: Form<ScriptDraft>; creating?: boolean }): ReactNode {
+  const { type } = form.values;
+  const params = form.values.params as Json | undefined;
+  const rest = restOf(form.values);
+  const cleared = Object.fromEntries(Object.keys(rest).map((field) => [field, undefined]));
   return (
     <form className="stack script-editor" onSubmit={form.submit}>
-      {!script && (
+      {creating && (
         <>
           <TextInput autoFocus description={t("idHint")} {...form.text("id")} label={t("id")} />
           <Toggles
@@ -81,21 +91,33 @@ export function ScriptEditor({ id, script }: { id: string; script?: ScriptView }
         <TextInput {...form.text("title")} />
         <TextInput {...form.text("description")} />
       </div>
-      {MAIN_FIELDS[type].map((name) => (
-        <MainField key={name} form={form} name={name} />
-      ))}
-      <FormFold title={t("rest")} open={Boolean(rest)}>
-        <CodeInput
-          syntax="yaml"
-          example={"timeout_seconds: 600\nretry_limit: 3"}
-          {...form.field("rest")}
-          label={t("restLabel")}
-        />
-      </FormFold>
+      {MAIN_FIELDS[type].map((name) => isListed(form.values, name) || <MainField key={name} form={form} name={name} />)}
+      <div>
+        <FormFold
+          title={fieldName("params")}
+          meaning={isObject(params?.properties) && Object.keys(params.properties).join(", ")}
+          open={!isEmpty(params)}
+        >
+          <ParamsSchemaField
+            error={form.errorAt("params")}
+            value={params}
+            onChange={(schema) => form.set({ params: schema })}
+          />
+        </FormFold>
+        <FormFold title={t("rest")} open={!isEmpty(rest)}>
+          <YamlField
+            map
+            label={t("restLabel")}
+            example={"timeout_seconds: 600\nretry_limit: 3"}
+            value={rest}
+            onChange={(typed) => form.set({ ...cleared, ...(typed as Json), id: form.values.id, type })}
+          />
+        </FormFold>
+      </div>
       <FormProblem form={form} />
       <div className="row">
         <Button type="submit" loading={form.pending}>
-          {common(script ? "save" : "create")}
+          {common(creating ? "create" : "save")}
         </Button>
       </div>
     </form>

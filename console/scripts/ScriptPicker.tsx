@@ -42,6 +42,12 @@ export function ScriptPicker({ label, error, value, onChange }: PickerProps): Re
     }
   }
 
+  /** Enter with no option marked takes the id as typed if there is such a script, and otherwise the first match. */
+  function pickFirst(): void {
+    if (!combobox.dropdownOpened || combobox.getSelectedOptionIndex() >= 0) return;
+    submit(current?.id ?? ((search && groups[0]?.[1][0]?.id) || value));
+  }
+
   return (
     <Combobox store={combobox} onOptionSubmit={submit} shadow="md" offset={4}>
       <Combobox.Target withExpandedAttribute>
@@ -62,6 +68,7 @@ export function ScriptPicker({ label, error, value, onChange }: PickerProps): Re
             combobox.openDropdown();
             combobox.resetSelectedOption();
           }}
+          onKeyDown={(event) => event.key === "Enter" && pickFirst()}
           onClick={() => combobox.openDropdown()}
           onBlur={() => combobox.closeDropdown()}
         />

@@ -12,7 +12,7 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { Marked } from "../ui/Value.tsx";
 import { grouped } from "./catalog.ts";
 import { ScriptDetails } from "./ScriptDetails.tsx";
-import { ScriptEditor } from "./ScriptEditor.tsx";
+import { NewScript } from "./ScriptEditor.tsx";
 import { t } from "./words.ts";
 
 function Index({ scripts }: { scripts: ScriptView[] }): ReactNode {
@@ -59,7 +59,7 @@ function Chosen({ scripts }: { scripts: ScriptView[] }): ReactNode {
     return (
       <div className="stack">
         <h2>{t("new")}</h2>
-        <ScriptEditor id={named} />
+        <NewScript id={named} />
       </div>
     );
   if (script) return <ScriptDetails key={script.id} script={script} />;

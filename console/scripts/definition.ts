@@ -1,7 +1,6 @@
-import { parse, stringify } from "yaml";
-import { ApiError } from "../api/client.ts";
-import { isEmpty, isObject, type Json } from "../ui/Value.tsx";
-import { t } from "./words.ts";
+import type { ScriptView } from "../../src/model/views/scripts.ts";
+import type { Json } from "../api/json.ts";
+import { isEmpty } from "../ui/Value.tsx";
 
 /** The fields of each type that have an input of their own. All others are edited together, as YAML. */
 export const MAIN_FIELDS = {
@@ -14,42 +13,37 @@ export const MAIN_FIELDS = {
 } as const;
 export type StoredType = keyof typeof MAIN_FIELDS;
 
-/** A definition as text: each main field, and the `rest`. */
-export type ScriptDraft = { id: string; type: StoredType; rest: string } & Record<string, string>;
+/** A definition with its id. While a script is new, it also keeps what was typed for the other types. */
+export type ScriptDraft = { id: string; type: StoredType } & Json;
 
-const ownFields = (type: StoredType): string[] => ["title", "description", ...MAIN_FIELDS[type]];
+export const draftOf = (id: string, script?: ScriptView): ScriptDraft => ({
+  type: "shell",
+  ...(script ? script.definition : { method: "POST" }),
+  id,
+});
 
-export function draftOf(id: string, { type = "shell", steps, ...fields }: Json): ScriptDraft {
-  // A main field that is a list, such as a command's arguments, goes with the rest and keeps its shape.
-  const isOwn = ([name, value]: [string, unknown]): boolean =>
-    ownFields(type as StoredType).includes(name) && typeof value === "string";
-  const rest = Object.fromEntries(Object.entries(fields).filter((entry) => !isOwn(entry)));
-  return {
-    method: "POST",
-    ...Object.fromEntries(Object.entries(fields).filter(isOwn)),
-    steps: steps ? stringify(steps) : "",
-    rest: isEmpty(rest) ? "" : stringify(rest),
-    type: type as StoredType,
-    id,
-  };
-}
+const ANY_MAIN: string[] = Object.values(MAIN_FIELDS).flat();
+const isMain = ({ type }: ScriptDraft, field: string): boolean =>
+  (MAIN_FIELDS[type] as readonly string[]).includes(field);
 
-const refusal = (field: string, message: string): ApiError => new ApiError(422, { errors: [{ field, message }] });
+/** A main field that is a list, such as a command's arguments, would not keep its shape in a text input. */
+export const isListed = (draft: ScriptDraft, field: string): boolean =>
+  field !== "steps" && Array.isArray(draft[field]);
 
-function readYaml(field: string, text: string): unknown {
-  try {
-    return parse(text);
-  } catch (error) {
-    throw refusal(field, (error as Error).message.split(":\n", 1).join());
-  }
-}
+/** The fields that have no input of their own. */
+export const restOf = (draft: ScriptDraft): Json =>
+  Object.fromEntries(
+    Object.entries(draft).filter(
+      ([field, value]) =>
+        value !== undefined &&
+        !["id", "type", "title", "description", "params"].includes(field) &&
+        (!ANY_MAIN.includes(field) || isListed(draft, field)),
+    ),
+  );
 
-export function definitionOf(draft: ScriptDraft): Json {
-  const rest = readYaml("rest", draft.rest) ?? {};
-  if (!isObject(rest)) throw refusal("rest", t("notMap"));
-  const own = ownFields(draft.type).flatMap((name) => {
-    const text = draft[name];
-    return text ? [[name, name === "steps" ? readYaml(name, text) : text]] : [];
-  });
-  return { ...rest, ...Object.fromEntries(own), type: draft.type };
-}
+export const requestOf = (draft: ScriptDraft): Json =>
+  Object.fromEntries(
+    Object.entries(draft).filter(([field, value]) =>
+      ANY_MAIN.includes(field) ? isMain(draft, field) && !isEmpty(value) : value !== "",
+    ),
+  );

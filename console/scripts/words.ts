@@ -1,4 +1,4 @@
-import { dictionary } from "../i18n/language.ts";
+import { dictionary, terms } from "../i18n/language.ts";
 
 export const t = dictionary("scripts", {
   search: ["Search scripts", "Поиск скриптов"],
@@ -33,13 +33,41 @@ export const t = dictionary("scripts", {
   restLabel: ["Other settings, in YAML", "Другие настройки в YAML"],
   notMap: ["Expected lines such as timeout_seconds: 60.", "Ожидаются строки вида timeout_seconds: 60."],
   saved: ["The script is saved.", "Скрипт сохранён."],
-  stale: [
-    "Someone changed these meanwhile: {{fields}}. Save again to replace their version with yours.",
-    "Тем временем кто-то изменил: {{fields}}. Сохраните ещё раз, чтобы заменить их версию своей.",
+  unsavedTitle: ["Save your changes first?", "Сначала сохранить изменения?"],
+  unsavedHint: [
+    "A run uses the saved script, and so do its schedules from then on.",
+    "Запуск выполняет сохранённый скрипт; с этого момента его же будут выполнять и расписания.",
+  ],
+  saveAndRun: ["Save and go on", "Сохранить и продолжить"],
+  param: ["Param", "Параметр"],
+  required: ["Required", "Обязательный"],
+  default: ["Default", "По умолчанию"],
+  addParam: ["Add a param", "Добавить параметр"],
+  paramNames: ["Give each param a name of its own.", "Дайте каждому параметру своё имя."],
+  schema: ["JSON Schema, in YAML", "JSON Schema в YAML"],
+  asSchema: ["Edit as JSON Schema", "Править как JSON Schema"],
+  asRows: ["Edit as a list", "Править списком"],
+  delivers: [
+    "It delivers alerts, which will not arrive without it: {{rules}}.",
+    "Он доставляет оповещения, и без него они не придут: {{rules}}.",
+  ],
+  alertRule: ["rule {{id}}", "правило {{id}}"],
+  gone: [
+    "Someone has deleted this script. Copy what you need from it.",
+    "Кто-то удалил этот скрипт. Скопируйте из него всё нужное.",
   ],
   deleteTitle: ["Delete {{id}}?", "Удалить {{id}}?"],
   deleteHint: [
     "Schedules that use it stay, but can't run until a script has this id again.",
     "Расписания с ним останутся, но не будут выполняться, пока не появится скрипт с таким же идентификатором.",
   ],
+});
+
+export const paramTypeName = terms("paramType", {
+  string: ["Text", "Текст"],
+  integer: ["Whole number", "Целое число"],
+  number: ["Number", "Число"],
+  boolean: ["Yes or no", "Да или нет"],
+  array: ["List", "Список"],
+  object: ["Object", "Объект"],
 });

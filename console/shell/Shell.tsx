@@ -14,16 +14,17 @@ import {
   Server,
   X,
 } from "lucide-react";
-import { type ReactNode, useRef, useState } from "react";
+import { Activity as Kept, type ReactNode, useEffect, useRef, useState } from "react";
 import type { SessionView } from "../../src/model/views/access.ts";
 import { ApiError } from "../api/client.ts";
 import { useLive } from "../api/live.ts";
-import { useResource } from "../api/queries.ts";
-import { SessionContext, useCan } from "../api/session.ts";
+import { queryClient, useResource } from "../api/queries.ts";
+import { SessionContext, useCan, useSession } from "../api/session.ts";
 import { pageName } from "../i18n/common.ts";
 import { DialogHost } from "../ui/dialog-host.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Toasts } from "../ui/toasts.tsx";
+import { LeaveQuestion } from "../ui/unsaved.tsx";
 import { Account } from "./Account.tsx";
 import { SignIn } from "./SignIn.tsx";
 import { t } from "./words.ts";
@@ -53,6 +54,9 @@ function Navigation({ onLeave }: { onLeave: () => void }): ReactNode {
 
 function Frame(): ReactNode {
   const connected = useLive();
+  const permissions = useSession().permissions.join();
+  // Pages that were seen under other permissions must not show again while they reload.
+  useEffect(() => queryClient.removeQueries({ type: "inactive", fetchStatus: "idle" }), [permissions]);
   const [open, setOpen] = useState(false);
   const main = useRef<HTMLElement>(null);
   return (
@@ -82,6 +86,7 @@ function Frame(): ReactNode {
         <Toasts />
       </main>
       <DialogHost />
+      <LeaveQuestion />
     </div>
   );
 }
@@ -93,14 +98,22 @@ export function Shell(): ReactNode {
   // Remembered, because a query forgets its error while it asks again.
   if (query.error instanceof ApiError && query.error.status === 401 && query.error !== refusal) setRefusal(query.error);
   if (query.isSuccess && refusal) setRefusal(null);
-  if (refusal) return <SignIn notice={refusal.setup_pending ? t("setupPending") : undefined} />;
+
+  // The page waits out of sight with whatever was typed in it. It comes back only for the same person.
+  const last = query.data;
+  const notice = last ? t("sessionEnded") : refusal?.setup_pending ? t("setupPending") : undefined;
   return (
-    <Loaded query={query}>
-      {(session) => (
-        <SessionContext value={session}>
-          <Frame />
-        </SessionContext>
-      )}
-    </Loaded>
+    <>
+      {refusal && <SignIn notice={notice} onEnter={({ name }) => name === last?.name || location.reload()} />}
+      <Kept mode={refusal ? "hidden" : "visible"}>
+        <Loaded query={query}>
+          {(session) => (
+            <SessionContext value={session}>
+              <Frame />
+            </SessionContext>
+          )}
+        </Loaded>
+      </Kept>
+    </>
   );
 }

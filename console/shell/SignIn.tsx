@@ -3,7 +3,8 @@ import { useDocumentTitle } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { useLocation, useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useEffect } from "react";
-import { post } from "../api/client.ts";
+import type { SessionView } from "../../src/model/views/access.ts";
+import { ask } from "../api/client.ts";
 import { ASK_ONCE } from "../api/queries.ts";
 import { chooseLanguage, LANGUAGES, language } from "../i18n/language.ts";
 import { FormProblem, useForm } from "../ui/form.tsx";
@@ -23,7 +24,7 @@ interface DoorProps {
 }
 
 function Door({ first, notice, enter }: DoorProps): ReactNode {
-  const form = useForm({ name: "", password: "" }, enter);
+  const form = useForm({ name: "", password: "" }, enter, { disposable: true });
   const title = t(first ? "setupTitle" : "signInTitle");
   const other = language === "en" ? "ru" : "en";
   useDocumentTitle(title);
@@ -72,12 +73,12 @@ const goHome = (): void => location.replace(document.baseURI);
 
 export function SignIn({
   notice,
-  onEnter = () => location.reload(),
+  onEnter,
 }: {
   notice?: string;
-  onEnter?: () => void;
+  onEnter: (session: SessionView) => unknown;
 }): ReactNode {
-  return <Door notice={notice} enter={(account) => post("session", account).then(onEnter)} />;
+  return <Door notice={notice} enter={(account) => ask<SessionView>("session", account).then(onEnter)} />;
 }
 
 /** Where a one-time link leads. */
@@ -85,7 +86,7 @@ export function SignInPage(): ReactNode {
   const token = useLocation().hash;
   const { data, error } = useQuery({
     queryKey: ["link", token],
-    queryFn: () => post("session", { token }),
+    queryFn: () => ask("session", { token }),
     enabled: Boolean(token),
     ...ASK_ONCE,
   });
@@ -99,5 +100,5 @@ export function SignInPage(): ReactNode {
 export function SetupPage(): ReactNode {
   const token = useLocation().hash;
   if (!token) return <SignIn onEnter={goHome} />;
-  return <Door first enter={(account) => post("setup", { ...account, token }).then(goHome)} />;
+  return <Door first enter={(account) => ask("setup", { ...account, token }).then(goHome)} />;
 }

@@ -20,6 +20,10 @@ export const t = dictionary("shell", {
     "No password? Run “tickwell open” on the server for a one-time link.",
     "Нет пароля? Выполните на сервере «tickwell open» и получите одноразовую ссылку.",
   ],
+  sessionEnded: [
+    "Your session has ended. Sign in again to go on where you were.",
+    "Сеанс завершён. Войдите снова, чтобы продолжить с того же места.",
+  ],
   setupPending: [
     "Nobody has an account yet. Open the set-up link that the server printed when it started.",
     "Учётных записей ещё нет. Откройте ссылку для настройки, которую сервер напечатал при запуске.",

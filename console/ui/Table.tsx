@@ -1,14 +1,19 @@
 import { ActionIcon, Menu, VisuallyHidden } from "@mantine/core";
 import { Ellipsis, type LucideIcon } from "lucide-react";
-import type { Key, ReactNode } from "react";
+import { type Key, type ReactNode, useCallback, useState } from "react";
 import { common } from "../i18n/common.ts";
 
 export interface Column<T> {
   /** None for a column of buttons. */
   title?: string;
   cell: (row: T) => ReactNode;
-  width?: number | string;
-  /** `wide` is left out on a phone; `figure` is aligned to the right. */
+  /** In pixels. Columns without it share the rest. */
+  width?: number;
+  /** The least that a column without a width needs to be read. */
+  least?: number;
+  /** Where the table is too narrow for it, its values move under the first column, each after its title. */
+  minor?: boolean;
+  /** `figure` is aligned to the right. */
   className?: string;
 }
 
@@ -19,32 +24,78 @@ interface TableProps<T> {
   empty?: ReactNode;
 }
 
+const USUAL_LEAST = 150;
+
+/** The minor columns that there is no room for. The last ones give way first. */
+function crowdedOut<T>(columns: Column<T>[], room: number): Column<T>[] {
+  const needs = ({ width, least = USUAL_LEAST }: Column<T>): number => width ?? least;
+  let lacking = columns.reduce((sum, column) => sum + needs(column), 0) - room;
+  const out: Column<T>[] = [];
+  for (const column of columns.toReversed()) {
+    if (!column.minor || lacking <= 0) continue;
+    out.unshift(column);
+    lacking -= needs(column);
+  }
+  return out;
+}
+
+/** It fits the room that it is given, whatever the window's width, and leaves no value out. */
 export function Table<T>({ rows, rowKey, columns, empty }: TableProps<T>): ReactNode {
-  const shown = columns.filter((column) => column !== false);
+  const [room, setRoom] = useState(Infinity);
+  const measure = useCallback((box: HTMLDivElement) => {
+    const observer = new ResizeObserver(() => setRoom(box.clientWidth));
+    setRoom(box.clientWidth);
+    observer.observe(box);
+    return () => observer.disconnect();
+  }, []);
   if (rows.length === 0) return empty;
+
+  const all = columns.filter((column) => column !== false);
+  const moved = crowdedOut(all, room);
+  const shown = all.filter((column) => !moved.includes(column));
   return (
-    <table className="table">
-      <thead>
-        <tr>
-          {shown.map(({ title, width, className }) => (
-            <th key={title ?? ""} scope="col" className={className} style={{ width }}>
-              {title ?? <VisuallyHidden>{common("actions")}</VisuallyHidden>}
-            </th>
-          ))}
-        </tr>
-      </thead>
-      <tbody>
-        {rows.map((row, index) => (
-          <tr key={rowKey(row, index)}>
-            {shown.map(({ title, cell, className }) => (
-              <td key={title ?? ""} className={title ? className : "buttons"}>
-                {cell(row)}
-              </td>
+    <div ref={measure} className="table-room">
+      <table className="table">
+        <thead>
+          <tr>
+            {shown.map(({ title, width, className }) => (
+              <th key={title ?? ""} scope="col" className={className} style={{ width }}>
+                {title ?? <VisuallyHidden>{common("actions")}</VisuallyHidden>}
+              </th>
             ))}
           </tr>
-        ))}
-      </tbody>
-    </table>
+        </thead>
+        <tbody>
+          {rows.map((row, index) => (
+            <tr key={rowKey(row, index)}>
+              {shown.map(({ title, cell, className }, at) => (
+                <td key={title ?? ""} className={title ? className : "buttons"}>
+                  {cell(row)}
+                  {at === 0 && moved.length > 0 && <Moved row={row} columns={moved} />}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function Moved<T>({ row, columns }: { row: T; columns: Column<T>[] }): ReactNode {
+  return (
+    <div className="moved">
+      {columns.map(({ title, cell }) => {
+        const value = cell(row);
+        return (
+          (value || value === 0) && (
+            <div key={title}>
+              {title}: {value}
+            </div>
+          )
+        );
+      })}
+    </div>
   );
 }
 

@@ -1,17 +1,11 @@
 import type { ReactNode } from "react";
+import { isObject, type Json } from "../api/json.ts";
 import { common } from "../i18n/common.ts";
 import { Facts } from "./Page.tsx";
 import { Table } from "./Table.tsx";
 
-export type Json = Record<string, unknown>;
-
-export const isObject = (value: unknown): value is Json =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 export const isEmpty = (value: unknown): boolean =>
   value == null || value === "" || (typeof value === "object" && Object.keys(value).length === 0);
-
-export const same = (a: unknown, b: unknown): boolean => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
 
 /** Any value on one line. */
 export function inWords(value: unknown): string {
@@ -35,7 +29,12 @@ export function Value({ value }: { value: unknown }): ReactNode {
     return <span className="mono wrap">{Array.isArray(value) ? inWords(value) : String(value)}</span>;
   const names = [...new Set(value.flatMap(Object.keys))];
   if (names.length > MOST_COLUMNS) return <Value value={Object.fromEntries(value.map((row, at) => [at + 1, row]))} />;
-  const columns = names.map((title) => ({ title, cell: (row: Json) => <Value value={row[title]} /> }));
+  const columns = names.map((title, at) => ({
+    title,
+    minor: at > 0,
+    least: 100,
+    cell: (row: Json) => <Value value={row[title]} />,
+  }));
   return <Table rows={value} rowKey={(_, index) => index} columns={columns} />;
 }
 

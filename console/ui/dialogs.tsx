@@ -1,36 +1,13 @@
-import { Button, CopyButton, Modal } from "@mantine/core";
+import { Button } from "@mantine/core";
 import { Pencil, Trash2 } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { send } from "../api/client.ts";
 import { common } from "../i18n/common.ts";
+import { Dialog } from "./Dialog.tsx";
 import { closeDialog, openDialog } from "./dialog-host.tsx";
 import { type Form, FormProblem, useForm } from "./form.tsx";
 import type { Action } from "./Table.tsx";
-
-function Dialog({ title, children }: { title: string; children: ReactNode }): ReactNode {
-  return (
-    <Modal.Root
-      opened
-      onClose={closeDialog}
-      closeOnClickOutside={false}
-      size={480}
-      yOffset="8dvh"
-      radius="lg"
-      padding="lg"
-    >
-      <Modal.Overlay backgroundOpacity={0.4} />
-      <Modal.Content>
-        <Modal.Header role="presentation">
-          <Modal.Title fw={600} fz={15}>
-            {title}
-          </Modal.Title>
-          <Modal.CloseButton aria-label={common("close")} />
-        </Modal.Header>
-        <Modal.Body>{children}</Modal.Body>
-      </Modal.Content>
-    </Modal.Root>
-  );
-}
+import { mayLeave, useIsAsking } from "./unsaved.tsx";
 
 /** A form in a dialog, which closes once the form is saved. */
 export const useDialogForm = <T extends object>(initial: T, save: (values: T) => Promise<unknown>): Form<T> =>
@@ -40,15 +17,17 @@ interface FormDialogProps {
   title: string;
   /** The verb on the button. */
   action: string;
-  form: Pick<Form<object>, "submit" | "pending" | "unplaced">;
+  form: Pick<Form<object>, "submit" | "pending" | "unplaced" | "unsaved" | "notice">;
   danger?: boolean;
   disabled?: boolean;
   children: ReactNode;
 }
 
 export function FormDialog({ title, action, form, danger, disabled, children }: FormDialogProps): ReactNode {
+  // Cancel says plainly that the draft is not wanted. Escape may have been meant for a list of suggestions.
+  const leave = async (): Promise<unknown> => (!form.unsaved() || (await mayLeave())) && closeDialog();
   return (
-    <Dialog title={title}>
+    <Dialog title={title} onClose={leave} covered={useIsAsking()}>
       <form className="stack" onSubmit={form.submit}>
         {children}
         <FormProblem form={form} />
@@ -67,7 +46,7 @@ export function FormDialog({ title, action, form, danger, disabled, children }: 
 
 type ConfirmProps = Pick<FormDialogProps, "title" | "danger"> & {
   action?: string;
-  consequence: string;
+  consequence: ReactNode;
   act: () => Promise<unknown>;
 };
 
@@ -80,22 +59,39 @@ export function Confirm({
 }: ConfirmProps): ReactNode {
   return (
     <FormDialog title={title} action={action} danger={danger} form={useDialogForm({}, act)}>
-      <p>{consequence}</p>
+      <div className="stack tight">{consequence}</div>
     </FormDialog>
   );
 }
 
+const UNCOPIED = {
+  title: common("uncopiedTitle"),
+  hint: common("uncopiedHint"),
+  stay: common("goBack"),
+  leave: common("closeAnyway"),
+};
+
 /** Something that the server shows only once. */
 export function SecretDialog({ title, hint, secret }: { title: string; hint: string; secret: string }): ReactNode {
+  const shown = useRef<HTMLElement>(null);
+  const [copied, setCopied] = useState(false);
+  function copy(): void {
+    getSelection()?.selectAllChildren(shown.current as HTMLElement);
+    // `navigator.clipboard` does not exist over plain HTTP.
+    document.execCommand("copy");
+  }
+  const leave = async (): Promise<unknown> => (copied || (await mayLeave(UNCOPIED))) && closeDialog();
   return (
-    <Dialog title={title}>
+    <Dialog title={title} onClose={leave} covered={useIsAsking()}>
       <div className="stack">
         <p>{hint}</p>
-        <code className="block secret">{secret}</code>
+        <code ref={shown} className="block secret" onCopy={() => setCopied(true)}>
+          {secret}
+        </code>
         <div className="row end">
-          <CopyButton value={secret}>
-            {({ copied, copy }) => <Button onClick={copy}>{common(copied ? "copied" : "copy")}</Button>}
-          </CopyButton>
+          <Button data-autofocus onClick={copy}>
+            {common(copied ? "copied" : "copy")}
+          </Button>
         </div>
       </div>
     </Dialog>
@@ -108,7 +104,7 @@ export const editAction = (dialog: ReactNode): Action => ({
   act: () => openDialog(dialog),
 });
 
-export const deleteAction = (path: string, title: string, consequence: string, after?: () => unknown): Action => ({
+export const deleteAction = (path: string, title: string, consequence: ReactNode, after?: () => unknown): Action => ({
   label: common("delete"),
   icon: Trash2,
   danger: true,

@@ -1,7 +1,7 @@
 import { Button, Loader } from "@mantine/core";
 import type { UseInfiniteQueryResult } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
-import { CloudOff, type LucideIcon, SearchX } from "lucide-react";
+import { CloudOff, Lock, type LucideIcon, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { hasStatus } from "../api/client.ts";
 import { refresh } from "../api/queries.ts";
@@ -45,7 +45,8 @@ export function NotFound({ message = common("notFoundHint") }: { message?: strin
 }
 
 export function Failed({ error, retry = refresh }: { error: Error; retry?: () => void }): ReactNode {
-  if (hasStatus(error, 404) || hasStatus(error, 403)) return <NotFound message={error.message} />;
+  if (hasStatus(error, 403)) return <Empty icon={Lock} title={common("forbidden")} hint={error.message} />;
+  if (hasStatus(error, 404)) return <NotFound message={error.message} />;
   return (
     <Empty icon={CloudOff} title={common("failed")} hint={error.message}>
       <Button variant="default" onClick={retry}>
@@ -60,12 +61,12 @@ interface LoadedProps<Query, T> {
   children: (data: T) => ReactNode;
 }
 
-/** What was once loaded stays on the screen through a failed reload. */
+/** What was once loaded stays on the screen through a failed reload, unless the viewer may no longer see it. */
 export function Loaded<T>({
   query,
   children,
 }: LoadedProps<{ data: T | undefined; error: Error | null }, T>): ReactNode {
-  if (query.data !== undefined) return children(query.data);
+  if (query.data !== undefined && !hasStatus(query.error, 403)) return children(query.data);
   return query.error ? <Failed error={query.error} /> : <Loading />;
 }
 

@@ -34,7 +34,7 @@ test("the first admin is made from the printed link, and can then sign in by pas
 });
 
 test("a viewer is offered no action, and loses the page when removed", async () => {
-  const { api, url } = await startServer();
+  const { api, url } = await startServer({ env: { TZ: "UTC" } });
   await api("/users", { name: "viewer", password: PASSWORD, role: "viewer" });
   await api("/scripts", { id: "hello", type: "shell", command: "echo secret-command" });
   await api("/schedules", { key: "shown", script_id: "hello", ...FAR });
@@ -105,6 +105,7 @@ test("an admin adds a role, a user and a token, which is shown once", async () =
   const headers = { authorization: `Bearer ${await dialog.getByRole("code").innerText()}` };
   const status = async () => (await fetch(`${url}/api/v1/session`, { headers })).status;
   expect(await status()).toBe(200);
+  await button(dialog, "Copy").click();
   await button(dialog, "Close").click();
   await pick(page, "Actions for monitor", "Delete");
   await button(dialog, "Delete").click();

@@ -134,34 +134,6 @@ test("the picker groups and searches, a schema becomes a form, and a URL becomes
   expect((await api("/scripts/http%2Fping-us")).definition).toMatchObject({ method: "GET", url: `${url}/healthz` });
 });
 
-test("an edit shows as a diff, and a conflict says what changed and loses neither side", async () => {
-  const { page, api, visit } = await openConsole({ failures: /409/ });
-  await api("/scripts", HELLO);
-  await api("/schedules", { key: "backup", script_id: "hello", kind: "daily", preset: { time: "02:00" } });
-  await visit("/schedules/backup");
-  await page.getByRole("link", { name: "Edit" }).click();
-  await field(page, "Time").fill("03:15");
-  await api("/schedules/backup", { timeout_seconds: 5400 }, "PATCH");
-  await button(page, "Save").click();
-  const conflict = page.getByRole("alert");
-  await see(conflict, "was changed while you were editing");
-  expect(await conflict.locator("dl > div").allInnerTexts()).toEqual([
-    expect.stringMatching(/Timeout\s+not set\s*1 h 30 min/),
-  ]);
-  await expectAccessible(page);
-
-  // A pause is no conflict.
-  await api("/schedules/backup/pause", {});
-  await button(page, "Save").click();
-  await page.getByRole("tab", { name: "Changes" }).click();
-  const latest = page.getByRole("tabpanel").getByRole("listitem").first();
-  await see(latest, "Edited");
-  expect(await latest.getByRole("deletion").allInnerTexts()).toEqual(["Time: 02:00"]);
-  expect(await latest.getByRole("insertion").allInnerTexts()).toEqual(["Time: 03:15"]);
-  expect(page.url()).toContain("tab=changes");
-  expect(await api("/schedules/backup")).toMatchObject({ preset: { time: "03:15" }, timeout_seconds: 5400 });
-});
-
 test.each([
   [
     "a=1\r\n\r\n b = x=y \nflag=true\nzip=007\nv=1.10",

@@ -26,7 +26,7 @@ test("a run is started, followed, searched and stopped", async () => {
 
   await button(page, "Stop").click();
   await see(page, "Cancelled");
-  await button(page, "Retry").waitFor();
+  await button(page, "Stop").waitFor({ state: "detached" });
   const [download] = await Promise.all([
     page.waitForEvent("download"),
     page.getByRole("link", { name: "Download the log" }).click(),
@@ -51,7 +51,7 @@ test("a run that nothing can take is withdrawn, and why says what happened at a 
   await button(row(page, "stranded"), "Run").click();
   await see(row(page, "stranded"), "Run requested");
   await button(row(page, "stranded"), "Withdraw").click();
-  await button(row(page, "stranded"), "Run").waitFor();
+  await button(row(page, "stranded"), "Withdraw").waitFor({ state: "detached" });
 
   await page.getByRole("link", { name: "stranded" }).click();
   await see(page, (await api("/schedules/stranded/why")).reasons[0].message);

@@ -1,0 +1,109 @@
+import { useQuery } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { ApiError, get, post, send } from "../api/client.ts";
+import { type Json, same } from "../api/json.ts";
+import {
+  type Clash,
+  changedFields,
+  changedParts,
+  type MergeRules,
+  merge,
+  type Path,
+  valueAt,
+  withValue,
+} from "../api/merge.ts";
+import { Clashes, Merged } from "./Clashes.tsx";
+import { type Form, useForm } from "./form.tsx";
+import { isEmpty } from "./Value.tsx";
+
+interface EditOptions<Thing, Draft> extends MergeRules {
+  /** The thing as the page has it. Without it, the form creates one. */
+  thing: Thing | undefined;
+  /** Where the thing is read and patched or, for a new one, the list that it is posted to. */
+  path: string;
+  /** The form's values for a thing, or for a new one. */
+  draftOf(thing?: Thing): Draft;
+  /** The fields to send, where they are not the form's values themselves. */
+  requestOf?(draft: Draft): Json;
+  /** Adds what the server needs to be sent along with the changed fields. */
+  complete?(patch: Json, draft: Draft): Json;
+  saved(thing: Thing): unknown;
+}
+
+/**
+ * The one way to edit anything. Only the changed fields are sent, with the version that they are based on. What other
+ * people change meanwhile comes into the form part by part, and where both changed one part the person chooses.
+ */
+export function useEdit<Thing extends { version: number | null }, Draft extends object>(
+  options: EditOptions<Thing, Draft>,
+): Form<Draft> {
+  const { thing, path, draftOf, requestOf = (draft) => draft as Json, complete = (patch) => patch, saved } = options;
+  /** The latest version that the form has taken in. */
+  const [base, setBase] = useState(thing);
+  const [clashes, setClashes] = useState<Clash[]>([]);
+  const [taken, setTaken] = useState<Path[]>([]);
+  const stored = draftOf(base);
+  const form = useForm(stored, save, { stored: base && stored });
+  const open = clashes.filter((clash) =>
+    clash.some((part) => !same(valueAt(form.values, part), valueAt(stored, part))),
+  );
+
+  function takeIn(latest: Thing): void {
+    const theirs = draftOf(latest);
+    const fresh = merge(stored, form.values, theirs, options).clashes;
+    form.update((mine) => merge(stored, mine, theirs, options).merged);
+    setClashes([...open, ...fresh.filter((clash) => !open.some((known) => same(known, clash)))]);
+    if (!same(form.values, stored)) setTaken([...taken, ...changedParts(stored, theirs)]);
+    setBase(latest);
+  }
+
+  const live = useQuery({ queryKey: [path, undefined], queryFn: () => get<Thing>(path), enabled: Boolean(thing) }).data;
+  const [seen, setSeen] = useState(live?.version);
+  if (base && live && live.version !== seen && !form.pending) {
+    setSeen(live.version);
+    takeIn(live);
+  }
+
+  /** Gives the thing as it is after the edit, or nothing if the edit clashes with another. */
+  async function patch(known: Thing, draft: Draft): Promise<Thing | undefined> {
+    const fields = changedFields(requestOf(draftOf(known)), requestOf(draft));
+    if (isEmpty(fields)) return known;
+    try {
+      return await send<Thing>("PATCH", path, { ...complete(fields, draft), version: known.version });
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.code !== "stale_version") throw error;
+      const latest = await get<Thing>(path);
+      if (latest.version === known.version) throw error;
+      const { merged, clashes } = merge(draftOf(known), draft, draftOf(latest), options);
+      return clashes.length === 0 ? patch(latest, merged) : void takeIn(latest);
+    }
+  }
+
+  async function save(draft: Draft): Promise<unknown> {
+    if (!base) return saved(await post<Thing>(path, requestOf(draft)));
+    if (open.length > 0) return document.querySelector<HTMLElement>(".clashes")?.focus();
+    const result = await patch(base, draft);
+    if (!result) return;
+    // Keys that were pressed while the request was on its way stay.
+    form.update((now) => merge(draft, now, draftOf(result), options).merged);
+    setBase(result);
+    setClashes([]);
+    setTaken([]);
+    return saved(result);
+  }
+
+  function choose(clash: Clash, side: "mine" | "theirs"): void {
+    if (side === "theirs")
+      form.update((mine) => clash.reduce((draft, part) => withValue(draft, part, valueAt(stored, part)), mine));
+    setClashes(open.filter((each) => each !== clash));
+    setTaken([]);
+  }
+
+  const notice: ReactNode =
+    open.length > 0 ? (
+      <Clashes clashes={open} sides={{ mine: form.values, theirs: stored }} choose={choose} />
+    ) : (
+      taken.length > 0 && <Merged parts={taken} />
+    );
+  return { ...form, notice };
+}

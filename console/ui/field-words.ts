@@ -1,0 +1,64 @@
+import { isObject, isWide, writeJson } from "../api/json.ts";
+import type { Path } from "../api/merge.ts";
+import { common } from "../i18n/common.ts";
+import { fieldName } from "../i18n/fields.ts";
+import { dateTime, elsewhere, MINUTE, span, weekdayName } from "../i18n/format.ts";
+import { failureName, kindName, missedName, overlapName, permissionName, retryName, roleName } from "../i18n/terms.ts";
+import { inWords, isEmpty } from "./Value.tsx";
+
+// Fields and their values as a person would say them.
+
+const NAMES: Record<string, (name: string) => string> = {
+  kind: kindName.or,
+  missed_policy: missedName.or,
+  overlap_policy: overlapName.or,
+  retry_policy: retryName.or,
+  retry_on: failureName.or,
+  permissions: permissionName.or,
+  role: roleName.or,
+};
+const INSTANTS = ["at", "until", "anchor", "backfill_from", "backfill_to", "paused_until"];
+/** These hold fields of Tickwell's own. Any other object, such as params, holds names that users chose. */
+const NESTED = ["preset"];
+
+/** Users' data with its type showing, so that 200 differs from "200". */
+function exactly(value: unknown): string {
+  if (value === undefined) return common("unset");
+  if (typeof value === "string")
+    return /^\p{L}.*\S$/u.test(value) && !/^(true|false|null)$/.test(value) ? value : writeJson(value);
+  return isWide(value) ? String(value) : writeJson(value);
+}
+
+/** With `zone`, an instant is also given on that zone's clock where it differs from the viewer's. */
+export function fieldInWords(field: string, value: unknown, zone?: string): string {
+  if (isEmpty(value)) return inWords(value);
+  if (isObject(value))
+    return Object.entries(value)
+      .filter(([, each]) => each !== undefined)
+      .map(
+        ([name, each]) =>
+          `${NESTED.includes(field) ? fieldName.or(name) : name}: ${partInWords([field, name], each, zone)}`,
+      )
+      .join("; ");
+  if (field === "weekdays" && Array.isArray(value)) return value.map(weekdayName).join(", ");
+  if (field === "steps") return writeJson(value);
+  if (field === "every_minutes") return span(Number(value) * MINUTE, 4);
+  if (field.endsWith("_seconds")) return span(Number(value) * 1000, 4);
+  if (INSTANTS.includes(field) && (typeof value === "string" || typeof value === "number"))
+    return [dateTime(value), (zone && elsewhere(value, zone)) || []].flat().join(" · ");
+  const say = NAMES[field];
+  return say ? [value].flat().map(String).map(say).join(", ") : inWords(value);
+}
+
+/** The path without a first key that only groups fields. */
+const ownPath = (path: Path): Path => (path.length > 1 && NESTED.includes(String(path[0])) ? path.slice(1) : path);
+
+export function partName(path: Path): string {
+  const [field = "", ...keys] = ownPath(path);
+  return keys.length > 0 ? `${fieldName.or(field)}: ${keys.join(".")}` : fieldName.or(field);
+}
+
+export function partInWords(path: Path, value: unknown, zone?: string): string {
+  const [field = "", ...keys] = ownPath(path);
+  return keys.length > 0 ? exactly(value) : fieldInWords(field, value, zone);
+}
