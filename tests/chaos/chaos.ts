@@ -145,7 +145,7 @@ async function strike(options: Options, nodes: Node[], stage: Stage, counts: Rec
     if (deck.length === 0) deck = Object.keys(all);
     const [name] = deck.splice(Math.floor(random() * deck.length), 1);
     const [node, luck] = [nodes[Math.floor(random() * nodes.length)], [random(), random()] as [number, number]];
-    const target = name === "PostgreSQL crash" ? database : node;
+    const target = name.startsWith("PostgreSQL") ? database : node;
     await eventually(() => !target.busy, 120_000);
     target.busy = true;
     counts[name] = (counts[name] ?? 0) + 1;

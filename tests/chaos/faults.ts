@@ -47,6 +47,7 @@ export const FAULTS = {
       await sleep(luck[0] ** 3 * (LEASE_SECONDS + 2) * 1000);
       await postgres.start();
     },
+    "PostgreSQL failover": ({ postgres, luck }) => postgres.failOver(500 + luck[0] * 4500),
     "cut at commit"({ wire, luck }) {
       const statement = luck[0] < 0.6 ? "update tickwell.cursors" : "insert into tickwell.runs";
       return Promise.race([wire.cutCommit(statement, luck[1] < 0.7), sleep(3000)]);

@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { scratch } from "../support/databases.ts";
 import { startHttp } from "../support/http.ts";
+import { writeFiles } from "../support/server.ts";
 import { failure, isAlive, setup, shell } from "./harness.ts";
 
 const SERVER = fileURLToPath(new URL("fixtures/server.mjs", import.meta.url));
@@ -109,7 +110,7 @@ test("floods cost the server little memory", async () => {
       Array(request.url === "/huge" ? 1024 : 1).fill(Buffer.alloc(request.url === "/huge" ? 2 ** 20 : 1, "x")),
     ).pipe(response),
   );
-  const connections = { default: join(scratch(), "rows.db") };
+  const connections = { default: join(writeFiles(scratch(), { "rows.db": "" }), "rows.db") };
   const rows =
     "with recursive n(i) as (select 1 union all select i + 1 from n limit 300) select zeroblob(1000000) from n";
   for (const [warm_up, script] of [

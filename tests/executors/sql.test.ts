@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { splitStatements } from "../../src/executors/sql/statements.ts";
 import { freshDatabase, queryPostgres } from "../support/databases.ts";
@@ -55,6 +55,7 @@ const DIALECTS = {
 
 async function withTable(name: keyof typeof DIALECTS) {
   const url = await DIALECTS[name].fresh();
+  if (name === "sqlite") writeFileSync(url, "");
   const tools = setup({ connections: { default: url }, kill_grace_seconds: 0 });
   const created = await tools.run(
     sql("create table t (id int primary key, note text); insert into t values (1, 'a'), (2, 'b');"),

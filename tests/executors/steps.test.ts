@@ -1,10 +1,12 @@
 import { once } from "node:events";
+import { join } from "node:path";
 import { load } from "js-yaml";
 import { expect, test } from "vitest";
 import { SkipRun, TransientError } from "../../src/executors/index.ts";
 import type { ScriptContext } from "../../src/model/scripts/script.ts";
-import { freshDatabase } from "../support/databases.ts";
+import { scratch } from "../support/databases.ts";
 import { startHttp } from "../support/http.ts";
+import { writeFiles } from "../support/server.ts";
 import { failure, RUN_ID, setEnv, setup, shell } from "./harness.ts";
 
 const steps = (yaml: string, more = {}) => ({ type: "steps", steps: load(yaml), ...more });
@@ -20,7 +22,10 @@ const states = (records: { path: string; status: string }[]) => records.map(({ p
 
 test("steps branch on earlier results, and each keeps its record", async () => {
   const scripts = { ...SCRIPTS, "count-unpaid": { type: "sql", sql: "select :n as n" } };
-  const { run } = setup({ scripts, connections: { default: await freshDatabase("sqlite") } });
+  const { run } = setup({
+    scripts,
+    connections: { default: join(writeFiles(scratch(), { "shop.db": "" }), "shop.db") },
+  });
   const script = steps(`
     - {id: unpaid, run: count-unpaid, params: {n: "\${{ params.n }}"}}
     - if: steps.unpaid.result.rows[0].n > 0 && truthy(steps.unpaid.result)

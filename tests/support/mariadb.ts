@@ -16,7 +16,7 @@ export async function queryMariadb(url: string, sql: string) {
 }
 
 /** A throwaway server on loopback. Its `url` names no database. */
-export async function startMariadb() {
+export async function startMariadb(flags: string[] = []) {
   const [install, daemon] = [program("mariadb-install-db", "mariadb-server"), program("mariadbd", "mariadb-server")];
   const user = runAs("mysql");
   const cwd = mkdtempSync(join(tmpdir(), "tickwell-mariadb-"));
@@ -32,7 +32,7 @@ export async function startMariadb() {
     `--socket=${cwd}/socket`,
     `--log-error=${cwd}/log.err`,
   ];
-  const server = spawn(daemon, [...common, ...listening, "--character-set-server=utf8mb4"], {
+  const server = spawn(daemon, [...common, ...listening, ...flags, "--character-set-server=utf8mb4"], {
     ...user,
     cwd,
     stdio: "ignore",

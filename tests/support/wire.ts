@@ -3,7 +3,7 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 
 /** A loopback relay in front of PostgreSQL that can fail as a network does. */
 export async function startWire(database: string) {
-  const target = new URL(database);
+  let target = new URL(database);
   const sockets = new Set<Socket>();
   const muted = new Set<Socket>();
   let down = false;
@@ -51,6 +51,11 @@ export async function startWire(database: string) {
     mute(all = false) {
       silent = all;
       for (const socket of sockets) muted.add(socket);
+    },
+    /** New connections go to another server. */
+    leadTo(url: string, { cut = true } = {}) {
+      target = new URL(url);
+      if (cut) cutAll();
     },
     setDown(value: boolean) {
       down = value;

@@ -1,27 +1,25 @@
-/** What a statement gave besides its rows. */
-export interface Summary {
-  columns: string[];
-  /** Set for a statement that returns no rows. */
-  affected?: number;
+/** Takes rows one by one, so that they are never gathered. `start` opens each set of rows. */
+export interface Rows {
+  start(columns: string[]): void;
+  add(cells: unknown[]): void;
 }
 
-/** One open connection. Rows are handed over one by one, and never gathered. */
+/** One open connection. It commits nothing unasked once a transaction is open. */
 export interface Session {
-  /** The statements that open a transaction; with a time limit, a read-only one. */
-  begin(readLimitMs: number | undefined, statements: number): string[];
-  run(sql: string, values: unknown[], onRow: (row: Record<string, unknown>) => void): Promise<Summary>;
+  inTransaction(): Promise<boolean>;
+  /** Gives the number of rows changed. */
+  run(sql: string, values: unknown[], rows: Rows): Promise<number>;
   /** Asks the server to stop the statement in progress. */
   cancel?(): Promise<void>;
   close(): Promise<void>;
 }
 
 export interface Driver {
-  open(url: string, readOnly: boolean): Promise<Session>;
-  /** `gone`: the server can't be reached, or takes no connections. `busy`: a deadlock, or a lock not granted. */
+  /** With a time limit, the session is for a timing's query, and read-only. */
+  open(url: string, read_limit_ms?: number): Promise<Session>;
+  /** `gone`: the server can't be reached, or takes no connections. `busy`: a deadlock, a lock, or a standby. */
   trouble(error: unknown): "gone" | "busy" | null;
 }
-
-export const CONNECT_MS = 10_000;
 
 /** Databases send wide numbers as text. Conditions need numbers, so those that survive the trip become numbers. */
 export function numberIfExact(digits: string): number | string {

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import mysql from "mysql2";
-import { CONNECT_MS, codeOf, type Driver, isNetworkError, jsonIfObject, numberIfExact } from "./driver.ts";
+import { parseMysqlUrl } from "../../connections/mysql-url.ts";
+import { codeOf, type Driver, isNetworkError, jsonIfObject, numberIfExact } from "./driver.ts";
 
 const GONE = /^(PROTOCOL_CONNECTION_LOST|ER_CON_COUNT_ERROR|ER_SERVER_SHUTDOWN)$/;
 /** MariaDB's number; the driver knows only MySQL's names. */
@@ -8,52 +9,73 @@ const CONNECTION_KILLED = 1927;
 const BUSY = /^(ER_LOCK_DEADLOCK|ER_LOCK_WAIT_TIMEOUT)$/;
 const WIDE_NUMBERS = new Set([mysql.Types.DECIMAL, mysql.Types.NEWDECIMAL, mysql.Types.LONGLONG]);
 
-async function connect(uri: string): Promise<mysql.Connection> {
-  const connection = mysql.createConnection({
-    uri,
-    connectTimeout: CONNECT_MS,
-    dateStrings: true,
-    supportBigNumbers: true,
-    // A server must not be able to ask for this host's files.
-    flags: ["-LOCAL_FILES"],
-  });
-  connection.on("error", () => undefined);
-  await once(connection, "connect");
-  return connection;
+/** A replica, or a primary that is stepping down. */
+const READ_ONLY = /--(super-)?read-only|read-only mode/i;
+const IN_TRANSACTION = 1;
+
+async function connect(url: string): Promise<mysql.Connection> {
+  const { config, tls_optional } = parseMysqlUrl(url);
+  const attempt = async (ssl: mysql.ConnectionOptions["ssl"]): Promise<mysql.Connection> => {
+    const connection = mysql.createConnection({
+      ...config,
+      ssl,
+      dateStrings: true,
+      supportBigNumbers: true,
+      rowsAsArray: true,
+      // A server must not be able to ask for this host's files.
+      flags: ["-LOCAL_FILES"],
+    });
+    connection.on("error", () => undefined);
+    await once(connection, "connect").catch((error) => {
+      connection.destroy();
+      throw error;
+    });
+    return connection;
+  };
+  return attempt(config.ssl).catch((error) =>
+    tls_optional && codeOf(error) === "HANDSHAKE_NO_SSL_SUPPORT" ? attempt(undefined) : Promise.reject(error),
+  );
+}
+
+function cellOf(cell: unknown, { columnType = -1 }: mysql.FieldPacket): unknown {
+  if (columnType === mysql.Types.BIT && Buffer.isBuffer(cell)) return BigInt(`0x0${cell.toString("hex")}`);
+  return WIDE_NUMBERS.has(columnType) && typeof cell === "string" ? numberIfExact(cell) : cell;
 }
 
 export const driver: Driver = {
-  async open(url) {
+  async open(url, read_limit_ms) {
     const connection = await connect(url);
+    const ask = async (sql: string): Promise<mysql.ResultSetHeader> =>
+      (await connection.promise().query<mysql.ResultSetHeader>(sql))[0];
+    // Both are set for the session, because DDL ends a transaction, and what follows must not commit by itself.
+    await ask(read_limit_ms === undefined ? "set autocommit = 0" : "set session transaction read only").catch(
+      (error) => {
+        connection.destroy();
+        throw error;
+      },
+    );
     return {
-      // For the session, because DDL would end a transaction that alone was read-only.
-      begin: (limit) => [...(limit ? ["set session transaction read only"] : []), "start transaction"],
-      run: (sql, values, onRow) =>
+      inTransaction: async () => ((await ask("do 0")).serverStatus & IN_TRANSACTION) !== 0,
+      run: (sql, values, rows) =>
         new Promise((resolve, reject) => {
-          let fields: mysql.FieldPacket[] | undefined;
+          let fields: mysql.FieldPacket[] = [];
           let affected = 0;
-          let inRows = false;
           // A lost connection is told to the connection, not to the statement.
           connection.once("error", reject);
           const bound = values.map(jsonIfObject) as string[];
           (values.length > 0 ? connection.execute(sql, bound) : connection.query(sql))
             .on("fields", (given: mysql.FieldPacket[] | undefined) => {
-              inRows = given !== undefined;
-              fields = given ?? fields;
+              fields = given ?? [];
+              if (given) rows.start(given.map(({ name }) => name));
             })
-            .on("result", (row: mysql.RowDataPacket) => {
-              if (!inRows) affected = row.affectedRows;
-              else {
-                for (const { name, columnType = -1 } of fields ?? [])
-                  if (WIDE_NUMBERS.has(columnType) && typeof row[name] === "string")
-                    row[name] = numberIfExact(row[name]);
-                onRow(row);
-              }
+            .on("result", (row: unknown[] | mysql.ResultSetHeader) => {
+              if (Array.isArray(row)) rows.add(fields.map((field, index) => cellOf(row[index], field)));
+              else affected = row.affectedRows;
             })
             .on("error", reject)
             .on("end", () => {
               connection.off("error", reject);
-              resolve(fields ? { columns: fields.map(({ name }) => name) } : { columns: [], affected });
+              resolve(affected);
             });
         }),
       async cancel() {
@@ -67,6 +89,6 @@ export const driver: Driver = {
   trouble(error) {
     if (isNetworkError(error) || GONE.test(codeOf(error))) return "gone";
     if ((error as mysql.QueryError).errno === CONNECTION_KILLED) return "gone";
-    return BUSY.test(codeOf(error)) ? "busy" : null;
+    return BUSY.test(codeOf(error)) || READ_ONLY.test(String(error)) ? "busy" : null;
   },
 };

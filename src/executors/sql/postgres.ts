@@ -1,12 +1,30 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import pg from "pg";
-import { CONNECT_MS, codeOf, type Driver, isNetworkError, numberIfExact } from "./driver.ts";
+import { connectPostgres, NoServer } from "../../connections/postgres.ts";
+import { parsePostgresUrl } from "../../connections/postgres-url.ts";
+import { codeOf, type Driver, isNetworkError, numberIfExact } from "./driver.ts";
 
 const { INT8, NUMERIC, DATE, TIMESTAMP, INTERVAL } = pg.types.builtins;
-for (const type of [INT8, NUMERIC]) pg.types.setTypeParser(type, numberIfExact);
+const ARRAY_OF: Record<number, number> = {
+  [INT8]: 1016,
+  [NUMERIC]: 1231,
+  [DATE]: 1182,
+  [TIMESTAMP]: 1115,
+  [INTERVAL]: 1187,
+};
+const TEXT_ARRAY: number = 1009;
+
+/** Sets how a type is read, alone and in arrays. */
+function readAs(type: number, parse: (text: string) => unknown): void {
+  const each = (item: unknown): unknown =>
+    Array.isArray(item) ? item.map(each) : item === null ? null : parse(item as string);
+  pg.types.setTypeParser(type, parse);
+  pg.types.setTypeParser(ARRAY_OF[type] as number, (text) => each(pg.types.getTypeParser(TEXT_ARRAY)(text)));
+}
+for (const type of [INT8, NUMERIC]) readAs(type, numberIfExact);
 // These name no zone, and the process's own must not be read into them.
-for (const type of [DATE, TIMESTAMP, INTERVAL]) pg.types.setTypeParser(type, String);
+for (const type of [DATE, TIMESTAMP, INTERVAL]) readAs(type, String);
 
 const CANCEL_REQUEST = 80_877_102;
 
@@ -22,33 +40,36 @@ async function cancel(client: pg.Client): Promise<void> {
 }
 
 export const driver: Driver = {
-  async open(url, readOnly) {
-    const client = new pg.Client({
-      connectionString: url,
-      connectionTimeoutMillis: CONNECT_MS,
-      keepAlive: true,
-      fallback_application_name: "tickwell",
-    });
-    // The statement in progress gets the same error.
-    client.on("error", () => undefined);
+  async open(url, read_limit_ms) {
+    const client = await connectPostgres(parsePostgresUrl(url));
     client.on("notice", ({ severity, message }) => console.log(`${severity}: ${message}`));
-    await client.connect();
+    if (read_limit_ms !== undefined)
+      await client
+        .query(`begin read only; set local statement_timeout = ${Math.ceil(read_limit_ms)}`)
+        .catch((error) => client.end().then(() => Promise.reject(error)));
     return {
-      begin: (limit) => (limit ? ["begin read only", `set local statement_timeout = ${Math.ceil(limit)}`] : ["begin"]),
-      run: (text, values, onRow) =>
+      inTransaction: async () => client.getTransactionStatus() !== "I",
+      run: (text, values, rows) =>
         new Promise((resolve, reject) => {
-          // The extended protocol takes one statement only, so a query can't end its read-only transaction.
-          const config = { text, values, queryMode: readOnly ? "extended" : undefined };
+          let started = false;
+          const start = (fields: pg.FieldDef[] = []): void => {
+            if (!started) rows.start(fields.map(({ name }) => name));
+            started = true;
+          };
+          // The extended protocol takes one statement only, so nothing runs that we didn't take for a statement.
+          // The driver would wait for ever in it after COPY FROM STDIN.
+          const config = { text, values, rowMode: "array", queryMode: /^copy\b/i.test(text) ? undefined : "extended" };
           client
             .query(new pg.Query(config))
-            .on("row", onRow)
+            .on("row", (cells, result) => {
+              start(result?.fields);
+              rows.add(cells);
+            })
             .on("error", reject)
-            .on("end", ({ fields = [], rowCount }) =>
-              resolve({
-                columns: fields.map(({ name }) => name),
-                affected: fields.length === 0 ? (rowCount ?? 0) : undefined,
-              }),
-            );
+            .on("end", ({ fields, rowCount }) => {
+              start(fields);
+              resolve(rowCount ?? 0);
+            });
         }),
       cancel: () => cancel(client),
       close: () => client.end(),
@@ -56,9 +77,10 @@ export const driver: Driver = {
   },
 
   trouble(error) {
+    if (error instanceof NoServer) return "gone";
     if (!(error instanceof pg.DatabaseError))
       return isNetworkError(error) || /terminated|timeout|not queryable/.test(String(error)) ? "gone" : null;
     if (/^(08(?!P01)|57P0[123]|53300)/.test(codeOf(error))) return "gone";
-    return /^(40001|40P01|55P03)$/.test(codeOf(error)) ? "busy" : null;
+    return /^(25006|40001|40P01|55P03)$/.test(codeOf(error)) ? "busy" : null;
   },
 };

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import Database from "better-sqlite3";
 import { Refusal } from "../outcomes.ts";
 import { codeOf, type Driver, jsonIfObject } from "./driver.ts";
@@ -7,17 +8,20 @@ const bindable = (value: unknown): unknown =>
   typeof value === "boolean" || Number.isSafeInteger(value) ? BigInt(value as number) : jsonIfObject(value);
 
 export const driver: Driver = {
-  async open(path, readonly) {
-    const database = new Database(path, { readonly }).defaultSafeIntegers();
+  async open(path, read_limit_ms) {
+    const readonly = read_limit_ms !== undefined;
+    if (!existsSync(path))
+      throw new Refusal(`There is no SQLite database at ${path}. To start a new one, create an empty file there.`);
+    const database = new Database(path, { readonly, fileMustExist: true }).defaultSafeIntegers();
     return {
-      // A write that follows a read can't wait for the lock, so several statements take it first.
-      begin: (_, statements) => [statements > 1 ? "begin immediate" : "begin"],
-      async run(sql, values, onRow) {
-        const statement = database.prepare<unknown[], Record<string, unknown>>(sql);
+      inTransaction: async () => database.inTransaction,
+      async run(sql, values, rows) {
+        const statement = database.prepare<unknown[], unknown[]>(sql);
         if (readonly && !statement.readonly) throw new Refusal("A timing's query is read-only.");
-        if (!statement.reader) return { columns: [], affected: statement.run(values.map(bindable)).changes };
-        for (const row of statement.iterate(values.map(bindable))) onRow(row);
-        return { columns: statement.columns().map(({ name }) => name) };
+        if (!statement.reader) return statement.run(values.map(bindable)).changes;
+        rows.start(statement.columns().map(({ name }) => name));
+        for (const cells of statement.raw().iterate(values.map(bindable))) rows.add(cells);
+        return 0;
       },
       close: async () => void database.close(),
     };

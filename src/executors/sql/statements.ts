@@ -1,79 +1,88 @@
 import type { Params } from "../../model/fields.ts";
 import { Refusal } from "../outcomes.ts";
-
-export type Dialect = "postgres" | "mysql" | "sqlite";
+import { type Dialect, tokensOf } from "./tokens.ts";
 
 export interface Statement {
   /** With the driver's own placeholders. */
   sql: string;
   values: unknown[];
-  /** Its bare words, in lower case. */
-  words: string[];
+  /** Its words, signs and strings, in lower case. */
+  terms: string[];
 }
 
-const BLOCK_COMMENT = /\/\*[\s\S]*?\*\//;
-const [STRING, QUOTED, BACKTICKED] = [/'[^']*'/, /"[^"]*"/, /`[^`]*`/];
-const ESCAPED_STRING = /'(?:[^'\\]|\\[\s\S]|'')*'/;
+const HEAD_TERMS = 16;
 
-/** Where a colon or a semicolon is only text. */
-const OPAQUE: Record<Dialect, RegExp[]> = {
-  postgres: [
-    new RegExp(`[eE]${ESCAPED_STRING.source}`),
-    /(?<tag>\$(?:[\p{L}_][\p{L}\w]*)?\$)[\s\S]*?\k<tag>/u,
-    STRING,
-    QUOTED,
-  ],
-  mysql: [ESCAPED_STRING, /"(?:[^"\\]|\\[\s\S])*"/, BACKTICKED, /\/\*M?![\s\S]*?\*\//],
-  sqlite: [STRING, QUOTED, BACKTICKED, /\[[^\]]*\]/],
+/** How a statement begins, with one space between terms. */
+export const headOf = ({ terms }: Statement): string => terms.slice(0, HEAD_TERMS).join(" ");
+
+/** The statements that may hold others between BEGIN and END. */
+const HAS_BODY: Record<Dialect, RegExp> = {
+  postgres: /^create (or replace )?(function|procedure) /,
+  mysql:
+    /^begin not atomic|^(create (or replace )?|alter )(definer = \S+ (\( \) |@ (\S+ )(\. \S+ )*)?)?(aggregate )?(trigger|procedure|function|event) /,
+  sqlite: /^create (temp |temporary )?trigger /,
 };
-const LINE_COMMENT: Record<Dialect, RegExp> = { postgres: /--.*/, mysql: /(?:--(?=\s|$)|#).*/, sqlite: /--.*/ };
+/** After these, `begin` is the name of a column or a variable. */
+const BEFORE_A_NAME = /^([.,(=@<>+*-]|select|set|where|and|or|by|of|declare|into|when|if)$/;
+/** MySQL's `END IF` and the like close no BEGIN. */
+const OTHER_ENDS = /^(if|case|loop|while|repeat|for)$/;
 
-const tokens = (dialect: Dialect): RegExp =>
-  new RegExp(
-    [
-      ...OPAQUE[dialect].map((pattern) => pattern.source),
-      `(?<blank>\\s+|${LINE_COMMENT[dialect].source}|${BLOCK_COMMENT.source})`,
-      // Not in a cast (`a::int`), a slice (`a[1:n]`) or after a label (`again:loop`).
-      /(?<![\p{L}\w:\]]):(?<param>[\p{L}_][\p{L}\w]*)/u.source,
-      /(?<word>[\p{L}\w][\p{L}\w$]*)/u.source,
-      "[\\s\\S]",
-    ].join("|"),
-    "gu",
-  );
+/**
+ * Follows one statement, to tell whether a semicolon ends it or lies inside its body. `begin` and `end` are also good
+ * names for columns, so only an END that stands where a statement could closes a block.
+ */
+class Nesting {
+  private readonly dialect: Dialect;
+  private readonly statement: Statement;
+  private read = 0;
+  private blocks = 0;
+  private brackets = 0;
 
-const ROUTINES = new Set(["trigger", "procedure", "function", "event"]);
-const UNCOUNTED_ENDS = new Set(["if", "loop", "while", "repeat", "for"]);
-
-/** Whether a semicolon here lies within the BEGIN … END of a trigger or a routine. */
-function insideBody(words: string[]): boolean {
-  const isRoutine = words[0] === "create" && words.slice(0, 8).some((word) => ROUTINES.has(word));
-  if (!isRoutine && words.slice(0, 3).join(" ") !== "begin not atomic") return false;
-  let depth = 0;
-  for (const [index, word] of words.entries()) {
-    if (word === "begin" || (word === "case" && words[index - 1] !== "end")) depth++;
-    if (word === "end" && !UNCOUNTED_ENDS.has(words[index + 1] ?? "")) depth--;
+  constructor(dialect: Dialect, statement: Statement) {
+    this.dialect = dialect;
+    this.statement = statement;
   }
-  return depth > 0;
+
+  get isOpen(): boolean {
+    const { dialect, statement } = this;
+    for (; this.read < statement.terms.length; this.read++) {
+      const [before = "", term, after = ""] = [-1, 0, 1].map((offset) => statement.terms[this.read + offset]);
+      if (term === "(") this.brackets++;
+      if (term === ")") this.brackets--;
+      if (term === "begin" && this.opens(before, after)) this.blocks++;
+      if (term === "end" && /^(;|begin|atomic)$/.test(before) && !OTHER_ENDS.test(after)) this.blocks--;
+    }
+    // A PostgreSQL rule lists its statements in brackets.
+    if (dialect === "postgres" && this.brackets > 0) return true;
+    return this.blocks > 0 && HAS_BODY[dialect].test(`${headOf(statement)} `);
+  }
+
+  private opens(before: string, after: string): boolean {
+    if (this.dialect === "postgres") return after === "atomic";
+    if (this.dialect === "sqlite") return this.blocks === 0;
+    return this.brackets === 0 && !BEFORE_A_NAME.test(before);
+  }
 }
 
 /** Cuts a script into statements, and turns each `:name` into a bound value. */
 export function splitStatements(source: string, dialect: Dialect, params: Params): Statement[] {
   const statements: Statement[] = [];
-  let current: Statement | undefined;
-  for (const { 0: token, groups = {} } of source.matchAll(tokens(dialect))) {
-    if (token === ";" && !(current && insideBody(current.words))) current = undefined;
-    else if (current || groups.blank === undefined) {
-      if (!current) statements.push({ sql: "", values: [], words: [] });
-      current = statements.at(-1) as Statement;
-      if (groups.word !== undefined || token === ";") current.words.push(token.toLowerCase());
-      if (groups.param === undefined) current.sql += token;
-      else {
-        if (!Object.hasOwn(params, groups.param))
-          throw new Refusal(`The SQL uses :${groups.param}, but the run has no such param.`);
-        const position = current.values.push(params[groups.param]);
-        current.sql += dialect === "postgres" ? `$${position}` : "?";
-      }
+  let nesting: Nesting | undefined;
+  for (const { kind, text } of tokensOf(source, dialect)) {
+    if (text === ";" && !nesting?.isOpen) nesting = undefined;
+    else if (nesting || kind !== "blank") {
+      if (!nesting) statements.push({ sql: "", values: [], terms: [] });
+      const current = statements.at(-1) as Statement;
+      nesting ??= new Nesting(dialect, current);
+      if (kind !== "blank") current.terms.push(text.toLowerCase());
+      current.sql += kind === "param" ? bind(current, text.slice(1), params, dialect) : text;
     }
   }
   return statements;
+}
+
+function bind({ values }: Statement, name: string, params: Params, dialect: Dialect): string {
+  if (!Object.hasOwn(params, name)) throw new Refusal(`The SQL uses :${name}, but the run has no such param.`);
+  const position = values.push(params[name]);
+  return dialect === "postgres" ? `$${position}` : "?";
 }
