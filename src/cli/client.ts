@@ -1,5 +1,7 @@
+import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { text as readAll } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { readJson, writeJson } from "../model/json.ts";
 import type { List } from "../model/views/common.ts";
 import type { ScheduleSnapshot } from "../model/views/schedules.ts";
@@ -13,6 +15,10 @@ export type Query = Record<string, string | number | boolean | null | undefined>
 
 const PAGE = 1000;
 const ANSWER_MS = 120_000;
+const REPEAT_AFTER_MS = [200, 1000, 3000];
+
+/** The request may have been carried out, though no answer from Tickwell says so. */
+class InDoubt extends Failure {}
 
 type Server = { url: string; token: string };
 let chosen: Server | undefined;
@@ -63,7 +69,13 @@ function chooseServer(): Server {
 }
 
 /** A successful response, not yet read. Not `fetch`: that is slow to load, and gives up on a log that stays silent. */
-export async function send(method: Method, path: string, query: Query = {}, body?: object): Promise<IncomingMessage> {
+export async function send(
+  method: Method,
+  path: string,
+  query: Query = {},
+  body?: object,
+  key?: string,
+): Promise<IncomingMessage> {
   const { url, token } = server();
   const address = new URL(`${url}/api/v1${path}`);
   for (const [name, value] of Object.entries(query)) if (value != null) address.searchParams.set(name, String(value));
@@ -71,6 +83,7 @@ export async function send(method: Method, path: string, query: Query = {}, body
   const headers = {
     authorization: `Bearer ${token}`,
     "accept-language": language(),
+    ...(key && { "idempotency-key": key }),
     ...(body && { "content-type": "application/json" }),
   };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
@@ -87,7 +100,8 @@ export async function send(method: Method, path: string, query: Query = {}, body
 
 export function unreachable(error: NodeJS.ErrnoException): Failure {
   const [{ origin }, cause] = [new URL(server().url), error.code ?? error.message];
-  return new Failure(
+  const neverSent = ["connect", "getaddrinfo"].includes(error.syscall ?? "") || cause === "ECONNREFUSED";
+  return new (neverSent ? Failure : InDoubt)(
     say(
       `No answer from ${origin} (${cause}).\nIf no server is running there, start one with \`tickwell serve\`.`,
       `Нет ответа от ${origin} (${cause}).\nЕсли сервер не запущен, запустите его: \`tickwell serve\`.`,
@@ -97,7 +111,7 @@ export function unreachable(error: NodeJS.ErrnoException): Failure {
 
 function stranger({ statusCode, headers: { location } }: IncomingMessage): Failure {
   const [{ origin }, status] = [new URL(server().url), `HTTP ${statusCode}${location ? ` → ${location}` : ""}`];
-  return new Failure(
+  return new (statusCode === 502 || statusCode === 504 ? InDoubt : Failure)(
     say(
       `The answer from ${origin} is not Tickwell's (${status}).`,
       `По адресу ${origin} отвечает не Tickwell (${status}).`,
@@ -121,8 +135,23 @@ async function jsonOf<T>(response: IncomingMessage): Promise<T | null> {
 export const get = async <T>(path: string, query?: Query): Promise<T> =>
   (await jsonOf(await send("GET", path, query))) as T;
 
-export const call = async <T>(method: Method, path: string, body?: object): Promise<T> =>
-  (await jsonOf(await send(method, path, {}, body))) as T;
+/** A POST whose answer is lost is sent again. Its Idempotency-Key keeps it from being carried out twice. */
+export async function call<T>(method: Method, path: string, body?: object): Promise<T> {
+  const key = method === "POST" ? randomUUID() : undefined;
+  const attempt = async (): Promise<T> => (await jsonOf(await send(method, path, {}, body, key))) as T;
+  for (const wait_ms of key ? REPEAT_AFTER_MS : []) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof InDoubt)) throw error;
+      await sleep(wait_ms);
+      // A 0.1 server ignores the key, and would do the work again.
+      const { version } = await get<{ version: string }>("/session");
+      if (version.startsWith("0.1.")) throw error;
+    }
+  }
+  return attempt();
+}
 
 /** Follows the cursors until it has `most` items, or all. */
 export async function list<T>(path: string, query: Query = {}, most = Number.POSITIVE_INFINITY): Promise<List<T>> {

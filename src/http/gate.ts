@@ -1,10 +1,12 @@
+import { createHmac } from "node:crypto";
 import type { CookieSerializeOptions } from "@fastify/cookie";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { Cluster } from "../engine/cluster/cluster.ts";
 import type { LocalInstance } from "../engine/cluster/local.ts";
 import { text } from "../language/text.ts";
 import type { SessionView } from "../model/views/access.ts";
-import { digest } from "../service/access/secrets.ts";
+import { AdminToken } from "../service/access/admin-token.ts";
+import { digest, sameSecret } from "../service/access/secrets.ts";
 import {
   bearerOf,
   type Caller,
@@ -13,10 +15,12 @@ import {
   signOut,
   viewSession,
 } from "../service/access/sessions.ts";
-import { setupToken } from "../service/access/users.ts";
+import { nameKey, setupToken } from "../service/access/users.ts";
 import type { Services } from "../service/context.ts";
 import { Refusal } from "./problems.ts";
 import { Throttle } from "./throttle.ts";
+
+const KNOWN_BROWSER_SECONDS = 365 * 86_400;
 
 export const bearerToken = ({ headers }: FastifyRequest): string | undefined =>
   /^bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1];
@@ -29,24 +33,29 @@ export const basePath = ({ settings }: Cluster): string =>
 export class Gate implements Services {
   readonly cluster: Cluster;
   readonly local: LocalInstance;
-  readonly throttle: Throttle;
-  private readonly admin_token: string | undefined;
+  readonly admin: AdminToken;
+  private readonly throttle: Throttle;
   private readonly cookie: string;
 
   constructor({ cluster, local }: Services, admin_token: string | undefined) {
     this.cluster = cluster;
     this.local = local;
     this.throttle = new Throttle(cluster.store.clock);
-    this.admin_token = admin_token;
+    this.admin = new AdminToken(this, admin_token);
     // Browsers share cookies between ports, so each database has a name of its own.
     this.cookie = `tickwell_${digest(cluster.signing_key).slice(0, 8)}`;
   }
 
   async identify(request: FastifyRequest): Promise<Caller | null> {
     const token = bearerToken(request);
-    if (token) return bearerOf(this, token, this.admin_token);
+    if (token) return bearerOf(this, token);
     const secret = request.cookies[this.cookie];
     return secret ? holderOfSession(this, secret) : null;
+  }
+
+  /** The secret that an admitted request came with. */
+  credential(request: FastifyRequest): string {
+    return bearerToken(request) ?? request.cookies[this.cookie] ?? "";
   }
 
   async admit(request: FastifyRequest): Promise<Caller> {
@@ -83,6 +92,21 @@ export class Gate implements Services {
     const maxAge = Math.round((expires_at - this.cluster.store.clock.now()) / 1000);
     reply.setCookie(this.cookie, secret, { ...this.cookieOptions(reply.request), maxAge });
     return viewSession(this, caller);
+  }
+
+  /**
+   * Many people can share an address, as all do behind a proxy that is not trusted. So a browser that has given this
+   * name's password before gets a cookie that proves it, and others' wrong guesses don't count against it.
+   */
+  async enterByPassword(reply: FastifyReply, given: string, check: () => Promise<SignedIn>): Promise<SessionView> {
+    const { request } = reply;
+    const name = nameKey(given);
+    const proof = createHmac("sha256", this.cluster.signing_key).update(`known browser ${name}`).digest("base64url");
+    const cookie = `known_${this.cookie}`;
+    const source = sameSecret(request.cookies[cookie] ?? "", proof) ? proof : request.ip;
+    const session = this.enter(reply, await this.throttle.guess(reply, source, name, check));
+    reply.setCookie(cookie, proof, { ...this.cookieOptions(request), maxAge: KNOWN_BROWSER_SECONDS });
+    return session;
   }
 
   async leave(reply: FastifyReply): Promise<void> {

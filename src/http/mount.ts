@@ -4,8 +4,9 @@ import { can, SOMEWHERE } from "../model/access/access.ts";
 import { TickwellError } from "../model/errors.ts";
 import { validate } from "../model/validate.ts";
 import type { Caller } from "../service/access/sessions.ts";
-import { perform } from "../service/context.ts";
+import { type Context, perform } from "../service/context.ts";
 import type { Gate } from "./gate.ts";
+import { answerOnce, takesKey } from "./idempotency.ts";
 import { withUuids } from "./ids.ts";
 import { languageOf } from "./problems.ts";
 import { type Route, statusOf } from "./route.ts";
@@ -55,9 +56,14 @@ export function mount(app: FastifyInstance, gate: Gate, streams: Streams, route:
 
     reply.code(statusOf(route)).header("content-language", context.language);
     const call = { path, query, body, caller, signal, gate, request, reply };
-    // Health and metrics lie at the root, and must answer while the database is away.
-    const result = await (route.root ? route.call(context, call) : perform(context, route.call, call));
-    if (!produces) return response && (v2 || format === "uuid") ? withUuids(context, response, result) : result;
+    const run = async (context: Context): Promise<unknown> => {
+      // Health and metrics lie at the root, and must answer while the database is away.
+      const result = await (route.root ? route.call(context, call) : perform(context, route.call, call));
+      return response && (v2 || format === "uuid") ? withUuids(context, response, result) : result;
+    };
+    if (takesKey(route) && request.headers["idempotency-key"] !== undefined) return answerOnce(context, call, run);
+    const result = await run(context);
+    if (!produces) return result;
     reply.type(produces.includes("charset") ? produces : `${produces}; charset=utf-8`);
     if (typeof result === "string") return result;
     if (request.method === "HEAD" || reply.raw.destroyed) return "";

@@ -8,6 +8,7 @@ import * as runs from "../model/views/runs.ts";
 import * as schedules from "../model/views/schedules.ts";
 import * as scripts from "../model/views/scripts.ts";
 import * as server from "../model/views/server.ts";
+import { takesKey } from "./idempotency.ts";
 import { idKindOf } from "./ids.ts";
 import { type Route, statusOf } from "./route.ts";
 
@@ -21,6 +22,13 @@ const PATH_NAMES: Record<string, string> = {
   role: "A role's name",
   user: "A user's id or name",
   token: "A token's id or name",
+};
+
+const IDEMPOTENCY_KEY = {
+  name: "Idempotency-Key",
+  in: "header",
+  description: "A repeat with the same key gets the first answer, and changes nothing",
+  schema: { type: "string", minLength: 1, maxLength: 255 },
 };
 
 const capital = (word: string): string => word.replace(/^./, (letter) => letter.toUpperCase());
@@ -81,6 +89,7 @@ export function openApi(routes: Route[], version: "v1" | "v2", base: string): ob
           explode: false,
           schema,
         })),
+        ...(takesKey(route) ? [IDEMPOTENCY_KEY] : []),
       ],
       requestBody: body && {
         required: !body.safeParse({}).success,

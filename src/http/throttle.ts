@@ -5,9 +5,9 @@ import { Refusal } from "./problems.ts";
 
 const WINDOW_MS = 5 * 60_000;
 const PER_NAME = 10;
-const PER_ADDRESS = 50;
+const PER_SOURCE = 50;
 
-/** Limits wrong guesses from each address. It never locks a user out for what is tried from elsewhere. */
+/** Limits wrong guesses from each source: an address, or a known browser. It never locks a user out for what is tried from elsewhere. */
 export class Throttle {
   /** In the order in which they expire. */
   private readonly counts = new Map<string, { guesses: number; until: number }>();
@@ -18,14 +18,13 @@ export class Throttle {
   }
 
   /** A guess counts from its start, so that many at once gain nothing, and is forgiven if it proves right. */
-  async guess<T>(reply: FastifyReply, name: string, check: () => Promise<T>): Promise<T> {
+  async guess<T>(reply: FastifyReply, source: string, name: string, check: () => Promise<T>): Promise<T> {
     const now = this.clock.elapsed();
     for (const [key, { until }] of this.counts) {
       if (until > now) break;
       this.counts.delete(key);
     }
-    const { ip } = reply.request;
-    const limits = [[ip, PER_ADDRESS] as const, [`${ip} ${name.trim().toLowerCase()}`, PER_NAME] as const];
+    const limits = [[source, PER_SOURCE] as const, [`${source} ${name}`, PER_NAME] as const];
     const counts = limits.map(([key, most]) => {
       const count = this.counts.get(key) ?? { guesses: 0, until: now + WINDOW_MS };
       this.counts.set(key, count);

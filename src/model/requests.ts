@@ -66,6 +66,7 @@ export const runRequest = z.strictObject({ params: params.optional(), trial: z.b
 export const backfillRequest = z.strictObject({
   from: instant.describe("Included"),
   to: instant.describe("Included"),
+  only_missing: z.boolean().optional().describe("Leave out the ticks that succeeded or are unfinished"),
   dry_run: z.boolean().optional(),
 });
 
@@ -78,6 +79,7 @@ export const enqueueRequest = z.strictObject({
 
 export const runQuery = z.strictObject({
   schedule_id: reference.optional(),
+  backfill_id: count(1, Number.MAX_SAFE_INTEGER).optional(),
   script_id: shortText.optional(),
   status: z
     .preprocess(

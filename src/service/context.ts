@@ -13,6 +13,8 @@ export interface Services {
 export interface Context extends Services {
   actor: Actor;
   language: Language;
+  /** The request has an Idempotency-Key, which only transactions of `cluster.store` record. */
+  keyed?: true;
 }
 
 /** Every operation is entered here, so that it sees the scripts and rules that other instances have just changed. */

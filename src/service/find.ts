@@ -8,6 +8,7 @@ import { type Run, runIdIn, runUuid } from "../model/runs/run.ts";
 import { type Schedule, UUID } from "../model/schedules/schedule.ts";
 import { validate } from "../model/validate.ts";
 import type { Db, Tx } from "../store/db.ts";
+import { type Backfill, getBackfill } from "../store/runs/backfills.ts";
 import { getRuns } from "../store/runs/history.ts";
 import { findSchedule, scheduleValues } from "../store/schedules/schedules.ts";
 
@@ -57,4 +58,11 @@ export async function runAt(db: Db, given: Reference, actor: Actor, action: Perm
     throw notFound(text(`There is no run ${given}.`, `Запуска ${given} нет.`));
   authorize(actor, action, INSTALLATION);
   return run;
+}
+
+export async function backfillAt(db: Db, id: number, actor: Actor, action: Permission): Promise<Backfill> {
+  const backfill = await getBackfill(db, id);
+  if (!backfill || !knowsOf(actor, action, INSTALLATION))
+    throw notFound(text(`There is no backfill ${id}.`, `Запуска за прошлый период с номером ${id} нет.`));
+  return backfill;
 }

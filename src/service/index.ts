@@ -2,6 +2,8 @@ import { createRole, deleteRole, getRole, listRoles, updateRole } from "./access
 import { createToken, deleteToken, listTokens } from "./access/tokens.ts";
 import { createUser, deleteUser, getUser, listUsers, updateUser } from "./access/users.ts";
 import { createAlert, deleteAlert, getAlert, listAlerts, testAlerts, updateAlert } from "./alerts/rules.ts";
+import { cancelRuns, retryRuns } from "./bulk/runs.ts";
+import { disableSchedules, enableSchedules, pauseSchedules, resumeSchedules } from "./bulk/schedules.ts";
 import { listBreakers, listInstances } from "./cluster/instances.ts";
 import { adoptSchedule } from "./files/adopt.ts";
 import { exportSchedules } from "./files/export.ts";
@@ -9,8 +11,9 @@ import { importSchedules } from "./files/import.ts";
 import { getOverview } from "./insight/overview.ts";
 import { watchChanges } from "./insight/watch.ts";
 import { explainSchedule } from "./insight/why.ts";
+import { backfillSchedule } from "./runs/backfill.ts";
 import { readLog } from "./runs/logs.ts";
-import { backfillSchedule, runSchedule } from "./runs/requests.ts";
+import { runSchedule } from "./runs/requests.ts";
 import { cancelRun, getRun, listRuns, retryRun, withdrawRun } from "./runs/runs.ts";
 import { listChanges, scheduleChanges } from "./schedules/changes.ts";
 import { scheduleEvents } from "./schedules/events.ts";
@@ -35,6 +38,10 @@ export const operations = {
     update: updateSchedule,
     pause: pauseSchedule,
     resume: resumeSchedule,
+    pauseMany: pauseSchedules,
+    resumeMany: resumeSchedules,
+    enableMany: enableSchedules,
+    disableMany: disableSchedules,
     run: runSchedule,
     backfill: backfillSchedule,
     delete: deleteSchedule,
@@ -47,7 +54,16 @@ export const operations = {
     why: explainSchedule,
   },
   overview: getOverview,
-  runs: { list: listRuns, get: getRun, log: readLog, cancel: cancelRun, withdraw: withdrawRun, retry: retryRun },
+  runs: {
+    list: listRuns,
+    get: getRun,
+    log: readLog,
+    cancel: cancelRun,
+    withdraw: withdrawRun,
+    retry: retryRun,
+    cancelMany: cancelRuns,
+    retryMany: retryRuns,
+  },
   scripts: { list: listScripts, get: getScript, create: createScript, update: updateScript, delete: deleteScript },
   instances: { list: listInstances },
   breakers: { list: listBreakers },

@@ -105,5 +105,14 @@ export interface Tables {
     user_id: number | null;
     token_id: number | null;
     expires_at: number;
+    /** Of a link: when the session that made it ends. The session that it opens ends no later. */
+    not_after: number | null;
+    /** Of the admin token: a slow hash of it, and the lease of the process that was shown it. */
+    admin_mark: string | null;
+    admin_lease: string | null;
   };
+  /** `answer` is encrypted, and null until the request has been answered. */
+  keyed_requests: { id: string; fingerprint: string; at: number; answer: string | null };
+  backfills: Id &
+    Record<"schedule_id" | "first_due_at" | "last_due_at" | "first_run_id" | "last_run_id" | "created_at", number>;
 }

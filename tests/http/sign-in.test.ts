@@ -15,6 +15,9 @@ async function browser(url: string, ...request: Parameters<Client["send"]>) {
   return { ...client(url, { cookie: cookie.replace(/;.*/, "") }), cookie: cookie.replace(/;.*/, "") };
 }
 
+const linkOf = async (maker: Client) => ({ token: fragment((await maker.ok("POST /session/link")).url) });
+const follow = async (maker: Client, url: string) => browser(url, "POST /session", await linkOf(maker));
+
 describe.each(ENGINES)("on %s", (kind) => {
   test("the set-up link makes one admin, on any instance", async () => {
     const first = await serve(await openScheduler(kind));
@@ -49,8 +52,7 @@ describe.each(ENGINES)("on %s", (kind) => {
   test("a link signs in once, for five minutes, with its maker's permissions", async () => {
     const api = await serve(await openScheduler(kind));
     const viewer = await api.holding("view");
-    const link = async (maker: Client) => ({ token: fragment((await maker.ok("POST /session/link")).url) });
-    const [own, admins, late] = [await link(viewer), await link(api), await link(api)];
+    const [own, admins, late] = [await linkOf(viewer), await linkOf(api), await linkOf(api)];
     const seen = await browser(api.url, "POST /session", own);
     expect(await seen.ok("GET /session")).toMatchObject({ name: "token:test", kind: "token", permissions: ["view"] });
     expect(await api.stranger.outcome("POST /session", own)).toBe("401 bad_link");
@@ -65,6 +67,39 @@ describe.each(ENGINES)("on %s", (kind) => {
     expect(await admin.outcome("GET /users")).toBe("200");
     await api.scheduler.clock.jump("12h");
     expect(await admin.outcome("GET /users")).toBe("401 unauthorized");
+  });
+
+  test("no chain of links outlives its first 12 hours", async () => {
+    const api = await serve(await openScheduler(kind));
+    let session = await follow(api, api.url);
+    for (let step = 0; step < 2; step++) {
+      await api.scheduler.clock.jump("5h");
+      session = await follow(session, api.url);
+    }
+    await api.scheduler.clock.jump("119m");
+    const last = await linkOf(session);
+    await api.scheduler.clock.jump("1m");
+    expect(await session.outcome("GET /session")).toBe("401 unauthorized");
+    expect(await api.stranger.outcome("POST /session", last)).toBe("401 bad_link");
+  });
+
+  test("the sessions and links of an admin token last through a restart, and end when it is replaced", async () => {
+    const api = await serve(await openScheduler(kind));
+    const [session, link] = [await follow(api, api.url), await linkOf(api)];
+    const restarted = await serve(api.scheduler);
+    expect(await client(restarted.url, { cookie: session.cookie }).outcome("GET /users")).toBe("200");
+    const replaced = await serve(api.scheduler, undefined, "another-admin-token");
+    expect(await client(replaced.url, { cookie: session.cookie }).outcome("GET /users")).toBe("401 unauthorized");
+    expect(await replaced.stranger.outcome("POST /session", link)).toBe("401 bad_link");
+  });
+
+  test("nobody revokes a token that has a permission which they lack", async () => {
+    const api = await serve(await openScheduler(kind));
+    const weak = await api.holding("view", "admin");
+    await api.ok("POST /tokens", { name: "strong", permissions: ["view", "scripts"] });
+    await api.ok("POST /tokens", { name: "equal", permissions: ["view", "admin"] });
+    expect(await weak.outcome("DELETE /tokens/strong")).toBe("403 forbidden");
+    expect(await weak.outcome("DELETE /tokens/equal")).toBe("204");
   });
 
   test("a token works until it expires", async () => {
@@ -119,4 +154,25 @@ test.each([true, false])("wrong passwords are limited for each address (trust_pr
   expect(await from("192.0.2.2", ANN.password)).toBe(trust_proxy ? "200" : "429 too_many_attempts");
   await api.scheduler.clock.jump("5m");
   expect(await from("192.0.2.1", ANN.password)).toBe("200");
+});
+
+test("an instance's admin token signs in on the others, for as long as that instance runs with it", async () => {
+  const scheduler = await openScheduler("postgres");
+  await scheduler.start();
+  const own = await serve(scheduler);
+  const other = await serve(await scheduler.another({ instance_id: "b" }), undefined, "another-admin-token");
+  const session = await follow(await follow(own, other.url), other.url);
+  expect(await session.outcome("GET /users")).toBe("200");
+  await scheduler.stop();
+  expect(await session.outcome("GET /users")).toBe("401 unauthorized");
+});
+
+test("others' wrong passwords from the same address don't lock out a browser that has signed in before", async () => {
+  const api = await serve(await openScheduler("sqlite"));
+  await api.ok("POST /users", { ...ANN, role: "viewer" });
+  const [, known] = (await api.stranger.send("POST /session", ANN)).headers.getSetCookie();
+  const guess = { ...ANN, password: "a wrong guess" };
+  await Promise.all(Array.from({ length: 10 }, () => api.stranger.send("POST /session", guess)));
+  expect(await api.stranger.outcome("POST /session", ANN)).toBe("429 too_many_attempts");
+  expect(await client(api.url, { cookie: known.replace(/;.*/, "") }).outcome("POST /session", ANN)).toBe("200");
 });

@@ -42,18 +42,18 @@ export type Client = ReturnType<typeof client>;
 type Scheduler = Awaited<ReturnType<typeof openScheduler>>;
 
 /** Serves a scheduler on a free port until the test ends. Its requests are the admin token's. */
-export async function serve(scheduler: Scheduler, console_folder?: string) {
+export async function serve(scheduler: Scheduler, console_folder?: string, admin_token = ADMIN_TOKEN) {
   const server = await listen(scheduler.engine, {
     host: "127.0.0.1",
     port: 0,
-    admin_token: ADMIN_TOKEN,
+    admin_token,
     console_folder,
   });
   onTestFinished(() => server.close());
   const bearing = (token: string) => client(server.url, { authorization: `Bearer ${token}` });
   return {
     ...server,
-    ...bearing(ADMIN_TOKEN),
+    ...bearing(admin_token),
     scheduler,
     bearing,
     stranger: client(server.url),

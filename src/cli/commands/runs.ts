@@ -3,16 +3,17 @@ import type { RunSummary, RunView } from "../../model/views/runs.ts";
 import type { BackfillView, ScheduleSnapshot } from "../../model/views/schedules.ts";
 import { hostZone } from "../../timing/zones/zones.ts";
 import { merged } from "../assignments.ts";
+import { actOnMany, type BulkFlags, isBulk, withBulkFlags } from "../bulk.ts";
 import { call, get, getSchedule, pathOf, send, textOf } from "../client.ts";
 import { define, JSON_FLAG, type Json, positiveNumber, repeated } from "../define.ts";
-import { Failure } from "../failure.ts";
+import { badUsage, Failure } from "../failure.ts";
 import { say } from "../language.ts";
 import { type ListFlags, showList, withHistoryFlags } from "../listing.ts";
 import { copyLog, remarkOn, runColumns, sourceOf, waitFor } from "../show-run.ts";
 import type { Column } from "../table.ts";
 import { answer, print, printJson, remark } from "../terminal.ts";
 import { parseWhen } from "../when.ts";
-import { handleOf, localTime } from "../words.ts";
+import { localTime } from "../words.ts";
 
 type Waiting = Json & { wait?: boolean };
 const WAIT_FLAG = ["-w, --wait", "stream the log, and exit with 0 only if the run succeeds"] as const;
@@ -32,15 +33,12 @@ export function runCommands(program: Command): void {
     });
 
   withHistoryFlags(
-    define(program, "runs [schedule]", "List runs, newest first", [
-      "runs backup",
-      "runs --status error,timeout --since 1d",
-    ])
-      .option("--status <statuses>", "one or more, with commas")
-      .option("--script <id>", "only of this script")
-      .option("--instance <name>", "only on this instance")
-      .option("--since <when>", "due at or after this time")
-      .option("--until <when>", "due before this time"),
+    withFilters(
+      define(program, "runs [schedule]", "List runs, newest first", [
+        "runs backup",
+        "runs --status error,timeout --since 1d",
+      ]),
+    ),
   ).action(runs);
 
   define(program, "logs <schedule|run>", "Print the log of a run, or of a schedule's latest", [
@@ -53,9 +51,19 @@ export function runCommands(program: Command): void {
     .option(...JSON_FLAG)
     .action(logs);
 
-  define(program, "cancel <schedule|run>", "Stop a run that is waiting or running", ["cancel backup", "cancel 42"])
+  oneOrMany(
+    define(program, "cancel [schedule|run]", "Stop a run that is waiting or running, or many", [
+      "cancel backup",
+      "cancel 42",
+      "cancel --script mail --status queued",
+      "cancel --backfill 3",
+    ]),
+  )
     .option(...JSON_FLAG)
-    .action(async (name: string, flags: Json) => {
+    .action(async (name: string | undefined, flags: Many) => {
+      const filters = await filtersOf(flags.schedule, flags);
+      if (isBulk(name, filters, flags))
+        return actOnMany("/runs/cancel", filters, flags, say("Cancelled runs", "Отменено запусков"));
       const id = await runOf(name, (each) => each.active_run, say("nothing running", "нет текущего запуска"));
       answer(flags, await call<RunView>("POST", `${pathOf("runs", id)}/cancel`, {}), (run) =>
         run.ended_at
@@ -64,10 +72,21 @@ export function runCommands(program: Command): void {
       );
     });
 
-  define(program, "retry <schedule|run>", "Give an ended run another attempt", ["retry 42", "retry backup --wait"])
+  oneOrMany(
+    define(program, "retry [schedule|run]", "Give an ended run another attempt, or many failed ones", [
+      "retry 42",
+      "retry backup --wait",
+      "retry --script mail --since 2h --dry-run",
+    ]),
+  )
     .option(...WAIT_FLAG)
     .option(...JSON_FLAG)
-    .action(async (name: string, flags: Waiting) => {
+    .action(async (name: string | undefined, flags: Waiting & Many) => {
+      const filters = await filtersOf(flags.schedule, flags);
+      if (name === undefined && flags.wait)
+        throw badUsage(say("--wait follows one run.", "--wait следит за одним запуском."));
+      if (isBulk(name, filters, flags))
+        return actOnMany("/runs/retry", filters, flags, say("Retried runs", "Повторено запусков"));
       const id = await runOf(name, (each) => each.last_run, say("no run to retry", "нечего повторять"));
       const run = await call<RunView>("POST", `${pathOf("runs", id)}/retry`, {});
       await requested(run, flags);
@@ -79,6 +98,7 @@ export function runCommands(program: Command): void {
   ])
     .requiredOption("--from <when>", "the start, included")
     .option("--to <when>", "the end, included; a day means all of it", "now")
+    .option("--only-missing", "leave out the ticks that succeeded or are unfinished")
     .option("--dry-run", "only list the ticks")
     .option(...JSON_FLAG)
     .action(backfill);
@@ -105,16 +125,36 @@ async function requested(run: RunView, flags: Waiting): Promise<void> {
   });
 }
 
-type Filters = Partial<Record<"status" | "script" | "instance" | "since" | "until", string>>;
+type Filters = Partial<Record<"status" | "script" | "instance" | "since" | "until", string>> & { backfill?: number };
+type Many = BulkFlags & Filters & { schedule?: string };
 
-async function runs(name: string | undefined, flags: ListFlags & Filters): Promise<void> {
-  const schedule = name === undefined ? null : await getSchedule(name);
+const withFilters = (command: Command): Command =>
+  command
+    .option("--status <statuses>", "one or more, with commas")
+    .option("--script <id>", "only of this script")
+    .option("--instance <name>", "only on this instance")
+    .option("--backfill <id>", "only of this backfill", positiveNumber)
+    .option("--since <when>", "due at or after this time")
+    .option("--until <when>", "due before this time");
+
+const oneOrMany = (command: Command): Command =>
+  withBulkFlags(withFilters(command).option("--schedule <schedule>", "all of this schedule"));
+
+/** Times are read in the schedule's zone, if there is one. */
+async function filtersOf(named: string | ScheduleSnapshot | undefined, flags: Filters) {
+  const schedule = typeof named === "string" ? await getSchedule(named) : named;
   const zone = schedule?.timezone ?? hostZone();
   const [since, until] = (["since", "until"] as const).map(
     (flag) => flags[flag] && parseWhen(`--${flag}`, flags[flag], { zone, toward: "past" }),
   );
-  const { status, script: script_id, instance } = flags;
-  const query = { schedule_id: schedule?.id, status, script_id, instance, since, until };
+  const { status, script: script_id, instance, backfill: backfill_id } = flags;
+  return { schedule_id: schedule?.id, status, script_id, instance, backfill_id, since, until };
+}
+
+async function runs(name: string | undefined, flags: ListFlags & Filters): Promise<void> {
+  const schedule = name === undefined ? undefined : await getSchedule(name);
+  const zone = schedule?.timezone ?? hostZone();
+  const query = await filtersOf(schedule, flags);
   const columns: Column<RunView>[] = runColumns(zone);
   if (!schedule) columns.splice(1, 0, { title: say("SCHEDULE", "РАСПИСАНИЕ"), cell: sourceOf, fit: "cut" });
   await showList(flags, { path: "/runs", query, empty: say("No runs found.", "Запусков не найдено.") }, columns);
@@ -133,18 +173,32 @@ async function logs(name: string, { follow, attempt, json }: Json & { follow?: b
   remarkOn(await get(path));
 }
 
-async function backfill(name: string, flags: Json & { from: string; to: string; dryRun?: boolean }): Promise<void> {
+async function backfill(
+  name: string,
+  flags: Json & { from: string; to: string; dryRun?: boolean; onlyMissing?: boolean },
+): Promise<void> {
   const schedule = await getSchedule(name);
   const zone = schedule.timezone;
   const result = await call<BackfillView>("POST", `${pathOf("schedules", schedule.id)}/backfill`, {
     from: parseWhen("--from", flags.from, { zone, toward: "past" }),
     to: parseWhen("--to", flags.to, { zone, toward: "past", dayEnd: true }),
+    only_missing: flags.onlyMissing,
     dry_run: flags.dryRun,
   });
-  answer(flags, result, ({ ticks, dry_run }) => {
+  answer(flags, result, ({ id, ticks, succeeded, unfinished, dry_run }) => {
     for (const tick of ticks) print(localTime(zone, tick));
-    const [count, command] = [`${ticks.length} (${zone})`, `\`tickwell runs ${handleOf(schedule)}\``];
-    if (ticks.length === 0) remark(say("There is no tick in that range.", "В этом диапазоне нет срабатываний."));
+    const [count, command] = [`${ticks.length} (${zone})`, `\`tickwell runs --backfill ${id}\``];
+    const before = say(
+      `Already succeeded: ${succeeded}, unfinished: ${unfinished}.`,
+      `Уже выполнено: ${succeeded}, не завершено: ${unfinished}.`,
+    );
+    const fate = flags.onlyMissing
+      ? say("They are left out.", "Они пропущены.")
+      : say("They run again, unless you add --only-missing.", "Без --only-missing они выполняются снова.");
+    if (succeeded + unfinished > 0) remark(`${before} ${fate}`);
+    if (ticks.length + succeeded + unfinished === 0)
+      remark(say("There is no tick in that range.", "В этом диапазоне нет срабатываний."));
+    else if (ticks.length === 0) remark(say("No tick is missing.", "Пропущенных срабатываний нет."));
     else if (dry_run)
       remark(say(`Ticks: ${count}. Nothing was started.`, `Срабатываний: ${count}. Ничего не запущено.`));
     else remark(say(`Runs queued: ${count}. See ${command}.`, `Запусков в очереди: ${count}. Смотрите ${command}.`));

@@ -1,7 +1,9 @@
 import type { Command } from "commander";
 import type { ScheduleSnapshot } from "../../model/views/schedules.ts";
+import { hostZone } from "../../timing/zones/zones.ts";
+import { actOnMany, type BulkFlags, isBulk, withBulkFlags } from "../bulk.ts";
 import { call, getSchedule, pathOf } from "../client.ts";
-import { define, JSON_FLAG, type Json } from "../define.ts";
+import { define, JSON_FLAG } from "../define.ts";
 import { Failure } from "../failure.ts";
 import { say } from "../language.ts";
 import { answer, print, remark } from "../terminal.ts";
@@ -10,7 +12,9 @@ import { handleOf, moment, titleOf } from "../words.ts";
 
 // The commands that move a schedule from one state to another.
 
-type Flags = Json & { until?: string; note?: string };
+type Flags = BulkFlags &
+  Partial<Record<"until" | "note" | "tag" | "script" | "state" | "lastStatus" | "search", string>>;
+type Words = [en: string, ru: string];
 type Change = (path: string, name: string, flags: Flags) => Promise<ScheduleSnapshot>;
 
 const post =
@@ -36,32 +40,46 @@ const restore: Change = async (path, name, flags) => {
   throw new Failure(say(`${titleOf(schedule)} is not deleted.`, `Расписание ${titleOf(schedule)} не удалено.`));
 };
 
-export function switchCommands(program: Command): void {
-  const command = (
-    verb: string,
-    summary: string,
-    done: [en: string, ru: string],
-    change: Change,
-    more: string[] = [],
-  ) =>
-    define(program, `${verb} <schedule>`, summary, [`${verb} backup`, ...more])
-      .option(...JSON_FLAG)
-      .action(async (name: string, flags: Flags) =>
-        answer(flags, await change(pathOf("schedules", name), name, flags), (schedule) => {
-          print(`${say(done[0], `${done[1]}:`)} ${titleOf(schedule)}.`, "green");
-          const next = outlook(schedule);
-          if (next) remark(next);
-        }),
-      );
+function report(done: Words, schedule: ScheduleSnapshot): void {
+  print(`${say(done[0], `${done[1]}:`)} ${titleOf(schedule)}.`, "green");
+  const next = outlook(schedule);
+  if (next) remark(next);
+}
 
-  command("pause", "Hold a schedule's ticks for a while", ["Paused", "Приостановлено"], pause, [
+export function switchCommands(program: Command): void {
+  const one = async (name: string, flags: Flags, done: Words, change: Change): Promise<void> =>
+    answer(flags, await change(pathOf("schedules", name), name, flags), (schedule) => report(done, schedule));
+  const command = (verb: string, summary: string, done: Words, change: Change) =>
+    define(program, `${verb} <schedule>`, summary, [`${verb} backup`])
+      .option(...JSON_FLAG)
+      .action((name: string, flags: Flags) => one(name, flags, done, change));
+  const oneOrMany = (verb: string, summary: string, done: Words, change: Change, more: string[] = []) =>
+    withBulkFlags(
+      define(program, `${verb} [schedule]`, summary, [`${verb} backup`, ...more, `${verb} --tag deploy`])
+        .option("--tag <tag>", "all with this tag")
+        .option("--script <id>", "all of this script")
+        .option("--search <text>", "all that `list` finds by this text")
+        .option("--state <state>", "all that are active, inactive, paused, broken or running")
+        .option("--last-status <status>", "all whose last run ended so"),
+    )
+      .option(...JSON_FLAG)
+      .action((name: string | undefined, flags: Flags) => {
+        const { tag, script: script_id, search: q, state, lastStatus: last_status, note } = flags;
+        const filters = { tag, script_id, q, state, last_status };
+        if (!isBulk(name, filters, flags)) return one(name, flags, done, change);
+        const until = flags.until && parseWhen("--until", flags.until, { zone: hostZone(), toward: "future" });
+        const heading = say(`${done[0]} schedules`, `${done[1]} расписаний`);
+        return actOnMany(`/schedules/${verb}`, { ...filters, note, until }, flags, heading);
+      });
+
+  oneOrMany("pause", "Hold a schedule's ticks for a while", ["Paused", "Приостановлено"], pause, [
     'pause backup --until "monday 9:00" --note "disk swap"',
   ])
     .option("--until <when>", 'resume by itself at this time: "2h", "tomorrow 9:00"')
     .option("--note <text>", "why, for the others");
-  command("resume", "End a pause", ["Resumed", "Возобновлено"], post("resume"));
-  command("enable", "Switch a schedule on", ["Enabled", "Включено"], activity(true));
-  command("disable", "Switch a schedule off", ["Disabled", "Выключено"], activity(false));
+  oneOrMany("resume", "End a pause", ["Resumed", "Возобновлено"], post("resume"));
+  oneOrMany("enable", "Switch a schedule on", ["Enabled", "Включено"], activity(true));
+  oneOrMany("disable", "Switch a schedule off", ["Disabled", "Выключено"], activity(false));
   command("rm", "Delete a schedule, keeping its history", ["Deleted", "Удалено"], (path) => call("DELETE", path)).alias(
     "delete",
   );

@@ -1,5 +1,6 @@
 import type { Route } from "../route.ts";
 import { accessRoutes } from "./access.ts";
+import { bulkRoutes } from "./bulk.ts";
 import { clusterRoutes } from "./cluster.ts";
 import { fileRoutes } from "./files.ts";
 import { insightRoutes } from "./insight.ts";
@@ -13,6 +14,7 @@ import { sessionRoutes } from "./session.ts";
 export const ROUTES: Route[] = [
   ...scheduleRoutes,
   ...runRoutes,
+  ...bulkRoutes,
   ...scriptRoutes,
   ...fileRoutes,
   ...clusterRoutes,

@@ -17,10 +17,10 @@ export const sessionRoutes: Route[] = [
     permission: "none",
     body: signInRequest,
     response: sessionView,
-    call: async (context, { body, gate, reply }) => {
+    call: async (_, { body, gate, reply }) => {
       const given = validate(signInRequest, body);
-      const check = () => signIn(context, given);
-      return gate.enter(reply, await ("name" in given ? gate.throttle.guess(reply, given.name, check) : check()));
+      const check = () => signIn(gate, given);
+      return "name" in given ? gate.enterByPassword(reply, given.name, check) : gate.enter(reply, await check());
     },
   }),
   route("DELETE /session", {
@@ -35,10 +35,7 @@ export const sessionRoutes: Route[] = [
     response: sessionView,
     call: async (context, { body, caller, gate, reply }) => {
       const given = validate(passwordRequest, body);
-      return gate.enter(
-        reply,
-        await gate.throttle.guess(reply, caller.name, () => changePassword(context, caller, given)),
-      );
+      return gate.enterByPassword(reply, caller.name, () => changePassword(context, caller, given));
     },
   }),
   route("POST /session/link", {
@@ -46,8 +43,8 @@ export const sessionRoutes: Route[] = [
     permission: "signed_in",
     status: 201,
     response: linkView,
-    call: async (context, { caller }) => {
-      const { secret, expires_at } = await createLink(context, caller);
+    call: async (context, { caller, gate }) => {
+      const { secret, expires_at } = await createLink(context, caller, gate.admin);
       return { url: `${publicUrl(context.cluster)}/sign-in#${secret}`, expires_at: iso(expires_at) };
     },
   }),

@@ -116,6 +116,13 @@ export function retryByHand(ended: Run, by: string, now: number): Run {
   return release({ ...run, detail: ended.status === "success" ? detail : { ...detail, steps } }, now);
 }
 
+/** The same for one of many, which queues behind what is waiting already. */
+export function retryInTurn(ended: Run, by: string, now: number): Run {
+  const run = retryByHand(ended, by, now);
+  const { by_hand, ...detail } = run.detail;
+  return release({ ...run, detail });
+}
+
 /** Moves the latest attempt to `earlier`, to make room for the next. */
 function shelve(run: Run): Run {
   const { last, ...detail } = run.detail;

@@ -40,6 +40,7 @@ export interface Attempt {
 export interface RunDetail {
   requested_by?: string;
   trial?: true;
+  backfill_id?: number;
   /** A person asked for the next attempt: it goes ahead of the queue and ignores the window. */
   by_hand?: true;
   reason?: SkipReason;

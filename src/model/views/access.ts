@@ -25,7 +25,7 @@ const pathName = shortText.refine(
   ),
 );
 const userName = pathName.refine(
-  (value) => ![SCHEDULER, LIBRARY.name].includes(value.toLowerCase()),
+  (value) => ![SCHEDULER, LIBRARY.name, "file"].includes(value.toLowerCase()),
   saying(text("This name is reserved.", "Это имя зарезервировано.")),
 );
 const secret = z.string().min(1).max(1024);

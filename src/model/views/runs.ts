@@ -61,6 +61,7 @@ export const runView = runSummary.extend({
   params: json,
   trial: z.boolean(),
   dedupe_key: words,
+  backfill_id: z.int().nullable(),
   blocked_by: runId.nullable().describe("The run that was in its way"),
   cancelled_by: words,
   message: words.describe("Why it waits or was skipped, in a sentence"),

@@ -88,7 +88,15 @@ export const previewView = z.object({
 });
 export type PreviewView = z.output<typeof previewView>;
 
-export const backfillView = z.object({ ticks: z.array(time), runs: z.array(runSummary), dry_run: z.boolean() });
+export const backfillView = z.object({
+  id: z.int().nullable().describe("Its runs' `backfill_id`; null if nothing was queued"),
+  ticks: z.array(time).describe("Those that are run, or would be"),
+  succeeded: z.int().describe("How many ticks of the range had succeeded before"),
+  unfinished: z.int().describe("How many others had a run that was waiting or running"),
+  missing: z.int().describe("The rest of the range, which `only_missing` runs"),
+  runs: z.array(runSummary),
+  dry_run: z.boolean(),
+});
 export type BackfillView = z.output<typeof backfillView>;
 
 export const importView = z.object({

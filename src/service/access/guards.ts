@@ -1,6 +1,6 @@
 import type { Catalog } from "../../engine/cluster/catalog.ts";
 import { text } from "../../language/text.ts";
-import { authorize, INSTALLATION } from "../../model/access/access.ts";
+import { authorize, can, INSTALLATION } from "../../model/access/access.ts";
 import { conflict } from "../../model/errors.ts";
 import type { Params } from "../../model/fields.ts";
 import { diff } from "../../model/schedules/change.ts";
@@ -24,6 +24,9 @@ export function scriptsBehind(catalog: Catalog, id: string, found = new Set<stri
 export function guardScript({ cluster, actor }: Context, script_id: string): void {
   if (scriptsBehind(cluster.catalog, script_id).has(CLEANUP)) authorize(actor, "admin", INSTALLATION);
 }
+
+export const mayUseScript = ({ cluster, actor }: Context, script_id: string): boolean =>
+  can(actor, "admin", INSTALLATION) || !scriptsBehind(cluster.catalog, script_id).has(CLEANUP);
 
 export function guardParams({ cluster }: Context, script_id: string, params: Params): void {
   const schema = cluster.catalog.summary(script_id)?.params;

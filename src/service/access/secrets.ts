@@ -29,3 +29,6 @@ export async function checkPassword(password: string, hash = ""): Promise<boolea
   const [, N = COST.N, r = COST.r, p = COST.p, salt = "", key = ""] = hash.split("$");
   return sameSecret(await derive(password, salt, { N: Number(N), r: Number(r), p: Number(p) }), key);
 }
+
+/** Tells one admin token from another. It is slow, like a password's hash, because a person may have chosen the token. */
+export const markOf = (token: string, salt: string): Promise<string> => derive(token, salt, COST);

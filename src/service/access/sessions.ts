@@ -9,6 +9,7 @@ import { passwordRequest, type SessionView, setupRequest, signInRequest } from "
 import * as accounts from "../../store/access/accounts.ts";
 import type { Db, Tx } from "../../store/db.ts";
 import type { Context } from "../context.ts";
+import type { AdminToken } from "./admin-token.ts";
 import { allRoles, changeAccess } from "./roles.ts";
 import { checkPassword, digest, hashPassword, newSecret, sameSecret } from "./secrets.ts";
 import { hasExpired } from "./tokens.ts";
@@ -16,15 +17,19 @@ import { addUser, saveUser, setupToken } from "./users.ts";
 
 // Who is asking, and how people sign in.
 
-const USER_SESSION_MS = 30 * DAY_MS;
-const TOKEN_SESSION_MS = 12 * 3_600_000;
+const PASSWORD_SESSION_MS = 30 * DAY_MS;
+const LINK_SESSION_MS = 12 * 3_600_000;
 const LINK_MS = 5 * 60_000;
 
 type Holder = Pick<accounts.Session, "kind" | "user_id" | "token_id">;
 type Host = Pick<Context, "cluster">;
+/** Without the admin token, only users and stored tokens are known. */
+type Door = Host & { admin?: AdminToken };
 
 export interface Caller extends Actor, Holder {
   role: string | null;
+  /** Unless they came with a bearer token. */
+  session?: accounts.Session;
 }
 
 /** A secret that stands for its holder until it expires: a cookie's value, or a link's. */
@@ -66,20 +71,23 @@ async function callerOf(db: Db, { kind, user_id, token_id }: Holder, now: number
     : null;
 }
 
-export async function bearerOf(
-  { cluster: { store } }: Host,
-  token: string,
-  admin_token?: string,
-): Promise<Caller | null> {
-  if (admin_token && sameSecret(token, admin_token)) return ADMIN;
+export async function bearerOf({ cluster: { store }, admin }: Door, token: string): Promise<Caller | null> {
+  if (admin?.is(token)) return ADMIN;
   return callerOfToken(await accounts.findToken(store, "hash", digest(token)), store.clock.now());
 }
 
-export async function holderOfSession({ cluster: { store } }: Host, secret: string): Promise<Caller | null> {
-  const session = await accounts.getSession(store, digest(secret));
+/** Whom a session or a link stands for, if it still does. */
+async function holderOf({ cluster, admin }: Door, session: accounts.Session | undefined): Promise<Caller | null> {
+  const { store } = cluster;
   const now = store.clock.now();
-  return session && !hasExpired(session, now) ? callerOf(store, session, now) : null;
+  if (!session || hasExpired(session, now)) return null;
+  if (session.kind === "admin_token" && !(await admin?.stillStands(store, session, now))) return null;
+  const caller = await callerOf(store, session, now);
+  return caller && { ...caller, session };
 }
+
+export const holderOfSession = async (door: Door, secret: string): Promise<Caller | null> =>
+  holderOf(door, await accounts.getSession(door.cluster.store, digest(secret), 0));
 
 export const viewSession = ({ cluster }: Host, { kind, name, role, permissions }: Caller): SessionView => ({
   name,
@@ -92,10 +100,13 @@ export const viewSession = ({ cluster }: Host, { kind, name, role, permissions }
   instance: cluster.settings.instance_id,
 });
 
-async function issue(tx: Tx, { kind, user_id, token_id }: Holder, is_link: 0 | 1): Promise<Pass> {
+type Terms = Pick<accounts.Session, "expires_at"> & Partial<accounts.Session>;
+
+async function issue(tx: Tx, { kind, user_id, token_id }: Holder, terms: Terms): Promise<Pass> {
   const secret = newSecret();
-  const expires_at = tx.now + (is_link ? LINK_MS : kind === "user" ? USER_SESSION_MS : TOKEN_SESSION_MS);
-  await accounts.insertSession(tx, { hash: digest(secret), is_link, kind, user_id, token_id, expires_at });
+  const { expires_at, is_link = 0, not_after = null, admin_mark = null, admin_lease = null } = terms;
+  const holder = { kind, user_id, token_id, admin_mark, admin_lease };
+  await accounts.insertSession(tx, { hash: digest(secret), is_link, expires_at, not_after, ...holder });
   return { secret, expires_at };
 }
 
@@ -103,22 +114,33 @@ export interface SignedIn extends Pass {
   caller: Caller;
 }
 
+/** For a user who has just given their password. */
 async function openSession(tx: Tx, holder: Holder | undefined, refusal: TickwellError): Promise<SignedIn> {
   const caller = holder && (await callerOf(tx, holder, tx.now));
   if (!caller) throw refusal;
-  return { ...(await issue(tx, caller, 0)), caller };
+  return { ...(await issue(tx, caller, { expires_at: tx.now + PASSWORD_SESSION_MS })), caller };
 }
 
 const spentLink = (): TickwellError =>
   refused("bad_link", text("This link is wrong, used or expired.", "Ссылка неверна, уже использована или устарела."));
 
-export async function signIn({ cluster: { store } }: Host, input: z.input<typeof signInRequest>): Promise<SignedIn> {
+/** Its session ends no later than the one that made the link, so no chain of links keeps anyone signed in. */
+async function followLink(door: Door, secret: string): Promise<SignedIn> {
+  const { store } = door.cluster;
+  const caller = await holderOf(door, await accounts.getSession(store, digest(secret), 1));
+  if (!caller) throw spentLink();
+  return store.transaction(async (tx) => {
+    const link = await accounts.takeLink(tx, digest(secret));
+    if (!link) throw spentLink();
+    const expires_at = Math.min(tx.now + LINK_SESSION_MS, link.not_after ?? Number.POSITIVE_INFINITY);
+    return { ...(await issue(tx, link, { ...link, is_link: 0, not_after: null, expires_at })), caller };
+  });
+}
+
+export async function signIn(door: Door, input: z.input<typeof signInRequest>): Promise<SignedIn> {
+  const { store } = door.cluster;
   const request = validate(signInRequest, input);
-  if ("token" in request)
-    return store.transaction(async (tx) => {
-      const link = await accounts.takeLink(tx, digest(request.token));
-      return openSession(tx, link && !hasExpired(link, tx.now) ? link : undefined, spentLink());
-    });
+  if ("token" in request) return followLink(door, request.token);
 
   const wrong = refused("bad_credentials", text("Wrong name or password.", "Неверное имя или пароль."));
   const user = await accounts.userNamed(store, request.name);
@@ -135,8 +157,14 @@ export async function signOut({ cluster }: Host, secret: string): Promise<void> 
   await accounts.deleteSessions(cluster.store, "hash", digest(secret));
 }
 
-export const createLink = ({ cluster }: Host, caller: Caller): Promise<Pass> =>
-  cluster.store.transaction((tx) => issue(tx, caller, 1));
+export async function createLink({ cluster }: Host, caller: Caller, admin: AdminToken): Promise<Pass> {
+  const origin = caller.session ?? (caller.kind === "admin_token" ? await admin.origin() : {});
+  const not_after = caller.session?.expires_at ?? null;
+  return cluster.store.transaction((tx) => {
+    const expires_at = Math.min(tx.now + LINK_MS, not_after ?? Number.POSITIVE_INFINITY);
+    return issue(tx, caller, { ...origin, is_link: 1, not_after, expires_at });
+  });
+}
 
 /** Creates the first admin, and signs them in. */
 export async function setUp(context: Context, input: z.input<typeof setupRequest>): Promise<SignedIn> {

@@ -69,6 +69,7 @@ export async function deleteToken(context: Context, given: Reference): Promise<v
         "ambiguous",
         text(`Several tokens are named "${name}". Give the id.`, `Токенов с именем «${name}» несколько. Укажите id.`),
       );
+    authorize(context.actor, token.permissions, INSTALLATION);
     await accounts.deleteToken(tx, token.id);
     await auditChange(tx, context, ["token", String(token.id)], audited(token), null);
   });

@@ -11,6 +11,7 @@ import type { List } from "../../model/views/common.ts";
 import * as accounts from "../../store/access/accounts.ts";
 import { claimMeta, setMeta } from "../../store/cluster/meta.ts";
 import type { Db, Tx } from "../../store/db.ts";
+import { fold } from "../../store/schedules/schedules.ts";
 import { auditChange } from "../audit.ts";
 import type { Context } from "../context.ts";
 import { slicePage } from "../paging.ts";
@@ -22,6 +23,9 @@ const SETUP_TOKEN = "setup_token";
 /** What creates the first admin, the same on every instance. Null once there is a user. */
 export const setupToken = async (db: Db): Promise<string | null> =>
   (await accounts.hasUsers(db)) ? null : claimMeta(db, SETUP_TOKEN, newSecret());
+
+/** The same for every spelling that signs in as one user. */
+export const nameKey = (name: string): string => fold(name.trim());
 
 const view = ({ id, name, role, created_at }: accounts.User, roles: Roles): UserView => ({
   id,

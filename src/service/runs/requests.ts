@@ -1,26 +1,22 @@
 import type { z } from "zod";
-import { admit, survey } from "../../engine/runs/admission.ts";
+import { admit, enqueue, survey } from "../../engine/runs/admission.ts";
 import { text } from "../../language/text.ts";
 import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { conflict, invalidField, readEach } from "../../model/errors.ts";
-import { iso } from "../../model/fields.ts";
-import { backfillRequest, enqueueRequest, type Reference, runRequest } from "../../model/requests.ts";
+import { enqueueRequest, type Reference, runRequest } from "../../model/requests.ts";
 import { newRun, paramsJson, type Run } from "../../model/runs/run.ts";
 import { diff, same } from "../../model/schedules/change.ts";
 import { INLINE } from "../../model/scripts/script.ts";
-import { runOf, timingSince } from "../../model/ticks/plan.ts";
+import { runOf } from "../../model/ticks/plan.ts";
 import { validate } from "../../model/validate.ts";
 import type { RunView } from "../../model/views/runs.ts";
-import type { BackfillView } from "../../model/views/schedules.ts";
 import { audit } from "../../store/schedules/changes.ts";
 import { guardParams, guardScript } from "../access/guards.ts";
 import type { Context } from "../context.ts";
 import { lockExisting } from "../find.ts";
-import { summarizeRun, viewRun } from "./view.ts";
+import { viewRun } from "./view.ts";
 
 // The ways in which people and programs add runs.
-
-const MAX_BACKFILL = 1000;
 
 export async function runSchedule(
   context: Context,
@@ -61,44 +57,6 @@ export async function runSchedule(
   });
 }
 
-/** Runs the ticks of a past range, whether or not they ran before: one at a time, oldest first. */
-export async function backfillSchedule(
-  context: Context,
-  reference: Reference,
-  input: z.input<typeof backfillRequest>,
-): Promise<BackfillView> {
-  const { cluster, actor } = context;
-  authorize(actor, "run", INSTALLATION);
-  const { from, to, dry_run = false } = validate(backfillRequest, input);
-  if (to < from) throw invalidField("to", text('Must not be before "from".', "Не может быть раньше from."));
-  return cluster.store.transaction(async (tx) => {
-    if (from > tx.now) throw invalidField("from", text("Must be in the past.", "Должно быть в прошлом."));
-    const { schedule } = await lockExisting(tx, reference, actor, "run");
-    guardScript(context, schedule.definition.script_id);
-    const timing = timingSince(schedule, from);
-    const ticks: number[] = [];
-    for (let tick = timing.next(from - 1); tick !== null && tick <= Math.min(to, tx.now); tick = timing.next(tick))
-      if (ticks.push(tick) > MAX_BACKFILL)
-        throw invalidField(
-          "to",
-          text(
-            `The range holds more than ${MAX_BACKFILL} ticks. Backfill it in parts.`,
-            `В диапазоне больше ${MAX_BACKFILL} срабатываний. Разбейте его на части.`,
-          ),
-        );
-    if (dry_run || ticks.length === 0) return { ticks: ticks.map(iso), runs: [], dry_run };
-
-    const request = { trigger: "backfill", start_at: tx.now, detail: { requested_by: actor.name } } as const;
-    const arrivals = ticks.map((due_at) => ({ schedule, run: runOf(schedule, { ...request, due_at }, tx.now) }));
-    const runs = await admit(cluster, tx, arrivals);
-    const fields = diff({}, { backfill_from: iso(from), backfill_to: iso(to) });
-    await audit(tx, [
-      { entity: "schedule", entity_id: String(schedule.id), actor: actor.name, action: "run_requested", fields },
-    ]);
-    return { ticks: ticks.map(iso), runs: runs.map((run) => summarizeRun(run, tx.now)), dry_run };
-  });
-}
-
 export type EnqueueInput = z.input<typeof enqueueRequest>;
 
 /** All or none. A script that no instance has yet is no error: the run waits for one. */
@@ -130,6 +88,8 @@ export async function enqueueRuns(context: Context, inputs: EnqueueInput[]): Pro
         now,
       );
     });
-  const runs = await context.local.enqueue(requests.length, runsAt);
+  const runs = await (context.keyed
+    ? context.cluster.store.transaction((tx) => enqueue(context.cluster, tx, runsAt(tx.now)))
+    : context.local.enqueue(requests.length, runsAt));
   return runs.map((run) => viewRun(context, run));
 }

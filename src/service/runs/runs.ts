@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { saveRuns } from "../../engine/runs/save.ts";
 import { text } from "../../language/text.ts";
-import { authorize, authorizeList, INSTALLATION } from "../../model/access/access.ts";
+import { authorize, INSTALLATION, type Permission, SOMEWHERE, scopeOf } from "../../model/access/access.ts";
 import { placementOf } from "../../model/cluster/instance.ts";
 import { conflict, type TickwellError } from "../../model/errors.ts";
 import { type Reference, runQuery } from "../../model/requests.ts";
@@ -19,7 +19,7 @@ import { lockRuns, runsByDedupeKey } from "../../store/runs/live.ts";
 import { audit } from "../../store/schedules/changes.ts";
 import { guardScript } from "../access/guards.ts";
 import type { Context } from "../context.ts";
-import { lockExisting, runAt, scheduleAt } from "../find.ts";
+import { backfillAt, lockExisting, runAt, scheduleAt } from "../find.ts";
 import { cursorOf, pageRequest } from "../paging.ts";
 import { showRun, viewRuns } from "./view.ts";
 
@@ -28,16 +28,23 @@ export async function getRun(context: Context, reference: Reference): Promise<Ru
   return showRun(context, await runAt(context.cluster.store, reference, context.actor, "view"));
 }
 
+/** A list's filters as the store takes them, within what the actor may do `action` to. */
+export async function runFilter(
+  { cluster: { store }, actor }: Context,
+  { schedule_id: named, backfill_id, ...filter }: z.output<typeof runQuery>,
+  action: Permission,
+): Promise<lists.RunQuery> {
+  const schedule_id = named === undefined ? undefined : (await scheduleAt(store, named, actor, action)).id;
+  const backfill = backfill_id === undefined ? undefined : await backfillAt(store, backfill_id, actor, action);
+  return { ...filter, scope: scopeOf(actor, action), schedule_id, backfill };
+}
+
 /** Newest first, by due time. */
 export async function listRuns(context: Context, query: z.input<typeof runQuery> = {}): Promise<List<RunView>> {
-  const { store } = context.cluster;
-  const scope = authorizeList(context.actor, "view");
-  const filter = { ...validate(runQuery, query), scope };
-  const schedule_id =
-    filter.schedule_id === undefined
-      ? undefined
-      : (await scheduleAt(store, filter.schedule_id, context.actor, "view")).id;
-  const { items, next } = await lists.listRuns(store, { ...filter, schedule_id }, pageRequest(filter));
+  authorize(context.actor, "view", SOMEWHERE);
+  const given = validate(runQuery, query);
+  const filter = await runFilter(context, given, "view");
+  const { items, next } = await lists.listRuns(context.cluster.store, filter, pageRequest(given));
   return { items: await viewRuns(context, items), next_cursor: cursorOf(next) };
 }
 

@@ -80,6 +80,7 @@ export function viewRun({ cluster, language }: Context, run: Run, schedule?: Sch
     params: readJson(run.params ?? "{}"),
     trial: detail.trial ?? false,
     dedupe_key: detail.dedupe_key ?? null,
+    backfill_id: detail.backfill_id ?? null,
     blocked_by: detail.blocked_by ?? null,
     cancelled_by: detail.cancelled_by ?? null,
     message: (missing ?? explainRun(run))?.[language] ?? null,

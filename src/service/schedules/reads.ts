@@ -3,7 +3,7 @@ import { text } from "../../language/text.ts";
 import { authorize, authorizeList, INSTALLATION } from "../../model/access/access.ts";
 import { readPlacement } from "../../model/cluster/instance.ts";
 import { invalidField } from "../../model/errors.ts";
-import { type previewRequest, type Reference, scheduleQuery } from "../../model/requests.ts";
+import { type previewRequest, type Reference, type ScheduleFilter, scheduleQuery } from "../../model/requests.ts";
 import { previewOf, readPreviewRequest } from "../../model/ticks/preview.ts";
 import { validate } from "../../model/validate.ts";
 import type { PreviewView, ScheduleList, ScheduleSnapshot } from "../../model/views/schedules.ts";
@@ -20,7 +20,11 @@ export async function getSchedule(context: Context, reference: Reference): Promi
 }
 
 /** The scripts and placements in use that nothing can serve. */
-async function breakage({ cluster: { store, catalog } }: Context): Promise<lists.Breakage> {
+export async function breakageFor(
+  { cluster: { store, catalog } }: Context,
+  { state }: ScheduleFilter,
+): Promise<lists.Breakage> {
+  if (state !== "broken") return { scripts: [], placements: [] };
   const [scripts, placements] = await Promise.all([scheduleValues(store, "script_id"), lists.placementsInUse(store)]);
   return {
     scripts: scripts.filter((id) => catalog.missingEverywhere(id)),
@@ -36,7 +40,7 @@ export async function listSchedules(
   const scope = authorizeList(context.actor, "view");
   const filter = { ...validate(scheduleQuery, query), scope };
   const page = pageRequest(filter, (filter.sort ?? "name").endsWith("name") ? "string" : "number");
-  const broken = filter.state === "broken" ? await breakage(context) : { scripts: [], placements: [] };
+  const broken = await breakageFor(context, filter);
   const [{ items, next }, total] = await Promise.all([
     lists.listSchedules(store, filter, broken, page),
     page.after ? null : lists.countSchedules(store, filter, broken),

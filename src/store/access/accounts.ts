@@ -69,8 +69,8 @@ export async function deleteToken(tx: Tx, id: number): Promise<void> {
   await tx.run(tx.q.deleteFrom("tokens").where("id", "=", id));
 }
 
-export const getSession = (db: Db, hash: string): Promise<Session | undefined> =>
-  db.one(db.q.selectFrom("sessions").selectAll().where("hash", "=", hash).where("is_link", "=", 0));
+export const getSession = (db: Db, hash: string, is_link: 0 | 1): Promise<Session | undefined> =>
+  db.one(db.q.selectFrom("sessions").selectAll().where("hash", "=", hash).where("is_link", "=", is_link));
 
 /** Expired sessions are swept out here, since only this makes the table grow. */
 export async function insertSession(tx: Tx, session: Session): Promise<void> {

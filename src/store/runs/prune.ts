@@ -76,6 +76,7 @@ const AGED = {
   events: ["id", "at"],
   run_stats: ["bucket", "bucket"],
   sessions: ["hash", "expires_at"],
+  keyed_requests: ["id", "at"],
   leases: ["token", "ended_at"],
   breakers: ["target", "failed_at"],
 } as const;

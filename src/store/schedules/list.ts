@@ -24,7 +24,7 @@ export interface Breakage {
   placements: string[];
 }
 
-export type ScheduleQuery = ScheduleFilter & { scope: Scope };
+export type ScheduleQuery = ScheduleFilter & { scope: Scope; ids?: number[] };
 
 function matching(db: Db, filter: ScheduleQuery, broken: Breakage) {
   const { q, state, last_status, min_duration_ms, cadence, tag, script_id } = filter;
@@ -53,6 +53,7 @@ function matching(db: Db, filter: ScheduleQuery, broken: Breakage) {
       ]),
     );
 
+  if (filter.ids) query = query.where(db.among("schedules.id", filter.ids));
   if (q) query = query.where(db.contains("search", fold(q)));
   if (tag) query = query.where(db.contains("tags", `\n${tagMark(tag)}`));
   if (cadence) query = query.where("cadence", "=", cadence);

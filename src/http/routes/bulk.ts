@@ -1,0 +1,41 @@
+import { bulkPauseRequest, bulkRunsRequest, bulkSchedulesRequest, bulkView } from "../../model/bulk.ts";
+import { cancelRuns, retryRuns } from "../../service/bulk/runs.ts";
+import { disableSchedules, enableSchedules, pauseSchedules, resumeSchedules } from "../../service/bulk/schedules.ts";
+import { type Route, route } from "../route.ts";
+
+const onRuns = { permission: "run", body: bulkRunsRequest, response: bulkView } as const;
+const onSchedules = { permission: "toggle", body: bulkSchedulesRequest, response: bulkView } as const;
+
+export const bulkRoutes: Route[] = [
+  route("POST /runs/cancel", {
+    ...onRuns,
+    summary: "Cancel the unfinished runs that match the filters",
+    call: (context, { body }) => cancelRuns(context, body),
+  }),
+  route("POST /runs/retry", {
+    ...onRuns,
+    summary: "Retry the ended runs that match the filters; by default, the failed ones",
+    call: (context, { body }) => retryRuns(context, body),
+  }),
+  route("POST /schedules/pause", {
+    ...onSchedules,
+    summary: "Pause the schedules that match the filters",
+    body: bulkPauseRequest,
+    call: (context, { body }) => pauseSchedules(context, body),
+  }),
+  route("POST /schedules/resume", {
+    ...onSchedules,
+    summary: "Resume the schedules that match the filters",
+    call: (context, { body }) => resumeSchedules(context, body),
+  }),
+  route("POST /schedules/enable", {
+    ...onSchedules,
+    summary: "Switch on the schedules that match the filters",
+    call: (context, { body }) => enableSchedules(context, body),
+  }),
+  route("POST /schedules/disable", {
+    ...onSchedules,
+    summary: "Switch off the schedules that match the filters",
+    call: (context, { body }) => disableSchedules(context, body),
+  }),
+];

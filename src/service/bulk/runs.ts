@@ -1,0 +1,111 @@
+import type { z } from "zod";
+import { saveRuns } from "../../engine/runs/save.ts";
+import { lockSchedules } from "../../engine/schedules/revise.ts";
+import { authorizeList } from "../../model/access/access.ts";
+import { type BulkView, bulkRunsRequest, requireFilter } from "../../model/bulk.ts";
+import { groupBy, indexBy, pluck } from "../../model/lists.ts";
+import { cancel, retryInTurn } from "../../model/runs/lifecycle.ts";
+import { hasEnded, LIVE_STATUSES, type Run, type Status } from "../../model/runs/run.ts";
+import { type ChangeAction, diff } from "../../model/schedules/change.ts";
+import { validate } from "../../model/validate.ts";
+import type { Tx } from "../../store/db.ts";
+import { reviveRun } from "../../store/runs/history.ts";
+import { countLiveRuns, listLiveRuns, listRuns, type RunQuery } from "../../store/runs/list.ts";
+import { lockRuns, runsByDedupeKey } from "../../store/runs/live.ts";
+import { audit } from "../../store/schedules/changes.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import { mayUseScript } from "../access/guards.ts";
+import type { Context } from "../context.ts";
+import { runAt } from "../find.ts";
+import { runFilter, withPlacement } from "../runs/runs.ts";
+import { inBatches, type Tally } from "./batches.ts";
+
+type Request = z.input<typeof bulkRunsRequest>;
+
+const FAILED: Status[] = ["error", "timeout"];
+
+async function read(context: Context, input: Request): Promise<{ filter: RunQuery; dry_run: boolean }> {
+  const { cluster, actor } = context;
+  authorizeList(actor, "run");
+  const request = validate(bulkRunsRequest, input);
+  requireFilter(request);
+  const { dry_run = false, all, ids: named, ...filters } = request;
+  const ids = named && pluck(await Promise.all(named.map((each) => runAt(cluster.store, each, actor, "run"))), "id");
+  await context.local.flushResults();
+  return { filter: { ...(await runFilter(context, filters, "run")), ids }, dry_run };
+}
+
+/** The audit trail gets one entry for each schedule in a batch, and one for its jobs, since it is never cleaned up. */
+async function save({ cluster, actor }: Context, tx: Tx, action: ChangeAction, changed: Run[]): Promise<void> {
+  await saveRuns(cluster, tx, { changed });
+  await audit(
+    tx,
+    [...groupBy(changed, (run) => run.schedule_id).values()].map((runs) => {
+      const { id, schedule_id } = runs[0] as Run;
+      const entity = schedule_id === null ? "run" : "schedule";
+      const fields = runs.length === 1 ? [] : diff({}, { runs: runs.length });
+      return { entity, entity_id: String(schedule_id ?? id), actor: actor.name, action, fields, run_id: id };
+    }),
+  );
+}
+
+/** It goes from the newest run down, so runs that arrive meanwhile stay, and a backfill's next run is not let in. */
+export async function cancelRuns(context: Context, input: Request): Promise<BulkView> {
+  const { store } = context.cluster;
+  const { filter, dry_run } = await read(context, input);
+  const live = { ...filter, status: (filter.status ?? [...LIVE_STATUSES]).filter((status) => !hasEnded({ status })) };
+  if (dry_run) return { count: await countLiveRuns(store, live), refused: 0, dry_run };
+
+  const stillMatches = (run: Run): boolean => live.status.includes(run.status) && run.detail.stopping !== "cancel";
+  const tally = await inBatches(
+    (page) => listLiveRuns(store, live, page),
+    (ids) =>
+      store.transaction(async (tx) => {
+        const runs = (await lockRuns(tx, ids)).filter(stillMatches);
+        const cancelled = runs.map((run) => cancel(run, context.actor.name, tx.now));
+        await save(context, tx, "cancel", cancelled);
+        return { count: runs.length, refused: 0 };
+      }),
+  );
+  return { ...tally, dry_run };
+}
+
+/** With no `status` or `ids` it takes only failed runs: work that succeeded is repeated only when it is asked for by name. */
+export async function retryRuns(context: Context, input: Request): Promise<BulkView> {
+  const { store } = context.cluster;
+  const { filter, dry_run } = await read(context, input);
+  const status = (filter.status ?? (filter.ids ? undefined : FAILED))?.filter((each) => hasEnded({ status: each }));
+  const keys_retried = new Set<string>();
+
+  async function retry(tx: Tx, found: Run[]): Promise<Tally> {
+    const schedule_ids = [...new Set(found.flatMap((run) => run.schedule_id ?? []))];
+    const schedules = dry_run
+      ? await getSchedules(tx, schedule_ids)
+      : indexBy(pluck(await lockSchedules(tx, schedule_ids), "schedule"), (schedule) => schedule.id);
+    const keyOf = (run: Run): string[] => (run.detail.dedupe_key ? [run.detail.dedupe_key] : []);
+    const taken = new Set((await runsByDedupeKey(tx, found.flatMap(keyOf))).keys());
+    const possible = found.filter((run) => {
+      const [key] = keyOf(run);
+      if (!mayUseScript(context, run.script_id) || schedules.get(run.schedule_id ?? 0)?.deleted_at) return false;
+      if (key === undefined) return true;
+      return !keys_retried.has(key) && !taken.has(key) && Boolean(taken.add(key));
+    });
+    tx.afterCommit(() => {
+      for (const key of possible.flatMap(keyOf)) keys_retried.add(key);
+    });
+    const refused = found.length - possible.length;
+    if (dry_run) return { count: possible.length, refused };
+
+    const revived = (await Promise.all(possible.map(({ id }) => reviveRun(tx, id)))).filter((run) => run !== undefined);
+    const placed = revived.map((run) => withPlacement(run, schedules.get(run.schedule_id ?? 0)));
+    const retried = placed.map((run) => retryInTurn(run, context.actor.name, tx.now));
+    await save(context, tx, "run_requested", retried);
+    return { count: retried.length, refused };
+  }
+
+  const tally = await inBatches(
+    (page) => listRuns(store, { ...filter, status }, page),
+    (runs) => store.transaction((tx) => retry(tx, runs.filter(hasEnded))),
+  );
+  return { ...tally, dry_run };
+}

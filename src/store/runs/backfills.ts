@@ -1,0 +1,37 @@
+import type { Selectable } from "kysely";
+import type { Status } from "../../model/runs/run.ts";
+import type { Db, Tx } from "../db.ts";
+import type { Tables } from "../tables.ts";
+
+/**
+ * A backfill's runs need no column of their own. They get their ids while the schedule is locked, so they are exactly
+ * that schedule's runs from `first_run_id` to `last_run_id`.
+ */
+export type Backfill = Selectable<Tables["backfills"]>;
+
+export async function insertBackfill(tx: Tx, backfill: Omit<Backfill, "id" | "created_at">): Promise<number> {
+  const insert = tx.q.insertInto("backfills").values({ ...backfill, created_at: tx.now });
+  return Number((await tx.one(insert.returning("id")))?.id);
+}
+
+export const getBackfill = (db: Db, id: number): Promise<Backfill | undefined> =>
+  db.one(db.q.selectFrom("backfills").selectAll().where("id", "=", id));
+
+/** The due times in a range, ends included, for which the schedule has a run that succeeded, and one that is unfinished. */
+export async function coveredTicks(
+  db: Db,
+  schedule_id: number,
+  from: number,
+  to: number,
+): Promise<{ succeeded: Set<number>; unfinished: Set<number> }> {
+  const dueTimes = async (table: "live_runs" | "runs", status?: Status): Promise<Set<number>> => {
+    let query = db.q.selectFrom(table).select("due_at").where("schedule_id", "=", schedule_id);
+    if (status) query = query.where("status", "=", status);
+    return new Set(
+      (await db.all(query.where("due_at", ">=", from).where("due_at", "<=", to))).map((row) => row.due_at),
+    );
+  };
+  // Unfinished runs are read first, so that one which succeeds meanwhile is not missed in both.
+  const unfinished = await dueTimes("live_runs");
+  return { unfinished, succeeded: await dueTimes("runs", "success") };
+}
