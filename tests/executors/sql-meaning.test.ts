@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { parseMysqlUrl } from "../../src/connections/mysql-url.ts";
 import { splitStatements } from "../../src/executors/sql/statements.ts";
+import { readJson, writeJson } from "../../src/model/json.ts";
 import { parseExpression } from "../../src/model/scripts/expressions.ts";
 import { makeCertificates } from "../support/certificates.ts";
 import { freshDatabase, scratch } from "../support/databases.ts";
@@ -69,6 +70,30 @@ test.each(["sqlite", "postgres", "mysql"] as const)("on %s, a failure keeps only
   expect([twins.columns, twins.rows, truthy(twins)]).toEqual([["n", "n_3", "n_2"], [{ n: 0, n_3: 1, n_2: 2 }], false]);
 });
 
+test.each(["sqlite", "postgres", "mysql"] as const)("on %s, every digit of a wide number arrives", async (name) => {
+  const { result } = await on(name);
+  const document = '{"n":[1234567890123456789,0.12345678901234567891]}';
+  const params = readJson(`{"id": 1234567890123456789, "sum": 12345678901234567.89, "document": ${document}}`);
+  const [money, json] = { sqlite: ["text", "text"], postgres: ["numeric", "jsonb"], mysql: ["decimal(30, 2)", "json"] }[
+    name
+  ];
+  await result(
+    `create table w (id bigint, amount ${money}, doc ${json});
+     insert into w values (:id, :sum, :document), (1234567890123456788, :sum, null)`,
+    params,
+  );
+  const found = "select id, amount, doc from w where id in (:id, 0) and amount = :sum";
+  const doc = name === "sqlite" ? JSON.stringify(document) : document;
+  const row = `[{"id":"1234567890123456789","amount":"12345678901234567.89","doc":${doc}}]`;
+  expect(writeJson((await result(found, params)).rows)).toBe(row);
+  // A later step passes on the text that an earlier one got.
+  expect(writeJson((await result(found, readJson(row).map((it) => ({ ...it, sum: it.amount }))[0])).rows)).toBe(row);
+  const next = name === "postgres" ? "(:ids::bigint[])[1] + 1" : ":id + 1";
+  expect((await result(`select ${next} as n`, { ...params, ids: [params.id] })).rows).toEqual([
+    { n: "1234567890123456790" },
+  ]);
+});
+
 describe("SQLite", () => {
   test("a parent table is rebuilt with foreign keys off, and a pragma that would be ignored is refused", async () => {
     const { run, result } = await on("sqlite");
@@ -126,7 +151,8 @@ describe("PostgreSQL", () => {
     const { result } = await on("postgres");
     const { rows } = await result(`select '{{2027-01-31,NULL}}'::date[] as d, array['2027-01-31 09:00'::timestamp] as t,
       array[interval '1 day'] as i, array[1, 9007199254740993] as n, array[1.50, 0.12345678901234567890123] as x,
-      array['hi'::bytea] as b, 'NaN'::float as nan, 'infinity'::timestamptz as never`);
+      array['hi'::bytea] as b, 'NaN'::float as nan, 'infinity'::timestamptz as never,
+      array['2027-01-31 09:00:00.123456Z'::timestamptz] as at`);
     expect(rows).toEqual([
       {
         d: [["2027-01-31", null]],
@@ -136,7 +162,8 @@ describe("PostgreSQL", () => {
         x: [1.5, "0.12345678901234567890123"],
         b: ["aGk="],
         nan: "NaN",
-        never: "Infinity",
+        never: "infinity",
+        at: ["2027-01-31T09:00:00.123456Z"],
       },
     ]);
     expect(truthy(await result("select count(*) filter (where false), count(*)"))).toBe(false);

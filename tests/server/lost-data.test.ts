@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { DataFolder } from "../../src/server/data-folder.ts";
 import { getMeta, setMeta } from "../../src/store/cluster/meta.ts";
+import { backUp } from "../../src/store/sqlite/backup.ts";
 import { openStore } from "../../src/store/store.ts";
 import { freshDatabase, scratch } from "../support/databases.ts";
 import { spawnServer, startServer } from "../support/server.ts";
@@ -36,6 +37,7 @@ test("a folder that has held data refuses to start empty, until it is told to", 
   // The log may be all that is left to recover from.
   expect(statSync(`${file}-wal`).size).toBeGreaterThan(0);
   await expect(openStore(file)).rejects.toThrow("cut to 0 bytes");
+  expect(() => backUp(file, join(folder, "copy.db"), true)).toThrow("There is no database");
 
   const data = new DataFolder(data_dir);
   rmSync(file);

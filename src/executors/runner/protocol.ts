@@ -1,4 +1,3 @@
-import type { Params } from "../../model/fields.ts";
 import type { Outcome } from "../../model/runs/attempt.ts";
 import type { ScriptContext } from "../../model/scripts/script.ts";
 
@@ -26,7 +25,8 @@ export interface SqlTask {
   type: "sql";
   url: string;
   sql: string;
-  params: Params;
+  /** As text, because a wide number doesn't survive the way to a worker otherwise. */
+  params_json: string;
   /** Makes it a timing's query: one statement, read-only. */
   read_limit_ms?: number;
 }

@@ -1,3 +1,5 @@
+import { isCollection, isWide, writeJson } from "../../model/json.ts";
+
 /** Takes rows one by one, so that they are never gathered. `start` opens each set of rows. */
 export interface Rows {
   start(columns: string[]): void;
@@ -29,8 +31,9 @@ export function numberIfExact(digits: string): number | string {
     : digits;
 }
 
-export const jsonIfObject = (value: unknown): unknown =>
-  typeof value === "object" && value !== null ? JSON.stringify(value) : value;
+/** A param as a driver can bind it without rounding: a list or a map as JSON, and a wide number as its digits. */
+export const asBound = (value: unknown): unknown =>
+  isCollection(value) ? writeJson(value) : isWide(value) ? String(value) : value;
 
 export const codeOf = (error: unknown): string => String((error as { code?: unknown }).code);
 

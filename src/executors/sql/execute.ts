@@ -1,4 +1,5 @@
 import { BadUrl } from "../../connections/tls.ts";
+import { readJson, writeJson } from "../../model/json.ts";
 import { failed, messageOf, Refusal, stopped } from "../outcomes.ts";
 import type { Answer, SqlTask } from "../runner/protocol.ts";
 import type { Driver, Session } from "./driver.ts";
@@ -26,7 +27,7 @@ function dialectOf(url: string): Dialect {
 
 export async function executeSql(task: SqlTask, stopSignal: () => AbortSignal): Promise<Answer> {
   const dialect = dialectOf(task.url);
-  const statements = splitStatements(task.sql, dialect, task.params);
+  const statements = splitStatements(task.sql, dialect, readJson(task.params_json));
   const query = task.read_limit_ms === undefined ? undefined : statements[0];
   if (task.read_limit_ms !== undefined && statements.length !== 1)
     throw new Refusal(`A timing's query is one statement, but this has ${statements.length}.`);
@@ -49,7 +50,7 @@ export async function executeSql(task: SqlTask, stopSignal: () => AbortSignal): 
     const result = await (query ? allRowsOf(session, query) : new Transaction(session, dialect, statements).run(stop));
     // A query that is cancelled may return early, with no error.
     if (query) stop?.throwIfAborted();
-    return { outcome: { status: "success" }, json: JSON.stringify(result) };
+    return { outcome: { status: "success" }, json: writeJson(result) };
   } catch (error) {
     if (error instanceof Refusal) throw error;
     if (error instanceof BadUrl) throw new Refusal(`Can't connect: ${error.message}`);

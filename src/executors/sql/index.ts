@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { writeJson } from "../../model/json.ts";
 import type { Outcome } from "../../model/runs/attempt.ts";
 import { type Call, type Host, type ScriptOf, signalOf, throughBreaker, traced, withDeadline } from "../call.ts";
 import { workerJob, workerOutcome } from "../process.ts";
@@ -38,7 +39,12 @@ export function runSql(script: ScriptOf<"sql">, call: Call): Promise<Outcome> {
   const url = resolveConnection(host.options.connections(), name, secrets);
   return throughBreaker(script, call, name, () =>
     traced(call, `sql ${name}`, { "tickwell.connection": name }, async () => {
-      const ending = await send(host, { url, sql: script.sql, params }, signalOf(call), call.log);
+      const ending = await send(
+        host,
+        { url, sql: script.sql, params_json: writeJson(params) },
+        signalOf(call),
+        call.log,
+      );
       const availability = (ending.kind === "answer" && ending.availability) || "available";
       return { outcome: workerOutcome(ending), availability };
     }),
@@ -61,7 +67,7 @@ export class Queries {
     this.#turns.set(connection, turns);
     return turns.take(() =>
       withDeadline([], timeoutMs + START_MS, async (signal, expired) => {
-        const task = { url, sql, params: {}, read_limit_ms: timeoutMs };
+        const task = { url, sql, params_json: "{}", read_limit_ms: timeoutMs };
         const outcome = workerOutcome(await send(this.#host, task, signal));
         if (outcome.status === "success") return outcome.result as QueryResult;
         if (expired() || outcome.status !== "error") throw new Error(`The query did not finish in ${timeoutMs} ms.`);

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import mysql from "mysql2";
 import { parseMysqlUrl } from "../../connections/mysql-url.ts";
-import { codeOf, type Driver, isNetworkError, jsonIfObject, numberIfExact } from "./driver.ts";
+import { readJson } from "../../model/json.ts";
+import { asBound, codeOf, type Driver, isNetworkError, numberIfExact } from "./driver.ts";
 
 const GONE = /^(PROTOCOL_CONNECTION_LOST|ER_CON_COUNT_ERROR|ER_SERVER_SHUTDOWN)$/;
 /** MariaDB's number; the driver knows only MySQL's names. */
@@ -21,6 +22,7 @@ async function connect(url: string): Promise<mysql.Connection> {
       ssl,
       dateStrings: true,
       supportBigNumbers: true,
+      jsonStrings: true,
       rowsAsArray: true,
       // A server must not be able to ask for this host's files.
       flags: ["-LOCAL_FILES"],
@@ -37,8 +39,11 @@ async function connect(url: string): Promise<mysql.Connection> {
   );
 }
 
-function cellOf(cell: unknown, { columnType = -1 }: mysql.FieldPacket): unknown {
-  if (columnType === mysql.Types.BIT && Buffer.isBuffer(cell)) return BigInt(`0x0${cell.toString("hex")}`);
+function cellOf(cell: unknown, { columnType = -1, extendedFormat }: mysql.FieldPacket): unknown {
+  if (columnType === mysql.Types.BIT && Buffer.isBuffer(cell))
+    return numberIfExact(String(BigInt(`0x0${cell.toString("hex")}`)));
+  const isJson = columnType === mysql.Types.JSON || extendedFormat === "json";
+  if (isJson && typeof cell === "string") return readJson(cell);
   return WIDE_NUMBERS.has(columnType) && typeof cell === "string" ? numberIfExact(cell) : cell;
 }
 
@@ -62,7 +67,7 @@ export const driver: Driver = {
           let affected = 0;
           // A lost connection is told to the connection, not to the statement.
           connection.once("error", reject);
-          const bound = values.map(jsonIfObject) as string[];
+          const bound = values.map(asBound) as string[];
           (values.length > 0 ? connection.execute(sql, bound) : connection.query(sql))
             .on("fields", (given: mysql.FieldPacket[] | undefined) => {
               fields = given ?? [];

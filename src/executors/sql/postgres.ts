@@ -3,15 +3,19 @@ import { connect } from "node:net";
 import pg from "pg";
 import { connectPostgres, NoServer } from "../../connections/postgres.ts";
 import { parsePostgresUrl } from "../../connections/postgres-url.ts";
-import { codeOf, type Driver, isNetworkError, numberIfExact } from "./driver.ts";
+import { readJson } from "../../model/json.ts";
+import { asBound, codeOf, type Driver, isNetworkError, numberIfExact } from "./driver.ts";
 
-const { INT8, NUMERIC, DATE, TIMESTAMP, INTERVAL } = pg.types.builtins;
+const { INT8, NUMERIC, DATE, TIMESTAMP, TIMESTAMPTZ, INTERVAL, JSON: PLAIN_JSON, JSONB } = pg.types.builtins;
 const ARRAY_OF: Record<number, number> = {
   [INT8]: 1016,
   [NUMERIC]: 1231,
   [DATE]: 1182,
   [TIMESTAMP]: 1115,
+  [TIMESTAMPTZ]: 1185,
   [INTERVAL]: 1187,
+  [PLAIN_JSON]: 199,
+  [JSONB]: 3807,
 };
 const TEXT_ARRAY: number = 1009;
 
@@ -25,6 +29,18 @@ function readAs(type: number, parse: (text: string) => unknown): void {
 for (const type of [INT8, NUMERIC]) readAs(type, numberIfExact);
 // These name no zone, and the process's own must not be read into them.
 for (const type of [DATE, TIMESTAMP, INTERVAL]) readAs(type, String);
+
+for (const type of [PLAIN_JSON, JSONB]) readAs(type, readJson);
+const dateOf = pg.types.getTypeParser(TIMESTAMPTZ);
+// A Date ends at milliseconds, and a value that has lost its microseconds no longer finds its row.
+readAs(TIMESTAMPTZ, (text) => {
+  const date: unknown = dateOf(text);
+  const micros = /\.\d{3}(\d+)/.exec(text)?.[1] ?? "";
+  return (date instanceof Date && date.toJSON()?.replace("Z", `${micros}Z`)) || text;
+});
+
+/** A list is bound as an array. */
+const bindable = (value: unknown): unknown => (Array.isArray(value) ? value.map(bindable) : asBound(value));
 
 const CANCEL_REQUEST = 80_877_102;
 
@@ -58,7 +74,12 @@ export const driver: Driver = {
           };
           // The extended protocol takes one statement only, so nothing runs that we didn't take for a statement.
           // The driver would wait for ever in it after COPY FROM STDIN.
-          const config = { text, values, rowMode: "array", queryMode: /^copy\b/i.test(text) ? undefined : "extended" };
+          const config = {
+            text,
+            values: values.map(bindable),
+            rowMode: "array",
+            queryMode: /^copy\b/i.test(text) ? undefined : "extended",
+          };
           client
             .query(new pg.Query(config))
             .on("row", (cells, result) => {

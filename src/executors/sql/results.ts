@@ -1,7 +1,8 @@
+import { writeJson } from "../../model/json.ts";
 import { MAX_RESULT_BYTES } from "../../model/runs/attempt.ts";
 import { Refusal } from "../outcomes.ts";
 import { MAX_RAW_BYTES } from "../runner/protocol.ts";
-import { numberIfExact, type Session } from "./driver.ts";
+import type { Session } from "./driver.ts";
 import type { Statement } from "./statements.ts";
 
 const MAX_QUERY_ROWS = 1000;
@@ -28,8 +29,6 @@ function distinct(names: string[]): string[] {
 function plain(cell: unknown): unknown {
   if (Buffer.isBuffer(cell)) return cell.toString("base64");
   if (Array.isArray(cell)) return cell.map(plain);
-  if (typeof cell === "bigint") return numberIfExact(String(cell));
-  if (cell instanceof Date) return cell.toJSON();
   return typeof cell === "number" && !Number.isFinite(cell) ? String(cell) : cell;
 }
 
@@ -51,7 +50,7 @@ async function collect(
       if (++result.row_count > most) room = -1;
       if (room < 0) return;
       const row = Object.fromEntries(result.columns.map((name, index) => [name, plain(cells[index])]));
-      room -= Buffer.byteLength(JSON.stringify(row)) + 1;
+      room -= Buffer.byteLength(writeJson(row)) + 1;
       if (room >= 0) result.rows.push(row);
     },
   });

@@ -1,11 +1,15 @@
 import { existsSync } from "node:fs";
 import Database from "better-sqlite3";
 import { Refusal } from "../outcomes.ts";
-import { codeOf, type Driver, jsonIfObject } from "./driver.ts";
+import { asBound, codeOf, type Driver, numberIfExact } from "./driver.ts";
 
-/** SQLite has no booleans, and would take a JavaScript 7 for 7.0. */
-const bindable = (value: unknown): unknown =>
-  typeof value === "boolean" || Number.isSafeInteger(value) ? BigInt(value as number) : jsonIfObject(value);
+/** SQLite has no booleans, and would take a JavaScript 7 for 7.0. What its 64 bits can't hold is bound as text. */
+function bindable(value: unknown): unknown {
+  if (typeof value === "bigint" && BigInt.asIntN(64, value) === value) return value;
+  return typeof value === "boolean" || Number.isSafeInteger(value) ? BigInt(value as number) : asBound(value);
+}
+
+const cellOf = (cell: unknown): unknown => (typeof cell === "bigint" ? numberIfExact(String(cell)) : cell);
 
 export const driver: Driver = {
   async open(path, read_limit_ms) {
@@ -20,7 +24,7 @@ export const driver: Driver = {
         if (readonly && !statement.readonly) throw new Refusal("A timing's query is read-only.");
         if (!statement.reader) return statement.run(values.map(bindable)).changes;
         rows.start(statement.columns().map(({ name }) => name));
-        for (const cells of statement.raw().iterate(values.map(bindable))) rows.add(cells);
+        for (const cells of statement.raw().iterate(values.map(bindable))) rows.add(cells.map(cellOf));
         return 0;
       },
       close: async () => void database.close(),

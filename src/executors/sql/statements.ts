@@ -1,4 +1,5 @@
 import type { Params } from "../../model/fields.ts";
+import { isWide } from "../../model/json.ts";
 import { Refusal } from "../outcomes.ts";
 import { type Dialect, tokensOf } from "./tokens.ts";
 
@@ -84,5 +85,13 @@ export function splitStatements(source: string, dialect: Dialect, params: Params
 function bind({ values }: Statement, name: string, params: Params, dialect: Dialect): string {
   if (!Object.hasOwn(params, name)) throw new Refusal(`The SQL uses :${name}, but the run has no such param.`);
   const position = values.push(params[name]);
-  return dialect === "postgres" ? `$${position}` : "?";
+  if (dialect === "postgres") return `$${position}`;
+  return dialect === "mysql" ? exactPlaceholder(params[name]) : "?";
+}
+
+/** A wide number is bound as text, which MySQL would turn into a double for arithmetic and some comparisons. */
+function exactPlaceholder(value: unknown): string {
+  const found = isWide(value) ? /^-?(\d+)(?:\.(\d{1,30}))?$/.exec(String(value)) : null;
+  const [whole, scale] = [found?.[1]?.length ?? 0, found?.[2]?.length ?? 0];
+  return found && whole + scale <= 65 ? `cast(? as decimal(65, ${scale}))` : "?";
 }

@@ -6,7 +6,8 @@ import { text } from "../../language/text.ts";
 import { conflict, notFound, unavailable } from "../../model/errors.ts";
 
 export function needDatabaseAt(path: string): void {
-  if (!existsSync(path))
+  // SQLite would take an empty file for a database, and its copy could replace the last good backup.
+  if (!existsSync(path) || statSync(path).size === 0)
     throw notFound(
       text(
         `There is no database at ${path}. Name it with --data-dir or --database.`,
