@@ -1,11 +1,15 @@
 import { readFileSync } from "node:fs";
-import { StringDecoder } from "node:string_decoder";
-import { createSecureContext } from "node:tls";
+import http, { type ClientRequest, type IncomingMessage } from "node:http";
+import https, { type RequestOptions } from "node:https";
+import { unescape as percentDecode } from "node:querystring";
+import { createSecureContext, type SecureContext } from "node:tls";
 import { LRUCache } from "lru-cache";
-import { type Dispatcher, EnvHttpProxyAgent } from "undici";
+import { decodeBody, readBytes } from "./http-body.ts";
+import { proxyFor } from "./http-proxy.ts";
 import type { HttpRequest } from "./http-request.ts";
 import { messageOf, Refusal } from "./outcomes.ts";
-import { MAX_RAW_BYTES } from "./runner/protocol.ts";
+
+// One request and its answer. It uses Node's own client, since `fetch` takes an unasked "100 Continue" for a failure.
 
 export interface HttpResponse {
   status: number;
@@ -14,74 +18,138 @@ export interface HttpResponse {
   text: string;
   /** The body went on past `MAX_RAW_BYTES`, and the rest was not read. */
   truncated: boolean;
+  /** Why there is no text, if the body could not be decoded. */
+  unreadable?: string;
 }
 
 /** `sent` is false when the request can't have arrived. */
 export type Exchange = { response: HttpResponse } | { error: unknown; sent: boolean };
 
-const MAX_AGENTS = 50;
-const agents = new LRUCache<string, Dispatcher>({ max: MAX_AGENTS });
+/** The way to a server. */
+export interface Route {
+  proxy: URL | null;
+  /** For direct connections over TLS. */
+  agent: https.Agent;
+  secureContext?: SecureContext;
+}
 
-/** Connections are kept for each set of certificates and proxies. Idle ones keep no program from ending. */
-export function agentFor(tls: Record<string, string>): Dispatcher {
+const CONNECT_MS = 10_000;
+/** An idle connection is closed before most servers would close it. It keeps no program from ending. */
+const KEPT = { keepAlive: true, timeout: 4000 };
+const plainAgent = new http.Agent(KEPT);
+
+/** Connections are kept for each set of certificates. */
+const secured = new LRUCache<string, Omit<Route, "proxy">>({
+  max: 50,
+  memoMethod(pems) {
+    const secureContext = pems === "{}" ? undefined : createSecureContext(JSON.parse(pems));
+    return { secureContext, agent: new https.Agent({ ...KEPT, secureContext }) };
+  },
+});
+
+export function routeTo(url: URL, tls: Record<string, string>): Route {
   try {
     const pems = Object.entries(tls).map(([name, pem]) => [
       name,
       pem.includes("-----") ? pem : readFileSync(pem, "utf8"),
     ]);
-    const { http_proxy, HTTP_PROXY, https_proxy, HTTPS_PROXY } = process.env;
-    const key = JSON.stringify([pems, http_proxy, HTTP_PROXY, https_proxy, HTTPS_PROXY]);
-    const known = agents.get(key);
-    if (known) return known;
-
-    const connect = pems.length > 0 ? { secureContext: createSecureContext(Object.fromEntries(pems)) } : undefined;
-    // Plain HTTP goes to a proxy as it is: most proxies allow CONNECT to port 443 only.
-    const agent = new EnvHttpProxyAgent({ connect, proxyTunnel: false, headersTimeout: 0, bodyTimeout: 0 });
-    agents.set(key, agent);
-    return agent;
+    return { ...secured.memo(JSON.stringify(Object.fromEntries(pems))), proxy: proxyFor(url, process.env) };
   } catch (error) {
     throw new Refusal(`The tls or proxy settings can't be used: ${messageOf(error)}`);
   }
 }
 
-/** Never rejects. Redirects are not followed. */
-export function exchange(agent: Dispatcher, request: HttpRequest, signal: AbortSignal): Promise<Exchange> {
-  return new Promise((resolve) => {
-    const { url, method, headers, body } = request;
-    const response: HttpResponse = { status: 0, headers: {}, text: "", truncated: false };
-    const decoder = new StringDecoder();
-    let room = MAX_RAW_BYTES;
-    let started: Dispatcher.DispatchController | undefined;
+/** Where to connect, and how. A tunnel serves one request, so that `signal` also ends a proxy that hangs. */
+async function connection(route: Route, request: HttpRequest, signal: AbortSignal): Promise<[URL, RequestOptions]> {
+  const { proxy, secureContext } = route;
+  const { url } = request;
+  const agentFor = ({ protocol }: URL): http.Agent => (protocol === "https:" ? route.agent : plainAgent);
+  const [origin, path] = [new URL(url.origin), url.pathname + url.search];
+  if (!proxy) return [origin, { path, agent: agentFor(url) }];
+  const tunnelled = { path, secureContext };
+  if (proxy.protocol.startsWith("socks")) {
+    const { SocksProxyAgent } = await import("socks-proxy-agent");
+    return [origin, { ...tunnelled, agent: new SocksProxyAgent(proxy, { socketOptions: { signal } as object }) }];
+  }
+  if (url.protocol === "https:") {
+    const { HttpsProxyAgent } = await import("https-proxy-agent");
+    return [origin, { ...tunnelled, agent: new HttpsProxyAgent(proxy, { signal }) }];
+  }
+  // Plain HTTP goes to a proxy as it is: most proxies allow CONNECT to port 443 only.
+  const credentials = Buffer.from(percentDecode(`${proxy.username}:${proxy.password}`)).toString("base64");
+  const headers = { host: url.host, ...(proxy.username && { "proxy-authorization": `Basic ${credentials}` }) };
+  const agent = proxy.protocol === "https:" ? secured.memo("{}").agent : plainAgent;
+  // Node would take the name for TLS from the Host header, which names the target.
+  const servername = /^[\d.]+$|^\[/.test(proxy.hostname) ? "" : proxy.hostname;
+  return [new URL(proxy.origin), { path: url.origin + path, headers, agent, servername }];
+}
 
-    const fail = (error: unknown): void => resolve({ error, sent: started !== undefined });
-    const abort = (): void => {
-      fail(signal.reason);
-      started?.abort(signal.reason);
-    };
-    if (signal.aborted) return abort();
-    signal.addEventListener("abort", abort);
-    agent.dispatch(
-      { origin: url.origin, path: url.pathname + url.search, method, headers: Object.fromEntries(headers), body },
-      {
-        onRequestStart(controller) {
-          started = controller;
-          // Stopped while it was connecting: nothing must go out now.
-          if (signal.aborted) abort();
-        },
-        onResponseStart(_, status, received) {
-          response.status = status;
-          response.headers = Object.fromEntries(Object.entries(received).map(([name, value]) => [name, String(value)]));
-        },
-        onResponseData(controller, chunk) {
-          response.text += decoder.write(chunk.subarray(0, room));
-          room -= chunk.length;
-          if (room >= 0) return;
-          resolve({ response: { ...response, truncated: true } });
-          controller.abort(new Error("The response is too long."));
-        },
-        onResponseEnd: () => resolve({ response }),
-        onResponseError: (_, error) => fail(error),
-      },
-    );
-  });
+async function open(route: Route, request: HttpRequest, signal: AbortSignal): Promise<ClientRequest> {
+  const { method, body } = request;
+  try {
+    const [address, options] = await connection(route, request, signal);
+    const headers = { ...options.headers, ...Object.fromEntries(request.headers) };
+    const outgoing = (address.protocol === "https:" ? https : http).request(address, {
+      ...options,
+      method,
+      headers,
+      signal,
+    });
+    if (body) outgoing.removeHeader("transfer-encoding");
+    if (body) outgoing.setHeader("content-length", body.length);
+    return outgoing;
+  } catch (error) {
+    throw new Refusal(`The request can't be sent: ${messageOf(error)}`);
+  }
+}
+
+async function read(incoming: IncomingMessage): Promise<HttpResponse> {
+  const status = incoming.statusCode ?? 0;
+  const headers = Object.fromEntries(Object.entries(incoming.headers).map(([name, value]) => [name, String(value)]));
+  const body = await decodeBody(await readBytes(incoming), headers).catch((error) => ({
+    text: "",
+    truncated: false,
+    unreadable: messageOf(error),
+  }));
+  return { status, headers, ...body };
+}
+
+/** Rejects only if the request is malformed. Redirects are not followed. */
+export async function exchange(route: Route, request: HttpRequest, stop: AbortSignal): Promise<Exchange> {
+  if (stop.aborted) return { error: stop.reason, sent: false };
+  const giveUp = new AbortController();
+  const { signal } = giveUp;
+  stop.addEventListener("abort", () => giveUp.abort(stop.reason));
+  const outgoing = await open(route, request, signal);
+  const timer = setTimeout(() => giveUp.abort(new Error(`no connection in ${CONNECT_MS / 1000} s`)), CONNECT_MS);
+  let sent = false;
+  const connected = (): void => {
+    sent = true;
+    clearTimeout(timer);
+  };
+  try {
+    const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
+      // A request that still waits for its tunnel reports nothing until it has one.
+      signal.addEventListener("abort", () => reject(signal.reason));
+      if (signal.aborted) reject(signal.reason);
+      outgoing
+        .on("socket", (socket) => {
+          const secure = "encrypted" in socket;
+          if (outgoing.reusedSocket || !(secure || socket.connecting)) connected();
+          else socket.once(secure ? "secureConnect" : "connect", connected);
+        })
+        .on("proxyConnect", ({ statusCode }: { statusCode: number }) => {
+          if (statusCode !== 200) giveUp.abort(new Error(`the proxy answered ${statusCode}`));
+        })
+        .on("response", resolve)
+        .on("error", reject)
+        .on("close", () => reject(new Error("the connection was closed")))
+        .end(request.body);
+    });
+    return { response: await read(incoming) };
+  } catch (error) {
+    return { error, sent };
+  } finally {
+    clearTimeout(timer);
+  }
 }

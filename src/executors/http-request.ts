@@ -2,6 +2,7 @@ import { createHmac } from "node:crypto";
 import { unescape as percentDecode } from "node:querystring";
 import { iso } from "../model/fields.ts";
 import type { Call, ScriptOf } from "./call.ts";
+import { encodeBody } from "./http-body.ts";
 import { Refusal, toJson } from "./outcomes.ts";
 import { escapeXml } from "./secrets.ts";
 import { asText, type Escape, oneLine, percentEncode, type Templates } from "./templates.ts";
@@ -11,7 +12,7 @@ export interface HttpRequest {
   method: string;
   /** Names in lower case. */
   headers: Map<string, string>;
-  body?: string;
+  body?: Buffer;
 }
 
 const JSON_TYPE = "application/json";
@@ -45,22 +46,29 @@ function addBody(request: HttpRequest, source: unknown, call: Call, templates: T
   const type = request.headers.get("content-type") ?? (typeof source === "string" ? typeOfText(source) : JSON_TYPE);
   request.headers.set("content-type", type);
   if (typeof source === "string") {
-    request.body = templates.text(source, escapeFor(type.toLowerCase()));
+    request.body = encodeBody(templates.text(source, escapeFor(type.toLowerCase())), type);
     return;
   }
   const value = source === undefined ? call.params : templates.value(source);
-  request.body = type.toLowerCase().startsWith(FORM_TYPE)
+  const text = type.toLowerCase().startsWith(FORM_TYPE)
     ? Object.entries(value as object)
         .map((pair) => pair.map(percentEncode).join("="))
         .join("&")
     : toJson(value);
+  request.body = encodeBody(text ?? "", type);
 }
 
 /** Standard Webhooks: the id, the time and the body are signed together, joined by dots. */
 function sign(request: HttpRequest, secret: string, key: string, now: number): void {
   const [id, timestamp] = [key.replace(/[.:]/g, "-"), String(Math.floor(now / 1000))];
-  const signature = createHmac("sha256", Buffer.from(secret.replace(/^whsec_/, ""), "base64"))
-    .update(`${id}.${timestamp}.${request.body ?? ""}`)
+  const encoded = secret.trim().replace(/^whsec_/, "");
+  const bytes = Buffer.from(encoded, "base64");
+  // Decoding skips what is not base64, so a wrong value would give a short key or none, which anyone can guess.
+  if (bytes.length === 0 || !/^[\w+/-]+={0,2}$/.test(encoded))
+    throw new Refusal("signing_secret came out empty or malformed. Expected whsec_ and a key in base64.");
+  const signature = createHmac("sha256", bytes)
+    .update(`${id}.${timestamp}.`)
+    .update(request.body ?? "")
     .digest("base64");
   request.headers.set("webhook-id", id).set("webhook-timestamp", timestamp).set("webhook-signature", `v1,${signature}`);
 }
@@ -77,7 +85,7 @@ export function buildRequest(script: ScriptOf<"http">, url: URL, call: Call, tem
   const key = step ? `${context.run_id}:${step.path}` : context.run_id;
   secrets.hide(context.status_token);
   secrets.hidePassword(url);
-  const credentials = url.username && `${percentDecode(url.username)}:${percentDecode(url.password)}`;
+  const credentials = (url.username || url.password) && `${percentDecode(url.username)}:${percentDecode(url.password)}`;
   const standard = Object.entries({
     "user-agent": "Tickwell",
     "idempotency-key": key,

@@ -12,7 +12,7 @@ import {
   type Verdict,
   withDeadline,
 } from "./call.ts";
-import { agentFor, exchange, type HttpResponse } from "./http-client.ts";
+import { exchange, type HttpResponse, routeTo } from "./http-client.ts";
 import { buildRequest, parseUrl } from "./http-request.ts";
 import { failed, fromJson, messageOf, Refusal, stopped, toJson } from "./outcomes.ts";
 import { fitText } from "./results.ts";
@@ -20,6 +20,8 @@ import { Templates } from "./templates.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 30;
 const EXCERPT_CHARS = 500;
+/** Any use of `response` other than for its status or headers. */
+const READS_BODY = /\bresponse\b(?!\s*(\.\??|\[["'])(status|headers)\b)/;
 const SOAP_FAULT = /<([\w.-]+:)?Body\b[^<>]*>\s*(?:<!--(?:-?[^-])*-->\s*)*<([\w.-]+:)?Fault[\s/>]/;
 const SOAP_REASON = /<(?:[\w.-]+:)?(?:faultstring|Text)\b[^<>]*>(?:<!\[CDATA\[)?([^<]*?)(?:\]\]>)?</;
 
@@ -34,8 +36,7 @@ function retryAfter(header: string | undefined, now: number): number | undefined
 }
 
 function judge(script: ScriptOf<"http">, response: HttpResponse, call: Call): Verdict {
-  const { status, headers, truncated } = response;
-  const text = response.text.replace(/^\uFEFF/, "");
+  const { status, headers, text, truncated, unreadable } = response;
   const isJson = headers["content-type"]?.includes("json") || /^\s*[{[]/.test(text);
   const body = (isJson && !truncated ? fromJson(text) : text) ?? "";
   const shown = call.secrets.mask(text);
@@ -58,6 +59,9 @@ function judge(script: ScriptOf<"http">, response: HttpResponse, call: Call): Ve
     return fail("unknown", `${heading}: redirects are not followed. The new address is ${headers.location}`);
   if (status >= 300)
     return fail(classOf(status), heading + excerpt, [502, 503, 504].includes(status) ? "unavailable" : "available");
+  if (unreadable) return fail("unknown", `${heading}, but its body can't be read: ${unreadable}.`);
+  if (truncated && READS_BODY.test(script.expect ?? ""))
+    return fail("unknown", `${heading}, but "expect" can't judge a body of more than 1 MiB.`);
   try {
     if (script.expect && !Templates.of(call, { response: { status, headers, body, text } }).holds(script.expect))
       return fail("unknown", `Expected ${script.expect}, but got ${heading}${excerpt}`);
@@ -73,18 +77,16 @@ export function runHttp(script: ScriptOf<"http">, call: Call): Promise<Outcome> 
     throw new Refusal("An async script needs the public_url setting, so that the service can report back.");
   const templates = Templates.of(call);
   const url = parseUrl(script, templates);
-  const agent = agentFor(mapStrings(script.tls ?? {}, (pem) => templates.text(pem)) as Record<string, string>);
+  const route = routeTo(url, mapStrings(script.tls ?? {}, (pem) => templates.text(pem)) as Record<string, string>);
   const target = secrets.nameFor(url.origin);
   const seconds = script.response_timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS;
 
   const send = (): Promise<Verdict> =>
     withDeadline([signalOf(call), host.closing], seconds * 1000, async (signal, expired) => {
-      const answer = await exchange(agent, buildRequest(script, url, call, templates), signal);
+      const answer = await exchange(route, buildRequest(script, url, call, templates), signal);
       if ("response" in answer) return judge(script, answer.response, call);
       const availability = answer.sent ? "unavailable" : "unreachable";
       if (isStopped(call)) return { outcome: stopped(), availability };
-      if (/^UND_ERR_(INVALID_ARG|NOT_SUPPORTED|REQ_CONTENT)/.test(String((answer.error as { code?: string }).code)))
-        throw new Refusal(`The request can't be sent: ${messageOf(answer.error)}`);
       const why = expired() ? `no answer in ${seconds} s` : messageOf(answer.error);
       const outcome = answer.sent
         ? failed(expired() ? "no_response" : "transient", `The call to ${target} failed: ${why}`)

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { ENGINES } from "../support/databases.ts";
 import { certificate } from "../support/http.ts";
 import { freePort } from "../support/ports.ts";
+import { openScheduler } from "../support/scheduler.ts";
 import { startSmtp } from "../support/smtp.ts";
 import { failure, setEnv, setup } from "./harness.ts";
 
@@ -78,4 +80,54 @@ test.each([false, true])("a stop hangs up (TLS: %s)", async (secure) => {
   abort();
   expect(await done).toMatchObject({ failure_class: "lost" });
   await expect.poll(() => events).toEqual(["stalled", "closed"]);
+});
+
+test("a recipient that is refused for good fails the run, and so does one that is no address", async () => {
+  const { url, mails } = await startSmtp({
+    onRcptTo: ({ address }, _, done) => done(address.startsWith("gone") ? refusal(550, "no such user") : null),
+  });
+  expect(await through(url).run(email({ to: ["gone@example.com", "a@example.com"] }))).toMatchObject({
+    ...failure("permanent", "gone@example.com: 550"),
+    result: { accepted: ["a@example.com"], rejected: ["gone@example.com"] },
+  });
+  expect(await through(url).run(email({ to: "ops, a@example.com" }))).toMatchObject(failure("permanent", '"ops"'));
+  expect(mails).toHaveLength(1);
+});
+
+test.each(ENGINES)("only a recipient that was put off is tried again, also in a step (%s)", async (engine) => {
+  let refusals = 0;
+  const { url, mails } = await startSmtp({
+    onRcptTo: ({ address }, _, done) => done(address[0] === "b" && refusals-- > 0 ? refusal(451, "later") : null),
+  });
+  const s = await openScheduler(engine, { connections: { mail: url } });
+  const retry = { retry_limit: 3, retry_delay_seconds: 1 };
+  await s.scripts.create({ id: "mail", ...email({ to: ["Ann <a@Example.com>", "b@example.com"] }), ...retry });
+  await s.scripts.create({ id: "flow", type: "steps", steps: [{ run: "mail" }], ...retry });
+  await s.start();
+  for (const script_id of ["mail", "flow"]) {
+    refusals = 2;
+    const { id } = await s.enqueue({ script_id });
+    await s.clock.advance("1m");
+    expect(await s.runs.get(id)).toMatchObject({ status: "success", attempt: 3 });
+    expect(mails[1]?.raw).toMatch(/^To: Ann <a@example.com>, b@example.com/im);
+    expect(mails.splice(0).map(({ to }) => to)).toEqual([["a@example.com"], ["b@example.com"]]);
+  }
+});
+
+test("a password goes in the clear only to loopback, or when the address allows it", async () => {
+  const passwords: unknown[] = [];
+  const onAuth = ({ password }, _, done) => done(null, { user: passwords.push(password) });
+  const { port } = await startSmtp({ onAuth });
+  // This address reaches the same server, and doesn't count as loopback.
+  const remote = `smtp://me:hunter2@0.0.0.0:${port}`;
+  expect(await through(remote).run(email())).toMatchObject(failure("permanent", "?requireTLS=false"));
+  expect(passwords).toEqual([]);
+  const secured = await startSmtp({ ...certificate(), onAuth, disabledCommands: [], allowInsecureAuth: false });
+  for (const url of [
+    `${remote}?requireTLS=false`,
+    `smtp://me:hunter2@127.0.0.1:${port}`,
+    `smtp://me:hunter2@0.0.0.0:${secured.port}?tls.rejectUnauthorized=false`,
+  ])
+    expect(await through(url).run(email())).toMatchObject({ status: "success" });
+  expect(passwords).toHaveLength(3);
 });

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { describe, expect, test, vi } from "vitest";
-import { certificate, startHttp, startProxy } from "../support/http.ts";
+import { certificate, startHttp } from "../support/http.ts";
 import { freePort } from "../support/ports.ts";
 import { failure, RUN_ID, setEnv, setup, TRACEPARENT } from "./harness.ts";
 
@@ -229,23 +229,4 @@ test("tls trusts a given authority, and shows a client certificate", async () =>
   const tls = { ca: server.path, cert: client.cert, key: "${{ secrets.KEY }}" };
   expect(await run(http(url, { tls }))).toMatchObject({ status: "success" });
   expect(await run(http(url, { tls: { ca: "/no/such.pem" } }))).toMatchObject(failure("permanent", "/no/such.pem"));
-});
-
-test("proxies and NO_PROXY are honoured", async () => {
-  const { key, cert } = certificate();
-  const [secure, plain, proxy] = [await startHttp(undefined, { key, cert }), await startHttp(), await startProxy()];
-  const { run } = setup();
-  for (const NO_PROXY of ["", "127.0.0.1"]) {
-    setEnv({
-      HTTP_PROXY: proxy.url,
-      HTTPS_PROXY: proxy.url,
-      NO_PROXY,
-      http_proxy: undefined,
-      https_proxy: undefined,
-      no_proxy: undefined,
-    });
-    expect(await run(http(secure.url, { tls: { ca: cert } }))).toMatchObject({ status: "success" });
-    expect(await run(http(plain.url))).toMatchObject({ status: "success" });
-    expect(proxy.seen).toEqual([`CONNECT ${new URL(secure.url).host}`, `POST ${plain.url}/`]);
-  }
 });

@@ -102,6 +102,29 @@ test("the setting alone sends protobuf, and stopping flushes it", async () => {
   ]);
 });
 
+test("a password in the address is Basic authentication and is never logged", async () => {
+  const collector = await startHttp((response) => response.writeHead(401).end());
+  const { stderr } = await runProgram({ otlp_endpoint: collector.url.replace("//", "//me:p%40ss-word@") });
+  const request = { url: "/v1/traces", headers: { authorization: `Basic ${btoa("me:p@ss-word")}` } };
+  expect(collector.requests[0]).toMatchObject(request);
+  expect(stderr).toContain("Traces are being dropped");
+  const malformed = await runProgram({}, { OTEL_EXPORTER_OTLP_ENDPOINT: "http://me:p%40ss-word@[" });
+  expect(malformed.stderr).toContain("malformed");
+  expect(stderr + malformed.stderr).not.toContain("ss-word");
+});
+
+test("a busy collector is asked again", async () => {
+  const statuses = [503];
+  const collector = await startHttp((response) => response.writeHead(statuses.shift() ?? 200).end());
+  vi.stubEnv("OTEL_BSP_SCHEDULE_DELAY", "10");
+  const s = await openScheduler("sqlite", { otlp_endpoint: collector.url });
+  s.script("the-job", () => {});
+  await s.start();
+  await s.enqueue({ script_id: "the-job" });
+  await expect.poll(() => collector.requests.length).toBe(2);
+  expect(collector.requests[1]?.body).toContain("the-job");
+});
+
 test.each(["silent", "gone"])("a collector that is %s does not keep the program from ending", async (how) => {
   const url = how === "silent" ? (await startHttp(() => {})).url : `http://127.0.0.1:${await freePort()}`;
   const hour = { OTEL_EXPORTER_OTLP_TIMEOUT: "3600000", OTEL_BSP_EXPORT_TIMEOUT: "3600000" };
@@ -114,6 +137,7 @@ test.each(["silent", "gone"])("a collector that is %s does not keep the program 
 test.each([
   [undefined, {}, null],
   ["http://c:1/", { OTEL_EXPORTER_OTLP_ENDPOINT: "http://other" }, "http://c:1/v1/traces"],
+  ["http://c:1/?key=a/", {}, "http://c:1/v1/traces?key=a/"],
   ["http://c:1/v1/traces", {}, "http://c:1/v1/traces"],
   [undefined, { OTEL_EXPORTER_OTLP_ENDPOINT: "http://c/otlp/" }, "http://c/otlp/v1/traces"],
   [undefined, { OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: "http://c/in" }, "http://c/in"],
