@@ -26,10 +26,10 @@ export class Engine implements LocalInstance {
   readonly cluster: Cluster;
   readonly local: LocalInstance = this;
   readonly executors: Executors;
+  readonly link: StoreLink;
   readonly worker: Worker;
   readonly loops: Loop[];
   state: "new" | "running" | "stopping" = "new";
-  private readonly link: StoreLink;
   private readonly tracer: Tracer | null;
   private readonly timings: Timings;
   private checkClock = (): void => {};
@@ -95,6 +95,10 @@ export class Engine implements LocalInstance {
 
   get running(): number {
     return this.worker.slots.attempts.size;
+  }
+
+  get abandoned(): number {
+    return this.worker.slots.abandoned.total;
   }
 
   flushResults(): Promise<void> {

@@ -106,9 +106,13 @@ export async function throughBreaker(
   const pass = await call.context.admit(target, options);
   if (!pass) return { status: "paused", target };
   const { outcome, availability } = await work();
-  // A call that we cut short ourselves says nothing about the target.
-  const cutShort = outcome.status === "error" && (outcome.failure_class === "lost" || isStopped(call));
-  if (cutShort || availability === null || outcome.status === "paused") return outcome;
+  if (availability === null || outcome.status === "paused") return outcome;
+  if (outcome.status === "error" && (outcome.failure_class === "lost" || isStopped(call))) {
+    // A target that keeps a call waiting until its timeout is unavailable. Any other stop says nothing about it.
+    const timedOut = call.context.signal.aborted ? call.context.timed_out : signalOf(call).aborted;
+    if (timedOut) await pass("unavailable").catch(() => false);
+    return outcome;
+  }
   // The work is done, and a report that fails must not undo its outcome.
   return (await pass(availability).catch(() => false)) ? { status: "paused", target } : outcome;
 }

@@ -25,6 +25,9 @@ const READS_BODY = /\bresponse\b(?!\s*(\.\??|\[["'])(status|headers)\b)/;
 const SOAP_FAULT = /<([\w.-]+:)?Body\b[^<>]*>\s*(?:<!--(?:-?[^-])*-->\s*)*<([\w.-]+:)?Fault[\s/>]/;
 const SOAP_REASON = /<(?:[\w.-]+:)?(?:faultstring|Text)\b[^<>]*>(?:<!\[CDATA\[)?([^<]*?)(?:\]\]>)?</;
 
+/** A 503 turns a request away. Behind a 502 or a 504 it may have been handled. */
+const AVAILABILITY: Record<number, Availability> = { 502: "unavailable", 503: "unreachable", 504: "unavailable" };
+
 function classOf(status: number): FailureClass {
   if (status >= 500 || [408, 425, 429].includes(status)) return "transient";
   return status >= 400 ? "permanent" : "unknown";
@@ -57,8 +60,7 @@ function judge(script: ScriptOf<"http">, response: HttpResponse, call: Call): Ve
     return fail("unknown", `SOAP fault (${heading}): ${SOAP_REASON.exec(shown)?.[1]?.trim() ?? "no reason given"}`);
   if (status >= 300 && status < 400 && headers.location)
     return fail("unknown", `${heading}: redirects are not followed. The new address is ${headers.location}`);
-  if (status >= 300)
-    return fail(classOf(status), heading + excerpt, [502, 503, 504].includes(status) ? "unavailable" : "available");
+  if (status >= 300) return fail(classOf(status), heading + excerpt, AVAILABILITY[status]);
   if (unreadable) return fail("unknown", `${heading}, but its body can't be read: ${unreadable}.`);
   if (truncated && READS_BODY.test(script.expect ?? ""))
     return fail("unknown", `${heading}, but "expect" can't judge a body of more than 1 MiB.`);

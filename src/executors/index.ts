@@ -30,7 +30,7 @@ const refusedOrFailed = (error: unknown): Outcome =>
 async function runFunction(script: ScriptOf<"function">, { context, params, log, step }: Call): Promise<Outcome> {
   try {
     const given = new FunctionContext(context, params, (_, text) => log.write(text), step?.signal);
-    return { status: "success", result: await script.run(given) };
+    return { status: "success", result: await context.awaitFunction(Promise.resolve(script.run(given)), step?.signal) };
   } catch (error) {
     return outcomeOf(error);
   }
@@ -75,7 +75,7 @@ export class Executors {
     this.#queries = new Queries(this.#host);
   }
 
-  /** Never rejects, and settles only once the work has really stopped. */
+  /** Never rejects, and settles only once the work has really stopped, or is a function that won't. */
   execute(script: Script, context: AttemptContext): Promise<Outcome> {
     if (script.type === "function" && !script.breaker) return this.#callDirectly(script, context);
     const secrets = new Secrets(this.#host.options.secrets_dir);
@@ -90,7 +90,7 @@ export class Executors {
       const params = script.params ? checkParams(script.params, context.params) : context.params;
       explain = outcomeOf;
       const value = script.run(new FunctionContext(context, params, writePlain));
-      return returned(value === undefined ? value : await value);
+      return returned(value === undefined ? value : await context.awaitFunction(Promise.resolve(value)));
     } catch (error) {
       return present(explain(error), NO_SECRETS);
     }

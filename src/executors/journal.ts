@@ -22,6 +22,6 @@ export class Journal {
 
   save(record: StepRecord): Promise<void> {
     this.#records.set(record.path, record);
-    return this.#context.saveSteps([...this.#records.values()]);
+    return this.#context.saveSteps([record]);
   }
 }

@@ -147,10 +147,23 @@ export class Tx extends Db {
   readonly now: number;
   readonly closing: (() => Promise<void>)[] = [];
   readonly committed: (() => unknown)[] = [];
+  private readonly counter: { readonly sent: number };
 
-  constructor(dialect: Dialect, connection: Connection, now: number) {
+  constructor(dialect: Dialect, connection: Connection & { readonly sent: number }, now: number) {
     super(dialect, connection);
+    this.counter = connection;
     this.now = now;
+  }
+
+  /**
+   * Takes a lock, and reads what it guards in a later statement, which sees the last holder's work. The two share one
+   * round trip if `lock` sends its statements at once. If it waits for anything first, the read waits for it.
+   */
+  async lockThenRead<L, R>(lock: () => Promise<L>, read: () => Promise<R>): Promise<[L, R]> {
+    const before = this.counter.sent;
+    const locking = lock();
+    if (this.counter.sent === before) await locking;
+    return Promise.all([locking, read()]);
   }
 
   /** Work for the very end, so that its locks are the last to be taken. */

@@ -3,12 +3,15 @@ import { text } from "../language/text.ts";
 import { unavailable } from "../model/errors.ts";
 import type { Db, Dialect } from "./db.ts";
 import { migration2 } from "./migration-2.ts";
+import { splitRunDetails } from "./runs/migration.ts";
 
 interface Migration {
   /** Older programs refuse a database that has a breaking migration, and run on any other. */
   breaking: boolean;
   /** A list, or one text in which semicolons divide them. */
   statements(ddl: Dialect["ddl"], engine: Dialect["engine"]): string | string[];
+  /** Changes rows in ways that SQL can't, once the statements have run. */
+  rewrite?(tx: Db): Promise<void>;
 }
 
 // A released migration never changes: add the next one.
@@ -121,7 +124,7 @@ const MIGRATIONS: Migration[] = [
       create table ${s}sessions (
         hash text primary key, is_link ${int} not null, user_id ${int}, token_id ${int}, expires_at ${int} not null)`,
   },
-  { breaking: true, statements: migration2 },
+  { breaking: true, statements: migration2, rewrite: splitRunDetails },
 ];
 
 /** Call in one transaction. The lock makes instances that start together take turns. */
@@ -143,6 +146,7 @@ export async function migrate(tx: Db): Promise<void> {
     const statements = migration.statements(ddl, engine);
     for (const statement of Array.isArray(statements) ? statements : statements.split(";"))
       await tx.run(sql.raw(statement));
+    await migration.rewrite?.(tx);
     await tx.run(tx.q.insertInto("migrations").values({ version: index + 1, breaking: migration.breaking ? 1 : 0 }));
   }
 }

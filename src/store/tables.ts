@@ -37,9 +37,11 @@ export interface ScheduleRow {
   search: string;
 }
 
-type LiveOnly = "start_at" | "ready_at" | "hold" | "expires_at" | "owner" | "placement" | "serial" | "group_name";
+type LiveOnly =
+  "start_at" | "ready_at" | "hold" | "stopping" | "expires_at" | "owner" | "placement" | "serial" | "group_name";
 export type RunRow = Omit<Run, LiveOnly | "detail"> & { detail: Json | null };
-export type LiveRunRow = Omit<Run, "ended_at" | "serial" | "detail"> & {
+export type LiveRunRow = Omit<Run, "ended_at" | "serial" | "hold" | "detail"> & {
+  hold: string | null;
   serial: Flag;
   dedupe_key: string | null;
   detail: Json | null;
@@ -62,6 +64,9 @@ export interface Tables {
   cursors: Cursor;
   live_runs: LiveRunRow;
   runs: RunRow;
+  /** Only of runs that have had more than one. */
+  attempts: { run_id: number; number: number; attempt: Json };
+  steps: { run_id: number; path: string; step: Json; output: Json };
   last_runs: { schedule_id: number; run_id: number; status: Status; duration_ms: number };
   run_stats: {
     bucket: number;

@@ -6,6 +6,8 @@ import type { Connection, Result, Table } from "./db.ts";
  * statement would otherwise go on after the rollback: outside any transaction, or inside someone else's.
  */
 export class TxConnection implements Connection {
+  /** How many statements have been sent. */
+  sent = 0;
   private readonly connection: Connection;
   private failed: { error: unknown } | null = null;
 
@@ -32,6 +34,7 @@ export class TxConnection implements Connection {
 
   private async send<T>(statement: () => Promise<T>): Promise<T> {
     if (this.failed) throw this.failed.error;
+    this.sent++;
     try {
       return await statement();
     } catch (error) {

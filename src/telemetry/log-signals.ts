@@ -2,7 +2,8 @@ import type { Settings } from "../model/cluster/settings.ts";
 import type { AttemptInfo, Signals } from "../model/cluster/signals.ts";
 import { iso } from "../model/fields.ts";
 import type { Ending } from "../model/runs/lifecycle.ts";
-import { attemptsOf, type Run } from "../model/runs/run.ts";
+import type { Run } from "../model/runs/run.ts";
+import { latestAttempt } from "../model/runs/run.ts";
 import type { ScheduleEvent } from "../model/schedules/event.ts";
 import { describeEvent } from "../model/schedules/event-words.ts";
 import type { Schedule } from "../model/schedules/schedule.ts";
@@ -85,7 +86,7 @@ export function logSignals(logger: Logger, { signals, settings, loops }: Source,
       const info = { run, schedule: schedules.get(run.schedule_id) ?? null };
       const { status, detail } = run;
       const level = levelOfEnd(run);
-      const error = level === "error" && attemptsOf(run).at(-1)?.error?.split("\n", 1)[0];
+      const error = level === "error" && latestAttempt(run)?.error?.split("\n", 1)[0];
       const how = detail.reason ? `was skipped (${detail.reason})` : `ended as ${status}${error ? `: ${error}` : ""}`;
       logger[level]({ ...fieldsOf(info), status, reason: detail.reason }, `${titleOf(info)} ${how}`);
     }

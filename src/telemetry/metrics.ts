@@ -9,6 +9,7 @@ const DRAIN_MS = 1000;
 
 const GAUGES = {
   task_running: "Attempts running on this instance.",
+  task_abandoned: "Library functions on this instance that ignored being stopped, and have not returned yet.",
   task_slots: "How many attempts this instance may run at once.",
   planner_last_pass_age_seconds: "Time since this instance's planner last completed a pass.",
   database_up: "Whether the database answered during this scrape.",

@@ -1,21 +1,27 @@
 import { randomBytes } from "node:crypto";
 import type { Cancel } from "../model/cluster/clock.ts";
 import type { AttemptInfo } from "../model/cluster/signals.ts";
+import { isOutage } from "../model/errors.ts";
 import type { Params } from "../model/fields.ts";
 import { readJson } from "../model/json.ts";
 import type { AttemptContext, BreakerOptions, BreakerPass, Outcome, StepRecord } from "../model/runs/attempt.ts";
 import type { Ending } from "../model/runs/lifecycle.ts";
 import { type Run, runUuid } from "../model/runs/run.ts";
 import type { Schedule } from "../model/schedules/schedule.ts";
+import type { Abandoned } from "./abandoned.ts";
+import { MOST_ABANDONED } from "./abandoned.ts";
 import { AttemptLog } from "./attempt-log.ts";
-import type { Link } from "./link.ts";
+import type { Assignment, Link } from "./link.ts";
 import type { Outbox } from "./outbox.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 export interface AttemptHost extends Surroundings {
   readonly link: Link;
   readonly outbox: Outbox;
+  readonly abandoned: Abandoned;
 }
+
+const RETRY_MS = 500;
 
 /** One execution of a run in this process. Everything costly is made on first use: most attempts need none of it. */
 export class Attempt implements AttemptContext, AttemptInfo {
@@ -23,18 +29,24 @@ export class Attempt implements AttemptContext, AttemptInfo {
   readonly schedule: Schedule | null;
   /** Once told to stop: how it ends, whatever the script makes of that. */
   stopped: Ending | null = null;
-  /** Its steps, where the database may not have the latest. */
-  latest_steps: StepRecord[] | null = null;
+  /** Whether a function of it was left behind. */
+  abandoned = false;
+  readonly steps: StepRecord[];
   cancelTimeout: Cancel | null = null;
   private readonly host: AttemptHost;
   private controller: AbortController | null = null;
   private log: AttemptLog | null = null;
   private parsed: Params | null = null;
+  /** Steps whose records are not stored yet, by path. */
+  private unsaved: Map<string, StepRecord> | null = null;
+  /** For each function that it waits for, what starts the kill grace. */
+  private functions: Set<() => void> | null = null;
 
-  constructor(host: AttemptHost, run: Run, schedule: Schedule | null) {
+  constructor(host: AttemptHost, { run, schedule, steps = [] }: Assignment) {
     this.host = host;
     this.run = run;
     this.schedule = schedule;
+    this.steps = steps;
   }
 
   get run_id(): string {
@@ -56,8 +68,8 @@ export class Attempt implements AttemptContext, AttemptInfo {
     this.parsed ??= this.run.params === null ? {} : (readJson(this.run.params) as Params);
     return this.parsed;
   }
-  get steps(): StepRecord[] {
-    return this.run.detail.steps ?? [];
+  get timed_out(): boolean {
+    return this.stopped?.status === "error" && this.stopped.failure_class === "timeout";
   }
   get signal(): AbortSignal {
     this.controller ??= new AbortController();
@@ -74,7 +86,9 @@ export class Attempt implements AttemptContext, AttemptInfo {
     return this.host.clock.now();
   }
 
-  stop(ending: Ending): void {
+  /** With `patiently`, a function that ignores its signal is waited for, because another run may start only after it. */
+  stop(ending: Ending, patiently = false): void {
+    if (!patiently) for (const startGrace of this.functions ?? []) startGrace();
     if (this.stopped) return;
     this.stopped = ending;
     this.controller ??= new AbortController();
@@ -82,7 +96,6 @@ export class Attempt implements AttemptContext, AttemptInfo {
   }
 
   timeOut(seconds: number): void {
-    if (this.stopped) return;
     this.stop({ status: "error", failure_class: "timeout", error: `It ran past its timeout of ${seconds} s.` });
     this.host.link.timedOut(this.run).catch((error) => this.complain(error));
   }
@@ -98,9 +111,48 @@ export class Attempt implements AttemptContext, AttemptInfo {
     this.log.drop(bytes);
   }
 
-  saveSteps(steps: StepRecord[]): Promise<void> {
-    this.latest_steps = steps;
-    return this.host.link.saveSteps(this.run, steps).catch((error) => this.complain(error));
+  /** Through an outage the step waits here. Once the attempt is stopped, its records go with its result. */
+  async saveSteps(steps: StepRecord[]): Promise<void> {
+    const { link, clock } = this.host;
+    this.unsaved ??= new Map();
+    for (const step of steps) this.unsaved.set(step.path, step);
+    while (!this.stopped) {
+      try {
+        await link.saveSteps(this.run, steps);
+        for (const step of steps) this.unsaved.delete(step.path);
+        return;
+      } catch (error) {
+        if (!isOutage(error)) throw error;
+        this.complain(error);
+        await new Promise<void>((resolve) => clock.poll(RETRY_MS, resolve));
+      }
+    }
+  }
+
+  unsavedSteps(): StepRecord[] | undefined {
+    return this.unsaved?.size ? [...this.unsaved.values()] : undefined;
+  }
+
+  awaitFunction<T>(work: Promise<T>, step?: AbortSignal): Promise<T> {
+    const { clock, settings } = this.host;
+    return new Promise((resolve, reject) => {
+      let cancelGrace: Cancel | undefined;
+      const startGrace = (): void => {
+        cancelGrace ??= clock.after(settings.kill_grace_seconds * 1000, () => {
+          if (this.abandon(work)) reject(new Error("It did not stop when asked, and may still be running."));
+        });
+      };
+      // A step's signal also aborts when the whole attempt is stopped, which decides for itself.
+      step?.addEventListener("abort", () => this.stopped || startGrace(), { once: true });
+      this.functions ??= new Set();
+      this.functions.add(startGrace);
+      const done = (): void => {
+        this.functions?.delete(startGrace);
+        cancelGrace?.();
+        cancelGrace = () => {};
+      };
+      work.then(resolve, reject).then(done);
+    });
   }
 
   admit(target: string, options: BreakerOptions): Promise<BreakerPass | null> {
@@ -117,7 +169,17 @@ export class Attempt implements AttemptContext, AttemptInfo {
     return this.host.tracer ? this.host.tracer.span(name, attributes, work) : work();
   }
 
-  /** Through an outage the work goes on. */
+  private abandon(work: Promise<unknown>): boolean {
+    const { id, script_id } = this.run;
+    const left = this.host.abandoned.add(script_id, work);
+    const then = left
+      ? "The run ends, and the function may still be running."
+      : `${MOST_ABANDONED} others of this script have not stopped either, so it keeps its slot.`;
+    this.host.signals.emit("notice", "warn", `Run #${id} of "${script_id}" ignores its signal. ${then}`);
+    this.abandoned ||= left;
+    return left;
+  }
+
   private complain(error: unknown): void {
     this.host.signals.emit("failure", "attempt", error);
   }

@@ -15,6 +15,8 @@ export interface Assignment {
   schedule: Schedule | null;
   /** Undefined if the script was deleted as the run was claimed. */
   script: Script | undefined;
+  /** What earlier attempts of a `steps` run did. */
+  steps?: StepRecord[];
 }
 
 /** What a worker says of itself at each heartbeat. */
@@ -52,9 +54,10 @@ export interface Link {
   claim(taker: Taker): Promise<number | null>;
   /** What is due and has not been claimed yet, as far as the last `claim` could tell. */
   readonly waiting: "ticks" | "runs" | null;
-  /** The ids of the runs under this lease that someone has cancelled. */
-  cancelled(token: string): Promise<number[]>;
+  /** The runs under this lease that someone has cancelled. */
+  cancelled(token: string): Promise<Pick<Run, "id" | "stopping">[]>;
   log(writes: LogWrite[]): Promise<void>;
+  /** Takes the records that have changed. */
   saveSteps(run: Run, steps: StepRecord[]): Promise<void>;
   /** Lets people see that the attempt has been told to stop. Its result follows once it has. */
   timedOut(run: Run): Promise<void>;

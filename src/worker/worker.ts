@@ -127,8 +127,8 @@ export class Worker implements Taker {
   private async stopCancelled(): Promise<null> {
     const { attempts } = this.slots;
     if (attempts.size > 0)
-      for (const id of await this.options.link.cancelled(this.lease.token))
-        attempts.get(id)?.stop({ status: "cancelled" });
+      for (const { id, stopping } of await this.options.link.cancelled(this.lease.token))
+        attempts.get(id)?.stop({ status: "cancelled" }, stopping === "replace");
     return null;
   }
 }

@@ -26,13 +26,36 @@ describe.each(ENGINES)("the circuit breaker on %s", (kind) => {
     await s.clock.advance("29s");
     expect(service.requests).toHaveLength(5);
     await s.clock.advance("1s");
-    expect(await rest()).toEqual(["error 1", "paused 0", "paused 0"]);
+    expect(await rest()).toEqual(["paused 0", "paused 0", "paused 0"]);
     status = 404;
     await s.clock.advance("59s");
     expect(service.requests).toHaveLength(6);
     await s.clock.advance("1s");
     expect(await rest()).toEqual(["error 1", "error 1", "error 1"]);
     expect((await s.breakers.list()).items).toEqual([]);
+  });
+
+  test("a run whose own address always answers 503 doesn't keep the others paused", async () => {
+    let down = true;
+    const service = await startHttp((response, { headers }) =>
+      response.writeHead(down || String(headers["idempotency-key"]).endsWith("006") ? 503 : 200).end(),
+    );
+    const { s, rest } = await tripped(service.url);
+    down = false;
+    await s.clock.advance("90s");
+    expect(await rest()).toEqual(["error 1", "success 1", "success 1"]);
+  });
+
+  test("calls that run into their attempt's timeout open it", async () => {
+    const service = await startHttp(() => {});
+    const s = await openScheduler(kind);
+    await s.scripts.create({ id: "call", type: "http", url: service.url, timeout_seconds: 100 });
+    await s.start();
+    await s.enqueue(Array(5).fill({ script_id: "call" }));
+    await expect.poll(() => service.requests.length).toBe(5);
+    await s.clock.advance("100s", HANGING);
+    await s.clock.settle();
+    expect((await s.breakers.list()).items).toMatchObject([{ state: "open", failures: 5 }]);
   });
 
   test("a probe that can't connect costs nothing, and the wait stops doubling at ten minutes", async () => {

@@ -12,27 +12,63 @@ const isAlive = (pid: number): boolean => {
 };
 
 describe.each(ENGINES)("stopping on %s", (kind) => {
-  test("a function that ignores its signal stays running, marked, and keeps its slot", async () => {
-    const s = await openScheduler(kind, { concurrency: 1 });
+  async function stubborn(options = {}) {
+    const s = await openScheduler(kind, { concurrency: 1, kill_grace_seconds: 10 });
     const calls = [];
-    s.script("stubborn", { retry_limit: 3, run: ({ signal }) => new Promise((done) => calls.push({ signal, done })) });
+    s.script("stubborn", { ...options, run: ({ signal }) => new Promise((done) => calls.push({ signal, done })) });
     await s.start();
+    return { s, calls };
+  }
+
+  test("a function that ignores a cancel keeps its slot for the kill grace, and is then left behind", async () => {
+    const { s, calls } = await stubborn({ retry_limit: 3 });
     await s.enqueue([{ script_id: "stubborn" }, { script_id: "stubborn" }]);
     await s.settle();
     await s.runs.cancel(1);
-    await s.clock.advance("1m", HANGING);
+    await s.clock.advance("9s", HANGING);
     expect(calls.map((call) => call.signal.aborted)).toEqual([true]);
     expect(await s.runs.get(1)).toMatchObject({ status: "running", stop_requested: true });
-    calls[0].done();
     await s.clock.advance("1h", HANGING);
     expect(await s.runs.get(1)).toMatchObject({
       status: "cancelled",
       attempt: 1,
       cancelled_by: "library",
       stop_requested: false,
+      attempts: [{ possibly_running: true }],
+      message: expect.stringContaining("may still be running"),
     });
-    expect(calls).toHaveLength(2);
+    expect([calls.length, s.engine.abandoned]).toEqual([2, 1]);
+    calls[0].done();
+    await expect.poll(() => s.engine.abandoned).toBe(0);
     await expect(s.runs.cancel(1)).rejects.toMatchObject({ code: "already_ended" });
+  });
+
+  test("a schedule goes on past functions that ignore their timeout, until ten are left behind", async () => {
+    const { s } = await stubborn({ timeout_seconds: 1 });
+    await s.schedule({ key: "job", every: "1m", script_id: "stubborn" });
+    await s.clock.advance("750s", HANGING);
+    expect((await s.history()).map((run) => run.status)).toEqual([...Array(10).fill("timeout"), "running", "skipped"]);
+  });
+
+  test("a step's function that ignores its own timeout is left behind too", async () => {
+    const { s, calls } = await stubborn({ timeout_seconds: 1 });
+    await s.scripts.create({ id: "all", type: "steps", steps: [{ run: "stubborn" }] });
+    await s.enqueue({ script_id: "all" });
+    await expect.poll(() => calls[0]?.signal.aborted).toBe(true);
+    await s.clock.advance("10s", HANGING);
+    await s.clock.settle();
+    expect(await s.runs.get(1)).toMatchObject({ status: "timeout", attempts: [{ possibly_running: true }] });
+  });
+
+  test("cancel_previous waits for such a function, until a person cancels it", async () => {
+    const { s, calls } = await stubborn();
+    await s.schedule({ key: "job", every: "1m", script_id: "stubborn", overlap_policy: "cancel_previous" });
+    await s.clock.advance("150s", HANGING);
+    expect(await s.outline()).toEqual(["11:01:00 running", "11:02:00 queued"]);
+    await s.runs.cancel(1);
+    await s.clock.advance("10s", HANGING);
+    expect(await s.outline()).toEqual(["11:01:00 cancelled", "11:02:00 running"]);
+    expect(calls).toHaveLength(2);
   });
 
   test("the schedule's timeout wins over the script's, and works with a full pool", async () => {

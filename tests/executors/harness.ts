@@ -41,8 +41,13 @@ export function newAttempt(overrides: Partial<AttemptContext> = {}) {
       seen.dropped += bytes;
     },
     async saveSteps(steps) {
-      seen.steps = structuredClone(steps);
+      seen.steps = [
+        ...new Map(
+          [...context.steps, ...seen.steps, ...structuredClone(steps)].map((step) => [step.path, step]),
+        ).values(),
+      ];
     },
+    awaitFunction: (work) => work,
     async admit(target) {
       seen.targets.push(target);
       return async (availability) => !seen.reports.push(availability);

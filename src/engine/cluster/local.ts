@@ -16,6 +16,8 @@ export interface LocalInstance {
   readonly token: string;
   /** How many attempts it is executing. This is newer than what its last heartbeat said. */
   readonly running: number;
+  /** How many functions ignored being stopped, and have not returned yet. */
+  readonly abandoned: number;
   readonly loops: readonly LoopHealth[];
   /** Resolves once the results of all attempts that have ended here are stored. */
   flushResults(): Promise<void>;

@@ -3,10 +3,11 @@ import type { Lease } from "../../model/cluster/instance.ts";
 import type { BreakerOptions, BreakerPass, StepRecord } from "../../model/runs/attempt.ts";
 import type { Finished } from "../../model/runs/lifecycle.ts";
 import type { LogWrite } from "../../model/runs/log.ts";
-import { type Run, type RunDetail, runUuid } from "../../model/runs/run.ts";
+import { type Run, runUuid } from "../../model/runs/run.ts";
 import { forgetPredecessors, insertLease, renewLease, updateOffer } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
-import { cancelledRunIds, lockOwnAttempts, updateLiveRuns } from "../../store/runs/live.ts";
+import { putSteps } from "../../store/runs/attempts.ts";
+import { cancelledRuns, lockOwnAttempts, updateLiveRuns } from "../../store/runs/live.ts";
 import { writeLog } from "../../store/runs/logs.ts";
 import type { Beat, Link, Taker } from "../../worker/link.ts";
 import { admitCall } from "../runs/breakers.ts";
@@ -48,8 +49,8 @@ export class StoreLink implements Link {
     return this.claimer.waiting;
   }
 
-  cancelled(token: string): Promise<number[]> {
-    return cancelledRunIds(this.cluster.store, token);
+  cancelled(token: string): Promise<Pick<Run, "id" | "stopping">[]> {
+    return cancelledRuns(this.cluster.store, token);
   }
 
   async log(writes: LogWrite[]): Promise<void> {
@@ -57,11 +58,11 @@ export class StoreLink implements Link {
   }
 
   saveSteps(run: Run, steps: StepRecord[]): Promise<void> {
-    return this.note(run, { steps });
+    return this.change(run, (tx, stored) => putSteps(tx, stored, steps));
   }
 
   timedOut(run: Run): Promise<void> {
-    return this.note(run, { stopping: "timeout" });
+    return this.change(run, async (_, stored) => (stored.stopping ? stored : { ...stored, stopping: "timeout" }));
   }
 
   admitCall(run: Run, target: string, options: BreakerOptions): Promise<BreakerPass | null> {
@@ -78,12 +79,12 @@ export class StoreLink implements Link {
     return this.write((tx) => writeResults(this.cluster, tx, results));
   }
 
-  private note(attempted: Run, detail: RunDetail): Promise<void> {
+  /** Does nothing if the attempt is no longer this worker's. */
+  private change(attempted: Run, work: (tx: Tx, stored: Run) => Promise<Run>): Promise<void> {
     return this.write(async (tx) => {
-      const run = (await lockOwnAttempts(tx, [attempted])).get(attempted);
-      if (!run) return;
-      const stopping = run.detail.stopping ?? detail.stopping;
-      await updateLiveRuns(tx, [{ ...run, detail: { ...run.detail, ...detail, stopping } }]);
+      const stored = (await lockOwnAttempts(tx, [attempted])).get(attempted);
+      const changed = stored && (await work(tx, stored));
+      if (changed && changed !== stored) await updateLiveRuns(tx, [changed]);
     });
   }
 

@@ -2,6 +2,7 @@ import { SCHEDULER } from "../../model/access/access.ts";
 import { cancel, hold, skip } from "../../model/runs/lifecycle.ts";
 import { hasTurn, judgeOverlap, type Sibling } from "../../model/runs/overlap.ts";
 import type { Run } from "../../model/runs/run.ts";
+import { turnOf } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import type { Tx } from "../../store/db.ts";
 import { lockRuns, runsByDedupeKey, siblingsOf } from "../../store/runs/live.ts";
@@ -67,12 +68,14 @@ export async function admit(
   }
 
   const replace = (run: Run): Run =>
-    run.status === "queued" ? skip(run, "superseded", tx.now, replaced.get(run.id)) : cancel(run, SCHEDULER, tx.now);
+    run.status === "queued"
+      ? skip(run, "superseded", tx.now, replaced.get(run.id))
+      : cancel(run, SCHEDULER, tx.now, "replace");
   const added = arrivals.map(({ run, schedule }) => {
     if (replaced.has(run.id)) return replace(run);
     if (run.status !== "queued" || run.start_at > tx.now) return run;
     const others = run.serial ? siblings.get(schedule.id) : undefined;
-    if (others && !hasTurn(run.id, others, tx.now)) return hold(run, `turn:${schedule.id}`);
+    if (others && !hasTurn(run.id, others, tx.now)) return hold(run, turnOf(schedule.id));
     return claim ? claim.offer(run, schedule) : run;
   });
   const changed = replaced.size === 0 ? [] : (await lockRuns(tx, [...replaced.keys()])).map(replace);

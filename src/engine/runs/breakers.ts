@@ -1,14 +1,17 @@
 import type { Availability, BreakerOptions, BreakerPass } from "../../model/runs/attempt.ts";
 import { afterCall, type Breaker, healthy, wantsProbe } from "../../model/runs/breaker.ts";
+import type { Hold, Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../../store/db.ts";
 import { getBreaker, listBreakers, lockBreaker, saveBreaker } from "../../store/runs/breakers.ts";
 import { getLiveRuns } from "../../store/runs/live.ts";
 import type { Held } from "../../store/runs/queue.ts";
+import { lockHeldRuns } from "../../store/runs/queue.ts";
 import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
-import { heldBy, releaseHeld } from "./holds.ts";
+import { releaseHeld, releaseRuns } from "./holds.ts";
 
 /** A probe that no instance has started by then makes way for another. */
 const PROBE_PATIENCE_MS = 60_000;
+const PROBE_CANDIDATES = 20;
 
 /** Whether a run may call a target now. A database outage stops no call. */
 export async function admitCall(
@@ -53,7 +56,7 @@ async function record(
   await saveBreaker(tx, after);
   cluster.alerts.breakerCalled(tx, before, after, run_id);
   if (before.opened_at !== null && after.opened_at === null)
-    await releaseHeld(cluster, tx, `breaker:${target}`, Infinity);
+    await releaseHeld(cluster, tx, { kind: "breaker", name: target }, Infinity);
 }
 
 function chooseProbe(
@@ -71,6 +74,14 @@ function chooseProbe(
   }, briefly(cluster));
 }
 
+/** The oldest runs take turns as the probe, so that one whose own address always fails can't keep the rest paused. */
+async function releaseProbe(cluster: Cluster, tx: Tx, hold: Hold): Promise<number | undefined> {
+  const probes = (run: Run): number => run.detail.probes ?? 0;
+  const [run] = (await lockHeldRuns(tx, hold, PROBE_CANDIDATES)).sort((a, b) => probes(a) - probes(b));
+  if (run) await releaseRuns(cluster, tx, [{ ...run, detail: { ...run.detail, probes: probes(run) + 1 } }]);
+  return run?.id;
+}
+
 async function isProbing(db: Db, { probe_run_id, probe_at }: Breaker, now: number): Promise<boolean> {
   const [run] = probe_run_id === null ? [] : await getLiveRuns(db, [probe_run_id]);
   if (!run || run.status === "running") return run !== undefined;
@@ -80,17 +91,17 @@ async function isProbing(db: Db, { probe_run_id, probe_at }: Breaker, now: numbe
 /** Sends a paused run as each probe that is due, and releases any behind a closed breaker. Gives the next probe's time. */
 export async function tendBreakers(cluster: Cluster, held: Held[]): Promise<number | null> {
   const { store } = cluster;
-  const holds = held.map(({ hold }) => hold).filter((hold) => hold.startsWith("breaker:"));
+  const holds = held.map(({ hold }) => hold).filter((hold) => hold.kind === "breaker");
   if (holds.length === 0) return null;
   const breakers = new Map((await listBreakers(store)).map((breaker) => [breaker.target, breaker]));
   let next: number | null = null;
   for (const hold of holds) {
-    const [breaker, now] = [breakers.get(heldBy(hold)), store.clock.now()];
+    const [breaker, now] = [breakers.get(hold.name), store.clock.now()];
     if (!breaker || breaker.probe_at === null)
       await store.transaction((tx) => releaseHeld(cluster, tx, hold, Infinity), briefly(cluster));
     else if (breaker.probe_at > now) next = earliest(next, breaker.probe_at);
     else if (!(await isProbing(store, breaker, now)))
-      await chooseProbe(cluster, breaker.target, async (tx) => (await releaseHeld(cluster, tx, hold, 1))[0]?.id);
+      await chooseProbe(cluster, breaker.target, (tx) => releaseProbe(cluster, tx, hold));
   }
   return next;
 }

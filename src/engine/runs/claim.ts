@@ -1,10 +1,12 @@
 import type { Lease } from "../../model/cluster/instance.ts";
+import { pluck } from "../../model/lists.ts";
 import { begin } from "../../model/runs/lifecycle.ts";
 import type { Run } from "../../model/runs/run.ts";
 import { inlineScript, type Schedule } from "../../model/schedules/schedule.ts";
 import { INLINE } from "../../model/scripts/script.ts";
 import { usableTiming } from "../../model/ticks/plan.ts";
 import type { Tx } from "../../store/db.ts";
+import { storedSteps } from "../../store/runs/attempts.ts";
 import type { Assignment } from "../../worker/link.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Eligibility } from "./eligibility.ts";
@@ -15,6 +17,13 @@ export const assignment = (cluster: Cluster, run: Run, schedule: Schedule | null
   schedule,
   script: run.script_id === INLINE ? inlineScript(schedule) : cluster.catalog.script(run.script_id),
 });
+
+/** Call before handing assignments over: a `steps` run goes on from where its last attempt stopped. */
+export async function addSteps(tx: Tx, assignments: Assignment[]): Promise<Assignment[]> {
+  const steps = await storedSteps(tx, pluck(assignments, "run"));
+  if (steps.size > 0) for (const each of assignments) each.steps = steps.get(each.run.id);
+  return assignments;
+}
 
 /** What the planner and the dispatcher need in order to take runs for this process. */
 export interface Claimant {

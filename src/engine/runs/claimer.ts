@@ -9,7 +9,7 @@ import { getSchedules } from "../../store/schedules/schedules.ts";
 import type { Assignment, Link, Taker } from "../../worker/link.ts";
 import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
 import { Planner } from "../ticks/planner.ts";
-import { assignment, Claim, type Claimant } from "./claim.ts";
+import { addSteps, assignment, Claim, type Claimant } from "./claim.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Eligibility } from "./eligibility.ts";
 
@@ -128,7 +128,7 @@ export class Claimer implements Claimant {
           "lease_lapsed",
           text("This instance's lease has lapsed.", "Аренда этого экземпляра истекла."),
         );
-      return [done.value, claim.claimed];
+      return [done.value, await addSteps(tx, claim.claimed)];
     };
     this.reserved += slots;
     try {
@@ -155,7 +155,10 @@ export class Claimer implements Claimant {
       await lockLease(tx, token, "update");
       const runs = (await lockRunsOwnedBy(tx, token)).filter((run) => !taker.holds(run));
       const schedules = await getSchedules(tx, pluck(runs, "schedule_id"));
-      return runs.map((run) => assignment(cluster, run, schedules.get(run.schedule_id ?? 0) ?? null));
+      return addSteps(
+        tx,
+        runs.map((run) => assignment(cluster, run, schedules.get(run.schedule_id ?? 0) ?? null)),
+      );
     }, briefly(cluster));
     this.doubted = null;
     taker.start(orphans);

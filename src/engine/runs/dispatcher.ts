@@ -1,10 +1,12 @@
 import { pluck } from "../../model/lists.ts";
 import { hold, release, skip } from "../../model/runs/lifecycle.ts";
 import { hasTurn } from "../../model/runs/overlap.ts";
-import type { Hold, Lane, Run } from "../../model/runs/run.ts";
+import type { Lane, Run } from "../../model/runs/run.ts";
+import { turnOf } from "../../model/runs/run.ts";
 import type { Tx } from "../../store/db.ts";
 import { markStarted, siblingsOf } from "../../store/runs/live.ts";
 import { countExecuting, lockReadyRuns, nextReady } from "../../store/runs/queue.ts";
+import { holdText } from "../../store/runs/rows.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { lockPlaces } from "../../store/ticks/cursors.ts";
 import { type Claim, type Claimant, earliestStart, hasExpired } from "./claim.ts";
@@ -77,13 +79,15 @@ export class Dispatcher {
     const { cluster } = this.host;
     const serial = runs.filter((run) => run.serial).map((run) => Number(run.schedule_id));
     const limits = limitsOfAll(cluster, runs);
-    // Each lock is taken in one statement and what it guards is read in a later one, which sees the last holder's work.
-    const [locked] = await Promise.all([lockPlaces(tx, serial), tx.dialect.lockNames(tx, "limit", limits)]);
-    const [siblings, schedules, executing] = await Promise.all([
-      siblingsOf(tx, serial),
-      getSchedules(tx, pluck(runs, "schedule_id")),
-      limits.length > 0 ? countExecuting(tx) : new Map<Hold, number>(),
-    ]);
+    const [[locked], [siblings, schedules, executing]] = await tx.lockThenRead(
+      () => Promise.all([lockPlaces(tx, serial), tx.dialect.lockNames(tx, "limit", limits.map(holdText))]),
+      () =>
+        Promise.all([
+          siblingsOf(tx, serial),
+          getSchedules(tx, pluck(runs, "schedule_id")),
+          limits.length > 0 ? countExecuting(tx) : new Map<string, number>(),
+        ]),
+    );
 
     const changed: Run[] = [];
     for (const run of runs) {
@@ -91,16 +95,16 @@ export class Dispatcher {
       const schedule = schedules.get(run.schedule_id ?? 0) ?? null;
       const others = siblings.get(run.schedule_id) ?? [];
       const own = limits.length > 0 ? limitsOf(cluster, run) : [];
-      const full = own.find((limit) => (executing.get(limit) ?? 0) >= capacityOf(cluster, limit));
+      const full = own.find((limit) => (executing.get(holdText(limit)) ?? 0) >= capacityOf(cluster, limit));
       const opens_at = earliestStart(run, schedule, tx.now);
 
       if (hasExpired(run, tx.now)) changed.push(skip(run, "expired", tx.now));
       else if (opens_at > tx.now) changed.push(release(run, opens_at));
-      else if (run.serial && !hasTurn(run.id, others, tx.now)) changed.push(hold(run, `turn:${run.schedule_id}`));
+      else if (run.serial && !hasTurn(run.id, others, tx.now)) changed.push(hold(run, turnOf(run.schedule_id)));
       else if (full) changed.push(hold(run, full));
       else {
         others.push(claim.take(run, schedule));
-        for (const limit of own) executing.set(limit, (executing.get(limit) ?? 0) + 1);
+        for (const limit of own) executing.set(holdText(limit), (executing.get(holdText(limit)) ?? 0) + 1);
       }
     }
     return changed;

@@ -1,8 +1,9 @@
 import { pluck } from "../../model/lists.ts";
-import { type Finished, succeed } from "../../model/runs/lifecycle.ts";
-import { attemptsOf, NO_DETAIL, type Run } from "../../model/runs/run.ts";
+import { type Finished, succeed, withLast } from "../../model/runs/lifecycle.ts";
+import { attemptsOf, isBare, type Run } from "../../model/runs/run.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
 import type { Tx } from "../../store/db.ts";
+import { putSteps, storedAttempts } from "../../store/runs/attempts.ts";
 import { getRuns } from "../../store/runs/history.ts";
 import { lockOwnAttempts, removeUntouched } from "../../store/runs/live.ts";
 import type { Cluster } from "../cluster/cluster.ts";
@@ -15,9 +16,11 @@ export async function writeResults(cluster: Cluster, tx: Tx, batch: Finished[]):
   const own: Finished[] = [];
   const late: Finished[] = [];
   for (const finished of rest) {
-    const { steps } = finished;
-    const run = held.get(finished.run);
-    if (run) own.push({ ...finished, run: steps ? { ...run, detail: { ...run.detail, steps } } : run });
+    const { steps, abandoned } = finished;
+    let run = held.get(finished.run);
+    if (run && steps) run = await putSteps(tx, run, steps);
+    if (run && abandoned) run = { ...run, detail: withLast(run.detail, { possibly_running: true }) };
+    if (run) own.push({ ...finished, run });
     else late.push(finished);
   }
   await conclude(cluster, tx, own, removed);
@@ -28,7 +31,7 @@ export async function writeResults(cluster: Cluster, tx: Tx, batch: Finished[]):
 async function takePlainSuccesses(tx: Tx, batch: Finished[]): Promise<{ removed: Run[]; rest: Finished[] }> {
   const owner = batch[0]?.run.owner ?? null;
   const isPlain = ({ run, ending, steps }: Finished): boolean =>
-    ending.status === "success" && run.owner === owner && run.detail === NO_DETAIL && !steps;
+    ending.status === "success" && run.owner === owner && isBare(run.detail) && !steps;
   const ids = batch.filter(isPlain).map(({ run }) => run.id);
   if (ids.length === 0) return { removed: [], rest: batch };
 
@@ -47,10 +50,12 @@ async function takePlainSuccesses(tx: Tx, batch: Finished[]): Promise<{ removed:
 /** A result that the fence refused changes nothing. It is worth an event if its attempt had been given up for lost. */
 async function lateResults(tx: Tx, late: Finished[]): Promise<ScheduleEvent[]> {
   const stored = await getRuns(tx, pluck(pluck(late, "run"), "id"));
+  const attempts = await storedAttempts(tx, [...stored.values()]);
   const wasLost = ({ id, attempt }: Run): boolean => {
     const run = stored.get(id);
     return (
-      run !== undefined && attemptsOf(run).some((each) => each.number === attempt && each.failure_class === "lost")
+      run !== undefined &&
+      attemptsOf(run, attempts.get(id)).some((each) => each.number === attempt && each.failure_class === "lost")
     );
   };
   return late

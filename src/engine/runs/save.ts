@@ -1,7 +1,7 @@
 import { partition, pluck } from "../../model/lists.ts";
-import { endAttempt, type Finished } from "../../model/runs/lifecycle.ts";
+import { endAttempt, type Finished, isCancelled } from "../../model/runs/lifecycle.ts";
 import { verdict } from "../../model/runs/report.ts";
-import { attemptsOf, hasEnded, type Run } from "../../model/runs/run.ts";
+import { hasEnded, latestAttempt, type Run } from "../../model/runs/run.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
 import type { Tx } from "../../store/db.ts";
 import { insertEndedRuns } from "../../store/runs/history.ts";
@@ -41,7 +41,7 @@ export async function saveRuns(
   tx.afterCommit(() => {
     if (ended.length > 0) cluster.signals.emit("runs_ended", ended);
     if (added_live.concat(changed_live).some((run) => run.ready_at !== null)) cluster.hint("queue");
-    if (changed_live.some((run) => run.detail.stopping === "cancel")) cluster.hint("stop");
+    if (changed_live.some(isCancelled)) cluster.hint("stop");
   });
 }
 
@@ -77,9 +77,8 @@ export async function conclude(cluster: Cluster, tx: Tx, finished: Finished[], r
 
 function eventsOf(run: Run, at: number): ScheduleEvent[] {
   const common = { schedule_id: run.schedule_id, at, run_id: run.id, due_at: run.due_at, count: run.attempt };
-  if (run.status === "paused")
-    return [{ ...common, type: "paused", reason: "breaker_open", subject: run.hold?.slice("breaker:".length) }];
-  const { failure_class = null, instance } = attemptsOf(run).at(-1) ?? {};
+  if (run.status === "paused") return [{ ...common, type: "paused", reason: "breaker_open", subject: run.hold?.name }];
+  const { failure_class = null, instance } = latestAttempt(run) ?? {};
   const events: ScheduleEvent[] = [];
   if (failure_class === "lost") events.push({ ...common, type: "lost", reason: "lost", subject: instance });
   if (run.status === "retrying") events.push({ ...common, type: "retry", reason: failure_class, until: run.start_at });

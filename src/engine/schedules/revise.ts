@@ -23,7 +23,10 @@ export interface Locked {
 }
 
 export async function lockSchedules(tx: Tx, ids: number[]): Promise<Locked[]> {
-  const [cursors, schedules] = await Promise.all([lockCursors(tx, ids), getSchedules(tx, ids)]);
+  const [cursors, schedules] = await tx.lockThenRead(
+    () => lockCursors(tx, ids),
+    () => getSchedules(tx, ids),
+  );
   return [...cursors.values()].flatMap((cursor) => {
     const schedule = schedules.get(cursor.schedule_id);
     return schedule ? [{ schedule, cursor }] : [];
@@ -96,7 +99,7 @@ async function carryOverToRuns(cluster: Cluster, tx: Tx, actor: string, schedule
     const placed = run.trigger === "start" ? run : { ...run, placement: placementOf(definition) };
     if (deleted_at !== null && run.status !== "running") return cancel(run, actor, tx.now);
     if (script_id === run.script_id || isExecuting(run)) return placed;
-    const untouched = run.status === "queued" && run.trigger !== "manual" && !run.detail.steps;
+    const untouched = run.status === "queued" && run.trigger !== "manual" && !run.detail.has_steps;
     return untouched ? { ...placed, script_id, params: paramsJson(definition.params) } : cancel(run, actor, tx.now);
   });
   await saveRuns(cluster, tx, { changed });

@@ -22,7 +22,10 @@ export interface Committed {
 export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], claim: Claim): Promise<Committed> {
   const ids = batch.map((each) => each.schedule.id);
   const runs = batch.reduce((sum, each) => sum + each.plan.runs.length, 0);
-  const [places, known] = await Promise.all([lockPlaces(tx, ids), survey(tx, ids, runs)]);
+  const [places, known] = await tx.lockThenRead(
+    () => lockPlaces(tx, ids),
+    () => survey(tx, ids, runs),
+  );
   // This comparison, under the cursor's lock, is what prevents a second start. Only the database's clock says what is due.
   const good = batch.filter(({ schedule, cursor, at }) => {
     const place = places.get(schedule.id);

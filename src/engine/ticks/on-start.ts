@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { fits, type Lease, placementOf } from "../../model/cluster/instance.ts";
-import { attemptsOf } from "../../model/runs/run.ts";
+import { latestAttempt } from "../../model/runs/run.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
 import { runOf } from "../../model/ticks/plan.ts";
 import { getMeta, setMeta } from "../../store/cluster/meta.ts";
@@ -40,7 +40,7 @@ async function ranThisBoot(tx: Tx, schedule: Schedule, boot: string): Promise<bo
   if (marked !== boot) return false;
   const run = (await getRuns(tx, [Number(run_id)])).get(Number(run_id));
   if (!run) return true;
-  return !(attemptsOf(run).at(-1)?.failure_class === "lost" || (run.status === "cancelled" && run.attempt === 0));
+  return !(latestAttempt(run)?.failure_class === "lost" || (run.status === "cancelled" && run.attempt === 0));
 }
 
 const bootId = (): string =>

@@ -2,7 +2,8 @@ import { clip } from "../../language/clip.ts";
 import { type Language, type Text, text } from "../../language/text.ts";
 import { plain } from "../../timing/words/grammar.ts";
 import { iso, type Params } from "../fields.ts";
-import { attemptsOf, type Run } from "../runs/run.ts";
+import type { Run } from "../runs/run.ts";
+import { latestAttempt } from "../runs/run.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { zonedTime } from "../time-words.ts";
 import type { AlertKind } from "./rule.ts";
@@ -112,7 +113,7 @@ function failureWords({ id, attempt }: Run, failures: number): Text {
 
 export function messageOf(news: AlertNews, since: number, failures: number, now: number): Message {
   const { spell, ended, name, schedule, run, details } = news;
-  const last = run && spell === "failed" && !ended ? attemptsOf(run).at(-1) : undefined;
+  const last = run && spell === "failed" && !ended ? latestAttempt(run) : undefined;
   const error = last?.error === undefined ? null : clip(last.error, MOST_ERROR_CHARS);
   const lasted = lengthOf(now - since);
   const said = ended

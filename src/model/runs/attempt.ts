@@ -36,7 +36,7 @@ export interface StepRecord {
 
 export type BreakerOptions = z.output<typeof breakerOptions>;
 
-/** `unreachable` is "unavailable" with the certainty that the request never arrived. */
+/** `unreachable` is "unavailable" with the certainty that nothing was done: the request never arrived, or was turned away. */
 export type Availability = "available" | "unavailable" | "unreachable";
 
 /** Leave to call a target. Reporting resolves to true if the call should count as never made. */
@@ -52,6 +52,8 @@ export interface AttemptContext {
   readonly params: Params;
   /** Aborts on cancel, timeout and shutdown. The executor settles only once the work has really stopped. */
   readonly signal: AbortSignal;
+  /** Whether it was its timeout that stopped it. */
+  readonly timed_out: boolean;
   readonly status_url: string;
   readonly status_token: string;
   /** What earlier attempts of a `steps` run did. */
@@ -61,8 +63,13 @@ export interface AttemptContext {
   write(text: string): void;
   /** Notes output that was dropped before it reached the engine. */
   drop(bytes: number): void;
-  /** Resolves once stored, so that a crash repeats no step that succeeded. */
+  /** Takes the records that have changed. Resolves once they are stored, so that a crash repeats no step that succeeded. */
   saveSteps(steps: StepRecord[]): Promise<void>;
+  /**
+   * Waits for a function, which can't be killed. If it ignores being stopped, or its step's signal, this rejects after
+   * the kill grace.
+   */
+  awaitFunction<T>(work: Promise<T>, step?: AbortSignal): Promise<T>;
   /** Null when the target's breaker is open: the outcome is then `paused`. */
   admit(target: string, options: BreakerOptions): Promise<BreakerPass | null>;
   /** The W3C trace context to pass on: the current span's. */

@@ -1,7 +1,8 @@
 import { startOf } from "../../language/clip.ts";
 import { MAX_ERROR_CHARS, type Outcome, type StepRecord } from "./attempt.ts";
+import type { FailureClass } from "./retry.ts";
 import { type Failure, type RetryPolicy, retryDelay } from "./retry.ts";
-import { attemptsOf, type Hold, queuePlace, type Run, type RunDetail, type SkipReason, type Status } from "./run.ts";
+import { type Hold, latestAttempt, queuePlace, type Run, type RunDetail, type SkipReason, type Status } from "./run.ts";
 
 // Every change of a run's status. Each function returns the run as it should now be stored.
 
@@ -24,7 +25,10 @@ export interface Finished {
   run: Run;
   ending: Ending;
   at: number;
-  steps?: StepRecord[] | null;
+  /** Steps that it could not store as it went. */
+  steps?: StepRecord[];
+  /** A function of it did not stop, and was left behind. */
+  abandoned?: boolean;
 }
 
 const AWAITING_SECONDS = 86_400;
@@ -50,9 +54,9 @@ export const skip = (run: Run, reason: SkipReason, now: number, blocked_by?: num
   end(run, "skipped", now, { ...run.detail, reason, blocked_by });
 
 /** A running attempt can only be asked; its owner ends the run once the work has really stopped. */
-export function cancel(run: Run, by: string, now: number): Run {
+export function cancel(run: Run, by: string, now: number, stopping: "cancel" | "replace" = "cancel"): Run {
   const detail = { ...run.detail, cancelled_by: by };
-  if (run.status === "running") return { ...run, detail: { ...detail, stopping: "cancel" } };
+  if (run.status === "running") return run.stopping === "cancel" ? run : { ...run, stopping, detail };
   return end(run, "cancelled", now, detail);
 }
 
@@ -67,11 +71,11 @@ export const succeed = (run: Run, result: unknown, now: number): Run =>
   end(run, "success", now, result === undefined ? run.detail : withLast(run.detail, { result }));
 
 export function endAttempt(attempted: Run, ending: Ending, rules: Rules, now: number): Run {
-  const { stopping, report, by_hand, ...detail } = attempted.detail;
-  const run = { ...attempted, owner: null, expires_at: null, detail };
+  const { report, by_hand, ...detail } = attempted.detail;
+  const run = { ...attempted, owner: null, stopping: null, expires_at: null, detail };
   // Work that was done before the cancel reached it is still done.
   if (ending.status === "success") return succeed(run, ending.result, now);
-  if (ending.status === "cancelled" || stopping === "cancel") return end(run, "cancelled", now, detail);
+  if (ending.status === "cancelled" || isCancelled(attempted)) return end(run, "cancelled", now, detail);
   switch (ending.status) {
     case "skipped":
       return end(run, "skipped", now, { ...detail, reason: "script", message: ending.message });
@@ -90,7 +94,7 @@ export function endAttempt(attempted: Run, ending: Ending, rules: Rules, now: nu
         expires_at,
         detail: { ...detail, by_hand },
       };
-      return hold(paused, `breaker:${ending.target}`);
+      return hold(paused, { kind: "breaker", name: ending.target });
     }
     case "error":
       return fail(run, ending, rules, now);
@@ -103,17 +107,17 @@ function fail(run: Run, failure: Extract<Ending, { status: "error" }>, rules: Ru
   const detail = withLast(run.detail, { failure_class, error, result });
   const failed = end(run, failure_class === "timeout" ? "timeout" : "error", now, detail);
 
-  const earlier = (detail.earlier ?? []).slice(detail.forgiven).flatMap((attempt) => attempt.failure_class ?? []);
-  const delay = detail.trial ? null : retryDelay(failure, earlier, rules.retry, rules.idempotent);
-  return delay === null ? failed : release(shelve(failed), now + delay);
+  const { failures = [] } = detail;
+  const delay = detail.trial ? null : retryDelay(failure, failures, rules.retry, rules.idempotent);
+  return delay === null ? failed : release(shelve(failed, [...failures, failure_class]), now + delay);
 }
 
 /** A person's retry of an ended run: one more attempt, with a fresh count. Only a failure resumes its steps. */
 export function retryByHand(ended: Run, by: string, now: number): Run {
-  const run = shelve(ended);
-  const { reason, blocked_by, message, cancelled_by, steps, ...kept } = run.detail;
-  const detail: RunDetail = { ...kept, requested_by: by, by_hand: true, forgiven: kept.earlier?.length };
-  return release({ ...run, detail: ended.status === "success" ? detail : { ...detail, steps } }, now);
+  const run = shelve(ended, []);
+  const { reason, blocked_by, message, cancelled_by, has_steps, ...kept } = run.detail;
+  const detail: RunDetail = { ...kept, requested_by: by, by_hand: true };
+  return release({ ...run, detail: ended.status === "success" ? detail : { ...detail, has_steps } }, now);
 }
 
 /** The same for one of many, which queues behind what is waiting already. */
@@ -123,21 +127,25 @@ export function retryInTurn(ended: Run, by: string, now: number): Run {
   return release({ ...run, detail });
 }
 
-/** Moves the latest attempt to `earlier`, to make room for the next. */
-function shelve(run: Run): Run {
+/** Moves the latest attempt out of the run's own fields, to make room for the next. */
+function shelve(run: Run, failures: FailureClass[]): Run {
   const { last, ...detail } = run.detail;
-  return { ...run, started_at: null, ended_at: null, detail: { ...detail, earlier: attemptsOf(run) } };
+  const previous = latestAttempt(run);
+  const first = detail.first ?? (previous && { started_at: previous.started_at, instance: previous.instance });
+  return { ...run, started_at: null, ended_at: null, detail: { ...detail, first, previous, failures } };
 }
 
 /** The reverse: the latest attempt is open to a verdict again. */
 export function unshelve(run: Run): Run {
-  const attempts = attemptsOf(run);
-  const latest = attempts.at(-1);
+  const latest = latestAttempt(run);
   if (!latest) return run;
   const { instance, started_at, result, reported_status } = latest;
-  const detail = { ...run.detail, earlier: attempts.slice(0, -1), last: { result, reported_status } };
+  const detail: RunDetail = { ...run.detail, last: { result, reported_status } };
+  if (run.started_at === null) Object.assign(detail, { previous: undefined, failures: detail.failures?.slice(0, -1) });
   return { ...run, instance, started_at, ready_at: null, hold: null, detail };
 }
+
+export const isCancelled = ({ stopping }: Run): boolean => stopping === "cancel" || stopping === "replace";
 
 export const withLast = (detail: RunDetail, last: RunDetail["last"]): RunDetail => ({
   ...detail,

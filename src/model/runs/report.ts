@@ -7,7 +7,7 @@ export function verdict(run: Run, report: Report, rules: Rules): Ending | null {
   const among = (words: string[]): boolean => words.some((each) => each.toLowerCase() === word);
   // One step's service can't speak for the steps that follow it.
   if (among(["success", ...rules.success_statuses]))
-    return run.detail.steps ? null : { status: "success", result: report.result };
+    return run.detail.has_steps ? null : { status: "success", result: report.result };
   if (!among(["error", ...rules.error_statuses, ...(rules.retry?.statuses ?? [])])) return null;
   const error = report.message ?? `The service reported "${report.status}".`;
   return { status: "error", failure_class: "unknown", error, result: report.result, reported_status: word };
@@ -29,8 +29,6 @@ export function applyReport(run: Run, attempt: number, report: Report, rules: Ru
 
 function note(run: Run, reported_status: string): Run {
   if (run.started_at !== null) return { ...run, detail: withLast(run.detail, { reported_status }) };
-  const earlier = run.detail.earlier?.map((each) =>
-    each.number === run.attempt ? { ...each, reported_status } : each,
-  );
-  return { ...run, detail: { ...run.detail, earlier } };
+  const { previous } = run.detail;
+  return previous ? { ...run, detail: { ...run.detail, previous: { ...previous, reported_status } } } : run;
 }

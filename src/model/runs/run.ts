@@ -1,6 +1,5 @@
 import { randomInt } from "node:crypto";
 import { writeJson } from "../json.ts";
-import type { StepRecord } from "./attempt.ts";
 import type { FailureClass } from "./retry.ts";
 
 export const LIVE_STATUSES = ["queued", "running", "awaiting", "retrying", "paused"] as const;
@@ -34,6 +33,8 @@ export interface Attempt {
   error?: string;
   result?: unknown;
   reported_status?: string;
+  /** It was a function that did not stop when told to, and was left behind. */
+  possibly_running?: true;
 }
 
 /** What most runs never have. It is stored as one JSON value, so the common row stays narrow. */
@@ -48,17 +49,20 @@ export interface RunDetail {
   blocked_by?: number;
   message?: string;
   cancelled_by?: string;
-  /** Told to stop, by a person or a timeout, and not yet gone. */
-  stopping?: "cancel" | "timeout";
-  /** The attempts that are over, once another may follow. */
-  earlier?: Attempt[];
-  /** How many of those a person's retry has written off. */
-  forgiven?: number;
+  /** The rest of this group is set only once a run has more than one attempt. All of them are in a table of their own. */
+  first?: Pick<Attempt, "started_at" | "instance">;
+  /** The latest attempt that is over. */
+  previous?: Attempt;
+  /** The failures that count against its retry limit. A person's retry writes them off. */
+  failures?: FailureClass[];
   /** How the attempt in the run's own fields went. */
-  last?: Pick<Attempt, "failure_class" | "error" | "result" | "reported_status">;
+  last?: Pick<Attempt, "failure_class" | "error" | "result" | "reported_status" | "possibly_running">;
   /** A verdict that arrived while the attempt was still running. */
   report?: Report;
-  steps?: StepRecord[];
+  /** How often it has been sent as a circuit breaker's probe. */
+  probes?: number;
+  /** Its steps are in a table of their own. */
+  has_steps?: true;
   dedupe_key?: string;
 }
 
@@ -73,7 +77,7 @@ export interface Run {
   created_at: number;
   /** JSON, or null for none. */
   params: string | null;
-  /** The number of attempts so far. `instance` and `started_at` are of the latest, unless that is in `detail.earlier`. */
+  /** The number of attempts so far. `instance` and `started_at` are of the latest, unless that is `detail.previous`. */
   attempt: number;
   instance: string | null;
   started_at: number | null;
@@ -86,6 +90,8 @@ export interface Run {
   /** Its place in the queue; null while it is running, awaiting or held. */
   ready_at: number | null;
   hold: Hold | null;
+  /** Why it has been told to stop, while it has not stopped yet. `replace` is a cancel by `cancel_previous`. */
+  stopping: "cancel" | "replace" | "timeout" | null;
   /** When it is skipped if still unstarted, or times out if still awaiting. */
   expires_at: number | null;
   /** The lease token of the process that is executing it. */
@@ -96,8 +102,14 @@ export interface Run {
   group_name: string | null;
 }
 
-/** What a run is parked behind, outside the queue: `turn:` a schedule's id, or the name of a script, group or target. */
-export type Hold = `${"turn" | "script" | "group" | "breaker"}:${string}`;
+/** What a run is parked behind, outside the queue. */
+export interface Hold {
+  kind: "turn" | "script" | "group" | "breaker";
+  /** A schedule's id for `turn`, and otherwise the name of the script, group or target. */
+  name: string;
+}
+
+export const turnOf = (schedule_id: number | null): Hold => ({ kind: "turn", name: String(schedule_id) });
 
 export const hasEnded = (run: Pick<Run, "status">): boolean =>
   (ENDED_STATUSES as readonly string[]).includes(run.status);
@@ -107,6 +119,11 @@ export const isExecuting = (run: Pick<Run, "status">): boolean => run.status ===
 
 export const processSalt = randomInt(2 ** 26);
 export const NO_DETAIL: RunDetail = Object.freeze({});
+
+export function isBare(detail: RunDetail): boolean {
+  for (const _ in detail) return false;
+  return true;
+}
 
 export interface RunRequest {
   script_id: string;
@@ -138,6 +155,7 @@ export function newRun(request: RunRequest, now: number): Run {
     start_at,
     ready_at: queuePlace({ start_at, detail }),
     hold: null,
+    stopping: null,
     expires_at: null,
     owner: null,
     placement: null,
@@ -151,11 +169,18 @@ export const queuePlace = (run: Pick<Run, "start_at" | "detail">): number => (ru
 export const paramsJson = (params: Record<string, unknown> = {}): string | null =>
   Object.keys(params).length === 0 ? null : writeJson(params);
 
-export function attemptsOf(run: Run): Attempt[] {
-  const { earlier = [], last } = run.detail;
-  if (run.started_at === null) return earlier;
+export function latestAttempt(run: Run): Attempt | undefined {
+  if (run.started_at === null) return run.detail.previous;
   const { attempt: number, instance, status, started_at, ended_at } = run;
-  return [...earlier, { number, instance, status, started_at, ended_at, ...last }];
+  return { number, instance, status, started_at, ended_at, ...run.detail.last };
+}
+
+export const firstAttempt = (run: Run): RunDetail["first"] => run.detail.first ?? latestAttempt(run);
+
+/** All of a run's attempts, given those that are stored apart from it. */
+export function attemptsOf(run: Run, stored: Attempt[] = []): Attempt[] {
+  const latest = latestAttempt(run);
+  return latest ? [...stored.filter(({ number }) => number < latest.number), latest] : [];
 }
 
 /**

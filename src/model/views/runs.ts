@@ -35,6 +35,7 @@ const attemptView = z.object({
   error: words,
   result: z.unknown(),
   reported_status: words,
+  possibly_running: z.boolean().describe("Its function ignored being stopped, and was left behind"),
 });
 
 const stepView = z.object({
@@ -68,6 +69,6 @@ export const runView = runSummary.extend({
   reported_status: words,
   result: z.unknown(),
   attempts: z.array(attemptView),
-  steps: z.array(stepView),
+  steps: z.array(stepView).describe("In a list of runs, steps come without their `result` and `log`"),
 });
 export type RunView = z.output<typeof runView>;

@@ -2,7 +2,7 @@ import { type Text, text } from "../../language/text.ts";
 import type { Lease } from "../cluster/instance.ts";
 import type { Breaker } from "../runs/breaker.ts";
 import { judgeOverlap } from "../runs/overlap.ts";
-import { attemptsOf, isExecuting, type Run } from "../runs/run.ts";
+import { isExecuting, latestAttempt, type Run } from "../runs/run.ts";
 import type { Change } from "../schedules/change.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import type { Cursor } from "../ticks/cursor.ts";
@@ -114,17 +114,18 @@ function breakerOpen({ schedule, breaker, live }: Present): Reason | null {
 }
 
 function noRoom({ schedule: { definition }, live, eligible, now }: Present): Reason | null {
-  const held = live.find((run) => run.hold?.startsWith("script:") || run.hold?.startsWith("group:"));
+  const held = live.find((run) => run.hold?.kind === "script" || run.hold?.kind === "group");
   if (held) {
-    const words = held.hold?.startsWith("group:")
-      ? text(
-          `Run #${held.id} waits while another schedule of the group "${held.group_name}" runs. To run side by side, take it out of the group.`,
-          `Запуск #${held.id} ждёт, пока выполняется другое расписание группы «${held.group_name}». Чтобы не ждать, уберите расписание из группы.`,
-        )
-      : text(
-          `Run #${held.id} waits because the script "${definition.script_id}" is at its max_concurrency. Raise that, or let another of its runs end.`,
-          `Запуск #${held.id} ждёт: скрипт «${definition.script_id}» достиг max_concurrency. Увеличьте предел или дождитесь конца другого запуска.`,
-        );
+    const words =
+      held.hold?.kind === "group"
+        ? text(
+            `Run #${held.id} waits while another schedule of the group "${held.group_name}" runs. To run side by side, take it out of the group.`,
+            `Запуск #${held.id} ждёт, пока выполняется другое расписание группы «${held.group_name}». Чтобы не ждать, уберите расписание из группы.`,
+          )
+        : text(
+            `Run #${held.id} waits because the script "${definition.script_id}" is at its max_concurrency. Raise that, or let another of its runs end.`,
+            `Запуск #${held.id} ждёт: скрипт «${definition.script_id}» достиг max_concurrency. Увеличьте предел или дождитесь конца другого запуска.`,
+          );
     return { code: "pool_full", text: words, run_id: held.id };
   }
   if (eligible.length === 0 || eligible.some((lease) => lease.running < lease.concurrency)) return null;
@@ -146,7 +147,7 @@ function previousRunning({ schedule: { definition }, cursor, live, now }: Presen
   if (!run) return null;
   const judgement = judgeOverlap({ trigger: "schedule" }, definition, live);
   if (judgement.action === "accept" && !judgement.serial) return null;
-  const took = lasting(now - (attemptsOf(run).at(-1)?.started_at ?? now));
+  const took = lasting(now - (latestAttempt(run)?.started_at ?? now));
   const state =
     run.status === "awaiting"
       ? text(

@@ -1,7 +1,8 @@
 import { clip } from "../../language/clip.ts";
 import { type Text, text } from "../../language/text.ts";
 import { join, plain } from "../../timing/words/grammar.ts";
-import { attemptsOf, type Run } from "../runs/run.ts";
+import type { Run } from "../runs/run.ts";
+import { latestAttempt } from "../runs/run.ts";
 import type { Change } from "../schedules/change.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { shortTime, zonedTime } from "../time-words.ts";
@@ -45,7 +46,7 @@ export function quoting(words: string | null | undefined): string {
   return line.length > MAX_QUOTE ? `: ${clip(line, MAX_QUOTE)}` : `: ${line}${/[.!?]$/.test(line) ? "" : "."}`;
 }
 
-export const quotingError = (run: Run): string => quoting(attemptsOf(run).at(-1)?.error);
+export const quotingError = (run: Run): string => quoting(latestAttempt(run)?.error);
 
 export function nextTick({ definition: { timezone } }: Schedule, next_at: number | null): Text | null {
   if (next_at === null) return null;

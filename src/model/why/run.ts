@@ -1,5 +1,6 @@
 import { type Text, text } from "../../language/text.ts";
-import { attemptsOf, type Run, type Trigger } from "../runs/run.ts";
+import type { Run, Trigger } from "../runs/run.ts";
+import { firstAttempt } from "../runs/run.ts";
 import { shortTime } from "../time-words.ts";
 import { lasting, quotingError, type Reason, sentences } from "./reason.ts";
 import { wasSkipped } from "./skips.ts";
@@ -14,7 +15,7 @@ const HOW: Partial<Record<Trigger, Text>> = {
 
 export function runReason(run: Run, zone: string): Reason {
   const about = { run_id: run.id, due_at: run.due_at };
-  const [first] = attemptsOf(run);
+  const first = firstAttempt(run);
   const due = shortTime(zone, run.due_at);
   const name = text(`Run #${run.id}, due at ${due},`, `Запуск #${run.id}, назначенный на ${due},`);
   const tell = (code: Reason["code"], { en, ru }: Text): Reason => ({

@@ -56,7 +56,7 @@ export async function cancelRuns(context: Context, input: Request): Promise<Bulk
   const live = { ...filter, status: (filter.status ?? [...LIVE_STATUSES]).filter((status) => !hasEnded({ status })) };
   if (dry_run) return { count: await countLiveRuns(store, live), refused: 0, dry_run };
 
-  const stillMatches = (run: Run): boolean => live.status.includes(run.status) && run.detail.stopping !== "cancel";
+  const stillMatches = (run: Run): boolean => live.status.includes(run.status) && run.stopping !== "cancel";
   const tally = await inBatches(
     (page) => listLiveRuns(store, live, page),
     (ids) =>

@@ -45,6 +45,7 @@ export async function readMetrics({ cluster, local, actor }: Context): Promise<s
   const passed_at = local.loops.find((loop) => loop.name === "planner")?.passed_at ?? 0;
   const own = {
     task_running: local.running,
+    task_abandoned: local.abandoned,
     task_slots: settings.concurrency,
     planner_last_pass_age_seconds: (store.clock.elapsed() - passed_at) / 1000,
   };

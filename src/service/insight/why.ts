@@ -1,7 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { z } from "zod";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
-import { heldBy } from "../../engine/runs/holds.ts";
 import { authorize, can, EVERYTHING, INSTALLATION } from "../../model/access/access.ts";
 import { placementOf } from "../../model/cluster/instance.ts";
 import { instant, isoOrNull } from "../../model/fields.ts";
@@ -114,7 +113,7 @@ function targetsOf({ catalog }: Cluster, script_id: string, live: Run[]): Set<st
     if (script.type !== "http") return script.type === "sql" ? connectionUsedBy(script) : null;
     return URL.canParse(script.url) ? new URL(script.url).origin : null;
   });
-  return new Set([...named, ...live.map(({ hold }) => (hold?.startsWith("breaker:") ? heldBy(hold) : null))]);
+  return new Set([...named, ...live.map(({ hold }) => (hold?.kind === "breaker" ? hold.name : null))]);
 }
 
 async function stoppedBy(db: Db, schedule: Schedule, at: number, before: number): Promise<Change | undefined> {

@@ -1,13 +1,22 @@
-import { heldBy } from "../../engine/runs/holds.ts";
 import { startOf } from "../../language/clip.ts";
 import { type Text, text } from "../../language/text.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { readJson } from "../../model/json.ts";
 import { pluck } from "../../model/lists.ts";
-import { type Attempt, attemptsOf, hasEnded, type Run, runUuid } from "../../model/runs/run.ts";
+import type { StepRecord } from "../../model/runs/attempt.ts";
+import {
+  type Attempt,
+  attemptsOf,
+  firstAttempt,
+  hasEnded,
+  latestAttempt,
+  type Run,
+  runUuid,
+} from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import type { RunSummary, RunView } from "../../model/views/runs.ts";
 import { skipNote } from "../../model/why/skips.ts";
+import { storedAttempts, storedSteps } from "../../store/runs/attempts.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import type { Context } from "../context.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
@@ -18,7 +27,7 @@ const HOLDS = { turn: "turn", group: "turn", script: "max_concurrency", breaker:
 function waitingFor(run: Run, now: number): RunSummary["waiting_for"] {
   if (hasEnded(run) || run.status === "running") return null;
   if (run.status === "awaiting") return "report";
-  if (run.hold) return HOLDS[run.hold.slice(0, run.hold.indexOf(":")) as keyof typeof HOLDS];
+  if (run.hold) return HOLDS[run.hold.kind];
   return run.start_at > now ? "start_time" : "slot";
 }
 
@@ -26,8 +35,7 @@ const durationOf = ({ started_at, ended_at }: Attempt): number | null =>
   ended_at === null ? null : ended_at - started_at;
 
 export function summarizeRun(run: Run, now: number): RunSummary {
-  const attempts = attemptsOf(run);
-  const latest = attempts.at(-1);
+  const latest = latestAttempt(run);
   const waiting_for = waitingFor(run, now);
   const headline = latest?.error?.split("\n", 1)[0];
   return {
@@ -36,7 +44,7 @@ export function summarizeRun(run: Run, now: number): RunSummary {
     status: run.status,
     trigger: run.trigger,
     due_at: iso(run.due_at),
-    started_at: isoOrNull(attempts[0]?.started_at),
+    started_at: isoOrNull(firstAttempt(run)?.started_at),
     ended_at: isoOrNull(run.ended_at),
     duration_ms: latest ? durationOf(latest) : null,
     attempt: run.attempt,
@@ -44,7 +52,7 @@ export function summarizeRun(run: Run, now: number): RunSummary {
     requested_by: run.detail.requested_by ?? null,
     waiting_for,
     next_attempt_at: run.status === "retrying" || waiting_for === "start_time" ? iso(run.start_at) : null,
-    stop_requested: run.detail.stopping !== undefined,
+    stop_requested: run.stopping !== null,
     reason: run.detail.reason ?? null,
     failure_class: latest?.failure_class ?? null,
     error: headline === undefined ? null : startOf(headline, MAX_HEADLINE),
@@ -53,22 +61,32 @@ export function summarizeRun(run: Run, now: number): RunSummary {
 
 /** Why it was skipped or is held. */
 export function explainRun(run: Run): Text | null {
+  if (latestAttempt(run)?.possibly_running)
+    return text(
+      "Its function did not stop when asked, and may still be running.",
+      "Функция не остановилась по сигналу и, возможно, ещё выполняется.",
+    );
   const { hold } = run;
   if (!hold || hasEnded(run)) return skipNote(run);
-  const name = heldBy(hold);
-  if (hold.startsWith("breaker:"))
+  const { name } = hold;
+  if (hold.kind === "breaker")
     return text(`Paused until ${name} answers again.`, `Приостановлен, пока ${name} не начнёт отвечать.`);
-  if (hold.startsWith("script:"))
+  if (hold.kind === "script")
     return text(`"${name}" is at its max_concurrency.`, `Скрипт «${name}» достиг max_concurrency.`);
-  if (hold.startsWith("group:"))
-    return text(`Waits its turn in the group "${name}".`, `Ждёт очереди в группе «${name}».`);
+  if (hold.kind === "group") return text(`Waits its turn in the group "${name}".`, `Ждёт очереди в группе «${name}».`);
   return text("Waits for this schedule's earlier run.", "Ждёт завершения предыдущего запуска этого расписания.");
 }
 
-export function viewRun({ cluster, language }: Context, run: Run, schedule?: Schedule): RunView {
+export function viewRun(
+  { cluster, language }: Context,
+  run: Run,
+  schedule?: Schedule,
+  earlier?: Attempt[],
+  steps: StepRecord[] = [],
+): RunView {
   const { detail } = run;
   const missing = run.status === "queued" ? missingScriptWarning(cluster.catalog, run.script_id) : null;
-  const attempts = attemptsOf(run);
+  const attempts = attemptsOf(run, earlier);
   return {
     ...summarizeRun(run, cluster.store.clock.now()),
     schedule_id: run.schedule_id,
@@ -97,19 +115,27 @@ export function viewRun({ cluster, language }: Context, run: Run, schedule?: Sch
       error: attempt.error ?? null,
       result: attempt.result ?? null,
       reported_status: attempt.reported_status ?? null,
+      possibly_running: attempt.possibly_running ?? false,
     })),
-    steps: (detail.steps ?? []).map((step) => {
-      const { path, id, script_id, status, attempt, result = null, error = null, log = null } = step;
-      const times = { started_at: iso(step.started_at), ended_at: isoOrNull(step.ended_at) };
-      return { path, id, script_id, status, attempt, ...times, result, error, log };
-    }),
+    steps: steps.map(viewStep),
   };
 }
 
-export async function viewRuns(context: Context, runs: Run[]): Promise<RunView[]> {
+function viewStep(step: StepRecord): RunView["steps"][number] {
+  const { path, id, script_id, status, attempt, result = null, error = null, log = null } = step;
+  const times = { started_at: iso(step.started_at), ended_at: isoOrNull(step.ended_at) };
+  return { path, id, script_id, status, attempt, ...times, result, error, log };
+}
+
+/** With `output`, steps come with their results and logs. */
+export async function viewRuns(context: Context, runs: Run[], output = false): Promise<RunView[]> {
   const schedules = await getSchedules(context.cluster.store, pluck(runs, "schedule_id"));
-  return runs.map((run) => viewRun(context, run, schedules.get(run.schedule_id ?? 0)));
+  const attempts = await storedAttempts(context.cluster.store, runs);
+  const steps = await storedSteps(context.cluster.store, runs, { output });
+  return runs.map((run) =>
+    viewRun(context, run, schedules.get(run.schedule_id ?? 0), attempts.get(run.id), steps.get(run.id)),
+  );
 }
 
 export const showRun = async (context: Context, run: Run): Promise<RunView> =>
-  (await viewRuns(context, [run]))[0] as RunView;
+  (await viewRuns(context, [run], true))[0] as RunView;

@@ -3,7 +3,8 @@ import { type Text, text } from "../../language/text.ts";
 import { authorize, EVERYTHING, INSTALLATION } from "../../model/access/access.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { pageQuery, type Reference } from "../../model/requests.ts";
-import { attemptsOf, type Run, type Trigger } from "../../model/runs/run.ts";
+import type { Run, Trigger } from "../../model/runs/run.ts";
+import { firstAttempt } from "../../model/runs/run.ts";
 import { describeEvent } from "../../model/schedules/event-words.ts";
 import { validate } from "../../model/validate.ts";
 import type { List } from "../../model/views/common.ts";
@@ -71,7 +72,7 @@ const STARTED: Partial<Record<Trigger, Text>> = {
 };
 
 function eventOfRun({ language }: Context, run: Run): EventView | null {
-  const [first] = attemptsOf(run);
+  const first = firstAttempt(run);
   const common = { due_at: iso(run.due_at), last_due_at: null, count: null, run_id: run.id };
   if (run.status === "skipped") {
     const message = explainRun(run)?.[language] ?? "";

@@ -18,7 +18,7 @@ export const changesFingerprint = (db: Db): Promise<unknown> => newest(db, "chan
 export const eventsFingerprint = (db: Db): Promise<unknown> => newest(db, "events");
 
 export function runsFingerprint(db: Db): Promise<unknown> {
-  const live = db.q.selectFrom("live_runs").select(["id", "attempt", "status", "hold", "detail"]);
+  const live = db.q.selectFrom("live_runs").select(["id", "attempt", "status", "hold", "stopping", "detail"]);
   const sums = (rows: typeof live): Promise<unknown> =>
     db.one(
       db.q
@@ -26,7 +26,7 @@ export function runsFingerprint(db: Db): Promise<unknown> {
         .select([
           sql`sum(id)`.as("ids"),
           sql`sum(attempt)`.as("attempts"),
-          sql`sum(length(status) + coalesce(length(detail), 0))`.as("progress"),
+          sql`sum(length(status) + coalesce(length(stopping), 0) + coalesce(length(detail), 0))`.as("progress"),
           sql`count(hold)`.as("held"),
         ]),
     );

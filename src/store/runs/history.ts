@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import type { Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../db.ts";
 import type { Tables } from "../tables.ts";
+import { keepPreviousAttempts } from "./attempts.ts";
 import { getLiveRuns, insertLiveRuns } from "./live.ts";
 import { historyRow, readRun } from "./rows.ts";
 import { countEnded } from "./stats.ts";
@@ -10,7 +11,12 @@ import { countEnded } from "./stats.ts";
 
 export async function insertEndedRuns(tx: Tx, runs: Run[]): Promise<void> {
   if (runs.length > 0)
-    await Promise.all([tx.insertMany("runs", runs.map(historyRow)), noteLastRuns(tx, runs), countEnded(tx, runs, 1)]);
+    await Promise.all([
+      tx.insertMany("runs", runs.map(historyRow)),
+      keepPreviousAttempts(tx, runs),
+      noteLastRuns(tx, runs),
+      countEnded(tx, runs, 1),
+    ]);
 }
 
 /** Lists filter on this instead of searching history. A run that never started is nobody's last result. */

@@ -3,7 +3,8 @@ import { groupBy, indexBy, pluck } from "../../model/lists.ts";
 import type { Sibling } from "../../model/runs/overlap.ts";
 import type { Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../db.ts";
-import { liveRow, readDetail, readRun } from "./rows.ts";
+import { keepPreviousAttempts } from "./attempts.ts";
+import { liveRow, readRun } from "./rows.ts";
 
 // Unfinished runs. Change one only while its row is locked.
 
@@ -32,14 +33,12 @@ export const getLiveRuns = async (db: Db, ids: number[]): Promise<Run[]> =>
  * whatever others have noted on them since.
  */
 export async function lockOwnAttempts(tx: Tx, runs: Run[]): Promise<Map<Run, Run>> {
-  const columns = ["id", "attempt", "started_at", "owner", "detail", "placement"] as const;
-  const stored = indexBy(await tx.byKeys("live_runs", columns, "id", pluck(runs, "id"), "update"), (row) => row.id);
+  const stored = indexBy(runs.length === 0 ? [] : await lockRuns(tx, pluck(runs, "id")), (run) => run.id);
   const held = new Map<Run, Run>();
   for (const run of runs) {
-    const row = stored.get(run.id);
-    if (row?.owner !== run.owner || row.attempt !== run.attempt || row.started_at !== run.started_at) continue;
-    const untouched = row.detail === null && row.placement === run.placement;
-    held.set(run, untouched ? run : { ...run, detail: readDetail(row.detail), placement: row.placement });
+    const now = stored.get(run.id);
+    if (now?.owner === run.owner && now.attempt === run.attempt && now.started_at === run.started_at)
+      held.set(run, now);
   }
   return held;
 }
@@ -70,11 +69,10 @@ export async function runsByDedupeKey(tx: Tx, keys: string[]): Promise<Map<strin
   return new Map(rows.map((row) => [row.dedupe_key, row.id]));
 }
 
-/** The ids of a process's runs that someone has cancelled. */
-export async function cancelledRunIds(db: Db, token: string): Promise<number[]> {
-  const query = db.q.selectFrom("live_runs").select(["id", "detail"]).where(ownedBy(token));
-  const rows = await db.all(query.where(db.contains("detail", '"stopping":"cancel"')));
-  return rows.filter((row) => readDetail(row.detail).stopping === "cancel").map((row) => row.id);
+/** The runs of a process that someone has cancelled. */
+export async function cancelledRuns(db: Db, token: string): Promise<Pick<Run, "id" | "stopping">[]> {
+  const query = db.q.selectFrom("live_runs").select(["id", "stopping"]).where(ownedBy(token));
+  return db.all(query.where("stopping", "in", ["cancel", "replace"]));
 }
 
 export async function nextExpiry(db: Db): Promise<number | null> {
@@ -99,15 +97,13 @@ export const markStarted = (tx: Tx, runs: Run[]): Promise<void> =>
     }),
   );
 
-export const updateLiveRuns = (tx: Tx, runs: Run[]): Promise<void> =>
-  tx.updateMany(
-    "live_runs",
-    "id",
-    runs.map((run) => {
-      const { salt, schedule_id, trigger, due_at, created_at, dedupe_key, ...changing } = liveRow(run);
-      return changing;
-    }),
-  );
+export async function updateLiveRuns(tx: Tx, runs: Run[]): Promise<void> {
+  const rows = runs.map((run) => {
+    const { salt, schedule_id, trigger, due_at, created_at, dedupe_key, ...changing } = liveRow(run);
+    return changing;
+  });
+  await Promise.all([tx.updateMany("live_runs", "id", rows), keepPreviousAttempts(tx, runs)]);
+}
 
 export async function deleteLiveRuns(tx: Tx, ids: number[]): Promise<void> {
   if (ids.length > 0) await tx.run(tx.q.deleteFrom("live_runs").where(tx.among("id", ids)));

@@ -1,8 +1,9 @@
 import { type SqlBool, sql } from "kysely";
-import { indexBy } from "../../model/lists.ts";
+import { indexBy, pluck } from "../../model/lists.ts";
 import { getMeta, setMeta } from "../cluster/meta.ts";
 import type { Db, Tx } from "../db.ts";
 import { beyond, type Position } from "../page.ts";
+import { deleteAttemptsAndSteps } from "./attempts.ts";
 import { nthNewest } from "./history.ts";
 
 // Deleting what is old, a few rows at a time.
@@ -68,8 +69,12 @@ export function deleteLogs(tx: Tx, run_ids: number[], before: number, limit: num
   return tx.run(tx.q.deleteFrom("logs").where(sql<SqlBool>`(run_id, attempt, started_at, position) in ${chunks}`));
 }
 
-export const deleteRuns = (tx: Tx, ids: number[], before: number): Promise<number> =>
-  tx.run(tx.q.deleteFrom("runs").where(tx.among("id", ids)).where("ended_at", "<", before));
+export async function deleteRuns(tx: Tx, ids: number[], before: number): Promise<number> {
+  const query = tx.q.deleteFrom("runs").where(tx.among("id", ids)).where("ended_at", "<", before);
+  const deleted = pluck(await tx.all(query.returning("id")), "id");
+  await deleteAttemptsAndSteps(tx, deleted);
+  return deleted.length;
+}
 
 /** For each table, the column that finds a row and the one that tells its age. */
 const AGED = {

@@ -3,7 +3,7 @@ import type { Hold, Lane, Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../db.ts";
 import { type Lacking, servable } from "../ticks/cursors.ts";
 import { EXECUTING } from "./live.ts";
-import { readRun } from "./rows.ts";
+import { holdText, readHold, readRun } from "./rows.ts";
 
 // The runs that wait: in the queue by `ready_at`, or parked outside it behind a `hold`, where they slow no one.
 
@@ -29,7 +29,7 @@ export async function lockReadyRuns(tx: Tx, lane: Lane, lacking: Lacking, limit:
 }
 
 /** How many runs are executing for each script and each group, across the cluster. */
-export async function countExecuting(db: Db): Promise<Map<Hold, number>> {
+export async function countExecuting(db: Db): Promise<Map<string, number>> {
   const rows = await db.all(
     db.q
       .selectFrom("live_runs")
@@ -37,11 +37,12 @@ export async function countExecuting(db: Db): Promise<Map<Hold, number>> {
       .where(EXECUTING)
       .groupBy(["script_id", "group_name"]),
   );
-  const counts = new Map<Hold, number>();
-  const add = (key: Hold, count: number): unknown => counts.set(key, (counts.get(key) ?? 0) + count);
+  const counts = new Map<string, number>();
+  const add = (hold: Hold, count: number): unknown =>
+    counts.set(holdText(hold), (counts.get(holdText(hold)) ?? 0) + count);
   for (const { script_id, group_name, count } of rows) {
-    add(`script:${script_id}`, count);
-    if (group_name !== null) add(`group:${group_name}`, count);
+    add({ kind: "script", name: script_id }, count);
+    if (group_name !== null) add({ kind: "group", name: group_name }, count);
   }
   return counts;
 }
@@ -53,17 +54,18 @@ export interface Held {
 }
 
 /** The holds that have runs behind them: among the given ones, or all. */
-export function holdsInUse(db: Db, among?: Hold[]): Promise<Held[]> {
+export async function holdsInUse(db: Db, among?: Hold[]): Promise<Held[]> {
   const query = db.q
     .selectFrom("live_runs")
     .select((eb) => ["hold", eb.fn.min("id").as("id")])
     .where("hold", "is not", null)
     .groupBy("hold");
-  return db.all((among ? query.where(db.among("hold", among)) : query).$castTo<Held>());
+  const rows = await db.all(among ? query.where(db.among("hold", among.map(holdText))) : query);
+  return rows.map(({ hold, id }) => ({ hold: readHold(String(hold)), id }));
 }
 
 export async function lockHeldRuns(tx: Tx, hold: Hold, limit: number): Promise<Run[]> {
-  const query = tx.q.selectFrom("live_runs").selectAll().where("hold", "=", hold).orderBy("id").limit(limit);
+  const query = tx.q.selectFrom("live_runs").selectAll().where("hold", "=", holdText(hold)).orderBy("id").limit(limit);
   return (await tx.lock(query, "update skip locked")).map(readRun);
 }
 

@@ -1,9 +1,18 @@
 import { readJson, writeJson } from "../../model/json.ts";
-import { NO_DETAIL, type Run, type RunDetail } from "../../model/runs/run.ts";
+import type { Hold } from "../../model/runs/run.ts";
+import { isBare, NO_DETAIL, type Run, type RunDetail } from "../../model/runs/run.ts";
 import type { LiveRunRow, RunRow } from "../tables.ts";
 
 export const readDetail = (json: string | null): RunDetail => (json === null ? NO_DETAIL : readJson(json));
-const detailJson = (detail: RunDetail): string | null => (detail === NO_DETAIL ? null : writeJson(detail));
+const detailJson = (detail: RunDetail): string | null => (isBare(detail) ? null : writeJson(detail));
+
+/** A hold is stored as one text, so that one index finds what waits behind it. */
+export const holdText = ({ kind, name }: Hold): string => `${kind}:${name}`;
+
+export function readHold(stored: string): Hold {
+  const colon = stored.indexOf(":");
+  return { kind: stored.slice(0, colon) as Hold["kind"], name: stored.slice(colon + 1) };
+}
 
 /** From either table. The fields are spelled out so that every run has one shape, which keeps the hot path quick. */
 export const readRun = (row: Omit<RunRow, "ended_at"> & Partial<RunRow & LiveRunRow>): Run => ({
@@ -23,7 +32,8 @@ export const readRun = (row: Omit<RunRow, "ended_at"> & Partial<RunRow & LiveRun
   detail: readDetail(row.detail),
   start_at: row.start_at ?? row.due_at,
   ready_at: row.ready_at ?? null,
-  hold: row.hold ?? null,
+  hold: row.hold ? readHold(row.hold) : null,
+  stopping: row.stopping ?? null,
   expires_at: row.expires_at ?? null,
   owner: row.owner ?? null,
   placement: row.placement ?? null,
@@ -47,7 +57,8 @@ export const liveRow = (run: Run): LiveRunRow => ({
   detail: detailJson(run.detail),
   start_at: run.start_at,
   ready_at: run.ready_at,
-  hold: run.hold,
+  hold: run.hold && holdText(run.hold),
+  stopping: run.stopping,
   expires_at: run.expires_at,
   owner: run.owner,
   placement: run.placement,

@@ -1,0 +1,63 @@
+import { readJson, writeJson } from "../../model/json.ts";
+import { groupBy } from "../../model/lists.ts";
+import type { StepRecord } from "../../model/runs/attempt.ts";
+import type { Attempt, Run } from "../../model/runs/run.ts";
+import type { Db, Tx } from "../db.ts";
+import type { Tables } from "../tables.ts";
+
+// A run's earlier attempts, and its steps. A run with one plain attempt has no row here.
+
+/** Keeps each run's previous attempt, which the run itself holds only until the next one is over. */
+export function keepPreviousAttempts(tx: Tx, runs: Run[]): Promise<void> {
+  const rows = runs.flatMap(({ id, detail: { previous } }) =>
+    previous ? { run_id: id, number: previous.number, attempt: writeJson(previous) } : [],
+  );
+  return tx.insertMany("attempts", rows, "on conflict (run_id, number) do update set attempt = excluded.attempt");
+}
+
+/** By run, oldest first. Give them to `attemptsOf`. */
+export async function storedAttempts(db: Db, runs: Run[]): Promise<Map<number, Attempt[]>> {
+  const ids = runs.filter((run) => run.detail.first).map((run) => run.id);
+  const rows = await db.byKeys("attempts", ["run_id", "number", "attempt"], "run_id", ids);
+  rows.sort((a, b) => a.number - b.number);
+  const groups = [...groupBy(rows, (row) => row.run_id)];
+  return new Map(groups.map(([id, own]) => [id, own.map((row) => readJson(row.attempt) as Attempt)]));
+}
+
+/** Stores steps of a locked run, and gives the run as it must then be stored. */
+export async function putSteps(tx: Tx, run: Run, steps: StepRecord[]): Promise<Run> {
+  // A success that a person runs again starts its steps afresh.
+  if (!run.detail.has_steps) await tx.run(tx.q.deleteFrom("steps").where("run_id", "=", run.id));
+  const update = "on conflict (run_id, path) do update set step = excluded.step, output = excluded.output";
+  await tx.insertMany(
+    "steps",
+    steps.map((step) => stepRow(run.id, step)),
+    update,
+  );
+  return run.detail.has_steps ? run : { ...run, detail: { ...run.detail, has_steps: true } };
+}
+
+/** The result and the log are kept apart, since they may be large and lists don't read them. */
+export function stepRow(run_id: number, { result, log, ...step }: StepRecord): Tables["steps"] {
+  return { run_id, path: step.path, step: writeJson(step), output: writeJson({ result, log }) };
+}
+
+/** By run, in the order of their script. */
+export async function storedSteps(db: Db, runs: Run[], { output = true } = {}): Promise<Map<number, StepRecord[]>> {
+  const ids = runs.filter((run) => run.detail.has_steps).map((run) => run.id);
+  const rows = await db.byKeys(
+    "steps",
+    ["run_id", "path", "step", ...(output ? (["output"] as const) : [])],
+    "run_id",
+    ids,
+  );
+  rows.sort((a, b) => a.path.localeCompare(b.path, "en", { numeric: true }));
+  const read = (row: (typeof rows)[number]): StepRecord =>
+    Object.assign(readJson(row.step) as StepRecord, output && readJson(row.output));
+  return new Map([...groupBy(rows, (row) => row.run_id)].map(([id, own]) => [id, own.map(read)]));
+}
+
+export async function deleteAttemptsAndSteps(tx: Tx, run_ids: number[]): Promise<void> {
+  for (const table of ["attempts", "steps"] as const)
+    await tx.run(tx.q.deleteFrom(table).where(tx.among("run_id", run_ids)));
+}
