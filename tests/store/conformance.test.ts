@@ -1,18 +1,22 @@
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { commitTicks } from "../../src/engine/ticks/commit.ts";
 import { begin, succeed } from "../../src/model/runs/lifecycle.ts";
 import { newRun, runIdIn, runUuid } from "../../src/model/runs/run.ts";
+import { plan } from "../../src/model/ticks/plan.ts";
 import { claimMeta, getMeta, setMeta } from "../../src/store/cluster/meta.ts";
 import { getRuns, insertEndedRuns, recentRuns, reviveRun } from "../../src/store/runs/history.ts";
 import { listRuns } from "../../src/store/runs/list.ts";
 import { insertLiveRuns, lockOwnAttempts, updateLiveRuns } from "../../src/store/runs/live.ts";
 import { lockReadyRuns } from "../../src/store/runs/queue.ts";
 import { insertEvents, listEvents } from "../../src/store/schedules/events.ts";
+import { getSchedules } from "../../src/store/schedules/schedules.ts";
 import { openStore } from "../../src/store/store.ts";
-import { getCursors, insertCursors, lockPlaces, moveCursors } from "../../src/store/ticks/cursors.ts";
+import { getCursors, insertCursors } from "../../src/store/ticks/cursors.ts";
 import { ENGINES, freshDatabase, scratch } from "../support/databases.ts";
 import { freePort } from "../support/ports.ts";
+import { openScheduler } from "../support/scheduler.ts";
 
 const AWKWARD = [
   "it's",
@@ -100,17 +104,33 @@ describe.each(ENGINES)("the store on %s", (kind) => {
     expect(await store.all(select.where(store.contains("group_name", "null")))).toEqual([]);
   });
 
-  test("of many who lock a cursor and move it from where it was, one succeeds", async () => {
-    const store = await open();
-    await store.transaction((tx) => insertCursors(tx, [1, 2].map(cursor)));
-    const move = () =>
-      store.transaction(async (tx) => {
-        if ((await lockPlaces(tx, [1])).get(1)?.next_at !== 1000) return false;
-        await moveCursors(tx, [{ schedule_id: 1, next_at: 2000, settled_at: 1000 }]);
-        return true;
-      });
-    expect((await Promise.all(Array.from({ length: 6 }, move))).filter(Boolean)).toHaveLength(1);
-    expect([...(await getCursors(store, [1, 2])).values()].map((each) => each.next_at)).toEqual([2000, 1000]);
+  test("a plan is committed once, and only while its cursor, its version and its time are right", async () => {
+    const s = await openScheduler(kind, { scheduling: false });
+    const { cluster } = s;
+    const { store } = cluster;
+    s.script("job", () => {});
+    const { id } = await s.schedule({ key: "job", script_id: "job", every: "10s", overlap_policy: "allow" });
+    await s.start();
+    await s.settle();
+    const nextAt = async () => (await getCursors(store, [id])).get(id).next_at;
+    const prepare = async () => {
+      const [schedule, at] = [(await getSchedules(store, [id])).get(id), await nextAt()];
+      return { schedule, cursor: at, at, plan: plan(schedule, at, at), deferred: false, outdated: false };
+    };
+    const commit = async (prepared) =>
+      (await s.engine.link.claimer.claim(0, (tx, claim) => commitTicks(cluster, tx, [prepared], claim))).good;
+
+    expect(await commit(await prepare())).toBe(0);
+    await s.clock.advance("10s");
+    const rivals = await Promise.all(Array.from({ length: 6 }, prepare));
+    expect((await Promise.all(rivals.map(commit))).sort()).toEqual([0, 0, 0, 0, 0, 1]);
+    expect(await nextAt()).toBe(rivals[0].cursor + 10_000);
+
+    await s.clock.advance("10s");
+    const current = await prepare();
+    const stale = { ...current, schedule: { ...current.schedule, version: current.schedule.version - 1 } };
+    expect([await commit(stale), await commit(current)]).toEqual([0, 1]);
+    expect((await s.history()).map(({ due_at }) => due_at.slice(11, 19))).toEqual(["11:00:10", "11:00:20"]);
   });
 
   test("a batch of any size is stored in order", async () => {
