@@ -58,9 +58,6 @@ export function outcomeOf(error: unknown): Outcome {
   }
 }
 
-export const withoutBigInt = (_key: string, value: unknown): unknown =>
-  typeof value === "bigint" ? (Number.isSafeInteger(Number(value)) ? Number(value) : String(value)) : value;
-
 /** The work is done by now, so a value that JSON can't hold fails nothing. */
 export function toJson(value: unknown): string | undefined {
   try {
