@@ -8,7 +8,7 @@ const layers = [
   ["engine"],
   ["worker", "formats", "telemetry", "store"],
   ["executors"],
-  ["model"],
+  ["model", "connections"],
   ["timing"],
   ["language", "packages"],
 ];
