@@ -1,4 +1,4 @@
-// Builds dist/ from nothing: the server, the schema for editors, and the console.
+// Builds dist/ from nothing: the server, the library as CommonJS, the schema for editors, and the console.
 import { execFileSync } from "node:child_process";
 import { chmodSync, rmSync, writeFileSync } from "node:fs";
 
@@ -7,6 +7,7 @@ const run = (...command) => execFileSync("npx", ["--no", "--", ...command], { st
 rmSync("dist", { recursive: true, force: true });
 run("tsc");
 chmodSync("dist/cli/main.js", 0o755);
+await import("./build-commonjs.mjs");
 run("vite", "build", "console", "--logLevel", "warn");
 // Written last, so that it also marks a finished build.
 const { fileJsonSchema } = await import("../dist/formats/index.js");

@@ -1,11 +1,12 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { StringDecoder } from "node:string_decoder";
-import { fileURLToPath } from "node:url";
+import { ownFile } from "../packages/own-files.ts";
 import { couldNotStart, failed, stopped } from "./outcomes.ts";
 import type { Ending, Job, Reply, Request } from "./runner/protocol.ts";
 
-const MAIN = fileURLToPath(new URL("../../dist/executors/runner/main.js", import.meta.url));
+const BUNDLED =
+  'Commands, modules and SQL scripts need the files of the "tickwell" package. Leave it out of your bundle, as external.';
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface Sink {
@@ -31,8 +32,9 @@ export class Runner {
   run(job: Job, options: { signal: AbortSignal; grace_ms: number; sink?: Sink }): Promise<Ending> {
     const { signal, sink } = options;
     if (this.#closed || signal.aborted) return Promise.resolve({ kind: "answer", outcome: stopped() });
+    this.start();
+    if (!this.#child) return Promise.resolve({ kind: "answer", outcome: failed("permanent", BUNDLED) });
     return new Promise((resolve) => {
-      this.start();
       const id = this.#nextId++;
       const stop = (): void => this.#send({ type: "stop", id });
       const decoder = new StringDecoder();
@@ -51,7 +53,9 @@ export class Runner {
 
   start(): void {
     if (this.#child || this.#closed) return;
-    const child = spawn(process.execPath, ["--max-semi-space-size=2", MAIN], {
+    const main = ownFile("executors/runner/main.js");
+    if (!main) return;
+    const child = spawn(process.execPath, ["--max-semi-space-size=2", main], {
       cwd: "/",
       env: { PATH: `${process.env.PATH}:/usr/bin:/bin`, TMPDIR: process.env.TMPDIR },
       detached: true,

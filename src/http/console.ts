@@ -1,15 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { extname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import files from "@fastify/static";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { Cluster } from "../engine/cluster/cluster.ts";
 import { text } from "../language/text.ts";
 import { notFound } from "../model/errors.ts";
 import { basePath } from "./gate.ts";
-
-// Two levels up is the package, from src/http and dist/http alike.
-export const CONSOLE_FOLDER = fileURLToPath(new URL("../../dist/console", import.meta.url));
 
 const pathOf = (request: FastifyRequest): string => request.url.replace(/\?.*/, "");
 const isApi = (path: string): boolean => /^\/api(\/|$)/.test(path);
@@ -23,12 +19,18 @@ function wantsPage(request: FastifyRequest): boolean {
 }
 
 /** Serves the console's files, its page for every address of its own, and 404 for the rest. */
-export async function serveConsole(app: FastifyInstance, cluster: Cluster, folder: string): Promise<void> {
-  await app.register(files, { root: folder, serve: false, preCompressed: true, cacheControl: false, index: false });
+export async function serveConsole(app: FastifyInstance, cluster: Cluster, folder: string | null): Promise<void> {
+  if (folder)
+    await app.register(files, { root: folder, serve: false, preCompressed: true, cacheControl: false, index: false });
 
   app.get<{ Params: { "*": string } }>("/*", (request, reply) => {
     const file = request.params["*"];
-    if (isApi(pathOf(request)) || ["", ".html"].includes(extname(file)) || !/^\w[\w-]*([./][\w-]+)*$/.test(file))
+    if (
+      !folder ||
+      isApi(pathOf(request)) ||
+      ["", ".html"].includes(extname(file)) ||
+      !/^\w[\w-]*([./][\w-]+)*$/.test(file)
+    )
       return reply.callNotFound();
     // The names under assets/ hold a hash of the content.
     const kept = file.startsWith("assets/") ? "public, max-age=31536000, immutable" : "no-cache";
@@ -43,6 +45,13 @@ export async function serveConsole(app: FastifyInstance, cluster: Cluster, folde
         text(
           `There is no ${line}. /api/openapi.json lists the routes.`,
           `Маршрута ${line} нет. Список: /api/openapi.json.`,
+        ),
+      );
+    if (!folder)
+      throw notFound(
+        text(
+          'The console needs the files of the "tickwell" package. Leave it out of your bundle, as external.',
+          "Консоли нужны файлы пакета tickwell. Исключите его из бандла как external.",
         ),
       );
     const page = await readFile(join(folder, "index.html"), "utf8").catch(() => {

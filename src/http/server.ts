@@ -5,10 +5,11 @@ import { publicUrl } from "../engine/cluster/cluster.ts";
 import { text } from "../language/text.ts";
 import { invalidField, type TickwellError, unavailable } from "../model/errors.ts";
 import { readJson, writeJson } from "../model/json.ts";
+import { ownFile } from "../packages/own-files.ts";
 import { setupToken } from "../service/access/users.ts";
 import { startMetrics } from "../service/cluster/metrics.ts";
 import type { Services } from "../service/context.ts";
-import { CONSOLE_FOLDER, serveConsole } from "./console.ts";
+import { serveConsole } from "./console.ts";
 import { basePath, Gate } from "./gate.ts";
 import { mount } from "./mount.ts";
 import { openApi } from "./openapi.ts";
@@ -106,7 +107,7 @@ async function build(services: Services, streams: Streams, options: ServerOption
     let described: object | undefined;
     app.get(path, async () => (described ??= openApi(ROUTES, version, base)));
   }
-  await serveConsole(app, services.cluster, options.console_folder ?? CONSOLE_FOLDER);
+  await serveConsole(app, services.cluster, options.console_folder ?? ownFile("console"));
   return app;
 }
 

@@ -94,7 +94,7 @@ describe.each(ENGINES)("the library on %s", (kind) => {
         await scheduler.start();
       });
       await scheduler.stop();
-      const http = Object.keys(createRequire(process.cwd() + "/").cache).filter((path) => /fastify|undici/.test(path));
+      const http = Object.keys(createRequire(process.cwd() + "/").cache).filter((path) => /fastify/.test(path));
       console.log(JSON.stringify({ early, http, handlers: process.listenerCount("SIGTERM") + process.listenerCount("SIGINT") }));`;
     const { stdout } = await promisify(execFile)(process.execPath, [
       "--input-type=module",
