@@ -1,6 +1,7 @@
 export { defineScript, PermanentError, SkipRun, TransientError } from "./executors/script-api.ts";
 export { createScheduler, type ListenOptions, type Scheduler, type SchedulerOptions } from "./library/scheduler.ts";
 export { TickwellError } from "./model/errors.ts";
+export { WideDecimal } from "./model/json.ts";
 export type { ScheduleInput } from "./model/schedules/input.ts";
 export type { ScriptContext } from "./model/scripts/script.ts";
 export type { NewTokenView, RoleView, TokenView, UserView } from "./model/views/access.ts";

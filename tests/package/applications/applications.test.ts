@@ -21,6 +21,7 @@ const environment = async () => ({
   HOME: folder,
   NEXT_TELEMETRY_DISABLED: "1",
   DATABASE: await freshDatabase("postgres"),
+  EMPTY_DATABASE: await freshDatabase("postgres"),
 });
 const fromManual = (language: string, word: string) =>
   String(blocksOf("docs/library.md", language).find((block) => block.includes(word)));
@@ -71,11 +72,12 @@ test("it runs in a Next.js server", async () => {
   });
   const url = `http://127.0.0.1:${port}/work`;
   await expect.poll(async () => (await fetch(url)).status).toBe(405);
+  await expect.poll(() => readFileSync(join(folder, "started"), "utf8")).toBe("started");
   expect(await (await fetch(url, { method: "POST" })).json()).toMatchObject(INSTALLED);
 });
 
 test("it runs under Jest, with no setting", async () => {
-  const env = { ...(await environment()), EMPTY_DATABASE: await freshDatabase("postgres") };
+  const env = await environment();
   await shell("esbuild work.js --format=cjs --outfile=work.cjs; jest --runInBand --testTimeout 120000", folder, env);
   expect(JSON.parse(readFileSync(join(folder, "seen.json"), "utf8"))).toMatchObject(INSTALLED);
 });
