@@ -20,7 +20,7 @@ export interface Tls {
 
 const SYSTEM_BUNDLES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
 
-export function readTlsFile(path: string): string {
+function readTlsFile(path: string): string {
   try {
     return readFileSync(path, "utf8");
   } catch (error) {
