@@ -1,6 +1,7 @@
 import { type Text, text } from "../language/text.ts";
 import { invalid } from "../model/errors.ts";
 import type { FileSchedule } from "../model/files/file.ts";
+import { writeJson } from "../model/json.ts";
 import { parseSchedule, parseTiming, type ScheduleEnvironment, timingFields } from "../model/schedules/input.ts";
 import type { ScheduleDefinition } from "../model/schedules/schedule.ts";
 import { timingWarnings } from "../timing/index.ts";
@@ -41,7 +42,7 @@ export function draftChecker(
     if (!definition?.key) return null;
     const { key, kind, preset, timezone, window_start, window_end } = definition;
     const timing = { kind, preset, timezone, window_start, window_end };
-    const id = JSON.stringify(timing);
+    const id = writeJson(timing);
     const found = warnings.get(id) ?? timingWarnings(timing, environment.now);
     warnings.set(id, found);
     const line = draft.at("");

@@ -20,6 +20,7 @@ describe("expressions", () => {
     ["[params].map(p, p.sum)", "[12345678901234567.89]"],
     ["params.?sum.orValue(0)", "12345678901234567.89"],
     ["params.sum > 1 && truthy(params.sum) && params.tenth == 0.1", "true"],
+    ["params.?sum.orValue(0) > 1 && [params.sum].filter(s, s > 1).size() + 1 == 2", "true"],
     ["int(params.sum)", "12345678901234567"],
     ["bytes('{\"id\": 1234567890123456789}').json().id", "1234567890123456789"],
   ])("%s keeps its digits", (source, json) => {

@@ -3,6 +3,7 @@ import { createScheduler } from "../../src/index.ts";
 import { cliAt } from "../cli/support.ts";
 import { ENGINES, freshDatabase } from "../support/databases.ts";
 import { startHttp } from "../support/http.ts";
+import { openScheduler } from "../support/scheduler.ts";
 import { startServer } from "../support/server.ts";
 
 const ID = "1234567890123456789";
@@ -81,4 +82,11 @@ test.each(ENGINES)("a function gets a BigInt and may return one (%s)", async (en
   await scheduler.start();
   await expect.poll(() => scheduler.runs.get(id)).toMatchObject({ result: { id: BigInt(ID) + 1n, small: 1 } });
   await scheduler.stop();
+});
+
+test("an alert rule keeps a wide number in its params", async () => {
+  const scheduler = await openScheduler("sqlite");
+  scheduler.script("tell", () => {});
+  const { id } = await scheduler.alerts.create({ on: ["failed"], run: "tell", params: { chat: BigInt(ID) } });
+  expect(await scheduler.alerts.get(id)).toMatchObject({ params: { chat: BigInt(ID) } });
 });

@@ -120,7 +120,8 @@ function adapt(node: ASTNode): void {
   }
   if (OPERATORS.has(node.op))
     for (const operand of childrenOf(node)) afterEvaluating(operand, (value) => asDouble(bounded(value)));
-  else if (node.op === "rcall") afterEvaluating(node, bounded);
+  // A call that is an operand has been seen to above.
+  else if (node.op === "rcall" && !Object.hasOwn(node, "evaluate")) afterEvaluating(node, bounded);
 }
 
 let environment: Environment | undefined;
