@@ -53,12 +53,6 @@ const LIKELY: Record<string, unknown[]> = {
   cursor: [[0, 1], ["a", 1], ["\0", 1], [2 ** 53 - 1, 2 ** 53 - 1], [1e30, -1], [-5, -5], {}].map(cursor),
 };
 
-/** What makes a body whole where its schema has no required field. */
-const STARTS: Record<string, object> = {
-  "/schedules": { name: "made", script_id: "job", cron: "* * * * *" },
-  "/schedules/preview": { cron: "* * * * *" },
-};
-
 export function generator(seed: number, schemas: Record<string, Schema>) {
   const numbers = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: 50_000 });
   let used = 0;
@@ -101,14 +95,18 @@ export function generator(seed: number, schemas: Record<string, Schema>) {
   const escaped = (value: unknown) =>
     value === "\ud800" ? "%ED%A0%80" : encodeURIComponent(typeof value === "string" ? value : JSON.stringify(value));
 
-  return (path: string, { parameters, requestBody }: Operation) => {
-    const filled = path.replace(/\{(\w+)\}/g, (_, name) => escaped(make({ type: "integer" }, name, 1)) || "-");
+  /** Most requests are built on `sample`, which succeeds, so that one bad part at a time reaches the code. */
+  return (path: string, { parameters, requestBody }: Operation, sample?: { path: string; body?: unknown }) => {
+    const filled = (sample && below(2) === 0 ? sample.path : path).replace(
+      /\{(\w+)\}/g,
+      (_, name) => escaped(make({ type: "integer" }, name, 1)) || "-",
+    );
     const query = parameters
       .filter((each) => each.in === "query" && each.name !== "follow" && (each.required || below(3) === 0))
       .map(({ name, schema }) => `${name}=${escaped(make(schema, name, 1))}`);
     const schema = requestBody?.content["application/json"]?.schema;
     const made = schema && make(schema, "");
-    const start = schema && STARTS[path];
+    const start = schema && (sample?.body as object);
     const body = JSON.stringify(start && below(5) > 0 ? { ...start, ...(made as object) } : made)
       ?.replaceAll(`"${DEEP}"`, "[".repeat(20_000) + "]".repeat(20_000))
       .replaceAll(`"${HUGE}"`, "1e999");

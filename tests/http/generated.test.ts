@@ -4,20 +4,10 @@ import type { Engine } from "../support/databases.ts";
 import { serve } from "../support/http-api.ts";
 import { openScheduler } from "../support/scheduler.ts";
 import { generator } from "./generate.ts";
+import { nameOf, sampler, TESTED_ELSEWHERE } from "./samples.ts";
+import { dumpOf } from "./things.ts";
 
 const SEED = 2027;
-const TABLES = [
-  "schedules",
-  "cursors",
-  "scripts",
-  "live_runs",
-  "runs",
-  "changes",
-  "alert_rules",
-  "users",
-  "roles",
-  "tokens",
-] as const;
 
 /** It is never started, so nothing that the requests define is ever executed. */
 async function furnished(kind: Engine) {
@@ -34,10 +24,7 @@ async function furnished(kind: Engine) {
   await scheduler.alerts.create({ on: ["failed"], run: "job" });
   await scheduler.roles.create({ name: "custom", permissions: ["view"] });
   await scheduler.users.create({ name: "ann", role: "viewer", password: "long enough" });
-  const { store } = scheduler.engine.cluster;
-  const dump = async () =>
-    JSON.stringify(await Promise.all(TABLES.map((table) => store.all(store.q.selectFrom(table).selectAll()))));
-  return { ...(await serve(scheduler)), dump };
+  return { ...(await serve(scheduler)), dump: () => dumpOf(scheduler), sampleOf: sampler(scheduler) };
 }
 
 test("generated requests get no 500, both databases answer alike, and a refusal changes nothing", async () => {
@@ -52,8 +39,20 @@ test("generated requests get no 500, both databases answer alike, and a refusal 
     const { method, path, root, response, produces } = route;
     const operation = paths[root ? path : `/api/v1${path}`][method.toLowerCase()];
     const size = JSON.stringify([operation.parameters, operation.requestBody]).length;
-    for (let round = 0; round < Math.min(60, 2 + size / 30); round++) {
-      const { target, body } = generate(path, operation);
+    let sample: Parameters<typeof generate>[2];
+    if (!TESTED_ELSEWHERE[nameOf(route)]) {
+      // A route that refuses everything would pass all the checks below.
+      for (const api of apis) {
+        const { line, body } = await api.sampleOf(route);
+        const answer = await api.send(line, body);
+        const advice = `${line} refuses its sample in tests/http/samples.ts: ${JSON.stringify(answer.body)}`;
+        expect(answer.status, advice).toBeLessThan(300);
+        if (response && !produces) expect(response.parse(answer.body), line).toEqual(answer.body);
+      }
+      sample = (await Promise.all(apis.map((api) => api.sampleOf(route))))[0];
+    }
+    for (let round = 0; round < Math.min(40, 2 + size / 50); round++) {
+      const { target, body } = generate(path, operation, sample);
       const line = `${method} ${root ? "/" : ""}${target}`;
       const label = `${line} ${body?.slice(0, 600)}`;
       const answers = await Promise.all(

@@ -1,28 +1,40 @@
 import { expect, test } from "vitest";
+import { statusOf } from "../../src/http/route.ts";
 import { ROUTES } from "../../src/http/routes/index.ts";
 import { PERMISSIONS } from "../../src/model/access/access.ts";
 import { type Client, serve } from "../support/http-api.ts";
 import { openScheduler } from "../support/scheduler.ts";
+import { nameOf, sampler, TESTED_ELSEWHERE } from "./samples.ts";
+
+async function statusFor(client: Client, line: string, body?: unknown) {
+  const response = await client.open(line, body);
+  if (response.ok) await response.body?.cancel();
+  return { status: response.status, said: response.ok ? "" : await response.text() };
+}
 
 test("every route asks for the permission that it names, and for no other", async () => {
   const api = await serve(await openScheduler("sqlite"));
-  const holders = new Map<string, Client>([["nobody", api.stranger]]);
-  for (const permission of PERMISSIONS) {
-    holders.set(permission, await api.holding(permission));
-    holders.set(`all but ${permission}`, await api.holding(...PERMISSIONS.filter((each) => each !== permission)));
-  }
-
-  for (const { method, path, permission, root } of ROUTES) {
+  const sampleOf = sampler(api.scheduler);
+  for (const route of ROUTES) {
+    const [name, { permission }] = [nameOf(route), route];
     if (permission === "none") continue;
-    for (const [holder, client] of holders) {
-      const line = `${method} ${root ? "/" : ""}${path.replace(/\{\w+\}/g, "404")}`;
-      const response = await client.open(line);
-      await response.body?.cancel();
-      const has = holder.startsWith("all but") ? holder !== `all but ${permission}` : holder === permission;
-      const expected = holder === "nobody" ? 401 : has || permission === "signed_in" ? "let in" : 403;
-      const { status } = response;
-      expect(status < 500 && ![401, 403].includes(status) ? "let in" : status, `${line} by ${holder}`).toBe(expected);
+    const stranger = await statusFor(
+      api.stranger,
+      name.replace(" ", route.root ? " /" : " ").replace(/[{][a-z_]+[}]/g, "1"),
+    );
+    expect(stranger.status, `${name} by a stranger`).toBe(401);
+    if (TESTED_ELSEWHERE[name]) continue;
+
+    const { line, body, also } = await sampleOf(route);
+    if (permission !== "signed_in") {
+      const lacking = await api.holding(...PERMISSIONS.filter((each) => each !== permission));
+      const advice = `${name} lets in a token without "${permission}". Call authorize() in its operation`;
+      expect((await statusFor(lacking, line, body)).status, advice).toBe(403);
     }
+    const holder = await api.holding(permission === "signed_in" ? "restore" : permission, ...also);
+    const { status, said } = await statusFor(holder, line, body);
+    const advice = `${name} refuses a token with "${permission}". Mend it, or its sample in tests/http/samples.ts. ${said}`;
+    expect(status, advice).toBe(statusOf(route));
   }
 });
 
