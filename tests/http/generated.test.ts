@@ -39,7 +39,7 @@ test("generated requests get no 500, both databases answer alike, and a refusal 
     const { method, path, root, response, produces } = route;
     const operation = paths[root ? path : `/api/v1${path}`][method.toLowerCase()];
     const size = JSON.stringify([operation.parameters, operation.requestBody]).length;
-    let sample: Parameters<typeof generate>[2];
+    let samples: Parameters<typeof generate>[2][] = [];
     if (!TESTED_ELSEWHERE[nameOf(route)]) {
       // A route that refuses everything would pass all the checks below.
       for (const api of apis) {
@@ -49,16 +49,18 @@ test("generated requests get no 500, both databases answer alike, and a refusal 
         expect(answer.status, advice).toBeLessThan(300);
         if (response && !produces) expect(response.parse(answer.body), line).toEqual(answer.body);
       }
-      sample = (await Promise.all(apis.map((api) => api.sampleOf(route))))[0];
+      samples = await Promise.all(apis.map((api) => api.sampleOf(route)));
     }
     for (let round = 0; round < Math.min(40, 2 + size / 50); round++) {
-      const { target, body } = generate(path, operation, sample);
+      const { target, body } = generate(path, operation, samples[0]);
       const line = `${method} ${root ? "/" : ""}${target}`;
       const label = `${line} ${body?.slice(0, 600)}`;
       const answers = await Promise.all(
-        apis.map(async (api) => {
+        apis.map(async (api, index) => {
           const before = method === "GET" ? null : await api.dump();
-          const answer = await api.send(line, body);
+          // PostgreSQL uses up ids in a transaction that is rolled back, so its sample may have others.
+          const own = samples[0] ? line.replace(`${samples[0].path}?`, `${samples[index].path}?`) : line;
+          const answer = await api.send(own, body);
           expect(api.scheduler.failures, label).toEqual([]);
           if (path !== "/readyz") expect(answer.status, label).toBeLessThan(500);
           if (answer.status >= 400 && before) expect(await api.dump(), label).toBe(before);

@@ -67,7 +67,7 @@ const SAMPLES: Record<string, Make> = {
 
   "GET /alerts": plain,
   "POST /alerts": async (make) => ({ body: { on: ["failed"], run: await make.script() } }),
-  "POST /alerts/test": async (make) => ({ body: { id: await make.rule() } }),
+  "POST /alerts/test": async (make) => ({ body: { rule_id: await make.rule() } }),
   "GET /alerts/{rule}": at("rule"),
   "PATCH /alerts/{rule}": at("rule", { after_failures: 2 }),
   "DELETE /alerts/{rule}": at("rule"),

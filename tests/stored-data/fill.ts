@@ -2,9 +2,12 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { TransientError } from "../../src/index.ts";
 import { openTestScheduler } from "../../src/library/test-scheduler.ts";
+import { LIBRARY } from "../../src/model/access/access.ts";
 import { Configuration } from "../../src/server/configuration.ts";
 import { Served } from "../../src/server/served.ts";
+import { once as onlyOnce } from "../../src/service/access/once.ts";
 import { signIn } from "../../src/service/access/sessions.ts";
+import { backfillSchedule } from "../../src/service/runs/backfill.ts";
 import { OPTIONS, USER } from "./contents.ts";
 
 const TIMINGS = {
@@ -68,6 +71,11 @@ export async function fill(database: string) {
   await s.schedules.update("cron", { name: "Nightly report" });
   await s.schedules.pause("paused", { note: "Until the audit ends" });
   await s.schedules.delete("deleted");
+  const day = { from: "2027-01-14T00:00:00Z", to: "2027-01-15T00:00:00Z" };
+  const context = { cluster: engine.cluster, local: engine, actor: LIBRARY, language: "en" } as const;
+  await onlyOnce(context, { key: "fixture", credential: token, content: "" }, async (keyed) =>
+    JSON.stringify(await backfillSchedule(keyed, "daily", day)),
+  );
   await s.enqueue({ script_id: "note", start_at: "2027-01-15T11:15:00Z", dedupe_key: "later" });
   await s.start();
 

@@ -56,6 +56,7 @@ class Cleanup {
     // The charts outlive a short history.
     await this.older("run_stats", Math.min(before, ago(DEFAULT_DAYS)));
     await this.older("sessions", ago(0));
+    await this.older("backfills", before);
     await this.older("keyed_requests", ago(1));
     await this.older("leases", ago(FORGET_DAYS));
     await this.older("breakers", ago(FORGET_DAYS));

@@ -82,6 +82,7 @@ const AGED = {
   run_stats: ["bucket", "bucket"],
   sessions: ["hash", "expires_at"],
   keyed_requests: ["id", "at"],
+  backfills: ["id", "created_at"],
   leases: ["token", "ended_at"],
   breakers: ["target", "failed_at"],
 } as const;
