@@ -52,6 +52,7 @@ export function useScriptForm(
     draftOf: (stored) => draftOf(id, stored),
     requestOf,
     sets: ["params.required"],
+    replace: true,
     saved(stored) {
       toast(t("saved"));
       return saved(stored);

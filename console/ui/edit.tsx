@@ -27,6 +27,8 @@ interface EditOptions<Thing, Draft> extends MergeRules {
   requestOf?(draft: Draft): Json;
   /** Adds what the server needs to be sent along with the changed fields. */
   complete?(patch: Json, draft: Draft): Json;
+  /** Sends the whole thing with PUT. It is for one in which null is a value, since in a PATCH null unsets a field. */
+  replace?: boolean;
   saved(thing: Thing): unknown;
 }
 
@@ -66,10 +68,14 @@ export function useEdit<Thing extends { version: number | null }, Draft extends 
 
   /** Gives the thing as it is after the edit, or nothing if the edit clashes with another. */
   async function patch(known: Thing, draft: Draft): Promise<Thing | undefined> {
-    const fields = changedFields(requestOf(draftOf(known)), requestOf(draft));
-    if (isEmpty(fields)) return known;
+    const [before, after] = [requestOf(draftOf(known)), requestOf(draft)];
+    const fields = options.replace ? after : changedFields(before, after);
+    if (isEmpty(fields) || same(before, after)) return known;
     try {
-      return await send<Thing>("PATCH", path, { ...complete(fields, draft), version: known.version });
+      return await send<Thing>(options.replace ? "PUT" : "PATCH", path, {
+        ...complete(fields, draft),
+        version: known.version,
+      });
     } catch (error) {
       if (!(error instanceof ApiError) || error.code !== "stale_version") throw error;
       const latest = await get<Thing>(path);

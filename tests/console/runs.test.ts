@@ -80,6 +80,14 @@ test("a script is written, run once, and made to deliver alerts", async () => {
   await button(page.getByRole("dialog"), "Run").click();
   await see(page.getByRole("log"), "to everyone:");
 
+  await api("/scripts", { id: "ping", type: "http", url: "http://127.0.0.1/", idempotent: true });
+  await visit("/scripts?id=ping");
+  await page.getByRole("textbox", { name: "Other settings, in YAML" }).fill("body: null");
+  await button(page, "Save").click();
+  await expect
+    .poll(async () => (await api("/scripts/ping")).definition)
+    .toEqual({ type: "http", url: "http://127.0.0.1/", body: null });
+
   await visit("/alerts");
   await see(page, "Nobody is told when something fails");
   await button(page, "New rule").click();

@@ -90,7 +90,8 @@ describe("params stay data", () => {
 test.each([
   ...[400, 401, 404, 422].map((status) => [status, "permanent", "available"] as const),
   ...[408, 425, 429, 500].map((status) => [status, "transient", "available"] as const),
-  ...[502, 503, 504].map((status) => [status, "transient", "unavailable"] as const),
+  ...[502, 504].map((status) => [status, "transient", "unavailable"] as const),
+  [503, "transient", "unreachable"] as const,
 ])("HTTP %d is %s, and its target %s", async (status, name, availability) => {
   const outcome = await answered(status, "sorry");
   expect(outcome).toMatchObject({ ...failure(name, "sorry"), result: { status }, reports: [availability] });
