@@ -19,7 +19,7 @@ RUN ln -s /opt/tickwell/dist/cli/main.js /usr/local/bin/tickwell \
 USER node
 # Mount tickwell.yaml and scripts/ here.
 WORKDIR /jobs
-ENV TICKWELL_HOST=0.0.0.0 TICKWELL_PORT=7070 TICKWELL_DATA_DIR=/data
+ENV TICKWELL_HOST=0.0.0.0 TICKWELL_PORT=7070 TICKWELL_DATA_DIR=/data TICKWELL_KEEP_JOBS=false
 VOLUME /data
 EXPOSE 7070
 HEALTHCHECK --start-period=30s \

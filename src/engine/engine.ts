@@ -1,13 +1,13 @@
 // The engine is all that happens by itself: ticks become runs, runs are claimed, results are stored, alerts are raised.
 // This file puts one process together: a `Cluster`, a `Worker` that is linked to it, and the loops that keep house.
-import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as breathe } from "node:timers/promises";
 import { Executors } from "../executors/index.ts";
 import type { Lease } from "../model/cluster/instance.ts";
 import type { Tracer } from "../model/cluster/signals.ts";
 import type { Run } from "../model/runs/run.ts";
 import type { QueryRow } from "../timing/index.ts";
 import { Loop } from "../worker/loop.ts";
-import { Worker } from "../worker/worker.ts";
+import { Worker, type WorkerOptions } from "../worker/worker.ts";
 import { AlertWatch, WATCH_MS } from "./alerts/watch.ts";
 import type { Cluster } from "./cluster/cluster.ts";
 import type { LocalInstance } from "./cluster/local.ts";
@@ -18,8 +18,6 @@ import { clockWatcher, watch } from "./runs/waiting.ts";
 import { adoptZoneRules, queryRows, Timings } from "./schedules/timing-upkeep.ts";
 import { runOnStart } from "./ticks/on-start.ts";
 import { Refusals } from "./ticks/unclaimed.ts";
-
-const LEAVE_MS = 10_000;
 
 /** Until it is started it only gives access to the cluster. */
 export class Engine implements LocalInstance {
@@ -37,7 +35,7 @@ export class Engine implements LocalInstance {
   /** Whether this process has been given its `on_start` runs. */
   private greeted = false;
 
-  constructor(cluster: Cluster, tracer: Tracer | null) {
+  constructor(cluster: Cluster, tracer: Tracer | null, keepers?: WorkerOptions["keepers"]) {
     const { store, settings, signals, catalog } = cluster;
     const around = { clock: store.clock, settings, signals, tracer };
     const executors = new Executors({
@@ -48,7 +46,7 @@ export class Engine implements LocalInstance {
     });
     const link = new StoreLink(cluster);
     const alone = store.dialect.engine === "sqlite";
-    const worker = new Worker({ ...around, link, executors, alone, offer: () => catalog.offer() });
+    const worker = new Worker({ ...around, link, executors, alone, keepers, offer: () => catalog.offer() });
     this.cluster = cluster;
     this.tracer = tracer;
     this.executors = executors;
@@ -80,6 +78,12 @@ export class Engine implements LocalInstance {
     ];
 
     catalog.onChange(() => this.reconsider());
+    catalog.onChange(() => {
+      // A worker learns of a drain from its heartbeat.
+      const own = catalog.leases.find((lease) => lease.token === this.token);
+      if (own && own.draining_since !== worker.lease.draining_since) worker.heartbeat.wake();
+    });
+    if (worker.keepers) signals.on("foreseen", (script_id) => worker.keepers?.prepare(script_id));
     cluster.onHint("queue", () => link.claimer.queueChanged());
     cluster.onHint("queue", worker.claiming.wake);
     cluster.onHint("cursors", () => link.claimer.cursorsChanged());
@@ -125,7 +129,7 @@ export class Engine implements LocalInstance {
   }
 
   /**
-   * `predecessor` is the lease token of a process that is known to be dead. On SQLite every earlier one is. `prepare` runs
+   * `predecessor` is the lease token of a process that is known to be dead. On SQLite every earlier server is. `prepare` runs
    * once this process holds its lease, and before it starts or judges anything. A start that failed can be tried again.
    */
   async start(predecessor?: string, prepare?: () => Promise<void>): Promise<void> {
@@ -139,21 +143,17 @@ export class Engine implements LocalInstance {
     await this.starting;
   }
 
-  /** Takes no new work, lets running work finish for `shutdown_seconds`, stops the rest, and gives up the lease. */
-  async stop(): Promise<void> {
-    const { cluster, worker } = this;
+  /** Stops as `Worker.stop` says, and closes the database. */
+  async stop(keep_jobs = false): Promise<void> {
+    const { claimer } = this.link;
     const started = this.state === "running";
     this.state = "stopping";
-    if (started) await worker.stopWork(() => this.link.claimer.busy);
-    await this.executors.close();
-    if (started) {
-      worker.slots.giveUp();
-      // If the database is away, the lease lapses and another process closes what is left.
-      const left = this.leave().catch((error) => cluster.signals.emit("failure", "shutdown", error));
-      await Promise.race([left, sleep(LEAVE_MS, null, { ref: false })]);
-      worker.membership.retire();
-    }
-    await Promise.all([this.tracer?.close(), cluster.store.driver.close()]);
+    const stop = async (): Promise<void> => {
+      await Promise.all(this.loops.map((loop) => loop.stop()));
+      await Promise.all([claimer.settled(), this.timings.stop()]);
+    };
+    await (started ? this.worker.stop(keep_jobs, { busy: () => claimer.busy, stop }) : this.executors.close());
+    await Promise.all([this.tracer?.close(), this.cluster.store.driver.close()]);
   }
 
   /** Cuts a shutdown's waiting short. */
@@ -182,25 +182,23 @@ export class Engine implements LocalInstance {
     const { cluster, worker } = this;
     await cluster.catalog.refresh();
     this.checkClock = clockWatcher(cluster);
-    const isDead = ({ token }: Lease): boolean =>
-      cluster.store.dialect.engine === "sqlite" ? token !== this.token : token === predecessor;
-    for (const lease of cluster.catalog.leases)
-      if (lease.ended_at === null && isDead(lease)) await closeLease(cluster, lease, "died");
+    const isDead = ({ token, agent_token_id }: Lease): boolean =>
+      cluster.store.dialect.engine === "sqlite"
+        ? token !== this.token && agent_token_id === null
+        : token === predecessor;
+    const dead = cluster.catalog.leases.filter(isDead).map((lease) => lease.token);
+    if (worker.keepers) await worker.takeOver(dead);
+    else for (const token of dead) await closeLease(cluster, token, "died");
     await adoptZoneRules(cluster);
     await worker.membership.beat();
     if (prepare) {
       worker.heartbeat.start();
       await prepare();
     }
+    // What ended while no server ran must not stand in the way of the first ticks.
+    await this.flushResults();
     await this.readNews();
     if (this.state === "running") for (const loop of this.loops) loop.start();
-  }
-
-  private async leave(): Promise<void> {
-    await Promise.all(this.loops.map((loop) => loop.stop()));
-    await Promise.all([this.link.claimer.settled(), this.timings.stop()]);
-    await this.flushResults();
-    await closeLease(this.cluster, this.worker.lease, "stopped");
   }
 
   /** Reads what other instances have changed in the catalog. */

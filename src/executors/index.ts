@@ -3,6 +3,7 @@ import { TickwellError } from "../model/errors.ts";
 import type { AttemptContext, Outcome } from "../model/runs/attempt.ts";
 import { checkParams } from "../model/scripts/params-check.ts";
 import type { Script } from "../model/scripts/script.ts";
+import { loadAjv, loadAjv2020, loadAjvFormats, loadCel, loadRe2 } from "../packages/on-demand.cjs";
 import { type Call, type ExecutorOptions, type Host, isStopped, type ScriptOf, throughBreaker } from "./call.ts";
 import { type Description, describeModule, readFolder, type ScriptsFolder } from "./folder.ts";
 import { FunctionContext } from "./function.ts";
@@ -104,6 +105,15 @@ export class Executors {
   /** What a module says about itself, read in a child process. */
   describe(path: string, folder: string): Promise<Description> {
     return describeModule(this.#host.runner, path, folder);
+  }
+
+  /** Loads now all that these scripts will need in this process. */
+  async preload(scripts: Script[]): Promise<void> {
+    const has = (type: Script["type"]): boolean => scripts.some((script) => script.type === type);
+    this.warm();
+    for (const load of [loadCel, loadRe2]) load();
+    if (scripts.some((script) => script.params)) for (const load of [loadAjv, loadAjv2020, loadAjvFormats]) load();
+    await Promise.all([has("http") && import("./http.ts"), has("email") && import("./email.ts")]);
   }
 
   /** Starts the runner ahead of the first script that needs it. */

@@ -1,5 +1,6 @@
 import type { Writable } from "node:stream";
 import { cleanupScript } from "../engine/cluster/cleanup.ts";
+import type { Cluster } from "../engine/cluster/cluster.ts";
 import { openCluster } from "../engine/cluster/open.ts";
 import { Engine } from "../engine/engine.ts";
 import type { Clock } from "../model/cluster/clock.ts";
@@ -11,6 +12,7 @@ import { getSchedules } from "../store/schedules/schedules.ts";
 import { logSignals } from "../telemetry/log-signals.ts";
 import { createLogger } from "../telemetry/logger.ts";
 import { tracesUrl } from "../telemetry/traces-url.ts";
+import type { WorkerOptions } from "../worker/worker.ts";
 
 export interface OpenOptions {
   /** Stands in for the database's own. */
@@ -18,6 +20,8 @@ export interface OpenOptions {
   logs?: Writable;
   /** Whether a database that never had the built-in `cleanup` schedule gets it. */
   cleanup?: boolean;
+  /** For a server, whose attempts may outlive it. */
+  keepers?: (cluster: Cluster, traces: string | null) => WorkerOptions["keepers"];
 }
 
 /** An engine with all that every Tickwell has, for the library and the server alike. */
@@ -29,7 +33,7 @@ export async function openEngine(settings: Settings, options: OpenOptions = {}):
   const tracer = traces
     ? (await import("../telemetry/tracer.ts")).createTracer(traces, cluster.settings, cluster.signals)
     : null;
-  const engine = new Engine(cluster, tracer);
+  const engine = new Engine(cluster, tracer, options.keepers?.(cluster, traces));
   const logger = createLogger(cluster.settings, logs);
   logSignals(logger, { ...cluster, loops: engine.loops }, (ids) => getSchedules(cluster.store, ids));
   cluster.catalog.local.set(CLEANUP, cleanupScript(cluster));

@@ -1,16 +1,18 @@
 import type { Engine } from "../engine/engine.ts";
-import { openEngine } from "../library/open.ts";
+import { type OpenOptions, openEngine } from "../library/open.ts";
 import type { SettingsInput } from "../model/cluster/settings.ts";
 import { refuseOver } from "../model/files/file.ts";
 import { VERSION } from "../model/version.ts";
+import { Keepers } from "../worker/keeper/keepers.ts";
 import { Configuration, type ReadFlags, type ServerSettings } from "./configuration.ts";
 import { DataFolder } from "./data-folder.ts";
 import { registerLocalServer } from "./local.ts";
 import { checkPort } from "./port.ts";
 import { Reloader } from "./reloader.ts";
-import { count, describeDatabase } from "./reports.ts";
+import { describeDatabase } from "./reports.ts";
 import { checkOffline, Served } from "./served.ts";
 import { givenSettings } from "./settings.ts";
+import { Shutdown } from "./shutdown.ts";
 
 export interface ServeOptions {
   files: string[];
@@ -18,28 +20,31 @@ export interface ServeOptions {
   read: ReadFlags;
 }
 
-/** Under `npm start`, one Ctrl-C arrives twice: from the terminal, and from npm. */
-const ECHO_MS = 100;
-
 /** Runs a server until a signal stops it. Whatever a user can get wrong is thrown as a `TickwellError`. */
 export async function serve({ files, flags, read }: ServeOptions): Promise<void> {
   const server = new Server(new Configuration(files, givenSettings(flags), read));
-  const handlers = Object.entries({ SIGTERM: server.signalled, SIGINT: server.signalled, SIGHUP: server.reload });
-  for (const [signal, handler] of handlers) process.on(signal, handler);
+  process.on("SIGHUP", server.reload);
   try {
     await server.start();
-    await server.asked_to_stop;
+    await server.shutdown.asked;
   } finally {
     await server.stop();
-    for (const [signal, handler] of handlers) process.off(signal, handler);
+    process.off("SIGHUP", server.reload);
   }
 }
 
+const keepers: OpenOptions["keepers"] =
+  ({ catalog }, traces) =>
+  (around, link, outbox) =>
+    new Keepers(around, link, outbox, {
+      script: (id) => catalog.script(id),
+      connections: () => catalog.connections,
+      traces,
+    });
+
 class Server {
-  readonly asked_to_stop: Promise<void>;
+  readonly shutdown = new Shutdown();
   private readonly configuration: Configuration;
-  private askToStop = (): void => {};
-  private signalled_at: number | null = null;
   private data?: DataFolder;
   private engine?: Engine;
   private reloader?: Reloader;
@@ -48,24 +53,9 @@ class Server {
 
   constructor(configuration: Configuration) {
     this.configuration = configuration;
-    this.asked_to_stop = new Promise((resolve) => {
-      this.askToStop = resolve;
-    });
   }
 
   readonly reload = (): void => this.reloader?.ask();
-
-  readonly signalled = (signal: NodeJS.Signals): void => {
-    if (this.signalled_at === null) {
-      this.signalled_at = performance.now();
-      const running = this.engine?.running ?? 0;
-      const grace = `${this.engine?.cluster.settings.shutdown_seconds} s`;
-      const waiting =
-        running > 0 ? ` Waiting up to ${grace} for ${count(running, "run")}; a second signal hurries.` : "";
-      this.engine?.cluster.signals.emit("notice", "info", `Stopping.${waiting}`);
-      this.askToStop();
-    } else if (signal !== "SIGINT" || performance.now() - this.signalled_at > ECHO_MS) this.engine?.hurry();
-  };
 
   /** All that can refuse a start without changing anything comes first. */
   async start(): Promise<void> {
@@ -81,8 +71,13 @@ class Server {
     data.refuseEmptyStart(settings.database);
     if (settings.http) await checkPort(settings.host, settings.port);
 
-    const engine = await openEngine(settings, { logs: process.stdout });
+    const engine = await openEngine(settings, { logs: process.stdout, keepers });
     this.engine = engine;
+    this.shutdown.target = {
+      worker: engine.worker,
+      settings: engine.cluster.settings,
+      signals: engine.cluster.signals,
+    };
     data.claim();
     data.rememberDatabase(settings.database);
     // A closure here would share its scope with the parsed set, and keep that alive.
@@ -97,9 +92,9 @@ class Server {
     await engine.start(data.predecessor, async () => {
       await reloader.load(set, read_at);
       if (settings.http) ready = await this.listen(engine, data, settings);
-      if (this.signalled_at !== null) engine.cluster.settings.scheduling = false;
+      if (this.shutdown.signalled) engine.cluster.settings.scheduling = false;
     });
-    if (this.signalled_at !== null) return;
+    if (this.shutdown.signalled) return;
     reloader.start();
     if (!settings.scheduling)
       engine.cluster.signals.emit("notice", "warn", "Scheduling is off: this instance starts no runs.");
@@ -129,10 +124,10 @@ class Server {
     const reloaded = this.reloader?.stop();
     if (engine) engine.cluster.settings.scheduling = false;
     await reloaded;
-    await engine?.stop();
+    await engine?.stop(this.shutdown.keeps_jobs);
     await this.closeHttp?.();
     this.unregister?.();
     this.data?.release();
-    if (this.signalled_at !== null) engine?.cluster.signals.emit("notice", "info", "Stopped.");
+    this.shutdown.done();
   }
 }

@@ -119,7 +119,7 @@ export class Served {
     this.installed = this.folder.scripts;
     for (const { source_file, ...script } of this.installed)
       catalog.local.set(script.id, { ...script, source: source_file });
-    if (this.installed.length > 0) executors.warm();
+    if (this.installed.length > 0 && !cluster.settings.keep_jobs) executors.warm();
     this.engine.reconfigured();
   }
 
@@ -145,7 +145,7 @@ export class Served {
     const spawns =
       set.schedules.some((each) => each.definition.script_id === INLINE) ||
       [...engine.cluster.catalog.stored.values()].some((each) => each.definition.type === "shell");
-    if (spawns) engine.executors.warm();
+    if (spawns && !this.settings.keep_jobs) engine.executors.warm();
     const warnings = [
       set.warnings,
       applied.warnings,

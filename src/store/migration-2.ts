@@ -1,9 +1,11 @@
 import { access } from "./access/migration.ts";
 import { alerts } from "./alerts/migration.ts";
+import { cluster } from "./cluster/migration.ts";
 import type { Dialect } from "./db.ts";
 import { runs } from "./runs/migration.ts";
 
 type Statements = (ddl: Dialect["ddl"], engine: Dialect["engine"]) => string[];
 
 /** What 0.2.0 adds to the database, by subject. The order matters: later parts may use what earlier ones made. */
-export const migration2: Statements = (ddl, engine) => [runs, alerts, access].flatMap((part) => part(ddl, engine));
+export const migration2: Statements = (ddl, engine) =>
+  [runs, alerts, access, cluster].flatMap((part) => part(ddl, engine));

@@ -47,11 +47,13 @@ export type LiveRunRow = Omit<Run, "ended_at" | "serial" | "hold" | "detail"> & 
   detail: Json | null;
 };
 
+type LeaseFlag = "scheduling" | "http" | "dedicated" | "keeps_jobs";
+
 export interface Tables {
   migrations: { version: number; breaking: Flag };
   meta: { key: string; value: string };
   counters: { name: string; value: number };
-  leases: Omit<Lease, "labels" | "scheduling" | "http"> & { labels: Json; scheduling: Flag; http: Flag; offer: Json };
+  leases: Omit<Lease, "labels" | LeaseFlag> & Record<LeaseFlag, Flag> & { labels: Json; offer: Json };
   scripts: {
     id: string;
     definition: Json;

@@ -12,13 +12,20 @@ import type { Abandoned } from "./abandoned.ts";
 import { MOST_ABANDONED } from "./abandoned.ts";
 import { AttemptLog } from "./attempt-log.ts";
 import type { Assignment, Link } from "./link.ts";
-import type { Outbox } from "./outbox.ts";
+import type { Outbox, Result } from "./outbox.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 export interface AttemptHost extends Surroundings {
-  readonly link: Link;
-  readonly outbox: Outbox;
+  readonly link: Pick<Link, "saveSteps" | "timedOut" | "admitCall" | "statusAddress">;
+  readonly outbox: Pick<Outbox, "logWritten">;
   readonly abandoned: Abandoned;
+}
+
+/** An attempt that executes in a keeper, which also minds its timeout, its log and its steps. */
+export interface Kept extends Pick<Assignment, "run" | "schedule"> {
+  pinned: boolean;
+  ended: Promise<Result>;
+  stop(ending: Ending): void;
 }
 
 const RETRY_MS = 500;
@@ -33,6 +40,7 @@ export class Attempt implements AttemptContext, AttemptInfo {
   abandoned = false;
   readonly steps: StepRecord[];
   cancelTimeout: Cancel | null = null;
+  kept: Kept | null = null;
   private readonly host: AttemptHost;
   private controller: AbortController | null = null;
   private log: AttemptLog | null = null;
@@ -91,6 +99,7 @@ export class Attempt implements AttemptContext, AttemptInfo {
     if (!patiently) for (const startGrace of this.functions ?? []) startGrace();
     if (this.stopped) return;
     this.stopped = ending;
+    this.kept?.stop(ending);
     this.controller ??= new AbortController();
     this.controller.abort(new Error(ending.status === "error" ? ending.error : "The run was cancelled."));
   }

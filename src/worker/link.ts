@@ -20,13 +20,36 @@ export interface Assignment {
 }
 
 /** What a worker says of itself at each heartbeat. */
-export interface Beat
-  extends Pick<Lease, "name" | "version" | "labels" | "scheduling" | "http" | "concurrency" | "running"> {
-  /** The lease to renew. Null asks for a new one. */
-  lease: Lease | null;
+export interface Beat extends About {
+  /** The token of the lease to renew. Null asks for a new one. */
+  renews: string | null;
   duration_ms: number;
   /** Sent with a new lease, and whenever it has changed. */
   offer: Offer | null;
+  /** A drain lasts as long as the process, so it goes on under a new lease. */
+  draining: boolean;
+  /** Sent with a new lease by a worker that has keepers. */
+  takeover?: Takeover;
+}
+
+export type About = Pick<
+  Lease,
+  "name" | "version" | "labels" | "scheduling" | "http" | "dedicated" | "keeps_jobs" | "concurrency" | "running"
+>;
+
+/** Asks that attempts which began under earlier leases go on under the new one. */
+export interface Takeover {
+  /** The leases of earlier processes on its data folder. */
+  dead: string[];
+  /** This process's own last lease. */
+  lapsed: string | null;
+  /** The keys of the attempts that it has. */
+  held: string[];
+}
+
+export interface Renewal extends Lease {
+  /** Answers a takeover. The other attempts have been ended without it. */
+  adopted?: string[];
 }
 
 /** What a link may ask of a worker while it claims runs for it. */
@@ -45,11 +68,13 @@ export interface Taker {
 
 /**
  * All that a worker knows of the cluster. Every call may fail, and may be repeated: each write is fenced by the run,
- * the attempt and the lease token, so one that comes twice or too late changes nothing.
+ * the attempt and its instance, so one that comes twice or too late changes nothing.
  */
 export interface Link {
   /** Joins or renews. Null means that the lease has lapsed: it is never renewed, and the worker must join again. */
-  heartbeat(beat: Beat): Promise<Lease | null>;
+  heartbeat(beat: Beat): Promise<Renewal | null>;
+  /** Gives the lease up. With `kept`, attempts go on, and the lease stays open for them until it lapses. */
+  leave(token: string, kept: boolean): Promise<void>;
   /** Hands the taker what is due, as far as it has free slots. Gives the time to call again, if that is known. */
   claim(taker: Taker): Promise<number | null>;
   /** What is due and has not been claimed yet, as far as the last `claim` could tell. */

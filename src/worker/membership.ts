@@ -2,7 +2,7 @@ import type { Cancel } from "../model/cluster/clock.ts";
 import type { Lease, Offer } from "../model/cluster/instance.ts";
 import { writeJson } from "../model/json.ts";
 import { VERSION } from "../model/version.ts";
-import type { Beat, Link } from "./link.ts";
+import type { About, Link } from "./link.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 const FOREVER_MS = 1000 * 365 * 86_400_000;
@@ -13,8 +13,13 @@ export interface Workload {
   alone: boolean;
   offer(): Offer;
   running(): number;
-  /** Whatever is still running this long from now must be dead, even if this process is frozen. */
-  killAfter(ms: number): void;
+  keepsJobs(): boolean;
+  /** The keys of the attempts that should go on under a new lease. Null if none ever does. */
+  held(): string[] | null;
+  /** The new lease has these of them. */
+  adopted(keys: string[]): void;
+  /** On the elapsed clock: when work is told to stop, and when it must be dead, even if this process is frozen. */
+  deadlines(stop_at: number, kill_at: number): void;
   /** The lease is about to lapse, or has. */
   abandon(): void;
   /** The lease is good, for the first time or again. */
@@ -24,6 +29,8 @@ export interface Workload {
 /** This process's lease: joining, the heartbeat, and stopping its own work before others may take it for dead. */
 export class Membership {
   lease: Lease;
+  /** The leases of processes that are known to be dead. Joining takes them over. */
+  predecessors: string[] = [];
   /** On the elapsed clock: since when heartbeats have succeeded without a break. */
   private steady_since = Number.POSITIVE_INFINITY;
   private readonly around: Surroundings;
@@ -43,6 +50,9 @@ export class Membership {
     this.lease = {
       ...this.describe(),
       token: "",
+      agent_token_id: null,
+      draining_since: null,
+      left_at: null,
       started_at: 0,
       seen_at: 0,
       expires_at: 0,
@@ -84,14 +94,14 @@ export class Membership {
     if (stop_at < this.stop_at) this.stopAt(stop_at, sent + duration);
     if (!this.valid) this.steady_since = Number.POSITIVE_INFINITY;
     try {
-      if (this.joined && !(await this.write(false))) {
+      if (this.joined && !(await this.write(false, duration))) {
         signals.emit("notice", "warn", "This instance's lease lapsed. It stops its work and joins again.");
         this.joined = false;
         this.steady_since = Number.POSITIVE_INFINITY;
         this.stop_at = Number.NEGATIVE_INFINITY;
         this.workload.abandon();
       }
-      if (!this.joined) await this.write(true);
+      if (!this.joined) await this.write(true, duration);
     } catch (error) {
       this.steady_since = Number.POSITIVE_INFINITY;
       throw error;
@@ -110,18 +120,25 @@ export class Membership {
   }
 
   /** A lapsed token is never renewed: joining makes a new one. */
-  private async write(joining: boolean): Promise<boolean> {
+  private async write(joining: boolean, duration_ms: number): Promise<boolean> {
     const offer = this.workload.offer();
     // Other instances read `scheduling` along with the offer.
     const offered = writeJson([offer, this.around.settings.scheduling]);
-    const lease = await this.link.heartbeat({
+    const held = joining ? this.workload.held() : null;
+    const renewal = await this.link.heartbeat({
       ...this.describe(),
-      lease: joining ? null : this.lease,
-      duration_ms: this.duration_ms,
+      renews: joining ? null : this.lease.token,
+      duration_ms,
       offer: joining || offered !== this.offered ? offer : null,
+      draining: this.lease.draining_since !== null,
+      takeover: held ? { dead: this.predecessors, lapsed: this.lease.token || null, held } : undefined,
     });
-    if (!lease) return false;
-    Object.assign(this, { lease, offered, joined: true });
+    if (!renewal) return false;
+    const { adopted, ...lease } = renewal;
+    const undrained = this.lease.draining_since !== null && lease.draining_since === null;
+    Object.assign(this, { lease, offered, joined: true, predecessors: [] });
+    if (adopted) this.workload.adopted(adopted);
+    if (undrained) this.workload.resume();
     if (joining) this.around.signals.emit("joined", lease.token);
     return true;
   }
@@ -133,11 +150,12 @@ export class Membership {
     this.cancelStop();
     if (this.duration_ms === FOREVER_MS) return;
     this.cancelStop = clock.after(stop_at - clock.elapsed(), () => this.workload.abandon());
-    this.workload.killAfter(Math.max(0, lapse_at - clock.elapsed() - 500));
+    this.workload.deadlines(stop_at, lapse_at - 500);
   }
 
-  private describe(): Omit<Beat, "lease" | "duration_ms" | "offer"> {
-    const { instance_id: name, labels, scheduling, http, concurrency } = this.around.settings;
-    return { name, version: VERSION, labels, scheduling, http, concurrency, running: this.workload.running() };
+  private describe(): About {
+    const { instance_id: name, labels, scheduling, http, dedicated, concurrency } = this.around.settings;
+    const [keeps_jobs, running] = [this.workload.keepsJobs(), this.workload.running()];
+    return { name, version: VERSION, labels, scheduling, http, dedicated, keeps_jobs, concurrency, running };
   }
 }

@@ -7,6 +7,12 @@ import { type Link, RESULT_WAIT_MS } from "./link.ts";
 import { Loop } from "./loop.ts";
 import type { Surroundings } from "./surroundings.ts";
 
+export interface Result extends Finished {
+  stored?(): void;
+}
+
+type UnsavedLog = Pick<AttemptLog, "unsaved" | "pending" | "saved">;
+
 const BATCH = 1000;
 const LOG_MS = 200;
 const LOGS_AT_ONCE = 16;
@@ -17,10 +23,10 @@ export class Outbox {
   private readonly around: Surroundings;
   private readonly link: Link;
   private readonly starting: () => boolean;
-  private results: Finished[] = [];
+  private results: Result[] = [];
   /** The schedules that those are of. */
   private schedules = new Set<number | null>();
-  private readonly logs = new Set<AttemptLog>();
+  private readonly logs = new Set<UnsavedLog>();
   private logs_at = 0;
   private writing: Promise<unknown> = Promise.resolve();
 
@@ -32,7 +38,7 @@ export class Outbox {
     this.loop = new Loop(around, "recorder", () => this.pass());
   }
 
-  add(finished: Finished): void {
+  add(finished: Result): void {
     this.schedules.add(finished.run.schedule_id);
     if (this.results.push(finished) === 1) this.loop.wake();
   }
@@ -42,12 +48,16 @@ export class Outbox {
     if (this.results.length > 0 && !this.starting()) this.loop.wake();
   }
 
-  logWritten(log: AttemptLog): void {
+  logWritten(log: UnsavedLog): void {
     if (this.logs.size === 0) {
       this.logs_at = this.around.clock.now() + LOG_MS;
       this.loop.wake();
     }
     this.logs.add(log);
+  }
+
+  get runs(): Run[] {
+    return this.results.map(({ run }) => run);
   }
 
   has({ id, attempt, started_at }: Run): boolean {
@@ -104,9 +114,10 @@ export class Outbox {
   }
 
   /** Splits a batch that fails, so that one row blocks no other. Gives what could not be written. */
-  private async writeApart(batch: Finished[]): Promise<Map<Finished, unknown>> {
+  private async writeApart(batch: Result[]): Promise<Map<Result, unknown>> {
     try {
       await this.link.finish(batch);
+      for (const result of batch) result.stored?.();
       return new Map();
     } catch (error) {
       if (isOutage(error)) throw error;

@@ -4,9 +4,10 @@ import type { Outcome } from "../model/runs/attempt.ts";
 import { type Ending, lost } from "../model/runs/lifecycle.ts";
 import type { Lane, Run } from "../model/runs/run.ts";
 import { Abandoned } from "./abandoned.ts";
-import { Attempt, type AttemptHost } from "./attempt.ts";
+import { Attempt, type AttemptHost, type Kept } from "./attempt.ts";
+import type { Keepers } from "./keeper/keepers.ts";
 import type { Assignment, Link } from "./link.ts";
-import type { Outbox } from "./outbox.ts";
+import type { Outbox, Result } from "./outbox.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 const ALERT_SLOTS = 8;
@@ -18,9 +19,10 @@ const withNoContext = AsyncLocalStorage.snapshot();
 export class Slots {
   readonly attempts = new Map<number, Attempt>();
   readonly abandoned = new Abandoned();
+  keepers: Keepers | null = null;
   /** How many of the attempts deliver alerts. Those are beyond `concurrency`. */
   private alerts = 0;
-  private readonly host: AttemptHost;
+  private readonly host: AttemptHost & { outbox: Outbox };
   private readonly executors: Executors;
   private readonly onFree: (run: Run) => void;
 
@@ -39,7 +41,12 @@ export class Slots {
     withNoContext(() => new AsyncResource("tickwell.attempt").runInAsyncScope(this.execute, this, assignment));
   }
 
-  private execute(assignment: Assignment): void {
+  /** Gives a slot to an attempt that an earlier process left with a keeper. */
+  adopt(kept: Kept): void {
+    this.execute({ run: kept.run, schedule: kept.schedule, script: undefined }, kept);
+  }
+
+  private execute(assignment: Assignment, adopted?: Kept): void {
     const { run, schedule, script } = assignment;
     const { clock, signals, tracer } = this.host;
     const attempt = new Attempt(this.host, assignment);
@@ -47,6 +54,8 @@ export class Slots {
     this.attempts.set(run.id, attempt);
     signals.emit("attempt_started", attempt);
 
+    attempt.kept = adopted ?? (script && this.keepers?.start(assignment, script)) ?? null;
+    if (attempt.kept) return void attempt.kept.ended.then((result) => this.finish(attempt, result.ending, result));
     if (!script) {
       const error = `The script "${run.script_id}" is gone.`;
       this.finish(attempt, { status: "error", failure_class: "permanent", error });
@@ -60,26 +69,22 @@ export class Slots {
     execution.then((outcome) => this.finish(attempt, outcome));
   }
 
-  stopAll(ending: Ending): void {
-    for (const attempt of this.attempts.values()) attempt.stop(ending);
-  }
-
   /** For the end of a shutdown: records what ignored being stopped, which the process is about to take with it. */
-  giveUp(): void {
-    for (const attempt of this.attempts.values()) this.finish(attempt, lost("It did not stop when asked."));
+  giveUp(attempts: Attempt[]): void {
+    for (const attempt of attempts) this.finish(attempt, lost("It did not stop when asked."));
   }
 
-  private finish(attempt: Attempt, outcome: Outcome | Ending): void {
+  private finish(attempt: Attempt, outcome: Outcome | Ending, kept?: Result): void {
     const { clock, signals, outbox } = this.host;
     const { run, stopped, abandoned } = attempt;
     if (this.attempts.get(run.id) !== attempt) return;
     this.attempts.delete(run.id);
     if (run.trigger === "alert") this.alerts--;
     attempt.cancelTimeout?.();
-    const ending = stopped ?? outcome;
-    const at = clock.now();
+    const ending = kept?.ending ?? stopped ?? outcome;
+    const at = kept?.at ?? clock.now();
     signals.emit("attempt_ended", attempt, ending, at - (run.started_at ?? at));
-    outbox.add({ run, ending, at, steps: attempt.unsavedSteps(), abandoned });
+    outbox.add(kept ?? { run, ending, at, steps: attempt.unsavedSteps(), abandoned });
     this.onFree(run);
   }
 }

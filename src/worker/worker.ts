@@ -4,7 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Executors } from "../executors/index.ts";
 import type { Lease, Offer } from "../model/cluster/instance.ts";
 import { lost } from "../model/runs/lifecycle.ts";
-import type { Lane, Run } from "../model/runs/run.ts";
+import { attemptKey, type Lane, type Run } from "../model/runs/run.ts";
+import type { Attempt } from "./attempt.ts";
+import type { Keepers } from "./keeper/keepers.ts";
 import type { Assignment, Link, Taker } from "./link.ts";
 import { Loop } from "./loop.ts";
 import { Membership } from "./membership.ts";
@@ -19,12 +21,20 @@ export interface WorkerOptions extends Surroundings {
   offer(): Offer;
   /** Whether nobody could take its work over, so that its lease never lapses and a laptop may sleep. */
   alone: boolean;
+  /** Given to a process that has a data folder, whose attempts may outlive it. */
+  keepers?: (around: Surroundings, link: Link, outbox: Outbox) => Keepers;
 }
+
+const LEAVE_MS = 10_000;
+const DISOWNED = lost("The cluster ended this attempt while its instance was out of touch.");
 
 export class Worker implements Taker {
   readonly membership: Membership;
   readonly slots: Slots;
   readonly outbox: Outbox;
+  readonly keepers: Keepers | null;
+  /** Set by `stop`: the runs that go on, by name, and the processes that have them. */
+  left_running: { runs: string[]; pids: number[] } | null = null;
   /** Wake these when there may be something to claim, something new to offer, or a cancel. */
   readonly claiming: Loop;
   readonly heartbeat: Loop;
@@ -34,20 +44,33 @@ export class Worker implements Taker {
   /** From now on not even a claim that is under way starts anything. */
   private closed = false;
   private hurried = false;
+  /** Attempts that the cluster has ended without us. Until they have stopped, a new run might overlap them. */
+  private readonly disowned = new Set<Run>();
 
   constructor(options: WorkerOptions) {
     const { link, executors } = options;
     this.options = options;
     this.outbox = new Outbox(options, link, () => this.open && link.waiting === "ticks" && this.free("jobs") > 0);
     this.slots = new Slots(options, link, executors, this.outbox, (run) => {
-      if (link.waiting || run.trigger === "alert") this.claiming.wake();
+      if (this.disowned.delete(run) || link.waiting || run.trigger === "alert") this.claiming.wake();
     });
+    this.keepers = options.keepers?.(options, link, this.outbox) ?? null;
+    this.slots.keepers = this.keepers;
     this.membership = new Membership(options, link, {
       alone: options.alone,
       offer: options.offer,
       running: () => this.slots.attempts.size,
-      killAfter: (ms) => executors.keepAlive(ms),
-      abandon: () => this.slots.stopAll(lost("Its instance could not renew its lease, and stopped its own work.")),
+      keepsJobs: () => this.keepers?.active === true,
+      held: () => this.keepers && this.held(),
+      adopted: (keys) => this.disownAllBut(new Set(keys)),
+      deadlines: (stop_at, kill_at) => {
+        executors.keepAlive(Math.max(0, kill_at - options.clock.elapsed()));
+        this.keepers?.keepAlive(stop_at, kill_at);
+      },
+      abandon: () => {
+        const ending = lost("Its instance could not renew its lease, and stopped its own work.");
+        for (const attempt of this.slots.attempts.values()) if (!attempt.kept?.pinned) attempt.stop(ending);
+      },
       resume: () => this.claiming.wake(),
     });
     const { membership } = this;
@@ -67,7 +90,8 @@ export class Worker implements Taker {
   }
 
   get open(): boolean {
-    return this.membership.valid && this.options.settings.scheduling && !this.closed;
+    const held_back = this.closed || this.lease.draining_since !== null || this.disowned.size > 0;
+    return this.membership.valid && this.options.settings.scheduling && !held_back;
   }
 
   free(lane: Lane): number {
@@ -91,35 +115,87 @@ export class Worker implements Taker {
     return this.slots.attempts.has(run.id) || this.outbox.has(run);
   }
 
+  /** The keys of all the attempts that it `holds`. */
+  held(): string[] {
+    return [...[...this.slots.attempts.values()].map(({ run }) => run), ...this.outbox.runs].map(attemptKey);
+  }
+
+  /** Call before joining. `predecessors` are the leases of processes that are known to be dead. */
+  async takeOver(predecessors: string[]): Promise<void> {
+    this.membership.predecessors = predecessors;
+    const found = (await this.keepers?.takeOver()) ?? [];
+    // A run's earlier attempt, which is over, must leave its slot before the later one takes it.
+    for (const kept of found.sort((a, b) => Number(a.run.started_at) - Number(b.run.started_at))) {
+      const earlier = this.slots.attempts.get(kept.run.id);
+      earlier?.stop(DISOWNED);
+      await earlier?.kept?.ended;
+      this.slots.adopt(kept);
+    }
+    const running = this.keepers?.running ?? 0;
+    if (running > 0)
+      this.options.signals.emit("notice", "info", `Took over the runs that were still going: ${running}.`);
+  }
+
   flushResultsOf(schedule_ids: number[]): Promise<void> {
     return this.outbox.flushFor(schedule_ids);
   }
 
+  /** The attempts that a stop waits for, and then ends. */
+  toStop(keep: boolean): Attempt[] {
+    return [...this.slots.attempts.values()].filter((attempt) => !(keep && !this.hurried && attempt.kept));
+  }
+
   /**
-   * Takes no new work, lets running work finish for `shutdown_seconds`, and stops the rest. `busy` says whether a claim
-   * is under way outside the loop. Nothing here awaits the link, which may have gone silent.
+   * Takes no new work, lets running work finish for `shutdown_seconds`, stops the rest, and gives up the lease. With
+   * `keep`, attempts in keepers go on. `others` is what else in the process claims or writes under the lease.
    */
-  async stopWork(busy: () => boolean): Promise<void> {
-    const { slots, claiming } = this;
-    const { settings } = this.options;
+  async stop(keep: boolean, others?: { busy(): boolean; stop(): Promise<unknown> }): Promise<void> {
+    const { slots, claiming, keepers } = this;
+    const { settings, executors, signals } = this.options;
+    const running = (): boolean => this.toStop(keep).length > 0;
     settings.scheduling = false;
     this.heartbeat.wake();
     void claiming.stop();
-    await this.waitWhile(
-      () => slots.attempts.size > 0 || claiming.turning !== null || busy(),
-      settings.shutdown_seconds,
-    );
+    // Nothing here awaits the link, which may have gone silent.
+    await this.waitWhile(() => running() || claiming.turning !== null || others?.busy(), settings.shutdown_seconds);
     this.closed = true;
-    slots.stopAll(lost("Its instance was shut down before it finished."));
-    await this.waitWhile(() => slots.attempts.size > 0, settings.kill_grace_seconds + 1);
+    for (const attempt of this.toStop(keep)) attempt.stop(lost("Its instance was shut down before it finished."));
+    await this.waitWhile(running, settings.kill_grace_seconds + 1);
+    const stubborn = this.toStop(keep);
+    await Promise.all([executors.close(), stubborn.some((attempt) => attempt.kept) && keepers?.kill()]);
+    slots.giveUp(stubborn);
+
+    // If the cluster is away, the lease lapses and another process closes what is left.
+    const left = this.leave(others?.stop()).catch((error) => signals.emit("failure", "shutdown", error));
+    await Promise.race([left, sleep(LEAVE_MS, null, { ref: false })]);
+    this.membership.retire();
+    const runs = [...slots.attempts.values()].map(
+      ({ run, schedule }) => `${schedule?.definition.name ?? run.script_id} #${run.id}`,
+    );
+    this.left_running = { runs, pids: keepers?.pids ?? [] };
+    await keepers?.close();
   }
 
-  /** Cuts the waiting in `stopWork` short. */
+  /** Cuts the waiting in `stop` short, and keeps nothing. */
   hurry(): void {
     this.hurried = true;
   }
 
-  private async waitWhile(busy: () => boolean, seconds: number): Promise<void> {
+  private async leave(others?: Promise<unknown>): Promise<void> {
+    await Promise.all([others, ...this.loops.map((loop) => loop.stop())]);
+    await this.outbox.flush();
+    if (this.lease.token) await this.options.link.leave(this.lease.token, this.held().length > 0);
+  }
+
+  private disownAllBut(adopted: Set<string>): void {
+    for (const attempt of this.slots.attempts.values()) {
+      if (adopted.has(attemptKey(attempt.run))) continue;
+      this.disowned.add(attempt.run);
+      attempt.stop(DISOWNED);
+    }
+  }
+
+  private async waitWhile(busy: () => boolean | undefined, seconds: number): Promise<void> {
     const deadline = performance.now() + seconds * 1000;
     while (busy() && !this.hurried && performance.now() < deadline) await sleep(20);
   }

@@ -157,7 +157,7 @@ describe("a cluster under faults", () => {
     await a.settle();
     a.engine.cluster.settings.scheduling = false;
     await b.start();
-    await closeLease(b.engine.cluster, a.engine.worker.lease, "died");
+    await closeLease(b.engine.cluster, a.engine.token, "died");
     await b.settle();
     await a.engine.flushResults();
     expect(await attempts(b)).toEqual(["a lost", "b running"]);

@@ -30,8 +30,8 @@ const alive = (pids: string[]) =>
     .filter(([pid, state]) => pids.includes(pid) && !state.startsWith("Z"));
 
 describe.each(ENGINES)("a server on %s", (kind) => {
-  async function withSlowRun() {
-    const options = { folder: writeFiles(scratch(), FILES), database: await freshDatabase(kind) };
+  async function withSlowRun(args = ["--no-keep-jobs"]) {
+    const options = { args, folder: writeFiles(scratch(), FILES), database: await freshDatabase(kind) };
     const server = await startServer(options);
     const { id } = await server.api("/schedules/slow/run", {});
     await expect.poll(() => existsSync(join(options.folder, "pids"))).toBe(true);
@@ -47,7 +47,7 @@ describe.each(ENGINES)("a server on %s", (kind) => {
     expect((await api("/runs")).items).toEqual([]);
   });
 
-  test("runs its jobs; after kill -9 no child survives, the run is lost, and no tick starts twice", async () => {
+  test("runs its jobs; with keep_jobs off, after kill -9 no child survives, the run is lost, and no tick starts twice", async () => {
     const first = await withSlowRun();
     for (const name of ["shell", "typed", "old-echo\\S+"])
       await expect.poll(first.output).toMatch(new RegExp(`${name} #\\d+ succeeded`));
@@ -66,7 +66,7 @@ describe.each(ENGINES)("a server on %s", (kind) => {
     expect(ticks).toEqual([...new Set(ticks)]);
   });
 
-  test("lets running work finish on SIGTERM, answering meanwhile, and gives up its lease", async () => {
+  test("with keep_jobs off, lets running work finish on SIGTERM, answering meanwhile, and gives up its lease", async () => {
     const server = await withSlowRun();
     server.kill("SIGTERM");
     await expect.poll(server.output).toContain("Stopping. Waiting up to 3600 s");
@@ -80,7 +80,7 @@ describe.each(ENGINES)("a server on %s", (kind) => {
   });
 
   test("stops the rest as lost on a second signal", async () => {
-    const server = await withSlowRun();
+    const server = await withSlowRun([]);
     server.kill("SIGINT");
     await expect.poll(server.output).toContain("Stopping.");
     expect(await server.kill("SIGTERM")).toBe(0);

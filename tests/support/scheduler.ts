@@ -53,7 +53,7 @@ export async function openScheduler(kind: Engine, options: TestSchedulerOptions 
       engine.state = "stopping";
       await Promise.all(engine.loops.map((loop) => loop.stop()));
       engine.worker.membership.retire();
-      engine.worker.slots.giveUp();
+      engine.worker.slots.giveUp(engine.worker.toStop(false));
       await Promise.all([engine.executors.close(), engine.cluster.store.driver.close()]);
     },
     /** Another instance, or this one restarted: the same database and clock. */

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -32,6 +32,17 @@ export function writeFiles(folder: string, files: Record<string, string | Buffer
   return folder;
 }
 
+/** The process ids of the keepers whose data folders lie in this folder. */
+export function keepersIn(folder: string): number[] {
+  const lines = execFileSync("ps", ["-Aww", "-o", "pid=,args="], { encoding: "utf8" }).split("\n");
+  return lines.filter((line) => line.includes(`keeper/main.js ${folder}/`)).map((line) => Number.parseInt(line, 10));
+}
+
+/** Jobs outlive their server, and must not outlive its test. */
+export function killKeepers(folder: string): void {
+  for (const pid of keepersIn(folder)) spawnSync("kill", ["-9", String(pid)]);
+}
+
 /** Runs `tickwell serve` without waiting for it. It is killed when the test ends. */
 export function spawnServer({ args = [], folder = scratch(), database, ...options }: ServerOptions = {}) {
   const data_dir = options.data_dir === undefined ? join(folder, "data") : options.data_dir;
@@ -54,7 +65,11 @@ export function spawnServer({ args = [], folder = scratch(), database, ...option
     child.kill(signal);
     return exited;
   };
-  if (!options.shared) onTestFinished(async () => void (await kill("SIGKILL")));
+  if (!options.shared)
+    onTestFinished(async () => {
+      await kill("SIGKILL");
+      killKeepers(data_dir ?? folder);
+    });
   /** `kill` sends the signal at once; await it only if the signal ends the process. */
   return { child, folder, data_dir: data_dir ?? join(folder, ".tickwell"), env, exited, kill, output: () => output };
 }

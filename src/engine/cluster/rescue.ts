@@ -1,43 +1,90 @@
 import { SCHEDULER } from "../../model/access/access.ts";
-import { type Lease, placementOf } from "../../model/cluster/instance.ts";
-import { cancel, lost } from "../../model/runs/lifecycle.ts";
-import { endLease, lockLease } from "../../store/cluster/leases.ts";
-import { lockRunsOwnedBy, lockRunsPlacedAt } from "../../store/runs/live.ts";
+import { isLive, isPinned, type Lease, placementOf } from "../../model/cluster/instance.ts";
+import { indexBy, partition, pluck } from "../../model/lists.ts";
+import { cancel, type Ending, isCancelled, lost } from "../../model/runs/lifecycle.ts";
+import type { Run } from "../../model/runs/run.ts";
+import { strandedRuns } from "../../store/cluster/attempts.ts";
+import { endLease, getLease, lockLease } from "../../store/cluster/leases.ts";
+import type { Tx } from "../../store/db.ts";
+import { lockOwnAttempts, lockRunsOwnedBy, lockRunsPlacedAt } from "../../store/runs/live.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import { rulesFor } from "../runs/retry-rules.ts";
 import { conclude, saveRuns } from "../runs/save.ts";
 import { briefly, type Cluster } from "./cluster.ts";
 
+/** `lapsed` holds only if the lease has run out by the database's clock. Otherwise its process is known to be going. */
+type Why = "stopped" | "died" | "lapsed";
+
+export const lostWith = (instance: string | null): Ending =>
+  lost(`The instance "${instance}" stopped or died during this attempt. The work may or may not have been done.`);
+
+export const placedAt = (token: string): string => String(placementOf({ instance: token, labels: [] }));
+
+export const closeLease = (cluster: Cluster, token: string, why: Why): Promise<void> =>
+  cluster.store.transaction((tx) => closeLeaseIn(cluster, tx, token, why), briefly(cluster));
+
 /**
- * Ends a lease, and as `lost` the attempts that it still holds. With `lapsed`, only if it has run out by the database's
- * clock; otherwise the caller knows that its process is gone or going.
+ * Ends a lease, and as `lost` the attempts that it still holds. Silence alone doesn't end pinned attempts of an instance
+ * that keeps its jobs: they can start nowhere else, and may well be running.
  */
-export function closeLease(cluster: Cluster, lease: Lease, why: "stopped" | "died" | "lapsed"): Promise<void> {
-  return cluster.store.transaction(async (tx) => {
-    const expires_at = await lockLease(tx, lease.token, why === "lapsed" ? "update skip locked" : "update");
-    if (expires_at === undefined || (why === "lapsed" && expires_at > tx.now)) return;
+export async function closeLeaseIn(cluster: Cluster, tx: Tx, token: string, why: Why): Promise<void> {
+  const expires_at = await lockLease(tx, token, why === "lapsed" ? "update skip locked" : "update");
+  if (expires_at === undefined || (why === "lapsed" && expires_at > tx.now)) return;
+  const lease = (await getLease(tx, token)) as Lease;
 
-    const ending = lost(
-      `The instance "${lease.name}" stopped or died during this attempt. The work may or may not have been done.`,
-    );
-    const finished = (await lockRunsOwnedBy(tx, lease.token)).map((run) => ({ run, ending, at: tx.now }));
-    await conclude(cluster, tx, finished);
-    // An on_start run is for that process alone, unless a service has its work in hand.
-    const stranded = await lockRunsPlacedAt(tx, String(placementOf({ instance: lease.token, labels: [] })));
-    const changed = stranded.map((run) =>
-      run.status === "awaiting" ? { ...run, placement: null } : cancel(run, SCHEDULER, tx.now),
-    );
-    await saveRuns(cluster, tx, { changed });
+  const goesOn = (run: Run): boolean => why === "lapsed" && lease.keeps_jobs && isPinned(run);
+  const [, over] = partition(await lockRunsOwnedBy(tx, token), goesOn);
+  const finished = over.map((run) => ({ run, ending: lostWith(lease.name), at: tx.now }));
+  await conclude(cluster, tx, finished);
+  await dropOnStartRuns(cluster, tx, token);
 
-    await endLease(tx, lease.token, why === "stopped" ? "stopped" : "lost");
-    cluster.catalog.touch(tx);
-    if (why === "stopped") return;
-    cluster.alerts.instanceLost(tx, lease);
-    tx.afterCommit(() => cluster.signals.emit("notice", "warn", `A process of the instance "${lease.name}" was lost.`));
-  }, briefly(cluster));
+  const clean = why === "stopped" || lease.left_at !== null;
+  await endLease(tx, token, clean ? "stopped" : "lost");
+  cluster.catalog.touch(tx);
+  if (clean) return;
+  cluster.alerts.instanceLost(tx, lease);
+  tx.afterCommit(() => cluster.signals.emit("notice", "warn", `A process of the instance "${lease.name}" was lost.`));
 }
 
-/** Clears away the processes that have gone silent. */
+/** An on_start run is for one process alone, unless its work is under way or in a service's hands. */
+export async function dropOnStartRuns(cluster: Cluster, tx: Tx, token: string): Promise<void> {
+  const changed = (await lockRunsPlacedAt(tx, placedAt(token)))
+    .filter((run) => run.status !== "running")
+    .map((run) => (run.status === "awaiting" ? { ...run, placement: null } : cancel(run, SCHEDULER, tx.now)));
+  await saveRuns(cluster, tx, { changed });
+}
+
+/** Clears away the processes that have gone silent, and ends what can't go on among the pinned attempts they left. */
 export async function rescueLapsed(cluster: Cluster): Promise<void> {
-  const now = cluster.store.clock.now();
-  for (const lease of cluster.catalog.leases)
-    if (lease.ended_at === null && lease.expires_at <= now) await closeLease(cluster, lease, "lapsed");
+  const { store, catalog } = cluster;
+  const now = store.clock.now();
+  for (const lease of catalog.leases)
+    if (lease.ended_at === null && lease.expires_at <= now) await closeLease(cluster, lease.token, "lapsed");
+
+  const stranded = await strandedRuns(store);
+  if (stranded.length === 0) return;
+  const schedules = await getSchedules(store, pluck(stranded, "schedule_id"));
+  const namesakes = indexBy(
+    catalog.leases.filter((lease) => isLive(lease, now)),
+    (lease): string | null => lease.name,
+  );
+  for (const run of stranded) {
+    const { timeout_seconds } = rulesFor(cluster, run, schedules.get(run.schedule_id ?? 0));
+    const ending = namesakes.has(run.instance) ? lostWith(run.instance) : silentEnding(run, timeout_seconds, now);
+    if (!ending) continue;
+    await store.transaction(async (tx) => {
+      const locked = (await lockOwnAttempts(tx, [run])).get(run);
+      // Its instance may have come back with it just now.
+      if (locked?.owner !== run.owner) return;
+      await conclude(cluster, tx, [{ run: locked, ending, at: tx.now }]);
+      if (run.trigger === "start") await dropOnStartRuns(cluster, tx, String(run.owner));
+    }, briefly(cluster));
+  }
+}
+
+function silentEnding(run: Run, timeout_seconds: number | null, now: number): Ending | null {
+  if (isCancelled(run)) return { status: "cancelled" };
+  if (timeout_seconds === null || now < Number(run.started_at) + timeout_seconds * 1000) return null;
+  const error = `Its timeout of ${timeout_seconds} s passed while the instance "${run.instance}" was silent. The work may or may not have been done.`;
+  return { status: "error", failure_class: "timeout", error };
 }

@@ -1,20 +1,20 @@
-import { randomUUID } from "node:crypto";
-import type { Lease } from "../../model/cluster/instance.ts";
 import type { BreakerOptions, BreakerPass, StepRecord } from "../../model/runs/attempt.ts";
 import type { Finished } from "../../model/runs/lifecycle.ts";
 import type { LogWrite } from "../../model/runs/log.ts";
 import { type Run, runUuid } from "../../model/runs/run.ts";
-import { forgetPredecessors, insertLease, renewLease, updateOffer } from "../../store/cluster/leases.ts";
+import { markLeft } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
 import { putSteps } from "../../store/runs/attempts.ts";
 import { cancelledRuns, lockOwnAttempts, updateLiveRuns } from "../../store/runs/live.ts";
 import { writeLog } from "../../store/runs/logs.ts";
-import type { Beat, Link, Taker } from "../../worker/link.ts";
+import type { Beat, Link, Renewal, Taker } from "../../worker/link.ts";
 import { admitCall } from "../runs/breakers.ts";
 import { Claimer } from "../runs/claimer.ts";
 import { writeResults } from "../runs/results.ts";
 import { statusToken } from "../runs/status-token.ts";
 import { briefly, type Cluster, publicUrl } from "./cluster.ts";
+import { storeBeat } from "./leasing.ts";
+import { closeLease } from "./rescue.ts";
 
 /** A worker's link to the cluster, for a process that has the database. */
 export class StoreLink implements Link {
@@ -26,18 +26,15 @@ export class StoreLink implements Link {
     this.claimer = new Claimer(cluster);
   }
 
-  heartbeat({ lease: held, duration_ms, offer, ...about }: Beat): Promise<Lease | null> {
+  heartbeat(beat: Beat): Promise<Renewal | null> {
+    return this.write((tx) => storeBeat(this.cluster, tx, beat));
+  }
+
+  leave(token: string, kept: boolean): Promise<void> {
+    if (!kept) return closeLease(this.cluster, token, "stopped");
     return this.write(async (tx) => {
-      const { token = randomUUID(), started_at = tx.now } = held ?? {};
-      const times = { started_at, seen_at: tx.now, expires_at: tx.now + duration_ms, ended_at: null, end_reason: null };
-      const lease: Lease = { token, ...about, ...times };
-      if (!held) await Promise.all([forgetPredecessors(tx, lease.name), insertLease(tx, lease)]);
-      else if (!(await renewLease(tx, lease))) return null;
-      if (offer) {
-        await updateOffer(tx, token, offer);
-        this.cluster.catalog.touch(tx);
-      }
-      return lease;
+      await markLeft(tx, token);
+      this.cluster.catalog.touch(tx);
     });
   }
 

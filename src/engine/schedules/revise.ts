@@ -1,4 +1,4 @@
-import { placementOf } from "../../model/cluster/instance.ts";
+import { place, placementOf } from "../../model/cluster/instance.ts";
 import { indexBy, partition, pluck } from "../../model/lists.ts";
 import { cancel } from "../../model/runs/lifecycle.ts";
 import { isExecuting, paramsJson, type Run } from "../../model/runs/run.ts";
@@ -96,7 +96,7 @@ async function carryOverToRuns(cluster: Cluster, tx: Tx, actor: string, schedule
   const changed = (await lockRunsOfSchedules(tx, [...byId.keys()])).map((run): Run => {
     const { definition, deleted_at } = byId.get(Number(run.schedule_id)) as Schedule;
     const { script_id } = definition;
-    const placed = run.trigger === "start" ? run : { ...run, placement: placementOf(definition) };
+    const placed = run.trigger === "start" ? run : place(run, placementOf(definition));
     if (deleted_at !== null && run.status !== "running") return cancel(run, actor, tx.now);
     if (script_id === run.script_id || isExecuting(run)) return placed;
     const untouched = run.status === "queued" && run.trigger !== "manual" && !run.detail.has_steps;

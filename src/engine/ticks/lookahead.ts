@@ -124,6 +124,7 @@ export class Lookahead {
       if (!eligibility.allows(schedule.definition.script_id, placement)) continue;
       const prepared = this.prepare(schedule, next_at, Math.max(now, next_at));
       if (!prepared) continue;
+      this.host.cluster.signals.emit("foreseen", schedule.definition.script_id);
       const yields = next_at + HEAD_START_MS > now && !this.isOurs(prepared, placement);
       this.put(prepared, yields ? next_at + HEAD_START_MS : prepared.at);
     }

@@ -1,4 +1,5 @@
 import type { FileProblem } from "../files/file.ts";
+import type { Run } from "../runs/run.ts";
 import type { ScriptSummary } from "../scripts/script.ts";
 
 /** One process's membership of the cluster. */
@@ -9,6 +10,16 @@ export interface Lease {
   labels: string[];
   scheduling: boolean;
   http: boolean;
+  /** It takes only work that asks for it, by a pin or by labels. */
+  dedicated: boolean;
+  /** Its attempts outlive its process, and the pinned ones outlive this lease too. */
+  keeps_jobs: boolean;
+  /** Set for an agent: the token that it joined with. */
+  agent_token_id: number | null;
+  /** Since when it has been told to take no new work. */
+  draining_since: number | null;
+  /** When its process stopped cleanly, leaving the lease open for the attempts that go on. */
+  left_at: number | null;
   concurrency: number;
   running: number;
   started_at: number;
@@ -47,4 +58,15 @@ export function readPlacement(placement: string | null): Placement {
 export function fits({ instance, labels }: Placement, lease: Pick<Lease, "token" | "name" | "labels">): boolean {
   const pinned = instance === null || instance === lease.name || instance === lease.token;
   return pinned && labels.every((label) => lease.labels.includes(label));
+}
+
+/** Whether an attempt can start nowhere else. That is settled when it begins, whatever becomes of its schedule. */
+export function isPinned({ placement, started_at, detail: { began } }: Run): boolean {
+  return began?.at === started_at ? began.pinned : placement !== null && readPlacement(placement).instance !== null;
+}
+
+/** The run with a new placement. An attempt under way stays as pinned as it began. */
+export function place(run: Run, placement: string | null): Run {
+  if (run.status !== "running" || placement === run.placement) return { ...run, placement };
+  return { ...run, placement, detail: { ...run.detail, began: { at: run.started_at, pinned: isPinned(run) } } };
 }

@@ -17,6 +17,8 @@ export type Signals = EventEmitter<{
   /** After the commit, like `events`. */
   runs_ended: [Run[]];
   events: [ScheduleEvent[]];
+  /** A tick of this script is due here within seconds. */
+  foreseen: [script_id: string];
   /** This process has a new lease, and has claimed nothing under it yet. */
   joined: [token: string];
   /** Something an operator should know of that belongs to no schedule. */

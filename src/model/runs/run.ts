@@ -64,6 +64,8 @@ export interface RunDetail {
   /** Its steps are in a table of their own. */
   has_steps?: true;
   dedupe_key?: string;
+  /** How an attempt began, if the run was placed elsewhere while it ran. */
+  began?: { at: number | null; pinned: boolean };
 }
 
 export interface Run {
@@ -193,5 +195,9 @@ export function runUuid(run: Pick<Run, "id" | "salt" | "created_at">): string {
   const [high, low] = [0x7000 | (run.salt >> 14), 0x8000 | (run.salt & 0x3fff)];
   return `${time.slice(0, 8)}-${time.slice(8)}-${hex(high, 4)}-${hex(low, 4)}-${hex(run.id, 12)}`;
 }
+
+/** Names one execution. The number alone would not: an attempt that a breaker paused starts again with the same. */
+export const attemptKey = ({ id, attempt, started_at }: Pick<Run, "id" | "attempt" | "started_at">): string =>
+  `${id}-${attempt}-${started_at}`;
 
 export const runIdIn = (uuid: string): number => Number.parseInt(uuid.slice(-12), 16);

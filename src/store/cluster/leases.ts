@@ -10,6 +10,11 @@ const COLUMNS = [
   "labels",
   "scheduling",
   "http",
+  "dedicated",
+  "keeps_jobs",
+  "agent_token_id",
+  "draining_since",
+  "left_at",
   "concurrency",
   "running",
   "started_at",
@@ -24,31 +29,51 @@ const readLease = (row: Omit<Tables["leases"], "offer">): Lease => ({
   labels: readJson(row.labels),
   scheduling: row.scheduling === 1,
   http: row.http === 1,
+  dedicated: row.dedicated === 1,
+  keeps_jobs: row.keeps_jobs === 1,
 });
+
+const flag = (value: boolean): 0 | 1 => (value ? 1 : 0);
 
 /** Give it its offer in the same transaction. */
 export function insertLease(tx: Tx, lease: Lease): Promise<void> {
-  const { labels, scheduling, http } = lease;
-  return tx.insertMany("leases", [
-    {
-      ...lease,
-      labels: writeJson(labels),
-      scheduling: scheduling ? 1 : 0,
-      http: http ? 1 : 0,
-      offer: "",
-    },
-  ]);
+  const { labels, scheduling, http, dedicated, keeps_jobs } = lease;
+  const flags = {
+    scheduling: flag(scheduling),
+    http: flag(http),
+    dedicated: flag(dedicated),
+    keeps_jobs: flag(keeps_jobs),
+  };
+  return tx.insertMany("leases", [{ ...lease, ...flags, labels: writeJson(labels), offer: "" }]);
 }
 
-/** False if the lease has lapsed: then it is never renewed. */
-export async function renewLease(tx: Tx, lease: Lease): Promise<boolean> {
-  const { token, seen_at, expires_at, scheduling, http, concurrency, running } = lease;
+type Renewed = Pick<Lease, "seen_at" | "expires_at" | "scheduling" | "http" | "concurrency" | "running">;
+
+/** Undefined if the lease has lapsed: then it is never renewed. */
+export async function renewLease(tx: Tx, token: string, renewed: Renewed): Promise<Lease | undefined> {
+  const { seen_at, expires_at, scheduling, http, concurrency, running } = renewed;
   const update = tx.q
     .updateTable("leases")
-    .set({ seen_at, expires_at, concurrency, running, scheduling: scheduling ? 1 : 0, http: http ? 1 : 0 });
-  return (
-    (await tx.run(update.where("token", "=", token).where("ended_at", "is", null).where("expires_at", ">", tx.now))) > 0
-  );
+    .set({ seen_at, expires_at, concurrency, running, scheduling: flag(scheduling), http: flag(http) })
+    .where("token", "=", token)
+    .where("ended_at", "is", null)
+    .where("expires_at", ">", tx.now);
+  const row = await tx.one(update.returning(COLUMNS));
+  return row && readLease(row);
+}
+
+export async function getLease(db: Db, token: string): Promise<Lease | undefined> {
+  const [row] = await db.byKeys("leases", COLUMNS, "token", [token]);
+  return row && readLease(row);
+}
+
+/** Its process is going, and its attempts go on. */
+export async function markLeft(tx: Tx, token: string): Promise<void> {
+  await tx.run(tx.q.updateTable("leases").set({ left_at: tx.now, scheduling: 0 }).where("token", "=", token));
+}
+
+export async function setDraining(tx: Tx, tokens: string[], draining_since: number | null): Promise<void> {
+  await tx.run(tx.q.updateTable("leases").set({ draining_since }).where(tx.among("token", tokens)));
 }
 
 export async function updateOffer(tx: Tx, token: string, offer: Offer): Promise<void> {

@@ -29,15 +29,15 @@ export const getLiveRuns = async (db: Db, ids: number[]): Promise<Run[]> =>
   (await db.all(select(db, db.among("id", ids)))).map(readRun);
 
 /**
- * The fence on every write by a run's executor: of these attempts, the ones that `owner` still holds, locked and with
- * whatever others have noted on them since.
+ * The fence on every write by a run's executor: of these attempts, the ones that are still under way, locked and
+ * with whatever others have noted on them since. An attempt may have moved to a later lease of its instance.
  */
 export async function lockOwnAttempts(tx: Tx, runs: Run[]): Promise<Map<Run, Run>> {
   const stored = indexBy(runs.length === 0 ? [] : await lockRuns(tx, pluck(runs, "id")), (run) => run.id);
   const held = new Map<Run, Run>();
   for (const run of runs) {
     const now = stored.get(run.id);
-    if (now?.owner === run.owner && now.attempt === run.attempt && now.started_at === run.started_at)
+    if (now?.owner && now.instance === run.instance && now.attempt === run.attempt && now.started_at === run.started_at)
       held.set(run, now);
   }
   return held;

@@ -1,0 +1,69 @@
+import { randomUUID } from "node:crypto";
+import type { Lease } from "../../model/cluster/instance.ts";
+import { partition, pluck } from "../../model/lists.ts";
+import { attemptKey } from "../../model/runs/run.ts";
+import { runsOwnedBy, strandedRuns } from "../../store/cluster/attempts.ts";
+import { forgetPredecessors, insertLease, lockLease, renewLease, updateOffer } from "../../store/cluster/leases.ts";
+import type { Tx } from "../../store/db.ts";
+import { lockRuns, updateLiveRuns } from "../../store/runs/live.ts";
+import type { Beat, Renewal, Takeover } from "../../worker/link.ts";
+import { conclude } from "../runs/save.ts";
+import type { Cluster } from "./cluster.ts";
+import { closeLeaseIn, dropOnStartRuns, lostWith, placedAt } from "./rescue.ts";
+
+/** An agent chooses its lease's token itself, so that it can repeat a join whose answer was lost. */
+export type Identity = Pick<Lease, "token" | "agent_token_id">;
+
+/** Stores a heartbeat: a new lease, or a renewal. Null if the lease to renew has lapsed. */
+export async function storeBeat(cluster: Cluster, tx: Tx, beat: Beat, identity?: Identity): Promise<Renewal | null> {
+  const { renews, duration_ms, offer, takeover, draining, ...about } = beat;
+  const said = { ...about, seen_at: tx.now, expires_at: tx.now + duration_ms };
+  let renewal: Renewal | undefined;
+  if (renews) renewal = await renewLease(tx, renews, said);
+  else {
+    const lease: Lease = {
+      ...said,
+      ...(identity ?? { token: randomUUID(), agent_token_id: null }),
+      started_at: tx.now,
+      draining_since: draining ? tx.now : null,
+      left_at: null,
+      ended_at: null,
+      end_reason: null,
+    };
+    const adopted = takeover && (await takeOver(cluster, tx, lease, takeover));
+    await Promise.all([forgetPredecessors(tx, lease.name), insertLease(tx, lease)]);
+    renewal = { ...lease, adopted };
+  }
+  if (renewal && offer) {
+    await updateOffer(tx, renewal.token, offer);
+    cluster.catalog.touch(tx);
+  }
+  return renewal ?? null;
+}
+
+/**
+ * Moves the attempts that a worker still has from its earlier leases to its new one, and closes those leases. What it
+ * no longer has is lost. Gives the keys of the attempts that were moved.
+ */
+async function takeOver(cluster: Cluster, tx: Tx, lease: Lease, { dead, lapsed, held }: Takeover): Promise<string[]> {
+  const earlier = [...new Set([...dead, ...(lapsed ? [lapsed] : [])])].sort();
+  // These locks wait out a claim that is still being committed, and a rescue.
+  for (const token of earlier) await lockLease(tx, token, "update");
+  const left = (await strandedRuns(tx)).filter((run) => run.instance === lease.name);
+  for (const token of earlier) left.push(...(await runsOwnedBy(tx, token)));
+
+  const [owners, has] = [new Set(pluck(left, "owner")), new Set(held)];
+  const locked = (await lockRuns(tx, pluck(left, "id"))).filter((run) => owners.has(run.owner));
+  const [kept, gone] = partition(locked, (run) => has.has(attemptKey(run)));
+  const placement = placedAt(lease.token);
+  await updateLiveRuns(
+    tx,
+    kept.map((run) => ({ ...run, owner: lease.token, ...(run.trigger === "start" && { placement }) })),
+  );
+  const finished = gone.map((run) => ({ run, ending: lostWith(run.instance), at: tx.now }));
+  await conclude(cluster, tx, finished);
+
+  for (const run of gone) if (run.trigger === "start") await dropOnStartRuns(cluster, tx, String(run.owner));
+  for (const token of earlier) await closeLeaseIn(cluster, tx, token, token === lapsed ? "stopped" : "died");
+  return kept.map(attemptKey);
+}

@@ -1,0 +1,30 @@
+import { type SqlBool, sql } from "kysely";
+import { groupBy } from "../../model/lists.ts";
+import type { Run } from "../../model/runs/run.ts";
+import type { Db } from "../db.ts";
+import { EXECUTING } from "../runs/live.ts";
+import { readRun } from "../runs/rows.ts";
+
+// The attempts under way, by who has them.
+
+const executing = (db: Db) => db.q.selectFrom("live_runs").where(EXECUTING);
+
+export const runsOwnedBy = async (db: Db, token: string): Promise<Run[]> =>
+  (await db.all(executing(db).selectAll().where("owner", "=", token).orderBy("id"))).map(readRun);
+
+/** Attempts that go on although their lease has been closed, because they are pinned. */
+export async function strandedRuns(db: Db): Promise<Run[]> {
+  const open = db.q.selectFrom("leases").select("token").where("ended_at", "is", null);
+  const query = executing(db).selectAll().where("owner", "is not", null).where("owner", "not in", open);
+  return (await db.all(query)).map(readRun);
+}
+
+export async function countByOwner(db: Db): Promise<Map<string | null, number>> {
+  const query = executing(db).select((eb) => ["owner", eb.fn.countAll<number>().as("count")]);
+  return new Map((await db.all(query.groupBy("owner"))).map((row) => [row.owner, row.count]));
+}
+
+export async function cancelledByOwner(db: Db): Promise<Map<string | null, { id: number }[]>> {
+  const cancelled = executing(db).select(["id", "owner"]).where(sql<SqlBool>`stopping in ('cancel', 'replace')`);
+  return groupBy(await db.all(cancelled), (row) => row.owner);
+}

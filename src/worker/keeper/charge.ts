@@ -1,0 +1,147 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isPinned } from "../../model/cluster/instance.ts";
+import type { BreakerOptions, BreakerPass, StepRecord } from "../../model/runs/attempt.ts";
+import type { Ending } from "../../model/runs/lifecycle.ts";
+import { attemptKey, type Run } from "../../model/runs/run.ts";
+import { Abandoned } from "../abandoned.ts";
+import { Attempt } from "../attempt.ts";
+import type { AttemptLog } from "../attempt-log.ts";
+import type { Surroundings } from "../surroundings.ts";
+import type { KeptFolder } from "./folder.ts";
+import type { Answer, Line } from "./line.ts";
+import type { Call, Job, Report } from "./protocol.ts";
+
+/** It stays empty, since a keeper runs no function. */
+const abandoned = new Abandoned();
+
+const LOG_MS = 200;
+const AGAIN_MS = 500;
+/** How long work waits for the cluster's answer before it goes on without. */
+const PATIENCE_MS = 2000;
+
+/** One attempt in a keeper's charge. It stands in for the attempt's link, and keeps what the cluster doesn't have yet. */
+export class Charge {
+  readonly key: string;
+  readonly attempt: Attempt;
+  readonly pinned: boolean;
+  end: Report["end"];
+  /** Whether the disk has its final report. */
+  safe = false;
+  private readonly around: Surroundings;
+  private readonly line: Line;
+  private readonly folder: KeptFolder;
+  private readonly status: Job["status"];
+  private readonly steps = new Map<string, StepRecord>();
+  private log: AttemptLog | undefined;
+  private on_disk = false;
+  private sending_log = false;
+  private sending_steps: Promise<true> | null = null;
+
+  constructor(around: Surroundings, line: Line, folder: KeptFolder, job: Job) {
+    const { run, status } = job;
+    this.around = around;
+    this.line = line;
+    this.folder = folder;
+    this.status = status;
+    this.key = attemptKey(run);
+    this.pinned = isPinned(run);
+    this.attempt = new Attempt({ ...around, link: this, outbox: this, abandoned }, job);
+  }
+
+  get report(): Report {
+    const { run, schedule } = this.attempt;
+    const steps = this.steps.size > 0 ? [...this.steps.values()] : undefined;
+    const log = this.log?.unsaved ? this.log.pending() : undefined;
+    return { run, schedule, pinned: this.pinned, log, steps, end: this.end };
+  }
+
+  finish(outcome: Ending): void {
+    const { attempt, around } = this;
+    attempt.cancelTimeout?.();
+    const [ending, at] = [attempt.stopped ?? outcome, around.clock.now()];
+    for (const step of attempt.unsavedSteps() ?? []) this.steps.set(step.path, step);
+    this.end = { ending, at };
+    around.signals.emit("attempt_ended", attempt, ending, at - (attempt.run.started_at ?? at));
+    this.line.send({ type: "ended", report: this.report });
+  }
+
+  /** False if the disk refuses. The report then stays in memory. */
+  saveToDisk(): boolean {
+    try {
+      this.on_disk = true;
+      this.folder.save(this.report);
+      this.safe = this.end !== undefined;
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  forget(): void {
+    if (this.on_disk) this.folder.remove(this.key);
+  }
+
+  logWritten(log: AttemptLog): void {
+    this.log = log;
+    if (!this.sending_log) void this.sendLog(log);
+  }
+
+  /** The next step waits until the database has this one or, failing that, the disk. */
+  async saveSteps(_: Run, steps: StepRecord[]): Promise<void> {
+    for (const step of steps) this.steps.set(step.path, step);
+    const out_of_touch = this.sending_steps !== null || !this.line.connected;
+    this.sending_steps ??= this.sendSteps();
+    if (!out_of_touch && (await briefly(this.sending_steps))) return;
+    while (this.steps.size > 0 && !this.attempt.stopped && !this.saveToDisk()) await sleep(AGAIN_MS);
+  }
+
+  async timedOut(): Promise<void> {
+    await this.call({ method: "timed_out" });
+  }
+
+  /** Being out of touch stops no call. */
+  async admitCall(_: Run, target: string, options: BreakerOptions): Promise<BreakerPass | null> {
+    const admitted = await briefly(this.call({ method: "admit", target, options }));
+    if (!admitted) return async () => false;
+    if (!admitted.value) return null;
+    return async (availability) =>
+      (await briefly(this.call({ method: "called", admitted_by: admitted.id, availability })))?.value === true;
+  }
+
+  statusAddress(): Job["status"] {
+    return this.status;
+  }
+
+  private call(call: Call): Promise<Answer | null> {
+    return this.line.call(this.key, call);
+  }
+
+  private async sendLog(log: AttemptLog): Promise<void> {
+    this.sending_log = true;
+    for (await sleep(LOG_MS); log.unsaved && !this.end; await sleep(LOG_MS)) {
+      if (!this.line.connected) continue;
+      const write = log.pending();
+      if (await this.call({ method: "log", write })) log.saved(write);
+    }
+    this.sending_log = false;
+  }
+
+  private async sendSteps(): Promise<true> {
+    do {
+      const steps = [...this.steps.values()];
+      if (!(await this.call({ method: "steps", steps }))) await sleep(AGAIN_MS);
+      else for (const step of steps) if (this.steps.get(step.path) === step) this.steps.delete(step.path);
+    } while (this.steps.size > 0 && !this.end);
+    // The copy on the disk is older than the database's now.
+    if (!this.end) this.forget();
+    this.sending_steps = null;
+    return true;
+  }
+}
+
+function briefly<T>(answer: Promise<T>): Promise<T | null> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, PATIENCE_MS, null);
+    void answer.then(resolve).finally(() => clearTimeout(timer));
+  });
+}

@@ -1,0 +1,147 @@
+import type { Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { BreakerPass } from "../../model/runs/attempt.ts";
+import { type Ending, lost } from "../../model/runs/lifecycle.ts";
+import type { LogWrite } from "../../model/runs/log.ts";
+import { attemptKey } from "../../model/runs/run.ts";
+import type { Kept } from "../attempt.ts";
+import type { Link } from "../link.ts";
+import type { Outbox, Result } from "../outbox.ts";
+import type { Surroundings } from "../surroundings.ts";
+import type { KeptFolder } from "./folder.ts";
+import { type Call, converse, type FromKeeper, type Report, type ToKeeper } from "./protocol.ts";
+
+/** When a keeper dies its runner kills the jobs. They are called lost only once that has surely happened. */
+const DYING_MS = 1000;
+
+export interface KeeperHost extends Surroundings {
+  readonly link: Link;
+  readonly outbox: Outbox;
+  readonly folder: KeptFolder;
+}
+
+interface Followed {
+  report: Report;
+  end(result: Result): void;
+  /** By the number of the call that asked for each. */
+  passes: Map<number, BreakerPass>;
+}
+
+function relayLog({ outbox }: KeeperHost, write: LogWrite, onSaved?: () => void): void {
+  const log = {
+    unsaved: true,
+    pending: () => write,
+    saved(): void {
+      log.unsaved = false;
+      onSaved?.();
+    },
+  };
+  outbox.logWritten(log);
+}
+
+/** Puts the rest of a report's log in the outbox, and gives its result. One with no end was cut short with its keeper. */
+export function resultOf(host: KeeperHost, { run, log, steps, end }: Report, stored: () => void, why = ""): Result {
+  if (log) relayLog(host, log);
+  const ending = lost(`The process that kept it ended; the work may or may not be done.\n${why}`.trim());
+  return { run, steps, stored, ...(end ?? { ending, at: host.clock.now() }) };
+}
+
+/** A worker's connection to one keeper. It passes the keeper's calls on to the cluster. */
+export class Connection {
+  readonly pid: number;
+  readonly send: (message: ToKeeper) => void;
+  /** What a keeper that is being taken over has. Empty if it is gone first. */
+  readonly hello: Promise<Kept[]>;
+  readonly closed: Promise<void>;
+  /** Whether it may be given work. */
+  open = true;
+  /** The end of its standard error. */
+  last_words = "";
+  private readonly host: KeeperHost;
+  private readonly socket: Socket;
+  private readonly followed = new Map<string, Followed>();
+  private greet: (kept: Kept[]) => void = () => {};
+
+  constructor(host: KeeperHost, pid: number, socket: Socket) {
+    this.host = host;
+    this.pid = pid;
+    this.socket = socket;
+    this.send = converse<FromKeeper, ToKeeper>(socket, (message) => this.receive(message));
+    this.hello = new Promise((resolve) => {
+      this.greet = resolve;
+    });
+    this.closed = new Promise((resolve) => socket.once("close", () => resolve()));
+    void this.closed.then(() => this.gone());
+  }
+
+  get running(): number {
+    return this.followed.size;
+  }
+
+  follow(report: Report): Kept {
+    const { run, schedule, pinned } = report;
+    const key = attemptKey(run);
+    const ended = new Promise<Result>((end) => this.followed.set(key, { report, end, passes: new Map() }));
+    if (report.end) this.ended(report);
+    return { run, schedule, pinned, ended, stop: (ending: Ending) => this.send({ type: "stop", key, ending }) };
+  }
+
+  /** Leaves the keeper to itself. Its attempts no longer concern this process. */
+  detach(): void {
+    this.followed.clear();
+    this.socket.end();
+  }
+
+  private receive(message: FromKeeper): void {
+    if (message.type === "hello") this.greet(message.reports.map((report) => this.follow(report)));
+    else if (message.type === "ended") this.ended(message.report);
+    else if (message.type === "closing") this.open = false;
+    else if (message.type === "notice") this.host.signals.emit("notice", "warn", message.message);
+    else if (message.type === "call") {
+      const { id, key, call } = message;
+      this.perform(id, this.followed.get(key), call).then(
+        (value) => this.send({ type: "answer", id, ok: true, value }),
+        (error) => {
+          this.host.signals.emit("failure", "attempt", error);
+          this.send({ type: "answer", id, ok: false });
+        },
+      );
+    }
+  }
+
+  private async perform(id: number, followed: Followed | undefined, call: Call): Promise<boolean> {
+    if (!followed) return true;
+    const { link } = this.host;
+    const { run } = followed.report;
+    if (call.method === "log") await new Promise<void>((saved) => relayLog(this.host, call.write, saved));
+    else if (call.method === "steps") await link.saveSteps(run, call.steps);
+    else if (call.method === "timed_out") await link.timedOut(run);
+    else if (call.method === "called") {
+      const pass = followed.passes.get(call.admitted_by);
+      followed.passes.delete(call.admitted_by);
+      return pass ? pass(call.availability) : false;
+    } else {
+      const pass = await link.admitCall(run, call.target, call.options);
+      if (!pass) return false;
+      followed.passes.set(id, pass);
+    }
+    return true;
+  }
+
+  private ended(report: Report): void {
+    const key = attemptKey(report.run);
+    const followed = this.followed.get(key);
+    this.followed.delete(key);
+    const stored = (): void =>
+      this.socket.writable ? this.send({ type: "stored", key }) : this.host.folder.remove(key);
+    followed?.end(resultOf(this.host, { ...report, run: followed.report.run }, stored, this.last_words));
+  }
+
+  private async gone(): Promise<void> {
+    this.open = false;
+    this.greet([]);
+    if (this.followed.size === 0) return;
+    await sleep(DYING_MS);
+    for (const [key, { report }] of this.followed) this.ended(this.host.folder.read(key) ?? report);
+  }
+}

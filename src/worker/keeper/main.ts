@@ -1,0 +1,43 @@
+import { EventEmitter } from "node:events";
+import { Socket } from "node:net";
+import { messageOf } from "../../executors/outcomes.ts";
+import { systemClock } from "../../model/cluster/clock.ts";
+import type { Signals } from "../../model/cluster/signals.ts";
+import { loadLosslessJson } from "../../packages/on-demand.cjs";
+import { Keeper } from "./keeper.ts";
+import { Line } from "./line.ts";
+import type { Setup, ToKeeper } from "./protocol.ts";
+
+// The keeper's process. Descriptor 3 leads to the worker that started it.
+
+const line = new Line();
+let clock_ms = 0;
+let opening: Promise<Keeper> | undefined;
+
+async function open(setup: Setup): Promise<Keeper> {
+  const { settings, traces } = setup;
+  const signals: Signals = new EventEmitter();
+  signals.on("notice", (_, message) => line.send({ type: "notice", message }));
+  signals.on("failure", (name, error) => line.send({ type: "notice", message: `${name}: ${messageOf(error)}` }));
+  const tracer = traces ? (await import("../../telemetry/tracer.ts")).createTracer(traces, settings, signals) : null;
+  const clock = { ...systemClock, now: () => Date.now() + clock_ms };
+  const keeper = new Keeper({ clock, settings, signals, tracer }, line, setup);
+  await keeper.open();
+  return keeper;
+}
+
+/** Keeps the order of what comes while the keeper is still opening. */
+const whenOpen = (act: (keeper: Keeper) => void): void => void (opening?.then(act) ?? process.exit(0));
+
+function receive(message: ToKeeper): void {
+  if (message.type === "start") clock_ms = message.clock_ms;
+  if (message.type === "setup") opening = open(message.setup);
+  else whenOpen((keeper) => keeper.receive(message));
+}
+
+// A result may need this after an upgrade has replaced the package's files.
+loadLosslessJson();
+process.stderr.on("error", () => {});
+process.on("SIGHUP", () => {});
+for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => whenOpen((keeper) => keeper.signalled()));
+line.attach(new Socket({ fd: 3 }), receive, () => whenOpen((keeper) => keeper.workerGone()));

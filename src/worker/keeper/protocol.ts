@@ -1,0 +1,87 @@
+import type { Socket } from "node:net";
+import type { Settings } from "../../model/cluster/settings.ts";
+import { readJson, writeJson } from "../../model/json.ts";
+import type { Availability, BreakerOptions, StepRecord } from "../../model/runs/attempt.ts";
+import type { Ending } from "../../model/runs/lifecycle.ts";
+import type { LogWrite } from "../../model/runs/log.ts";
+import type { Run } from "../../model/runs/run.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
+import type { Script } from "../../model/scripts/script.ts";
+import type { Assignment } from "../link.ts";
+
+// The messages between a worker and its keepers, one line of JSON each. A worker of any later version must be able to
+// take over from a keeper and to read its reports, so everything here but `Setup` and `Job` may only gain fields.
+
+export interface Setup {
+  folder: string;
+  settings: Settings;
+  /** Where traces go. */
+  traces: string | null;
+  /** Whether its attempts go on when the worker is gone. */
+  outlive: boolean;
+}
+
+/** All that an attempt needs, so that it can run to its end with nobody to ask. */
+export interface Job extends Assignment {
+  script: Script;
+  /** The scripts of its steps. */
+  scripts: Script[];
+  connections: Record<string, string>;
+  status: { url: string; token: string };
+}
+
+/** An attempt, and what the database doesn't have of it yet. */
+export interface Report {
+  run: Run;
+  schedule: Schedule | null;
+  /** It can start nowhere else, so a lapsed lease doesn't stop it. */
+  pinned: boolean;
+  log?: LogWrite;
+  steps?: StepRecord[];
+  end?: { ending: Ending; at: number };
+}
+
+/** What a keeper asks the worker to pass on to the cluster. */
+export type Call =
+  | { method: "log"; write: LogWrite }
+  | { method: "steps"; steps: StepRecord[] }
+  | { method: "timed_out" }
+  | { method: "admit"; target: string; options: BreakerOptions }
+  | { method: "called"; admitted_by: number; availability: Availability };
+
+export type ToKeeper =
+  | { type: "setup"; setup: Setup }
+  /** `clock_ms` is how far the database's clock is ahead of this host's. */
+  | { type: "start"; job: Job; clock_ms: number }
+  | { type: "stop"; key: string; ending: Ending }
+  /** Unless this comes again, unpinned attempts are told to stop, and then killed, after so long. */
+  | { type: "lease"; stop_ms: number; kill_ms: number }
+  | { type: "answer"; id: number; ok: boolean; value?: boolean }
+  | { type: "stored"; key: string }
+  /** It will get no more work, and leaves once its reports are stored. */
+  | { type: "retire" }
+  | { type: "kill" };
+
+export type FromKeeper =
+  /** The first message to a worker that takes over. */
+  | { type: "hello"; reports: Report[] }
+  | { type: "ended"; report: Report }
+  | { type: "call"; id: number; key: string; call: Call }
+  | { type: "notice"; message: string }
+  /** Someone has signalled it to stop. */
+  | { type: "closing" };
+
+/** Hands each message to `receive`, and gives the function that sends one. An error only closes the socket. */
+export function converse<In, Out>(socket: Socket, receive: (message: In) => void): (message: Out) => void {
+  socket.on("error", () => {});
+  let begun = "";
+  socket.setEncoding("utf8").on("data", (chunk: string) => {
+    const lines = chunk.split("\n");
+    lines[0] = begun + lines[0];
+    begun = lines.pop() ?? "";
+    for (const line of lines) receive(readJson(line));
+  });
+  return (message) => {
+    if (socket.writable) socket.write(`${writeJson(message)}\n`);
+  };
+}
