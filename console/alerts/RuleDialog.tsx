@@ -1,4 +1,4 @@
-import { NativeSelect, TagsInput } from "@mantine/core";
+import { NativeSelect, Switch, TagsInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { AlertRuleView } from "../../src/model/views/alerts.ts";
 import { FormFold } from "../form/FormFold.tsx";
@@ -15,17 +15,20 @@ import { NumberField } from "../ui/numbers.tsx";
 import { isEmpty } from "../ui/Value.tsx";
 import { alertName, t } from "./words.ts";
 
-const BLANK = { on: alertName.keys, run: "", tags: [], language, params: {}, after_failures: null };
+const BLANK = { on: alertName.keys, run: "", tags: [], language, params: {}, after_failures: null, summarise: true };
 
-type Draft = Pick<AlertRuleView, "on" | "run" | "tags" | "language" | "params"> & { after_failures: number | null };
+type Draft = Pick<AlertRuleView, "on" | "run" | "tags" | "language" | "params" | "summarise"> & {
+  after_failures: number | null;
+};
 
-const draftOf = ({ on, run, tags, language, params, after_failures }: Draft = BLANK): Draft => ({
+const draftOf = ({ on, run, tags, language, params, after_failures, summarise }: Draft = BLANK): Draft => ({
   on,
   run,
   tags,
   language,
   params,
   after_failures,
+  summarise,
 });
 
 export function RuleDialog({ rule }: { rule?: AlertRuleView }): ReactNode {
@@ -50,6 +53,11 @@ export function RuleDialog({ rule }: { rule?: AlertRuleView }): ReactNode {
           {...form.text("language")}
         />
       </div>
+      <Switch
+        label={t("summarise")}
+        checked={form.values.summarise}
+        onChange={(event) => form.set({ summarise: event.currentTarget.checked })}
+      />
       <FormFold title={fieldName("params")} open={!isEmpty(params)}>
         <ParamsText value={params} onChange={(changed) => form.set({ params: changed })} errorAt={form.errorAt} />
       </FormFold>

@@ -19,6 +19,7 @@ export const t = dictionary("alerts", {
   scope: ["For", "Для каких расписаний"],
   everything: ["All schedules", "Для всех"],
   tags: ["Only schedules with one of these tags", "Только для расписаний с одним из этих тегов"],
+  summarise: ["Gather a flood of alerts into summaries", "Собирать поток оповещений в сводки"],
   afterFailures: ["Failures in a row", "Сбоев подряд"],
   after: [
     ["after {{count}} failure in a row", "after {{count}} failures in a row"],
@@ -36,5 +37,6 @@ export const alertName = terms<AlertKind>("alert", {
   overdue: ["An overdue tick", "Просрочка"],
   stuck: ["A stuck run", "Зависание"],
   breaker_open: ["A target down", "Недоступная цель"],
+  invalid_file: ["An invalid file", "Ошибка в файле"],
   instance_lost: ["A lost instance", "Потеря экземпляра"],
 });

@@ -15,6 +15,7 @@ import { Ago } from "../ui/Time.tsx";
 
 const t = dictionary("instances", {
   up: ["Up", "Работает"],
+  silent: ["Silent", "Не отвечает"],
   stopped: ["Stopped", "Остановлен"],
   lost: ["Lost", "Потерян"],
   current: ["Serves this page", "Отдаёт эту страницу"],

@@ -14,7 +14,9 @@ import { Timeline } from "./Timeline.tsx";
 import { outcomeParts, Trends } from "./Trends.tsx";
 import { t } from "./words.ts";
 
-function Figures({ counts: { schedules, runs, last_24_hours: ended } }: Pick<OverviewView, "counts">): ReactNode {
+function Figures({ counts, timeline }: Pick<OverviewView, "counts" | "timeline">): ReactNode {
+  const { schedules, runs, last_24_hours: ended } = counts;
+  const ended_since = timeline.buckets[0]?.at;
   const waiting = runs.queued + runs.retrying + runs.paused;
   const figures = [
     {
@@ -29,8 +31,12 @@ function Figures({ counts: { schedules, runs, last_24_hours: ended } }: Pick<Ove
       note: waiting > 0 && `· ${t("waiting", { count: waiting, n: number(waiting) })}`,
       link: { to: "/runs", search: { tab: "running" } },
     },
-    { name: t("succeeded"), value: ended.success, link: { to: "/runs", search: { tab: "succeeded" } } },
-    { name: t("failed"), value: ended.error + ended.timeout, link: { to: "/runs", search: { tab: "failed" } } },
+    { name: t("succeeded"), value: ended.success, link: { to: "/runs", search: { tab: "succeeded", ended_since } } },
+    {
+      name: t("failed"),
+      value: ended.error + ended.timeout,
+      link: { to: "/runs", search: { tab: "failed", ended_since } },
+    },
   ];
   return (
     <div className="figures card">
@@ -58,7 +64,7 @@ function Overview({ overview }: { overview: OverviewView }): ReactNode {
     <>
       {counts.schedules.total <= 1 && <Welcome />}
       <Attention attention={attention} />
-      <Figures counts={counts} />
+      <Figures counts={counts} timeline={timeline} />
       <Timeline timeline={timeline} now={server_time} />
       {days.some((day) => outcomeParts(day).some(({ value }) => value > 0)) && <Trends days={days} />}
     </>

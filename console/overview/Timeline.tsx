@@ -1,3 +1,4 @@
+import { useMediaQuery } from "@mantine/hooks";
 import { Link, useNavigate } from "@tanstack/react-router";
 import type { CSSProperties, ReactNode } from "react";
 import type { Status } from "../../src/model/runs/run.ts";
@@ -53,18 +54,23 @@ export function Timeline({ timeline, now }: { timeline: Data; now: string }): Re
   const lanes = (timeline.lanes ?? []).filter(marks).sort((a, b) => trouble(b) - trouble(a) || marks(b) - marks(a));
   const [shown, more] = useShortList(lanes, 10);
   const size = bucket_minutes * MINUTE;
+  // A label such as "12:00 PM" needs about 60 px, and a phone has 280 for two days.
+  const hoursApart = useMediaQuery("(width <= 1100px)") ? 12 : 6;
 
   const bars = buckets.map((bucket): Bar => {
     const start = new Date(bucket.at);
     const until = new Date(start.getTime() + size).toISOString();
     const clearOfNow = Math.abs(start.getTime() - epoch(now)) > 1.5 * HOUR;
-    const labelled = start.getHours() % 6 === 0 && start.getMinutes() < bucket_minutes && clearOfNow;
+    const labelled = start.getHours() % hoursApart === 0 && start.getMinutes() < bucket_minutes && clearOfNow;
     return {
       title: `${dateTime(bucket.at, "short")}–${clock(until)}`,
       tick: labelled ? clock(bucket.at) : undefined,
       parts: [...outcomeParts(bucket), { name: t("upcoming"), tone: "busy", value: bucket.upcoming }],
       notes: bucket.top.map(({ name, alike }) => (alike ? t("alike", { name, n: number(alike) }) : name)),
-      open: bucket.at < now ? () => navigate({ to: "/runs", search: { since: bucket.at, until } }) : undefined,
+      open:
+        bucket.at < now
+          ? () => navigate({ to: "/runs", search: { ended_since: bucket.at, ended_until: until } })
+          : undefined,
     };
   });
   const busiest = buckets.reduce((most, bucket) => (bucket.upcoming > most.upcoming ? bucket : most));

@@ -8,6 +8,8 @@ export const t = dictionary("overview", {
     "Всё в порядке: нет ни сбоев, ни опозданий, ни зависших запусков.",
   ],
   unlisted: ["And {{n}} more of the same kinds.", "И ещё {{n}} того же рода."],
+  runMissed: ["Run it now", "Выполнить сейчас"],
+  dismiss: ["Dismiss", "Скрыть"],
   showAll: ["Show all {{n}}", "Показать все: {{n}}"],
   showFewer: ["Show fewer", "Свернуть"],
   active: ["Active schedules", "Активные расписания"],
@@ -37,7 +39,9 @@ export const t = dictionary("overview", {
 
 export const attentionName = terms<AttentionKind>("attention", {
   failed: ["Failed", "Ошибка"],
-  retrying: ["Keeps retrying", "Много повторов"],
+  backfill_failed: ["Backfill failed", "Сбой за прошлое"],
+  missed: ["Missed", "Не состоялось"],
+  retrying: ["Retrying", "Ждёт повтора"],
   stuck: ["Running long", "Идёт долго"],
   overdue: ["Overdue", "Просрочено"],
   script_missing: ["No script", "Нет скрипта"],

@@ -8,6 +8,7 @@ import { scriptLabel } from "../scripts/label.ts";
 import { Status } from "../ui/Status.tsx";
 import { Table } from "../ui/Table.tsx";
 import { Moment, Took } from "../ui/Time.tsx";
+import { dueOf, isRun, MissedOutcome, type RunRow } from "./MissedRow.tsx";
 import { t } from "./words.ts";
 
 export const startedBy = ({ trigger, requested_by }: RunView): string =>
@@ -51,7 +52,7 @@ function Outcome({ run, named }: { run: RunView; named?: boolean }): ReactNode {
 }
 
 interface RunTableProps {
-  runs: RunView[];
+  runs: RunRow[];
   /** Whether they are of different schedules, so that each says of which. */
   named?: boolean;
   empty: ReactNode;
@@ -61,18 +62,40 @@ export function RunTable({ runs, named, empty }: RunTableProps): ReactNode {
   return (
     <Table
       rows={runs}
-      rowKey={(run) => run.id}
+      rowKey={(row) => (isRun(row) ? row.id : `missed ${row.due_at}`)}
       empty={empty}
       columns={[
-        { title: t("run"), least: named ? 340 : 250, cell: (run) => <Outcome run={run} named={named} /> },
+        {
+          title: t("run"),
+          least: named ? 340 : 250,
+          cell: (row) => (isRun(row) ? <Outcome run={row} named={named} /> : <MissedOutcome miss={row} />),
+        },
         {
           title: t("due"),
           width: 140,
-          cell: (run) => <Moment at={run.due_at} zone={run.timezone} />,
+          cell: (row) => <Moment at={dueOf(row)} zone={isRun(row) ? row.timezone : null} />,
         },
-        { title: common("duration"), width: 120, minor: true, className: "figure", cell: (run) => <Took run={run} /> },
-        { title: fieldName("instance"), width: 104, minor: true, className: "muted", cell: (run) => run.instance },
-        { title: t("startedBy"), width: 150, minor: true, className: "muted", cell: startedBy },
+        {
+          title: common("duration"),
+          width: 120,
+          minor: true,
+          className: "figure",
+          cell: (run) => isRun(run) && <Took run={run} />,
+        },
+        {
+          title: fieldName("instance"),
+          width: 104,
+          minor: true,
+          className: "muted",
+          cell: (run) => isRun(run) && run.instance,
+        },
+        {
+          title: t("startedBy"),
+          width: 150,
+          minor: true,
+          className: "muted",
+          cell: (run) => isRun(run) && startedBy(run),
+        },
       ]}
     />
   );

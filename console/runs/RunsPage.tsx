@@ -24,7 +24,9 @@ const GROUPS: Record<string, Status[]> = {
   cancelled: ["cancelled"],
 };
 
-function TimeFilter({ name }: { name: "since" | "until" }): ReactNode {
+const TIMES = ["since", "until", "ended_since", "ended_until"] as const;
+
+function TimeFilter({ name }: { name: (typeof TIMES)[number] }): ReactNode {
   const [filters, setFilters] = useFilters();
   const at = fromLocalInput(filters[name] ?? "");
   return (
@@ -40,16 +42,19 @@ function TimeFilter({ name }: { name: "since" | "until" }): ReactNode {
 }
 
 function Runs({ group }: { group: string }): ReactNode {
-  const [{ script_id, instance, since, until }] = useFilters();
-  const query = useFeed<RunView>("runs", { status: GROUPS[group]?.join(), script_id, instance, since, until });
+  const [{ script_id, instance, since, until, ended_since, ended_until }] = useFilters();
+  const times = { since, until, ended_since, ended_until };
+  // The overview counts runs by their ends, and so do its links.
+  const byEnd = Boolean(ended_since ?? ended_until);
+  const query = useFeed<RunView>("runs", { status: GROUPS[group]?.join(), script_id, instance, ...times });
   return (
     <>
       <div className="toolbar">
         <FilterInput name="script_id" label={fieldName("script_id")} />
         <FilterInput name="instance" label={fieldName("instance")} />
-        <TimeFilter name="since" />
-        <TimeFilter name="until" />
-        <ClearFilters names={["script_id", "instance", "since", "until"]} />
+        <TimeFilter name={byEnd ? "ended_since" : "since"} />
+        <TimeFilter name={byEnd ? "ended_until" : "until"} />
+        <ClearFilters names={["script_id", "instance", ...TIMES]} />
       </div>
       <Feed query={query}>
         {(runs) => (

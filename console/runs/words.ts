@@ -4,6 +4,8 @@ export const t = dictionary("runs", {
   run: ["Run", "Запуск"],
   startedBy: ["Started by", "Источник"],
   since: ["Due from", "Срок с"],
+  ended_since: ["Ended from", "Завершён с"],
+  ended_until: ["Ended before", "Завершён до"],
   until: ["Due before", "Срок до"],
   none: ["No runs here", "Таких запусков нет"],
   noneHint: [

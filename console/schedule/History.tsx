@@ -2,11 +2,14 @@ import { Switch } from "@mantine/core";
 import { useNavigate } from "@tanstack/react-router";
 import { Activity } from "lucide-react";
 import type { ReactNode } from "react";
+import type { List } from "../../src/model/views/common.ts";
+import type { EventView } from "../../src/model/views/history.ts";
 import type { RunView } from "../../src/model/views/runs.ts";
 import type { ScheduleView } from "../../src/model/views/schedules.ts";
-import { useFeed } from "../api/queries.ts";
+import { useFeed, useResource } from "../api/queries.ts";
 import { clock, DAY, dateTime, day, epoch } from "../i18n/format.ts";
 import { statusName } from "../i18n/terms.ts";
+import { dueOf, withMisses } from "../runs/MissedRow.tsx";
 import { RunTable } from "../runs/RunTable.tsx";
 import { INLINE } from "../scripts/label.ts";
 import { type Bar, Bars } from "../ui/Bars.tsx";
@@ -38,6 +41,10 @@ export function History({ schedule: { id, script_id } }: { schedule: ScheduleVie
   const [{ scope }, setFilters] = useFilters();
   const ofScript = scope === "script";
   const query = useFeed<RunView>("runs", ofScript ? { script_id } : { schedule_id: id });
+  const missed = useResource<List<EventView>>(`schedules/${id}/events`, { type: "missed", limit: 200 });
+  // Those older than the runs on the screen come with the next page.
+  const oldest = (query.hasNextPage && query.data?.at(-1)?.due_at) || "";
+  const misses = ofScript ? [] : (missed.data?.items.filter((miss) => dueOf(miss) >= oldest) ?? []);
   return (
     <>
       <div className="toolbar">
@@ -55,7 +62,7 @@ export function History({ schedule: { id, script_id } }: { schedule: ScheduleVie
           <>
             <Durations runs={runs} />
             <RunTable
-              runs={runs}
+              runs={withMisses(runs, misses)}
               named={ofScript}
               empty={<Empty icon={Activity} title={t("noRuns")} hint={t("noRunsHint")} />}
             />

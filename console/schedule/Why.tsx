@@ -6,6 +6,7 @@ import type { WhyCode, WhyView } from "../../src/model/views/why.ts";
 import { useResource } from "../api/queries.ts";
 import { common } from "../i18n/common.ts";
 import { dateTime, elsewhere, fromLocalInput, toLocalInput } from "../i18n/format.ts";
+import { MissedButtons } from "../overview/MissedButtons.tsx";
 import { ResumeButton } from "../schedules/controls.tsx";
 import { useFilters } from "../ui/filters.tsx";
 import { type Tone, ToneIcon, toneOf } from "../ui/Status.tsx";
@@ -19,6 +20,7 @@ const TONES: Partial<Record<WhyCode, Tone>> = {
   bad_timing: "bad",
   database_unavailable: "bad",
   pool_full: "warn",
+  backlog: "warn",
   breaker_open: "warn",
   clock_jumped_back: "warn",
   paused: "warn",
@@ -54,6 +56,11 @@ function Answer({ schedule: { id, timezone, last_run }, at }: { schedule: Schedu
   ));
 }
 
+function Missed({ schedule_id }: { schedule_id: number }): ReactNode {
+  const { data } = useResource<WhyView>(`schedules/${schedule_id}/why`, {});
+  return data?.reasons.some(({ code }) => code === "missed") && <MissedButtons schedule_id={schedule_id} />;
+}
+
 export function Why({ schedule }: { schedule: ScheduleSnapshot }): ReactNode {
   const { warnings, script_missing } = schedule;
   const [filters, setFilters] = useFilters();
@@ -64,6 +71,7 @@ export function Why({ schedule }: { schedule: ScheduleSnapshot }): ReactNode {
       <div className="why-now">
         <div className="stack tight grow">
           <Answer schedule={schedule} />
+          <Missed schedule_id={schedule.id} />
           {/* The first warning about a missing script only repeats the answer. */}
           {warnings.slice(script_missing ? 1 : 0).map((warning) => (
             <Sentence key={warning} tone="warn">

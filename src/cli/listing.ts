@@ -17,6 +17,8 @@ export const withHistoryFlags = (command: Command): Command =>
     .option("--all", "show them all")
     .option(...JSON_FLAG);
 
+export const sayMore = (): void => remark(say("There are more: raise --limit.", "Показано не всё: увеличьте --limit."));
+
 export async function showList<Row>(
   flags: ListFlags,
   request: { path: string; query?: Query; empty: string },
@@ -26,7 +28,6 @@ export async function showList<Row>(
   if (flags.json) printJson(found);
   else if (found.items.length === 0) remark(request.empty);
   else printTable(found.items, Array.isArray(columns) ? columns : await columns(found.items));
-  if (found.next_cursor && !flags.json)
-    remark(say("There are more: raise --limit.", "Показано не всё: увеличьте --limit."));
+  if (found.next_cursor && !flags.json) sayMore();
   return found.items;
 }

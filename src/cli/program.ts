@@ -3,6 +3,7 @@ import { LANGUAGES } from "../language/text.ts";
 import { VERSION } from "../model/version.ts";
 import { tokenCommands, userCommands } from "./commands/access.ts";
 import { alertCommands } from "./commands/alerts.ts";
+import { attentionCommands } from "./commands/attention.ts";
 import { checkCommand } from "./commands/check.ts";
 import { clusterCommands } from "./commands/cluster.ts";
 import { dbCommands } from "./commands/db.ts";
@@ -20,7 +21,7 @@ import { setLanguage } from "./language.ts";
 const GROUPS: Record<string, ((program: Command) => void | Promise<void>)[]> = {
   "Start:": [serveCommand, initCommand, checkCommand, previewCommand],
   "Schedules:": [scheduleCommands, switchCommands, transferCommands],
-  "Runs and history:": [runCommands, historyCommands],
+  "Runs and history:": [runCommands, attentionCommands, historyCommands],
   "Administration:": [clusterCommands, alertCommands, userCommands, tokenCommands, dbCommands],
 };
 

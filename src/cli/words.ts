@@ -48,7 +48,7 @@ export function localTime(zone: string, at: string): string {
 
 export const moment = (zone: string, at: string): string => `${localTime(zone, at)} (${relative(at)})`;
 
-type Word = RunSummary["status"] | ScheduleView["state"] | "broken" | "up" | "stopped" | "lost";
+type Word = RunSummary["status"] | ScheduleView["state"] | "broken" | "up" | "silent" | "stopped" | "lost";
 const STATES: Record<Word, [russian: string, style: Style]> = {
   queued: ["в очереди", "cyan"],
   running: ["выполняется", "cyan"],
@@ -65,6 +65,7 @@ const STATES: Record<Word, [russian: string, style: Style]> = {
   deleted: ["удалено", "dim"],
   broken: ["неисправно", "red"],
   up: ["работает", "green"],
+  silent: ["не отвечает", "red"],
   stopped: ["остановлен", "dim"],
   lost: ["потерян", "red"],
 };

@@ -91,8 +91,12 @@ export const runQuery = z.strictObject({
   instance: shortText.optional(),
   since: instant.optional().describe("Due at or after"),
   until: instant.optional().describe("Due before"),
+  ended_since: instant.optional().describe("Ended at or after. The list is then ordered by the runs' ends"),
+  ended_until: instant.optional().describe("Ended before"),
   ...pageQuery.shape,
 });
+
+export const eventQuery = pageQuery.extend({ type: z.enum(["missed"]).optional().describe("Only these") });
 
 export const logQuery = z.strictObject({
   attempt: count(1, 1_000_000).optional(),

@@ -1,6 +1,7 @@
 import { createRole, deleteRole, getRole, listRoles, updateRole } from "./access/roles.ts";
 import { createToken, deleteToken, listTokens } from "./access/tokens.ts";
 import { createUser, deleteUser, getUser, listUsers, updateUser } from "./access/users.ts";
+import { dismissMissed, runMissed } from "./alerts/misses.ts";
 import { createAlert, deleteAlert, getAlert, listAlerts, testAlerts, updateAlert } from "./alerts/rules.ts";
 import { cancelRuns, retryRuns } from "./bulk/runs.ts";
 import { disableSchedules, enableSchedules, pauseSchedules, resumeSchedules } from "./bulk/schedules.ts";
@@ -44,6 +45,8 @@ export const operations = {
     disableMany: disableSchedules,
     run: runSchedule,
     backfill: backfillSchedule,
+    runMissed,
+    dismissMissed,
     delete: deleteSchedule,
     restore: restoreSchedule,
     adopt: adoptSchedule,

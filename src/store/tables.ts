@@ -7,6 +7,7 @@ import type { Run, Status } from "../model/runs/run.ts";
 import type { Change } from "../model/schedules/change.ts";
 import type { ScheduleEvent } from "../model/schedules/event.ts";
 import type { Cursor } from "../model/ticks/cursor.ts";
+import type { AlertTables } from "./alerts/tables.ts";
 
 // Every column is a 64-bit integer or text, so that both engines hold and compare the same values.
 // Instants are epoch milliseconds, flags are 0 or 1, and JSON is text.
@@ -49,7 +50,7 @@ export type LiveRunRow = Omit<Run, "ended_at" | "serial" | "hold" | "detail"> & 
 
 type LeaseFlag = "scheduling" | "http" | "dedicated" | "keeps_jobs";
 
-export interface Tables {
+export interface Tables extends AlertTables {
   migrations: { version: number; breaking: Flag };
   meta: { key: string; value: string };
   counters: { name: string; value: number };
@@ -69,7 +70,6 @@ export interface Tables {
   /** Only of runs that have had more than one. */
   attempts: { run_id: number; number: number; attempt: Json };
   steps: { run_id: number; path: string; step: Json; output: Json };
-  last_runs: { schedule_id: number; run_id: number; status: Status; duration_ms: number };
   run_stats: {
     bucket: number;
     status: Status;
@@ -84,14 +84,6 @@ export interface Tables {
   changes: Id & Omit<Required<Change>, "fields"> & { fields: Json };
   breakers: Breaker;
   alert_rules: Id & { rule: Json; owner: string | null; source: string | null };
-  alert_channels: {
-    name: string;
-    spent_until: number;
-    summary_at: number | null;
-    began: number;
-    ended: number;
-    details: Json;
-  };
   spells: { kind: string; subject: string; since: number; data: Json };
   file_versions: { owner: string; hash: string; applied_at: number; is_current: Flag };
   users: Id & { name: string; name_key: string; password_hash: string; role: string; created_at: number };

@@ -30,6 +30,7 @@ describe.each(ENGINES)("failure alerts on %s", (kind) => {
         since: expect.stringContaining("2027-01-15T11:06:00"),
         summary: false,
         count: 1,
+        items: [],
         name: "backup",
         failures: 1,
         schedule_id: id,

@@ -13,6 +13,7 @@ describe.each(ENGINES)("alert rules on %s", (kind) => {
     expect(rule).toEqual({
       ...RULE,
       id: 1,
+      summarise: true,
       version: expect.any(Number),
       params: {},
       after_failures: 1,

@@ -33,7 +33,10 @@ describe.each(ENGINES)("other alerts on %s", (kind) => {
     await s.clock.advance("10m");
     expect(s.told.length).toBeLessThanOrEqual(11);
     expect(s.told.reduce((sum, alert) => sum + alert.count, 0)).toBe(3000);
-    expect(s.told.at(-1).text).toMatch(/^Summary\. Missed: \d+\nMissed: (job-\d+, ){9}job-\d+…\n.*\/schedules$/);
+    expect(s.told.at(-1).text).toMatch(
+      /^Summary\. Missed: \d+\n(Missed: job-\d+ \S+\/schedules\/\d+\n)+And \d+ more\.\n\S+$/,
+    );
+    expect(s.told.at(-1).text.length).toBeLessThan(4000);
   });
 
   test("overdue: a tick that no instance takes", async () => {

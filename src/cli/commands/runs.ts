@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { RunSummary, RunView } from "../../model/views/runs.ts";
 import type { BackfillView, ScheduleSnapshot } from "../../model/views/schedules.ts";
 import { hostZone } from "../../timing/zones/zones.ts";
@@ -9,6 +9,7 @@ import { define, JSON_FLAG, type Json, positiveNumber, repeated } from "../defin
 import { badUsage, Failure } from "../failure.ts";
 import { say } from "../language.ts";
 import { type ListFlags, showList, withHistoryFlags } from "../listing.ts";
+import { showWithMisses } from "../missed-rows.ts";
 import { copyLog, remarkOn, runColumns, sourceOf, waitFor } from "../show-run.ts";
 import type { Column } from "../table.ts";
 import { answer, print, printJson, remark } from "../terminal.ts";
@@ -16,6 +17,7 @@ import { parseWhen } from "../when.ts";
 import { localTime } from "../words.ts";
 
 type Waiting = Json & { wait?: boolean };
+const PATIENCE_MS = 3000;
 const WAIT_FLAG = ["-w, --wait", "stream the log, and exit with 0 only if the run succeeds"] as const;
 
 export function runCommands(program: Command): void {
@@ -26,8 +28,12 @@ export function runCommands(program: Command): void {
     .option(...WAIT_FLAG)
     .option("-p, --param <name=value>", "a param for this run, over the schedule's; may be repeated", repeated)
     .option("--trial", "a trial: no retries and no alerts")
+    .addOption(
+      new Option("--missed", "run the tick that was missed, under its own due time").conflicts(["param", "trial"]),
+    )
     .option(...JSON_FLAG)
-    .action(async (name: string, flags: Waiting & { param?: string[]; trial?: boolean }) => {
+    .action(async (name: string, flags: Waiting & { param?: string[]; trial?: boolean; missed?: boolean }) => {
+      if (flags.missed) return requested(await call("POST", `${pathOf("schedules", name)}/missed/run`, {}), flags);
       const params = flags.param && merged("--param", flags.param, (await getSchedule(name)).params);
       await requested(await call("POST", `${pathOf("schedules", name)}/run`, { params, trial: flags.trial }), flags);
     });
@@ -114,15 +120,22 @@ async function runOf(name: string, choose: (schedule: ScheduleSnapshot) => RunSu
 
 async function requested(run: RunView, flags: Waiting): Promise<void> {
   if (flags.wait) {
-    if (run.message && !run.ended_at && run.waiting_for !== "slot") remark(run.message);
-    return waitFor(run, flags);
+    if (run.message && !run.ended_at) remark(run.message);
+    const timer = run.message ? undefined : setTimeout(() => sayIfWaiting(run.id).catch(() => {}), PATIENCE_MS);
+    return waitFor(run, flags).finally(() => clearTimeout(timer));
   }
   if (run.status === "skipped") process.exitCode = 1;
   answer(flags, run, () => {
     if (run.ended_at) return remarkOn(run);
     print(say(`Requested run ${run.id} of ${sourceOf(run)}.`, `Запрошен запуск ${run.id}: ${sourceOf(run)}.`), "green");
+    if (run.message) remark(run.message);
     remark(say(`Follow it with \`tickwell logs ${run.id} -f\`.`, `Журнал: \`tickwell logs ${run.id} -f\`.`));
   });
+}
+
+async function sayIfWaiting(id: number): Promise<void> {
+  const { status, message } = await get<RunView>(pathOf("runs", id));
+  if (status === "queued") remark(message ?? say("Waiting for a free slot.", "Ждёт свободного слота."));
 }
 
 type Filters = Partial<Record<"status" | "script" | "instance" | "since" | "until", string>> & { backfill?: number };
@@ -155,6 +168,13 @@ async function runs(name: string | undefined, flags: ListFlags & Filters): Promi
   const schedule = name === undefined ? undefined : await getSchedule(name);
   const zone = schedule?.timezone ?? hostZone();
   const query = await filtersOf(schedule, flags);
+  if (
+    schedule &&
+    !flags.json &&
+    !(flags.status ?? flags.script ?? flags.instance ?? flags.backfill) &&
+    (await showWithMisses(schedule, query, flags))
+  )
+    return;
   const columns: Column<RunView>[] = runColumns(zone);
   if (!schedule) columns.splice(1, 0, { title: say("SCHEDULE", "РАСПИСАНИЕ"), cell: sourceOf, fit: "cut" });
   await showList(flags, { path: "/runs", query, empty: say("No runs found.", "Запусков не найдено.") }, columns);

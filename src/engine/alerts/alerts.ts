@@ -1,3 +1,4 @@
+import { describeMiss, hasExpiredUnstarted, type Miss, missOfEvent, missOfRun } from "../../model/alerts/miss.ts";
 import { follows, type SpellKind } from "../../model/alerts/spells.ts";
 import { BREAKER_WORDS, INSTANCE_WORDS } from "../../model/alerts/words.ts";
 import type { Lease } from "../../model/cluster/instance.ts";
@@ -5,24 +6,27 @@ import { pluck } from "../../model/lists.ts";
 import type { Breaker } from "../../model/runs/breaker.ts";
 import type { Run } from "../../model/runs/run.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
-import { describeEvent } from "../../model/schedules/event-words.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
+import { putMisses } from "../../store/alerts/misses.ts";
 import { deleteSpells, getSpells } from "../../store/alerts/spells.ts";
 import type { Tx } from "../../store/db.ts";
 import { getLiveRuns } from "../../store/runs/live.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { AlertHooks } from "./hooks.ts";
+import { releaseNextAlerts } from "./order.ts";
 import { announce, type Happening } from "./sending.ts";
 
 const SCHEDULE_SPELLS = ["failed", "missed", "overdue", "stuck", "refused"];
+
+const EDIT_MS = 60_000;
 
 const mayAlert = (run: Run): boolean => run.trigger !== "alert" && !run.detail.trial;
 const hasFailed = (run: Run): boolean => run.status === "error" || run.status === "timeout";
 /** Jobs with no schedule share their script's spell. */
 const subjectOf = (run: Run): string => String(run.schedule_id ?? `script:${run.script_id}`);
 
-/** Hears of what transactions do, and adds the alerts that follow to the same commit. With no rules it does nothing. */
+/** Hears of what transactions do, and adds the alerts that follow to the same commit. It also keeps the list of missed ticks. */
 export class Alerts implements AlertHooks {
   private readonly cluster: Cluster;
 
@@ -35,6 +39,9 @@ export class Alerts implements AlertHooks {
   }
 
   runsEnded(tx: Tx, ended: Run[]): void {
+    const [delivered, expired] = [ended.filter((run) => run.trigger === "alert"), ended.filter(hasExpiredUnstarted)];
+    if (expired.length > 0) this.missed(tx, expired.map(missOfRun));
+    if (delivered.length > 0) tx.beforeCommit(() => releaseNextAlerts(this.cluster, tx, pluck(delivered, "id")));
     const kinds = (["failed", "missed"] as const).filter((kind) => this.follows(kind));
     const runs = kinds.length === 0 ? [] : ended.filter((run) => run.attempt > 0 && mayAlert(run));
     if (runs.length === 0) return;
@@ -60,17 +67,23 @@ export class Alerts implements AlertHooks {
     });
   }
 
-  /** Ticks that an edit dropped are no news: whoever edited it is there. */
   eventsSaved(tx: Tx, events: ScheduleEvent[]): void {
+    const misses = events.flatMap(missOfEvent);
+    if (misses.length > 0) this.missed(tx, misses);
+  }
+
+  private missed(tx: Tx, misses: Miss[]): void {
+    tx.beforeCommit(() => putMisses(tx, misses));
     if (!this.follows("missed")) return;
-    const missed = events.filter((event) => event.type === "missed" && event.reason === "late");
+    // A tick that was due at the very moment of an edit is no news: whoever made the edit is there.
+    const news = misses.filter(({ reason, due_at }) => reason !== "changed" || due_at < tx.now - EDIT_MS);
     this.raise(tx, async () => {
-      const schedules = await getSchedules(tx, pluck(missed, "schedule_id"));
-      return missed.flatMap((event): Happening | Happening[] => {
-        const schedule = schedules.get(event.schedule_id ?? 0);
-        if (!schedule) return [];
-        const details = describeEvent(event, schedule.definition.timezone);
-        return { ...aboutSchedule(schedule), spell: "missed", ended: false, since: event.due_at ?? undefined, details };
+      const schedules = await getSchedules(tx, pluck(news, "schedule_id"));
+      return news.flatMap((miss): Happening | Happening[] => {
+        const schedule = schedules.get(miss.schedule_id);
+        if (!schedule || !isTicking(schedule)) return [];
+        const details = describeMiss(miss, schedule.definition.timezone);
+        return { ...aboutSchedule(schedule), spell: "missed", ended: false, since: miss.due_at, details };
       });
     });
   }

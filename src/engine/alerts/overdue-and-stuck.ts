@@ -12,7 +12,7 @@ import type { Cluster } from "../cluster/cluster.ts";
 
 export const MOST_FINDINGS = 1000;
 const PATIENCE_MS = 60_000;
-const MOST_LONG_RUNS = 200;
+const MOST_LONG_RUNS = 1000;
 const RECENT = 20;
 const STUCK = { skips: 3, samples: 3, times_usual: 3, beyond_usual_ms: 5 * 60_000 };
 

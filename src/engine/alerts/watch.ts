@@ -1,9 +1,12 @@
-import { audienceOf, hears, type SpellKind, type SpellState } from "../../model/alerts/spells.ts";
-import { overdueWords, stuckWords } from "../../model/alerts/words.ts";
+import { ALERT_KINDS } from "../../model/alerts/rule.ts";
+import { hearersOf, listenersOf, type SpellKind, type SpellState } from "../../model/alerts/spells.ts";
+import { invalidFileWords, overdueWords, stuckWords } from "../../model/alerts/words.ts";
 import { isLive } from "../../model/cluster/instance.ts";
 import { DAY_MS } from "../../model/fields.ts";
+import { indexBy } from "../../model/lists.ts";
 import { isTicking } from "../../model/schedules/schedule.ts";
-import { deleteSpells, getSpells } from "../../store/alerts/spells.ts";
+import { forgetMadeUp, madeUpMisses } from "../../store/alerts/misses.ts";
+import { deleteSpells, getSpells, type Spell } from "../../store/alerts/spells.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { briefly, earliest } from "../cluster/cluster.ts";
@@ -16,7 +19,8 @@ export const WATCH_MS = 10_000;
 const CONFIRM_MS = 5000;
 /** An instance whose name never comes back, as in a container. */
 const FORGET_MS = 7 * DAY_MS;
-const KINDS: SpellKind[] = ["failed", "missed", "overdue", "stuck", "breaker_open", "instance_lost"];
+const KINDS = ALERT_KINDS.filter((kind) => kind !== "recovered");
+const TIDIED = 2000;
 
 /** Raises the alerts that only the passing of time brings. */
 export class AlertWatch {
@@ -37,10 +41,13 @@ export class AlertWatch {
       await store.transaction((tx) => deleteSpells(tx, unfollowed), briefly(this.cluster));
       this.unfollowed = String(unfollowed);
     }
+    const made_up = await madeUpMisses(store, TIDIED);
+    if (made_up.length > 0) await store.transaction((tx) => forgetMadeUp(tx, made_up), briefly(this.cluster));
     if (catalog.rules.length === 0) return null;
     const confirm_at = alerts.follows("overdue") ? await this.overdue() : null;
     if (alerts.follows("stuck")) await this.stuck();
     if (alerts.follows("instance_lost")) await this.returns();
+    if (alerts.follows("invalid_file")) await this.files();
     return earliest(confirm_at, await sendSummaries(this.cluster));
   }
 
@@ -82,19 +89,41 @@ export class AlertWatch {
     spell: SpellKind,
     look: () => Promise<{ news: Happening[]; isOver(schedule_id: number): boolean }>,
   ): Promise<void> {
-    const { store, catalog } = this.cluster;
-    const open = new Map(
-      (await getSpells<SpellState>(store, [spell])).map((each) => [Number(each.subject), each.data]),
-    );
+    const { store } = this.cluster;
+    const open = await getSpells<SpellState>(store, [spell]);
     const { news, isOver } = await look();
-    const rules = catalog.rules.map(({ rule }) => ({ rule, audience: audienceOf(rule) }));
-    const unheard = news.filter((each) => {
-      const state = open.get(Number(each.subject)) ?? { told: [], failures: 0 };
-      return rules.some(({ rule, audience }) => hears(rule, audience, each, state));
-    });
-    const over = await getSchedules(store, [...open.keys()].filter(isOver));
+    const unheard = this.unheard(news, open);
+    const over = await getSchedules(store, open.map((each) => Number(each.subject)).filter(isOver));
     const endings = [...over.values()].map((schedule) => ({ ...aboutSchedule(schedule), spell, ended: true }));
     await this.announce([...unheard.filter(({ schedule }) => schedule && isTicking(schedule)), ...endings]);
+  }
+
+  /** Each instance says in its offer what is wrong with the files that it serves. */
+  private async files(): Promise<void> {
+    const { store, catalog } = this.cluster;
+    const spell = "invalid_file";
+    const open = await getSpells<SpellState>(store, [spell]);
+    await catalog.refresh();
+    const served = [...catalog.offers.values()].flatMap((offer) => offer.files);
+    const problems = indexBy(served.flatMap((files) => files.errors).reverse(), (problem) => problem.file);
+    const news = [...problems].map(([file, problem]): Happening => {
+      return { spell, ended: false, subject: file, name: file, details: invalidFileWords(problem) };
+    });
+    // While no instance serves any file, nobody knows whether it has been mended.
+    const mended = served.length === 0 ? [] : open.filter(({ subject }) => !problems.has(subject));
+    await this.announce([
+      ...this.unheard(news, open),
+      ...mended.map(({ subject }): Happening => ({ spell, ended: true, subject, name: subject })),
+    ]);
+  }
+
+  /** Leaves out what everyone knows already, so that a lasting trouble costs no transaction. */
+  private unheard(news: Happening[], open: Spell<SpellState>[]): Happening[] {
+    const listeners = listenersOf(this.cluster.catalog.rules);
+    const states = new Map(open.map((spell) => [spell.subject, spell.data]));
+    return news.filter(
+      (each) => hearersOf(listeners, each, states.get(each.subject) ?? { told: [], failures: 0 }).length > 0,
+    );
   }
 
   /** A namesake that was there all along is not the lost one come back. */

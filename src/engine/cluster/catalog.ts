@@ -15,6 +15,9 @@ import type { Tx } from "../../store/db.ts";
 import { listStoredScripts, type StoredScript } from "../../store/scripts/scripts.ts";
 import type { Store } from "../../store/store.ts";
 
+/** Heartbeats don't touch the catalog, and a process that runs no loops must still know who is answering. */
+const LEASES_MS = 10_000;
+
 /** `source` is a file's path, `library` or `built-in`. */
 export type LocalScript = Script & { source: string };
 
@@ -35,6 +38,7 @@ export class Catalog {
   private readonly store: Store;
   private readonly announce: () => void;
   private readonly listeners: (() => void)[] = [];
+  private leases_good_until = 0;
   private revision: string | null | undefined;
   private reading: Promise<unknown> = Promise.resolve();
 
@@ -66,7 +70,8 @@ export class Catalog {
   private async read(): Promise<void> {
     const { store } = this;
     const revision = await getMeta(store, "catalog");
-    if (revision === this.revision) return;
+    if (revision === this.revision)
+      return store.clock.elapsed() < this.leases_good_until ? undefined : this.refreshLeases();
     [this.stored, this.rules, this.leases, this.offers] = await Promise.all([
       listStoredScripts(store),
       listAlertRules(store),
@@ -79,6 +84,7 @@ export class Catalog {
   }
 
   async refreshLeases(): Promise<void> {
+    this.leases_good_until = this.store.clock.elapsed() + LEASES_MS;
     this.leases = await listLeases(this.store);
   }
 

@@ -1,5 +1,7 @@
 import { overviewQuery, overviewView } from "../../model/views/overview.ts";
+import { runView } from "../../model/views/runs.ts";
 import { whyQuery, whyView } from "../../model/views/why.ts";
+import { dismissMissed, runMissed } from "../../service/alerts/misses.ts";
 import { getOverview } from "../../service/insight/overview.ts";
 import { explainSchedule } from "../../service/insight/why.ts";
 import { type Route, route } from "../route.ts";
@@ -11,6 +13,18 @@ export const insightRoutes: Route[] = [
     query: whyQuery,
     response: whyView,
     call: (context, { path, query }) => explainSchedule(context, path.schedule, query),
+  }),
+  route("POST /schedules/{schedule}/missed/run", {
+    summary: "Run the latest missed tick now, under its own due time",
+    permission: "run",
+    status: 202,
+    response: runView,
+    call: (context, { path }) => runMissed(context, path.schedule),
+  }),
+  route("POST /schedules/{schedule}/missed/dismiss", {
+    summary: "Take a missed tick off what needs attention, without running it",
+    permission: "run",
+    call: (context, { path }) => dismissMissed(context, path.schedule),
   }),
   route("GET /overview", {
     summary: "What needs attention, the past and next 24 hours, and outcomes over time",

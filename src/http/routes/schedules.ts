@@ -1,5 +1,6 @@
 import {
   backfillRequest,
+  eventQuery,
   pageQuery,
   pauseRequest,
   previewRequest,
@@ -110,7 +111,7 @@ export const scheduleRoutes: Route[] = [
   route("GET /schedules/{schedule}/events", {
     summary: "List what the scheduler decided",
     permission: "view",
-    query: pageQuery,
+    query: eventQuery,
     response: listOf(eventView),
     call: (context, { path, query }) => scheduleEvents(context, path.schedule, query),
   }),

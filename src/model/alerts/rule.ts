@@ -10,6 +10,7 @@ export const ALERT_KINDS = [
   "stuck",
   "breaker_open",
   "instance_lost",
+  "invalid_file",
 ] as const;
 export type AlertKind = (typeof ALERT_KINDS)[number];
 
@@ -20,5 +21,6 @@ export const alertRule = z.strictObject({
   after_failures: z.int().min(1).max(1000).optional(),
   tags: z.array(shortText).max(50).optional().describe("Only schedules with one of these tags"),
   language: z.enum(LANGUAGES).optional(),
+  summarise: z.boolean().optional().describe("False sends every alert by itself, however many there are"),
 });
 export type AlertRule = z.output<typeof alertRule>;

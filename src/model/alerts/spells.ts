@@ -1,23 +1,70 @@
 import { hash } from "node:crypto";
 import { writeJson } from "../json.ts";
+import type { Run } from "../runs/run.ts";
+import type { Schedule } from "../schedules/schedule.ts";
 import type { AlertKind, AlertRule } from "./rule.ts";
-import type { AlertNews } from "./words.ts";
 
-// Who hears of a spell, and how often. Pure.
+// Who hears of a spell. Pure.
 
 /** A spell is one unbroken stretch of a trouble. Its end is a `recovered` alert. */
 export type SpellKind = Exclude<AlertKind, "recovered">;
 
+/** That a spell goes on, or has ended. */
+export interface News {
+  spell: SpellKind;
+  ended: boolean;
+  schedule?: Schedule;
+  run?: Run;
+}
+
+/** The rule that an audience was made from, so that the rule is still known after an edit. */
+export interface Origin {
+  rule_id: number;
+  script_id: string;
+  /** The highest id of any rule at the time. */
+  newest_id: number;
+}
+
 export interface SpellState {
   /** The audiences that have heard of it. */
   told: string[];
+  origins?: Record<string, Origin>;
   /** Runs that have failed in a row. */
   failures: number;
+  /** The latest due time among those runs. */
+  due_at?: number;
 }
 
-/** Where a rule's alerts go. Unlike its id, this survives a file being applied again, and a change to `on` or `tags`. */
-export const audienceOf = ({ run, params = {}, after_failures = 1, language = "en" }: AlertRule): string =>
+/** A rule as it is now. Rules with the same audience send the same messages to the same place, and count as one. */
+export interface Listener {
+  rule: AlertRule;
+  audience: string;
+  origin: Origin;
+}
+
+const audienceOf = ({ run, params = {}, after_failures = 1, language = "en" }: AlertRule): string =>
   hash("sha256", writeJson([run, params, after_failures, language]), "base64url").slice(0, 16);
+
+export function listenersOf(rules: { id: number; rule: AlertRule }[]): Listener[] {
+  const newest_id = Math.max(...rules.map(({ id }) => id));
+  return rules.map(({ id, rule }) => ({
+    rule,
+    audience: audienceOf(rule),
+    origin: { rule_id: id, script_id: rule.run, newest_id },
+  }));
+}
+
+/**
+ * The rules that stand for an earlier audience: those that are unchanged, or else the one that was edited. A file may
+ * edit a rule by replacing it, so a rule that is gone is succeeded by a newer one with the same script.
+ */
+export function heirsOf(listeners: Listener[], audience: string, was: Origin | undefined): Listener[] {
+  const unchanged = listeners.filter((each) => each.audience === audience);
+  if (unchanged.length > 0 || !was) return unchanged;
+  const edited = listeners.filter(({ origin }) => origin.rule_id === was.rule_id);
+  if (edited.length > 0) return edited;
+  return listeners.filter(({ origin }) => origin.rule_id > was.newest_id && origin.script_id === was.script_id);
+}
 
 const onlyRecoveries = (rule: AlertRule): boolean => rule.on.every((kind) => kind === "recovered");
 
@@ -25,61 +72,38 @@ const onlyRecoveries = (rule: AlertRule): boolean => rule.on.every((kind) => kin
 export const follows = (rule: AlertRule, kind: SpellKind): boolean =>
   rule.on.includes(kind) || (kind === "failed" && onlyRecoveries(rule));
 
-/** A breaker or an instance belongs to no schedule, so `tags` don't narrow those. */
-function concerns(rule: AlertRule, { spell, schedule }: AlertNews, failures: number): boolean {
-  if (spell === "breaker_open" || spell === "instance_lost") return true;
+/** These belong to no schedule, so `tags` don't narrow them. */
+const UNTAGGED: SpellKind[] = ["breaker_open", "instance_lost", "invalid_file"];
+
+function concerns(rule: AlertRule, { spell, schedule }: News, failures: number): boolean {
+  if (UNTAGGED.includes(spell)) return true;
   if (spell === "failed" && failures < (rule.after_failures ?? 1)) return false;
   return !rule.tags?.length || rule.tags.some((tag) => schedule?.definition.tags.includes(tag));
 }
 
-/** An end goes to those who heard the beginning and ask for `recovered`; and a failure's, to those who ask for that alone. */
-export function hears(rule: AlertRule, audience: string, news: AlertNews, { told, failures }: SpellState): boolean {
-  if (!news.ended) return rule.on.includes(news.spell) && !told.includes(audience) && concerns(rule, news, failures);
-  if (!rule.on.includes("recovered")) return false;
-  return told.includes(audience) || (onlyRecoveries(rule) && news.spell === "failed" && concerns(rule, news, failures));
+/**
+ * Who is to be told this news. An end goes to those who heard the beginning and ask for `recovered`, under the audience
+ * that they had then, so that it follows the beginning. A failure's end also goes to those who ask for that alone.
+ */
+export function hearersOf(listeners: Listener[], news: News, { told, origins, failures }: SpellState): Listener[] {
+  const knowing = new Map<Listener, string>();
+  for (const audience of told)
+    for (const heir of heirsOf(listeners, audience, origins?.[audience])) knowing.set(heir, audience);
+  const hearers = listeners.flatMap((listener) => {
+    const { rule } = listener;
+    const audience = knowing.get(listener);
+    if (!news.ended) return rule.on.includes(news.spell) && !audience && concerns(rule, news, failures) ? listener : [];
+    if (!rule.on.includes("recovered")) return [];
+    if (audience) return { ...listener, audience };
+    return onlyRecoveries(rule) && news.spell === "failed" && concerns(rule, news, failures) ? listener : [];
+  });
+  return [...new Map(hearers.map((each) => [each.audience, each])).values()];
 }
 
-const BURST = 10;
-const PACE_MS = 5 * 60_000;
-const GATHER_MS = 60_000;
-const MOST_NAMES = 10;
-
-export interface Tally {
-  count: number;
-  names: string[];
-}
-
-/** What one audience has lately been sent about one kind of spell, and what waits for its summary. */
-export interface Digest {
-  /** Each message pushes this on by the pace. Once it has passed, the whole burst is there again. */
-  spent_until: number;
-  summary_at: number | null;
-  began: Tally;
-  ended: Tally;
-}
-
-const NONE: Tally = { count: 0, names: [] };
-export const QUIET: Digest = { spent_until: 0, summary_at: null, began: NONE, ended: NONE };
-
-const spend = ({ spent_until }: Digest, messages: number, now: number): Digest => ({
-  ...QUIET,
-  spent_until: Math.max(spent_until, now) + messages * PACE_MS,
-});
-
-export const afterSummary = (digest: Digest, now: number): Digest => spend(digest, 1, now);
-
-/** News goes out one by one if all of it fits in the burst, and otherwise waits for a summary. */
-export function pace(digest: Digest, news: AlertNews[], now: number): Digest {
-  const spent = spend(digest, news.length, now);
-  if (digest.summary_at === null && spent.spent_until - now <= BURST * PACE_MS) return spent;
-  const add = ({ count, names }: Tally, ended: boolean): Tally => {
-    const more = news.filter((each) => each.ended === ended).map((each) => each.name);
-    return { count: count + more.length, names: [...new Set([...names, ...more])].slice(0, MOST_NAMES) };
-  };
-  return {
-    spent_until: digest.spent_until,
-    summary_at: digest.summary_at ?? Math.max(now + GATHER_MS, digest.spent_until - (BURST - 1) * PACE_MS),
-    began: add(digest.began, false),
-    ended: add(digest.ended, true),
-  };
+/** The spell after news of it, or null if it is over. The success of an earlier due time mends no later failure. */
+export function advance(state: SpellState, { spell, ended, schedule, run }: News): SpellState | null {
+  if (spell !== "failed") return ended ? null : state;
+  const [due_at, latest] = [(schedule && run?.due_at) ?? 0, state.due_at ?? 0];
+  if (ended) return due_at < latest ? state : null;
+  return { ...state, failures: state.failures + 1, due_at: Math.max(due_at, latest) };
 }

@@ -2,25 +2,24 @@ import { clip } from "../../language/clip.ts";
 import { type Language, type Text, text } from "../../language/text.ts";
 import { plain } from "../../timing/words/grammar.ts";
 import { iso, type Params } from "../fields.ts";
+import { type FileProblem, placeOf } from "../files/file.ts";
 import type { Run } from "../runs/run.ts";
 import { latestAttempt } from "../runs/run.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { zonedTime } from "../time-words.ts";
+import { lasting } from "../why/reason.ts";
+import type { Channel, SummaryItem } from "./pace.ts";
 import type { AlertKind } from "./rule.ts";
-import type { Digest, SpellKind, Tally } from "./spells.ts";
+import type { News, SpellKind } from "./spells.ts";
 
 // With these a message stays inside Telegram's 4,096 characters and Slack's advised 4,000.
 const MOST_ERROR_CHARS = 1000;
 const MOST_NAME_CHARS = 100;
+const MOST_LIST_CHARS = 3000;
 
-/** That a spell goes on, or has ended. */
-export interface AlertNews {
-  spell: SpellKind;
-  ended: boolean;
-  /** Of the schedule, script, target or instance. */
+export interface AlertNews extends News {
+  /** Of the schedule, script, target, instance or file. */
   name: string;
-  schedule?: Schedule;
-  run?: Run;
   /** What there is to add to the headline. */
   details?: Text;
 }
@@ -33,6 +32,8 @@ export interface Message {
   /** Its page in the console. */
   path: string;
   facts: Params;
+  /** What a summary holds, and how many alerts it stands for. */
+  summary?: { spell: SpellKind; items: SummaryItem[]; count: number };
 }
 
 interface Words {
@@ -64,16 +65,14 @@ const WORDS: Record<SpellKind, Words> = {
     ended: text("Instance is back", "Экземпляр вернулся"),
     path: "/instances",
   },
+  invalid_file: {
+    began: text("Invalid file", "Ошибка в файле"),
+    ended: text("Valid again", "Файл исправлен"),
+    path: "/instances",
+  },
 };
 
 const titled = (title: Text, what: string): Text => text(`${title.en}: ${what}`, `${title.ru}: ${what}`);
-
-function lengthOf(ms: number): Text {
-  const [seconds, minutes] = [Math.round(ms / 1000), Math.round(ms / 60_000)];
-  if (seconds < 60) return text(`${seconds} s`, `${seconds} с`);
-  const [hours, rest] = [Math.floor(minutes / 60), minutes % 60];
-  return hours === 0 ? text(`${rest} min`, `${rest} мин`) : text(`${hours} h ${rest} min`, `${hours} ч ${rest} мин`);
-}
 
 export function overdueWords(schedule: Schedule, due_at: number, queued: boolean): Text {
   const due = zonedTime(schedule.definition.timezone, due_at);
@@ -84,7 +83,7 @@ export function overdueWords(schedule: Schedule, due_at: number, queued: boolean
 }
 
 export function stuckWords(run_id: number, running_ms: number, usual_ms: number | null): Text {
-  const [running, usual] = [lengthOf(running_ms), lengthOf(usual_ms ?? 0)];
+  const [running, usual] = [lasting(running_ms), lasting(usual_ms ?? 0)];
   const why =
     usual_ms === null
       ? text("and tick after tick is skipped for it", "из-за него пропускаются срабатывания")
@@ -111,11 +110,22 @@ function failureWords({ id, attempt }: Run, failures: number): Text {
   return text(`Run #${id} failed${tries.en}.${row.en}`, `Запуск #${id} завершился ошибкой${tries.ru}.${row.ru}`);
 }
 
+export function invalidFileWords(problem: FileProblem): Text {
+  const line = (language: Language): string => `${placeOf(problem)}: ${clip(problem.text[language], MOST_ERROR_CHARS)}`;
+  return text(
+    `${line("en")}\nChanges to it have no effect until that is put right.`,
+    `${line("ru")}\nПока это не исправлено, изменения в нём не действуют.`,
+  );
+}
+
+export const pathOf = ({ spell, schedule, run }: News): string =>
+  run ? `/runs/${run.id}` : schedule ? `/schedules/${schedule.id}` : WORDS[spell].path;
+
 export function messageOf(news: AlertNews, since: number, failures: number, now: number): Message {
   const { spell, ended, name, schedule, run, details } = news;
   const last = run && spell === "failed" && !ended ? latestAttempt(run) : undefined;
   const error = last?.error === undefined ? null : clip(last.error, MOST_ERROR_CHARS);
-  const lasted = lengthOf(now - since);
+  const lasted = lasting(now - since);
   const said = ended
     ? text(`The trouble began ${lasted.en} ago.`, `С начала сбоя прошло ${lasted.ru}.`)
     : (details ?? (run && failureWords(run, failures)));
@@ -123,7 +133,7 @@ export function messageOf(news: AlertNews, since: number, failures: number, now:
     kind: ended ? "recovered" : spell,
     subject: titled(WORDS[spell][ended ? "ended" : "began"], clip(name, MOST_NAME_CHARS)),
     body: [said ?? [], error ? plain(error) : []].flat(),
-    path: run ? `/runs/${run.id}` : schedule ? `/schedules/${schedule.id}` : WORDS[spell].path,
+    path: pathOf(news),
     facts: {
       spell,
       name,
@@ -140,22 +150,42 @@ export function messageOf(news: AlertNews, since: number, failures: number, now:
   };
 }
 
-export function summaryOf(spell: SpellKind, { began, ended }: Digest): Message {
-  const count = began.count + ended.count;
-  const parts = (["began", "ended"] as const)
-    .map((side) => ({ title: WORDS[spell][side], ...{ began, ended }[side] }))
-    .filter((part) => part.count > 0);
+export function summaryOf(spell: SpellKind, channel: Channel): Message {
+  const count = channel.began + channel.ended;
   const counted = (language: Language): string =>
-    parts.map((part) => `${part.title[language]}: ${part.count}`).join(". ");
-  const names = (tally: Tally): string =>
-    tally.names.map((name) => clip(name, MOST_NAME_CHARS)).join(", ") + (tally.count > tally.names.length ? "…" : "");
+    (["began", "ended"] as const)
+      .flatMap((side) => (channel[side] > 0 ? `${WORDS[spell][side][language]}: ${channel[side]}` : []))
+      .join(". ");
   return {
-    kind: began.count > 0 ? spell : "recovered",
+    kind: channel.began > 0 ? spell : "recovered",
     subject: text(`Summary. ${counted("en")}`, `Сводка. ${counted("ru")}`),
-    body: parts.map((part) => titled(part.title, names(part))),
-    path: WORDS[spell].path,
+    body: [],
+    path: "/",
     facts: { spell, summary: true, count },
+    summary: { spell, items: channel.items, count },
   };
+}
+
+type Linker = (path: string) => string | null;
+
+/** A line for each subject, as far as they fit. */
+function summaryLines(
+  { spell, items, count }: Required<Message>["summary"],
+  language: Language,
+  link: Linker,
+): string[] {
+  const lines: string[] = [];
+  let [room, rest] = [MOST_LIST_CHARS, count];
+  for (const item of items) {
+    const title = titled(WORDS[spell][item.ended ? "ended" : "began"], clip(item.name, MOST_NAME_CHARS))[language];
+    const times = item.count > 1 ? text(`(${item.count} alerts)`, `(оповещений: ${item.count})`)[language] : null;
+    const line = [title, times, link(item.path)].filter(Boolean).join(" ");
+    room -= line.length + 1;
+    if (room < 0) break;
+    lines.push(line);
+    rest -= item.count;
+  }
+  return rest > 0 ? [...lines, text(`And ${rest} more.`, `И ещё ${rest}.`)[language]] : lines;
 }
 
 export const TEST_MESSAGE: Message = {
@@ -181,18 +211,25 @@ const BLANK = {
   run_id: null,
   failure_class: null,
   error: null,
+  items: [],
 };
 
 export function alertParams(message: Message, language: Language, base: string | null, now: number): Params {
-  const link = base && base.replace(/\/+$/, "") + message.path;
+  const { summary } = message;
+  const link: Linker = (path) => base && base + path;
   const lines = [message.subject, ...message.body].map((line) => line[language]);
+  if (summary) lines.push(...summaryLines(summary, language, link));
+  const items = summary?.items.map(({ ended, name, path, schedule_id, run_id, count }) => {
+    return { kind: ended ? "recovered" : summary.spell, name, link: link(path), schedule_id, run_id, count };
+  });
   return {
     kind: message.kind,
     subject: message.subject[language],
-    text: [...lines, link ?? []].flat().join("\n"),
-    link,
+    text: [...lines, link(message.path) ?? []].flat().join("\n"),
+    link: link(message.path),
     at: iso(now),
     ...BLANK,
     ...message.facts,
+    ...(items && { items }),
   };
 }

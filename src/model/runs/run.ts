@@ -106,7 +106,7 @@ export interface Run {
 
 /** What a run is parked behind, outside the queue. */
 export interface Hold {
-  kind: "turn" | "script" | "group" | "breaker";
+  kind: "turn" | "script" | "group" | "breaker" | "alert";
   /** A schedule's id for `turn`, and otherwise the name of the script, group or target. */
   name: string;
 }

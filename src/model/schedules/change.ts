@@ -10,6 +10,7 @@ export const CHANGE_ACTIONS = [
   "run_requested",
   "run_withdrawn",
   "cancel",
+  "dismiss",
   "delete",
   "restore",
   "adopt",

@@ -13,13 +13,14 @@ export const alertRuleView = z.object({
   after_failures: z.int(),
   tags: z.array(z.string()),
   language: z.enum(LANGUAGES),
+  summarise: z.boolean(),
   origin: z.string().nullable().describe("The file that it comes from"),
   editable: z.boolean(),
   script_missing: z.boolean().describe("No instance can run its script, so its alerts wait"),
 });
 export type AlertRuleView = z.output<typeof alertRuleView>;
 
-const { on, run, params, after_failures, tags, language } = alertRule.shape;
+const { on, run, params, after_failures, tags, language, summarise } = alertRule.shape;
 
 /** Changes the given fields; null unsets one. */
 export const alertRulePatch = z.strictObject({
@@ -30,6 +31,7 @@ export const alertRulePatch = z.strictObject({
   after_failures: after_failures.nullable(),
   tags: tags.nullable(),
   language: language.nullable(),
+  summarise: summarise.nullable(),
 });
 
 export const alertTestRequest = z.strictObject({

@@ -3,7 +3,9 @@ import { fileProblemView, time } from "./common.ts";
 
 export const instanceView = z.object({
   name: z.string(),
-  status: z.enum(["up", "stopped", "lost"]),
+  status: z
+    .enum(["up", "silent", "stopped", "lost"])
+    .describe("`silent`: no heartbeat for 30 seconds, though its lease still holds"),
   version: z.string(),
   labels: z.array(z.string()),
   scheduling: z.boolean(),

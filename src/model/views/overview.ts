@@ -4,6 +4,8 @@ import { runId, scheduleId, time } from "./common.ts";
 /** In the order in which they are listed. */
 export const ATTENTION_KINDS = [
   "failed",
+  "backfill_failed",
+  "missed",
   "retrying",
   "stuck",
   "overdue",
@@ -61,7 +63,7 @@ export const overviewView = z.object({
   counts: z.object({
     schedules: z.object({ total: z.int(), active: z.int(), paused: z.int(), inactive: z.int() }),
     runs: z.object({ queued: z.int(), running: z.int(), awaiting: z.int(), retrying: z.int(), paused: z.int() }),
-    last_24_hours: outcomes,
+    last_24_hours: outcomes.describe("Of the runs that have ended since the first of the timeline's buckets began"),
     instances: z.int().describe("That are up"),
     slots: z.int().describe("Of the instances that are up and scheduling"),
   }),

@@ -15,7 +15,9 @@ export const runSummary = z.object({
   attempt: z.int().describe("How many attempts it has had"),
   instance: words,
   requested_by: words,
-  waiting_for: z.enum(["start_time", "slot", "turn", "max_concurrency", "breaker", "report"]).nullable(),
+  waiting_for: z
+    .enum(["start_time", "window", "instance", "slot", "turn", "max_concurrency", "breaker", "report"])
+    .nullable(),
   next_attempt_at: time.nullable(),
   stop_requested: z.boolean(),
   reason: z.enum(SKIP_REASONS).nullable(),

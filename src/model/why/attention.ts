@@ -11,11 +11,24 @@ export function failedRun(run: Run, zone: string): Text {
   return text(`Run #${run.id} ${en} No retry is left.`, `Запуск #${run.id} ${ru} Повторов больше не будет.`);
 }
 
+/** `count` is of all the schedule's backfills that have failed and not been done since. */
+export function failedBackfill(run: Run, count: number, zone: string): Text {
+  const [due, { en, ru }] = [zonedTime(zone, run.due_at), outcomeWords(run, zone)];
+  return sentences(
+    text(`Run #${run.id}, the backfill of ${due}, ${en}`, `Запуск #${run.id} за ${due} ${ru}`),
+    count > 1 ? text(`${count} backfilled ticks have failed.`, `Всего не удалось таких запусков: ${count}.`) : null,
+  );
+}
+
 export function retryingRun(run: Run, zone: string): Text {
   const [error, next] = [quotingError(run), zonedTime(zone, run.start_at)];
+  const failed =
+    run.attempt === 1
+      ? text("failed", "не удался")
+      : text(`has failed ${run.attempt} times`, `снова не удался (попыток: ${run.attempt})`);
   return text(
-    `Run #${run.id} has failed ${run.attempt} times${error} The next attempt is at ${next}.`,
-    `Запуск #${run.id} снова не удался (попыток: ${run.attempt})${error} Следующая попытка — ${next}.`,
+    `Run #${run.id} ${failed.en}${error} The next attempt is at ${next}.`,
+    `Запуск #${run.id} ${failed.ru}${error} Следующая попытка — ${next}.`,
   );
 }
 

@@ -14,8 +14,10 @@ const NAMES_SHOWN = 5;
 export const isAnswering = (lease: Lease, now: number): boolean =>
   isLive(lease, now) && now - lease.seen_at < SILENCE_MS;
 
-/** Why no instance takes a schedule's runs, given that none does. */
-export function noInstance(definition: ScheduleDefinition, leases: Lease[], now: number): Text {
+type Wanted = Placement & Pick<ScheduleDefinition, "script_id" | "timezone">;
+
+/** Why no instance takes such runs, given that none does. */
+export function noInstance(definition: Wanted, leases: Lease[], now: number): Text {
   const fitting = leases.filter((lease) => fits(definition, lease)).sort((a, b) => b.seen_at - a.seen_at);
   const up = fitting.filter((lease) => isAnswering(lease, now));
   const [latest] = fitting;

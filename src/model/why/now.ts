@@ -1,39 +1,15 @@
 import { type Text, text } from "../../language/text.ts";
-import type { Lease } from "../cluster/instance.ts";
+import { describeMiss, type Miss } from "../alerts/miss.ts";
 import type { Breaker } from "../runs/breaker.ts";
-import { judgeOverlap } from "../runs/overlap.ts";
-import { isExecuting, latestAttempt, type Run } from "../runs/run.ts";
-import type { Change } from "../schedules/change.ts";
 import type { Schedule } from "../schedules/schedule.ts";
-import type { Cursor } from "../ticks/cursor.ts";
 import { timingOf, usableTiming } from "../ticks/plan.ts";
 import { shortTime, zonedTime } from "../time-words.ts";
 import { modeAt } from "./eras.ts";
 import { noInstance } from "./instance.ts";
+import type { Present } from "./present.ts";
 import { lasting, nextTick, quoting, type Reason, sentences, stopped } from "./reason.ts";
 import { outcomeWords } from "./run.ts";
-
-export interface Present {
-  schedule: Schedule;
-  cursor: Cursor;
-  now: number;
-  /** The change that switched it off, paused it or deleted it. */
-  stopped_by?: Change;
-  /** Its unfinished runs, oldest first. */
-  live: Run[];
-  last?: Run;
-  /** What no instance has. */
-  missing: Text | null;
-  leases: Lease[];
-  /** The instances that would take its runs. */
-  eligible: Lease[];
-  /** The open breaker that it would meet. */
-  breaker?: Breaker;
-  /** Set while this instance's writes fail: the error, or nothing for those who may not read it. */
-  outage?: { cause: Text | null };
-  /** A database's error may quote the query. */
-  may_read_scripts: boolean;
-}
+import { noRoom, previousRunning, windowClosed } from "./waiting.ts";
 
 /** Beyond the ordinary skew between two transactions, and the time that a planner needs. */
 const SLACK_MS = 5000;
@@ -45,14 +21,25 @@ export function whyNow(facts: Present): Reason[] {
   if (mode === "deleted") return [stopped(schedule, mode, stopped_by, true)];
   if (mode !== "active") return [stopped(schedule, mode, stopped_by, true), ...obstacles(facts)];
   const reasons = [...obstacles(facts), previousRunning(facts) ?? [], silence(facts) ?? []].flat();
-  return reasons.length > 0 ? reasons : [allClear(facts)];
+  const missed = facts.miss ? [stillMissed(facts.miss, schedule)] : [];
+  return reasons.length > 0 ? [...reasons, ...missed] : [...missed, allClear(facts)];
 }
 
 /** What keeps its runs from starting, whatever its timing says. */
 export function obstacles(facts: Present): Reason[] {
-  return [unwritable(facts) ?? unserved(facts), badTiming(facts), breakerOpen(facts), noRoom(facts)].filter(
-    (each) => each !== null,
-  );
+  return [
+    unwritable(facts) ?? unserved(facts),
+    badTiming(facts),
+    breakerOpen(facts),
+    windowClosed(facts),
+    noRoom(facts),
+  ].filter((each) => each !== null);
+}
+
+function stillMissed(miss: Miss, { definition }: Schedule): Reason {
+  const remedy = text("Run it now, or dismiss it.", "Выполните его сейчас или скройте напоминание.");
+  const words = sentences(describeMiss(miss, definition.timezone), remedy);
+  return { code: "missed", text: words, due_at: miss.last_due_at };
 }
 
 function unwritable({ outage }: Present): Reason | null {
@@ -111,65 +98,6 @@ function breakerOpen({ schedule, breaker, live }: Present): Reason | null {
   if (!breaker) return null;
   const run_id = live.find((run) => run.status === "paused")?.id;
   return { code: "breaker_open", text: unavailableTarget(breaker, schedule.definition.timezone), run_id };
-}
-
-function noRoom({ schedule: { definition }, live, eligible, now }: Present): Reason | null {
-  const held = live.find((run) => run.hold?.kind === "script" || run.hold?.kind === "group");
-  if (held) {
-    const words =
-      held.hold?.kind === "group"
-        ? text(
-            `Run #${held.id} waits while another schedule of the group "${held.group_name}" runs. To run side by side, take it out of the group.`,
-            `Запуск #${held.id} ждёт, пока выполняется другое расписание группы «${held.group_name}». Чтобы не ждать, уберите расписание из группы.`,
-          )
-        : text(
-            `Run #${held.id} waits because the script "${definition.script_id}" is at its max_concurrency. Raise that, or let another of its runs end.`,
-            `Запуск #${held.id} ждёт: скрипт «${definition.script_id}» достиг max_concurrency. Увеличьте предел или дождитесь конца другого запуска.`,
-          );
-    return { code: "pool_full", text: words, run_id: held.id };
-  }
-  if (eligible.length === 0 || eligible.some((lease) => lease.running < lease.concurrency)) return null;
-  const waiting = live.find((run) => run.ready_at !== null && run.start_at <= now);
-  if (!waiting && live.some(isExecuting)) return null;
-  const slots = eligible.reduce((sum, lease) => sum + lease.concurrency, 0);
-  const who = waiting
-    ? text(`run #${waiting.id} waits for one`, `запуск #${waiting.id} ждёт`)
-    : text("its next run would have to wait", "следующему запуску придётся ждать");
-  const words = text(
-    `Every slot is busy (${slots} of ${slots}), so ${who.en}. Raise "concurrency", add an instance, or cancel a run that hangs.`,
-    `Все слоты заняты (${slots} из ${slots}), поэтому ${who.ru}. Увеличьте concurrency, добавьте экземпляр или отмените зависший запуск.`,
-  );
-  return { code: "pool_full", text: words, run_id: waiting?.id };
-}
-
-function previousRunning({ schedule: { definition }, cursor, live, now }: Present): Reason | null {
-  const run = live.find(isExecuting);
-  if (!run) return null;
-  const judgement = judgeOverlap({ trigger: "schedule" }, definition, live);
-  if (judgement.action === "accept" && !judgement.serial) return null;
-  const took = lasting(now - (latestAttempt(run)?.started_at ?? now));
-  const state =
-    run.status === "awaiting"
-      ? text(
-          `Run #${run.id} has been waiting ${took.en} for its service to report back.`,
-          `Запуск #${run.id} уже ${took.ru} ждёт отчёта от сервиса.`,
-        )
-      : text(
-          `Run #${run.id} has been running on "${run.instance}" for ${took.en}.`,
-          `Запуск #${run.id} выполняется на «${run.instance}» уже ${took.ru}.`,
-        );
-  const effect = {
-    skip: text(
-      "Ticks are skipped until it ends; cancel it if it hangs, or change overlap_policy.",
-      "Пока он не завершится, срабатывания пропускаются; отмените его, если он завис, или измените overlap_policy.",
-    ),
-    accept: text(
-      "New runs wait their turn until it ends; cancel it if it hangs.",
-      "Пока он не завершится, новые запуски ждут очереди; отмените его, если он завис.",
-    ),
-    replace: text("The next tick will cancel it.", "Следующее срабатывание его отменит."),
-  }[judgement.action];
-  return { code: "previous_running", text: sentences(state, cursor.next_at === null ? null : effect), run_id: run.id };
 }
 
 /** Why a schedule that is switched on makes no ticks. */

@@ -1,14 +1,15 @@
 import { type Text, text } from "../../language/text.ts";
 import { clockChangeNear, describeTiming, explainInstant, offsetAt } from "../../timing/index.ts";
 import { DAY_MS } from "../fields.ts";
-import type { Run } from "../runs/run.ts";
+import { hasEnded, type Run } from "../runs/run.ts";
 import type { Change } from "../schedules/change.ts";
 import type { ScheduleEvent } from "../schedules/event.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { timingOf } from "../ticks/plan.ts";
 import { shortTime } from "../time-words.ts";
 import { type Era, firstTick, modeAt } from "./eras.ts";
-import { ON_START, obstacles, type Present, untaken } from "./now.ts";
+import { ON_START, obstacles, untaken } from "./now.ts";
+import type { Present } from "./present.ts";
 import { type Reason, sentences, stopped } from "./reason.ts";
 import { runReason } from "./run.ts";
 
@@ -35,6 +36,10 @@ export interface Past extends Moment {
 const RUNS_SHOWN = 5;
 
 const isAutomatic = (run: Run): boolean => run.trigger !== "manual" && run.trigger !== "backfill";
+
+/** A backfill that has run, or is going to. One that failed needs a retry, not another backfill. */
+const makesUp = (run: Run): boolean =>
+  run.trigger === "backfill" && (run.attempt > 0 || !hasEnded(run)) && run.status !== "cancelled";
 
 /** The instant that the answer is about, and the schedule as it was then. */
 export function subjectOf({ eras, from, to }: Moment & Pick<Past, "eras">): {
@@ -68,15 +73,22 @@ function deduce(past: Past, present: Present): Reason[] {
   const { now, cursor } = present;
   const zone = present.schedule.definition.timezone;
   const time = shortTime(zone, at);
+  const backfill = (advice: Text): Text | null =>
+    past.runs.some((run) => makesUp(run) && (!ticks || run.due_at === at)) ? null : advice;
   if (!schedule) {
     const created = shortTime(zone, present.schedule.created_at);
-    const words = text(
-      `It did not exist yet: it was created at ${created}. To run it for earlier ticks, use backfill.`,
-      `Расписания ещё не было: оно создано ${created}. Выполнить его за прошлые даты можно через backfill.`,
+    const words = sentences(
+      text(`It did not exist yet: it was created at ${created}.`, `Расписания ещё не было: оно создано ${created}.`),
+      backfill(
+        text("To run it for earlier ticks, use backfill.", "Выполнить его за прошлые даты можно через backfill."),
+      ),
     );
     return [{ code: "not_created", text: words }];
   }
-  if (past.missed && ticks) return [missedTick(past.missed, past.refused, at, schedule, present)];
+  if (past.missed && ticks) {
+    const what = missedTick(past.missed, past.refused, at, zone);
+    return [{ code: "missed", text: sentences(what, backfill(missedRemedy(past.missed, schedule))), due_at: at }];
+  }
   const mode = modeAt(schedule, at);
   if (mode !== "active") {
     const still = past.stopped_by?.at === present.stopped_by?.at && modeAt(present.schedule, now) === mode;
@@ -98,11 +110,12 @@ function deduce(past: Past, present: Present): Reason[] {
       `Срабатывание ${time} было, но история до ${kept} уже удалена. Чтобы хранить её дольше, увеличьте days в расписании очистки.`,
     );
   }
-  return say(
-    "clock_change",
-    `No tick was made at ${time}, because the system clock was set back or the zone's rules changed. To run it, use backfill.`,
-    `Срабатывания ${time} не было: системные часы перевели назад или изменились правила пояса. Выполнить его можно через backfill.`,
+  const never = text(
+    `No tick was made at ${time}, because the system clock was set back or the zone's rules changed.`,
+    `Срабатывания ${time} не было: системные часы перевели назад или изменились правила пояса.`,
   );
+  const advice = backfill(text("To run it, use backfill.", "Выполнить его можно через backfill."));
+  return [{ code: "clock_change", text: sentences(never, advice), due_at: at }];
 }
 
 const REFUSALS: Record<string, Text> = {
@@ -114,14 +127,8 @@ const REFUSALS: Record<string, Text> = {
   ),
 };
 
-function missedTick(
-  event: ScheduleEvent,
-  refused: Past["refused"],
-  tick: number,
-  was: Schedule,
-  present: Present,
-): Reason {
-  const time = (at: number): string => shortTime(present.schedule.definition.timezone, at);
+function missedTick(event: ScheduleEvent, refused: Past["refused"], tick: number, zone: string): Text {
+  const time = (at: number): string => shortTime(zone, at);
   const [due, noticed] = [time(tick), time(event.at)];
   const cause =
     REFUSALS[refused?.reason ?? ""] ??
@@ -136,19 +143,19 @@ function missedTick(
         ));
   const others =
     event.count === 1 ? null : text(` (one of ${event.count} in a row)`, ` (всего подряд: ${event.count})`);
-  const remedy =
-    was.definition.missed_policy === "skip" && event.reason !== "changed"
-      ? text(
-          'Run it with backfill, or set missed_policy to "last" or "all" to catch up next time.',
-          "Выполните его через backfill, а чтобы пропуски навёрстывались сами, задайте missed_policy: last или all.",
-        )
-      : text("To run it after all, use backfill.", "Выполнить его можно через backfill.");
-  const what = text(
+  return text(
     `The tick at ${due} was missed${others?.en ?? ""}: ${cause.en}.`,
     `Срабатывание ${due} пропущено${others?.ru ?? ""}: ${cause.ru}.`,
   );
-  return { code: "missed", text: sentences(what, remedy), due_at: tick };
 }
+
+const missedRemedy = (event: ScheduleEvent, was: Schedule): Text =>
+  was.definition.missed_policy === "skip" && event.reason !== "changed"
+    ? text(
+        'Run it with backfill, or set missed_policy to "last" or "all" to catch up next time.',
+        "Выполните его через backfill, а чтобы пропуски навёрстывались сами, задайте missed_policy: last или all.",
+      )
+    : text("To run it after all, use backfill.", "Выполнить его можно через backfill.");
 
 function movedByClockChange(zone: string, { from, skipped }: Moment): Reason {
   const time = shortTime(zone, from);

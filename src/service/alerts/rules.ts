@@ -32,10 +32,22 @@ import { noSuchScript } from "../scripts/missing.ts";
 type Id = number | string;
 
 function view({ cluster }: Context, { id, rule, owner, source }: StoredAlertRule): AlertRuleView {
-  const { on, run, params = {}, after_failures = 1, tags = [], language = "en" } = rule;
+  const { on, run, params = {}, after_failures = 1, tags = [], language = "en", summarise = true } = rule;
   const standing = { origin: owner && (source ?? owner), editable: owner === null };
   const script_missing = cluster.catalog.missingEverywhere(run) !== null;
-  return { id, version: versionOf(rule), on, run, params, after_failures, tags, language, ...standing, script_missing };
+  return {
+    id,
+    version: versionOf(rule),
+    on,
+    run,
+    params,
+    after_failures,
+    tags,
+    language,
+    summarise,
+    ...standing,
+    script_missing,
+  };
 }
 
 async function readRules({ cluster, actor }: Context): Promise<StoredAlertRule[]> {

@@ -7,6 +7,7 @@ import { pageQuery } from "../../model/requests.ts";
 import { validate } from "../../model/validate.ts";
 import type { BreakerView, InstanceView } from "../../model/views/cluster.ts";
 import type { List } from "../../model/views/common.ts";
+import { isAnswering } from "../../model/why/instance.ts";
 import * as breakers from "../../store/runs/breakers.ts";
 import { getLiveRuns } from "../../store/runs/live.ts";
 import type { Context } from "../context.ts";
@@ -40,7 +41,11 @@ export async function listInstances(
     );
     return {
       name,
-      status: isLive(lease, now) ? "up" : (lease.end_reason ?? "lost"),
+      status: isLive(lease, now)
+        ? current || isAnswering(lease, now)
+          ? "up"
+          : "silent"
+        : (lease.end_reason ?? "lost"),
       version,
       labels,
       scheduling,

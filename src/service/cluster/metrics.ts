@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { isBlocking } from "../../model/runs/breaker.ts";
-import { activeScriptIds, queueDepth } from "../../store/insight/gauges.ts";
+import { queueDepth } from "../../store/insight/counts.ts";
+import { activeScriptIds } from "../../store/insight/gauges.ts";
 import { listBreakers } from "../../store/runs/breakers.ts";
 import { nextTickAfter } from "../../store/ticks/cursors.ts";
 import { createMetrics, type Readings } from "../../telemetry/metrics.ts";
@@ -16,7 +17,7 @@ async function readCluster({ store }: Cluster): Promise<Readings> {
   const now = store.clock.now();
   const [scripts, queue_depth, breakers, first_tick] = await Promise.all([
     activeScriptIds(store),
-    queueDepth(store, now),
+    queueDepth(store),
     listBreakers(store),
     nextTickAfter(store, 0),
   ]);

@@ -1,47 +1,26 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { findOverdue, findStuck } from "../../engine/alerts/overdue-and-stuck.ts";
-import type { Text } from "../../language/text.ts";
-import { can, EVERYTHING, INSTALLATION } from "../../model/access/access.ts";
-import { DAY_MS, isoOrNull } from "../../model/fields.ts";
+import { can, INSTALLATION } from "../../model/access/access.ts";
+import { describeMiss } from "../../model/alerts/miss.ts";
+import { isoOrNull } from "../../model/fields.ts";
 import { pluck } from "../../model/lists.ts";
 import { isBlocking } from "../../model/runs/breaker.ts";
-import { hasEnded, type Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import type { InstanceView } from "../../model/views/cluster.ts";
 import { ATTENTION_KINDS, type AttentionKind, type OverviewView } from "../../model/views/overview.ts";
-import { failedRun, lostInstance, overdueTick, retryingRun, stuckRun } from "../../model/why/attention.ts";
+import { lostInstance, overdueTick, stuckRun } from "../../model/why/attention.ts";
 import { scriptMissing, timingFailure, unavailableTarget } from "../../model/why/now.ts";
-import {
-  activeUsing,
-  badTimings,
-  type Census,
-  failedLastRuns,
-  retryingRuns,
-  type Some,
-} from "../../store/insight/overview.ts";
+import { listMisses } from "../../store/alerts/misses.ts";
+import { activeUsing, badTimings, type Census, type Some } from "../../store/insight/overview.ts";
 import { listBreakers } from "../../store/runs/breakers.ts";
-import { getRuns } from "../../store/runs/history.ts";
-import { listRuns } from "../../store/runs/list.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { plain } from "../../timing/words/grammar.ts";
 import type { Context } from "../context.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
+import { backfillsFailed, failed, retrying } from "./failures.ts";
+import { FADE_MS, type Item, SHOWN } from "./items.ts";
 
 // What needs a person, kind by kind.
-
-const SHOWN = 10;
-const AGAIN_AND_AGAIN = 2;
-const RECENT_FAILURES = 200;
-/** Nothing ever clears a lost instance, or the failure of a run that has no schedule, so they fade. */
-const FADE_MS = DAY_MS;
-
-interface Item {
-  title: string;
-  text: Text;
-  since?: number | null;
-  schedule_id?: number | null;
-  run_id?: number | null;
-}
 
 interface Survey extends Context {
   census: Census[];
@@ -54,37 +33,22 @@ const about = ({ id, definition }: Schedule): Pick<Item, "title" | "schedule_id"
   schedule_id: id,
 });
 
-async function ofRuns({ cluster }: Context, runs: Run[], words: (run: Run, zone: string) => Text): Promise<Item[]> {
-  const schedules = await getSchedules(cluster.store, pluck(runs, "schedule_id"));
-  return runs.map((run) => {
-    const { name = run.script_id, timezone = cluster.settings.timezone } =
-      schedules.get(run.schedule_id ?? 0)?.definition ?? {};
-    const since = run.ended_at ?? run.due_at;
-    return { title: name, text: words(run, timezone), since, schedule_id: run.schedule_id, run_id: run.id };
-  });
-}
-
 const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = {
-  async failed(survey) {
-    const { store } = survey.cluster;
-    const last = await failedLastRuns(store, SHOWN);
-    const since = store.clock.now() - FADE_MS;
-    const recent = await listRuns(
-      store,
-      { scope: EVERYTHING, status: ["error", "timeout"], since },
-      { limit: RECENT_FAILURES },
-    );
-    // Of runs with no schedule, each script's newest failure.
-    const loose = new Map(recent.items.reverse().flatMap((run) => (run.schedule_id ? [] : [[run.script_id, run]])));
-    const runs = [...(await getRuns(store, last.items)).values(), ...loose.values()].filter(hasEnded);
-    const newest = runs.sort((a, b) => b.id - a.id).slice(0, SHOWN);
-    return { items: await ofRuns(survey, newest, failedRun), total: last.total + loose.size };
+  failed,
+  backfill_failed: backfillsFailed,
+
+  async missed({ cluster: { store } }) {
+    const { items: misses, total } = await listMisses(store, SHOWN);
+    const schedules = await getSchedules(store, pluck(misses, "schedule_id"));
+    const items = misses.flatMap((miss) => {
+      const schedule = schedules.get(miss.schedule_id);
+      if (!schedule) return [];
+      return { ...about(schedule), text: describeMiss(miss, schedule.definition.timezone), since: miss.last_due_at };
+    });
+    return { items, total };
   },
 
-  async retrying(survey) {
-    const { items, total } = await retryingRuns(survey.cluster.store, AGAIN_AND_AGAIN, SHOWN);
-    return { items: await ofRuns(survey, items, retryingRun), total };
-  },
+  retrying,
 
   stuck: async ({ cluster }) =>
     all(
@@ -141,7 +105,9 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
     all(
       instances.flatMap(({ name, status, last_seen_at }) => {
         const since = Date.parse(last_seen_at);
-        if (status !== "lost" || since < store.clock.now() - FADE_MS) return [];
+        // A process that was killed and started again leaves its old lease behind for a while.
+        if (instances.some((other) => other.name === name && other.status === "up")) return [];
+        if (status === "stopped" || since < store.clock.now() - FADE_MS) return [];
         return { title: name, text: lostInstance(since, settings.timezone), since };
       }),
     ),

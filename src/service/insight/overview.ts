@@ -2,17 +2,12 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { invalidField } from "../../model/errors.ts";
 import { DAY_MS, iso } from "../../model/fields.ts";
-import { ENDED_STATUSES, LIVE_STATUSES, type Status } from "../../model/runs/run.ts";
+import { ENDED_STATUSES } from "../../model/runs/run.ts";
 import { validate } from "../../model/validate.ts";
 import { type OverviewQuery, type OverviewView, overviewQuery } from "../../model/views/overview.ts";
 import type { Db } from "../../store/db.ts";
-import {
-  liveRunCounts,
-  scheduleCensus,
-  type Totals,
-  totalsBetween,
-  totalsByBucket,
-} from "../../store/insight/overview.ts";
+import { liveRunCounts, scheduledRunsExceed } from "../../store/insight/counts.ts";
+import { scheduleCensus, type Totals, totalsBetween, totalsByBucket } from "../../store/insight/overview.ts";
 import { BUCKET_MS } from "../../store/runs/stats.ts";
 import type { TimingError } from "../../timing/index.ts";
 import { canonicalZone, fromLocal, offsetAt, unknownZone } from "../../timing/zones/zones.ts";
@@ -26,17 +21,11 @@ const MOST_RUNS_IN_LANES = 30_000;
 
 const sum = <T>(items: T[], of: (item: T) => number): number => items.reduce((total, item) => total + of(item), 0);
 
-function byStatus<S extends Status, T extends { status: Status }>(
-  statuses: readonly S[],
-  rows: T[],
-  of: (row: T) => number,
-): Record<S, number> {
-  const entries = statuses.map((status) => [status, sum(rows, (row) => (row.status === status ? of(row) : 0))]);
-  return Object.fromEntries(entries);
-}
-
-const outcomes = (rows: Totals[]): OverviewView["counts"]["last_24_hours"] =>
-  byStatus(ENDED_STATUSES, rows, (row) => row.runs);
+const outcomes = (rows: Totals[]): OverviewView["counts"]["last_24_hours"] => {
+  const counts = { success: 0, error: 0, timeout: 0, cancelled: 0, skipped: 0 };
+  for (const status of ENDED_STATUSES) counts[status] = sum(rows, (row) => (row.status === status ? row.runs : 0));
+  return counts;
+};
 
 /** What needs attention, the day behind and the day ahead, and how things have gone. */
 export async function getOverview(context: Context, query: OverviewQuery = {}): Promise<OverviewView> {
@@ -55,19 +44,23 @@ export async function getOverview(context: Context, query: OverviewQuery = {}): 
   const attention = await needsAttention({ ...context, census, instances });
   const ahead = await forecast(store, current, now);
   const history = await daysOf(store, timezone, days, now);
-  const [live, past] = await Promise.all([liveRunCounts(store), totalsByBucket(store, since, current + BUCKET_MS)]);
+  const past = await totalsByBucket(store, since, current + BUCKET_MS);
+  const live = await liveRunCounts(store);
 
   const [active = 0, paused = 0, inactive = 0] = ["active", "paused", "inactive"].map((mode) =>
     sum(census, (row) => (row.mode === mode ? row.count : 0)),
   );
   const total = active + paused + inactive;
   const up = instances.filter((instance) => instance.status === "up");
-  const few = total <= MOST_LANES && sum(past, (row) => row.runs) <= MOST_RUNS_IN_LANES;
+  const few =
+    total <= MOST_LANES &&
+    sum(past, (row) => row.runs) <= MOST_RUNS_IN_LANES &&
+    !(await scheduledRunsExceed(store, MOST_RUNS_IN_LANES));
   return {
     server_time: iso(now),
     counts: {
       schedules: { total, active, paused, inactive },
-      runs: byStatus(LIVE_STATUSES, live, (row) => row.count),
+      runs: live,
       last_24_hours: outcomes(past),
       instances: up.length,
       slots: sum(up, (instance) => (instance.scheduling ? instance.concurrency : 0)),

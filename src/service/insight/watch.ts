@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { authorize, INSTALLATION } from "../../model/access/access.ts";
-import { isLive } from "../../model/cluster/instance.ts";
 import { type StreamMessage, TOPICS, type Topic } from "../../model/views/server.ts";
+import { isAnswering } from "../../model/why/instance.ts";
 import { listLeases } from "../../store/cluster/leases.ts";
 import { getMeta } from "../../store/cluster/meta.ts";
 import { changesFingerprint, eventsFingerprint, runsFingerprint } from "../../store/insight/fingerprints.ts";
@@ -26,7 +26,7 @@ async function fingerprint({ store }: Cluster): Promise<Fingerprint> {
     schedules: JSON.stringify([changes, events, catalog]),
     runs: JSON.stringify(runs),
     scripts: JSON.stringify(catalog),
-    instances: JSON.stringify([catalog, leases.map((lease) => [lease, isLive(lease, now)])]),
+    instances: JSON.stringify([catalog, leases.map((lease) => [lease, isAnswering(lease, now)])]),
     changes: JSON.stringify(changes),
   };
 }

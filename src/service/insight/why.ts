@@ -15,16 +15,17 @@ import { usableTiming } from "../../model/ticks/plan.ts";
 import { validate } from "../../model/validate.ts";
 import { type WhyQuery, type WhyView, whyQuery } from "../../model/views/why.ts";
 import { type Era, modeAt, undo } from "../../model/why/eras.ts";
-import { isAnswering } from "../../model/why/instance.ts";
-import { type Present, whyNow } from "../../model/why/now.ts";
+import { whyNow } from "../../model/why/now.ts";
+import type { Present } from "../../model/why/present.ts";
 import { type Moment, type Past, subjectOf, whyThen } from "../../model/why/then.ts";
+import { getMisses } from "../../store/alerts/misses.ts";
 import type { Db } from "../../store/db.ts";
+import { queueDepth } from "../../store/insight/counts.ts";
 import { missedAt, refusalOf, stoppingChange } from "../../store/insight/why.ts";
 import type { Position } from "../../store/page.ts";
 import { listBreakers } from "../../store/runs/breakers.ts";
 import { getRuns, lastRunIds } from "../../store/runs/history.ts";
-import { listRuns } from "../../store/runs/list.ts";
-import { getLiveRuns, siblingsOf } from "../../store/runs/live.ts";
+import { listRuns, unfinishedRuns } from "../../store/runs/list.ts";
 import { prunedBefore } from "../../store/runs/prune.ts";
 import { listChanges } from "../../store/schedules/changes.ts";
 import { getCursors } from "../../store/ticks/cursors.ts";
@@ -32,9 +33,12 @@ import { formatLocal, fromLocal, offsetAt } from "../../timing/index.ts";
 import { scriptsBehind } from "../access/guards.ts";
 import type { Context } from "../context.ts";
 import { scheduleAt } from "../find.ts";
+import { ableInstances, withOwnNews } from "../runs/waiting.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
 
 const PAGE = 500;
+/** Of each status. No overlap policy counts further. */
+const MOST_UNFINISHED = 1000;
 const LOCAL = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?$/;
 const instantQuery = z.object({ at: instant });
 
@@ -70,23 +74,16 @@ function momentOf(given: string, zone: string): Moment {
   return { from, to: from + (from % 60_000 === 0 ? 60_000 : 1000), skipped };
 }
 
-async function presentOf({ cluster, local, actor }: Context, schedule: Schedule): Promise<Present> {
-  const { store, catalog, settings, outage } = cluster;
+async function presentOf(context: Context, schedule: Schedule): Promise<Present> {
+  const { cluster, actor } = context;
+  const { store, catalog, outage } = cluster;
   const { id, definition } = schedule;
   await catalog.refreshLeases();
-  const [cursors, siblings, last] = await Promise.all([
-    getCursors(store, [id]),
-    siblingsOf(store, [id]),
-    lastRunIds(store, [id]),
-  ]);
+  const cursors = await getCursors(store, [id]);
+  const live = await unfinishedRuns(store, id, MOST_UNFINISHED);
+  const last = await lastRunIds(store, [id]);
   const now = store.clock.now();
-  const live = await getLiveRuns(store, siblings.get(id)?.map((run) => run.id) ?? []);
   const targets = targetsOf(cluster, definition.script_id, live);
-  // Of this process we know more than its last heartbeat said.
-  const own = { running: local.running, concurrency: settings.concurrency, seen_at: now };
-  const fresh = (leases: Present["leases"]): Present["leases"] =>
-    leases.map((lease) => (lease.token === local.token ? { ...lease, ...own } : lease));
-  const eligible = fresh(catalog.eligible(definition.script_id, placementOf(definition)));
   return {
     schedule,
     cursor: cursors.get(id) as Cursor,
@@ -95,8 +92,10 @@ async function presentOf({ cluster, local, actor }: Context, schedule: Schedule)
     live,
     last: [...(await getRuns(store, [...last.values()])).values()][0],
     missing: missingScriptWarning(catalog, definition.script_id),
-    leases: fresh(catalog.leases),
-    eligible: eligible.filter((lease) => isAnswering(lease, now)),
+    miss: (await getMisses(store, [id])).get(id),
+    queue_depth: live.some((run) => run.ready_at !== null) ? await queueDepth(store) : 0,
+    leases: withOwnNews(context, catalog.leases),
+    eligible: ableInstances(context, definition.script_id, placementOf(definition)),
     // The cause names the database's path, or its host and user.
     outage: outage ? { cause: can(actor, "admin", INSTALLATION) ? outage.text : null } : undefined,
     breaker: (await listBreakers(store)).find((each) => isBlocking(each, now) && targets.has(each.target)),

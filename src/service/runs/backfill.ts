@@ -74,6 +74,6 @@ export async function backfillSchedule(
     await audit(tx, [
       { entity: "schedule", entity_id: String(schedule.id), actor: actor.name, action: "run_requested", fields },
     ]);
-    return { id, ...plan, runs: runs.map((run) => summarizeRun(run, tx.now)) };
+    return { id, ...plan, runs: runs.map((run) => summarizeRun(context, run, schedule)) };
   });
 }

@@ -7,6 +7,7 @@ import type { LogChunk } from "../../model/runs/log.ts";
 import { validate } from "../../model/validate.ts";
 import { getLiveRuns } from "../../store/runs/live.ts";
 import { readLogChunks } from "../../store/runs/logs.ts";
+import { CONCEALED, isConcealed } from "../alerts/conceal.ts";
 import type { Context } from "../context.ts";
 import { runAt } from "../find.ts";
 
@@ -23,9 +24,13 @@ export async function readLog(
   const { store } = context.cluster;
   authorize(context.actor, "view", INSTALLATION);
   const { attempt, follow } = validate(logQuery, query);
-  const { id } = await runAt(store, reference, context.actor, "view");
+  const { id, trigger } = await runAt(store, reference, context.actor, "view");
 
   return (async function* () {
+    if (isConcealed(context, { trigger })) {
+      yield `${CONCEALED[context.language]}\n`;
+      return;
+    }
     let last: LogChunk | null = null;
     while (!signal?.aborted) {
       // Asked first: a log is complete before its run ends.

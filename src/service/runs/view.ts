@@ -18,25 +18,32 @@ import type { RunSummary, RunView } from "../../model/views/runs.ts";
 import { skipNote } from "../../model/why/skips.ts";
 import { storedAttempts, storedSteps } from "../../store/runs/attempts.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
+import { concealAlert } from "../alerts/conceal.ts";
 import type { Context } from "../context.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
+import { type QueueWait, waitInQueue } from "./waiting.ts";
 
 const MAX_HEADLINE = 500;
-const HOLDS = { turn: "turn", group: "turn", script: "max_concurrency", breaker: "breaker" } as const;
+const HOLDS = { turn: "turn", group: "turn", script: "max_concurrency", breaker: "breaker", alert: "turn" } as const;
 
-function waitingFor(run: Run, now: number): RunSummary["waiting_for"] {
+function waitingFor(run: Run, wait: QueueWait | null): RunSummary["waiting_for"] {
   if (hasEnded(run) || run.status === "running") return null;
   if (run.status === "awaiting") return "report";
   if (run.hold) return HOLDS[run.hold.kind];
-  return run.start_at > now ? "start_time" : "slot";
+  return wait?.cause ?? null;
 }
 
 const durationOf = ({ started_at, ended_at }: Attempt): number | null =>
   ended_at === null ? null : ended_at - started_at;
 
-export function summarizeRun(run: Run, now: number): RunSummary {
+export function summarizeRun(
+  context: Context,
+  run: Run,
+  schedule?: Schedule,
+  wait = waitInQueue(context, run, schedule),
+): RunSummary {
   const latest = latestAttempt(run);
-  const waiting_for = waitingFor(run, now);
+  const waiting_for = waitingFor(run, wait);
   const headline = latest?.error?.split("\n", 1)[0];
   return {
     id: run.id,
@@ -51,7 +58,7 @@ export function summarizeRun(run: Run, now: number): RunSummary {
     instance: run.instance,
     requested_by: run.detail.requested_by ?? null,
     waiting_for,
-    next_attempt_at: run.status === "retrying" || waiting_for === "start_time" ? iso(run.start_at) : null,
+    next_attempt_at: isoOrNull(wait?.until ?? (run.status === "retrying" ? run.start_at : null)),
     stop_requested: run.stopping !== null,
     reason: run.detail.reason ?? null,
     failure_class: latest?.failure_class ?? null,
@@ -73,22 +80,29 @@ export function explainRun(run: Run): Text | null {
     return text(`Paused until ${name} answers again.`, `Приостановлен, пока ${name} не начнёт отвечать.`);
   if (hold.kind === "script")
     return text(`"${name}" is at its max_concurrency.`, `Скрипт «${name}» достиг max_concurrency.`);
+  if (hold.kind === "alert")
+    return text(
+      "Waits until the earlier alert about the same thing is delivered.",
+      "Ждёт доставки предыдущего оповещения о том же.",
+    );
   if (hold.kind === "group") return text(`Waits its turn in the group "${name}".`, `Ждёт очереди в группе «${name}».`);
   return text("Waits for this schedule's earlier run.", "Ждёт завершения предыдущего запуска этого расписания.");
 }
 
 export function viewRun(
-  { cluster, language }: Context,
+  context: Context,
   run: Run,
   schedule?: Schedule,
   earlier?: Attempt[],
   steps: StepRecord[] = [],
 ): RunView {
+  const { cluster, language } = context;
   const { detail } = run;
+  const wait = waitInQueue(context, run, schedule);
   const missing = run.status === "queued" ? missingScriptWarning(cluster.catalog, run.script_id) : null;
   const attempts = attemptsOf(run, earlier);
-  return {
-    ...summarizeRun(run, cluster.store.clock.now()),
+  return concealAlert(context, {
+    ...summarizeRun(context, run, schedule, wait),
     schedule_id: run.schedule_id,
     schedule_key: schedule?.definition.key ?? null,
     schedule_name: schedule?.definition.name ?? null,
@@ -101,7 +115,7 @@ export function viewRun(
     backfill_id: detail.backfill_id ?? null,
     blocked_by: detail.blocked_by ?? null,
     cancelled_by: detail.cancelled_by ?? null,
-    message: (missing ?? explainRun(run))?.[language] ?? null,
+    message: (missing ?? wait?.words?.() ?? explainRun(run))?.[language] ?? null,
     reported_status: attempts.at(-1)?.reported_status ?? null,
     result: attempts.at(-1)?.result ?? null,
     attempts: attempts.map((attempt) => ({
@@ -118,7 +132,7 @@ export function viewRun(
       possibly_running: attempt.possibly_running ?? false,
     })),
     steps: steps.map(viewStep),
-  };
+  });
 }
 
 function viewStep(step: StepRecord): RunView["steps"][number] {

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { type Text, text } from "../../language/text.ts";
 import { authorize, EVERYTHING, INSTALLATION } from "../../model/access/access.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
-import { pageQuery, type Reference } from "../../model/requests.ts";
+import { eventQuery, type Reference } from "../../model/requests.ts";
 import type { Run, Trigger } from "../../model/runs/run.ts";
 import { firstAttempt } from "../../model/runs/run.ts";
 import { describeEvent } from "../../model/schedules/event-words.ts";
@@ -24,11 +24,12 @@ import { readableTimingError } from "./view.ts";
 export async function scheduleEvents(
   context: Context,
   reference: Reference,
-  query: z.input<typeof pageQuery> = {},
+  query: z.input<typeof eventQuery> = {},
 ): Promise<List<EventView>> {
   const { cluster, language } = context;
   authorize(context.actor, "view", INSTALLATION);
-  const { limit, after } = pageRequest(validate(pageQuery, query));
+  const { type, ...paging } = validate(eventQuery, query);
+  const { limit, after } = pageRequest(paging);
   const { id, definition } = await scheduleAt(cluster.store, reference, context.actor, "view");
   // One order for two tables: runs take the even numbers, and events the odd.
   const page = (odd: number): PageRequest => ({
@@ -36,8 +37,8 @@ export async function scheduleEvents(
     after: after && [after[0], Math.ceil((after[1] - odd) / 2)],
   });
   const [events, runs] = await Promise.all([
-    listEvents(cluster.store, id, page(1)),
-    listRuns(cluster.store, { scope: EVERYTHING, schedule_id: id }, page(0)),
+    listEvents(cluster.store, id, page(1), type),
+    type ? { items: [] } : listRuns(cluster.store, { scope: EVERYTHING, schedule_id: id }, page(0)),
   ]);
   const entries: { position: [number, number]; view: EventView | null }[] = [
     ...runs.items.map((run) => ({

@@ -4,13 +4,12 @@ import { can, INSTALLATION } from "../../model/access/access.ts";
 import { fits, type Placement, placementOf } from "../../model/cluster/instance.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { groupBy } from "../../model/lists.ts";
-import { isExecuting } from "../../model/runs/run.ts";
 import { COMMAND_FIELDS, modeOf, type Schedule, type ScheduleDefinition } from "../../model/schedules/schedule.ts";
 import { usableTiming } from "../../model/ticks/plan.ts";
 import type { RunSummary } from "../../model/views/runs.ts";
 import type { ScheduleSnapshot, ScheduleView } from "../../model/views/schedules.ts";
 import { getRuns, lastRunIds, recentRuns } from "../../store/runs/history.ts";
-import { siblingsOf } from "../../store/runs/live.ts";
+import { activeRunIds } from "../../store/runs/list.ts";
 import { getCursors } from "../../store/ticks/cursors.ts";
 import { describeTiming, timingWarnings } from "../../timing/index.ts";
 import type { Context } from "../context.ts";
@@ -45,27 +44,20 @@ export async function viewSchedules(context: Context, schedules: Schedule[]): Pr
   const { store, catalog } = context.cluster;
   const ids = schedules.map((schedule) => schedule.id);
   // Unfinished runs are read before history, so that one which ends meanwhile is not missed in both.
-  const [siblings, cursors] = await Promise.all([siblingsOf(store, ids), getCursors(store, ids)]);
+  const [active, cursors] = await Promise.all([activeRunIds(store, ids), getCursors(store, ids)]);
   const [last, ended] = await Promise.all([lastRunIds(store, ids), recentRuns(store, ids, RECENT)]);
-  const active = new Map(
-    [...siblings].map(([id, runs]) => [
-      id,
-      (runs.find(isExecuting) ?? runs.find((run) => run.status !== "retrying") ?? runs[0])?.id,
-    ]),
-  );
   const runs = new Map(ended.map((run) => [run.id, run]));
-  const others = [...last.values(), ...active.values()].flatMap((id) => (id === undefined || runs.has(id) ? [] : id));
+  const others = [...last.values(), ...active.values()].flatMap((id) => (runs.has(id) ? [] : id));
   for (const [id, run] of await getRuns(store, others)) runs.set(id, run);
   const recent = groupBy(ended, (run) => run.schedule_id);
 
-  const now = store.clock.now();
-  const summary = (id = 0): RunSummary | null => {
+  const summary = (schedule: Schedule, id = 0): RunSummary | null => {
     const run = runs.get(id);
-    return run ? summarizeRun(run, now) : null;
+    return run ? summarizeRun(context, run, schedule) : null;
   };
   return schedules.map((schedule) => {
     const { id, definition, state } = schedule;
-    const active_run = summary(active.get(id));
+    const active_run = summary(schedule, active.get(id));
     return {
       id,
       uuid: schedule.uuid,
@@ -81,9 +73,9 @@ export async function viewSchedules(context: Context, schedules: Schedule[]): Pr
       timing_error: state.timing_error ? readableTimingError(context, state.timing_error) : null,
       description: describeTiming(definition)[context.language],
       next_at: isoOrNull(cursors.get(id)?.next_at),
-      last_run: summary(last.get(id)),
+      last_run: summary(schedule, last.get(id)),
       active_run: active_run?.ended_at === null ? active_run : null,
-      recent_runs: (recent.get(id) ?? []).slice(0, RECENT).map((run) => summarizeRun(run, now)),
+      recent_runs: (recent.get(id) ?? []).slice(0, RECENT).map((run) => summarizeRun(context, run, schedule)),
       created_at: iso(schedule.created_at),
       updated_at: iso(schedule.updated_at),
       deleted_at: isoOrNull(schedule.deleted_at),

@@ -1,8 +1,8 @@
-import { sql } from "kysely";
+import { type SqlBool, sql } from "kysely";
 import type { Run } from "../../model/runs/run.ts";
 import type { Db } from "../db.ts";
-import { EXECUTING } from "../runs/live.ts";
 import { readRun } from "../runs/rows.ts";
+import { allOf, withStatus } from "../runs/seeks.ts";
 
 // What has waited or run for long. Each list is bounded, and puts the latest trouble first.
 
@@ -27,17 +27,21 @@ export function runsWaitingSince(db: Db, before: number, limit: number): Promise
   const query = db.q
     .selectFrom("live_runs")
     .select(["schedule_id", "due_at", "start_at", "id as run_id"])
-    .where("schedule_id", ">", 0)
-    // Kept off the queue's index, which may hold a million runs of no schedule.
-    .where(sql<number>`ready_at + 0`, "<=", before)
-    .where("trigger", "in", ["schedule", "catch_up"])
-    .where("attempt", "=", 0);
+    // Word for word as in the index, which keeps this off a queue that may hold a million other runs.
+    .where(sql<SqlBool>`trigger in ('schedule', 'catch_up') and attempt = 0 and ready_at is not null`)
+    .where("start_at", "<=", before);
   return db.all(query.orderBy("start_at", "desc").limit(limit).$castTo<Waiting>());
 }
 
-/** Schedules' runs, longest first. */
+/** Schedules' runs, longest first: up to `limit` that are running, and as many that wait for a report. */
 export async function runsExecutingSince(db: Db, before: number, limit: number): Promise<Run[]> {
-  const query = db.q.selectFrom("live_runs").selectAll().where(EXECUTING).where("started_at", "<=", before);
-  const own = query.where(sql<number>`schedule_id + 0`, ">", 0);
-  return (await db.all(own.orderBy("started_at").limit(limit))).map(readRun);
+  const query = db.q.selectFrom("live_runs").selectAll();
+  const running = query
+    .where(withStatus("running"))
+    .where(sql<number>`schedule_id + 0`, ">", 0)
+    .where("started_at", "<=", before);
+  const awaiting = query.where(withStatus("awaiting")).where("schedule_id", ">", 0).orderBy("schedule_id");
+  const rows = await allOf(db, [running.orderBy("started_at").limit(limit), awaiting.limit(limit)]);
+  const runs = rows.map(readRun).filter((run) => Number(run.started_at) <= before);
+  return runs.sort((a, b) => Number(a.started_at) - Number(b.started_at));
 }

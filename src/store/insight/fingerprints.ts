@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Db } from "../db.ts";
+import { withStatus } from "../runs/seeks.ts";
 
 // Sums that change whenever something does. Each reads a bounded number of rows, whatever the size of its table.
 
@@ -32,7 +33,8 @@ export function runsFingerprint(db: Db): Promise<unknown> {
     );
   const ended = db.q.selectFrom("run_stats").select(["bucket", "runs"]).orderBy("bucket", "desc").limit(NEWEST);
   return Promise.all([
-    sums(live.where(sql<boolean>`status in ('running', 'awaiting')`)),
+    sums(live.where(withStatus("running"))),
+    sums(live.where(withStatus("awaiting")).orderBy("due_at", "desc").limit(OLDEST_LIVE)),
     sums(live.orderBy("id").limit(OLDEST_LIVE)),
     newest(db, "live_runs"),
     newest(db, "runs"),

@@ -1,7 +1,6 @@
 import { type Expression, type SqlBool, sql } from "kysely";
-import type { Run, Status } from "../../model/runs/run.ts";
+import type { Status } from "../../model/runs/run.ts";
 import type { Db } from "../db.ts";
-import { readRun } from "../runs/rows.ts";
 import { BUCKET_MS } from "../runs/stats.ts";
 import type { ScheduleRow } from "../tables.ts";
 
@@ -18,9 +17,6 @@ export interface Census {
 /** Read from one index alone. */
 export const scheduleCensus = (db: Db): Promise<Census[]> =>
   db.all(db.q.selectFrom("schedules").select(["script_id", "mode", count]).groupBy(["script_id", "mode"]));
-
-export const liveRunCounts = (db: Db): Promise<{ status: Status; count: number }[]> =>
-  db.all(db.q.selectFrom("live_runs").select(["status", count]).groupBy("status"));
 
 export interface Totals {
   status: Status;
@@ -56,32 +52,7 @@ export interface Some<T> {
   total: number;
 }
 
-const counted = sql<number>`count(*) over ()`.as("total");
-
-/** The last runs of active schedules, where they failed and nobody is trying them again. Newest first. */
-export async function failedLastRuns(db: Db, limit: number): Promise<Some<number>> {
-  const failed = db.q
-    .selectFrom("last_runs")
-    .innerJoin("schedules", "schedules.id", "last_runs.schedule_id")
-    // Word for word as in the index.
-    .where(sql<SqlBool>`status in ('error', 'timeout')`)
-    .where("mode", "=", "active")
-    .where(({ exists, not, selectFrom }) =>
-      not(exists(selectFrom("live_runs").select("live_runs.id").whereRef("live_runs.id", "=", "run_id"))),
-    );
-  const rows = await db.all(failed.select(["run_id", counted]).orderBy("run_id", "desc").limit(limit));
-  return { items: rows.map((row) => row.run_id), total: rows[0]?.total ?? 0 };
-}
-
-/** Those with the most attempts first. */
-export async function retryingRuns(db: Db, attempts: number, limit: number): Promise<Some<Run>> {
-  const query = db.q.selectFrom("live_runs").where("status", "=", "retrying").where("attempt", ">=", attempts);
-  const [rows, all] = await Promise.all([
-    db.all(query.selectAll().orderBy("attempt", "desc").orderBy("id").limit(limit)),
-    db.one(query.select(count)),
-  ]);
-  return { items: rows.map(readRun), total: all?.count ?? 0 };
-}
+export const counted = sql<number>`count(*) over ()`.as("total");
 
 const active = (db: Db, where: Expression<SqlBool>) =>
   db.q.selectFrom("schedules").where(where).where("mode", "=", "active");

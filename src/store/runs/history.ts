@@ -19,21 +19,37 @@ export async function insertEndedRuns(tx: Tx, runs: Run[]): Promise<void> {
     ]);
 }
 
-/** Lists filter on this instead of searching history. A run that never started is nobody's last result. */
+const NEWER = "(excluded.due_at, excluded.run_id) >= (last_runs.due_at, last_runs.run_id)";
+const takeIf = (newer: string, column: string): string =>
+  `${column} = case when ${newer} then excluded.${column} else last_runs.${column} end`;
+const LAST_RUN_UPDATE = `on conflict (schedule_id) do update set ${[
+  ...["run_id", "status", "duration_ms", "due_at"].map((column) => takeIf(NEWER, column)),
+  ...["success_due_at", "succeeded_at"].map((column) =>
+    takeIf(`excluded.${column} > coalesce(last_runs.${column}, 0)`, column),
+  ),
+]}`;
+
+/**
+ * Lists filter on this instead of searching history. The last result is that of the latest due time, so a backfill of
+ * an old date does not hide today's failure. A run that never started is nobody's last result.
+ */
 function noteLastRuns(tx: Tx, runs: Run[]): Promise<void> {
   const latest = new Map<number, Tables["last_runs"]>();
-  for (const { id, schedule_id, status, attempt, started_at, ended_at } of runs) {
-    if (schedule_id === null || attempt === 0 || id < (latest.get(schedule_id)?.run_id ?? 0)) continue;
+  for (const { id, schedule_id, status, attempt, due_at, started_at, ended_at } of runs) {
+    if (schedule_id === null || attempt === 0) continue;
+    const known = latest.get(schedule_id);
     const duration_ms = started_at === null || ended_at === null ? 0 : ended_at - started_at;
-    latest.set(schedule_id, { schedule_id, run_id: id, status, duration_ms });
+    const { success_due_at = null, succeeded_at = null } = known ?? {};
+    const older = known && (due_at - known.due_at || id - known.run_id) < 0;
+    const row = older ? known : { schedule_id, run_id: id, status, duration_ms, due_at, success_due_at, succeeded_at };
+    if (status === "success") {
+      row.success_due_at = Math.max(success_due_at ?? 0, due_at);
+      row.succeeded_at = Math.max(succeeded_at ?? 0, ended_at ?? 0);
+    }
+    latest.set(schedule_id, row);
   }
-  return tx.insertMany(
-    "last_runs",
-    [...latest.values()].sort((a, b) => a.schedule_id - b.schedule_id),
-    `on conflict (schedule_id) do update
-     set run_id = excluded.run_id, status = excluded.status, duration_ms = excluded.duration_ms
-     where excluded.run_id >= last_runs.run_id`,
-  );
+  const rows = [...latest.values()].sort((a, b) => a.schedule_id - b.schedule_id);
+  return tx.insertMany("last_runs", rows, LAST_RUN_UPDATE);
 }
 
 /** Takes a run out of history, for a person's retry or a late report. Of two who try at once, one gets it. */
@@ -96,4 +112,4 @@ export async function recentRuns(db: Db, schedule_ids: number[], count: number):
   return rows.map(readRun).sort(newestFirst);
 }
 
-export const newestFirst = (a: Run, b: Run): number => b.due_at - a.due_at || b.id - a.id;
+const newestFirst = (a: Run, b: Run): number => b.due_at - a.due_at || b.id - a.id;

@@ -1,12 +1,15 @@
-import { type SqlBool, sql } from "kysely";
+import { setImmediate as breathe } from "node:timers/promises";
+import { type Expression, type SqlBool, sql } from "kysely";
 import type { Scope } from "../../model/access/access.ts";
-import { hasEnded, type Run, type Status } from "../../model/runs/run.ts";
+import { ENDED_STATUSES, hasEnded, LIVE_STATUSES, type Run, type Status } from "../../model/runs/run.ts";
 import { inScope } from "../access/scope.ts";
 import type { Db } from "../db.ts";
-import { beyond, type Page, type PageRequest, pageOf } from "../page.ts";
+import { type Page, type PageRequest, pageOf } from "../page.ts";
 import type { Backfill } from "./backfills.ts";
-import { newestFirst } from "./history.ts";
 import { readRun } from "./rows.ts";
+import { allOf, before, SLICE, withStatus } from "./seeks.ts";
+
+// Lists of runs. They are read one status at a time, so that each select follows an index in order and stops early.
 
 export interface RunQuery {
   scope: Scope;
@@ -19,16 +22,25 @@ export interface RunQuery {
   /** On `due_at`: `since` is included, `until` is not. */
   since?: number;
   until?: number;
+  /** The same on `ended_at`. */
+  ended_since?: number;
+  ended_until?: number;
 }
+
+const isByEnd = (filter: RunQuery): boolean => (filter.ended_since ?? filter.ended_until) !== undefined;
+const endedBetween = (since = 0, until = Number.MAX_SAFE_INTEGER): Expression<SqlBool> =>
+  sql`ended_at >= ${since} and ended_at < ${until}`;
 
 /** By every filter but `status`. */
 function matching(db: Db, table: "live_runs" | "runs", filter: RunQuery) {
-  const { ids, backfill, since, until } = filter;
+  const { ids, backfill, since, until, ended_since, ended_until } = filter;
   let query = db.q.selectFrom(table).where(inScope(filter.scope));
   for (const column of ["schedule_id", "script_id", "instance"] as const)
     if (filter[column] !== undefined) query = query.where(column, "=", filter[column]);
   if (since !== undefined) query = query.where("due_at", ">=", since);
   if (until !== undefined) query = query.where("due_at", "<", until);
+  if (isByEnd(filter))
+    query = query.where(table === "runs" ? endedBetween(ended_since, ended_until) : sql<SqlBool>`1 = 0`);
   if (ids) query = query.where(db.among("id", ids));
   if (backfill)
     query = query
@@ -38,50 +50,96 @@ function matching(db: Db, table: "live_runs" | "runs", filter: RunQuery) {
   return query;
 }
 
-const matchingLive = (db: Db, filter: RunQuery & { status: Status[] }) =>
-  matching(db, "live_runs", filter).where(db.among("status", filter.status));
+type LiveQuery = RunQuery & { status: Status[] };
 
-export async function countLiveRuns(db: Db, filter: RunQuery & { status: Status[] }): Promise<number> {
-  return (await db.one(matchingLive(db, filter).select((eb) => eb.fn.countAll<number>().as("count"))))?.count ?? 0;
+/** The matching runs among the next `SLICE` unfinished ones below an id, and the id below which the next slice begins. */
+async function sliceBelow(db: Db, filter: LiveQuery, id = Number.MAX_SAFE_INTEGER) {
+  const ids = db.q.selectFrom("live_runs").select("id").where("id", "<", id).orderBy("id", "desc");
+  const lowest = (await db.one(ids.limit(1).offset(SLICE - 1)))?.id;
+  const runs = matching(db, "live_runs", filter).where(db.among("status", filter.status));
+  return { runs: runs.where("id", "<", id).where("id", ">=", lowest ?? 0), lowest };
 }
 
-/** The ids of unfinished runs, highest first. */
-export async function listLiveRuns(
-  db: Db,
-  filter: RunQuery & { status: Status[] },
-  page: PageRequest,
-): Promise<Page<number>> {
-  const query = matchingLive(db, filter)
-    .select("id")
-    .where("id", "<", page.after?.[1] ?? Number.MAX_SAFE_INTEGER);
-  const ids = (await db.all(query.orderBy("id", "desc").limit(page.limit + 1))).map((row) => row.id);
-  return pageOf(ids, page.limit, (id) => [0, id]);
+export async function countLiveRuns(db: Db, filter: LiveQuery, below?: number): Promise<number> {
+  const { runs, lowest } = await sliceBelow(db, filter, below);
+  const count = (await db.one(runs.select((eb) => eb.fn.countAll<number>().as("count"))))?.count ?? 0;
+  await breathe();
+  return lowest === undefined ? count : count + (await countLiveRuns(db, filter, lowest));
 }
 
-/** Newest first by due time, unfinished and ended together. */
+/** The ids of unfinished runs, highest first. A page may be short, or empty, and still have a next. */
+export async function listLiveRuns(db: Db, filter: LiveQuery, page: PageRequest): Promise<Page<number>> {
+  const { runs, lowest } = await sliceBelow(db, filter, page.after?.[1]);
+  const ids = (
+    await db.all(
+      runs
+        .select("id")
+        .orderBy("id", "desc")
+        .limit(page.limit + 1),
+    )
+  ).map((row) => row.id);
+  const { items, next } = pageOf(ids, page.limit, (id) => [0, id]);
+  return { items, next: next ?? (lowest === undefined ? null : [0, lowest]) };
+}
+
+/** Newest first by due time, unfinished and ended together; or by their end, if the filter is on that. */
 export async function listRuns(db: Db, filter: RunQuery, page: PageRequest): Promise<Page<Run>> {
-  const from = async (table: "live_runs" | "runs", status?: Status): Promise<Run[]> => {
-    if (status && hasEnded({ status }) !== (table === "runs")) return [];
-    let query = matching(db, table, filter)
-      .selectAll()
-      .where(beyond(sql.ref("due_at"), "id", "desc", page.after));
-    if (status) query = query.where("status", "=", status);
-    // Spelled out for the partial index.
-    if (status && status !== "success") query = query.where(sql<SqlBool>`status <> 'success'`);
-    return (
-      await db.all(
-        query
-          .orderBy("due_at", "desc")
-          .orderBy("id", "desc")
-          .limit(page.limit + 1),
-      )
-    ).map(readRun);
+  const order = isByEnd(filter) ? "ended_at" : "due_at";
+  const selects = (table: "live_runs" | "runs", status: Expression<SqlBool>) => {
+    const query = matching(db, table, filter).selectAll().where(status);
+    const newest = query.orderBy(order, "desc").orderBy("id", "desc");
+    return before(order, page.after).map((part) => newest.where(part).limit(page.limit + 1));
   };
-  // One status at a time, so that each reads its index in order. Live runs come first: one that ends meanwhile is then
-  // seen twice rather than not at all.
+  const statuses = [...new Set(filter.status ?? [...LIVE_STATUSES, ...ENDED_STATUSES])];
+  const live = order === "due_at" ? statuses.filter((status) => !hasEnded({ status })).map(withStatus) : [];
+  const ended = statuses.filter((status) => hasEnded({ status })).map(endedAs);
+  const history = filter.status || order === "ended_at" ? ended : [sql<SqlBool>`1 = 1`];
+
+  // Unfinished runs are read first: one that ends meanwhile is then seen twice rather than not at all.
   const runs = new Map<number, Run>();
-  for (const table of ["live_runs", "runs"] as const)
-    for (const status of new Set(filter.status ?? [undefined]))
-      for (const run of await from(table, status)) runs.set(run.id, run);
-  return pageOf([...runs.values()].sort(newestFirst), page.limit, (run) => [run.due_at, run.id]);
+  for (const parts of [
+    live.flatMap((status) => selects("live_runs", status)),
+    history.flatMap((status) => selects("runs", status)),
+  ])
+    for (const row of await allOf(db, parts)) runs.set(row.id, readRun(row));
+  const time = (run: Run): number => Number(run[order]);
+  const sorted = [...runs.values()].sort((a, b) => time(b) - time(a) || b.id - a.id);
+  return pageOf(sorted, page.limit, (run) => [time(run), run.id]);
+}
+
+/** The second term is spelled out for the partial index. */
+const endedAs = (status: Status): Expression<SqlBool> =>
+  status === "success" ? sql`status = 'success'` : sql`status = ${sql.lit(status)} and status <> 'success'`;
+
+const oldestWith = (db: Db, status: Status) =>
+  db.q.selectFrom("live_runs").where(withStatus(status)).orderBy("due_at").orderBy("id");
+
+/** A schedule's unfinished runs, oldest first: up to `limit` of each status. */
+export async function unfinishedRuns(db: Db, schedule_id: number, limit: number): Promise<Run[]> {
+  const selects = LIVE_STATUSES.map((status) =>
+    oldestWith(db, status).selectAll().where("schedule_id", "=", schedule_id).limit(limit),
+  );
+  return (await allOf(db, selects)).map(readRun).sort((a, b) => a.id - b.id);
+}
+
+/** The one unfinished run that stands for each schedule: one that is executing if there is any, and a retry last. */
+export async function activeRunIds(db: Db, schedule_ids: number[]): Promise<Map<number, number>> {
+  const own = sql.ref<number>("cursors.schedule_id");
+  const firsts = (["awaiting", "queued", "paused", "retrying"] as const).map((status) =>
+    oldestWith(db, status).select("id").where("schedule_id", "=", own).limit(1),
+  );
+  type Row = { schedule_id: number; id: number | null; running: number };
+  const waiting = db.q
+    .selectFrom("cursors")
+    .select(["schedule_id", sql`coalesce(${sql.join(firsts)})`.as("id"), sql.lit(0).as("running")])
+    .where(db.among("schedule_id", schedule_ids));
+  const running = db.q
+    .selectFrom("live_runs")
+    .select(({ fn }) => ["schedule_id", fn.min("id").as("id"), sql.lit(1).as("running")])
+    .where(withStatus("running"))
+    .groupBy([sql`schedule_id + 0`, "schedule_id"]);
+  const rows = await allOf(db, [waiting.$castTo<Row>(), running.$castTo<Row>()]);
+  const wanted = new Set(schedule_ids);
+  rows.sort((a, b) => a.running - b.running);
+  return new Map(rows.flatMap(({ schedule_id, id }) => (id && wanted.has(schedule_id) ? [[schedule_id, id]] : [])));
 }

@@ -14,9 +14,14 @@ export const insertEvents = (tx: Tx, events: ScheduleEvent[]): Promise<void> =>
   );
 
 /** Newest first, with one to spare. */
-export function listEvents(db: Db, schedule_id: number, page: PageRequest): Promise<StoredEvent[]> {
+export function listEvents(
+  db: Db,
+  schedule_id: number,
+  page: PageRequest,
+  type?: ScheduleEvent["type"],
+): Promise<StoredEvent[]> {
   const query = db.q.selectFrom("events").selectAll().where("schedule_id", "=", schedule_id);
-  const rest = query.where(beyond(sql.ref("at"), "id", "desc", page.after));
+  const rest = (type ? query.where("type", "=", type) : query).where(beyond(sql.ref("at"), "id", "desc", page.after));
   return db.all(
     rest
       .orderBy("at", "desc")

@@ -1,0 +1,18 @@
+import { Play, X } from "lucide-react";
+import type { ReactNode } from "react";
+import { post } from "../api/client.ts";
+import { useCan } from "../api/session.ts";
+import { ActionButton } from "../ui/ActionButton.tsx";
+import { t } from "./words.ts";
+
+/** The two answers to a missed tick. */
+export function MissedButtons({ schedule_id }: { schedule_id: number }): ReactNode {
+  if (!useCan()("run")) return null;
+  const path = `schedules/${schedule_id}/missed`;
+  return (
+    <div className="row missed-buttons">
+      <ActionButton label={t("runMissed")} icon={Play} act={() => post(`${path}/run`)} />
+      <ActionButton label={t("dismiss")} icon={X} act={() => post(`${path}/dismiss`)} />
+    </div>
+  );
+}

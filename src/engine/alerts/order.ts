@@ -1,0 +1,46 @@
+import { hold, release } from "../../model/runs/lifecycle.ts";
+import type { Run } from "../../model/runs/run.ts";
+import { busyThreads, joinThreads, leaveThreads } from "../../store/alerts/threads.ts";
+import type { Tx } from "../../store/db.ts";
+import { lockRuns } from "../../store/runs/live.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import { enqueue } from "../runs/admission.ts";
+import { saveRuns } from "../runs/save.ts";
+
+// "Recovered" must not overtake a "Failed" that is being retried. So an alert is held until the earlier ones about its
+// subject have ended. Alerts about other subjects don't wait for it.
+
+/** One lock, taken last in its transaction, makes each alert the only one in the cluster, and puts them in order. */
+export const lockAlerts = (tx: Tx): Promise<void> => tx.dialect.lockNames(tx, "alert", [""]);
+
+export interface Outgoing {
+  run: Run;
+  threads: string[];
+}
+
+/** Call with the lock. */
+export async function enqueueInOrder(cluster: Cluster, tx: Tx, outgoing: Outgoing[]): Promise<void> {
+  if (outgoing.length === 0) return;
+  const busy = await busyThreads(
+    tx,
+    outgoing.flatMap((each) => each.threads),
+  );
+  const runs = outgoing.map(({ run, threads }) => {
+    const waits = threads.some((thread) => busy.has(thread));
+    for (const thread of threads) busy.add(thread);
+    return waits ? hold(run, { kind: "alert", name: "earlier" }) : run;
+  });
+  const stored = await enqueue(cluster, tx, runs);
+  await joinThreads(
+    tx,
+    stored.flatMap(({ id }, index) => outgoing[index]?.threads.map((thread) => ({ run_id: id, thread })) ?? []),
+  );
+}
+
+export async function releaseNextAlerts(cluster: Cluster, tx: Tx, ended_ids: number[]): Promise<void> {
+  await lockAlerts(tx);
+  const next = await leaveThreads(tx, ended_ids);
+  if (next.length === 0) return;
+  const held = (await lockRuns(tx, next)).filter((run) => run.hold?.kind === "alert");
+  await saveRuns(cluster, tx, { changed: held.map((run) => release(run)) });
+}

@@ -1,0 +1,35 @@
+import type { Text } from "../../language/text.ts";
+import type { Miss } from "../alerts/miss.ts";
+import type { Lease } from "../cluster/instance.ts";
+import type { Breaker } from "../runs/breaker.ts";
+import type { Run } from "../runs/run.ts";
+import type { Change } from "../schedules/change.ts";
+import type { Schedule } from "../schedules/schedule.ts";
+import type { Cursor } from "../ticks/cursor.ts";
+
+/** All that "why" knows of a schedule and the cluster as they are now. */
+export interface Present {
+  schedule: Schedule;
+  cursor: Cursor;
+  now: number;
+  /** The change that switched it off, paused it or deleted it. */
+  stopped_by?: Change;
+  /** Its unfinished runs, oldest first. */
+  live: Run[];
+  last?: Run;
+  /** Ticks that never ran, and that nobody has dealt with. */
+  miss?: Miss;
+  /** How many runs of any kind could start now, and have not. */
+  queue_depth: number;
+  /** What no instance has. */
+  missing: Text | null;
+  leases: Lease[];
+  /** The instances that would take its runs. */
+  eligible: Lease[];
+  /** The open breaker that it would meet. */
+  breaker?: Breaker;
+  /** Set while this instance's writes fail: the error, or nothing for those who may not read it. */
+  outage?: { cause: Text | null };
+  /** A database's error may quote the query. */
+  may_read_scripts: boolean;
+}

@@ -1,0 +1,129 @@
+import { type Text, text } from "../../language/text.ts";
+import type { Lease } from "../cluster/instance.ts";
+import { judgeOverlap } from "../runs/overlap.ts";
+import { isExecuting, latestAttempt, type Run } from "../runs/run.ts";
+import type { Schedule } from "../schedules/schedule.ts";
+import { usableTiming } from "../ticks/plan.ts";
+import { shortTime } from "../time-words.ts";
+import { isAnswering } from "./instance.ts";
+import type { Present } from "./present.ts";
+import { lasting, type Reason, sentences } from "./reason.ts";
+
+// What a schedule's unfinished runs wait for, and what they keep waiting.
+
+/** When a waiting run's window opens, if that is what it waits for. */
+export function windowOpening(run: Run, schedule: Schedule | undefined, now: number): number | null {
+  if (!schedule?.definition.window_start || run.detail.by_hand || run.ready_at === null) return null;
+  const opens_at = usableTiming(schedule)?.opensAt(now) ?? now;
+  return opens_at > now && run.start_at <= opens_at ? opens_at : null;
+}
+
+/** The rest of a sentence whose subject is the run. */
+export function waitsForWindow({ definition }: Schedule, opens_at: number): Text {
+  const [window, time] = [
+    `${definition.window_start}–${definition.window_end}`,
+    shortTime(definition.timezone, opens_at),
+  ];
+  return text(
+    `waits for its window, ${window}, which opens at ${time}.`,
+    `ждёт окна ${window}: оно откроется ${time}.`,
+  );
+}
+
+export function noRoom({ schedule, live, eligible, queue_depth, now }: Present): Reason | null {
+  const { definition } = schedule;
+  const held = live.find((run) => run.hold?.kind === "script" || run.hold?.kind === "group");
+  if (held) {
+    const words =
+      held.hold?.kind === "group"
+        ? text(
+            `Run #${held.id} waits while another schedule of the group "${held.group_name}" runs. To run side by side, take it out of the group.`,
+            `Запуск #${held.id} ждёт, пока выполняется другое расписание группы «${held.group_name}». Чтобы не ждать, уберите расписание из группы.`,
+          )
+        : text(
+            `Run #${held.id} waits because the script "${definition.script_id}" is at its max_concurrency. Raise that, or let another of its runs end.`,
+            `Запуск #${held.id} ждёт: скрипт «${definition.script_id}» достиг max_concurrency. Увеличьте предел или дождитесь конца другого запуска.`,
+          );
+    return { code: "pool_full", text: words, run_id: held.id };
+  }
+  if (eligible.length === 0) return null;
+  const isReady = (run: Run): boolean => run.ready_at !== null && run.start_at <= now;
+  const waiting = live.find((run) => isReady(run) && windowOpening(run, schedule, now) === null);
+  const slots = eligible.reduce((sum, lease) => sum + lease.concurrency, 0);
+  if (waiting && queue_depth > slots) return backlog(waiting, queue_depth, slots);
+  if (eligible.some((lease) => lease.running < lease.concurrency)) return null;
+  if (!waiting && live.some(isExecuting)) return null;
+  const who = waiting
+    ? text(`run #${waiting.id} waits for one`, `запуск #${waiting.id} ждёт`)
+    : text("its next run would have to wait", "следующему запуску придётся ждать");
+  const words = text(
+    `Every slot is busy (${slots} of ${slots}), so ${who.en}. Raise "concurrency", add an instance, or cancel a run that hangs.`,
+    `Все слоты заняты (${slots} из ${slots}), поэтому ${who.ru}. Увеличьте concurrency, добавьте экземпляр или отмените зависший запуск.`,
+  );
+  return { code: "pool_full", text: words, run_id: waiting?.id };
+}
+
+export function previousRunning({ schedule: { definition }, cursor, live, leases, now }: Present): Reason | null {
+  const run = live.find(isExecuting);
+  if (!run) return null;
+  const silent = leases.find((lease) => lease.token === run.owner && !isAnswering(lease, now));
+  if (silent)
+    return { code: "previous_running", text: onSilentInstance(run, silent, definition.timezone), run_id: run.id };
+  const judgement = judgeOverlap({ trigger: "schedule" }, definition, live);
+  if (judgement.action === "accept" && !judgement.serial) return null;
+  const took = lasting(now - (latestAttempt(run)?.started_at ?? now));
+  const state =
+    run.status === "awaiting"
+      ? text(
+          `Run #${run.id} has been waiting ${took.en} for its service to report back.`,
+          `Запуск #${run.id} уже ${took.ru} ждёт отчёта от сервиса.`,
+        )
+      : text(
+          `Run #${run.id} has been running on "${run.instance}" for ${took.en}.`,
+          `Запуск #${run.id} выполняется на «${run.instance}» уже ${took.ru}.`,
+        );
+  const effect = {
+    skip: text(
+      "Ticks are skipped until it ends; cancel it if it hangs, or change overlap_policy.",
+      "Пока он не завершится, срабатывания пропускаются; отмените его, если он завис, или измените overlap_policy.",
+    ),
+    accept: text(
+      "New runs wait their turn until it ends; cancel it if it hangs.",
+      "Пока он не завершится, новые запуски ждут очереди; отмените его, если он завис.",
+    ),
+    replace: text("The next tick will cancel it.", "Следующее срабатывание его отменит."),
+  }[judgement.action];
+  return { code: "previous_running", text: sentences(state, cursor.next_at === null ? null : effect), run_id: run.id };
+}
+
+export function windowClosed({ schedule, live, now }: Present): Reason | null {
+  for (const run of live) {
+    const opens_at = windowOpening(run, schedule, now);
+    if (opens_at === null) continue;
+    const { en, ru } = waitsForWindow(schedule, opens_at);
+    const words = text(
+      `Run #${run.id} ${en} Start it by hand if it can't wait.`,
+      `Запуск #${run.id} ${ru} Если ждать нельзя, запустите вручную.`,
+    );
+    return { code: "window_closed", text: words, run_id: run.id };
+  }
+  return null;
+}
+
+/** Slots come and go many times a second in a backlog, so the queue's length says more than a look at them. */
+function backlog(run: Run, depth: number, slots: number): Reason {
+  const [en, ru] = [depth.toLocaleString("en"), depth.toLocaleString("ru")];
+  const words = text(
+    `Run #${run.id} is in a backlog: ${en} runs are waiting, and ${slots} can run at once. Raise "concurrency", add an instance, or cancel the runs that are not needed.`,
+    `Запуск #${run.id} стоит в длинной очереди: запусков ждёт ${ru}, а слотов — ${slots}. Увеличьте concurrency, добавьте экземпляр или отмените лишние запуски.`,
+  );
+  return { code: "backlog", text: words, run_id: run.id };
+}
+
+function onSilentInstance(run: Run, { name, seen_at, expires_at }: Lease, zone: string): Text {
+  const [since, until] = [shortTime(zone, seen_at), shortTime(zone, expires_at)];
+  return text(
+    `Run #${run.id} was running on "${name}", which has not been heard from since ${since}. Unless it answers by ${until}, the attempt counts as lost.`,
+    `Запуск #${run.id} выполнялся на «${name}», но тот не отвечает с ${since}. Если он не ответит до ${until}, попытка будет считаться потерянной.`,
+  );
+}

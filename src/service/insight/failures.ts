@@ -1,0 +1,67 @@
+import { type Text, text } from "../../language/text.ts";
+import { DAY_MS } from "../../model/fields.ts";
+import { groupBy, pluck } from "../../model/lists.ts";
+import { hasEnded, type Run } from "../../model/runs/run.ts";
+import { failedBackfill, failedRun, retryingRun } from "../../model/why/attention.ts";
+import { failedBackfills, failedJobs, failedLastRuns, retryingRuns } from "../../store/insight/failures.ts";
+import type { Some } from "../../store/insight/overview.ts";
+import { getRuns, lastRunIds } from "../../store/runs/history.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import { CONCEALED, isConcealed } from "../alerts/conceal.ts";
+import type { Context } from "../context.ts";
+import { COUNTED, FADE_MS, type Item, SHOWN } from "./items.ts";
+
+// The failures that need a person.
+
+/** A backfill is often started on a Friday, and no later tick does its work. */
+const BACKFILL_FADE_MS = 7 * DAY_MS;
+
+const newestFirst = async ({ cluster }: Context, ids: number[]): Promise<Run[]> =>
+  [...(await getRuns(cluster.store, ids)).values()].sort((a, b) => b.id - a.id);
+
+async function itemsOf(context: Context, all: Run[], words: (run: Run, zone: string) => Text): Promise<Item[]> {
+  const { store, settings } = context.cluster;
+  const runs = all.slice(0, SHOWN);
+  const schedules = await getSchedules(store, pluck(runs, "schedule_id"));
+  return runs.map((run) => {
+    const { name = run.script_id, timezone = settings.timezone } =
+      schedules.get(run.schedule_id ?? 0)?.definition ?? {};
+    const said = isConcealed(context, run)
+      ? text(
+          `Run #${run.id} could not deliver an alert. ${CONCEALED.en}`,
+          `Запуск #${run.id} не доставил оповещение. ${CONCEALED.ru}`,
+        )
+      : words(run, timezone);
+    return { title: name, text: said, since: run.ended_at ?? run.due_at, schedule_id: run.schedule_id, run_id: run.id };
+  });
+}
+
+export async function failed(context: Context): Promise<Some<Item>> {
+  const { store } = context.cluster;
+  const last = await failedLastRuns(store, SHOWN);
+  const jobs = await failedJobs(store, store.clock.now() - FADE_MS, COUNTED);
+  const runs = await newestFirst(context, [...last.items, ...jobs.sort((a, b) => b - a).slice(0, SHOWN)]);
+  return { items: await itemsOf(context, runs.filter(hasEnded), failedRun), total: last.total + jobs.length };
+}
+
+/** One item for each schedule. A backfill that is also its schedule's last result is listed as that. */
+export async function backfillsFailed(context: Context): Promise<Some<Item>> {
+  const { store } = context.cluster;
+  const found = await failedBackfills(store, store.clock.now() - BACKFILL_FADE_MS, COUNTED);
+  const last = new Set((await lastRunIds(store, [...new Set(pluck(found, "schedule_id"))])).values());
+  const groups = groupBy(
+    found.filter(({ id }) => !last.has(id)),
+    (each) => each.schedule_id,
+  );
+  const ids = [...groups.values()].slice(0, SHOWN).flatMap(([newest]) => newest?.id ?? []);
+  const words = (run: Run, zone: string): Text =>
+    failedBackfill(run, groups.get(Number(run.schedule_id))?.length ?? 1, zone);
+  return { items: await itemsOf(context, await newestFirst(context, ids), words), total: groups.size };
+}
+
+/** One item for each schedule, and for each script's jobs. */
+export async function retrying(context: Context): Promise<Some<Item>> {
+  const ids = (await retryingRuns(context.cluster.store, COUNTED)).sort((a, b) => b - a);
+  const runs = (await newestFirst(context, ids.slice(0, SHOWN))).filter((run) => run.status === "retrying");
+  return { items: await itemsOf(context, runs, retryingRun), total: ids.length };
+}

@@ -1,0 +1,44 @@
+import { type Text, text } from "../../language/text.ts";
+import { type Lease, readPlacement } from "../../model/cluster/instance.ts";
+import { hasEnded, type Run } from "../../model/runs/run.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
+import { isAnswering, noInstance } from "../../model/why/instance.ts";
+import { waitsForWindow, windowOpening } from "../../model/why/waiting.ts";
+import type { Services } from "../context.ts";
+
+/** Of this process we know more than its last heartbeat said. */
+export function withOwnNews({ cluster, local }: Services, leases: Lease[]): Lease[] {
+  const own = { running: local.running, concurrency: cluster.settings.concurrency, seen_at: cluster.store.clock.now() };
+  return leases.map((lease) => (lease.token === local.token ? { ...lease, ...own } : lease));
+}
+
+/** The instances that would take such a run, and are answering. */
+export function ableInstances(services: Services, script_id: string, placement: string | null): Lease[] {
+  const { catalog, store } = services.cluster;
+  const eligible = withOwnNews(services, catalog.eligible(script_id, placement));
+  return eligible.filter((lease) => isAnswering(lease, store.clock.now()));
+}
+
+export interface QueueWait {
+  cause: "window" | "start_time" | "instance" | "slot";
+  /** The time that it waits for. */
+  until?: number;
+  words?(): Text;
+}
+
+/** What a run waits for, if it is in the queue. */
+export function waitInQueue(services: Services, run: Run, schedule: Schedule | undefined): QueueWait | null {
+  if (run.ready_at === null || hasEnded(run)) return null;
+  const { catalog, store, settings } = services.cluster;
+  const now = store.clock.now();
+  const opens_at = windowOpening(run, schedule, now);
+  if (schedule && opens_at !== null) {
+    const { en, ru } = waitsForWindow(schedule, opens_at);
+    return { cause: "window", until: opens_at, words: () => text(`It ${en}`, `Запуск ${ru}`) };
+  }
+  if (run.start_at > now) return { cause: "start_time", until: run.start_at };
+  if (ableInstances(services, run.script_id, run.placement).length > 0) return { cause: "slot" };
+  const timezone = schedule?.definition.timezone ?? settings.timezone;
+  const wanted = { ...readPlacement(run.placement), script_id: run.script_id, timezone };
+  return { cause: "instance", words: () => noInstance(wanted, withOwnNews(services, catalog.leases), now) };
+}

@@ -1,0 +1,27 @@
+import type { Miss } from "../../model/alerts/miss.ts";
+import type { Status } from "../../model/runs/run.ts";
+
+/** The tables behind alerts and what needs attention. */
+export interface AlertTables {
+  last_runs: {
+    schedule_id: number;
+    run_id: number;
+    status: Status;
+    duration_ms: number;
+    due_at: number;
+    /** The latest due time that has succeeded, and when any run last did. */
+    success_due_at: number | null;
+    succeeded_at: number | null;
+  };
+  misses: Miss;
+  alert_threads: { thread: string; run_id: number };
+  alert_channels: {
+    name: string;
+    spent_until: number;
+    summary_at: number | null;
+    began: number;
+    ended: number;
+    /** JSON. */
+    details: string;
+  };
+}

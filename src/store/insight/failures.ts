@@ -1,0 +1,69 @@
+import { type SqlBool, sql } from "kysely";
+import type { Db } from "../db.ts";
+import { newestOfEach, withStatus } from "../runs/seeks.ts";
+import { counted, type Some } from "./overview.ts";
+
+// The failures that need a person. Each function gives ids of runs.
+
+/** Word for word as in the indexes. */
+const FAILED = sql<SqlBool>`status in ('error', 'timeout')`;
+
+/** The last runs of active schedules, where they failed and nobody is trying them again. Newest first. */
+export async function failedLastRuns(db: Db, limit: number): Promise<Some<number>> {
+  const failed = db.q
+    .selectFrom("last_runs")
+    .innerJoin("schedules", "schedules.id", "last_runs.schedule_id")
+    .where(FAILED)
+    .where("mode", "=", "active")
+    .where(({ exists, not, selectFrom }) =>
+      not(exists(selectFrom("live_runs").select("live_runs.id").whereRef("live_runs.id", "=", "run_id"))),
+    );
+  const rows = await db.all(failed.select(["run_id", counted]).orderBy("run_id", "desc").limit(limit));
+  return { items: rows.map((row) => row.run_id), total: rows[0]?.total ?? 0 };
+}
+
+/** Of the runs that have no schedule, each script's newest failure since an instant. */
+export async function failedJobs(db: Db, since: number, limit: number): Promise<number[]> {
+  const where = sql<SqlBool>`${FAILED} and schedule_id is null`;
+  const ids = await newestOfEach(db, { table: "runs", where, by: "script_id", newest_by: "ended_at" }, limit);
+  const newest = await db.byKeys("runs", ["id", "ended_at"], "id", ids);
+  return newest.filter((row) => Number(row.ended_at) >= since).map((row) => row.id);
+}
+
+/** Backfills that failed since an instant, for a due time that no other run has done. Newest first. */
+export async function failedBackfills(
+  db: Db,
+  since: number,
+  limit: number,
+): Promise<{ id: number; schedule_id: number }[]> {
+  const newest = db.q
+    .selectFrom("runs")
+    .select(["id", "schedule_id", "due_at", "ended_at"])
+    .where(sql<SqlBool>`${FAILED} and trigger = 'backfill'`)
+    .where("ended_at", ">=", since)
+    .orderBy("ended_at", "desc")
+    .limit(limit);
+  const again = db.q
+    .selectFrom("runs")
+    .select("id")
+    .where(sql<SqlBool>`schedule_id = failed.schedule_id and due_at = failed.due_at`)
+    // The concatenation keeps the search on the schedule's index.
+    .where(sql<SqlBool>`status || '' = 'success' and id > failed.id`);
+  return db.all(
+    db.q
+      .selectFrom(newest.as("failed"))
+      .innerJoin("schedules", "schedules.id", "failed.schedule_id")
+      .select(["failed.id", "schedules.id as schedule_id"])
+      .where("mode", "=", "active")
+      .where(({ not, exists }) => not(exists(again)))
+      .orderBy("failed.ended_at", "desc")
+      .orderBy("failed.id", "desc"),
+  );
+}
+
+/** The newest run that waits for another attempt: of each schedule, and of each script. */
+export async function retryingRuns(db: Db, limit: number): Promise<number[]> {
+  const groups = { table: "live_runs", where: withStatus("retrying"), newest_by: "due_at" } as const;
+  const scheduled = await newestOfEach(db, { ...groups, by: "schedule_id" }, limit);
+  return [...new Set([...scheduled, ...(await newestOfEach(db, { ...groups, by: "script_id" }, limit))])];
+}
