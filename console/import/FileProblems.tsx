@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { ImportView } from "../../src/model/views/schedules.ts";
+import type { ImportView } from "../../src/model/views/files.ts";
 import { Notice, type Tone } from "../ui/Status.tsx";
 
 interface FileProblemsProps {

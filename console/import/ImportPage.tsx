@@ -4,7 +4,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { Download, Upload } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
-import type { ImportView } from "../../src/model/views/schedules.ts";
+import type { ImportView } from "../../src/model/views/files.ts";
 import { ApiError, apiUrl, post } from "../api/client.ts";
 import { ASK_ONCE } from "../api/queries.ts";
 import { useCan, useSession } from "../api/session.ts";

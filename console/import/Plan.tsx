@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { ImportView } from "../../src/model/views/schedules.ts";
+import type { ImportView } from "../../src/model/views/files.ts";
 import { common } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { number } from "../i18n/format.ts";

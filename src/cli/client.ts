@@ -18,7 +18,7 @@ const ANSWER_MS = 120_000;
 const REPEAT_AFTER_MS = [200, 1000, 3000];
 
 /** The request may have been carried out, though no answer from Tickwell says so. */
-class InDoubt extends Failure {}
+export class InDoubt extends Failure {}
 
 type Server = { url: string; token: string };
 let chosen: Server | undefined;

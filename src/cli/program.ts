@@ -3,6 +3,7 @@ import { LANGUAGES } from "../language/text.ts";
 import { VERSION } from "../model/version.ts";
 import { tokenCommands, userCommands } from "./commands/access.ts";
 import { alertCommands } from "./commands/alerts.ts";
+import { applyCommands } from "./commands/apply.ts";
 import { attentionCommands } from "./commands/attention.ts";
 import { checkCommand } from "./commands/check.ts";
 import { clusterCommands } from "./commands/cluster.ts";
@@ -20,7 +21,7 @@ import { setLanguage } from "./language.ts";
 // All of these load at every start, so each imports what is heavy (zod, the engine, drivers) only when it runs.
 const GROUPS: Record<string, ((program: Command) => void | Promise<void>)[]> = {
   "Start:": [serveCommand, initCommand, checkCommand, previewCommand],
-  "Schedules:": [scheduleCommands, switchCommands, transferCommands],
+  "Schedules:": [scheduleCommands, switchCommands, applyCommands, transferCommands],
   "Runs and history:": [runCommands, attentionCommands, historyCommands],
   "Administration:": [clusterCommands, alertCommands, userCommands, tokenCommands, dbCommands],
 };

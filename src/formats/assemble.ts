@@ -12,7 +12,7 @@ import { draftChecker } from "./drafts.ts";
 import { optionName } from "./option-names.ts";
 import { about, type Line, type Reading, type ReadOptions } from "./reading.ts";
 
-type Contents = Omit<FileSet, "files" | "digests" | "folders">;
+type Contents = Omit<FileSet, "files" | "digests" | "folders" | "contents">;
 
 const SCHEDULES_BETWEEN_PAUSES = 200;
 const MAX_CYCLES = 20;
@@ -22,11 +22,12 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
   const { name, ...settings } = await mergeSettings(readings, options);
   const defaults = defaultSettings();
   const max_jitter_seconds = options.max_jitter_seconds ?? settings.max_jitter_seconds ?? defaults.max_jitter_seconds;
-  const zoneOf = ({ includer, settings: own }: Reading): string =>
+  const { default_timezone = defaults.timezone } = options;
+  const zoneOf = ({ includer, settings: own }: Reading): string | null =>
     includer?.timezone ??
     options.timezone ??
     own.timezone ??
-    (includer ? zoneOf(includer.reading) : (settings.timezone ?? options.default_timezone ?? defaults.timezone));
+    (includer ? zoneOf(includer.reading) : (settings.timezone ?? default_timezone));
 
   const connections = new Map<string, string>();
   const scripts: Contents["scripts"] = [];
@@ -42,8 +43,16 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
       if (drafts.length === 0) return;
 
       const zone = zoneOf(reading);
-      const timezone = canonicalZone(zone) ?? reading.abandon(null, unknownZone(zone).text);
-      if (format !== "yaml") reading.warn(null, migrationNotice(timezone, optionName(reading, "--timezone")));
+      const zoneless = zone === null && drafts.find(({ input }) => input.timezone === undefined);
+      if (zoneless) reading.abandon(zoneless.at(""), NO_ZONE);
+      const timezone = canonicalZone(zone ?? "UTC") ?? reading.abandon(null, unknownZone(String(zone)).text);
+      if (format !== "yaml" && zone !== null)
+        reading.warnings.push({
+          file,
+          line: null,
+          advice: true,
+          text: migrationNotice(timezone, optionName(reading, "--timezone")),
+        });
       const check = draftChecker(reading, { now: options.now, anchor: options.anchor, timezone, max_jitter_seconds });
       for (const [index, draft] of drafts.entries()) {
         const schedule = check(draft);
@@ -53,7 +62,7 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
       }
     });
 
-  const asRoot = options.forwarded ? [] : rootWarnings(schedules, Boolean(readings[0]?.sent));
+  const asRoot = rootWarnings(schedules, Boolean(readings[0]?.sent));
   const inOrder = (problems: FileProblem[]): FileProblem[] => problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
   return {
     name: options.name ?? name ?? null,
@@ -139,3 +148,8 @@ const migrationNotice = (zone: string, option: Text): Text =>
     `Times are read in ${zone} (${option.en} changes that). Stop the old scheduler, or its jobs will run twice.`,
     `Время читается в поясе ${zone} (меняется через ${option.ru}). Остановите прежний планировщик, иначе задачи выполнятся дважды.`,
   );
+
+const NO_ZONE = text(
+  "This schedule has no time zone, and the server has no timezone setting. Add `settings: {timezone: Europe/Berlin}` to the file, or give --timezone.",
+  "У расписания нет часового пояса, а у сервера нет настройки timezone. Добавьте в файл `settings: {timezone: Europe/Moscow}` или укажите --timezone.",
+);

@@ -4,12 +4,16 @@ import { slug, uniqueNames } from "./reading.ts";
 
 export const hashOf = (value: string): string => sha256(value).slice(0, 6);
 
+/** What the keys of a file's lines begin with. */
+export const stemOf = (file: string): string =>
+  slug(basename(file).replace(/\.((system-)?crontab|cron|txt)$/i, "")) || "cron";
+
 /**
  * Makes the keys of one file's lines. A key depends on the file's name and the command alone, so history survives a
  * change of time and the coming and going of other lines.
  */
 export function keyMaker(file: string): (command: string) => string {
-  const stem = slug(basename(file).replace(/\.((system-)?crontab|cron|txt)$/i, "")) || "cron";
+  const stem = stemOf(file);
   const unique = uniqueNames("-");
   return (command) => {
     const words = command.split(/\s+/);

@@ -12,6 +12,13 @@ const MAX_VARIABLES = 1000;
 
 const NOTES = new Map<string, Text>([
   [
+    "CRON_TZ",
+    text(
+      "The lines below run in this zone, as with cronie. Debian's and Ubuntu's cron ignores it, so if the file comes from there, those lines move. Remove it to keep their times.",
+      "Строки ниже выполняются в этом поясе, как в cronie. Cron в Debian и Ubuntu его не учитывает, поэтому, если файл оттуда, их время сдвинется. Чтобы сохранить время, удалите эту строку.",
+    ),
+  ],
+  [
     "TZ",
     text(
       "Reaches the job, but doesn't change when it runs. CRON_TZ does.",
@@ -57,7 +64,7 @@ export class Variables {
       );
     else if (name === "LOGNAME") warn(text("Is ignored, as it is by cron.", "Не учитывается, как и в cron."));
     else if (name !== "CRON_TZ" || value === "" || this.isZone(value, line)) {
-      const note = name === "MAILTO" ? mailNote(value) : NOTES.get(name);
+      const note = name === "MAILTO" ? mailNote(value) : name === "CRON_TZ" && value === "" ? null : NOTES.get(name);
       if (note) warn(note);
       if (/\$\{?(PATH|HOME|USER)\b/.test(value))
         warn(text("Variables are not expanded here, as in cron.", "Переменные здесь не подставляются, как и в cron."));

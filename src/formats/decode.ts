@@ -6,7 +6,8 @@ const MARKS: Record<string, string> = { efbb: "utf-8", fffe: "utf-16le", feff: "
 const DECLARATION = /^\s*<\?xml[^>]*\sencoding\s*=\s*["'](?!utf-?16)([\w.:-]+)["']/i;
 
 /** Text in the encoding that the byte-order mark or the XML declaration names, else UTF-8. */
-export function decode(bytes: Buffer, reading: Reading): string {
+export function decode(file: Uint8Array, reading: Reading): string {
+  const bytes = Buffer.from(file.buffer, file.byteOffset, file.length);
   const encoding =
     MARKS[bytes.toString("hex", 0, 2)] ?? DECLARATION.exec(bytes.toString("latin1", 0, 200))?.[1] ?? "utf-8";
   const refuse = (content: string, bad: string): never =>

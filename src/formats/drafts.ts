@@ -47,7 +47,7 @@ export function draftChecker(
     warnings.set(id, found);
     const line = draft.at("");
     for (const warning of found) reading.warn(line, about(key, warning));
-    return { file, line, definition: { ...definition, key }, host_bound };
+    return { file, line, format, definition: { ...definition, key }, host_bound, renamed_from: draft.renamed_from };
   };
 }
 

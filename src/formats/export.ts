@@ -3,14 +3,16 @@ import { z } from "zod";
 import type { AlertRule } from "../model/alerts/rule.ts";
 import { fileSchema } from "../model/files/file.ts";
 import { isWide, readNumber } from "../model/json.ts";
+import { paced } from "../model/paced.ts";
 import { scheduleInput } from "../model/schedules/input.ts";
 import { type ScheduleDefinition, withoutDefaults } from "../model/schedules/schedule.ts";
 import { INLINE, type ScriptDefinition } from "../model/scripts/script.ts";
 import { withStatedDialect } from "../timing/index.ts";
 import { slug, uniqueNames } from "./reading.ts";
 
-interface Exported {
-  schedules: ScheduleDefinition[];
+export interface Exported {
+  /** One with no key has its UUID as `renamed_from`: the key that is made up for it would read back as another schedule. */
+  schedules: (ScheduleDefinition & { renamed_from?: string })[];
   scripts: Record<string, ScriptDefinition>;
   alerts: AlertRule[];
 }
@@ -34,27 +36,36 @@ export function readExport(yaml: string): unknown {
   return load(yaml, { schema: CORE_SCHEMA.withTags(exact) });
 }
 
-/** A tickwell.yaml that reads back as the same definitions. */
-export function exportYaml({ schedules, scripts, alerts }: Exported): string {
-  const taken = schedules.flatMap(({ key }) => key ?? []);
-  const unique = uniqueNames("-", taken);
-  const entries = schedules.map((definition) => {
-    const key = definition.key ?? unique(keyFrom(definition.name));
-    return [key, written(definition, key)];
-  });
-  const sections = {
-    scripts: Object.keys(scripts).length > 0 ? scripts : undefined,
-    schedules: Object.fromEntries(entries),
-    alerts: alerts.length > 0 ? alerts : undefined,
-  };
-  return dump(sections, {
+const toYaml = (value: object): string =>
+  dump(value, {
     schema: DUMP_SCHEMA.withTags(WIDE_TAG),
     noRefs: true,
     skipInvalid: true,
     lineWidth: -1,
     quoteStyle: "double",
   });
+
+/** A tickwell.yaml that reads back as the same definitions. It is written in batches, while a server keeps time. */
+export async function exportYaml({ schedules, scripts, alerts }: Exported): Promise<string> {
+  const unique = uniqueNames("-");
+  for await (const batch of paced(schedules, 5000)) for (const { key } of batch) if (key) unique(key);
+  const entry = (definition: ScheduleDefinition): [string, object] => {
+    const key = definition.key ?? unique(keyFrom(definition.name));
+    return [key, written(definition, key)];
+  };
+  const heading = "schedules:\n";
+  const pieces = [
+    Object.keys(scripts).length > 0 ? toYaml({ scripts }) : "",
+    schedules.length > 0 ? heading : "schedules: {}\n",
+  ];
+  for await (const batch of paced(schedules))
+    pieces.push(toYaml({ schedules: Object.fromEntries(batch.map(entry)) }).slice(heading.length));
+  if (alerts.length > 0) pieces.push(toYaml({ alerts }));
+  return pieces.map(withoutEndMark).join("");
 }
+
+/** Text that ends in blank lines makes the library close the document, and ours goes on. */
+const withoutEndMark = (yaml: string): string => (yaml.endsWith("\n...\n") ? yaml.slice(0, -4) : yaml);
 
 function keyFrom(name: string): string {
   const key = slug(name);

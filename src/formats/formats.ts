@@ -1,6 +1,7 @@
 import { extname } from "node:path";
 import { text } from "../language/text.ts";
 import type { Format } from "../model/files/file.ts";
+import { foreignFormat } from "./foreign.ts";
 import { formatOption } from "./option-names.ts";
 import type { ReaderContext, Reading } from "./reading.ts";
 
@@ -67,6 +68,11 @@ export async function readContent(raw: string, reading: Reading, context: Reader
 
   const foundNothing = reading.format !== "yaml" && reading.drafts.length === 0;
   if (reading.errors.length === 0 && !foundNothing) return;
+  const foreign = foreignFormat(content);
+  if (foreign) {
+    reading.errors.length = reading.warnings.length = reading.drafts.length = 0;
+    return reading.error(null, foreign);
+  }
   const other = sign.test(content) ? undefined : Object.entries(FORMATS).find(([, each]) => each.sign.test(content));
   if (other) {
     // Complaints made in the wrong format are noise, and may quote what the right one keeps private.

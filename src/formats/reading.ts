@@ -10,12 +10,10 @@ export interface ReadOptions {
   now: number;
   /** Wins over the files' `timezone` setting, which wins over the host's zone. */
   timezone?: string;
-  /** Stands in for the host's zone. */
-  default_timezone?: string;
+  /** Stands in for the host's zone. With null there is none, and a schedule that needs one is an error. */
+  default_timezone?: string | null;
   /** The schedules may be stored already, so the caller checks what depends on their anchors. */
   anchor?: "unknown";
-  /** Another process will run the jobs, and only that one knows as whom. */
-  forwarded?: boolean;
   max_jitter_seconds?: number;
   format?: Format;
   name?: string;
@@ -39,6 +37,7 @@ type Locate = (field: string) => Line;
 /** A schedule that waits to be checked until every file is read, since any of them may set the zone. */
 export interface Draft {
   input: Record<string, unknown>;
+  renamed_from?: string;
   at: Locate;
   /** A field's name in the file's own words. */
   label: (field: string) => string;

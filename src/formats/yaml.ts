@@ -5,7 +5,7 @@ import { alertRule } from "../model/alerts/rule.ts";
 import { settingsInput } from "../model/cluster/settings.ts";
 import { invalidField, within } from "../model/errors.ts";
 import { shortText } from "../model/fields.ts";
-import { fileSchema, includeOptions } from "../model/files/file.ts";
+import { fileSchema, includeOptions, renamedFrom } from "../model/files/file.ts";
 import { checkRetry } from "../model/runs/retry.ts";
 import { parseScript } from "../model/scripts/check.ts";
 import { hasTemplate } from "../model/scripts/expressions.ts";
@@ -96,7 +96,11 @@ export function readYaml(content: string, reading: Reading, { folder }: ReaderCo
       reading.error(node.line, about(`schedules.${key}`, EXPECTED_MAP));
       continue;
     }
-    const input: Draft["input"] = Object.assign({ key }, plainValue(node));
+    const { renamed_from, ...input }: Draft["input"] = Object.assign({ key }, plainValue(node));
+    const where = place(node, `schedules.${key}`);
+    const old = node.fields.get("renamed_from");
+    const renamed =
+      old && reading.check(() => validate(renamedFrom, { renamed_from: old.scalar ?? renamed_from }), where);
     if (input.key !== key)
       reading.error(
         lineOf(node, "key"),
@@ -106,7 +110,7 @@ export function readYaml(content: string, reading: Reading, { folder }: ReaderCo
         ),
       );
     if (input.command !== undefined) settle(input, folder);
-    reading.drafts.push({ input, ...place(node, `schedules.${key}`) });
+    reading.drafts.push({ input, ...renamed, ...where });
   }
 
   for (const [index, node] of items("alerts").entries()) {

@@ -7,6 +7,7 @@ import type { Clock } from "../model/cluster/clock.ts";
 import type { Settings } from "../model/cluster/settings.ts";
 import { defaultDatabase } from "../model/cluster/settings.ts";
 import { CLEANUP } from "../model/scripts/script.ts";
+import { finishJournal } from "../service/files/write.ts";
 import { createCleanupSchedule } from "../service/schedules/cleanup-schedule.ts";
 import { getSchedules } from "../store/schedules/schedules.ts";
 import { logSignals } from "../telemetry/log-signals.ts";
@@ -37,6 +38,7 @@ export async function openEngine(settings: Settings, options: OpenOptions = {}):
   const logger = createLogger(cluster.settings, logs);
   logSignals(logger, { ...cluster, loops: engine.loops }, (ids) => getSchedules(cluster.store, ids));
   cluster.catalog.local.set(CLEANUP, cleanupScript(cluster));
+  await finishJournal(cluster);
   if (cleanup) await createCleanupSchedule(cluster);
   return engine;
 }

@@ -17,6 +17,7 @@ import { upsertSchedules } from "../service/schedules/schedules.ts";
 import { checkScriptId, definedTwice } from "../service/scripts/storing.ts";
 import { type Api, apiFor } from "./api.ts";
 import { type OpenOptions, openEngine } from "./open.ts";
+import { type Sync, syncFor } from "./synced.ts";
 
 export interface SchedulerOptions extends SettingsInput {
   /** URLs by name, for `sql` and `email` scripts and `query` timings. */
@@ -42,6 +43,11 @@ export interface Scheduler extends Api {
   /** Registers a function that runs in this process. With a schema for `params`, their type is inferred from it. */
   script<P>(id: string, script: Options & { params: StandardSchema<P>; run: Run<P> }): void;
   script<P = Record<string, unknown>>(id: string, script: Run<P> | (ScriptOptions & { run: Run<P> })): void;
+  /**
+   * Makes the set called `name` equal to these schedules, all or nothing: what has left the code is soft-deleted. An
+   * old process that restarts during a deploy undoes nothing.
+   */
+  sync: Sync;
   /** Creates or updates by key. It keeps a pause, and restores a deleted key. An array is stored whole or not at all. */
   schedule(input: Keyed): Promise<ScheduleView>;
   schedule(inputs: Keyed[]): Promise<ScheduleView[]>;
@@ -85,6 +91,7 @@ export function schedulerOn(engine: Engine, { connections = {}, language = "en" 
   return {
     ...apiFor(context),
     script: (id: string, script: unknown) => register(engine, id, script),
+    sync: syncFor(engine, context),
     schedule: oneOrMany((inputs: Keyed[]) => perform(context, upsertSchedules, inputs)),
     // The hot path goes without `perform`: a job may name a script that this process has not heard of yet.
     enqueue: oneOrMany((inputs: EnqueueInput[]) => enqueueRuns(context, inputs)),

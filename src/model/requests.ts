@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { instant, params, shortText } from "./fields.ts";
-import { FORMATS } from "./files/file.ts";
 import { ENDED_STATUSES, STATUSES } from "./runs/run.ts";
 import { CHANGE_ENTITIES } from "./schedules/change.ts";
 import { scheduleInput, timingFields } from "./schedules/input.ts";
@@ -116,28 +115,4 @@ export const changeQuery = z.strictObject({
   entity: z.enum(CHANGE_ENTITIES).optional(),
   entity_id: shortText.optional(),
   ...pageQuery.shape,
-});
-
-const place = { file: z.string().max(4096), line: z.int().nullable() };
-const anyFields = z.record(z.string(), z.unknown());
-
-export const importRequest = z.strictObject({
-  content: z.string().optional().describe("The text of one file"),
-  definitions: z
-    .strictObject({
-      schedules: z.array(z.strictObject({ ...place, definition: anyFields, host_bound: z.boolean() })),
-      scripts: z.array(z.strictObject({ ...place, id: shortText, definition: anyFields })),
-      alerts: z.array(z.strictObject({ ...place, rule: anyFields })),
-    })
-    .optional()
-    .describe("Instead of content: what the client has read from files on its own side"),
-  name: shortText.optional().describe("The file's name: it gives the format, and a crontab's keys"),
-  format: z.enum(FORMATS).optional(),
-  timezone: z.string().max(100).optional(),
-  user: shortText.optional(),
-  fallback_script: shortText.optional(),
-  run_on_create: z.boolean().optional(),
-  instance: shortText.optional().describe("Where a crontab's jobs are pinned in a cluster; default this instance"),
-  activate: z.boolean().optional(),
-  dry_run: z.boolean().optional(),
 });

@@ -3,12 +3,13 @@ import { dirname, join, resolve } from "node:path";
 import { messageOf } from "../executors/outcomes.ts";
 import { Secrets } from "../executors/secrets.ts";
 import { resolveConnection } from "../executors/templates.ts";
+import { readAside } from "../formats/aside.ts";
 import { formatOf } from "../formats/formats.ts";
-import { type ReadOptions, readFiles } from "../formats/index.ts";
+import { type ReadOptions, readCopy, readFiles } from "../formats/index.ts";
 import { text } from "../language/text.ts";
 import { defaultDatabase, resolveSettings, type Settings, type SettingsInput } from "../model/cluster/settings.ts";
 import { unavailable } from "../model/errors.ts";
-import type { FileSet } from "../model/files/file.ts";
+import type { Contents, FileSet } from "../model/files/file.ts";
 import { pluck } from "../model/lists.ts";
 import { stateFolder } from "./local.ts";
 
@@ -23,6 +24,8 @@ const SYSTEM_FOLDER = /^\/(etc|var\/spool|dev|proc)(\/|$)/;
 export class Configuration {
   /** The folder of the first YAML file, else of the first file, else the current one. */
   readonly folder: string;
+  /** Tells this command from others: which files it names, and how they are read. */
+  readonly command: string;
   private files: string[];
   private readonly given: SettingsInput;
   private readonly flags: ReadFlags;
@@ -34,6 +37,7 @@ export class Configuration {
     this.files = files;
     this.given = given;
     this.flags = flags;
+    this.command = JSON.stringify([(files.length > 0 ? files : ["."]).map((file) => resolve(file)), flags]);
     const yaml = files.find((file) => (flags.format ?? formatOf(file)) === "yaml");
     const first = resolve(yaml ?? files[0] ?? ".");
     this.folder = existsSync(first) && statSync(first).isDirectory() ? first : dirname(first);
@@ -47,6 +51,19 @@ export class Configuration {
     return this.scripts.find(existsSync) ?? String(this.scripts[0]);
   }
 
+  get paths(): string[] {
+    return this.files;
+  }
+
+  get given_data_dir(): string | undefined {
+    return this.given.data_dir && resolve(this.given.data_dir);
+  }
+
+  /** The data folder, unless the files name another. */
+  get usual_data_dir(): string {
+    return this.given_data_dir ?? this.default_data_dir;
+  }
+
   /** The paths whose change, or appearance, changes the set. */
   pathsOf(set: FileSet): string[] {
     const paths = [...pluck(set.files, "path"), ...set.folders];
@@ -58,10 +75,20 @@ export class Configuration {
     return { ...this.flags, timezone: this.given.timezone, max_jitter_seconds: this.given.max_jitter_seconds };
   }
 
-  read(): Promise<FileSet> {
+  /** A server that is keeping time reads `aside`, in another thread. */
+  read({ aside = false } = {}): Promise<FileSet> {
     // Once found it stays, so that its absence is an error instead of an empty set.
     if (this.files.length === 0) this.files = DEFAULT_FILES.filter((file) => existsSync(file)).slice(0, 1);
-    return readFiles(this.files, { ...this.reading, now: Date.now(), anchor: "unknown" });
+    return aside ? readAside("readFiles", this.files, this.options) : readFiles(this.files, this.options);
+  }
+
+  /** Reads an earlier copy of the files, which were then given as `paths` in `folder`. */
+  readCopy(contents: Contents, paths: string[], folder: string): Promise<FileSet> {
+    return readCopy(contents, paths, this.options, folder);
+  }
+
+  private get options(): ReadOptions {
+    return { ...this.reading, now: Date.now(), anchor: "unknown" };
   }
 
   settingsOf(set: FileSet): ServerSettings {

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "../engine/engine.ts";
 import { FileErrors, type FileProblem, type FileSet } from "../model/files/file.ts";
-import { type Applied, rollbackIsDue } from "../service/files/apply.ts";
+import type { Applied } from "../service/files/served.ts";
+import { rollbackIsDue } from "../service/files/standing.ts";
 import type { Configuration } from "./configuration.ts";
+import { keepLastGood } from "./last-good.ts";
 import { consequencesOf, count, problemLine, summaryOf, warnOf } from "./reports.ts";
 import type { Served } from "./served.ts";
 import { type Stamps, sameStamps, stampFiles, stampScripts } from "./stamps.ts";
@@ -38,14 +40,19 @@ export class Reloader {
     this.served = served;
   }
 
-  /** Applies the first set, whose reading began at `read_at`. Unlike a later one, it throws if it is refused. */
-  async load(set: FileSet, read_at: number): Promise<void> {
-    this.files = await this.stampsFor(set, this.files, read_at);
+  /**
+   * Applies the first set, whose reading began at `read_at`. Unlike a later one, it throws if it is refused. With
+   * `refused`, the set is the last good copy, which stands in for the files that have these errors.
+   */
+  async load(set: FileSet, read_at: number, refused?: FileSet): Promise<void> {
+    this.files = await this.stampsFor(refused ?? set, this.files, read_at);
     this.scripts = await stampScripts(this.configuration.scripts_folder);
     await this.served.readScripts();
     this.announce(set, await this.served.apply(set));
-    this.good_size = sizeOf(this.files);
-    this.show([]);
+    this.good_size = [...set.contents.values()].reduce((sum, bytes) => sum + (bytes?.length ?? 0), 0);
+    if (refused) this.retry_at = performance.now() + RETRY_MS.conflict;
+    else await this.keep(set);
+    this.show(refused?.errors ?? []);
   }
 
   start(): void {
@@ -95,7 +102,7 @@ export class Reloader {
 
     if (scripts_changed) await served.readScripts();
     const read_at = Date.now();
-    const set = reread ? await configuration.read() : null;
+    const set = reread ? await configuration.read({ aside: true }) : null;
     const files = set ? await this.stampsFor(set, before, read_at) : before;
     if (set && !asked && !(await this.stays(files, await this.patienceFor(set, files)))) {
       // An include that is new is watched from now on, and marked so that the next pass reads again.
@@ -118,11 +125,24 @@ export class Reloader {
     const { signals } = this.engine.cluster;
     this.announce(set, await this.served.apply(set));
     this.good_size = sizeOf(files);
+    await this.keep(set);
     // A server that is stopping has switched its scheduling off for good.
     if (this.stopping.signal.aborted) return;
     const { changed, stale } = this.served.reconfigure(set);
     if (changed.length > 0) signals.emit("notice", "info", `Settings changed: ${changed.join(", ")}.`);
     if (stale.length > 0) signals.emit("notice", "warn", `These settings need a restart: ${stale.join(", ")}.`);
+  }
+
+  /** The set is in force by now, so a copy that can't be made is only worth a warning. */
+  private async keep(set: FileSet): Promise<void> {
+    const { settings, signals } = this.engine.cluster;
+    await keepLastGood(this.configuration, settings.data_dir, set).catch(({ message }: Error) =>
+      signals.emit(
+        "notice",
+        "warn",
+        `A typo in the files could stop the next start, as no copy can be kept: ${message}`,
+      ),
+    );
   }
 
   /** A file in the middle of a save may be valid, and only shorter. */

@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import type { Signals } from "../model/cluster/signals.ts";
 import { type FileProblem, type FileSet, placeOf } from "../model/files/file.ts";
 import { groupBy, pluck } from "../model/lists.ts";
-import type { Applied } from "../service/files/apply.ts";
+import type { Applied } from "../service/files/served.ts";
 import { isPostgresUrl } from "../store/store.ts";
 
 // What the server says about itself. It goes to the log, so a terminal gets text and anything else JSON lines.

@@ -1,11 +1,12 @@
 import type { Engine } from "../engine/engine.ts";
 import { type OpenOptions, openEngine } from "../library/open.ts";
 import type { SettingsInput } from "../model/cluster/settings.ts";
-import { refuseOver } from "../model/files/file.ts";
+import { FileErrors, type FileSet, refuseOver } from "../model/files/file.ts";
 import { VERSION } from "../model/version.ts";
 import { Keepers } from "../worker/keeper/keepers.ts";
 import { Configuration, type ReadFlags, type ServerSettings } from "./configuration.ts";
 import { DataFolder } from "./data-folder.ts";
+import { readLastGood } from "./last-good.ts";
 import { registerLocalServer } from "./local.ts";
 import { checkPort } from "./port.ts";
 import { Reloader } from "./reloader.ts";
@@ -61,10 +62,12 @@ class Server {
   async start(): Promise<void> {
     const { configuration } = this;
     const read_at = Date.now();
-    const set = await configuration.read();
-    refuseOver(set.errors);
+    const read = await configuration.read();
+    const { set, refused } = await this.orLastGood(read, async (set) => {
+      refuseOver(set.errors);
+      await checkOffline(set, configuration, configuration.settingsOf(set));
+    });
     const settings = configuration.settingsOf(set);
-    await checkOffline(set, configuration, settings);
     const data = new DataFolder(settings.data_dir);
     this.data = data;
     if (data.used) data.claim();
@@ -90,7 +93,8 @@ class Server {
     let ready = ["Ready, with no API or console."];
     // It joins before it applies, so that others see who serves the content, and starts nothing until that is done.
     await engine.start(data.predecessor, async () => {
-      await reloader.load(set, read_at);
+      if (refused) await reloader.load(set, read_at, refused);
+      else await this.orLastGood(set, (set, refused) => reloader.load(set, read_at, refused));
       if (settings.http) ready = await this.listen(engine, data, settings);
       if (this.shutdown.signalled) engine.cluster.settings.scheduling = false;
     });
@@ -99,6 +103,24 @@ class Server {
     if (!settings.scheduling)
       engine.cluster.signals.emit("notice", "warn", "Scheduling is off: this instance starts no runs.");
     for (const line of ready) engine.cluster.signals.emit("notice", "info", line);
+  }
+
+  /** If `use` refuses the files, it gets their last good copy. Someone at a terminal is better served by the error. */
+  private async orLastGood(
+    set: FileSet,
+    use: (set: FileSet, refused?: FileSet) => Promise<void>,
+  ): Promise<{ set: FileSet; refused?: FileSet }> {
+    try {
+      await use(set);
+      return { set };
+    } catch (error) {
+      if (!(error instanceof FileErrors) || process.stderr.isTTY) throw error;
+      const kept = await readLastGood(this.configuration);
+      if (!kept) throw error;
+      const refused = { ...set, errors: error.problems };
+      await use(kept, refused);
+      return { set: kept, refused };
+    }
   }
 
   /** Gives what to say once the server is ready. */

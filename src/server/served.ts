@@ -10,10 +10,17 @@ import { didYouMean } from "../model/errors.ts";
 import { type FileProblem, type FileSet, type Place, placeOf, refuseOver } from "../model/files/file.ts";
 import { pluck } from "../model/lists.ts";
 import { CLEANUP, INLINE } from "../model/scripts/script.ts";
-import { type Applied, applyFiles, leaving } from "../service/files/apply.ts";
-import { connectionWarnings, problemAt, scriptUses, scriptWarnings, stillNeeded } from "../service/files/checks.ts";
-import { ownershipOf } from "../service/files/ownership.ts";
+import {
+  connectionWarnings,
+  paramsWarnings,
+  problemAt,
+  scriptUses,
+  scriptWarnings,
+  stillNeeded,
+} from "../service/files/checks.ts";
+import { holds } from "../service/files/ownership.ts";
 import { type Part, partsOf } from "../service/files/parts.ts";
+import { type Applied, applyFiles, wouldRemove } from "../service/files/served.ts";
 import { checkScriptId, definedTwice } from "../service/scripts/storing.ts";
 import { isPostgresUrl } from "../store/store.ts";
 import type { Configuration, ServerSettings } from "./configuration.ts";
@@ -60,8 +67,8 @@ export async function checkOffline(
 }
 
 /** What a server would warn of, as far as one can tell with no database. Other formats list their scripts themselves. */
-export function offlineWarnings(set: FileSet, folder: ScriptsFolder): FileProblem[] {
-  const known = new Set([INLINE, CLEANUP, ...[...set.scripts, ...folder.scripts].map((script) => script.id)]);
+export async function offlineWarnings(set: FileSet, folder: ScriptsFolder, given: string[]): Promise<FileProblem[]> {
+  const known = new Set([INLINE, CLEANUP, ...given, ...[...set.scripts, ...folder.scripts].map((script) => script.id)]);
   const unknown = [...scriptUses(set)].filter(([id, { file }]) => !known.has(id) && formatOf(file) === "yaml");
   const missing = unknown.slice(0, MAX_UNKNOWN).map(([id, { file, line }]) => {
     const hint = didYouMean(nearest(id, [...known]));
@@ -71,7 +78,18 @@ export function offlineWarnings(set: FileSet, folder: ScriptsFolder): FileProble
     );
     return { file, line, text: message };
   });
-  return [...unlined(folder.problems), ...missing, ...connectionWarnings(set, Object.keys(set.connections))];
+  const schemas = new Map(
+    [...folder.scripts, ...set.scripts.map(({ id, definition }) => ({ id, ...definition }))].map((each) => [
+      each.id,
+      each.params,
+    ]),
+  );
+  return [
+    ...unlined(folder.problems),
+    ...missing,
+    ...connectionWarnings(set, [...Object.keys(set.connections), ...given]),
+    ...(await paramsWarnings(set.schedules, (id) => schemas.get(id))),
+  ];
 }
 
 /** Gives an engine what the files and the scripts folder say. It keeps no schedule in memory. */
@@ -111,8 +129,8 @@ export class Served {
     const elsewhere = (id: string): string | null | undefined => {
       const stored = catalog.stored.get(id);
       // What our own files stored earlier is about to be replaced by what they say now.
-      const ours = stored && owners.some((owner) => ownershipOf(store, owner).holds(stored.owner));
-      return placeIn(places, id) ?? (ours ? undefined : stored?.source);
+      const ours = stored && owners.some((owner) => holds(store, { via: "serve", owner }, stored));
+      return placeIn(places, id) ?? (ours || !stored ? undefined : (stored.source ?? stored.owner));
     };
     refuseOver(clashes(this.folder, elsewhere));
     for (const { id } of this.installed) catalog.local.delete(id);
@@ -126,9 +144,7 @@ export class Served {
   async wouldRemove(set: FileSet): Promise<boolean> {
     const places = placesOf(set);
     if ([...this.places.keys()].some((id) => !places.has(id))) return true;
-    for (const part of partsFor(set, this.configuration, this.settings))
-      if ((await leaving(this.engine.cluster.store, part)).length > 0) return true;
-    return false;
+    return wouldRemove(this.engine, partsFor(set, this.configuration, this.settings));
   }
 
   /** All or nothing. The settings are left to `reconfigure`. */
@@ -149,7 +165,7 @@ export class Served {
     const warnings = [
       set.warnings,
       applied.warnings,
-      scriptWarnings(engine.cluster.catalog, set),
+      await scriptWarnings(engine.cluster.catalog, set),
       await stillNeeded(engine.cluster, dropped),
     ];
     return { ...applied, warnings: warnings.flat() };

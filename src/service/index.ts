@@ -7,6 +7,7 @@ import { cancelRuns, retryRuns } from "./bulk/runs.ts";
 import { disableSchedules, enableSchedules, pauseSchedules, resumeSchedules } from "./bulk/schedules.ts";
 import { listBreakers, listInstances } from "./cluster/instances.ts";
 import { adoptSchedule } from "./files/adopt.ts";
+import { applySet } from "./files/apply.ts";
 import { exportSchedules } from "./files/export.ts";
 import { importSchedules } from "./files/import.ts";
 import { getOverview } from "./insight/overview.ts";
@@ -50,6 +51,7 @@ export const operations = {
     delete: deleteSchedule,
     restore: restoreSchedule,
     adopt: adoptSchedule,
+    apply: applySet,
     import: importSchedules,
     export: exportSchedules,
     events: scheduleEvents,

@@ -6,6 +6,11 @@ import { runs } from "./runs/migration.ts";
 
 type Statements = (ddl: Dialect["ddl"], engine: Dialect["engine"]) => string[];
 
+const files: Statements = ({ schema: s }) => [
+  `alter table ${s}changes add column note text`,
+  `alter table ${s}changes add column commit_id text`,
+];
+
 /** What 0.2.0 adds to the database, by subject. The order matters: later parts may use what earlier ones made. */
 export const migration2: Statements = (ddl, engine) =>
-  [runs, alerts, access, cluster].flatMap((part) => part(ddl, engine));
+  [runs, alerts, access, cluster, files].flatMap((part) => part(ddl, engine));

@@ -81,7 +81,7 @@ export interface Tables extends AlertTables {
   };
   logs: LogChunk;
   events: Id & Required<ScheduleEvent>;
-  changes: Id & Omit<Required<Change>, "fields"> & { fields: Json };
+  changes: Id & Omit<Required<Change>, "fields"> & { note: string | null; commit_id: string | null; fields: Json };
   breakers: Breaker;
   alert_rules: Id & { rule: Json; owner: string | null; source: string | null };
   spells: { kind: string; subject: string; since: number; data: Json };

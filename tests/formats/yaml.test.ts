@@ -139,18 +139,22 @@ test("a timing's warning has its line", async () => {
 
 test.each(SAMPLES)("an export of %s reads back the same, in any zone", async (name, format) => {
   const set = await readGood(name, sample(name), { format });
-  const yaml = exportYaml({ schedules: definitions(set), scripts: scriptsOf(set), alerts: rulesOf(set) });
+  const yaml = await exportYaml({ schedules: definitions(set), scripts: scriptsOf(set), alerts: rulesOf(set) });
   const back = await readGood(FILE, yaml, { timezone: "Asia/Tokyo" });
   expect([definitions(back), scriptsOf(back), rulesOf(back)]).toEqual([definitions(set), scriptsOf(set), rulesOf(set)]);
 });
 
 const schedule = (fields: object) => parseSchedule({ every: "2h", ...fields }, { ...OPTIONS, max_jitter_seconds: 0 });
 
-test("an export is tidy, and makes up keys that are free", () => {
+test("an export is tidy, and makes up keys that are free", async () => {
   const schedules = [{ name: "Night run" }, { key: "night-run" }, { name: "42" }];
   const body = "    every: 2h\n    timezone: Europe/Moscow\n    script_id: x\n";
   expect(
-    exportYaml({ schedules: schedules.map((each) => schedule({ ...each, script_id: "x" })), scripts: {}, alerts: [] }),
+    await exportYaml({
+      schedules: schedules.map((each) => schedule({ ...each, script_id: "x" })),
+      scripts: {},
+      alerts: [],
+    }),
   ).toBe(
     `schedules:\n  night-run-2:\n    name: Night run\n${body}  night-run:\n${body}  schedule-42:\n    name: "42"\n${body}`,
   );
@@ -177,7 +181,7 @@ test("any text survives an export", async () => {
   await fc.assert(
     fc.asyncProperty(value, value, async (a, b) => {
       const written = schedule({ key: "k", command: "x", stdin: String(a), params: { [a]: [b] }, comment: String(b) });
-      const back = await readGood(FILE, exportYaml({ schedules: [written], scripts: {}, alerts: [] }));
+      const back = await readGood(FILE, await exportYaml({ schedules: [written], scripts: {}, alerts: [] }));
       expect(definitions(back)).toEqual([written]);
     }),
     { seed: 7, numRuns: 400 },

@@ -54,6 +54,34 @@ describe.each(ENGINES)("a served file on %s", (kind) => {
     expect(await app.outline({ schedule_id: id })).toEqual(["12:00:00 success", "15:00:00 success"]);
   });
 
+  test("keeps a renamed schedule's history and next tick, and so does going back", async () => {
+    const app = await openInstance(kind);
+    const file = (entry: string) => `name: shop\nschedules:\n  ${entry}, every: 1h, script_id: job }\n`;
+    await app.serveYaml(file("a: { comment: old"));
+    await app.clock.advance("90m");
+    const { id, next_at } = await app.schedules.get("a");
+    for (const [key, entry] of [
+      ["b", "b: { renamed_from: a"],
+      ["b", "b: { comment: new"],
+      ["a", "a: { comment: old"],
+    ]) {
+      expect(await app.serveYaml(file(entry))).toMatchObject({ created: 0, updated: 1, removed: [] });
+      expect(await app.owned()).toMatchObject([{ id, key, next_at, last_run: { status: "success" } }]);
+    }
+  });
+
+  test("renames onto a deleted key, and refuses to give one history to two entries", async () => {
+    const app = await openInstance(kind);
+    await app.serveYaml(yamlOf({ a: HOURLY, b: HOURLY }));
+    await app.serveYaml(yamlOf({ a: HOURLY }));
+    const { id } = await app.schedules.get("a");
+    const renamed = (key: string) => `  ${key}: { renamed_from: a, every: 1h, script_id: job }\n`;
+    await expect(app.serveYaml(yamlOf({ a: HOURLY }) + renamed("b"))).rejects.toThrow(/:4: renamed_from/);
+    await expect(app.serveYaml(yamlOf({}) + renamed("b") + renamed("c"))).rejects.toThrow(/:4: renamed_from/);
+    await app.serveYaml(yamlOf({}) + renamed("b"));
+    expect(await app.owned()).toMatchObject([{ id, key: "b" }]);
+  });
+
   test("is refused whole, with every line, over what others hold", async () => {
     const app = await openInstance(kind);
     await app.serveYaml(yamlOf({ a: HOURLY }));
@@ -62,8 +90,8 @@ describe.each(ENGINES)("a served file on %s", (kind) => {
     const file = `${yamlOf({ fresh: HOURLY, theirs: HOURLY })}scripts:\n  stored: { type: shell, command: "false" }\n`;
     const refusal = await app.serveYaml(file).catch((error) => error);
     expect(refusal.message.replaceAll(`${app.folder}/`, "").split("\n")).toEqual([
-      'tickwell.yaml:6: The script "stored" is already defined in the database.',
-      'tickwell.yaml:4: The key "theirs" belongs to the schedule "theirs".',
+      'tickwell.yaml:6: "stored" belongs to the console. Delete it there, or choose another name.',
+      'tickwell.yaml:4: "theirs" belongs to the console. Delete it there, or choose another name.',
     ]);
     expect(await app.crons()).toEqual({ a: HOURLY });
   });
@@ -150,7 +178,7 @@ schedules:
     await app.schedules.adopt("a");
 
     const { warnings } = await app.serveYaml(FILE.replace(HOURLY, "* * * * *"));
-    expect(warnings.map((line) => line.replace(/ was adopted.*/, ""))).toEqual(['7: "a"', '3: "outer"', '4: "inner"']);
+    expect(warnings.map((line) => line.replace(/ was adopted.*/, ""))).toEqual(['3: "outer"', '4: "inner"', '7: "a"']);
     await app.clock.advance("1h");
     await app.serveYaml("name: shop\n");
     await app.clock.advance("1h");
@@ -171,6 +199,20 @@ schedules:
     await app.serveYaml("name: shop\n");
     await app.serveYaml(yamlOf({ b: HOURLY }));
     expect(await app.crons()).toEqual({ b: HOURLY });
+  });
+
+  test("leaves a script that the file's other schedules use to the file, until it leaves the file", async () => {
+    const app = await openInstance(kind);
+    const file = (
+      command: string,
+    ) => `${yamlOf({}).replace("schedules:", "")}scripts: { tell: { type: shell, command: ${command} } }
+schedules: { a: { every: 1d, script_id: tell }, b: { every: 1d, script_id: tell } }`;
+    await app.serveYaml(file("old"));
+    await app.schedules.adopt("a");
+    await app.serveYaml(file("new"));
+    expect(await app.scripts.get("tell")).toMatchObject({ editable: false, definition: { command: "new" } });
+    await app.serveYaml("name: shop\n");
+    expect(await app.scripts.get("tell")).toMatchObject({ editable: true, definition: { command: "new" } });
   });
 
   test("refuses what comes from no file", async () => {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { applyFiles, rollbackIsDue } from "../../src/service/files/apply.ts";
 import { UNNAMED } from "../../src/service/files/ownership.ts";
+import { applyFiles } from "../../src/service/files/served.ts";
+import { rollbackIsDue } from "../../src/service/files/standing.ts";
 import { queryPostgres, scratch } from "../support/databases.ts";
 import { openInstance, yamlOf } from "./support.ts";
 
@@ -80,7 +81,7 @@ test("sets with different names live side by side, and can't take each other's k
   const billing = await shop.peer("b", scratch());
   await expect(shop.serveYaml(yamlOf(OLD, ""))).rejects.toThrow(/tickwell\.yaml: With PostgreSQL .* --name/);
   await shop.serveYaml(yamlOf(OLD));
-  await expect(billing.serveYaml(yamlOf(OLD, "name: billing"))).rejects.toThrow(/:3: The key "a" belongs to/);
+  await expect(billing.serveYaml(yamlOf(OLD, "name: billing"))).rejects.toThrow(/:3: "a" belongs to "shop"/);
   await billing.serveYaml(yamlOf({ c: "0 1 * * *" }, "name: billing"));
   await applyFiles(billing.engine, []);
   expect(Object.keys(await shop.crons())).toEqual(["a", "c"]);

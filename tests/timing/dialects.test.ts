@@ -42,9 +42,9 @@ test("the dialect stands beside the shorthand, and nowhere else", () => {
   expect(() => parse({ every: "5m", dialect: "aws" })).toThrow(/dialect/);
 });
 
-test("a schedule stored without a dialect keeps its meaning through an edit and an export", () => {
+test("a schedule stored without a dialect keeps its meaning through an edit and an export", async () => {
   const stored = { ...parse({ cron: "* * * * *" }), preset: { cron: "0 0 12 ? * 2-6" } };
   expect(describeTiming(parse(patched(stored, { comment: "x" }))).en).toBe("Tue–Sat at 12:00");
   expect(describeTiming(parse(patched(stored, { dialect: "quartz" }))).en).toBe("Mon–Fri at 12:00");
-  expect(exportYaml({ schedules: [stored], scripts: {}, alerts: [] })).toContain("dialect: unix");
+  expect(await exportYaml({ schedules: [stored], scripts: {}, alerts: [] })).toContain("dialect: unix");
 });

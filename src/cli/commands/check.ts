@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
+import type { ScriptsFolder } from "../../executors/folder.ts";
 import type { FileSet } from "../../model/files/file.ts";
 import { hostZone } from "../../timing/zones/zones.ts";
-import { define, JSON_FLAG, type Json } from "../define.ts";
+import { define, JSON_FLAG, type Json, repeated } from "../define.ts";
 import { Failure } from "../failure.ts";
 import { type FileFlags, NAME_FLAG, problemLine, readOptions, shownProblem, withFileFlags } from "../file-flags.ts";
 import { pick, say } from "../language.ts";
@@ -11,14 +12,17 @@ import { print, printJson, remark, warn } from "../terminal.ts";
 import { zoneName } from "../timing-flags.ts";
 import { parseWhen } from "../when.ts";
 
-type Flags = FileFlags & Json & { timezone?: string; from: string; name?: string };
+type Flags = FileFlags & Json & { timezone?: string; from: string; name?: string; strict?: boolean; known?: string[] };
 
 export function checkCommand(program: Command): void {
   withFileFlags(
     define(program, "check [files...]", "Check files, and show when their schedules would run", [
       "check tickwell.yaml",
+      "check --strict tickwell.yaml --known send-report",
       "check /etc/crontab --timezone Europe/Berlin --json",
     ])
+      .option("--strict", "fail on warnings too, and load the modules in scripts/ to check params")
+      .option("--known <name>", "a script or connection that the server has (repeatable)", repeated)
       .option("-z, --timezone <zone>", "the zone of schedules that name none", zoneName)
       .option("--from <when>", "show the ticks after this time", "now")
       .option(...JSON_FLAG),
@@ -39,10 +43,39 @@ async function read(files: string[], flags: Flags, now: number): Promise<FileSet
   const configuration = new Configuration(files, given, { ...readOptions(flags), name: flags.name });
   const set = await readFiles(files, { ...configuration.reading, now });
   if (set.errors.length > 0) return set;
-  return checkOffline(set, configuration, configuration.settingsOf(set)).then(
-    (folder) => ({ ...set, warnings: [...set.warnings, ...offlineWarnings(set, folder)] }),
-    (error) => (error instanceof FileErrors ? { ...set, errors: error.problems } : Promise.reject(error)),
-  );
+  try {
+    const found = await checkOffline(set, configuration, configuration.settingsOf(set));
+    const hasModules = found.scripts.some(({ type }) => type === "module");
+    const folder = flags.strict && hasModules ? await loadScripts(configuration.scripts_folder) : found;
+    return { ...set, warnings: [...set.warnings, ...(await offlineWarnings(set, folder, flags.known ?? []))] };
+  } catch (error) {
+    if (error instanceof FileErrors) return { ...set, errors: error.problems };
+    throw error;
+  }
+}
+
+/** A module tells its schema only by being loaded, which runs its top level. So only `--strict` does it. */
+async function loadScripts(folder: string): Promise<ScriptsFolder> {
+  const { Executors, readScriptsFolder } = await import("../../executors/index.ts");
+  const executors = new Executors({ script: () => undefined, connections: () => ({}), kill_grace_seconds: 0 });
+  try {
+    return await readScriptsFolder(folder, executors);
+  } finally {
+    await executors.close();
+  }
+}
+
+/** Why `--strict` fails, if it does. */
+function strictFailure({ warnings, contents, digests, files, folders, ...said }: FileSet): string | null {
+  if (Object.values(said).every((each) => Object.keys(each ?? {}).length === 0))
+    return say("Nothing was found to read, and --strict fails on that.", "Читать нечего, а с --strict это ошибка.");
+  const { length } = warnings.filter(({ advice }) => !advice);
+  return length === 0
+    ? null
+    : say(
+        `Warnings found: ${length}, and --strict fails on them.`,
+        `Найдено предупреждений: ${length}, а с --strict это ошибка.`,
+      );
 }
 
 async function check(files: string[], flags: Flags): Promise<void> {
@@ -58,12 +91,11 @@ async function check(files: string[], flags: Flags): Promise<void> {
 
   const schedules = await planned(set, now);
   const scripts = set.scripts.map(({ id, definition }) => ({ id, ...definition }));
-  if (flags.json) return printJson({ schedules, scripts, warnings });
-  for (const schedule of schedules) {
-    const { key, is_active } = schedule;
-    printPlanned(is_active ? key : `${key} (${say("off", "выключено")})`, schedule, [whatRuns(schedule)]);
-  }
-  for (const warning of warnings) warn(problemLine(warning));
+  if (flags.json) printJson({ schedules, scripts, warnings });
+  else printSchedules(schedules, warnings);
+  const failure = flags.strict && strictFailure(set);
+  if (failure) throw new Failure(failure);
+  if (flags.json) return;
   print(
     say(
       `No errors. Schedules: ${schedules.length}, warnings: ${warnings.length}.`,
@@ -80,4 +112,15 @@ async function planned(set: FileSet, from: number) {
     const ticks = preview.map((at) => new Date(at).toISOString());
     return { ...definition, file, line, description: pick(description), preview: ticks };
   });
+}
+
+function printSchedules(
+  schedules: Awaited<ReturnType<typeof planned>>,
+  warnings: ReturnType<typeof shownProblem>[],
+): void {
+  for (const schedule of schedules) {
+    const { key, is_active } = schedule;
+    printPlanned(is_active ? key : `${key} (${say("off", "выключено")})`, schedule, [whatRuns(schedule)]);
+  }
+  for (const warning of warnings) warn(problemLine(warning));
 }

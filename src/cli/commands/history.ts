@@ -89,6 +89,8 @@ async function changes(name: string | undefined, flags: ListFlags): Promise<void
   await showList<ChangeView>(flags, { path, empty: say("No changes yet.", "Изменений пока нет.") }, async (rows) => [
     timeColumn(schedule?.timezone ?? hostZone()),
     { title: say("WHO", "КТО"), cell: (change) => change.actor, fit: "cut" },
+    { title: say("COMMIT", "КОММИТ"), cell: ({ commit }) => commit?.replace(/^([\da-f]{8})[\da-f]{32}/, "$1") },
+    { title: say("NOTE", "ЗАМЕТКА"), cell: (change) => change.note, fit: "wrap" },
     { title: say("ACTION", "ДЕЙСТВИЕ"), cell: (change) => change.action },
     ...(schedule ? [] : [await subjectColumn(rows)]),
     { title: say("DETAILS", "ПОДРОБНОСТИ"), cell: details, fit: "wrap" },

@@ -1,16 +1,20 @@
 import type { Command } from "commander";
-import type { ImportView } from "../../model/views/schedules.ts";
+import type { ImportView } from "../../model/views/files.ts";
+import { hostZone } from "../../timing/zones/zones.ts";
 import { call, send, textOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { type FileFlags, problemLine, readOptions, shownProblem, withFileFlags } from "../file-flags.ts";
 import { say } from "../language.ts";
+import { filesToSend } from "../send-files.ts";
+import { printDifferences } from "../show-differences.ts";
 import { printPlanned, whatRuns } from "../show-schedule.ts";
 import { printTable } from "../table.ts";
 import { answer, print, printJson, remark, warn } from "../terminal.ts";
 import { zoneName } from "../timing-flags.ts";
 import { state } from "../words.ts";
 
-type Flags = FileFlags & Json & { timezone?: string; instance?: string; activate?: boolean; dryRun?: boolean };
+type Flags = FileFlags &
+  Json & { timezone?: string; instance?: string; activate?: boolean; takeOver?: boolean; dryRun?: boolean };
 
 export function transferCommands(program: Command): void {
   withFileFlags(
@@ -20,6 +24,7 @@ export function transferCommands(program: Command): void {
     ])
       .option("--dry-run", "only show what it would do")
       .option("--activate", "switch the schedules on; otherwise new ones are off")
+      .option("--take-over", "replace scripts that another file brought")
       .option("-z, --timezone <zone>", "the zone of schedules that name none", zoneName)
       .option("--instance <name>", "in a cluster, where a crontab's jobs run")
       .option(...JSON_FLAG),
@@ -35,15 +40,17 @@ export function transferCommands(program: Command): void {
 }
 
 async function importFiles(files: string[], flags: Flags): Promise<void> {
-  const { importRequestFor } = await import("../../server/import-request.ts");
-  const { timezone, instance, activate, dryRun: dry_run } = flags;
-  const { body, warnings } = await importRequestFor(files, { ...readOptions(flags), timezone });
-  const result = await call<ImportView>("POST", "/import", { ...body, instance, activate, dry_run });
+  const { timezone, instance, activate, takeOver: take_over, dryRun: dry_run } = flags;
+  const { body, warnings } = await filesToSend(files, { ...readOptions(flags), timezone });
+  // This folder means nothing to a server elsewhere.
+  const folder = process.env.TICKWELL_URL ? undefined : process.cwd();
+  const options = { folder, host_timezone: hostZone(), instance, activate, take_over, dry_run };
+  const result = await call<ImportView>("POST", "/import", { ...body, ...options });
   result.warnings.unshift(...warnings.map(shownProblem));
   answer(flags, result, (view) => printImport(view, activate));
 }
 
-function printImport({ dry_run, schedules, scripts, warnings }: ImportView, activated = false): void {
+function printImport({ dry_run, schedules, scripts, differences, warnings }: ImportView, activated = false): void {
   const actions = {
     create: say("new", "новое"),
     update: say("changed", "изменено"),
@@ -61,6 +68,10 @@ function printImport({ dry_run, schedules, scripts, warnings }: ImportView, acti
       { title: say("TIMING", "КОГДА"), cell: (row) => `${row.description} (${row.timezone})`, fit: "wrap" },
     ]);
   if (scripts.length > 0) print(`${say("Scripts", "Скрипты")}: ${scripts.map(({ id }) => id).join(", ")}`);
+  // New schedules and scripts are listed above.
+  printDifferences(
+    differences.filter(({ action, kind }) => action !== "add" || (kind !== "schedule" && kind !== "script")),
+  );
   for (const warning of warnings) warn(problemLine(warning));
   if (dry_run) remark(say("A dry run: nothing was imported.", "Пробный запуск: ничего не импортировано."));
   else if (!activated && schedules.some((each) => !each.is_active))

@@ -34,8 +34,8 @@ export interface Lease {
 export interface Offer {
   scripts: (ScriptSummary & { source: string })[];
   connections: string[];
-  /** The content that it serves under each owner's name, and what is wrong with its files now. */
-  files: { owner: string; hash: string; errors: FileProblem[] }[];
+  /** The content that it serves or syncs under each owner's name, and what is wrong with its files now. */
+  files: { owner: string; hash: string; errors: FileProblem[]; synced?: true }[];
 }
 
 export const isLive = (lease: Lease, now: number): boolean => lease.ended_at === null && lease.expires_at > now;

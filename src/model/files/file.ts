@@ -21,6 +21,10 @@ export const includeOptions = z.strictObject({
   fallback_script: shortText.optional(),
 });
 
+export const renamedFrom = z.strictObject({
+  renamed_from: shortText.optional().describe("The key or UUID of the schedule whose history and next tick it keeps"),
+});
+
 /** tickwell.yaml. The JSON Schema for editors is made from this. */
 export const fileSchema = z
   .strictObject({
@@ -30,7 +34,7 @@ export const fileSchema = z
     include: z.array(z.union([z.string().min(1), includeOptions])),
     connections: z.record(shortText, z.string().min(1)),
     scripts: z.record(shortText, scriptDefinition),
-    schedules: z.record(shortText, scheduleInput.omit({ key: true })),
+    schedules: z.record(shortText, scheduleInput.omit({ key: true }).extend(renamedFrom.shape)),
     alerts: z.array(alertRule),
   })
   .partial();
@@ -42,13 +46,20 @@ export interface Place {
 
 export interface FileProblem extends Place {
   text: Text;
+  /** A warning that nothing in the file is the cause of, so that `check --strict` lets it pass. */
+  advice?: true;
 }
 
 export interface FileSchedule extends Place {
+  format: Format;
   definition: ScheduleDefinition & { key: string };
+  renamed_from?: string;
   /** From a crontab, which belongs to one host: in a cluster it must be pinned. */
   host_bound: boolean;
 }
+
+/** Files' bytes by their paths as they were given. A folder is null. */
+export type Contents = Map<string, Uint8Array | null>;
 
 /** What a set of files says. With any error, none of it may be used. */
 export interface FileSet {
@@ -64,6 +75,8 @@ export interface FileSet {
   digests: Map<string, string>;
   /** Every folder that stood for its files: a new file there changes the set. */
   folders: string[];
+  /** All that it takes to read the set again, here or elsewhere. */
+  contents: Contents;
   errors: FileProblem[];
   warnings: FileProblem[];
 }

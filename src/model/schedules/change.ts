@@ -26,6 +26,12 @@ export interface FieldChange {
   new: unknown;
 }
 
+/** Why a set was applied. It is recorded with each of the changes. */
+export interface Reason {
+  note?: string;
+  commit?: string;
+}
+
 /** One entry of the audit trail. */
 export interface Change {
   entity: ChangeEntity;

@@ -46,15 +46,35 @@ export interface Pause {
   note: string | null;
 }
 
+/** Where a schedule's definition comes from. */
+export interface Origin {
+  /** The served file that holds it. */
+  source?: string;
+  /** How its owner stores it, if not by serving a file. */
+  via?: "apply" | "sync";
+  /** Its key before the last `renamed_from`, so that a rollback finds it. */
+  former_key?: string;
+  /** The served set whose scripts/ folder it needs. An instance that serves another set must not run it. */
+  scripts_of?: string;
+  /** The crontab that it was imported from. */
+  imported_from?: string;
+}
+
+export const NO_ORIGIN: Record<keyof Origin, undefined> = {
+  source: undefined,
+  via: undefined,
+  former_key: undefined,
+  scripts_of: undefined,
+  imported_from: undefined,
+};
+
 /** The part of a schedule that nobody writes: it moves as things happen. */
-export interface ScheduleState {
+export interface ScheduleState extends Origin {
   anchor?: number;
   /** The last good result of a `query` timing, and why the latest try failed. */
   rows?: QueryRow[];
   timing_error?: string;
   pause?: Pause;
-  /** The file that it comes from, for display. */
-  source?: string;
   /** The owner that it was adopted from, whose entry for it is now ignored. */
   adopted_from?: string;
 }
@@ -65,7 +85,7 @@ export interface Schedule {
   version: number;
   definition: ScheduleDefinition;
   state: ScheduleState;
-  /** The name of the set of files that owns it. */
+  /** The name of the set that owns it. */
   owner: string | null;
   created_at: number;
   updated_at: number;

@@ -23,6 +23,8 @@ export const changeView = z.object({
   entity_id: words.describe("For anything but a schedule or a run"),
   schedule_id: scheduleId.nullable(),
   run_id: runId.nullable(),
+  note: words.describe("The note of the `apply` or `sync` that made it"),
+  commit: words.describe("The commit that it was applied from"),
   fields: z.array(z.object({ field: z.string(), old: z.unknown(), new: z.unknown() })),
 });
 export type ChangeView = z.output<typeof changeView>;

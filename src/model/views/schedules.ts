@@ -2,7 +2,7 @@ import { z } from "zod";
 import { KINDS, MISSED_POLICIES } from "../../timing/spec.ts";
 import { retryFields } from "../runs/retry.ts";
 import { OVERLAP_POLICIES } from "../schedules/schedule.ts";
-import { fileProblemView, json, listOf, scheduleId, time, words } from "./common.ts";
+import { json, listOf, scheduleId, time, words } from "./common.ts";
 import { runSummary } from "./runs.ts";
 
 export const scheduleView = z.object({
@@ -50,6 +50,7 @@ export const scheduleView = z.object({
   state: z.enum(["active", "inactive", "paused", "deleted"]),
   pause: z.object({ by: z.string(), at: time, until: time.nullable(), note: words }).nullable(),
   owner: words.describe("The set of files that owns it; it is edited there"),
+  owned_via: z.enum(["serve", "apply", "sync"]).nullable().describe("How its owner stores it"),
   source: words.describe("The file that it comes from"),
   anchor: time.nullable(),
   script_missing: z.boolean(),
@@ -98,22 +99,3 @@ export const backfillView = z.object({
   dry_run: z.boolean(),
 });
 export type BackfillView = z.output<typeof backfillView>;
-
-export const importView = z.object({
-  dry_run: z.boolean(),
-  schedules: z.array(
-    z.object({
-      key: z.string(),
-      name: z.string(),
-      ...scheduleView.pick({ script_id: true, command: true }).shape,
-      action: z.enum(["create", "update", "unchanged"]),
-      is_active: z.boolean(),
-      timezone: z.string(),
-      description: z.string(),
-      preview: z.array(time),
-    }),
-  ),
-  scripts: z.array(z.object({ id: z.string(), type: z.string() })),
-  warnings: z.array(fileProblemView),
-});
-export type ImportView = z.output<typeof importView>;

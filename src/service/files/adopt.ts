@@ -2,36 +2,22 @@ import { revise } from "../../engine/schedules/revise.ts";
 import { text } from "../../language/text.ts";
 import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { conflict } from "../../model/errors.ts";
-import type { FileProblem, Place } from "../../model/files/file.ts";
-import { pluck } from "../../model/lists.ts";
+import { partition, pluck } from "../../model/lists.ts";
 import type { Reference } from "../../model/requests.ts";
-import { same } from "../../model/schedules/change.ts";
-import type { Schedule } from "../../model/schedules/schedule.ts";
+import { NO_ORIGIN, type Schedule } from "../../model/schedules/schedule.ts";
 import type { ScheduleSnapshot } from "../../model/views/schedules.ts";
-import { getMeta, setMeta } from "../../store/cluster/meta.ts";
 import type { Tx } from "../../store/db.ts";
+import { getSchedules, scheduleIdsWhere } from "../../store/schedules/schedules.ts";
+import type { StoredScript } from "../../store/scripts/scripts.ts";
 import { guardScript, scriptsBehind } from "../access/guards.ts";
 import type { Context } from "../context.ts";
 import { lockExisting } from "../find.ts";
 import { snapshot } from "../schedules/view.ts";
 import { changeScripts, lockScripts } from "../scripts/storing.ts";
-import type { Stored } from "./checks.ts";
-import { ownershipOf } from "./ownership.ts";
-import type { Definitions, Part } from "./parts.ts";
+import { getAdopted, setAdopted } from "./adopted.ts";
+import { adoptionsKey } from "./ownership.ts";
 
-/** The entries of an owner's files that are ignored. They stay so even if what was adopted is renamed or deleted. */
-interface Adopted {
-  keys: string[];
-  scripts: string[];
-}
-
-const getAdopted = async (tx: Tx, owner: string): Promise<Adopted> =>
-  JSON.parse((await getMeta(tx, ownershipOf(tx, owner).adoptions)) ?? '{"keys": [], "scripts": []}');
-
-const setAdopted = (tx: Tx, owner: string, adopted: Adopted): Promise<void> =>
-  setMeta(tx, ownershipOf(tx, owner).adoptions, JSON.stringify(adopted));
-
-/** Hands a schedule from its file to the console, with the scripts that it needs. Its cursor does not move. */
+/** Hands a schedule from its file to the console, with the scripts that only it needs. Its cursor does not move. */
 export async function adoptSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
   const { cluster, actor } = context;
   authorize(actor, "scripts", INSTALLATION);
@@ -49,50 +35,38 @@ export async function adoptSchedule(context: Context, reference: Reference): Pro
     const needed = [...scriptsBehind(cluster.catalog, definition.script_id)]
       .flatMap((id) => stored.get(id) ?? [])
       .filter((script) => script.owner === owner);
-    const put = needed.map((script) => ({ ...script, owner: null, source: null }));
+    const shared = await usedByOthers(context, tx, before.schedule, needed, stored);
+    const [lent, taken] = partition(needed, ({ id }) => shared.has(id));
+    const put = taken.map((script) => ({ ...script, owner: null, source: null }));
     await changeScripts(cluster, tx, actor.name, stored, { put });
-    const { keys, scripts } = await getAdopted(tx, owner);
-    await setAdopted(tx, owner, {
-      keys: [...keys, String(definition.key)],
-      scripts: [...scripts, ...pluck(needed, "id")],
+    const key = adoptionsKey(tx, owner, state.source !== undefined);
+    const known = await getAdopted(tx, key);
+    await setAdopted(tx, key, {
+      keys: [...known.keys, String(definition.key)],
+      scripts: [...known.scripts, ...pluck(taken, "id")],
+      lent: [...new Set([...known.lent, ...pluck(lent, "id")])],
     });
-    const after = { ...before.schedule, owner: null, state: { ...state, source: undefined, adopted_from: owner } };
+    const after = { ...before.schedule, owner: null, state: { ...state, ...NO_ORIGIN, adopted_from: owner } };
     return revise(cluster, tx, actor.name, [{ before, after, action: "adopt" }]);
   });
   return snapshot(context, adopted as Schedule);
 }
 
-/** What is left of a file once the adopted entries are set aside, each with a warning. */
-export async function withoutAdopted(
+/** What the rest of the schedule's set runs. Those scripts stay in the file, where their other users expect them. */
+async function usedByOthers(
+  { cluster: { catalog } }: Context,
   tx: Tx,
-  part: Part,
-  stored: Stored,
-  warnings: FileProblem[],
-): Promise<Definitions> {
-  const known = await getAdopted(tx, part.owner);
-  const listed = new Set(known.keys);
-  const isAdopted = (key: string): boolean => {
-    const holder = stored.holders.get(key);
-    return listed.has(key) || (holder?.deleted_at === null && stored.isOurs(holder.state.adopted_from ?? null));
-  };
-  // A key is forgotten when it leaves the file, and a script when it leaves the database.
-  const keys = new Set(part.schedules.map((each) => each.definition.key).filter(isAdopted));
-  const ids = new Set(known.scripts.filter((id) => stored.scripts.get(id)?.owner === null));
-  const adopted = { keys: [...keys], scripts: [...ids] };
-  if (!same(known, adopted)) await setAdopted(tx, part.owner, adopted);
-
-  const stays = ({ file, line }: Place, name: string, ignored: Set<string>): boolean => {
-    if (!ignored.has(name)) return true;
-    const message = text(
-      `"${name}" was adopted, so this entry is ignored. You can remove it.`,
-      `«${name}» забрано из файла (adopt), поэтому эта запись не действует. Её можно удалить.`,
-    );
-    warnings.push({ file, line, text: message });
-    return false;
-  };
-  return {
-    schedules: part.schedules.filter((each) => stays(each, each.definition.key, keys)),
-    scripts: part.scripts.filter((each) => stays(each, each.id, ids)),
-    alerts: part.alerts,
-  };
+  { id, owner }: Schedule,
+  needed: StoredScript[],
+  stored: Map<string, StoredScript>,
+): Promise<Set<string>> {
+  const users = await getSchedules(tx, await scheduleIdsWhere(tx, "script_id", pluck(needed, "id")));
+  const roots = [
+    ...[...users.values()].flatMap((each) => (each.owner === owner && each.id !== id ? each.definition.script_id : [])),
+    ...[...stored.values()].flatMap((each) => (each.owner === owner && !needed.includes(each) ? each.id : [])),
+    ...catalog.rules.flatMap((each) => (each.owner === owner ? each.rule.run : [])),
+  ];
+  const used = new Set<string>();
+  for (const root of roots) scriptsBehind(catalog, root, used);
+  return used;
 }

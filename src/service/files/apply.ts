@@ -1,165 +1,111 @@
-import { resolve } from "node:path";
-import type { Cluster } from "../../engine/cluster/cluster.ts";
-import { lockSchedules, type Revision, revise } from "../../engine/schedules/revise.ts";
-import type { FileProblem, Place } from "../../model/files/file.ts";
-import { chunks, pluck } from "../../model/lists.ts";
-import { same } from "../../model/schedules/change.ts";
-import type { Schedule } from "../../model/schedules/schedule.ts";
-import { listAlertRules } from "../../store/alerts/rules.ts";
-import { updateOffer } from "../../store/cluster/leases.ts";
-import type { Db, Tx } from "../../store/db.ts";
-import { currentFileVersion, ownedKeys, setFileVersion } from "../../store/files/versions.ts";
-import type { Services } from "../context.ts";
-import { makeWay, replaceBuiltIn, restoreBuiltIn } from "../schedules/cleanup-schedule.ts";
-import { lockKeys, upsert } from "../schedules/upsert.ts";
-import { changeScripts, lockScripts } from "../scripts/storing.ts";
-import { withoutAdopted } from "./adopt.ts";
-import { changeAlertRules } from "./alerts.ts";
-import { checkAgainst, type Stored } from "./checks.ts";
-import { isShared, ownershipOf, UNNAMED } from "./ownership.ts";
-import { type Part, standingOf } from "./parts.ts";
+import type { z } from "zod";
+import { type Text, text } from "../../language/text.ts";
+import { authorize, INSTALLATION } from "../../model/access/access.ts";
+import { conflict, invalidField } from "../../model/errors.ts";
+import { removesTooMuch } from "../../model/files/differences.ts";
+import { FileErrors, type FileSchedule, type FileSet } from "../../model/files/file.ts";
+import { applyRequest } from "../../model/files/requests.ts";
+import { validate } from "../../model/validate.ts";
+import type { ApplyView } from "../../model/views/files.ts";
+import type { Context } from "../context.ts";
+import { scriptWarnings, stillNeeded } from "./checks.ts";
+import { definitionsOf, isShared, type WantedSet } from "./ownership.ts";
+import { pinned } from "./parts.ts";
+import type { Plan } from "./plan.ts";
+import { reconcile } from "./reconcile.ts";
+import { changesIn, differencesIn, guardChanges, guardSet, shownProblems } from "./review.ts";
+import { readSent } from "./sent.ts";
+import { heldElsewhere } from "./standing.ts";
 
-/** The name under which the changes that served files make are audited. */
-const ACTOR = "file";
-/** Bounds the memory that rows and audit entries take, and lets heartbeats in between. */
-const BATCH = 2000;
+/** Makes the set that the files' name owns equal to the files, all or nothing. A dry run only gives the differences. */
+export async function applySet(context: Context, input: z.input<typeof applyRequest>): Promise<ApplyView> {
+  const { cluster, actor, language } = context;
+  authorize(actor, "scripts", INSTALLATION);
+  const request = validate(applyRequest, input);
+  const { dry_run = false, take_over, note, commit, path = "tickwell.yaml" } = request;
+  // A zone that is only the host's would depend on which instance answers.
+  const default_timezone = cluster.settings.timezone_is_set ? cluster.settings.timezone : null;
+  const read = await readSent(context, request, { path, default_timezone });
+  const name = request.name ?? read.name;
+  if (name === null) throw new FileErrors([{ file: read.files[0]?.path ?? path, line: null, text: NEEDS_NAME }]);
+  await refuseIfHeld(context, name);
 
-export interface Applied {
-  created: number;
-  updated: number;
-  removed: { key: string | null; source: string | undefined }[];
-  /** The owners whose content is not applied, because another instance serves what has replaced it. */
-  waiting: string[];
-  warnings: FileProblem[];
-}
-
-/** How long a transaction that stores this many schedules may stall. */
-export const stallLimitFor = (schedules: number): number => 60_000 + 2 * schedules;
-
-/** Makes the database say what the files say, in one transaction. It throws `FileErrors` and changes nothing if it can't. */
-export async function applyFiles({ cluster, local }: Services, parts: Part[]): Promise<Applied> {
-  const { store, catalog } = cluster;
-  const served = catalog.files;
-  catalog.files = parts.map(({ owner, hash }) => ({ owner, hash, errors: [] }));
-  const apply = async (tx: Tx): Promise<Applied> => {
-    const applied: Applied = { created: 0, updated: 0, removed: [], waiting: [], warnings: [] };
-    const { token } = local;
-    await lockKeys(tx, []);
-    for (const part of parts) {
-      // Most instances have no crontab, and pods' names are too many to keep.
-      if (part.unpinned && part.schedules.length === 0 && !(await currentFileVersion(tx, part.owner))) continue;
-      const standing = await standingOf(cluster, tx, token, part);
-      if (standing === "waits") applied.waiting.push(part.owner);
-      else await applyPart(cluster, tx, part, applied);
-      if (standing === "wins") await setFileVersion(tx, part.owner, part.hash);
-    }
-    await restoreBuiltIn(cluster, tx, ACTOR);
-    // With the content, or an old instance might find for a moment that nobody serves it. Last, as heartbeats wait for it.
-    await updateOffer(tx, token, catalog.offer());
-    cluster.catalog.touch(tx);
-    return applied;
+  const schedules = placed(context, read, request.instance);
+  const set: WantedSet = {
+    ...definitionsOf(read),
+    schedules,
+    via: "apply",
+    owner: name,
+    sourceOf: () => null,
+    take_over,
   };
-  try {
-    return await store.transaction(apply, stallLimitFor(parts.reduce((sum, part) => sum + part.schedules.length, 0)));
-  } catch (error) {
-    catalog.files = served;
-    throw error;
-  }
+  guardSet(context, set);
+  const review = async (plan: Plan) => {
+    guardChanges(context, plan, set, dry_run);
+    const compared = await differencesIn(plan, request.expect);
+    const excess = request.allow_removals ? null : excessiveRemoval(plan, "--allow-removals");
+    if (excess && !dry_run) throw conflict("removes_too_much", excess);
+    return { ...compared, needs_allow_removals: excess?.[language] ?? null, plan };
+  };
+  const author = { actor: actor.name, reason: { note, commit } };
+  const { plan, ...compared } = await reconcile(context, { sets: [set], ...author, dry_run, review });
+
+  const place = { file: read.files[0]?.path ?? path, line: null };
+  const dropped = changesIn(plan).filter(({ kind, after }) => kind === "script" && !after);
+  const warnings = [
+    ...read.warnings,
+    ...plan.warnings,
+    ...(await scriptWarnings(cluster.catalog, set)),
+    ...(await stillNeeded(
+      cluster,
+      dropped.map(({ id }) => [id, place]),
+    )),
+  ];
+  return { name, dry_run, ...compared, warnings: shownProblems(context, warnings) };
 }
 
-/** Whether content that this instance serves, and that was replaced, may now come back. */
-export async function rollbackIsDue({ cluster, local }: Services): Promise<boolean> {
-  const { store, catalog } = cluster;
-  if (!isShared(store)) return false;
-  for (const served of catalog.files) {
-    const current = await currentFileVersion(store, served.owner);
-    if (current === undefined || current === served.hash) continue;
-    if ((await standingOf(cluster, store, local.token, served)) === "wins") return true;
-  }
-  return false;
-}
+const NEEDS_NAME = text(
+  "These schedules need an owner: add a line such as `name: billing` to the YAML file, or give --name.",
+  "Расписаниям нужен владелец: добавьте в YAML-файл строку вида `name: billing` или укажите --name.",
+);
 
-/** The ids of the schedules that applying would delete. On SQLite the files are the whole set, whoever owned them. */
-export async function leaving(db: Db, { owner, schedules }: Part): Promise<number[]> {
-  const staying = new Set<string | null>(schedules.map((each) => each.definition.key));
-  const owned = await ownedKeys(db, isShared(db) ? owner : undefined);
-  return owned.filter(({ key }) => !staying.has(key)).map(({ id }) => id);
-}
-
-async function applyPart(cluster: Cluster, tx: Tx, part: Part, applied: Applied): Promise<void> {
-  const { owner } = part;
-  const { inherits: isOurs, holds: isPrevious } = ownershipOf(tx, owner);
-  if (part.unpinned) await pinExisting(cluster, tx, part, part.unpinned);
-  const keys = part.schedules.map((each) => each.definition.key);
-  await makeWay(cluster, tx, pluck(part.schedules, "definition"));
-  const stored: Stored = { holders: await lockKeys(tx, keys), scripts: await lockScripts(tx), isOurs };
-  const { schedules, scripts, alerts } = await withoutAdopted(tx, part, stored, applied.warnings);
-  checkAgainst(cluster, tx.now, { schedules, scripts, alerts }, stored);
-
-  const sources = new Map<string, string>();
-  const sourceOf = ({ file }: Place): string => sources.get(file) ?? String(sources.set(file, resolve(file)).get(file));
-
-  const ids = new Set(pluck(scripts, "id"));
-  await changeScripts(cluster, tx, ACTOR, stored.scripts, {
-    put: scripts.map((script) => ({ id: script.id, definition: script.definition, owner, source: sourceOf(script) })),
-    remove: [...stored.scripts.values()].flatMap((each) =>
-      isPrevious(each.owner) && !ids.has(each.id) ? each.id : [],
+/** A running process would put its own content back at its next start. */
+async function refuseIfHeld(context: Context, name: string): Promise<void> {
+  const { catalog, store } = context.cluster;
+  if (![...catalog.files, ...(await heldElsewhere(context, store))].some(({ owner }) => owner === name)) return;
+  throw conflict(
+    "owned_by_file",
+    text(
+      `"${name}" is kept by a running instance, from its own files or code. Change it there, or choose another name.`,
+      `Набор «${name}» ведёт работающий экземпляр, из своих файлов или кода. Измените его там или выберите другое имя.`,
     ),
-  });
-
-  const wanted = alerts.map((alert) => ({ rule: alert.rule, owner, source: sourceOf(alert) }));
-  const rules = (await listAlertRules(tx)).filter(
-    (each) => isPrevious(each.owner) || (isOurs(each.owner) && wanted.some(({ rule }) => same(rule, each.rule))),
   );
-  const added = wanted.filter((one) => !rules.some(({ id, ...each }) => same(each, one)));
-  const dropped = rules.filter(({ id, ...each }) => !wanted.some((one) => same(each, one)));
-  await changeAlertRules(cluster, tx, ACTOR, added, dropped);
+}
 
-  const gone = await reviseEach(cluster, tx, await leaving(tx, part), "delete", () => ({ deleted_at: tx.now }));
-  for (const { definition, state } of gone) applied.removed.push({ key: definition.key, source: state.source });
+/** A crontab belongs to one host, and the instance that happens to answer is not a choice of one. */
+function placed({ cluster }: Context, { schedules }: FileSet, instance?: string): FileSchedule[] {
+  if (!isShared(cluster.store) || !schedules.some((each) => each.host_bound)) return schedules;
+  if (instance) return schedules.map((each) => (each.host_bound ? pinned(each, instance) : each));
+  throw invalidField(
+    "instance",
+    text(
+      "In a cluster a crontab's jobs run on one instance. Name it with --instance.",
+      "В кластере задачи crontab выполняются на одном экземпляре. Укажите его через --instance.",
+    ),
+  );
+}
 
-  const inherited = [...stored.holders.values()]
-    .filter((each) => each.deleted_at === null && each.owner !== owner && isOurs(each.owner))
-    .map((each) => each.id);
-  for (const each of await reviseEach(cluster, tx, inherited, "edit", () => ({ owner })))
-    stored.holders.set(each.definition.key, each);
-
-  await replaceBuiltIn(cluster, tx, ACTOR, pluck(schedules, "definition"), owner);
-  for (const batch of chunks(schedules, BATCH)) {
-    const entries = batch.map((each) => ({ definition: each.definition, source: sourceOf(each) }));
-    for (const { action } of await upsert(cluster, tx, ACTOR, entries, owner, stored.holders)) {
-      if (action === "create") applied.created++;
-      if (action === "update") applied.updated++;
+/** Why the plan needs `option`, if it does. Schedules are also counted alone, so that scripts can't hide their loss. */
+export function excessiveRemoval({ sets }: Plan, option: string): Text | null {
+  for (const { set, kinds } of sets)
+    for (const counted of [[...kinds].filter(([kind]) => kind.name === "schedule"), [...kinds]]) {
+      const removed = counted.reduce((sum, [, each]) => sum + each.remove.length, 0);
+      const held = counted.reduce((sum, [, each]) => sum + each.held, 0);
+      if (removesTooMuch(removed, held))
+        return text(
+          `This removes ${removed} of ${held} from "${set.owner}". If that is meant, add ${option}.`,
+          `Из набора «${set.owner}» удаляется ${removed} из ${held}. Если так и задумано, добавьте ${option}.`,
+        );
     }
-  }
-}
-
-async function reviseEach(
-  cluster: Cluster,
-  tx: Tx,
-  ids: number[],
-  action: Revision["action"],
-  fields: (schedule: Schedule) => Partial<Schedule>,
-): Promise<Schedule[]> {
-  if (ids.length === 0) return [];
-  const locked = await lockSchedules(tx, ids);
-  const revisions = locked.map((before) => ({
-    before,
-    after: { ...before.schedule, ...fields(before.schedule) },
-    action,
-  }));
-  return revise(cluster, tx, ACTOR, revisions);
-}
-
-/** A crontab's schedules that were copied from SQLite take this host's keys, instead of running beside their twins. */
-async function pinExisting(cluster: Cluster, tx: Tx, part: Part, was: NonNullable<Part["unpinned"]>): Promise<void> {
-  if (await currentFileVersion(tx, part.owner)) return;
-  const keys = part.schedules.map((each) => each.definition.key.slice(0, -was.suffix.length));
-  const ids = [...(await lockKeys(tx, keys)).values()]
-    .filter(({ owner, deleted_at }) => deleted_at === null && (owner === UNNAMED || owner === was.owner))
-    .map((each) => each.id);
-  await reviseEach(cluster, tx, ids, "edit", ({ definition }) => ({
-    owner: part.owner,
-    definition: { ...definition, key: definition.key + was.suffix },
-  }));
+  return null;
 }

@@ -3,23 +3,18 @@ import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
 import { didYouMean, TickwellError } from "../../model/errors.ts";
-import { type FileProblem, type Place, refuseOver } from "../../model/files/file.ts";
-import type { Schedule } from "../../model/schedules/schedule.ts";
+import type { FileProblem, Place } from "../../model/files/file.ts";
+import { paced } from "../../model/paced.ts";
 import { checkParams } from "../../model/scripts/params-check.ts";
-import { connectionUsedBy, scriptsUsedBy } from "../../model/scripts/script.ts";
-import { stateFor } from "../../model/ticks/cursor.ts";
+import { connectionUsedBy, type ScriptSummary, scriptsUsedBy } from "../../model/scripts/script.ts";
 import { scheduleIdsWhere } from "../../store/schedules/schedules.ts";
-import type { StoredScript } from "../../store/scripts/scripts.ts";
-import { normalizeTiming, TimingError } from "../../timing/index.ts";
-import { isBuiltIn } from "../schedules/cleanup-schedule.ts";
-import { keyTaken } from "../schedules/upsert.ts";
+import { TimingError } from "../../timing/index.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
-import { checkScript, definedTwice } from "../scripts/storing.ts";
-import type { Definitions } from "./parts.ts";
+import type { Definitions } from "./ownership.ts";
 
-// What only the database can tell about a file, whether it is served or imported.
+// Warnings about the scripts and connections that a set names.
 
-const MAX_PROBLEMS = 1000;
+export const MAX_PROBLEMS = 1000;
 
 /** What `check` refuses, as a problem on that line. */
 export function problemAt({ file, line }: Place, check: () => unknown): FileProblem[] {
@@ -30,38 +25,6 @@ export function problemAt({ file, line }: Place, check: () => unknown): FileProb
     if (error instanceof TickwellError || error instanceof TimingError) return [{ file, line, text: error.text }];
     throw error;
   }
-}
-
-export interface Stored {
-  holders: Map<string | null, Schedule>;
-  scripts: Map<string, StoredScript>;
-  /** Whether what this owner holds may be replaced. */
-  isOurs: (owner: string | null) => boolean;
-}
-
-/** Throws every conflict at once, each with its line. */
-export function checkAgainst(cluster: Cluster, now: number, definitions: Definitions, stored: Stored): void {
-  const all = new Map([...stored.scripts.values(), ...definitions.scripts].map((each) => [each.id, each.definition]));
-  const problems = [
-    ...definitions.scripts.flatMap((script) =>
-      problemAt(script, () => {
-        const other = stored.scripts.get(script.id);
-        if (other && !stored.isOurs(other.owner)) throw definedTwice(script.id, other.source);
-        checkScript(cluster, script.id, script.definition, all);
-      }),
-    ),
-    ...definitions.schedules.flatMap((schedule) =>
-      problemAt(schedule, () => {
-        const { definition } = schedule;
-        const holder = stored.holders.get(definition.key) ?? null;
-        if (holder?.deleted_at === null && !stored.isOurs(holder.owner) && !isBuiltIn(holder)) throw keyTaken(holder);
-        // The readers leave this to us: a stored schedule ticks from the anchor that it has, not from the present.
-        const anchor = definition.kind === "mask" ? stateFor(definition, holder, now).anchor : undefined;
-        if (anchor !== undefined) normalizeTiming(definition, now, anchor);
-      }),
-    ),
-  ];
-  refuseOver(problems.slice(0, MAX_PROBLEMS));
 }
 
 /** Each script that is named, with the place where it is first met. */
@@ -80,9 +43,9 @@ export function connectionWarnings(
   known: string[],
 ): FileProblem[] {
   const uses = [
-    ...schedules.flatMap(({ definition, ...place }) =>
-      definition.kind === "query" ? { ...place, name: String(definition.preset.connection) } : [],
-    ),
+    ...schedules
+      .filter(({ definition }) => definition.kind === "query")
+      .map(({ definition, ...place }) => ({ ...place, name: String(definition.preset.connection) })),
     ...scripts.map(({ definition, ...place }) => ({ ...place, name: connectionUsedBy(definition) })),
   ];
   const seen = new Set(known);
@@ -99,7 +62,7 @@ export function connectionWarnings(
 }
 
 /** Scripts and connections that no instance has, each said once, and params that a script would refuse. */
-export function scriptWarnings(catalog: Catalog, definitions: Definitions): FileProblem[] {
+export async function scriptWarnings(catalog: Catalog, definitions: Definitions): Promise<FileProblem[]> {
   const { schedules, scripts } = definitions;
   const own = new Map(scripts.map((script) => [script.id, script.definition]));
   const missing = [...scriptUses(definitions)].slice(0, MAX_PROBLEMS).flatMap(([id, { file, line }]) => {
@@ -108,18 +71,29 @@ export function scriptWarnings(catalog: Catalog, definitions: Definitions): File
     const warning = covered ? null : missingScriptWarning(catalog, id);
     return warning ? [{ file, line, text: warning }] : [];
   });
-  const refused = schedules.flatMap((each) => {
-    const { key, script_id, params } = each.definition;
-    const schema = (own.get(script_id) ?? catalog.summary(script_id))?.params;
-    const problems = schema ? problemAt(each, () => checkParams(schema, params)) : [];
-    return problems.map((problem) => ({ ...problem, text: willFail(key, problem.text) }));
-  });
+  const refused = await paramsWarnings(schedules, (id) => (own.get(id) ?? catalog.summary(id))?.params);
   const known = [
     ...Object.keys(catalog.connections),
     ...[...catalog.offers.values()].flatMap((each) => each.connections),
   ];
   // A script's own connection is reported with the script.
-  return [...missing, ...connectionWarnings({ schedules, scripts: [] }, known), ...refused.slice(0, MAX_PROBLEMS)];
+  return [...missing, ...connectionWarnings({ schedules, scripts: [] }, known), ...refused];
+}
+
+/** The schedules whose params their script's schema refuses. */
+export async function paramsWarnings(
+  schedules: Definitions["schedules"],
+  schemaOf: (script_id: string) => ScriptSummary["params"],
+): Promise<FileProblem[]> {
+  const warnings: FileProblem[] = [];
+  for await (const batch of paced(schedules, 1000))
+    for (const each of batch) {
+      const { key, script_id, params } = each.definition;
+      const schema = warnings.length < MAX_PROBLEMS && schemaOf(script_id);
+      const problems = schema ? problemAt(each, () => checkParams(schema, params)) : [];
+      for (const problem of problems) warnings.push({ ...problem, text: willFail(key, problem.text) });
+    }
+  return warnings;
 }
 
 const willFail = (key: string, why: Text): Text =>

@@ -1,164 +1,83 @@
+import { basename, resolve } from "node:path";
 import type { z } from "zod";
-import type { Cluster } from "../../engine/cluster/cluster.ts";
-import { rootWarnings } from "../../formats/as-root.ts";
-import { text } from "../../language/text.ts";
 import { authorize, INSTALLATION } from "../../model/access/access.ts";
-import { alertRule } from "../../model/alerts/rule.ts";
-import { invalidField } from "../../model/errors.ts";
-import { type FileProblem, type Place, refuseOver } from "../../model/files/file.ts";
-import { pluck } from "../../model/lists.ts";
-import { importRequest } from "../../model/requests.ts";
-import { same } from "../../model/schedules/change.ts";
-import { parseSchedule } from "../../model/schedules/input.ts";
-import { parseScript } from "../../model/scripts/check.ts";
-import { scriptsUsedBy } from "../../model/scripts/script.ts";
+import type { Place } from "../../model/files/file.ts";
+import { importRequest } from "../../model/files/requests.ts";
+import { paced } from "../../model/paced.ts";
+import type { ScheduleDefinition } from "../../model/schedules/schedule.ts";
 import { validate } from "../../model/validate.ts";
-import type { ImportView } from "../../model/views/schedules.ts";
-import { listAlertRules } from "../../store/alerts/rules.ts";
-import type { Tx } from "../../store/db.ts";
+import type { ImportView } from "../../model/views/files.ts";
 import { describeTiming } from "../../timing/index.ts";
-import { guardScript } from "../access/guards.ts";
 import type { Context } from "../context.ts";
-import { makeWay, replaceBuiltIn } from "../schedules/cleanup-schedule.ts";
-import { lockKeys, type Upserted, upsert } from "../schedules/upsert.ts";
 import { upcomingTicks } from "../schedules/view.ts";
-import { changeScripts, lockScripts } from "../scripts/storing.ts";
-import { changeAlertRules } from "./alerts.ts";
-import { stallLimitFor } from "./apply.ts";
-import { checkAgainst, problemAt, scriptWarnings } from "./checks.ts";
-import { isShared } from "./ownership.ts";
-import { type Definitions, pinned } from "./parts.ts";
+import { scriptWarnings } from "./checks.ts";
+import { definitionsOf, isShared, type WantedSet } from "./ownership.ts";
+import { pinned } from "./parts.ts";
+import type { Plan } from "./plan.ts";
+import { reconcile } from "./reconcile.ts";
+import { differencesIn, guardChanges, guardSet, shownProblems } from "./review.ts";
+import { readSent } from "./sent.ts";
 
-type Request = z.output<typeof importRequest>;
-type Read = Definitions & { warnings: FileProblem[] };
-
-/** Ends a dry run's transaction, so that it is the real thing in all but the commit. */
-class Rehearsed extends Error {
-  results: Upserted[] = [];
-}
-
-/** Copies a file's definitions into the database, all or none. New schedules are inactive unless `activate`. */
+/** Copies files' definitions to the console, all or none. New schedules are inactive unless `activate`. */
 export async function importSchedules(context: Context, input: z.input<typeof importRequest>): Promise<ImportView> {
-  const { cluster, actor, language } = context;
+  const { cluster, actor } = context;
   authorize(actor, "scripts", INSTALLATION);
   const request = validate(importRequest, input);
-  const { activate = false, dry_run = false, instance = cluster.settings.instance_id } = request;
+  const { activate = false, dry_run = false, take_over, folder, name: path = "import" } = request;
   if (activate) authorize(actor, "toggle", INSTALLATION);
-  const read = await definitionsIn(cluster, request);
-  if (read.alerts.length > 0) authorize(actor, "admin", INSTALLATION);
-  const used = [
-    ...read.schedules.map((each) => each.definition.script_id),
-    ...read.scripts.flatMap((each) => [each.id, ...scriptsUsedBy(each.definition)]),
-  ];
-  for (const id of new Set(used)) guardScript(context, id);
-  if (isShared(cluster.store))
-    read.schedules = read.schedules.map((each) => (each.host_bound ? pinned(each, instance) : each));
+  const default_timezone = request.host_timezone ?? cluster.settings.timezone;
+  const read = await readSent(context, request, { path, folder, default_timezone });
 
-  const results = await cluster.store
-    .transaction(async (tx) => {
-      const results = await storeAll(context, tx, read, activate);
-      if (dry_run) throw Object.assign(new Rehearsed(), { results });
-      return results;
-    }, stallLimitFor(read.schedules.length))
-    .catch((error) => (error instanceof Rehearsed ? error.results : Promise.reject(error)));
+  const instance = isShared(cluster.store) ? (request.instance ?? cluster.settings.instance_id) : null;
+  const crontabs = read.files.filter(({ format }) => format.endsWith("crontab")).map((file) => file.path);
+  const set: WantedSet = {
+    ...definitionsOf(read),
+    schedules: read.schedules.map((each) => (instance && each.host_bound ? pinned(each, instance) : each)),
+    via: "import",
+    owner: null,
+    sourceOf: ({ file }: Place) => read.name ?? (folder ? resolve(folder, file) : basename(file)),
+    take_over,
+    importing: { activate, crontabs, instance },
+  };
+  guardSet(context, set);
 
-  const now = cluster.store.clock.now();
-  const warnings = [...read.warnings, ...scriptWarnings(cluster.catalog, read)];
+  const review = async (plan: Plan) => {
+    guardChanges(context, plan, set, dry_run);
+    return { ...(await differencesIn(plan, request.expect)), plan };
+  };
+  const { plan, ...compared } = await reconcile(context, { sets: [set], actor: actor.name, dry_run, review });
   return {
     dry_run,
-    schedules: results.map(({ schedule, action }) => {
-      const { key, name, script_id, command, is_active, timezone } = schedule.definition;
-      const description = describeTiming(schedule.definition)[language];
-      return {
-        key: String(key),
-        name,
-        script_id,
-        command,
-        action,
-        is_active,
-        timezone,
-        description,
-        preview: upcomingTicks(schedule, now),
-      };
-    }),
+    schedules: await listed(context, plan, set),
     scripts: read.scripts.map(({ id, definition }) => ({ id, type: definition.type })),
-    warnings: warnings.map(({ file, line, text }) => ({ file, line, message: text[language] })),
+    ...compared,
+    warnings: shownProblems(context, [
+      ...read.warnings,
+      ...plan.warnings,
+      ...(await scriptWarnings(cluster.catalog, set)),
+    ]),
   };
 }
 
-async function storeAll(
-  { cluster, actor }: Context,
-  tx: Tx,
-  read: Definitions,
-  activate: boolean,
-): Promise<Upserted[]> {
-  const keys = read.schedules.map((each) => each.definition.key);
-  await makeWay(cluster, tx, pluck(read.schedules, "definition"));
-  const [holders, scripts] = [await lockKeys(tx, keys), await lockScripts(tx)];
-  checkAgainst(cluster, tx.now, read, { holders, scripts, isOurs: (owner) => owner === null });
-  const unowned = { owner: null, source: null };
-  const put = read.scripts.map(({ id, definition }) => ({ id, definition, ...unowned }));
-  await changeScripts(cluster, tx, actor.name, scripts, { put });
-
-  const rules = await listAlertRules(tx);
-  const added = read.alerts.flatMap(({ rule }) =>
-    rules.some((each) => same(each.rule, rule)) ? [] : { rule, ...unowned },
-  );
-  await changeAlertRules(cluster, tx, actor.name, added);
-
-  const entries = read.schedules.map(({ definition }) => {
-    const holder = holders.get(definition.key);
-    // A repeat leaves the switch where someone has put it.
-    const repeat = holder?.deleted_at === null;
-    const is_active = activate ? definition.is_active : Boolean(repeat && holder.definition.is_active);
-    return { definition: { ...definition, is_active } };
-  });
-  await replaceBuiltIn(cluster, tx, actor.name, pluck(entries, "definition"), null);
-  return upsert(cluster, tx, actor.name, entries, null, holders);
-}
-
-async function definitionsIn(cluster: Cluster, { content, definitions, name, ...options }: Request): Promise<Read> {
-  const { timezone, max_jitter_seconds } = cluster.settings;
-  const environment = { now: cluster.store.clock.now(), max_jitter_seconds, anchor: "unknown" as const };
-  if (definitions && content === undefined) return checked(definitions, { ...environment, timezone });
-  if (definitions || content === undefined)
-    throw invalidField(
-      "content",
-      text("Give either content or definitions.", "Укажите либо content, либо definitions."),
-    );
-  const { readText, notImported } = await import("../../formats/index.ts");
-  const set = await readText(name ?? "import", content, { ...options, ...environment, default_timezone: timezone });
-  refuseOver(set.errors);
-  return { ...set, warnings: [...set.warnings, ...notImported(set)] };
-}
-
-/** What a client has read is no more trusted than its text would be. */
-function checked(given: NonNullable<Request["definitions"]>, environment: Parameters<typeof parseSchedule>[1]): Read {
-  const problems: FileProblem[] = [];
-  const each = <T extends Place, R>(items: T[], parse: (item: T) => R): R[] => {
-    const parsed: R[] = [];
-    for (const item of items) problems.push(...problemAt(item, () => parsed.push(parse(item))));
-    return parsed;
-  };
-  const [keys, ids] = [new Set<string>(), new Set<string>()];
-  const once = (field: string, name: string | null, seen: Set<string>): string => {
-    if (name === null || seen.has(name))
-      throw invalidField(field, text("Each entry needs one of its own.", "У каждой записи должно быть своё значение."));
-    seen.add(name);
-    return name;
-  };
-  const read: Definitions = {
-    schedules: each(given.schedules, (item) => {
-      const definition = parseSchedule(item.definition, environment);
-      return { ...item, definition: { ...definition, key: once("key", definition.key, keys) } };
-    }),
-    scripts: each(given.scripts, (item) => ({
-      ...item,
-      id: once("id", item.id, ids),
-      definition: parseScript(item.definition),
-    })),
-    alerts: each(given.alerts, (item) => ({ ...item, rule: validate(alertRule, item.rule) })),
-  };
-  refuseOver(problems);
-  return { ...read, warnings: rootWarnings(read.schedules, false) };
+/** Every schedule of the files, in their order, as it is going to be. */
+async function listed({ language }: Context, plan: Plan, set: WantedSet): Promise<ImportView["schedules"]> {
+  const kinds = plan.sets.flatMap((each) => [...each.kinds.values()]);
+  const unchanged = new Set(kinds.flatMap((each) => each.unchanged ?? []));
+  const planned = [...kinds.flatMap((each) => each.changes), ...unchanged].filter((each) => each.timed);
+  const byKey = new Map(planned.map((each) => [each.id, each]));
+  const rows: ImportView["schedules"] = [];
+  for await (const batch of paced(set.schedules, 100))
+    for (const { key } of batch.map((each) => each.definition)) {
+      const change = byKey.get(key);
+      if (!change?.timed?.after) continue;
+      const definition: ScheduleDefinition = change.timed.after.definition;
+      const { name, script_id, command, is_active, timezone } = definition;
+      const action = unchanged.has(change) ? "unchanged" : change.before ? "update" : "create";
+      const [description, preview] = [
+        describeTiming(definition)[language],
+        upcomingTicks(change.timed.after, plan.now),
+      ];
+      rows.push({ key, name, script_id, command, action, is_active, timezone, description, preview });
+    }
+  return rows;
 }

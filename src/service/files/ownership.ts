@@ -1,28 +1,66 @@
+import type { FileSet, Place } from "../../model/files/file.ts";
 import type { Db } from "../../store/db.ts";
 
-// Whose things a set of files may replace. Only this file asks which database it is.
+// What a set of definitions is, and whose things it may replace. Only this file asks which database it is.
 
 /** The owner on SQLite when no name is given. If the database is copied to PostgreSQL, any name may inherit from it. */
 export const UNNAMED = "files";
 
-/** Whether several instances, each with files of its own, may use this database. */
+/** Whether several instances, each with files of its own, may use this database. Otherwise there is one writer. */
 export const isShared = (db: Db): boolean => db.dialect.engine === "postgres";
 
-export interface Ownership {
-  /** Whether what `other` holds is part of this set, so that it is removed when the files don't have it. */
-  holds(other: string | null): boolean;
-  /** Whether what `other` holds passes to this set when the files have it. */
-  inherits(other: string | null): boolean;
-  /** The meta key of the entries that were adopted from this set. */
-  adoptions: string;
+export type Definitions = Pick<FileSet, "schedules" | "scripts" | "alerts">;
+
+export const NO_DEFINITIONS: Definitions = { schedules: [], scripts: [], alerts: [] };
+
+export const definitionsOf = ({ schedules, scripts, alerts }: Definitions): Definitions => ({
+  schedules,
+  scripts,
+  alerts,
+});
+
+/** What the database is to say, and who says so. */
+export interface WantedSet extends Definitions {
+  via: "serve" | "apply" | "sync" | "import";
+  /** Null for an import: what it stores belongs to the console, and it removes nothing. */
+  owner: string | null;
+  /** What a thing from this place has as its `source`. */
+  sourceOf(place: Place): string | null;
+  /** The content's hash, for a set that live processes hold and may disagree about. */
+  hash?: string;
+  take_over?: boolean;
+  /** For served files: whether a script is, or runs, one that is not stored, and so must come from a scripts/ folder. */
+  needsFolder?(script_id: string): boolean;
+  /** For a host's crontabs: what `pinned` added to each key, and the owner that they had before it. */
+  unpinned?: { suffix: string; owner: string };
+  /** For an import: whether to switch schedules on, the crontabs that it read, and where their jobs are pinned. */
+  importing?: { activate: boolean; crontabs: string[]; instance: string | null };
 }
 
-/** A database that serves one process has one served set, whatever name it goes by. */
-export function ownershipOf(db: Db, owner: string): Ownership {
-  const holds = (other: string | null): boolean => (isShared(db) ? other === owner : other !== null);
-  return {
-    holds,
-    inherits: (other) => holds(other) || other === UNNAMED,
-    adoptions: isShared(db) ? `adopted ${owner}` : "adopted",
-  };
+/** Who has a stored thing. With an owner, only a served file's things have a source. */
+export interface Holder {
+  owner: string | null;
+  source?: string | null;
 }
+
+type Claimant = Pick<WantedSet, "via" | "owner" | "take_over">;
+
+/** A database with one writer has one served set, whatever name it goes by. */
+export const isTheServedSet = (db: Db, { via }: Claimant): boolean => via === "serve" && !isShared(db);
+
+/** Whether the thing is part of the set, so that it is removed when the set no longer has it. */
+export const holds = (db: Db, set: Claimant, { owner, source }: Holder): boolean =>
+  owner !== null && (owner === set.owner || (isTheServedSet(db, set) && Boolean(source)));
+
+/** Whether the set may replace the thing with its own of the same name. */
+export function mayReplace(db: Db, set: Claimant, holder: Holder): boolean {
+  if (holder.owner === null) return set.owner === null || set.take_over === true;
+  return holds(db, set, holder) || (set.via === "serve" && holder.owner === UNNAMED);
+}
+
+/** The meta key of the entries that were adopted from the set that holds this. */
+export const adoptionsKey = (db: Db, owner: string, served: boolean): string =>
+  served && !isShared(db) ? "adopted" : `adopted ${owner}`;
+
+/** Whether two imports read one file. A file that was pasted or sent from elsewhere is known by its name alone. */
+export const sameImport = (a: string, b: string): boolean => a === b || a.endsWith(`/${b}`) || b.endsWith(`/${a}`);

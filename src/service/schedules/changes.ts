@@ -35,7 +35,7 @@ export async function listChanges(
   const scope = authorizeList(actor, entity ? READ_BY[entity] : "view");
   const entities = entity ? [entity] : CHANGE_ENTITIES.filter((each) => can(actor, READ_BY[each], INSTALLATION));
   const { items, next } = await changes.listChanges(cluster.store, { scope, entities, entity_id }, pageRequest(page));
-  const views = items.map(({ at, actor, action, entity, entity_id, run_id, fields }) => ({
+  const views = items.map(({ at, actor, action, entity, entity_id, run_id, note, commit_id, fields }) => ({
     at: iso(at),
     actor,
     action,
@@ -43,6 +43,8 @@ export async function listChanges(
     entity_id: entity === "schedule" || entity === "run" ? null : entity_id,
     schedule_id: entity === "schedule" ? Number(entity_id) : null,
     run_id,
+    note,
+    commit: commit_id,
     fields: entity === "schedule" ? fields.map((field) => readableChange(context, field)) : fields,
   }));
   return { items: views, next_cursor: cursorOf(next) };

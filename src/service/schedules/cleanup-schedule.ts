@@ -6,7 +6,7 @@ import { lockSchedules, type Revision, revise } from "../../engine/schedules/rev
 import { SCHEDULER } from "../../model/access/access.ts";
 import { readJson, writeJson } from "../../model/json.ts";
 import { parseSchedule } from "../../model/schedules/input.ts";
-import type { Schedule, ScheduleDefinition } from "../../model/schedules/schedule.ts";
+import { NO_ORIGIN, type Schedule, type ScheduleDefinition } from "../../model/schedules/schedule.ts";
 import { CLEANUP } from "../../model/scripts/script.ts";
 import { stateFor } from "../../model/ticks/cursor.ts";
 import { getMeta, setMeta } from "../../store/cluster/meta.ts";
@@ -107,7 +107,7 @@ export async function restoreBuiltIn(cluster: Cluster, tx: Tx, actor: string): P
   const taken = schedule.owner !== null;
   if (!taken && (schedule.deleted_at !== null || !was.definition.is_active)) return;
   const definition = taken ? was.definition : { ...schedule.definition, is_active: true };
-  const state = { ...stateFor(definition, schedule, tx.now), source: undefined };
+  const state = { ...stateFor(definition, schedule, tx.now), ...NO_ORIGIN };
   const after = { ...schedule, definition, state, owner: null, deleted_at: null };
   await revise(cluster, tx, actor, [{ before, after, action: taken ? "restore" : "enable" }]);
 }

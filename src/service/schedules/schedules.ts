@@ -7,7 +7,7 @@ import { pluck } from "../../model/lists.ts";
 import { pauseRequest, type Reference, schedulePatch } from "../../model/requests.ts";
 import { diff } from "../../model/schedules/change.ts";
 import { parseSchedule, type ScheduleInput } from "../../model/schedules/input.ts";
-import { COMMAND_FIELDS, type Schedule, type ScheduleDefinition } from "../../model/schedules/schedule.ts";
+import { COMMAND_FIELDS, NO_ORIGIN, type Schedule, type ScheduleDefinition } from "../../model/schedules/schedule.ts";
 import { stateFor } from "../../model/ticks/cursor.ts";
 import { validate } from "../../model/validate.ts";
 import type { ScheduleSnapshot, ScheduleView } from "../../model/views/schedules.ts";
@@ -184,7 +184,7 @@ export async function restoreSchedule(context: Context, reference: Reference): P
     if (schedule.deleted_at === null) return { before, after: schedule, action: null };
     if (schedule.owner !== null) authorize(context.actor, "scripts", INSTALLATION);
     const definition = { ...schedule.definition, is_active: false };
-    const state = { ...schedule.state, source: undefined, adopted_from: schedule.owner ?? schedule.state.adopted_from };
+    const state = { ...schedule.state, ...NO_ORIGIN, adopted_from: schedule.owner ?? schedule.state.adopted_from };
     return { before, after: { ...schedule, definition, state, owner: null, deleted_at: null }, action: "restore" };
   });
 }

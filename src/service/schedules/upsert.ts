@@ -5,7 +5,7 @@ import { text } from "../../language/text.ts";
 import { conflict, type TickwellError } from "../../model/errors.ts";
 import { indexBy } from "../../model/lists.ts";
 import { same } from "../../model/schedules/change.ts";
-import type { Schedule, ScheduleDefinition } from "../../model/schedules/schedule.ts";
+import { NO_ORIGIN, type Origin, type Schedule, type ScheduleDefinition } from "../../model/schedules/schedule.ts";
 import { stateFor } from "../../model/ticks/cursor.ts";
 import type { Tx } from "../../store/db.ts";
 import { getSchedules, scheduleIdsByKey } from "../../store/schedules/schedules.ts";
@@ -15,8 +15,9 @@ import { lockDefinitions } from "../find.ts";
 
 export interface Entry {
   definition: ScheduleDefinition;
-  /** The file that it comes from, if it is served. */
-  source?: string;
+  origin?: Origin;
+  /** The schedule that it changes, if that is not the holder of its key. */
+  replaces?: Schedule;
 }
 
 export interface Upserted {
@@ -34,7 +35,7 @@ export async function lockKeys(tx: Tx, keys: (string | null)[]): Promise<Map<str
 
 export function keyTaken({ definition: { key, name }, owner, state, deleted_at }: Schedule): TickwellError {
   const file = state.source ?? owner;
-  const holder = file ? text(`from ${file}`, `из файла ${file}`) : text(`"${name}"`, `«${name}»`);
+  const holder = file ? text(`from ${file}`, `из ${file}`) : text(`"${name}"`, `«${name}»`);
   const gone = deleted_at === null ? text("", "") : text("deleted ", "удалённым ");
   return conflict(
     "key_taken",
@@ -58,22 +59,22 @@ export async function upsert(
   owner: string | null,
   holders: Map<string | null, Schedule>,
 ): Promise<Upserted[]> {
-  const results = entries.map(({ definition, source }): Upserted | null => {
+  const results = entries.map(({ definition, origin }): Upserted | null => {
     const schedule = holders.get(definition.key);
-    if (!schedule || schedule.deleted_at !== null) return null;
-    const unchanged =
-      schedule.owner === owner && schedule.state.source === source && same(schedule.definition, definition);
+    const unchanged = !origin && schedule?.deleted_at === null && same(schedule.definition, definition);
     return unchanged ? { schedule, action: "unchanged" } : null;
   });
 
   const changing = entries.filter((_, index) => !results[index]);
-  const held = changing.flatMap(({ definition }) => holders.get(definition.key)?.id ?? []);
-  const locked = indexBy(await lockSchedules(tx, held), (each) => each.schedule.definition.key);
+  const idOf = ({ definition, replaces }: Entry): number | undefined => (replaces ?? holders.get(definition.key))?.id;
+  const held = changing.flatMap((entry) => idOf(entry) ?? []);
+  const locked = indexBy(await lockSchedules(tx, held), (each) => each.schedule.id);
   const ids = await tx.dialect.nextIds(tx, "schedule", changing.length - held.length);
   ids.reverse();
 
-  const revisions = changing.map(({ definition, source }): Revision => {
-    const before = locked.get(definition.key) ?? null;
+  const revisions = changing.map((entry): Revision => {
+    const { definition, origin } = entry;
+    const before = locked.get(Number(idOf(entry))) ?? null;
     const was = before?.schedule;
     const returning = was !== undefined && was.deleted_at !== null;
     const { adopted_from, ...state } = stateFor(definition, was ?? null, tx.now);
@@ -84,7 +85,7 @@ export async function upsert(
       created_at: tx.now,
       updated_at: tx.now,
     };
-    const kept = { ...state, source, adopted_from: owner === null ? adopted_from : undefined };
+    const kept = { ...state, ...NO_ORIGIN, ...origin, adopted_from: owner === null ? adopted_from : undefined };
     const after = { ...identity, definition, state: kept, owner, deleted_at: null };
     return { before, after, action: !was ? "create" : returning ? "restore" : "edit" };
   });

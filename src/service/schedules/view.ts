@@ -66,6 +66,7 @@ export async function viewSchedules(context: Context, schedules: Schedule[]): Pr
       state: modeOf(schedule),
       pause: state.pause ? { ...state.pause, at: iso(state.pause.at), until: isoOrNull(state.pause.until) } : null,
       owner: schedule.owner,
+      owned_via: schedule.owner === null ? null : (state.via ?? "serve"),
       source: state.source ?? null,
       anchor: isoOrNull(state.anchor),
       script_missing: catalog.missingEverywhere(definition.script_id) !== null,

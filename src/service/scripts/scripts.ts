@@ -34,7 +34,7 @@ function view(context: Context, id: string): ScriptView {
     title: script.title ?? null,
     description: script.description ?? null,
     params: script.params ?? null,
-    origin: stored ? stored.source : (catalog.source(id) ?? null),
+    origin: stored ? stored.owner && (stored.source ?? stored.owner) : (catalog.source(id) ?? null),
     editable: stored?.owner === null,
     version: stored?.version ?? null,
     definition: stored && trusted ? stored.definition : null,
@@ -69,7 +69,9 @@ async function change(
       tx,
       actor.name,
       stored,
-      definition ? { put: [{ id, definition, owner: null, source: null }] } : { remove: [id] },
+      definition
+        ? { put: [{ id, definition, owner: null, source: stored.get(id)?.source ?? null }] }
+        : { remove: [id] },
     );
   });
 }
@@ -93,7 +95,7 @@ export async function createScript(context: Context, input: ScriptInput & { id: 
   const { id, ...fields } = validate(named, input);
   const definition = parseScript(fields);
   await change(context, id, (was) => {
-    const elsewhere = was ? was.source : context.cluster.catalog.source(id);
+    const elsewhere = was ? was.owner && (was.source ?? was.owner) : context.cluster.catalog.source(id);
     if (elsewhere !== undefined) throw definedTwice(id, elsewhere);
     return definition;
   });

@@ -23,6 +23,10 @@ export async function updateAlertRule(tx: Tx, id: number, rule: AlertRule): Prom
   await tx.updateMany("alert_rules", "id", [{ id, rule: writeJson(rule) }]);
 }
 
+export async function replaceAlertRule(tx: Tx, stored: StoredAlertRule): Promise<void> {
+  await tx.updateMany("alert_rules", "id", [{ ...stored, rule: writeJson(stored.rule) }]);
+}
+
 export async function deleteAlertRules(tx: Tx, ids: number[]): Promise<void> {
   await tx.run(tx.q.deleteFrom("alert_rules").where(tx.among("id", ids)));
 }

@@ -5,13 +5,20 @@ import { inScope } from "../access/scope.ts";
 import type { Db, Tx } from "../db.ts";
 import { type Page, type PageRequest, pageOf } from "../page.ts";
 
-export type StoredChange = Required<Change> & { id: number };
+export type StoredChange = Required<Change> & { id: number; note: string | null; commit_id: string | null };
 
 /** Takes a transaction because an audit entry is written with its change or not at all. */
 export const audit = (tx: Tx, changes: Omit<Change, "at">[]): Promise<void> =>
   tx.insertMany(
     "changes",
-    changes.map((change) => ({ run_id: null, ...change, at: tx.now, fields: writeJson(change.fields) })),
+    changes.map((change) => ({
+      run_id: null,
+      ...change,
+      at: tx.now,
+      note: tx.reason?.note ?? null,
+      commit_id: tx.reason?.commit ?? null,
+      fields: writeJson(change.fields),
+    })),
   );
 
 /** Newest first. */

@@ -1,0 +1,7 @@
+import { alerts } from "./alerts.ts";
+import type { Kind } from "./kind.ts";
+import { schedules } from "./schedules.ts";
+import { scripts } from "./scripts.ts";
+
+/** Things are stored in this order and removed in the reverse, so a kind comes after those that it uses. */
+export const KINDS: Kind[] = [scripts, alerts, schedules];

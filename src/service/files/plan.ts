@@ -1,0 +1,100 @@
+import { randomUUID } from "node:crypto";
+import { type FileProblem, refuseOver } from "../../model/files/file.ts";
+import { same } from "../../model/schedules/change.ts";
+import { getMeta, setMeta } from "../../store/cluster/meta.ts";
+import type { Db, Tx } from "../../store/db.ts";
+import { setFileVersion } from "../../store/files/versions.ts";
+import type { Services } from "../context.ts";
+import { type Adopted, getAdopted, setAdopted } from "./adopted.ts";
+import { MAX_PROBLEMS } from "./checks.ts";
+import { KINDS } from "./kinds/index.ts";
+import type { Kind, KindPlan, Planning } from "./kinds/kind.ts";
+import { adoptionsKey, type WantedSet } from "./ownership.ts";
+import { type Standing, standingOf } from "./standing.ts";
+
+// Works out what it takes to make the database say what some sets say. It changes nothing and holds no lock.
+
+/** What a set's plan relies on, besides the things themselves. */
+interface Basis {
+  /** Changes whenever the set does. */
+  revision: string | null;
+  standing: Standing | null;
+  adopted: Adopted;
+}
+
+export interface SetPlan {
+  set: WantedSet;
+  basis: Basis;
+  adopted: Adopted;
+  /** Empty while the set's content waits. */
+  kinds: Map<Kind, KindPlan<unknown, unknown>>;
+}
+
+export interface Plan {
+  sets: SetPlan[];
+  now: number;
+  warnings: FileProblem[];
+}
+
+const revisionKey = (owner: string): string => `revision ${owner}`;
+const adoptionsOf = (db: Db, { owner, via }: WantedSet): string | null =>
+  owner && adoptionsKey(db, owner, via === "serve");
+
+async function basisOf(services: Services, db: Db, set: WantedSet): Promise<Basis> {
+  const { owner, hash } = set;
+  return {
+    revision: owner && (await getMeta(db, revisionKey(owner))),
+    standing: owner && hash ? await standingOf(services, db, { owner, hash }) : null,
+    adopted: await getAdopted(db, adoptionsOf(db, set)),
+  };
+}
+
+/** Throws every conflict at once, each with its line. */
+export async function makePlan(services: Services, sets: WantedSet[]): Promise<Plan> {
+  const { cluster } = services;
+  const db = cluster.store;
+  const plan: Plan = { sets: [], now: db.clock.now(), warnings: [] };
+  const shared = { cluster, db, now: plan.now, warnings: plan.warnings, problems: [], taken: new Set<number>() };
+  for (const set of sets) {
+    const basis = await basisOf(services, db, set);
+    const { adopted, kinds }: Omit<SetPlan, "set" | "basis"> = { adopted: { ...basis.adopted }, kinds: new Map() };
+    if (basis.standing !== "waits")
+      for (const kind of KINDS) kinds.set(kind, await kind.plan({ ...shared, set, adopted }));
+    plan.sets.push({ set, basis, adopted, kinds });
+  }
+  refuseOver(shared.problems.slice(0, MAX_PROBLEMS));
+  return plan;
+}
+
+/** Whether nothing that the plan relies on has changed. Call it under the definitions' lock. */
+export async function stillHolds(services: Services, tx: Tx, plan: Plan): Promise<boolean> {
+  for (const { set, basis, kinds } of plan.sets) {
+    if (!same(basis, await basisOf(services, tx, set))) return false;
+    const [cluster, adopted] = [services.cluster, { ...basis.adopted }];
+    const again: Planning = {
+      cluster,
+      db: tx,
+      now: plan.now,
+      set,
+      adopted,
+      taken: new Set(),
+      problems: [],
+      warnings: [],
+    };
+    for (const [kind, planned] of kinds) if (!kind.large && !same(planned, await kind.plan(again))) return false;
+    if (again.problems.length > 0) return false;
+  }
+  return true;
+}
+
+/** Notes what is in force from now on, which also makes every other plan for these sets stale. */
+export async function markInForce(tx: Tx, plan: Plan): Promise<void> {
+  for (const { set, basis, adopted, kinds } of plan.sets) {
+    const { owner, hash } = set;
+    if (owner === null) continue;
+    if (hash && basis.standing === "wins") await setFileVersion(tx, owner, hash);
+    if (!same(adopted, basis.adopted)) await setAdopted(tx, String(adoptionsOf(tx, set)), adopted);
+    if ([...kinds.values()].some(({ put, remove }) => put.length + remove.length > 0))
+      await setMeta(tx, revisionKey(owner), randomUUID());
+  }
+}

@@ -1,0 +1,67 @@
+// This folder makes the database say what a set of definitions says. Served files (served.ts), `apply`, `sync` and
+// `import` all come through `reconcile`: plan.ts compares, kinds/ knows each kind of thing, and write.ts stores.
+import { text } from "../../language/text.ts";
+import { conflict } from "../../model/errors.ts";
+import { updateOffer } from "../../store/cluster/leases.ts";
+import type { Driver, Tx } from "../../store/db.ts";
+import type { Services } from "../context.ts";
+import type { WantedSet } from "./ownership.ts";
+import { makePlan, markInForce, type Plan, stillHolds } from "./plan.ts";
+import { type Author, finishJournal, Overtaken, writePlan } from "./write.ts";
+
+const MAX_TRIES = 10;
+
+export interface Reconciling<R> extends Author {
+  sets: WantedSet[];
+  dry_run?: boolean;
+  /** Sees the plan before anything is written, and may throw to refuse it. It gives the result. */
+  review(plan: Plan): R | Promise<R>;
+}
+
+/** One process's changes take turns, so that none is planned from the middle of another. */
+const turns = new WeakMap<Driver, Promise<unknown>>();
+
+/** All or nothing. If someone else gets in between the plan and its writing, it is planned and reviewed again. */
+export function reconcile<R>(services: Services, request: Reconciling<R>): Promise<R> {
+  const { driver } = services.cluster.store;
+  const result = Promise.resolve(turns.get(driver)).then(() => attempt(services, request));
+  // It keeps no result, which may be large.
+  turns.set(
+    driver,
+    Promise.allSettled([result]).then(() => {}),
+  );
+  return result;
+}
+
+async function attempt<R>(services: Services, { sets, dry_run, review, ...author }: Reconciling<R>): Promise<R> {
+  const { cluster, local } = services;
+  await finishJournal(cluster);
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
+    const plan = await makePlan(services, sets);
+    const result = await review(plan);
+    if (dry_run) return result;
+    const decide = async (tx: Tx): Promise<void> => {
+      if (!(await stillHolds(services, tx, plan))) throw new Overtaken();
+      await markInForce(tx, plan);
+    };
+    // With the content, or an old instance might find for a moment that nobody has it. Last, as heartbeats wait for it.
+    const close = async (tx: Tx): Promise<void> => {
+      if (!sets.some(({ hash }) => hash)) return;
+      await updateOffer(tx, local.token, cluster.catalog.offer());
+      cluster.catalog.touch(tx);
+    };
+    try {
+      await writePlan(cluster, plan, author, { decide, close });
+      return result;
+    } catch (error) {
+      if (!(error instanceof Overtaken)) throw error;
+    }
+  }
+  throw conflict(
+    "set_changed",
+    text(
+      "Others keep changing these schedules, so nothing was stored. Try again.",
+      "Эти расписания всё время кто-то меняет, поэтому ничего не сохранено. Повторите попытку.",
+    ),
+  );
+}
