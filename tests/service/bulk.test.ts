@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { ENGINES } from "../support/databases.ts";
-import { openScheduler } from "../support/scheduler.ts";
+import { gate, openScheduler } from "../support/scheduler.ts";
 
 const DAYS = { from: "2027-01-10T00:00:00Z", to: "2027-01-14T23:00:00Z" };
 const tally = (count: number, refused = 0, dry_run = false) => ({ count, refused, dry_run });
@@ -60,6 +60,24 @@ describe.each(ENGINES)("on %s", (kind) => {
     expect(await s.as("toggle").schedules.disableMany({ all: true })).toEqual(tally(209, 1));
     expect(await s.schedules.enableMany(tag)).toEqual(tally(210));
     expect((await s.schedules.get("s2")).next_at).not.toBe(null);
+  });
+
+  test("a pause holds the rest of a backfill, but no manual run, and the rest goes on in order afterwards", async () => {
+    const s = await openScheduler(kind);
+    const [first, days] = [gate(), []];
+    s.script("job", (context) => (days.push(context.due_at.slice(8, 10)) === 1 ? first.run(context) : undefined));
+    await s.schedule({ key: "daily", cron: "0 9 * * *", script_id: "job" });
+    await s.start();
+    await s.schedules.backfill("daily", DAYS);
+    await s.settle();
+    await s.schedules.pause("daily", { until: "2027-01-15T11:01:00Z" });
+    first.open();
+    await s.schedules.run("daily");
+    await s.clock.advance("30s");
+    expect(days).toEqual(["10", "15"]);
+    expect((await s.history({ status: "queued" })).map((run) => run.waiting_for)).toEqual(Array(4).fill("pause"));
+    await s.clock.advance("1m");
+    expect(days).toEqual(["10", "15", "11", "12", "13", "14"]);
   });
 
   test("a backfill has an id, counts what has run, and can leave that out", async () => {

@@ -1,5 +1,6 @@
 import { place, placementOf } from "../../model/cluster/instance.ts";
 import { indexBy, partition, pluck } from "../../model/lists.ts";
+import { followPause } from "../../model/runs/backfill.ts";
 import { cancel } from "../../model/runs/lifecycle.ts";
 import { isExecuting, paramsJson, type Run } from "../../model/runs/run.ts";
 import type { ChangeAction } from "../../model/schedules/change.ts";
@@ -72,6 +73,9 @@ export async function revise(cluster: Cluster, tx: Tx, actor: string, revisions:
   const moved = changed.filter(({ was, schedule }) => was && concernsRuns(was, schedule));
   if (moved.length > 0) await carryOverToRuns(cluster, tx, actor, pluck(moved, "schedule"));
 
+  const switched = changed.filter(({ was, schedule }) => was && isTicking(was) !== isTicking(schedule));
+  if (switched.length > 0) await holdBackfills(cluster, tx, pluck(switched, "schedule"));
+
   const first = pluck(created, "schedule")
     .filter((schedule) => schedule.definition.run_on_create && isTicking(schedule))
     .map((schedule) => ({ schedule, run: runOf(schedule, { trigger: "schedule", due_at: tx.now }, tx.now) }));
@@ -103,4 +107,13 @@ async function carryOverToRuns(cluster: Cluster, tx: Tx, actor: string, schedule
     return untouched ? { ...placed, script_id, params: paramsJson(definition.params) } : cancel(run, actor, tx.now);
   });
   await saveRuns(cluster, tx, { changed });
+}
+
+async function holdBackfills(cluster: Cluster, tx: Tx, schedules: Schedule[]): Promise<void> {
+  const ticking = new Set(pluck(schedules.filter(isTicking), "id"));
+  const changed = (await lockRunsOfSchedules(tx, pluck(schedules, "id"))).flatMap((run) => {
+    const followed = followPause(run, ticking.has(Number(run.schedule_id)), tx.now);
+    return followed === run ? [] : followed;
+  });
+  if (changed.length > 0) await saveRuns(cluster, tx, { changed });
 }

@@ -106,8 +106,8 @@ export interface Run {
 
 /** What a run is parked behind, outside the queue. */
 export interface Hold {
-  kind: "turn" | "script" | "group" | "breaker" | "alert";
-  /** A schedule's id for `turn`, and otherwise the name of the script, group or target. */
+  kind: "turn" | "script" | "group" | "breaker" | "pause" | "alert";
+  /** A schedule's id for `turn` and `pause`, and otherwise the name of the script, group or target. */
   name: string;
 }
 

@@ -16,7 +16,7 @@ export const runSummary = z.object({
   instance: words,
   requested_by: words,
   waiting_for: z
-    .enum(["start_time", "window", "instance", "slot", "turn", "max_concurrency", "breaker", "report"])
+    .enum(["start_time", "window", "instance", "slot", "turn", "max_concurrency", "breaker", "pause", "report"])
     .nullable(),
   next_attempt_at: time.nullable(),
   stop_requested: z.boolean(),

@@ -24,7 +24,14 @@ import { missingScriptWarning } from "../scripts/missing.ts";
 import { type QueueWait, waitInQueue } from "./waiting.ts";
 
 const MAX_HEADLINE = 500;
-const HOLDS = { turn: "turn", group: "turn", script: "max_concurrency", breaker: "breaker", alert: "turn" } as const;
+const HOLDS = {
+  turn: "turn",
+  group: "turn",
+  script: "max_concurrency",
+  breaker: "breaker",
+  pause: "pause",
+  alert: "turn",
+} as const;
 
 function waitingFor(run: Run, wait: QueueWait | null): RunSummary["waiting_for"] {
   if (hasEnded(run) || run.status === "running") return null;
@@ -78,6 +85,8 @@ export function explainRun(run: Run): Text | null {
   const { name } = hold;
   if (hold.kind === "breaker")
     return text(`Paused until ${name} answers again.`, `Приостановлен, пока ${name} не начнёт отвечать.`);
+  if (hold.kind === "pause")
+    return text("Held while its schedule is paused or switched off.", "Ждёт, пока расписание на паузе или выключено.");
   if (hold.kind === "script")
     return text(`"${name}" is at its max_concurrency.`, `Скрипт «${name}» достиг max_concurrency.`);
   if (hold.kind === "alert")
