@@ -1,3 +1,4 @@
+import { partition, pluck } from "../model/lists.ts";
 import type { AttemptContext, StepRecord } from "../model/runs/attempt.ts";
 
 /** What the steps of a run have done, in this attempt and in earlier ones. */
@@ -18,6 +19,14 @@ export class Journal {
     if (record?.script_id !== scriptId) return undefined;
     const failedInThisAttempt = record.status === "error" && record.attempt === this.#context.attempt;
     return record.status === "success" || record.status === "skipped" || failedInThisAttempt ? record : undefined;
+  }
+
+  /** A list's `finally` steps run again if any of its other steps has run since they did. */
+  reopenFinally(prefix: string): void {
+    const inside = [...this.#records.values()].filter(({ path }) => path.startsWith(prefix));
+    const [final, others] = partition(inside, ({ path }) => path.startsWith(`${prefix}finally.`));
+    const latest = Math.max(...pluck(others, "attempt"));
+    for (const { path, attempt } of final) if (attempt < latest) this.#records.delete(path);
   }
 
   save(record: StepRecord): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Params } from "../model/fields.ts";
 import type { Outcome, StepRecord } from "../model/runs/attempt.ts";
 import { MAX_STEP_DEPTH, MAX_STEPS } from "../model/scripts/check.ts";
-import type { Script, Step } from "../model/scripts/script.ts";
+import type { Step } from "../model/scripts/script.ts";
 import { type Call, isStopped, type ScriptOf, signalOf, withDeadline } from "./call.ts";
 import { Journal } from "./journal.ts";
 import { MaskedLog } from "./log.ts";
@@ -11,43 +11,68 @@ import { Templates } from "./templates.ts";
 
 type Seen = Pick<StepRecord, "status" | "result" | "error">;
 
-/** One pass over the steps of one script. */
+/** Of one parallel list. They all share their run's one slot. */
+const MAX_AT_ONCE = 32;
+
+/** One pass over the steps of one script, or over one of its `finally` lists. */
 class Walk {
   /** By id, as conditions see them. */
-  readonly seen: Record<string, Seen> = {};
-  readonly failures: Failed[] = [];
+  readonly seen: Record<string, Seen>;
+  readonly failures: Failed[];
   /** Set when the whole run must end here, whatever `stop_on_error` says. */
   interruption: Outcome | undefined;
   readonly #call: Call;
   readonly #callers: string[];
   readonly #journal: Journal;
 
-  constructor(script: Script, call: Call) {
+  constructor(call: Call, callers: string[], journal: Journal, outer?: Walk) {
     this.#call = call;
-    this.#callers = [...(call.step?.callers ?? []), script.id];
-    this.#journal = call.step?.journal ?? new Journal(call.context);
+    this.#callers = callers;
+    this.#journal = journal;
+    this.seen = outer?.seen ?? {};
+    this.failures = outer?.failures ?? [];
   }
 
   get #templates(): Templates {
     return Templates.of(this.#call, { steps: this.seen });
   }
 
-  /** True when nothing in the list failed. */
-  async list(steps: Step[], prefix: string, stopOnError: boolean): Promise<boolean> {
+  /** A list of steps, and then its `finally`. True when nothing in either failed. */
+  async group({ steps = [], parallel, finally: last }: Step, prefix: string, stopOnError: boolean): Promise<boolean> {
+    const body = (): Promise<boolean> => this.#list(steps, prefix, stopOnError, parallel ? MAX_AT_ONCE : 1);
+    if (!last) return body();
+    // The signal is asked for first: the attempt gives time for `finally` steps only if it knows of some.
+    const [callers, journal, signal] = [this.#callers, this.#journal, this.#call.context.final_signal];
+    const sound = await body();
+    // A paused run goes on later, so the list has not ended.
+    if (this.interruption?.status === "paused") return false;
+    journal.reopenFinally(prefix);
+    const walk = new Walk({ ...this.#call, step: { path: prefix, callers, journal, signal } }, callers, journal, this);
+    const tidy = await walk.#list(last, `${prefix}finally.`, false);
+    this.interruption ??= walk.interruption;
+    return sound && tidy;
+  }
+
+  async #list(steps: Step[], prefix: string, stopOnError: boolean, atOnce = 1): Promise<boolean> {
     let sound = true;
-    for (const [index, step] of steps.entries()) {
-      if (isStopped(this.#call)) this.interruption ??= stopped();
-      if (this.interruption) return false;
-      const path = `${prefix}${index + 1}`;
-      if (!(await this.#step(step, path, step.stop_on_error ?? stopOnError))) sound = false;
-      if (!sound && stopOnError) break;
-    }
+    const untaken = steps.entries();
+    const work = async (): Promise<void> => {
+      for (const [index, step] of untaken) {
+        if (isStopped(this.#call)) this.interruption ??= stopped();
+        if (this.interruption) sound = false;
+        if (this.interruption || (!sound && stopOnError)) return;
+        if (!(await this.#step(step, `${prefix}${index + 1}`, step.stop_on_error ?? stopOnError))) sound = false;
+      }
+    };
+    // No step may be left running behind an error.
+    for (const end of await Promise.allSettled(steps.slice(0, atOnce).map(work)))
+      if (end.status === "rejected") throw end.reason;
     return sound;
   }
 
   async #step(step: Step, path: string, stopOnError: boolean): Promise<boolean> {
     if (step.run !== undefined) return this.#run(step, step.run, path);
-    if (step.if === undefined) return this.list(step.steps ?? [], `${path}.`, stopOnError);
+    if (step.if === undefined) return this.group(step, `${path}.`, stopOnError);
     let branch: "then" | "else";
     try {
       branch = this.#templates.holds(step.if) ? "then" : "else";
@@ -55,7 +80,7 @@ class Walk {
       this.failures.push(failed("unknown", `Step ${path}: ${messageOf(error)}`));
       return false;
     }
-    return this.list(step[branch] ?? [], `${path}.${branch}.`, stopOnError);
+    return this.#list(step[branch] ?? [], `${path}.${branch}.`, stopOnError);
   }
 
   async #run(step: Step, scriptId: string, path: string): Promise<boolean> {
@@ -129,8 +154,12 @@ class Walk {
 }
 
 export async function runSteps(script: ScriptOf<"steps">, call: Call): Promise<Outcome> {
-  const walk = new Walk(script, call);
-  await walk.list(script.steps, call.step ? `${call.step.path}.` : "", script.stop_on_error ?? true);
+  const walk = new Walk(
+    call,
+    [...(call.step?.callers ?? []), script.id],
+    call.step?.journal ?? new Journal(call.context),
+  );
+  await walk.group(script, call.step ? `${call.step.path}.` : "", script.stop_on_error ?? true);
   if (walk.interruption) return walk.interruption;
   const [first] = walk.failures;
   if (!first) return { status: "success", result: walk.seen };

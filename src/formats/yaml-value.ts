@@ -9,19 +9,20 @@ type Meaning = "text" | "switch" | "data" | "schema" | "fields";
 const words = (list: string): string[] => list.split(" ");
 const MEANINGS = new Map<string, Meaning>([
   ...[
+    "after needs",
     "command env headers stdin user cwd name comment title description subject text tags labels group instance",
     "instance_id script_id id run if expect connection success_statuses error_statuses retry_on_statuses every",
   ]
     .flatMap(words)
     .map((name) => [name, "text"] as const),
   ...words(
-    "is_active run_on_create clean_env once_per_boot idempotent async breaker stop_on_error http scheduling trust_proxy",
+    "is_active run_on_create clean_env once_per_boot idempotent async breaker stop_on_error parallel http scheduling trust_proxy",
   ).map((name) => [name, "switch"] as const),
   ["params", "data"],
   ["body", "data"],
 ]);
 /** Maps and lists that may be left with nothing under them. */
-const SECTIONS = new Set(words("env headers params tags labels preset retry tls else"));
+const SECTIONS = new Set(words("env headers params tags labels preset retry tls else finally after needs"));
 
 /** The keywords of a JSON Schema that hold params' values. */
 const VALUE_KEYWORDS = new Set(words("default const enum examples"));

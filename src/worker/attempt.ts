@@ -4,7 +4,14 @@ import type { AttemptInfo } from "../model/cluster/signals.ts";
 import { isOutage } from "../model/errors.ts";
 import type { Params } from "../model/fields.ts";
 import { readJson } from "../model/json.ts";
-import type { AttemptContext, BreakerOptions, BreakerPass, Outcome, StepRecord } from "../model/runs/attempt.ts";
+import {
+  type AttemptContext,
+  type BreakerOptions,
+  type BreakerPass,
+  FINALLY_SECONDS,
+  type Outcome,
+  type StepRecord,
+} from "../model/runs/attempt.ts";
 import type { Ending } from "../model/runs/lifecycle.ts";
 import { type Run, runUuid } from "../model/runs/run.ts";
 import type { Schedule } from "../model/schedules/schedule.ts";
@@ -43,12 +50,13 @@ export class Attempt implements AttemptContext, AttemptInfo {
   kept: Kept | null = null;
   private readonly host: AttemptHost;
   private controller: AbortController | null = null;
+  private final: AbortController | null = null;
   private log: AttemptLog | null = null;
   private parsed: Params | null = null;
   /** Steps whose records are not stored yet, by path. */
   private unsaved: Map<string, StepRecord> | null = null;
-  /** For each function that it waits for, what starts the kill grace. */
-  private functions: Set<() => void> | null = null;
+  /** For each function that it waits for, what starts the kill grace, and its step's signal. */
+  private functions: Map<() => void, AbortSignal | undefined> | null = null;
 
   constructor(host: AttemptHost, { run, schedule, steps = [] }: Assignment) {
     this.host = host;
@@ -83,6 +91,10 @@ export class Attempt implements AttemptContext, AttemptInfo {
     this.controller ??= new AbortController();
     return this.controller.signal;
   }
+  get final_signal(): AbortSignal {
+    this.final ??= new AbortController();
+    return this.final.signal;
+  }
   get status_url(): string {
     return this.host.link.statusAddress(this.run).url;
   }
@@ -96,12 +108,28 @@ export class Attempt implements AttemptContext, AttemptInfo {
 
   /** With `patiently`, a function that ignores its signal is waited for, because another run may start only after it. */
   stop(ending: Ending, patiently = false): void {
-    if (!patiently) for (const startGrace of this.functions ?? []) startGrace();
-    if (this.stopped) return;
-    this.stopped = ending;
-    this.kept?.stop(ending);
-    this.controller ??= new AbortController();
-    this.controller.abort(new Error(ending.status === "error" ? ending.error : "The run was cancelled."));
+    const isLost = ending.status === "error" && ending.failure_class === "lost";
+    if (!this.stopped || isLost) this.kept?.stop(ending);
+    if (!this.stopped) {
+      this.stopped = ending;
+      this.controller ??= new AbortController();
+      this.controller.abort(new Error(ending.status === "error" ? ending.error : "The run was cancelled."));
+      if (this.final) this.limitFinally();
+    }
+    if (isLost) this.stopFinally();
+    if (!patiently) for (const [startGrace, step] of this.functions ?? []) if (step?.aborted ?? true) startGrace();
+  }
+
+  private limitFinally(): void {
+    const timers = [this.cancelTimeout, this.host.clock.after(FINALLY_SECONDS * 1000, () => this.stopFinally())];
+    this.cancelTimeout = () => {
+      for (const cancel of timers) cancel?.();
+    };
+  }
+
+  private stopFinally(): void {
+    this.final?.abort();
+    for (const startGrace of this.functions?.keys() ?? []) startGrace();
   }
 
   timeOut(seconds: number): void {
@@ -152,9 +180,10 @@ export class Attempt implements AttemptContext, AttemptInfo {
         });
       };
       // A step's signal also aborts when the whole attempt is stopped, which decides for itself.
-      step?.addEventListener("abort", () => this.stopped || startGrace(), { once: true });
-      this.functions ??= new Set();
-      this.functions.add(startGrace);
+      const late = this.stopped !== null;
+      step?.addEventListener("abort", () => (this.stopped && !late) || startGrace(), { once: true });
+      this.functions ??= new Map();
+      this.functions.set(startGrace, step);
       const done = (): void => {
         this.functions?.delete(startGrace);
         cancelGrace?.();

@@ -30,6 +30,7 @@ export function newAttempt(overrides: Partial<AttemptContext> = {}) {
     attempt: 1,
     params: {},
     signal: controller.signal,
+    final_signal: new AbortController().signal,
     status_url: "http://127.0.0.1/status",
     status_token: "token-of-this-attempt",
     steps: [],

@@ -8,6 +8,7 @@ import type { FailureClass } from "./retry.ts";
 export const MAX_ERROR_CHARS = 16_000;
 export const MAX_RESULT_BYTES = 64 * 1024;
 export const MAX_LOG_BYTES = 1024 * 1024;
+export const FINALLY_SECONDS = 60;
 
 /** How an attempt ended. Results are JSON values, already capped and masked. */
 export type Outcome =
@@ -52,6 +53,8 @@ export interface AttemptContext {
   readonly params: Params;
   /** Aborts on cancel, timeout and shutdown. The executor settles only once the work has really stopped. */
   readonly signal: AbortSignal;
+  /** For `finally` steps. It aborts `FINALLY_SECONDS` after a cancel or a timeout, and at once on any other stop. */
+  readonly final_signal: AbortSignal;
   /** Whether it was its timeout that stopped it. */
   readonly timed_out: boolean;
   readonly status_url: string;

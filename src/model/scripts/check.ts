@@ -29,7 +29,7 @@ export function parseScript(input: unknown): ScriptDefinition {
   checkOptions(script);
   if (script.type === "shell") checkCommand(script);
   if (script.type === "http") checkHttp(script);
-  if (script.type === "steps") checkSteps(script.steps);
+  if (script.type === "steps") checkSteps(script);
   if (script.type === "email")
     for (const field of ["from", "to", "subject", "text"] as const) checkTemplates(field, script[field]);
   if (script.type === "sql" && hasTemplate(script.sql))
@@ -103,7 +103,11 @@ function checkHttp(script: Extract<ScriptDefinition, { type: "http" }>): void {
     refuse("tls", "A client certificate needs both cert and key.", "Для клиентского сертификата нужны и cert, и key.");
 }
 
-const STEP_FIELDS = { run: ["id", "params"], if: ["then", "else", "stop_on_error"], steps: ["stop_on_error"] };
+const STEP_FIELDS = {
+  run: ["id", "params"],
+  if: ["then", "else", "stop_on_error"],
+  steps: ["stop_on_error", "parallel", "finally"],
+};
 
 function checkShape(step: Step, at: string): void {
   const [kind, other] = (["run", "if", "steps"] as const).filter((name) => step[name] !== undefined);
@@ -119,20 +123,30 @@ function checkShape(step: Step, at: string): void {
   if (kind === "if" && !step.then && !step.else) refuse(`${at}.then`, "Is required.", "Обязательное поле.");
 }
 
-function checkSteps(root: Step[]): void {
+function checkSteps(root: Step): void {
   const ids = new Set<string>();
-  const earlier = new Set<string>();
+  const earlier: string[] = [];
+  const alongside = new Set<string>();
   let count = 0;
 
   const checkReads = (field: string, expression: Expression): void => {
-    const name = expression.steps.find((each) => !earlier.has(each));
+    const name = expression.steps.find((each) => !earlier.includes(each));
     if (name === undefined) return;
-    const hint = didYouMean(nearest(name, [...earlier]));
+    if (alongside.has(name))
+      refuse(
+        field,
+        `The step "${name}" runs at the same time as this one, so it has no result yet.`,
+        `Шаг «${name}» выполняется одновременно с этим, и результата у него ещё нет.`,
+      );
+    const hint = didYouMean(nearest(name, earlier));
     refuse(field, `No earlier step is called "${name}".${hint.en}`, `Выше нет шага «${name}».${hint.ru}`);
   };
-  const visit = (steps: Step[], list: string, depth: number): void => {
+  const visit = (steps: Step[], list: string, depth: number, parallel = false): void => {
     if (depth > MAX_STEP_DEPTH)
       refuse(list, `Steps nest at most ${MAX_STEP_DEPTH} deep.`, `Вложенность шагов — не больше ${MAX_STEP_DEPTH}.`);
+    const before = earlier.length;
+    /** The steps of a parallel list can be read only once the whole list is over. */
+    const hidden: string[] = [];
     for (const [index, step] of steps.entries()) {
       const at = `${list}.${index}`;
       if (++count > MAX_STEPS)
@@ -147,12 +161,18 @@ function checkSteps(root: Step[]): void {
       if (step.id && ids.has(step.id))
         refuse(`${at}.id`, `Another step is already called "${step.id}".`, `Шаг «${step.id}» уже есть.`);
       if (step.id) ids.add(step.id);
-      if (step.run) earlier.add(step.id ?? step.run);
-      for (const field of ["then", "else", "steps"] as const)
-        if (step[field]) visit(step[field], `${at}.${field}`, depth + 1);
+      if (step.run) earlier.push(step.id ?? step.run);
+      for (const field of ["then", "else", "steps", "finally"] as const)
+        if (step[field]) visit(step[field], `${at}.${field}`, depth + 1, field === "steps" && step.parallel);
+      for (const name of parallel ? earlier.splice(before) : []) {
+        hidden.push(name);
+        alongside.add(name);
+      }
     }
+    earlier.push(...hidden);
   };
-  visit(root, "steps", 1);
+  visit(root.steps ?? [], "steps", 1, root.parallel);
+  visit(root.finally ?? [], "finally", 1);
 }
 
 /** A circle of scripts that can be reached from `id`, such as `["a", "b", "a"]`. */

@@ -54,6 +54,8 @@ export interface Step {
   else?: Step[];
   steps?: Step[];
   stop_on_error?: boolean;
+  parallel?: boolean;
+  finally?: Step[];
 }
 
 const step: z.ZodType<Step, Step> = z
@@ -67,6 +69,8 @@ const step: z.ZodType<Step, Step> = z
     else: z.lazy(() => z.array(step)).optional(),
     steps: z.lazy(() => z.array(step)).optional(),
     stop_on_error: z.boolean().optional(),
+    parallel: z.boolean().optional(),
+    finally: z.lazy(() => z.array(step)).optional(),
   })
   .meta({ id: "Step" });
 
@@ -104,7 +108,14 @@ export const scriptDefinition = z.discriminatedUnion("type", [
     text: z.string(),
     ...common,
   }),
-  z.strictObject({ type: z.literal("steps"), steps: z.array(step), stop_on_error: z.boolean().optional(), ...common }),
+  z.strictObject({
+    type: z.literal("steps"),
+    steps: z.array(step),
+    stop_on_error: z.boolean().optional(),
+    parallel: z.boolean().optional().describe("Run the steps at once"),
+    finally: z.array(step).optional().describe("Steps that run however the others ended"),
+    ...common,
+  }),
 ]);
 export type ScriptDefinition = z.output<typeof scriptDefinition>;
 
@@ -139,12 +150,12 @@ export const summarize = (script: Script): ScriptSummary =>
 const stepScripts = (steps: Step[] = []): string[] =>
   steps.flatMap((each) => [
     ...(each.run ? [each.run] : []),
-    ...[each.then, each.else, each.steps].flatMap(stepScripts),
+    ...[each.then, each.else, each.steps, each.finally].flatMap(stepScripts),
   ]);
 
 /** The ids of the scripts that this one runs directly. */
 export const scriptsUsedBy = (script: Script | ScriptDefinition): string[] =>
-  script.type === "steps" ? [...new Set(stepScripts(script.steps))] : [];
+  script.type === "steps" ? [...new Set(stepScripts([script]))] : [];
 
 export const connectionUsedBy = (script: Script | ScriptDefinition): string | null =>
   script.type === "sql" || script.type === "email" ? (script.connection ?? "default") : null;
