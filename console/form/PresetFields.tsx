@@ -116,6 +116,12 @@ export function PresetFields({ form }: PartProps): ReactNode {
         <Input.Description>{t("maskHint")}</Input.Description>
       </div>
     ),
+    rrule: () => (
+      <>
+        <Textarea autosize minRows={1} {...MONO} description={t("ruleHint")} {...text("rrule")} />
+        <TextInput type="datetime-local" description={t("ruleStartHint")} {...text("anchor")} />
+      </>
+    ),
     once: () => (
       <TextInput
         type="datetime-local"

@@ -27,6 +27,7 @@ const PRESETS: Record<Kind, Json> = {
   monthly: { time: "09:00", days: [1] },
   cron: { cron: "0 9 * * 1-5" },
   mask: { minutes: "0" },
+  rrule: { rrule: "FREQ=WEEKLY;INTERVAL=2", anchor: `${toLocalInput(Date.now() + DAY).slice(0, 10)}T09:00` },
   once: { at: `${toLocalInput(Date.now() + DAY).slice(0, 10)}T09:00` },
   on_start: {},
   query: { connection: "default", sql: 'select 9 as "Hour"', refresh_seconds: 60 },

@@ -36,6 +36,14 @@ export const t = dictionary("form", {
   lastDay: ["Last", "Последнее"],
   cronHint: ["Minute, hour, day, month, weekday.", "Минута, час, число, месяц, день недели."],
   noDialect: ["Not stated", "Не указан"],
+  ruleHint: [
+    "As in RFC 5545. Lines copied from a calendar, with DTSTART and EXDATE, work too.",
+    "По RFC 5545. Можно вставить строки из календаря, вместе с DTSTART и EXDATE.",
+  ],
+  ruleStartHint: [
+    "It gives the time of day. Clear it if the rule has DTSTART.",
+    "Отсюда берётся время суток. Очистите поле, если в правиле есть DTSTART.",
+  ],
   maskHint: [
     "All fields must match; an empty one allows anything. Write 1,15 or 9-18 or */5, or /7 to count from now. Monday is 1.",
     "Должны совпасть все поля; пустое не ограничивает. Пишите 1,15, 9-18, */5 или /7 для отсчёта от текущего момента. Понедельник — 1.",

@@ -46,6 +46,7 @@ export const kindName = terms<ScheduleView["kind"]>("kind", {
   monthly: ["Monthly", "По месяцам"],
   cron: ["Cron", "Cron"],
   mask: ["Mask", "Маска"],
+  rrule: ["Rule", "Правило"],
   once: ["Once", "Один раз"],
   on_start: ["On start", "При старте"],
   query: ["SQL query", "SQL-запрос"],

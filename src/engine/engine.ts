@@ -1,5 +1,6 @@
 // The engine is all that happens by itself: ticks become runs, runs are claimed, results are stored, alerts are raised.
 // This file puts one process together: a `Cluster`, a `Worker` that is linked to it, and the loops that keep house.
+
 import { setImmediate as breathe } from "node:timers/promises";
 import { Executors } from "../executors/index.ts";
 import type { Lease } from "../model/cluster/instance.ts";
@@ -9,6 +10,7 @@ import type { QueryRow } from "../timing/index.ts";
 import { Loop } from "../worker/loop.ts";
 import { Worker, type WorkerOptions } from "../worker/worker.ts";
 import { AlertWatch, WATCH_MS } from "./alerts/watch.ts";
+import { CalendarUpkeep } from "./calendars/upkeep.ts";
 import type { Cluster } from "./cluster/cluster.ts";
 import type { LocalInstance } from "./cluster/local.ts";
 import { closeLease, rescueLapsed } from "./cluster/rescue.ts";
@@ -55,12 +57,14 @@ export class Engine implements LocalInstance {
     this.timings = new Timings(cluster, executors);
 
     const [refusals, alertWatch] = [new Refusals(cluster), new AlertWatch(cluster)];
+    const calendars = new CalendarUpkeep(cluster);
     const news = new Loop(around, "news", () => this.readNews());
     const timings = new Loop(around, "timings", () => this.timings.pass());
     this.loops = [
       ...worker.loops,
       news,
       timings,
+      new Loop(around, "calendars", () => calendars.pass()),
       new Loop(around, "watchdog", () => watch(cluster)),
       new Loop(
         around,

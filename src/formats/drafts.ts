@@ -40,8 +40,8 @@ export function draftChecker(
 
     const definition = reading.check(() => parseWhole(input, environment), draft);
     if (!definition?.key) return null;
-    const { key, kind, preset, timezone, window_start, window_end } = definition;
-    const timing = { kind, preset, timezone, window_start, window_end };
+    const { key, kind, preset, timezone, window_start, window_end, on_day_off } = definition;
+    const timing = { kind, preset, timezone, window_start, window_end, on_day_off };
     const id = writeJson(timing);
     const found = warnings.get(id) ?? timingWarnings(timing, environment.now);
     warnings.set(id, found);
@@ -60,7 +60,7 @@ function parseWhole(input: Draft["input"], environment: ScheduleEnvironment): Sc
     const errors = complaints(error);
     const timing = looseTiming.safeParse(input).data;
     try {
-      if (timing?.cron ?? timing?.every ?? timing?.preset) parseTiming(timing, environment);
+      if (timing?.cron ?? timing?.every ?? timing?.rrule ?? timing?.preset) parseTiming(timing, environment);
     } catch (more) {
       const added = complaints(more).filter(({ field }) => !errors.some((each) => each.field === field));
       throw invalid([...errors, ...added]);

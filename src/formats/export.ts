@@ -86,6 +86,7 @@ function written(definition: ScheduleDefinition, entryKey: string): object {
 
 function timing({ kind, preset }: ScheduleDefinition): object {
   if (kind === "cron") return withStatedDialect(preset);
+  if (kind === "rrule" && !preset.anchor) return preset;
   const { every_minutes: minutes, every_seconds: seconds, anchor } = preset;
   if (kind === "interval" && anchor == null) {
     // `every` reads whole minutes as `every_minutes`, so other spellings keep the long form.

@@ -14,3 +14,6 @@ exports.loadZoneData = () => require("moment-timezone/data/packed/latest.json");
 
 /** @type {() => { version: string }} */
 exports.loadManifest = () => require("../../package.json");
+
+/** @type {() => { version: string }} */
+exports.loadHolidayPackage = () => require("date-holidays/package.json");

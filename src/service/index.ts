@@ -5,6 +5,16 @@ import { dismissMissed, runMissed } from "./alerts/misses.ts";
 import { createAlert, deleteAlert, getAlert, listAlerts, testAlerts, updateAlert } from "./alerts/rules.ts";
 import { cancelRuns, retryRuns } from "./bulk/runs.ts";
 import { disableSchedules, enableSchedules, pauseSchedules, resumeSchedules } from "./bulk/schedules.ts";
+import {
+  calendarDays,
+  createCalendar,
+  deleteCalendar,
+  getCalendar,
+  listCalendars,
+  listHolidayRegions,
+  setCalendarDay,
+  updateCalendar,
+} from "./calendars/calendars.ts";
 import { listBreakers, listInstances } from "./cluster/instances.ts";
 import { adoptSchedule } from "./files/adopt.ts";
 import { applySet } from "./files/apply.ts";
@@ -70,6 +80,16 @@ export const operations = {
     retryMany: retryRuns,
   },
   scripts: { list: listScripts, get: getScript, create: createScript, update: updateScript, delete: deleteScript },
+  calendars: {
+    list: listCalendars,
+    get: getCalendar,
+    days: calendarDays,
+    create: createCalendar,
+    update: updateCalendar,
+    setDay: setCalendarDay,
+    delete: deleteCalendar,
+    regions: listHolidayRegions,
+  },
   instances: { list: listInstances },
   breakers: { list: listBreakers },
   alerts: {

@@ -19,7 +19,7 @@ export function patched(definition: ScheduleDefinition, patch: Patch): Record<st
       ),
     );
   const base: Partial<ScheduleDefinition> = { ...definition, preset: withStatedDialect(definition.preset) };
-  const shorthand = patch.cron !== undefined || patch.every !== undefined;
+  const shorthand = (patch.cron ?? patch.every ?? patch.rrule) !== undefined;
   if (shorthand || (patch.kind ?? definition.kind) !== definition.kind) {
     delete base.kind;
     delete base.preset;

@@ -1,5 +1,6 @@
 import { access } from "./access/migration.ts";
 import { alerts } from "./alerts/migration.ts";
+import { calendars } from "./calendars/migration.ts";
 import { cluster } from "./cluster/migration.ts";
 import type { Dialect } from "./db.ts";
 import { runs } from "./runs/migration.ts";
@@ -13,4 +14,4 @@ const files: Statements = ({ schema: s }) => [
 
 /** What 0.2.0 adds to the database, by subject. The order matters: later parts may use what earlier ones made. */
 export const migration2: Statements = (ddl, engine) =>
-  [runs, alerts, access, cluster, files].flatMap((part) => part(ddl, engine));
+  [runs, alerts, access, cluster, files, calendars].flatMap((part) => part(ddl, engine));

@@ -1,6 +1,8 @@
 import type { Generated } from "kysely";
 import type { PrincipalKind } from "../model/access/access.ts";
+import type { StoredCalendar } from "../model/calendars/calendar.ts";
 import type { Lease } from "../model/cluster/instance.ts";
+import type { StoredFreeze } from "../model/freezes/freeze.ts";
 import type { Breaker } from "../model/runs/breaker.ts";
 import type { LogChunk } from "../model/runs/log.ts";
 import type { Run, Status } from "../model/runs/run.ts";
@@ -34,6 +36,8 @@ export interface ScheduleRow {
   mode: "active" | "inactive" | "paused" | "deleted";
   bad_timing: Flag;
   cadence: string | null;
+  calendar: string | null;
+  calendar_dates: string | null;
   tags: string;
   search: string;
 }
@@ -64,6 +68,9 @@ export interface Tables extends AlertTables {
     updated_at: number;
   };
   schedules: ScheduleRow;
+  calendars: Omit<StoredCalendar, "definition"> & { definition: Json };
+  calendar_dates: { id: string; dates: Json };
+  freezes: Id & Omit<StoredFreeze, "id" | "tags"> & { tags: Json };
   cursors: Cursor;
   live_runs: LiveRunRow;
   runs: RunRow;

@@ -1,16 +1,24 @@
-export { compile, initialAnchor, type Timing } from "./compile.ts";
+export { parseEntry } from "./calendars/entries.ts";
+export { displacedTick, localDay } from "./calendars/notes.ts";
+export { type CalendarDates, WorkingDays } from "./calendars/working-days.ts";
+export { compile, type Gap, initialAnchor, type Timing } from "./compile.ts";
 export { TimingError } from "./error.ts";
 export { withStatedDialect } from "./reading/dialects.ts";
-export { normalizeTiming } from "./reading/normalize.ts";
+export { normalizeTiming, refuseIfOnlyDaysOff } from "./reading/normalize.ts";
+export { MAX_RULE } from "./reading/presets.ts";
 export { maskFromRow, readQueryRows } from "./reading/query.ts";
+export { zoneInRule } from "./recurrence/pasted.ts";
 export {
   DIALECTS,
   KINDS,
   type Kind,
   MISSED_POLICIES,
   type MissedPolicy,
+  ON_DAY_OFF,
+  type OnDayOff,
   type QueryRow,
   type TimingSpec,
+  type TimingState,
 } from "./spec.ts";
 export { startTime } from "./ticks/jitter.ts";
 export { graceMs, settleTicks } from "./ticks/settle.ts";

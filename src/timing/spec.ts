@@ -1,4 +1,17 @@
-export const KINDS = ["interval", "daily", "weekly", "monthly", "cron", "mask", "query", "once", "on_start"] as const;
+import type { WorkingDays } from "./calendars/working-days.ts";
+
+export const KINDS = [
+  "interval",
+  "daily",
+  "weekly",
+  "monthly",
+  "cron",
+  "mask",
+  "rrule",
+  "query",
+  "once",
+  "on_start",
+] as const;
 export type Kind = (typeof KINDS)[number];
 
 export const MISSED_POLICIES = ["skip", "last", "all", "restart", "restart_and_wait"] as const;
@@ -8,6 +21,9 @@ export type MissedPolicy = (typeof MISSED_POLICIES)[number];
 export const DIALECTS = ["unix", "quartz", "aws"] as const;
 export type Dialect = (typeof DIALECTS)[number];
 
+export const ON_DAY_OFF = ["skip", "next", "previous"] as const;
+export type OnDayOff = (typeof ON_DAY_OFF)[number];
+
 export type Preset = Record<string, unknown>;
 
 export interface TimingSpec {
@@ -16,6 +32,9 @@ export interface TimingSpec {
   timezone: string;
   window_start?: string | null;
   window_end?: string | null;
+  /** Only for the timing's words. Ticks follow the state's `days`. */
+  calendar?: string | { holidays?: string } | null;
+  on_day_off?: OnDayOff;
 }
 
 /** One row of a query's result, as the `mask` preset that means the same. */
@@ -25,4 +44,5 @@ export type QueryRow = Record<string, string>;
 export interface TimingState {
   anchor: number | null;
   rows?: QueryRow[] | null;
+  days?: WorkingDays | null;
 }

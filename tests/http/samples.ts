@@ -62,6 +62,18 @@ const SAMPLES: Record<string, Make> = {
   "PUT /scripts/{script}": at("script", CALL),
   "DELETE /scripts/{script}": at("script"),
 
+  "GET /calendars": plain,
+  "POST /calendars": (make) => ({ body: make.named("id") }),
+  "GET /calendars/{calendar}": at("calendar"),
+  "PATCH /calendars/{calendar}": at("calendar", { days_off: ["12-24"] }),
+  "DELETE /calendars/{calendar}": at("calendar"),
+  "GET /calendars/{calendar}/days": at("calendar"),
+  "PUT /calendars/{calendar}/days/{date}": async (make) => ({
+    at: [await make.calendar(), "2027-01-15"],
+    body: { working: false },
+  }),
+  "GET /holiday-regions": plain,
+
   "POST /import": (make) => ({ body: { content: make.file(), name: "tickwell.yaml" } }),
   "GET /export": plain,
 

@@ -22,6 +22,7 @@ export function thingsOn(s: Opened) {
       await store.run(store.q.updateTable("schedules").set({ owner: "files" }).where("key", "=", key));
       return key;
     },
+    calendar: async () => (await s.calendars.create(make.named("id"))).id,
     run: async () => (await s.schedules.run(await make.schedule())).id,
     endedRun: async () => (await s.runs.cancel(await make.run())).id,
     rule: async () => (await s.alerts.create({ on: ["failed"], run: await make.script() })).id,

@@ -68,6 +68,22 @@ export async function fill(database: string) {
     { key: "inactive", every: "1h", script_id: "note", is_active: false },
     { key: "deleted", every: "1h", script_id: "note" },
   ]);
+  await s.calendars.create({ id: "office", holidays: "DE-BE", days_off: ["12-24"] });
+  await s.schedule([
+    {
+      key: "payroll",
+      kind: "monthly",
+      preset: { time: "18:00", working_days: [-1] },
+      calendar: "office",
+      script_id: "note",
+    },
+    {
+      key: "sprint",
+      rrule: "FREQ=WEEKLY;INTERVAL=2;BYDAY=TU;BYHOUR=9",
+      calendar: { weekend: [5, 6] },
+      script_id: "note",
+    },
+  ]);
   await s.schedules.update("cron", { name: "Nightly report" });
   await s.schedules.pause("paused", { note: "Until the audit ends" });
   await s.schedules.delete("deleted");

@@ -54,7 +54,7 @@ async function preview(words: string[], flags: Flags): Promise<void> {
     last_tick_at: flags.lastTick && parseWhen("--last-tick", flags.lastTick, { zone, toward: "past", now }),
   };
   const request = readPreviewRequest(input, { now, timezone: zone });
-  answer(flags, previewOf(request, null, language()), (view) => printPreview(view, now));
+  answer(flags, previewOf(request, {}, language()), (view) => printPreview(view, now));
 }
 
 function offset(zone: string, at: string): string {

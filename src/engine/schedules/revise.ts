@@ -12,6 +12,7 @@ import { lockRunsOfSchedules } from "../../store/runs/live.ts";
 import { audit } from "../../store/schedules/changes.ts";
 import { getSchedules, insertSchedules, updateSchedules } from "../../store/schedules/schedules.ts";
 import { insertCursors, lockCursors, updateCursors } from "../../store/ticks/cursors.ts";
+import { dater } from "../calendars/dates.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { admit } from "../runs/admission.ts";
 import { saveEvents, saveRuns } from "../runs/save.ts";
@@ -47,7 +48,13 @@ export interface Revision {
 /** Gives the schedules as stored. */
 export async function revise(cluster: Cluster, tx: Tx, actor: string, revisions: Revision[]): Promise<Schedule[]> {
   if (revisions.length === 0) return [];
-  const all = revisions.map(({ before, after, action, at = tx.now }) => {
+  const withDates = dater(tx, actor);
+  const dated: Revision[] = [];
+  for (const each of revisions) {
+    const concerned = each.after.definition.calendar !== null || each.after.state.days !== undefined;
+    dated.push(concerned ? { ...each, after: await withDates(each.before?.schedule, each.after) } : each);
+  }
+  const all = dated.map(({ before, after, action, at = tx.now }) => {
     const schedule = { ...after, version: (before?.schedule.version ?? 0) + 1, updated_at: tx.now };
     return { was: before?.schedule, schedule, action, ...recursor(schedule, before, at) };
   });

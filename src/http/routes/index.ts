@@ -1,6 +1,7 @@
 import type { Route } from "../route.ts";
 import { accessRoutes } from "./access.ts";
 import { bulkRoutes } from "./bulk.ts";
+import { calendarRoutes } from "./calendars.ts";
 import { clusterRoutes } from "./cluster.ts";
 import { fileRoutes } from "./files.ts";
 import { insightRoutes } from "./insight.ts";
@@ -16,6 +17,7 @@ export const ROUTES: Route[] = [
   ...runRoutes,
   ...bulkRoutes,
   ...scriptRoutes,
+  ...calendarRoutes,
   ...fileRoutes,
   ...clusterRoutes,
   ...monitoringRoutes,

@@ -17,7 +17,17 @@ export const CHANGE_ACTIONS = [
 ] as const;
 export type ChangeAction = (typeof CHANGE_ACTIONS)[number];
 
-export const CHANGE_ENTITIES = ["schedule", "run", "script", "alert", "user", "role", "token"] as const;
+export const CHANGE_ENTITIES = [
+  "schedule",
+  "run",
+  "script",
+  "calendar",
+  "freeze",
+  "alert",
+  "user",
+  "role",
+  "token",
+] as const;
 export type ChangeEntity = (typeof CHANGE_ENTITIES)[number];
 
 export interface FieldChange {

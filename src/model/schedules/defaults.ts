@@ -5,6 +5,8 @@ export const SCHEDULE_DEFAULTS = {
   timezone_city: null,
   window_start: null,
   window_end: null,
+  calendar: null,
+  on_day_off: "skip" as const,
   jitter_seconds: 0,
   missed_limit: 100,
   grace_seconds: null,

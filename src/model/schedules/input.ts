@@ -3,12 +3,18 @@ import { text } from "../../language/text.ts";
 import {
   DIALECTS,
   KINDS,
+  MAX_RULE,
   MISSED_POLICIES,
   normalizeTiming,
+  ON_DAY_OFF,
   parseDuration,
+  refuseIfOnlyDaysOff,
   TimingError,
   type TimingSpec,
+  type TimingState,
+  zoneInRule,
 } from "../../timing/index.ts";
+import { calendarReference } from "../calendars/calendar.ts";
 import type { Settings } from "../cluster/settings.ts";
 import { invalidField } from "../errors.ts";
 import { label, params, seconds, shortText } from "../fields.ts";
@@ -34,10 +40,17 @@ export const timingFields = z.strictObject({
   cron: z.string().max(1000).optional().describe("Short for kind: cron"),
   dialect: z.enum(DIALECTS).optional().describe("Whose rules `cron` follows; default unix"),
   every: z.string().max(30).optional().describe('Short for kind: interval, such as "90s", "5m", "2h" or "1d"'),
+  rrule: z
+    .string()
+    .max(MAX_RULE)
+    .optional()
+    .describe('Short for kind: rrule, such as "FREQ=WEEKLY;INTERVAL=2;BYDAY=TU"'),
   timezone: z.string().max(100).optional(),
   timezone_city: z.string().max(120).nullish(),
   window_start: z.string().max(10).nullish(),
   window_end: z.string().max(10).nullish(),
+  calendar: calendarReference.nullish().describe("A calendar's id, or a calendar written in place"),
+  on_day_off: z.enum(ON_DAY_OFF).optional().describe("What becomes of a tick on a day off; default skip"),
   jitter_seconds: seconds(0).optional(),
   missed_policy: z.enum(MISSED_POLICIES).optional(),
   missed_limit: z.int().min(1).max(1000).optional(),
@@ -79,7 +92,7 @@ export interface ScheduleEnvironment {
 export function parseSchedule(input: unknown, environment: ScheduleEnvironment): ScheduleDefinition {
   const parsed = validate(scheduleInput, input);
   const timing = parseTiming(parsed, environment);
-  const { cron, dialect, every, ...fields } = parsed;
+  const { cron, dialect, every, rrule, ...fields } = parsed;
   const name = fields.name ?? fields.key;
   if (!name) throw invalidField("name", text("Give a name or a key.", "Укажите название или ключ."));
   const { max_jitter_seconds: most } = environment;
@@ -120,33 +133,47 @@ function scriptOf(fields: z.output<typeof scheduleInput>): string {
   return named;
 }
 
-/** Expands the `cron` and `every` shorthands, and checks the timing. */
+/** Expands the `cron`, `every` and `rrule` shorthands, and checks the timing. */
 export function parseTiming(
   fields: z.output<typeof timingFields>,
   environment: Pick<ScheduleEnvironment, "now" | "timezone" | "anchor">,
 ): TimingSpec {
-  const [form, extra] = (["cron", "every", "kind"] as const).filter((field) => fields[field] !== undefined);
+  const [form, extra] = (["cron", "every", "rrule", "kind"] as const).filter((field) => fields[field] !== undefined);
   if (!form)
     throw invalidField(
       "kind",
-      text("Give cron, every, or kind with preset.", "Укажите cron, every или kind с preset."),
+      text("Give cron, every, rrule, or kind with preset.", "Укажите cron, every, rrule или kind с preset."),
     );
   const clash = extra ?? (form !== "kind" && fields.preset ? "preset" : null);
   if (clash) throw invalidField(clash, text(`Can't be combined with ${form}.`, `Нельзя сочетать с ${form}.`));
 
-  const { window_start, window_end, timezone = environment.timezone } = fields;
-  const kind = fields.kind ?? (form === "cron" ? "cron" : "interval");
-  const given =
-    form === "kind" ? (fields.preset ?? {}) : form === "cron" ? { cron: fields.cron } : period(fields.every);
+  const { window_start, window_end, calendar, on_day_off } = fields;
+  const kind = fields.kind ?? (form === "cron" || form === "rrule" ? form : "interval");
+  const given: Record<string, unknown> =
+    form === "kind" ? (fields.preset ?? {}) : form === "every" ? period(fields.every) : { [form]: fields[form] };
+  const timezone = fields.timezone ?? zoneInRule(given.rrule) ?? environment.timezone;
   const { dialect } = fields;
   if (dialect && kind !== "cron")
     throw invalidField("dialect", text("Applies only with cron.", "Действует только вместе с cron."));
   const preset = dialect ? { ...given, dialect } : given;
   try {
-    return normalizeTiming({ kind, preset, timezone, window_start, window_end }, environment.now, environment.anchor);
+    return normalizeTiming(
+      { kind, preset, timezone, window_start, window_end, calendar, on_day_off },
+      environment.now,
+      environment.anchor,
+    );
   } catch (error) {
     if (!(error instanceof TimingError)) throw error;
     throw invalidField(form !== "kind" && error.field.startsWith("preset") ? form : error.field, error.text);
+  }
+}
+
+/** Refuses a timing that never ticks on a working day, which only its calendar's dates can tell. */
+export function checkOnWorkingDays(timing: TimingSpec, state: TimingState, now: number): void {
+  try {
+    refuseIfOnlyDaysOff(timing, state, now);
+  } catch (error) {
+    throw error instanceof TimingError ? invalidField(error.field, error.text) : error;
   }
 }
 

@@ -1,4 +1,5 @@
-import type { Kind, MissedPolicy, QueryRow } from "../../timing/index.ts";
+import type { Kind, MissedPolicy, OnDayOff, QueryRow, WorkingDays } from "../../timing/index.ts";
+import type { CalendarReference } from "../calendars/calendar.ts";
 import type { Params } from "../fields.ts";
 import { writeJson } from "../json.ts";
 import type { RetryFields } from "../runs/retry.ts";
@@ -21,6 +22,8 @@ export interface ScheduleDefinition extends Required<RetryFields>, Partial<Comma
   timezone_city: string | null;
   window_start: string | null;
   window_end: string | null;
+  calendar: CalendarReference | null;
+  on_day_off: OnDayOff;
   jitter_seconds: number;
   missed_policy: MissedPolicy;
   missed_limit: number;
@@ -74,6 +77,8 @@ export interface ScheduleState extends Origin {
   /** The last good result of a `query` timing, and why the latest try failed. */
   rows?: QueryRow[];
   timing_error?: string;
+  /** The dates of its calendar. Only their id is stored with the schedule. */
+  days?: WorkingDays;
   pause?: Pause;
   /** The owner that it was adopted from, whose entry for it is now ignored. */
   adopted_from?: string;

@@ -23,10 +23,10 @@ export interface Cursor {
   placement: string | null;
 }
 
-const TIMING_FIELDS = ["kind", "preset", "timezone", "window_start", "window_end"] as const;
+const TIMING_FIELDS = ["kind", "preset", "timezone", "window_start", "window_end", "calendar", "on_day_off"] as const;
 const RACE_MS = 60_000;
 
-const sameTiming = (a: ScheduleDefinition, b: ScheduleDefinition): boolean =>
+export const sameTiming = (a: ScheduleDefinition, b: ScheduleDefinition): boolean =>
   TIMING_FIELDS.every((field) => same(a[field], b[field]));
 
 /** The state that goes with a new definition: the anchor and a query's rows last while the preset does. */
@@ -62,7 +62,10 @@ export function recursor(
   if (before) {
     const { schedule: old, cursor: was } = before;
     const unchanged =
-      sameTiming(old.definition, definition) && old.state.anchor === state.anchor && same(old.state.rows, state.rows);
+      sameTiming(old.definition, definition) &&
+      old.state.anchor === state.anchor &&
+      same(old.state.rows, state.rows) &&
+      old.state.days?.id === state.days?.id;
     if (unchanged && ticking && isTicking(old))
       return { cursor: { ...cursor, next_at: was.next_at, settled_at: was.settled_at, wake_at: was.wake_at }, missed };
     // Ticks may be settled past `now`: by a planner that held the lock first, or before the clock jumped back. None is
@@ -84,6 +87,7 @@ const audited = ({ definition, state, owner }: Schedule): object => ({
   owner,
   anchor: isoOrNull(state.anchor),
   query_result: state.rows,
+  calendar_dates: state.days?.id,
   paused: Boolean(state.pause),
   paused_until: isoOrNull(state.pause?.until),
   pause_note: state.pause?.note,

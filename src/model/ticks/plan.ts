@@ -1,4 +1,13 @@
-import { compile, graceMs, settleTicks, startTime, type Timing, TimingError } from "../../timing/index.ts";
+import { text } from "../../language/text.ts";
+import {
+  compile,
+  graceMs,
+  settleTicks,
+  startTime,
+  type Timing,
+  TimingError,
+  type TimingState,
+} from "../../timing/index.ts";
 import { placementOf } from "../cluster/instance.ts";
 import { deadline } from "../runs/lifecycle.ts";
 import { newRun, paramsJson, type Run, type RunRequest } from "../runs/run.ts";
@@ -16,8 +25,15 @@ export interface Plan {
   good_until: number;
 }
 
-export const timingOf = ({ definition, state }: Pick<Schedule, "definition" | "state">): Timing =>
-  compile(definition, { anchor: state.anchor ?? null, rows: state.rows });
+export function timingStateOf({ definition, state }: Pick<Schedule, "definition" | "state">): TimingState {
+  // Ticking on every day would be worse than not ticking.
+  if (definition.calendar && !state.days)
+    throw new TimingError("calendar", text("The calendar's dates are missing.", "Нет дат календаря."));
+  return { anchor: state.anchor ?? null, rows: state.rows, days: state.days };
+}
+
+export const timingOf = (schedule: Pick<Schedule, "definition" | "state">): Timing =>
+  compile(schedule.definition, timingStateOf(schedule));
 
 /** Null if it can't be computed here, as when a newer version stored a zone that this one doesn't know. */
 export function usableTiming(schedule: Pick<Schedule, "definition" | "state">): Timing | null {
@@ -36,7 +52,10 @@ export function timingSince(schedule: Schedule, from: number): Timing {
   if (definition.kind !== "interval" || definition.preset.anchor || !state.anchor || state.anchor <= from)
     return timing;
   const period = Number(definition.preset.every_seconds ?? Number(definition.preset.every_minutes) * 60) * 1000;
-  return timingOf({ definition, state: { anchor: state.anchor - Math.ceil((state.anchor - from) / period) * period } });
+  return timingOf({
+    definition,
+    state: { ...state, anchor: state.anchor - Math.ceil((state.anchor - from) / period) * period },
+  });
 }
 
 /** Accounts for every tick from the cursor up to `now`: each becomes one run, or is counted as missed. */

@@ -1,10 +1,10 @@
 import type { z } from "zod";
 import { type Language, text } from "../../language/text.ts";
-import { previewTiming, type QueryRow, type TimingSpec } from "../../timing/index.ts";
+import { initialAnchor, previewTiming, type TimingSpec, type TimingState } from "../../timing/index.ts";
 import { invalidField } from "../errors.ts";
 import { iso } from "../fields.ts";
 import { previewRequest } from "../requests.ts";
-import { parseTiming } from "../schedules/input.ts";
+import { checkOnWorkingDays, parseTiming } from "../schedules/input.ts";
 import { validate } from "../validate.ts";
 import type { PreviewView } from "../views/schedules.ts";
 
@@ -24,10 +24,11 @@ export function readPreviewRequest(
 
 export function previewOf(
   { timing, ...options }: PreviewRequest,
-  rows: QueryRow[] | null,
+  { rows, days }: Pick<TimingState, "rows" | "days">,
   language: Language,
 ): PreviewView {
-  const shown = previewTiming(timing, { ...options, rows });
+  if (days) checkOnWorkingDays(timing, { anchor: initialAnchor(timing, options.from), days }, options.from);
+  const shown = previewTiming(timing, { ...options, rows, days });
   return {
     preview: shown.preview.map(iso),
     catch_up: shown.catch_up?.map(iso),

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { KINDS, MISSED_POLICIES } from "../../timing/spec.ts";
+import { KINDS, MISSED_POLICIES, ON_DAY_OFF } from "../../timing/spec.ts";
+import { calendarReference } from "../calendars/calendar.ts";
 import { retryFields } from "../runs/retry.ts";
 import { OVERLAP_POLICIES } from "../schedules/schedule.ts";
 import { json, listOf, scheduleId, time, words } from "./common.ts";
@@ -29,6 +30,8 @@ export const scheduleView = z.object({
   timezone_city: words,
   window_start: words,
   window_end: words,
+  calendar: calendarReference.nullable(),
+  on_day_off: z.enum(ON_DAY_OFF),
   jitter_seconds: z.int(),
   missed_policy: z.enum(MISSED_POLICIES),
   missed_limit: z.int(),

@@ -21,6 +21,7 @@ const WHY_CODES = [
   // For now, and for an instant.
   "inactive",
   "paused",
+  "frozen",
   "deleted",
   "missed",
   // For an instant.
@@ -28,6 +29,7 @@ const WHY_CODES = [
   "skipped",
   "pending",
   "outside_window",
+  "day_off",
   "clock_change",
   "not_a_tick",
   "not_created",

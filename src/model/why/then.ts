@@ -5,8 +5,9 @@ import { hasEnded, type Run } from "../runs/run.ts";
 import type { Change } from "../schedules/change.ts";
 import type { ScheduleEvent } from "../schedules/event.ts";
 import type { Schedule } from "../schedules/schedule.ts";
-import { timingOf } from "../ticks/plan.ts";
+import { timingOf, timingStateOf } from "../ticks/plan.ts";
 import { shortTime } from "../time-words.ts";
+import { dayOff } from "./day-off.ts";
 import { type Era, firstTick, modeAt } from "./eras.ts";
 import { ON_START, obstacles, untaken } from "./now.ts";
 import type { Present } from "./present.ts";
@@ -169,6 +170,8 @@ function movedByClockChange(zone: string, { from, skipped }: Moment): Reason {
 function noTick(schedule: Schedule, { from, to, skipped }: Moment, zone: string): Reason {
   const { definition, state } = schedule;
   if (definition.kind === "on_start") return ON_START;
+  const off = dayOff(schedule, from, to);
+  if (off?.due_at) return off;
   const timing = timingOf(schedule);
   const near = [timing.previous(from), timing.next(from)].flatMap((tick) =>
     tick === null || tick <= schedule.created_at ? [] : shortTime(zone, tick),
@@ -178,10 +181,11 @@ function noTick(schedule: Schedule, { from, to, skipped }: Moment, zone: string)
     text(`The nearest tick is at ${near[0]}.`, `Ближайшее срабатывание — ${near[0]}.`),
     text(`The nearest ticks are at ${near.join(" and ")}.`, `Ближайшие срабатывания — ${near.join(" и ")}.`),
   ][near.length] as Text;
+  if (off) return { ...off, text: sentences(off.text, nearest) };
 
   const bare = timingOf({ definition: { ...definition, window_start: null, window_end: null }, state }).next(from - 1);
   const at = bare !== null && bare < to ? bare : from;
-  const code = explainInstant(definition, { anchor: state.anchor ?? null, rows: state.rows }, at);
+  const code = explainInstant(definition, timingStateOf(schedule), at);
   const time = skipped ?? shortTime(zone, at);
   if (code === "outside_window") {
     const window = `${definition.window_start}–${definition.window_end}`;

@@ -19,6 +19,7 @@ import { whyNow } from "../../model/why/now.ts";
 import type { Present } from "../../model/why/present.ts";
 import { type Moment, type Past, subjectOf, whyThen } from "../../model/why/then.ts";
 import { getMisses } from "../../store/alerts/misses.ts";
+import { loadDates } from "../../store/calendars/dates.ts";
 import type { Db } from "../../store/db.ts";
 import { queueDepth } from "../../store/insight/counts.ts";
 import { missedAt, refusalOf, stoppingChange } from "../../store/insight/why.ts";
@@ -128,6 +129,10 @@ async function pastOf(db: Db, current: Schedule, moment: Moment): Promise<Past> 
     { limit: PAGE },
   );
   const eras = await erasOf(db, current, moment);
+  await loadDates(
+    db,
+    eras.map((era) => era.schedule),
+  );
   const { at, schedule = current, ticks } = subjectOf({ ...moment, eras });
   const missed = ticks ? await missedAt(db, id, at) : undefined;
   return {

@@ -19,6 +19,8 @@ const READ_BY: Record<ChangeEntity, Permission> = {
   schedule: "view",
   run: "view",
   script: "scripts",
+  calendar: "view",
+  freeze: "view",
   alert: "admin",
   user: "admin",
   role: "admin",

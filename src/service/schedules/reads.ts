@@ -9,6 +9,7 @@ import { validate } from "../../model/validate.ts";
 import type { PreviewView, ScheduleList, ScheduleSnapshot } from "../../model/views/schedules.ts";
 import * as lists from "../../store/schedules/list.ts";
 import { scheduleValues } from "../../store/schedules/schedules.ts";
+import { datesForPreview } from "../calendars/preview.ts";
 import type { Context } from "../context.ts";
 import { scheduleAt } from "../find.ts";
 import { cursorOf, pageRequest } from "../paging.ts";
@@ -61,5 +62,6 @@ export async function previewSchedule(context: Context, input: z.input<typeof pr
           throw invalidField("preset.sql", error.text ?? text(error.message, error.message));
         })
       : null;
-  return previewOf(request, rows, language);
+  const days = request.calendar ? await datesForPreview(context, request.calendar, request.from) : null;
+  return previewOf(request, { rows, days }, language);
 }

@@ -15,7 +15,7 @@ import type { Tx } from "../../store/db.ts";
 import { lockRunsOfSchedules } from "../../store/runs/live.ts";
 import { guardDefinition, guardOwner, guardParams, guardScript } from "../access/guards.ts";
 import type { Context } from "../context.ts";
-import { lockAny, lockExisting } from "../find.ts";
+import { lockAny, lockDefinitions, lockExisting } from "../find.ts";
 import { patched } from "../patch.ts";
 import { makeWay } from "./cleanup-schedule.ts";
 import { keyTaken, lockKeys, upsert } from "./upsert.ts";
@@ -105,6 +105,8 @@ export async function updateSchedule(
   if ([...COMMAND_FIELDS.map((field) => patch[field]), patch.preset?.sql].some((value) => value != null))
     authorize(context.actor, "scripts", INSTALLATION);
   return change(context, async (tx) => {
+    // So that the calendar is neither changed nor deleted while the schedule takes its dates.
+    if (patch.calendar) await lockDefinitions(tx);
     const holder = patch.key ? (await lockKeys(tx, [patch.key])).get(patch.key) : undefined;
     const before = await lockExisting(tx, reference, context.actor, action);
     const was = before.schedule;
@@ -112,7 +114,7 @@ export async function updateSchedule(
     if (version !== undefined && version !== was.version) throw staleVersion(version, was.version);
     if (holder && holder.id !== was.id) throw keyTaken(holder);
 
-    const retimed = [patch.preset, patch.cron, patch.every].some((value) => value !== undefined);
+    const retimed = [patch.preset, patch.cron, patch.every, patch.rrule].some((value) => value !== undefined);
     const definition = parse(context, patched(was.definition, patch), retimed ? undefined : was.state.anchor);
     const fields = diff(was.definition, definition).map(({ field }) => field);
     if (fields.includes("is_active")) authorize(context.actor, "toggle", INSTALLATION);

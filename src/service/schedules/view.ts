@@ -1,6 +1,7 @@
 import type { Catalog } from "../../engine/cluster/catalog.ts";
 import { text } from "../../language/text.ts";
 import { can, INSTALLATION } from "../../model/access/access.ts";
+import { runsOutSoon } from "../../model/calendars/knowledge.ts";
 import { fits, type Placement, placementOf } from "../../model/cluster/instance.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { groupBy } from "../../model/lists.ts";
@@ -103,7 +104,8 @@ export async function snapshot(context: Context, schedule: Schedule): Promise<Sc
   const now = store.clock.now();
   const warnings = [
     missingScriptWarning(catalog, schedule.definition.script_id) ?? [],
-    usableTiming(schedule) ? timingWarnings(schedule.definition, now) : [],
+    usableTiming(schedule) ? timingWarnings(schedule.definition, now, schedule.state) : [],
+    (schedule.state.days && runsOutSoon(schedule.state.days, now)) ?? [],
   ];
   return {
     ...(view as ScheduleView),

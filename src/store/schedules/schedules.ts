@@ -1,7 +1,9 @@
+import { calendarKey } from "../../model/calendars/calendar.ts";
 import { readJson, writeJson } from "../../model/json.ts";
 import { SCHEDULE_DEFAULTS } from "../../model/schedules/defaults.ts";
 import { modeOf, type Schedule, UUID, withoutDefaults } from "../../model/schedules/schedule.ts";
 import { cadenceOf } from "../../timing/index.ts";
+import { loadDates } from "../calendars/dates.ts";
 import type { Db, Tx } from "../db.ts";
 import type { ScheduleRow } from "../tables.ts";
 
@@ -40,7 +42,9 @@ function toRow(schedule: Schedule): ScheduleRow {
   return {
     ...schedule,
     definition: writeJson(withoutDefaults(definition)),
-    state: writeJson(state),
+    state: writeJson({ ...state, days: state.days?.id }),
+    calendar: definition.calendar && calendarKey(definition.calendar),
+    calendar_dates: state.days?.id ?? null,
     key,
     sort_name: fold(name),
     script_id,
@@ -54,8 +58,12 @@ function toRow(schedule: Schedule): ScheduleRow {
 }
 
 const select = (db: Db) => db.q.selectFrom("schedules").select(SCHEDULE_COLUMNS).orderBy("schedules.id");
-const read = async (db: Db, query: ReturnType<typeof select>): Promise<Schedule[]> =>
-  (await db.all(query)).map(readSchedule);
+
+async function read(db: Db, query: ReturnType<typeof select>): Promise<Schedule[]> {
+  const schedules = (await db.all(query)).map(readSchedule);
+  await loadDates(db, schedules);
+  return schedules;
+}
 
 export async function getSchedules(db: Db, ids: (number | null)[]): Promise<Map<number, Schedule>> {
   const wanted = [...new Set(ids)].filter((id) => id !== null);

@@ -1,13 +1,16 @@
 import { nearest } from "../../language/nearest.ts";
 import { text } from "../../language/text.ts";
+import { MONDAY_TO_FRIDAY, WorkingDays } from "../calendars/working-days.ts";
 import { initialAnchor, Timing } from "../compile.ts";
 import { badValue, TimingError } from "../error.ts";
-import { KINDS, type TimingSpec } from "../spec.ts";
-import { patternsOf } from "../ticks/pattern.ts";
-import { DAY, formatTime, MINUTE, parseTime } from "../units.ts";
+import { KINDS, type TimingSpec, type TimingState } from "../spec.ts";
+import { countsElapsed, patternsOf } from "../ticks/pattern.ts";
+import { DAY, FIRST_SECOND, formatTime, MINUTE, parseTime } from "../units.ts";
 import { describeTiming } from "../words/describe.ts";
 import { canonicalZone, unknownZone } from "../zones/zones.ts";
 import { readPreset } from "./presets.ts";
+
+const EVERY_DAY = new WorkingDays({ ...MONDAY_TO_FRIDAY.dates, weekend: [] });
 
 function readWindowEdge(value: unknown, field: string): number {
   const second = parseTime(value);
@@ -32,11 +35,52 @@ function readWindow(spec: TimingSpec): Pick<TimingSpec, "window_start" | "window
   return { window_start: formatTime(start), window_end: formatTime(end) };
 }
 
+function readDaysOff(spec: TimingSpec, normal: TimingSpec): Pick<TimingSpec, "calendar" | "on_day_off"> {
+  const { calendar, on_day_off = "skip" } = spec;
+  if (!calendar && on_day_off === "skip") return {};
+  if (normal.kind === "on_start")
+    throw new TimingError(
+      calendar ? "calendar" : "on_day_off",
+      text(
+        "on_start has no ticks for days off to act on.",
+        "У on_start нет срабатываний, и выходные на него не влияют.",
+      ),
+    );
+  if (on_day_off !== "skip" && patternsOf(normal).some(countsElapsed))
+    throw new TimingError(
+      "on_day_off",
+      text(
+        "A timing that counts elapsed time has no time of day to move to another day. Use skip, or give fixed times.",
+        "У отсчёта по прошедшему времени нет времени суток, которое можно перенести. Выберите skip или задайте точное время.",
+      ),
+    );
+  return { calendar, on_day_off };
+}
+
+/** A timing that has run out is still valid, or its file would be refused from that day on. */
+function hasTicks(spec: TimingSpec, state: TimingState, now: number): boolean {
+  if (spec.kind === "on_start" || spec.kind === "query") return true;
+  const mayEnd = spec.kind === "once" || spec.kind === "rrule" || patternsOf(spec).some(({ years }) => years);
+  return new Timing(spec, state).next(mayEnd ? FIRST_SECOND * 1000 : now) !== null;
+}
+
+/** For a normalized timing, once the dates of its calendar are known. */
+export function refuseIfOnlyDaysOff(spec: TimingSpec, state: TimingState, now: number): void {
+  if (hasTicks(spec, state, now)) return;
+  const { en, ru } = describeTiming({ ...spec, calendar: null, on_day_off: "skip" });
+  throw new TimingError(
+    "calendar",
+    text(
+      `"${en}" never ticks on a working day of this calendar. Change the timing, or set on_day_off.`,
+      `«${ru}» никогда не попадает на рабочий день этого календаря. Измените время или задайте on_day_off.`,
+    ),
+  );
+}
+
 function refuseIfNeverTicks(spec: TimingSpec, now: number, anchor: number | null): void {
-  if (spec.kind === "on_start" || spec.kind === "query") return;
-  // A timing that has run out is still valid, or its file would be refused from that day on.
-  const from = spec.kind === "once" || patternsOf(spec).some(({ years }) => years) ? -2 * DAY * 1000 : now;
-  const ticks = (timing: TimingSpec): boolean => new Timing(timing, { anchor }).next(from) !== null;
+  // A calendar may have more working days than Monday to Friday, so its dates are checked when they are known.
+  const days = spec.calendar ? EVERY_DAY : null;
+  const ticks = (timing: TimingSpec): boolean => hasTicks(timing, { anchor, days }, now);
   if (ticks(spec)) return;
   const bare = { ...spec, window_start: null, window_end: null };
   const { en, ru } = describeTiming(bare);
@@ -52,7 +96,7 @@ function refuseIfNeverTicks(spec: TimingSpec, now: number, anchor: number | null
     `"${en}" never ticks: no date and time matches all of its fields.`,
     `«${ru}» никогда не сработает: нет даты и времени, подходящих под все поля сразу.`,
   );
-  throw new TimingError(spec.kind === "cron" ? "preset.cron" : "preset", message);
+  throw new TimingError(spec.kind === "cron" || spec.kind === "rrule" ? `preset.${spec.kind}` : "preset", message);
 }
 
 /**
@@ -68,7 +112,8 @@ export function normalizeTiming(spec: TimingSpec, now: number, anchor?: number |
   }
   const timezone = typeof spec.timezone === "string" ? canonicalZone(spec.timezone) : null;
   if (!timezone) throw unknownZone(spec.timezone);
-  const normal = { kind, preset: readPreset(kind, spec.preset ?? {}, timezone), timezone, ...readWindow(spec) };
+  const own = { kind, preset: readPreset(kind, spec.preset ?? {}, timezone), timezone, ...readWindow(spec) };
+  const normal = { ...own, ...readDaysOff(spec, own) };
   const from = typeof anchor === "number" ? anchor : initialAnchor(normal, now);
   if (anchor !== "unknown" || kind !== "mask" || from === null) refuseIfNeverTicks(normal, now, from);
   return normal;

@@ -2,6 +2,8 @@ import { startOf } from "../../language/clip.ts";
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
 import { badValue, TimingError } from "../error.ts";
+import { formatWall, readPasted } from "../recurrence/pasted.ts";
+import { wallOf } from "../recurrence/stored.ts";
 import type { Dialect, Kind, Preset } from "../spec.ts";
 import { DAY, END_SECOND, formatTime, parseTime } from "../units.ts";
 import { fromLocal } from "../zones/zones.ts";
@@ -11,6 +13,7 @@ import { parseYears } from "./years.ts";
 
 const MAX_EXPRESSION = 1000;
 const MAX_SQL = 20_000;
+export const MAX_RULE = 20_000;
 
 /** Checks one value of a preset and returns its stored form; undefined leaves the key out. */
 type Reader = (value: unknown, field: string, zone: string) => unknown;
@@ -83,6 +86,22 @@ const instant =
     );
   };
 
+/** An instant as the zone's clock shows it. One without an offset stays as written, even if the clock skips it. */
+const localTime: Reader = (value, field, zone) => {
+  const secondIn = (name: string): number => Date.parse(String(instant(Math.floor)(value, field, name))) / 1000;
+  const floating = typeof value === "string" && !INSTANT.exec(value.trim())?.[5];
+  return formatWall(floating ? secondIn("UTC") : wallOf(zone, secondIn(zone)));
+};
+
+const readWorkingDays: Reader = (value, field, zone) => {
+  const form = text(
+    "a list of places among the month's working days, such as [1, 3, -1], where -1 is the last",
+    "список номеров рабочих дней месяца, например [1, 3, -1], где -1 — последний",
+  );
+  if (Array.isArray(value) && value.includes(0)) throw badValue(field, 0, form);
+  return list(-31, 31, form)(value, field, zone);
+};
+
 const readCron: Reader = (value, field) => {
   const form = text('a cron expression such as "0 9 * * 1-5"', 'выражение cron, например "0 9 * * 1-5"');
   return readString(value, field, MAX_EXPRESSION, form).replace(/\s+/g, " ");
@@ -125,9 +144,19 @@ const READERS: Record<Kind, Record<string, Reader>> = {
   },
   daily: { time: readTime },
   weekly: { time: readTime, weekdays: list(0, 7, WEEKDAYS) },
-  monthly: { time: readTime, days: list(1, 31, DAYS, "last") },
+  monthly: { time: readTime, days: optional(list(1, 31, DAYS, "last")), working_days: optional(readWorkingDays) },
   cron: { cron: readCron, dialect: optional(readDialect) },
   mask: { ...Object.fromEntries(MASK_KEYS.map((unit) => [unit, (value: unknown) => readMask(value, unit)])), anchor },
+  rrule: {
+    rrule: (value, field) =>
+      readString(
+        value,
+        field,
+        MAX_RULE,
+        text('a rule such as "FREQ=WEEKLY;BYDAY=TU"', 'правило вида "FREQ=WEEKLY;BYDAY=TU"'),
+      ),
+    anchor: optional(localTime),
+  },
   query: {
     connection: (value, field) => readString(value, field, 200, text("a connection's name", "имя подключения")),
     sql: (value, field) => readString(value, field, MAX_SQL, text("an SQL query", "SQL-запрос")),
@@ -155,6 +184,13 @@ export function readPreset(kind: Kind, given: unknown, zone: string): Preset {
     const value = read(values.get(key), `preset.${key}`, zone);
     if (value !== undefined) preset[key] = value;
   }
+  if (kind === "rrule") return readPasted(preset, zone);
+  if (kind === "monthly" && !preset.days && !preset.working_days) throw badValue("preset.days", undefined, DAYS);
+  if (preset.working_days && preset.days)
+    throw new TimingError(
+      "preset.working_days",
+      text("Give days or working_days, not both.", "Укажите либо days, либо working_days."),
+    );
   if (kind === "cron") checkCron(String(preset.cron), preset.dialect as Dialect | undefined);
   if (kind === "interval" && "every_minutes" in preset === "every_seconds" in preset) {
     const message = text(

@@ -1,54 +1,26 @@
+import { type Month, monthOf, weekdayOf, yearOf } from "../dates.ts";
 import type { MovingDay } from "../reading/field.ts";
 import { hasYear } from "../reading/years.ts";
 import { mod } from "../units.ts";
 import type { Pattern } from "./pattern.ts";
 
-// Days are numbered from 1 January 1970, and so are months. A month's days are a set of bits, the 1st lowest.
-export interface Month {
-  index: number;
-  first: number;
-  length: number;
-}
-
-/** Counted from March of the year 0, so that a leap day comes last in its year. */
-function firstDayOf(index: number): number {
-  const months = index + 1970 * 12 - 2;
-  const year = (months / 12) | 0;
-  const leapDays = ((year / 4) | 0) - ((year / 100) | 0) + ((year / 400) | 0);
-  return year * 365 + leapDays + (((153 * (months % 12) + 2) / 5) | 0) - 719_468;
-}
-
-export function monthAt(index: number): Month {
-  const first = firstDayOf(index);
-  return { index, first, length: firstDayOf(index + 1) - first };
-}
-
-export function monthOf(day: number): Month {
-  // The mean length of a month places a day within one month of its own.
-  const guess = monthAt(Math.floor(day / 30.436875));
-  if (day < guess.first) return monthAt(guess.index - 1);
-  return day < guess.first + guess.length ? guess : monthAt(guess.index + 1);
-}
-
-const weekdayOf = (month: Month, date: number): number => mod(month.first + date + 2, 7) + 1;
-
-const firstDateOf = (month: Month, weekday: number): number => mod(weekday - weekdayOf(month, 1), 7) + 1;
+const firstDateOf = (month: Month, weekday: number): number => mod(weekday - weekdayOf(month.first), 7) + 1;
 
 const bit = (month: Month, date: number): number => (date >= 1 && date <= month.length ? 1 << (date - 1) : 0);
 
 /** The Monday to Friday nearest to a date, never in another month. */
-function nearestWorkday(month: Month, date: number): number {
+function nearestWeekday(month: Month, date: number): number {
   if (!bit(month, date)) return 0;
-  const weekday = weekdayOf(month, date);
+  const weekday = weekdayOf(month.first + date - 1);
   if (weekday === 6) return date === 1 ? 3 : date - 1;
   if (weekday === 7) return date === month.length ? date - 2 : date + 1;
   return date;
 }
 
 function place(month: Month, day: MovingDay): number {
-  if (day.type === "workday") return nearestWorkday(month, day.day);
+  if (day.type === "workday") return nearestWeekday(month, day.day);
   if (day.type === "from_end") {
-    return day.workday ? nearestWorkday(month, month.length - day.back) : month.length - day.back;
+    return day.workday ? nearestWeekday(month, month.length - day.back) : month.length - day.back;
   }
   const first = firstDateOf(month, day.weekday);
   return first + 7 * (day.nth === "last" ? Math.floor((month.length - first) / 7) : day.nth - 1);
@@ -57,7 +29,7 @@ function place(month: Month, day: MovingDay): number {
 /** The days of a month on which a pattern ticks. */
 export function daysIn(month: Month, pattern: Pattern, anchorDay: number): number {
   const { years, months, days, weekdays } = pattern;
-  if (years && !hasYear(years, 1970 + Math.floor(month.index / 12))) return 0;
+  if (years && !hasYear(years, yearOf(month))) return 0;
   const number = mod(month.index, 12);
   if (months.below[number + 1] === months.below[number + 2]) return 0;
   if (months.every) {

@@ -1,8 +1,11 @@
+import { type DayOffPolicy, nthWorkingDays, obeying } from "../calendars/moves.ts";
+import { LONGEST_BREAK } from "../calendars/working-days.ts";
+import { type DaySet, daysBetween, type Month, newYear } from "../dates.ts";
 import { type Field, parseField } from "../reading/field.ts";
 import { DAY, FIRST_SECOND, HOUR, MINUTE, mod } from "../units.ts";
 import type { Zone } from "../zones/zones.ts";
-import { daysIn, type Month } from "./days.ts";
-import { inheritsTime, lastYearOf, type Pattern, usesAnchor } from "./pattern.ts";
+import { daysIn } from "./days.ts";
+import { countsElapsed, inheritsTime, lastYearOf, type Pattern, usesAnchor } from "./pattern.ts";
 import type { Window } from "./window.ts";
 
 /** An elapsed `/n`: the first `width` seconds of every `period` since `origin`. */
@@ -28,6 +31,17 @@ const ELAPSED_UNITS = [
 
 const firstFrom = (field: Field, value: number): number | undefined => field.values[field.below[value] ?? 0];
 
+function datesOf(pattern: Pattern, anchorDay: number, policy: DayOffPolicy | null): DaySet {
+  const { slice, working, dates = (month) => daysIn(month, pattern, anchorDay) } = pattern;
+  if (policy && working) return nthWorkingDays(policy.days, working);
+  const inSlice: DaySet = (month) => {
+    const days = slice ? daysBetween(month, slice.first, slice.last) : 0;
+    return days && days & dates(month);
+  };
+  const own = slice ? inSlice : dates;
+  return policy ? obeying(countsElapsed(pattern) ? { ...policy, action: "skip" } : policy, own) : own;
+}
+
 /**
  * A pattern tied to its anchor. It answers for one local day at a time: `from` and `to` are seconds of that day,
  * `to` excluded, and `midnight` is the instant at which the day began by the current offset.
@@ -37,11 +51,15 @@ export class Rule {
   readonly fixed: boolean;
   /** Goes by elapsed time, whatever the clock shows. */
   readonly elapsed: boolean;
-  /** No tick comes before `start`, or from `end` on. */
-  readonly start: number;
-  readonly end: number;
-  private readonly pattern: Pattern;
-  private readonly anchorDay: number;
+  /** A search need not look outside these seconds. */
+  readonly begins: number;
+  readonly ends: number;
+  /** No tick comes before this second. */
+  private readonly start: number;
+  /** Nor outside these seconds of any day. */
+  private readonly opens: number;
+  private readonly closes: number;
+  private readonly dates: DaySet;
   private readonly hours: Field;
   private readonly minutes: Field;
   private readonly seconds: Field;
@@ -51,18 +69,23 @@ export class Rule {
   private month: number | null = null;
   private days = 0;
 
-  constructor(pattern: Pattern, zone: Zone, anchor: number) {
+  constructor(pattern: Pattern, zone: Zone, anchor: number, policy: DayOffPolicy | null) {
     const wall = anchor + zone.spanAt(anchor).offset;
     const clockField = (unit: "hours" | "minutes" | "seconds", value: number): Field =>
       inheritsTime(pattern) ? parseField(String(Math.floor(value)), unit, "mask") : pattern[unit];
-    this.pattern = pattern;
-    this.start = usesAnchor(pattern) ? anchor : FIRST_SECOND;
-    this.end = Date.UTC(lastYearOf(pattern) + 1, 0, 2) / 1000;
-    this.anchorDay = Math.floor(wall / DAY);
+    const { slice } = pattern;
+    // One day allows for the zone's offset.
+    const margin = policy && policy.action !== "skip" ? LONGEST_BREAK : 1;
+    this.start = usesAnchor(pattern) && !slice ? anchor : FIRST_SECOND;
+    this.begins = slice ? Math.max((slice.first - margin) * DAY, FIRST_SECOND) : this.start;
+    this.ends = ((slice ? slice.last + 1 : newYear(lastYearOf(pattern) + 1)) + margin) * DAY;
+    this.opens = slice?.from ?? 0;
+    this.closes = slice?.to ?? DAY;
+    this.dates = datesOf(pattern, Math.floor(wall / DAY), policy);
     this.hours = clockField("hours", mod(wall, DAY) / HOUR);
     this.minutes = clockField("minutes", mod(wall, HOUR) / MINUTE);
     this.seconds = clockField("seconds", mod(wall, MINUTE));
-    this.fixed = [this.hours, this.minutes].every((field) => !field.star && !field.full);
+    this.fixed = pattern.dates !== undefined || [this.hours, this.minutes].every((field) => !field.star && !field.full);
     for (const [unit, length] of ELAPSED_UNITS) {
       const period = pattern[unit].every * length;
       if (!period) continue;
@@ -76,14 +99,14 @@ export class Rule {
   daysIn(month: Month): number {
     if (month.index !== this.month) {
       this.month = month.index;
-      this.days = daysIn(month, this.pattern, this.anchorDay);
+      this.days = this.dates(month);
     }
     return this.days;
   }
 
   /** The first tick from `from` on, or `to` if there is none. */
   first(from: number, to: number, midnight: number, effort: Effort): number {
-    let second = Math.max(from, this.start - midnight);
+    let second = Math.max(from, this.start - midnight, this.opens);
     while (second < to) {
       const onClock = this.firstOnClock(second);
       second = onClock;
@@ -94,7 +117,7 @@ export class Rule {
       effort.steps++;
       if (second === onClock) break;
     }
-    return Math.min(second, to);
+    return second < this.closes ? Math.min(second, to) : to;
   }
 
   /** Marks its ticks half a minute at a time: after the first, the rest of them depend on the seconds alone. */
@@ -109,7 +132,7 @@ export class Rule {
     for (let second = this.first(from, to, midnight, effort); second < to; ) {
       const word = (second / WORD) | 0;
       const skip = second - word * WORD;
-      const end = Math.min((word + 1) * WORD, to);
+      const end = Math.min((word + 1) * WORD, to, this.closes);
       const bits = this.stride ? (halves[0] ?? 0) : (halves[word & 1] ?? 0) >> skip;
       marks[word] = (marks[word] ?? 0) | ((bits & ((1 << (end - second)) - 1)) << skip);
       second = this.first(end, to, midnight, effort);

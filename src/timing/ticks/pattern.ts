@@ -1,11 +1,12 @@
 import { nearest } from "../../language/nearest.ts";
 import { text } from "../../language/text.ts";
+import type { DaySet } from "../dates.ts";
 import { badValue } from "../error.ts";
 import { type Field, parseField, UNITS, type Unit } from "../reading/field.ts";
 import { fromQuartz } from "../reading/quartz.ts";
 import { LAST_YEAR, parseYears, type Years } from "../reading/years.ts";
 import type { Dialect, Preset, QueryRow, TimingSpec } from "../spec.ts";
-import { HOUR, MINUTE, parseTime } from "../units.ts";
+import { DAY, HOUR, MINUTE, parseTime } from "../units.ts";
 
 /** What every repeating kind comes down to, so that one search and one wording serve them all. */
 export interface Pattern extends Record<Unit, Field> {
@@ -15,6 +16,37 @@ export interface Pattern extends Record<Unit, Field> {
   either: boolean;
   /** The smallest field given, if it is `/n`: the smaller ones come from the anchor. */
   pace: Unit | null;
+  /** In place of the date fields: the working days at these places in the month. */
+  working?: number[];
+  /** In place of the date fields: a recurrence rule's days. */
+  dates?: DaySet;
+  slice?: Slice;
+}
+
+/** The days from `first` to `last`, and on each of them the seconds from `from` up to `to`. */
+export interface Slice {
+  first: number;
+  last: number;
+  from: number;
+  to: number;
+}
+
+/**
+ * Limits a pattern to the wall seconds from `start` up to `end`. The first and last day may be cut short, so they become
+ * patterns of their own. Each pattern then has the same times on all its days, and days off can move them day by day.
+ */
+export function sliced(pattern: Pattern, start: number, end: number): Pattern[] {
+  const [first, last] = [Math.floor(start / DAY), Math.floor(end / DAY)];
+  const part = (day: number): Slice => ({
+    first: day,
+    last: day,
+    from: Math.max(start - day * DAY, 0),
+    to: Math.min(end - day * DAY, DAY),
+  });
+  const rest = last > first ? [{ first: first + 1, last: last - 1, from: 0, to: DAY }, part(last)] : [];
+  return [part(first), ...rest]
+    .filter((slice) => slice.first <= slice.last && slice.from < slice.to)
+    .map((slice) => ({ ...pattern, slice }));
 }
 
 const MACROS = new Map([
@@ -85,7 +117,7 @@ function timePattern(time: unknown, days: unknown, weekdays: unknown): Pattern {
   return cronPattern(`${clock} ${String(days).replace("last", "L")} * ${String(weekdays)}`);
 }
 
-/** A timing ticks whenever one of its patterns does. `once` and `on_start` have none. */
+/** A timing ticks whenever one of its patterns does. `once` and `on_start` have none, and those of `rrule` depend on its anchor. */
 export function patternsOf({ kind, preset }: TimingSpec, rows?: QueryRow[] | null): Pattern[] {
   switch (kind) {
     case "interval":
@@ -93,7 +125,12 @@ export function patternsOf({ kind, preset }: TimingSpec, rows?: QueryRow[] | nul
     case "daily":
     case "weekly":
     case "monthly":
-      return [timePattern(preset.time, preset.days ?? "*", preset.weekdays ?? "*")];
+      return [
+        {
+          ...timePattern(preset.time, preset.days ?? "*", preset.weekdays ?? "*"),
+          working: preset.working_days as number[] | undefined,
+        },
+      ];
     case "cron":
       return [cronPattern(String(preset.cron), preset.dialect as Dialect | undefined)];
     case "mask":
@@ -109,6 +146,10 @@ export function patternsOf({ kind, preset }: TimingSpec, rows?: QueryRow[] | nul
 export const lastYearOf = ({ years }: Pattern): number => (years ? Math.max(...years.map(({ to }) => to)) : LAST_YEAR);
 
 export const usesAnchor = (pattern: Pattern): boolean => UNITS.some((unit) => pattern[unit].every > 0);
+
+/** Whether the pattern's times differ from day to day, so that "the same time on another day" means nothing. */
+export const countsElapsed = ({ hours, minutes, seconds }: Pattern): boolean =>
+  hours.every + minutes.every + seconds.every > 0;
 
 /** Whether the pattern takes its time of day from the anchor. */
 export const inheritsTime = ({ pace }: Pattern): boolean => pace === "months" || pace === "days";

@@ -1,6 +1,6 @@
+import { monthOf } from "../dates.ts";
 import { CYCLE, DAY, END_SECOND } from "../units.ts";
 import type { Span, Zone } from "../zones/zones.ts";
-import { monthOf } from "./days.ts";
 import { type Rule, WORD } from "./matcher.ts";
 import { ALL_DAY, firstInside, type Window } from "./window.ts";
 
@@ -30,8 +30,8 @@ export class TickSearch implements Ticks {
     this.rules = rules;
     this.zone = zone;
     this.window = window;
-    this.start = Math.min(END_SECOND, ...rules.map((rule) => rule.start));
-    this.end = Math.min(END_SECOND, Math.max(...rules.map((rule) => rule.end)));
+    this.start = Math.min(END_SECOND, ...rules.map((rule) => rule.begins));
+    this.end = Math.min(END_SECOND, Math.max(...rules.map((rule) => rule.ends)));
   }
 
   first(from: number, to: number): number | null {

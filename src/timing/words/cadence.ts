@@ -1,3 +1,5 @@
+import { completed } from "../recurrence/dates.ts";
+import { storedRule } from "../recurrence/stored.ts";
 import type { TimingSpec } from "../spec.ts";
 import { inheritsTime, patternsOf, periodOf } from "../ticks/pattern.ts";
 import { DAY, HOUR, MINUTE, mod } from "../units.ts";
@@ -16,10 +18,18 @@ function intervalCadence({ preset, timezone }: TimingSpec): Cadence | null {
   return atNight(Math.floor(mod((anchor + offsetAt(timezone, anchor)) / 1000, DAY) / HOUR)) ? "nightly" : null;
 }
 
+function ruleCadence(spec: TimingSpec): Cadence | null {
+  const { rule, start } = storedRule(spec);
+  if (rule.INTERVAL > 1 || rule.FREQ === "YEARLY") return null;
+  if (rule.FREQ !== "DAILY") return rule.FREQ === "WEEKLY" ? "weekly" : "monthly";
+  return completed(rule, start ?? 0).BYHOUR.every(atNight) ? "nightly" : null;
+}
+
 /** The broad class that a list of schedules is filtered by. */
 export function cadenceOf(spec: TimingSpec): Cadence | null {
   if (spec.kind === "weekly" || spec.kind === "monthly") return spec.kind;
   if (spec.kind === "interval") return intervalCadence(spec);
+  if (spec.kind === "rrule") return ruleCadence(spec);
   const [pattern] = patternsOf(spec);
   if (!pattern) return null;
   const { months, days, weekdays, hours, minutes, seconds, pace } = pattern;

@@ -13,7 +13,7 @@ function names(en: string, ru: string): (value: number) => Text {
 const MONTHS = "January February March April May June July August September October November December";
 const monthName = names(MONTHS, "январь февраль март апрель май июнь июль август сентябрь октябрь ноябрь декабрь");
 const ofMonth = names(MONTHS, "января февраля марта апреля мая июня июля августа сентября октября ноября декабря");
-const shortWeekday = names("Mon Tue Wed Thu Fri Sat Sun", "Пн Вт Ср Чт Пт Сб Вс");
+export const shortWeekday = names("Mon Tue Wed Thu Fri Sat Sun", "Пн Вт Ср Чт Пт Сб Вс");
 const onWeekday = names(
   "Monday Tuesday Wednesday Thursday Friday Saturday Sunday",
   "понедельник вторник среду четверг пятницу субботу воскресенье",

@@ -5,6 +5,7 @@ import { inheritsTime, type Pattern, patternsOf } from "../ticks/pattern.ts";
 import { DAY, formatTime, HOUR, MINUTE, pad } from "../units.ts";
 import { formatLocal } from "../zones/zones.ts";
 import { describeDates, describeYears } from "./describe-dates.ts";
+import { describeRule, places } from "./describe-rule.ts";
 import { and, every, join, ordinal, plain, ranges, runsOf } from "./grammar.ts";
 
 /** The even distance between a field's values all the way round the dial; 0 if there is none. */
@@ -120,17 +121,40 @@ function describeOther({ kind, preset, timezone }: TimingSpec): Text {
   return text(`once, on ${date} at ${time}`, `один раз, ${date.split("-").reverse().join(".")} в ${time}`);
 }
 
+function describeOwn(spec: TimingSpec, window: Text[]): Text[] {
+  const on = (dates: Text, clock: Pattern): Text => {
+    const times = listedTimes(clock);
+    return times ? join([dates, times], " ") : join([dates, ...repeatedTimes(clock)]);
+  };
+  if (spec.kind === "rrule") {
+    const { dates, clock, limits } = describeRule(spec);
+    return [on(dates, clock), ...limits, ...window.map(within)];
+  }
+  const [pattern] = patternsOf(spec);
+  if (!pattern) return [describeOther(spec), ...window.map(within)];
+  if (!pattern.working) return [describePattern(pattern, window), ...describeYears(pattern)];
+  const { en, ru } = places(pattern.working, "й");
+  return [on(text(`on ${en} working day of the month`, `в ${ru} рабочий день месяца`), pattern), ...window.map(within)];
+}
+
+function describeDaysOff({ calendar, on_day_off = "skip", preset }: TimingSpec): Text[] {
+  if (preset.working_days || (!calendar && on_day_off === "skip")) return [];
+  const words = {
+    skip: text("on working days only", "только в рабочие дни"),
+    next: text("or on the next working day", "с переносом на следующий рабочий день"),
+    previous: text("or on the working day before", "с переносом на предыдущий рабочий день"),
+  };
+  return [words[on_day_off]];
+}
+
 /** A normalized timing in a few words: "Mon–Fri, 09–18, every 15 min". */
 export function describeTiming(spec: TimingSpec): Text {
   const edges = [spec.window_start, spec.window_end].filter((edge) => typeof edge === "string");
   const wholeHours = edges.every((edge) => edge.endsWith(":00"));
   const window = edges.length ? [plain(edges.map((edge) => (wholeHours ? edge.slice(0, 2) : edge)).join("–"))] : [];
-  const [pattern] = patternsOf(spec);
-  const { en, ru } = join(
-    pattern
-      ? [describePattern(pattern, window), ...describeYears(pattern)]
-      : [describeOther(spec), ...window.map(within)],
-  );
-  const capital = (words: string): string => words.charAt(0).toUpperCase() + words.slice(1);
-  return text(capital(en), capital(ru));
+  const { en, ru } = join([...describeOwn(spec, window), ...describeDaysOff(spec)]);
+  const name = typeof spec.calendar === "string" ? spec.calendar : spec.calendar?.holidays;
+  const finished = (words: string): string =>
+    words.charAt(0).toUpperCase() + words.slice(1) + (name ? ` (${name})` : "");
+  return text(finished(en), finished(ru));
 }

@@ -1,4 +1,6 @@
 import type { Text } from "../../language/text.ts";
+import { dayOffNotes } from "../calendars/notes.ts";
+import type { WorkingDays } from "../calendars/working-days.ts";
 import { compile, initialAnchor } from "../compile.ts";
 import type { MissedPolicy, QueryRow, TimingSpec } from "../spec.ts";
 import { settleTicks } from "../ticks/settle.ts";
@@ -12,6 +14,7 @@ export interface PreviewOptions {
   count: number;
   anchor?: number | null;
   rows?: QueryRow[] | null;
+  days?: WorkingDays | null;
   /** Plays a downtime from this tick until `from`. */
   last_tick_at?: number;
   missed_policy?: MissedPolicy;
@@ -30,9 +33,9 @@ export interface Preview {
 
 /** Uses the very code that plans ticks, so what it shows is what will happen. */
 export function previewTiming(spec: TimingSpec, options: PreviewOptions): Preview {
-  const { from, count, rows, last_tick_at, missed_limit = 100, grace_seconds = null } = options;
+  const { from, count, rows, days, last_tick_at, missed_limit = 100, grace_seconds = null } = options;
   // A schedule that has ticked existed by then, so its default anchor cannot be later.
-  const state = { anchor: options.anchor ?? initialAnchor(spec, Math.min(from, last_tick_at ?? from)), rows };
+  const state = { anchor: options.anchor ?? initialAnchor(spec, Math.min(from, last_tick_at ?? from)), rows, days };
   let timing = compile(spec, state);
   let catch_up: number[] | undefined;
   if (last_tick_at !== undefined) {
@@ -54,7 +57,9 @@ export function previewTiming(spec: TimingSpec, options: PreviewOptions): Previe
     preview,
     ...(catch_up && { catch_up }),
     description: describeTiming(spec),
-    warnings: timingWarnings(spec, from),
-    notes: clockChangeNotes(spec, state, from, preview),
+    warnings: timingWarnings(spec, from, state),
+    notes: [...dayOffNotes(spec, state, from, preview), ...clockChangeNotes(spec, state, from, preview)].sort(
+      (a, b) => a.at - b.at,
+    ),
   };
 }

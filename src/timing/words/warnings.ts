@@ -1,7 +1,7 @@
 import { type Text, text } from "../../language/text.ts";
 import { initialAnchor, searchOf } from "../compile.ts";
 import { RANGES } from "../reading/field.ts";
-import type { TimingSpec } from "../spec.ts";
+import type { TimingSpec, TimingState } from "../spec.ts";
 import { inheritsTime, type Pattern, patternsOf, periodOf } from "../ticks/pattern.ts";
 import { DAY, END_SECOND, toSeconds } from "../units.ts";
 import { zoneOf } from "../zones/zones.ts";
@@ -97,23 +97,38 @@ const anchorTime: Check = (pattern, { preset }) =>
     "Время суток берётся из момента создания. Чтобы выбрать его, задайте часы и минуты.",
   );
 
-const rareTicks: Check = ({ years }, spec, now) => {
+function rareTicks(spec: TimingSpec, now: number, mayEnd: boolean, state: TimingState): Text | false {
   const second = toSeconds(now);
-  const search = searchOf(spec, { anchor: initialAnchor(spec, now) });
+  const search = searchOf(spec, state);
   const next = search.first(second + 1, END_SECOND);
-  if (next === null && years) return text("Its last tick has passed.", "Последнее срабатывание уже прошло.");
+  if (next === null && mayEnd) return text("Its last tick has passed.", "Последнее срабатывание уже прошло.");
   return (
     (next ?? END_SECOND) > second + YEAR + DAY &&
     text("The next tick is more than a year away.", "До следующего срабатывания больше года.")
   );
-};
+}
 
-const CHECKS = [minutesLeftOpen, unevenStep, bothDayFields, shortMonths, driftingInterval, anchorTime, rareTicks];
+const midnightRule = ({ preset }: TimingSpec): Text | false =>
+  !preset.anchor &&
+  !String(preset.rrule).includes("BYHOUR") &&
+  text(
+    "The rule names no time of day, so it ticks at midnight. To choose one, give an anchor or BYHOUR.",
+    "В правиле нет времени суток, поэтому оно срабатывает в полночь. Чтобы выбрать время, задайте anchor или BYHOUR.",
+  );
+
+const CHECKS = [minutesLeftOpen, unevenStep, bothDayFields, shortMonths, driftingInterval, anchorTime];
 
 /** What is legal in a normalized timing, but probably not what its author meant. */
-export function timingWarnings(spec: TimingSpec, now: number): Text[] {
+export function timingWarnings(spec: TimingSpec, now: number, known: Partial<TimingState> = {}): Text[] {
   if (spec.kind === "once" && Date.parse(String(spec.preset.at)) <= now) {
     return [text("This time has passed, so there will be no tick.", "Это время уже прошло: срабатывания не будет.")];
   }
-  return patternsOf(spec).flatMap((pattern) => CHECKS.flatMap((check) => check(pattern, spec, now) || []));
+  const state = { anchor: known.anchor ?? initialAnchor(spec, now), days: known.days };
+  if (spec.kind === "rrule")
+    return [midnightRule(spec), rareTicks(spec, now, true, state)].filter((warning) => warning !== false);
+  return patternsOf(spec).flatMap((pattern) =>
+    [...CHECKS.map((check) => check(pattern, spec, now)), rareTicks(spec, now, pattern.years !== null, state)].filter(
+      (warning) => warning !== false,
+    ),
+  );
 }
