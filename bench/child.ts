@@ -8,6 +8,8 @@ const MODULES: Record<string, string> = {
   shell: "queue",
   nextTick: "next-tick",
   cleanup: "cleanup",
+  apply: "files",
+  reload: "files",
   waiting: "server",
   reads: "server",
   soak: "server",

@@ -47,5 +47,7 @@ export const MEASUREMENTS: Measurement[] = [
   ...ours("growth, a million old runs", "herd", { old_runs: 1_000_000 }),
   ...ours("growth, three instances", "herd", { instances: 3 }).slice(0, 1),
   ...ours("cleanup", "cleanup", { old_runs: 1_040_000 }, true),
+  ...ours("apply", "apply", { count: 10_000 }, true),
+  ...ours("reload and export", "reload", { count: 100_000 }, true),
   ...ours("soak", "soak", { count: 100 }, true).slice(0, 1),
 ];

@@ -24,5 +24,11 @@ export async function startServer(database: string) {
     return response.text();
   };
   await until(() => request("/readyz").catch(() => false), 100);
-  return { pid: Number(child.pid), request, stop: () => child.kill() && once(child, "exit") };
+  return {
+    pid: Number(child.pid),
+    main,
+    env: { ...env, TICKWELL_URL: `http://127.0.0.1:${port}` },
+    request,
+    stop: () => child.kill() && once(child, "exit"),
+  };
 }

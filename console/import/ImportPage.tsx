@@ -1,12 +1,13 @@
 import { Button, Checkbox, FileButton, NativeSelect, Textarea, TextInput } from "@mantine/core";
 import { useDebouncedValue, useWindowEvent } from "@mantine/hooks";
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { Download, Upload } from "lucide-react";
-import { type ReactNode, useMemo } from "react";
+import type { ReactNode } from "react";
 import type { ImportView } from "../../src/model/views/files.ts";
-import { ApiError, apiUrl, post } from "../api/client.ts";
-import { ASK_ONCE } from "../api/queries.ts";
+import type { ScheduleList } from "../../src/model/views/schedules.ts";
+import { ApiError, apiUrl, ask, hasStatus, post } from "../api/client.ts";
+import { ASK_ONCE, useResource } from "../api/queries.ts";
 import { useCan, useSession } from "../api/session.ts";
 import { ZoneInput } from "../form/When.tsx";
 import { pageName } from "../i18n/common.ts";
@@ -20,27 +21,44 @@ import { formatName, t } from "./words.ts";
 
 const BLANK = {
   content: "",
-  name: "crontab",
+  /** A chosen file as it is, in Base64, until its text is edited. Only the server knows every encoding. */
+  bytes: "",
+  name: "",
   format: "",
   timezone: "",
   user: "",
   fallback_script: "",
   activate: false,
 };
+/** The name of a pasted text that is given none. A crontab's keys begin with it. */
+const UNNAMED = "crontab";
+const MAX_BYTES = 16 * 1024 * 1024;
 const EXAMPLE = "# Nightly backup\n30 2 * * * /usr/local/bin/backup.sh";
 
-const importFile = (values: Partial<typeof BLANK>, dry_run: boolean): Promise<ImportView> =>
-  post("import", { ...Object.fromEntries(Object.entries(values).filter(([, value]) => value)), dry_run });
+function requestOf({ content, bytes, ...options }: typeof BLANK): object {
+  const given = Object.entries(options).filter(([, value]) => value);
+  return {
+    name: UNNAMED,
+    ...Object.fromEntries(given),
+    ...(bytes ? { content: bytes, encoding: "base64" } : { content }),
+  };
+}
 
-/** Only XML says what its encoding is; all else is UTF-8. Other bytes throw, as they would garble a command. */
-async function textOf(file: File): Promise<string> {
+async function valuesOf(file: File): Promise<Partial<typeof BLANK>> {
   const bytes = new Uint8Array(await file.arrayBuffer());
-  const marked = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.slice(0, 2).join()];
-  const declared = /^\s*<\?xml[^>]*\sencoding\s*=\s*["'](?!utf-?16)([\w.:-]+)/i.exec(
-    await file.slice(0, 200).text(),
-  )?.[1];
-  // A text area would change the line ends by itself, which looks like an edit.
-  return new TextDecoder(marked ?? declared, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+  const text = new TextDecoder().decode(bytes);
+  return {
+    name: file.name,
+    bytes: btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")),
+    // Other encodings are not shown, so that an edit can't garble them. A text area would change line ends by itself.
+    content: text.includes("\uFFFD") ? "" : text.replace(/\r\n?/g, "\n"),
+  };
+}
+
+/** Whether a crontab was imported with no name before. Another one would take its lines for changed ones. */
+function useUnnamedTaken(): boolean {
+  const { data } = useResource<ScheduleList>("schedules", { q: `${UNNAMED}-`, limit: 100 });
+  return data?.items.some(({ key }) => key?.startsWith(`${UNNAMED}-`)) === true;
 }
 
 function Refusal({ error }: { error: Error }): ReactNode {
@@ -59,40 +77,44 @@ function Importer(): ReactNode {
   const navigate = useNavigate();
   const { timezone: usualZone } = useSession();
   const form = useForm(BLANK, async (values) => {
-    toast(t("imported", { count: (await importFile(values, false)).schedules.length }));
+    const request = { ...requestOf(values), expect: plan.data?.fingerprint };
+    const { schedules } = await post<ImportView>("import", request).catch((error) => {
+      // Someone has changed what was shown, so the page shows how things stand now.
+      if (hasStatus(error, 409)) plan.refetch();
+      throw error;
+    });
+    toast(t("imported", { count: schedules.length }));
     await navigate({ to: "/schedules", search: { sort: "-updated_at" } });
   });
-  const { content, name, format, timezone, user, fallback_script, activate } = form.values;
-  const typed = useMemo(
-    () => ({ content, name, format, timezone, user, fallback_script }),
-    [content, name, format, timezone, user, fallback_script],
-  );
-  const [file] = useDebouncedValue(typed, 300);
-  const enabled = file.content.trim() !== "";
-  const plan = useQuery({
+  const { content, bytes, name, format, activate } = form.values;
+  const isBgerp = format ? format === "bgerp" : /\.properties$/i.test(name);
+  const isCrontab = format ? format === "crontab" : !/\.(ya?ml|json|properties|xml)$/i.test(name);
+  const needsName = useUnnamedTaken() && name === "" && content !== "" && (isCrontab || format === "system-crontab");
+  const [file] = useDebouncedValue(form.values, 300);
+  const enabled = (file.bytes !== "" || file.content.trim() !== "") && !needsName;
+  const plan: UseQueryResult<ImportView> = useQuery({
     queryKey: ["import", file],
-    queryFn: () => importFile(file, true),
+    queryFn: () => ask("import", { ...requestOf(file), dry_run: true }),
     enabled,
     placeholderData: keepPreviousData,
     ...ASK_ONCE,
+    gcTime: 0,
   });
-  const take = async (chosen?: File | null): Promise<unknown> =>
-    chosen &&
-    textOf(chosen).then(
-      (content) => form.set({ content, name: chosen.name }),
-      () => toast(t("unreadable", { name: chosen.name }), "bad"),
-    );
+  const take = async (chosen?: File | null): Promise<void> => {
+    if (!chosen) return;
+    if (chosen.size > MAX_BYTES) toast(t("tooLarge", { name: chosen.name }), "bad");
+    else await valuesOf(chosen).then(form.set, () => toast(t("unreadable", { name: chosen.name }), "bad"));
+  };
   // Anywhere on the page: a file that misses its target makes the browser leave for it.
   useWindowEvent("dragover", (event) => event.preventDefault());
   useWindowEvent("drop", (event) => {
     if (event.dataTransfer?.files.length) event.preventDefault();
     take(event.dataTransfer?.files[0]);
   });
-  const isBgerp = format ? format === "bgerp" : /\.properties$/i.test(name);
-  const isCrontab = format ? format === "crontab" : !/\.(ya?ml|json|properties|xml)$/i.test(name);
 
+  // Not a <form>: Enter in a field, as when a zone is picked, must not import.
   return (
-    <form className="stack import" onSubmit={form.submit}>
+    <div className="stack import">
       <div className="row">
         <p className="muted grow">{t("hint")}</p>
         <FileButton onChange={take} inputProps={{ "aria-label": t("choose") }}>
@@ -109,12 +131,18 @@ function Importer(): ReactNode {
         wrap="off"
         spellCheck={false}
         classNames={{ input: "mono" }}
-        placeholder={EXAMPLE}
+        placeholder={bytes ? t("notShown", { name }) : EXAMPLE}
         {...form.text("content")}
+        onChange={(event) => form.set({ content: event.currentTarget.value, bytes: "" })}
         label={t("content")}
       />
       <div className="fields flowing">
-        <TextInput {...form.text("name")} label={t("fileName")} />
+        <TextInput
+          {...form.text("name")}
+          placeholder={UNNAMED}
+          label={t("fileName")}
+          {...(needsName && { error: true })}
+        />
         <NativeSelect
           data={[{ value: "", label: t("byName") }, ...formatName.choices]}
           {...form.text("format")}
@@ -124,26 +152,33 @@ function Importer(): ReactNode {
         {isBgerp && <TextInput {...form.text("fallback_script")} label={t("fallback")} />}
         {isCrontab && <TextInput {...form.text("user")} />}
       </div>
+      {needsName && <Notice tone="warn">{t("needsName", { name: UNNAMED })}</Notice>}
       {enabled && plan.error && <Refusal error={plan.error} />}
+      {enabled && plan.data && <Plan plan={plan.data} />}
+      {enabled && (plan.data || activate) && (
+        <Checkbox
+          label={t("activate")}
+          description={t("activateHint")}
+          checked={activate}
+          onChange={() => form.set({ activate: !activate })}
+        />
+      )}
       {enabled && plan.data && (
         <>
-          <Plan plan={plan.data} />
-          <Checkbox
-            label={t("activate")}
-            description={t("activateHint")}
-            checked={activate}
-            onChange={() => form.set({ activate: !activate })}
-          />
           <FormProblem form={form} />
           <div className="row">
             {/* Only what has been shown can be imported. */}
-            <Button type="submit" loading={form.pending} disabled={file !== typed || plan.isPlaceholderData}>
+            <Button
+              onClick={form.submit}
+              loading={form.pending}
+              disabled={file !== form.values || plan.isPlaceholderData}
+            >
               {t("import", { count: plan.data.schedules.length })}
             </Button>
           </div>
         </>
       )}
-    </form>
+    </div>
   );
 }
 

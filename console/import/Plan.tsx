@@ -9,6 +9,7 @@ import { Chip } from "../ui/Status.tsx";
 import { type Column, Table } from "../ui/Table.tsx";
 import { Moment } from "../ui/Time.tsx";
 import { FileProblems } from "./FileProblems.tsx";
+import { SetDifferences } from "./SetDifferences.tsx";
 import { t } from "./words.ts";
 
 const MOST_SHOWN = 500;
@@ -34,24 +35,26 @@ const COLUMNS: Column<ImportView["schedules"][number]>[] = [
   {
     title: common("status"),
     width: 130,
-    className: "wide",
+    minor: true,
     cell: ({ action }) => <Chip tone={action === "unchanged" ? "quiet" : "busy"}>{t(action)}</Chip>,
   },
 ];
 
-export function Plan({ plan: { schedules, scripts, warnings } }: { plan: ImportView }): ReactNode {
+export function Plan({ plan: { schedules, differences, warnings } }: { plan: ImportView }): ReactNode {
+  // A new schedule is in the table already.
+  const detailed = differences.filter(({ kind, action }) => kind !== "schedule" || action !== "add");
   return (
     <Section title={t("willCreate")}>
       <Table
         rows={schedules.slice(0, MOST_SHOWN)}
         rowKey={({ key }) => key}
         columns={COLUMNS}
-        empty={<p>{t("nothing")}</p>}
+        empty={detailed.length === 0 && <p>{t("nothing")}</p>}
       />
       {schedules.length > MOST_SHOWN && (
         <p className="muted">{t("unlisted", { n: number(schedules.length - MOST_SHOWN) })}</p>
       )}
-      {scripts.length > 0 && <p className="muted">{t("scripts", { ids: scripts.map(({ id }) => id).join(", ") })}</p>}
+      {detailed.length > 0 && <SetDifferences differences={detailed} />}
       <FileProblems tone="warn" problems={warnings} />
     </Section>
   );

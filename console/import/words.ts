@@ -1,4 +1,5 @@
 import type { Format } from "../../src/model/files/file.ts";
+import type { OwnedKind } from "../../src/model/views/files.ts";
 import { dictionary, terms } from "../i18n/language.ts";
 
 export const t = dictionary("import", {
@@ -8,17 +9,24 @@ export const t = dictionary("import", {
     "Вставьте crontab или перетащите сюда файл: crontab, YAML Tickwell, конфигурацию BGERP или XML Workflow Engine. Без подтверждения ничего не создаётся.",
   ],
   choose: ["Choose a file", "Выбрать файл"],
-  unreadable: [
-    "Can't read {{name}} as text. Save it as UTF-8.",
-    "Не удаётся прочитать {{name}} как текст. Сохраните файл в UTF-8.",
+  unreadable: ["Can't read {{name}}.", "Не удаётся прочитать {{name}}."],
+  tooLarge: ["{{name}} is larger than 16 MiB.", "Файл {{name}} больше 16 МиБ."],
+  notShown: [
+    "{{name}} is not UTF-8, so its text is not shown.",
+    "Файл {{name}} не в UTF-8, поэтому его текст не показан.",
+  ],
+  needsName: [
+    "Another crontab was imported as “{{name}}”. Give this one a file name of its own, or type “{{name}}” if it is a new version of that one.",
+    "Под именем «{{name}}» уже импортирован другой crontab. Дайте этому своё имя файла или введите «{{name}}», если это новая версия того же.",
   ],
   export: ["Export as YAML", "Выгрузить в YAML"],
   fileName: ["File name", "Имя файла"],
   format: ["Format", "Формат"],
   byName: ["By the file's name", "По имени файла"],
   fallback: ["One script for all tasks", "Один скрипт для всех задач"],
-  willCreate: ["What it will create", "Что будет создано"],
-  scripts: ["And the scripts: {{ids}}.", "А также скрипты: {{ids}}."],
+  willCreate: ["What it will do", "Что произойдёт"],
+  nextTick: ["Next tick", "Следующий запуск"],
+  secretChanges: ["A secret changes; it is not shown.", "Меняется секрет; он не показан."],
   nothing: ["It holds no schedules. Check the format.", "В файле нет расписаний. Проверьте формат."],
   unlisted: ["And {{n}} more.", "И ещё {{n}}."],
   activate: ["Switch them on at once", "Сразу включить"],
@@ -49,4 +57,10 @@ export const formatName = terms<Format>("fileFormat", {
   yaml: ["Tickwell YAML", "YAML Tickwell"],
   bgerp: ["BGERP configuration", "Конфигурация BGERP"],
   "workflow-xml": ["Workflow Engine XML", "XML Workflow Engine"],
+});
+
+export const kindName = terms<OwnedKind>("ownedKind", {
+  schedule: ["Schedule", "Расписание"],
+  script: ["Script", "Скрипт"],
+  alert: ["Alert rule", "Правило оповещения"],
 });

@@ -43,6 +43,11 @@ export function Changes({ schedule: { id, timezone } }: { schedule: ScheduleView
               <div className="row wrapping">
                 <strong>{changeName(change.action)}</strong>
                 <span className="muted">{change.actor}</span>
+                {change.commit && (
+                  <span className="muted mono" title={change.commit}>
+                    {change.commit.replace(/^([\da-f]{8})[\da-f]{32}/, "$1")}
+                  </span>
+                )}
                 {change.run_id !== null && (
                   <Link to={`/runs/${change.run_id}`} className="link">
                     {common("run", { id: change.run_id })}
@@ -52,6 +57,7 @@ export function Changes({ schedule: { id, timezone } }: { schedule: ScheduleView
                   <Moment at={change.at} zone={timezone} />
                 </span>
               </div>
+              {change.note && <p className="wrap">{change.note}</p>}
               <Fields change={change} zone={timezone} />
             </li>
           ))}

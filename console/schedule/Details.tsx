@@ -2,6 +2,7 @@ import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { ScheduleSnapshot } from "../../src/model/views/schedules.ts";
 import { fieldName } from "../i18n/fields.ts";
+import { ownedVia } from "../schedules/words.ts";
 import { ScriptLink } from "../scripts/ScriptLink.tsx";
 import { fieldInWords } from "../ui/field-words.ts";
 import { type Fact, Facts, Section } from "../ui/Page.tsx";
@@ -61,6 +62,7 @@ export function Details({ schedule }: { schedule: ScheduleSnapshot }): ReactNode
             [fieldName("preset"), description],
             [t("window"), window_start && `${window_start}–${window_end}`],
             ...plain,
+            [fieldName("owner"), schedule.owned_via && ownedVia(schedule.owned_via, { owner: schedule.owner })],
             [fieldName("tags"), tags.length > 0 && <span className="row wrapping">{tagLinks}</span>],
           ]}
         />

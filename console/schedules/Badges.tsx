@@ -1,11 +1,13 @@
-import { FileText, Pause, Pin, TriangleAlert } from "lucide-react";
+import { Code, FileText, GitBranch, Pause, Pin, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RunSummary } from "../../src/model/views/runs.ts";
 import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import { common } from "../i18n/common.ts";
 import { statusName } from "../i18n/terms.ts";
 import { Chip, toneOf } from "../ui/Status.tsx";
-import { stateName, t } from "./words.ts";
+import { ownedVia, stateName, t } from "./words.ts";
+
+const OWNER_ICONS = { serve: FileText, apply: GitBranch, sync: Code };
 
 export const isRequested = (run: RunSummary): boolean =>
   run.status === "queued" && run.trigger === "manual" && run.attempt === 0;
@@ -16,9 +18,8 @@ function activity(run: RunSummary): string {
 }
 
 export function Badges({ schedule }: { schedule: ScheduleView }): ReactNode {
-  const { active_run, state, pause, source, owner, pin_unknown, timing_error } = schedule;
+  const { active_run, state, pause, source, owner, owned_via, pin_unknown, timing_error } = schedule;
   const pin = [schedule.instance ?? [], schedule.labels].flat().join(", ");
-  const file = owner && (source ?? owner);
   return (
     <>
       {active_run && <Chip tone={toneOf(active_run.status)}>{activity(active_run)}</Chip>}
@@ -43,9 +44,12 @@ export function Badges({ schedule }: { schedule: ScheduleView }): ReactNode {
           {pin_unknown ? t("unknownPin", { pin }) : pin}
         </Chip>
       )}
-      {file && (
-        <Chip icon={FileText} title={common("fromFile", { file })}>
-          {file.split("/").at(-1)}
+      {owned_via && (
+        <Chip
+          icon={OWNER_ICONS[owned_via]}
+          title={source ? common("fromFile", { file: source }) : ownedVia(owned_via, { owner })}
+        >
+          {source?.split("/").at(-1) ?? owner}
         </Chip>
       )}
     </>

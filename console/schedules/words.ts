@@ -83,3 +83,10 @@ export const sortName = terms("sort", {
   "-updated_at": ["Recently changed", "Недавно изменённые"],
   "-id": ["Newest first", "Сначала новые"],
 });
+
+/** Takes the owner's name. */
+export const ownedVia = dictionary("ownedVia", {
+  serve: ["{{owner}}, a served file", "{{owner}}, файл сервера"],
+  apply: ["{{owner}}, applied from a file", "{{owner}}, применено из файла"],
+  sync: ["{{owner}}, a program's code", "{{owner}}, код программы"],
+});

@@ -170,7 +170,7 @@ test("a crontab is checked, previewed and imported switched off", async () => {
 });
 
 test("a file dropped anywhere is read in its own encoding, or refused if it names none", async () => {
-  const { page, visit } = await openConsole();
+  const { page, visit } = await openConsole({ failures: /422/ });
   await visit("/import");
   await field(page, "Run as user").waitFor();
   const drop = async (name: string, before: string, after = "") => {
@@ -184,7 +184,7 @@ test("a file dropped anywhere is read in its own encoding, or refused if it name
     await page.getByRole("heading", { level: 1 }).dispatchEvent("drop", { dataTransfer });
   };
   await drop("old.crontab", "@daily echo ");
-  await see(page, "Can't read old.crontab as text.");
+  await see(page, "old.crontab:1: This is not valid utf-8 text.");
   expect(await field(page, "The file's text").inputValue()).toBe("");
 
   const task = '"><Condition Type="OnStart"/><Commands><Command Name="a"/></Commands></Task></Scheduler>';

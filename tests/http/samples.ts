@@ -74,6 +74,9 @@ const SAMPLES: Record<string, Make> = {
   }),
   "GET /holiday-regions": plain,
 
+  "POST /apply": (make) => ({
+    body: { ...make.named(), timezone: "UTC", content: "scripts: {}" },
+  }),
   "POST /import": (make) => ({ body: { content: make.file(), name: "tickwell.yaml" } }),
   "GET /export": plain,
 

@@ -1,5 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
+import { text } from "../../language/text.ts";
+import { type TickwellError, unavailable } from "../../model/errors.ts";
 import { chunks } from "../../model/lists.ts";
 import { BATCH, paced } from "../../model/paced.ts";
 import type { Reason } from "../../model/schedules/change.ts";
@@ -92,8 +94,17 @@ export async function writePlan(
     },
     60_000 + 2 * size,
   );
-  if (journaled) await finishJournal(cluster);
+  if (journaled) await finishJournal(cluster).catch((error) => Promise.reject(unfinished(error)));
 }
+
+const unfinished = ({ message }: Error): TickwellError =>
+  unavailable(
+    "database_unavailable",
+    text(
+      `The change was accepted, but only part of it is stored so far (${message}). The rest follows at the next apply, reload or start.`,
+      `Изменение принято, но пока сохранено не полностью (${message}). Остальное сохранится при следующем применении, перезагрузке файлов или запуске.`,
+    ),
+  );
 
 /** Carries out what is left of a change that has been decided. */
 export async function finishJournal(cluster: Cluster): Promise<void> {
