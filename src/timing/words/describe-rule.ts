@@ -8,6 +8,8 @@ import { DAY } from "../units.ts";
 import { describeDates, shortWeekday } from "./describe-dates.ts";
 import { and, every, join, ordinal, plain } from "./grammar.ts";
 
+/** By each weekday's gender, Monday first. */
+const ENDINGS = ["й", "й", "ю", "й", "ю", "ю", "е"] as const;
 const UNITS = { DAILY: "days", WEEKLY: "weeks", MONTHLY: "months", YEARLY: "years" } as const;
 
 /** "the 1st, the 2nd last and the last", in the Russian case that ends with `ending`. */
@@ -31,7 +33,7 @@ function datesOf({ FREQ, BYMONTH, BYMONTHDAY, BYDAY, BYYEARDAY, BYWEEKNO }: Comp
   const parts = describeDates({ ...cronPattern(`0 0 ${days} ${BYMONTH ?? "*"} ${weekdays || "*"}`), either: false });
   if (BYDAY && !simple)
     parts.push(
-      and(BYDAY.map(({ weekday, nth }) => join([...(nth ? [places([nth], "й")] : []), shortWeekday(weekday)], " "))),
+      and(BYDAY.map(({ weekday, nth }) => join([...(nth ? [join([text("on", "в"), places([nth], ENDINGS[weekday - 1] ?? "й")], " ")] : []), shortWeekday(weekday)], " "))),
     );
   if (BYYEARDAY) {
     const { en, ru } = places(BYYEARDAY, "й");
