@@ -1,18 +1,10 @@
 // A freeze is a pause that is planned ahead, for many schedules. It changes nothing in them: the planner drops the
 // ticks that fall in it, and runs are held until it ends.
 import { z } from "zod";
-import { text } from "../../language/text.ts";
-import { invalidField } from "../errors.ts";
-import { saying } from "../validate.ts";
 import type { Gap } from "../../timing/index.ts";
 import { instant, shortText } from "../fields.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { CLEANUP } from "../scripts/script.ts";
-
-export const freezeName = shortText.refine(
-  (name) => !/^\.\.?$/.test(name),
-  saying(text("A name can't be dots alone.", "Название не может состоять из одних точек.")),
-);
 
 export const freezeFields = z.strictObject({
   from: instant.describe("Included"),
@@ -41,11 +33,6 @@ export interface StoredFreeze extends Freeze {
   version: number;
   written_at: number;
   replaced_at: number | null;
-}
-
-export function freezeOf(name: string, { from, to, tags = [], note }: z.output<typeof freezeFields>): Freeze {
-  if (to <= from) throw invalidField("to", text('Must be after "from".', "Должно быть позже from."));
-  return { name, from_at: from, to_at: to, tags: [...new Set(tags)], note: note || null, team: null };
 }
 
 /** When this version is in force. It is empty if it never was. */
