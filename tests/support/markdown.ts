@@ -5,7 +5,7 @@ import { marked, type Token } from "marked";
 export const ROOT = join(import.meta.dirname, "../..");
 
 /** Every page of the manual, by its path from the root. */
-export const PAGES = [".", "docs"].flatMap((folder) =>
+export const PAGES = [".", "docs", "docs/guides"].flatMap((folder) =>
   readdirSync(join(ROOT, folder))
     .filter((name) => name.endsWith(".md"))
     .map((name) => join(folder, name)),
