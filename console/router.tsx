@@ -36,6 +36,7 @@ export const router = createRouter({
     ]),
   ]),
   basepath: new URL(document.baseURI).pathname,
+  scrollRestoration: true,
   defaultPreload: "intent",
   defaultPendingComponent: Loading,
   defaultPendingMinMs: 0,

@@ -21,9 +21,10 @@ import { ActionMenu, type Column, Table } from "../ui/Table.tsx";
 import { RuleDialog } from "./RuleDialog.tsx";
 import { alertName, t } from "./words.ts";
 
-function Triggers({ on, after_failures, origin }: AlertRuleView): ReactNode {
+function Triggers({ id, on, after_failures, origin }: AlertRuleView): ReactNode {
   return (
     <span className="row wrapping">
+      <span className="muted">#{id}</span>
       {on.map((kind) => (
         <Chip key={kind}>{alertName(kind)}</Chip>
       ))}

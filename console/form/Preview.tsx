@@ -19,8 +19,8 @@ export interface Previewed {
 /** Asks the server, whose answer is a promise, each time the typing pauses. */
 export function usePreview(draft: Draft, edited?: ScheduleView): Previewed {
   const { kind, timezone, window_start, window_end } = draft;
-  const request = { kind, preset: presetOf(draft), timezone, window_start, window_end, schedule: edited?.id };
-  const [timing] = useDebouncedValue(JSON.stringify({ ...request, schedule: undefined }), 250);
+  const request = { kind, preset: presetOf(draft), timezone, window_start, window_end, schedule_id: edited?.id };
+  const [timing] = useDebouncedValue(JSON.stringify(request), 250);
   const { data } = useQuery({
     queryKey: ["preview", timing],
     // A refusal is an answer like any other: it stays on the screen until the next one.

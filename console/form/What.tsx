@@ -1,5 +1,7 @@
 import { Checkbox, NativeSelect, TagsInput, Textarea, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
+import type { List } from "../../src/model/views/common.ts";
+import { useResource } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { useScript } from "../scripts/catalog.ts";
@@ -106,7 +108,12 @@ export function What({ form, editing }: PartProps & { editing?: boolean }): Reac
         <FormFold title={t("notes")} meaning={notes || t("none")} open={Boolean(comment)}>
           <Textarea autosize minRows={2} {...form.text("comment")} />
           <div className="fields">
-            <TagsInput placeholder={t("enterHint")} {...form.field("tags")} />
+            <TagsInput
+              data={useResource<List<string>>("tags").data?.items}
+              limit={8}
+              placeholder={t("enterHint")}
+              {...form.field("tags")}
+            />
             <TextInput description={t("keyHint")} {...form.text("key")} />
           </div>
         </FormFold>

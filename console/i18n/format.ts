@@ -1,11 +1,8 @@
+import { lasting } from "../../src/language/duration.ts";
 import { dictionary, language } from "./language.ts";
 
 const t = dictionary("format", {
-  ms: ["{{n}} ms", "{{n}} мс"],
-  s: ["{{n}} s", "{{n}} с"],
-  min: ["{{n}} min", "{{n}} мин"],
   h: ["{{n}} h", "{{n}} ч"],
-  d: ["{{n}} d", "{{n}} дн."],
   now: ["just now", "только что"],
   ago: ["{{span}} ago", "{{span}} назад"],
   in: ["in {{span}}", "через {{span}}"],
@@ -21,31 +18,10 @@ export const viewerZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 const numbers = new Intl.NumberFormat(locale, { maximumFractionDigits: 1 });
 export const number = (value: number): string => numbers.format(value);
 
-const UNITS = [
-  ["d", DAY],
-  ["h", HOUR],
-  ["min", MINUTE],
-  ["s", 1000],
-] as const;
+export const duration = (ms: number, units = 2): string => lasting(ms, { units })[language];
 
-/** Whole units, from the largest that fits: "2 h 5 min". */
-export function span(ms: number, parts = 2): string {
-  const first = UNITS.findIndex(([, size]) => ms >= size);
-  if (first < 0) return t("s", { n: 0 });
-  const amounts = UNITS.map(([unit, size], at) => ({
-    unit,
-    n: Math.floor((ms % (UNITS[at - 1]?.[1] ?? Infinity)) / size),
-  }));
-  return amounts
-    .slice(first, first + parts)
-    .flatMap(({ unit, n }) => (n ? t(unit, { n }) : []))
-    .join(" ");
-}
-
-export function duration(ms: number): string {
-  if (ms < 1000) return t("ms", { n: Math.round(ms) });
-  return ms < 10_000 ? t("s", { n: number(ms / 1000) }) : span(ms);
-}
+/** In whole seconds, for a setting or a clock that is still running. */
+export const span = (ms: number, units = 2): string => duration(ms - (ms % 1000), units);
 
 export function relative(at: number, now: number): string {
   const distance = Math.abs(at - now);
@@ -101,5 +77,5 @@ export function elsewhere(at: Instant, zone: string): string | null {
 
 /** Between an instant and the value of a `datetime-local` input. */
 export const fromLocalInput = (value: string): string | undefined => (value && new Date(value).toJSON()) || undefined;
-export const toLocalInput = (at: Instant): string =>
-  new Date(epoch(at) - new Date(at).getTimezoneOffset() * MINUTE).toISOString().slice(0, 16);
+export const toLocalInput = (at: Instant, seconds = false): string =>
+  new Date(epoch(at) - new Date(at).getTimezoneOffset() * MINUTE).toISOString().slice(0, seconds ? 19 : 16);

@@ -2,14 +2,18 @@ import { TextInput } from "@mantine/core";
 import { Activity } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Status } from "../../src/model/runs/run.ts";
+import type { InstanceView } from "../../src/model/views/cluster.ts";
 import type { RunView } from "../../src/model/views/runs.ts";
-import { useFeed } from "../api/queries.ts";
+import { useAll, useFeed } from "../api/queries.ts";
 import { pageName } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { fromLocalInput, toLocalInput } from "../i18n/format.ts";
+import { useScriptIds } from "../scripts/catalog.ts";
 import { ClearFilters, FilterInput, UrlTabs, useFilters } from "../ui/filters.tsx";
 import { Page } from "../ui/Page.tsx";
+import { Chip } from "../ui/Status.tsx";
 import { Empty, Feed } from "../ui/states.tsx";
+import { BulkRuns } from "./BulkRuns.tsx";
 import { RunTable } from "./RunTable.tsx";
 import { groupName, t } from "./words.ts";
 
@@ -22,6 +26,16 @@ const GROUPS: Record<string, Status[]> = {
   succeeded: ["success"],
   skipped: ["skipped"],
   cancelled: ["cancelled"],
+};
+
+/** What can be done to all the runs of a tab at once. */
+const BULK: Record<string, "cancel" | "retry"> = {
+  running: "cancel",
+  queued: "cancel",
+  retrying: "cancel",
+  held: "cancel",
+  failed: "retry",
+  cancelled: "retry",
 };
 
 const TIMES = ["since", "until", "ended_since", "ended_until"] as const;
@@ -42,19 +56,24 @@ function TimeFilter({ name }: { name: (typeof TIMES)[number] }): ReactNode {
 }
 
 function Runs({ group }: { group: string }): ReactNode {
-  const [{ script_id, instance, since, until, ended_since, ended_until }] = useFilters();
+  const [{ script_id, instance, backfill_id, since, until, ended_since, ended_until }] = useFilters();
   const times = { since, until, ended_since, ended_until };
   // The overview counts runs by their ends, and so do its links.
   const byEnd = Boolean(ended_since ?? ended_until);
-  const query = useFeed<RunView>("runs", { status: GROUPS[group]?.join(), script_id, instance, ...times });
+  const filters = { status: GROUPS[group]?.join(), script_id, instance, backfill_id, ...times };
+  const query = useFeed<RunView>("runs", filters);
+  const verb = BULK[group] ?? (backfill_id && group === "all" ? "cancel" : undefined);
+  const instances = new Set(useAll<InstanceView>("instances").data?.map(({ name }) => name));
   return (
     <>
       <div className="toolbar">
-        <FilterInput name="script_id" label={fieldName("script_id")} />
-        <FilterInput name="instance" label={fieldName("instance")} />
+        <FilterInput name="script_id" label={fieldName("script_id")} suggestions={useScriptIds()} />
+        <FilterInput name="instance" label={fieldName("instance")} suggestions={[...instances]} />
         <TimeFilter name={byEnd ? "ended_since" : "since"} />
         <TimeFilter name={byEnd ? "ended_until" : "until"} />
-        <ClearFilters names={["script_id", "instance", ...TIMES]} />
+        {backfill_id && <Chip>{t("ofBackfill", { id: backfill_id })}</Chip>}
+        <ClearFilters names={["script_id", "instance", "backfill_id", ...TIMES]} />
+        {verb && Boolean(query.data?.length) && <BulkRuns verb={verb} filters={filters} />}
       </div>
       <Feed query={query}>
         {(runs) => (

@@ -3,7 +3,7 @@ import { Link, useNavigate } from "@tanstack/react-router";
 import { Copy, FileOutput, FlaskConical, History, Pause, SlidersHorizontal } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RunView } from "../../src/model/views/runs.ts";
-import type { ScheduleView } from "../../src/model/views/schedules.ts";
+import type { ScheduleSnapshot } from "../../src/model/views/schedules.ts";
 import { post } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
@@ -19,7 +19,7 @@ import { ActionMenu } from "../ui/Table.tsx";
 import { BackfillDialog } from "./BackfillDialog.tsx";
 import { t } from "./words.ts";
 
-export function Actions({ schedule }: { schedule: ScheduleView }): ReactNode {
+export function Actions({ schedule }: { schedule: ScheduleSnapshot }): ReactNode {
   const { id, name, script_id, params, pause, owner, kind } = schedule;
   const path = `schedules/${id}`;
   const can = useCan(script_id);
@@ -79,7 +79,7 @@ export function Actions({ schedule }: { schedule: ScheduleView }): ReactNode {
             kind !== "on_start" && {
               label: t("backfill"),
               icon: History,
-              act: () => openDialog(<BackfillDialog id={id} />),
+              act: () => openDialog(<BackfillDialog schedule={schedule} />),
             },
           copyable && {
             label: t("duplicate"),

@@ -9,6 +9,7 @@ import { UrlTabs } from "../ui/filters.tsx";
 import { Page } from "../ui/Page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Actions } from "./Actions.tsx";
+import { Backfills } from "./Backfills.tsx";
 import { Changes } from "./Changes.tsx";
 import { Details } from "./Details.tsx";
 import { Events } from "./Events.tsx";
@@ -36,6 +37,7 @@ export default function SchedulePage(): ReactNode {
           <div className="with-aside">
             <div className="stack loose">
               <Why schedule={schedule} />
+              <Backfills schedule={schedule} />
               <UrlTabs tabs={TABS}>
                 {(tab) => {
                   if (tab === "runs") return <History schedule={schedule} />;

@@ -89,8 +89,9 @@ export function Why({ schedule }: { schedule: ScheduleSnapshot }): ReactNode {
           <TextInput
             size="xs"
             type="datetime-local"
+            step={1}
             aria-label={t("whyAt")}
-            defaultValue={at && toLocalInput(at)}
+            defaultValue={at && toLocalInput(at, true)}
             onChange={(event) => setFilters({ at: fromLocalInput(event.currentTarget.value) })}
           />
           <div className="stack tight grow" aria-live="polite">

@@ -34,10 +34,14 @@ export const t = dictionary("schedule", {
   trialRun: ["Trial run", "Пробный запуск"],
   backfill: ["Backfill…", "Выполнить за прошлый период…"],
   backfillTitle: ["Run past ticks", "Запуск за прошлый период"],
-  backfillHint: [
-    "Each tick in the range runs, oldest first, whether or not it ran before.",
-    "Каждое срабатывание периода выполнится по порядку, даже если уже выполнялось.",
-  ],
+  backfillHint: ["They run one at a time, oldest first.", "Они выполняются по одному, от старых к новым."],
+  backfillWhich: ["Which to run", "Какие выполнить"],
+  backfillMissing: ["Only those that have not succeeded: {{n}}", "Только те, что не выполнены успешно: {{n}}"],
+  backfillAll: ["All, even those that have: {{n}}", "Все, включая выполненные: {{n}}"],
+  backfillOf: ["Backfill from {{from}} to {{to}}", "Запуск за период с {{from}} по {{to}}"],
+  backfillProgress: ["{{ended}} of {{runs}} done.", "Готово {{ended}} из {{runs}}."],
+  backfillFailed: ["Failed: {{failed}}.", "С ошибкой: {{failed}}."],
+  backfillStop: ["Stop the backfill", "Остановить все"],
   backfillCount: [
     ["The range holds {{count}} tick.", "The range holds {{count}} ticks."],
     ["В периоде {{count}} срабатывание.", "В периоде {{count}} срабатывания.", "В периоде {{count}} срабатываний."],

@@ -29,9 +29,9 @@ export function Badges({ schedule }: { schedule: ScheduleView }): ReactNode {
           {t("badTiming")}
         </Chip>
       )}
-      {state === "paused" && (
-        <Chip tone="warn" icon={Pause} title={pause?.note ?? undefined}>
-          {stateName(state)}
+      {pause && state !== "deleted" && (
+        <Chip tone="warn" icon={Pause} title={pause.note ?? undefined}>
+          {stateName("paused")}
         </Chip>
       )}
       {(state === "inactive" || state === "deleted") && <Chip>{stateName(state)}</Chip>}

@@ -1,7 +1,8 @@
 import { Button, CloseButton } from "@mantine/core";
-import { Pause, Play } from "lucide-react";
+import { Pause, Play, Power, PowerOff } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { hasStatus, post, type Query } from "../api/client.ts";
+import type { BulkView } from "../../src/model/bulk.ts";
+import { ask, post, type Query } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
 import { common } from "../i18n/common.ts";
 import { number } from "../i18n/format.ts";
@@ -18,9 +19,12 @@ interface BulkProps {
   onDone: () => void;
 }
 
+type Verb = "pause" | "resume" | "enable" | "disable";
+const ICONS = { pause: Pause, resume: Play, enable: Power, disable: PowerOff };
+
 export function BulkBar({ query, selection, count, onDone }: BulkProps): ReactNode {
-  const [progress, setProgress] = useState<number | null>(null);
-  // Closing the bar stops the work.
+  const [progress, setProgress] = useState({ done: 0, total: 0 });
+  // The work goes in batches, so that closing the bar can stop it.
   const open = useRef(true);
   useEffect(() => {
     open.current = true;
@@ -29,47 +33,57 @@ export function BulkBar({ query, selection, count, onDone }: BulkProps): ReactNo
     };
   }, []);
 
-  async function apply(verb: "pause" | "resume", body?: object): Promise<void> {
-    const refusals: Error[] = [];
-    let done = 0;
+  const work = useAction(async ([verb, details]: [Verb, object?]) => {
+    let [done, changed, refused] = [0, 0, 0];
+    const outcome = (): string =>
+      [
+        t(`${verb}d`, { count: changed, n: number(changed) }),
+        done > changed + refused && t("untouched", { n: number(done - changed - refused) }),
+        refused > 0 && t("refused", { n: number(refused) }),
+      ]
+        .filter(Boolean)
+        .join(" ");
+    setProgress({ done, total: count });
     try {
-      for await (const id of selectedIds(selection, query)) {
-        if (!open.current) break;
-        try {
-          await post(`schedules/${id}/${verb}`, body);
-          setProgress(++done);
-        } catch (error) {
-          // A refusal of one schedule spares the others; anything else would fail for them all.
-          if (![403, 404, 409].some((status) => hasStatus(error, status))) throw error;
-          refusals.push(error as Error);
-        }
+      for await (const ids of selectedIds(selection, query)) {
+        if (!open.current) return toast(`${t("stoppedEarly")} ${outcome()}`, "warn");
+        const answer = await post<BulkView>(`schedules/${verb}`, { ...details, ids });
+        [done, changed, refused] = [done + ids.length, changed + answer.count, refused + answer.refused];
+        setProgress({ done, total: Math.max(count, done) });
       }
-    } finally {
-      setProgress(null);
+    } catch (error) {
+      throw new Error(`${(error as Error).message} ${outcome()}`);
     }
-    const outcome = t(`${verb}d`, { count: done, n: number(done) });
-    const [refusal] = refusals;
-    if (refusal) toast(`${outcome} ${t("refused", { n: number(refusals.length), why: refusal.message })}`, "warn");
-    else toast(outcome);
+    toast(outcome(), changed > 0 && refused === 0 ? "good" : "warn");
     onDone();
-  }
+  });
 
-  const resume = useAction(() => apply("resume"));
-  const busy = progress !== null;
+  // A bad date is refused while its dialog is still open. What is switched off has no ticks to pause.
+  async function pause(request: object): Promise<void> {
+    await ask("schedules/pause", { ...request, ids: [], dry_run: true });
+    work.mutate(["pause", { ...request, state: "active" }]);
+  }
+  const start = (verb: Verb): void =>
+    verb === "pause" ? openDialog(<PauseDialog pause={pause} />) : work.mutate([verb]);
+
   return (
     <div className="bulk">
-      <span>{t(busy ? "progress" : "selected", { done: number(progress ?? 0), n: number(count) })}</span>
-      <Button
-        variant="default"
-        leftSection={<Pause />}
-        disabled={busy}
-        onClick={() => openDialog(<PauseDialog pause={(body) => apply("pause", body)} />)}
-      >
-        {t("pause")}
-      </Button>
-      <Button variant="default" leftSection={<Play />} disabled={busy} onClick={() => resume.mutate()}>
-        {t("resume")}
-      </Button>
+      <span aria-live="polite">
+        {work.isPending
+          ? t("progress", { done: number(progress.done), n: number(progress.total) })
+          : t("selected", { n: number(count) })}
+      </span>
+      {Object.entries(ICONS).map(([verb, Icon]) => (
+        <Button
+          key={verb}
+          variant="default"
+          leftSection={<Icon />}
+          disabled={work.isPending}
+          onClick={() => start(verb as Verb)}
+        >
+          {t(verb as Verb)}
+        </Button>
+      ))}
       <CloseButton aria-label={common("cancel")} onClick={onDone} />
     </div>
   );

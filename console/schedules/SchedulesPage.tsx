@@ -1,9 +1,12 @@
 import { type ReactNode, useState } from "react";
+import type { List } from "../../src/model/views/common.ts";
+import { useResource } from "../api/queries.ts";
 import { pageName } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { HOUR, MINUTE, number, span } from "../i18n/format.ts";
 import { choices } from "../i18n/language.ts";
 import { statusName } from "../i18n/terms.ts";
+import { useScriptIds } from "../scripts/catalog.ts";
 import { ClearFilters, FilterInput, FilterMenu, useFilters } from "../ui/filters.tsx";
 import { Page } from "../ui/Page.tsx";
 import { NewScheduleButton } from "./NoSchedules.tsx";
@@ -34,8 +37,8 @@ export default function SchedulesPage(): ReactNode {
         <FilterMenu name="last_status" label={t("lastResult")} choices={RESULTS} />
         <FilterMenu name="cadence" label={t("cadence")} choices={cadenceName.choices} />
         <FilterMenu name="min_duration_ms" label={t("slowerThan")} choices={DURATIONS} />
-        <FilterInput name="tag" label={t("tag")} />
-        <FilterInput name="script_id" label={fieldName("script_id")} />
+        <FilterInput name="tag" label={t("tag")} suggestions={useResource<List<string>>("tags").data?.items} />
+        <FilterInput name="script_id" label={fieldName("script_id")} suggestions={useScriptIds()} />
         <ClearFilters names={FILTERS} />
         <span className="grow wide" />
         <FilterMenu name="sort" label={t("sort")} choices={sortName.choices} />

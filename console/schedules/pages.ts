@@ -1,9 +1,12 @@
 import { useQueries } from "@tanstack/react-query";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import type { ScheduleList, ScheduleView } from "../../src/model/views/schedules.ts";
 import { get, type Query } from "../api/client.ts";
 
 const PAGE = 100;
+
+/** How far the list was last scrolled open, so that Back finds it as long as it was. */
+let lastSeen = { listing: "", cursors: [""] };
 
 export interface Pages {
   /** How many match. */
@@ -16,7 +19,11 @@ export interface Pages {
 
 /** Only the first page and those in sight are kept fresh, so an update costs the same however far down one is. */
 export function usePages(query: Query, [first, last]: [number, number]): Pages {
-  const [cursors, setCursors] = useState([""]);
+  const listing = JSON.stringify(query);
+  const [cursors, setCursors] = useState(lastSeen.listing === listing ? lastSeen.cursors : [""]);
+  useEffect(() => {
+    lastSeen = { listing, cursors };
+  }, [listing, cursors]);
   const wanted = [...new Set([0, first, last].map((index) => Math.floor(index / PAGE)))].filter(
     (page) => page < cursors.length,
   );

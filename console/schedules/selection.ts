@@ -18,12 +18,19 @@ export const toggled = ({ all, marked }: Selection, id: number): Selection => ({
   marked: marked.includes(id) ? marked.filter((each) => each !== id) : [...marked, id],
 });
 
-export async function* selectedIds(selection: Selection, query: Query): AsyncGenerator<number> {
-  if (!selection.all) return yield* selection.marked;
-  // By id, which pausing does not change, so that none is met twice.
+const BATCH = 100;
+
+/** In batches. */
+export async function* selectedIds(selection: Selection, query: Query): AsyncGenerator<number[]> {
+  if (!selection.all) {
+    for (let at = 0; at < selection.marked.length; at += BATCH) yield selection.marked.slice(at, at + BATCH);
+    return;
+  }
+  // They are read in the order of their ids, which no action changes, so none is met twice.
   for (let cursor: string | null = ""; cursor !== null; ) {
-    const page: ScheduleList = await get("schedules", { ...query, sort: "id", limit: 500, cursor });
-    yield* page.items.map(({ id }) => id).filter((id) => isSelected(selection, id));
+    const page: ScheduleList = await get("schedules", { ...query, sort: "id", limit: BATCH, cursor });
+    const ids = page.items.map(({ id }) => id).filter((id) => isSelected(selection, id));
+    if (ids.length > 0) yield ids;
     cursor = page.next_cursor;
   }
 }

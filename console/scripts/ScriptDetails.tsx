@@ -12,7 +12,7 @@ import { openDialog } from "../ui/dialog-host.tsx";
 import { Confirm, deleteAction } from "../ui/dialogs.tsx";
 import type { Form } from "../ui/form.tsx";
 import { Facts } from "../ui/Page.tsx";
-import { Chip } from "../ui/Status.tsx";
+import { Chip, Notice } from "../ui/Status.tsx";
 import { ActionMenu } from "../ui/Table.tsx";
 import { Value } from "../ui/Value.tsx";
 import type { ScriptDraft } from "./definition.ts";
@@ -62,14 +62,26 @@ export function ScriptDetails({ script }: { script: ScriptView }): ReactNode {
         runDialog
       ),
     );
+  const rules = script.alert_rules.map((rule) => t("alertRule", { id: rule })).join(", ");
+  const loss = (
+    <>
+      {rules && <Notice tone="warn">{t("delivers", { rules })}</Notice>}
+      <p>{t("deleteHint")}</p>
+    </>
+  );
   const uses = (
-    <span className="row">
+    <span className="row wrapping">
       <Link to="/schedules" search={{ script_id: id }} className="link">
         {t("itsSchedules")}
       </Link>
       <Link to="/runs" search={{ script_id: id }} className="link">
         {t("itsRuns")}
       </Link>
+      {rules && (
+        <Link to="/alerts" className="link">
+          {t("itsAlerts", { rules })}
+        </Link>
+      )}
     </span>
   );
   return (
@@ -92,7 +104,7 @@ export function ScriptDetails({ script }: { script: ScriptView }): ReactNode {
               act: () => navigate({ to: "/schedules/new", search: { script_id: id } }),
             },
             editing &&
-              deleteAction(pathOf("scripts", id), t("deleteTitle", { id }), t("deleteHint"), () =>
+              deleteAction(pathOf("scripts", id), t("deleteTitle", { id }), loss, () =>
                 navigate({ to: "/scripts", ignoreBlocker: true }),
               ),
           ]}

@@ -45,7 +45,8 @@ export function ScriptPicker({ label, error, value, onChange }: PickerProps): Re
   /** Enter with no option marked takes the id as typed if there is such a script, and otherwise the first match. */
   function pickFirst(): void {
     if (!combobox.dropdownOpened || combobox.getSelectedOptionIndex() >= 0) return;
-    submit(current?.id ?? ((search && groups[0]?.[1][0]?.id) || value));
+    const matches = search ? groups.flatMap(([, members]) => members) : [];
+    submit((current ?? matches.find(({ id }) => id.includes(search)) ?? matches[0])?.id ?? value);
   }
 
   return (

@@ -1,13 +1,14 @@
 import { Button } from "@mantine/core";
 import { Link } from "@tanstack/react-router";
 import { FileCode, Plus } from "lucide-react";
-import { Fragment, type ReactNode } from "react";
+import { Fragment, type ReactNode, useState } from "react";
 import type { ScriptView } from "../../src/model/views/scripts.ts";
 import { useAll } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
 import { pageName } from "../i18n/common.ts";
 import { FilterInput, useFilters } from "../ui/filters.tsx";
 import { Page } from "../ui/Page.tsx";
+import { Notice } from "../ui/Status.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Marked } from "../ui/Value.tsx";
 import { grouped } from "./catalog.ts";
@@ -55,6 +56,10 @@ function Chosen({ scripts }: { scripts: ScriptView[] }): ReactNode {
   const [{ id, new: named }] = useFilters();
   const trusted = useCan()("scripts");
   const script = scripts.find((each) => each.id === id);
+  // If someone deletes the open script, what was typed in it stays on the screen.
+  const [last, setLast] = useState(script);
+  if (script && script !== last) setLast(script);
+  const shown = last?.id === id ? (script ?? last) : script;
   if (named !== undefined && trusted)
     return (
       <div className="stack">
@@ -62,7 +67,13 @@ function Chosen({ scripts }: { scripts: ScriptView[] }): ReactNode {
         <NewScript id={named} />
       </div>
     );
-  if (script) return <ScriptDetails key={script.id} script={script} />;
+  if (shown)
+    return (
+      <>
+        {!script && <Notice tone="warn">{t("gone")}</Notice>}
+        <ScriptDetails key={shown.id} script={shown} />
+      </>
+    );
   if (!id) return <Empty icon={FileCode} title={t("choose")} hint={t("chooseHint")} />;
   return (
     <Empty icon={FileCode} title={t("unknown", { id })} hint={t("unknownHint")}>

@@ -7,13 +7,17 @@ export const useScript = (id: string): ScriptView | undefined =>
 /** All of an id before its last `/` or `.`; empty for one that has neither. */
 export const groupOf = (id: string): string => id.replace(/[/.]?[^/.]*$/, "");
 
-/** The scripts whose id or title holds `search`, by group. Those in no group come first. */
+/** The scripts whose id, title or code holds `search`, by group. Those in no group come first. */
 export function grouped(scripts: ScriptView[], search: string): [group: string, scripts: ScriptView[]][] {
   const wanted = search.trim().toLowerCase();
   const groups = new Map<string, ScriptView[]>();
-  for (const script of scripts.filter(({ id, title }) => `${id}\n${title ?? ""}`.toLowerCase().includes(wanted))) {
+  const holds = ({ id, title, definition: code }: ScriptView): boolean =>
+    [id, title, code?.command, code?.source, code?.sql, code?.url].flat().join("\n").toLowerCase().includes(wanted);
+  for (const script of wanted ? scripts.filter(holds) : scripts) {
     const group = groupOf(script.id);
     if (!groups.get(group)?.push(script)) groups.set(group, [script]);
   }
   return [...groups].sort(([a], [b]) => a.localeCompare(b));
 }
+
+export const useScriptIds = (): string[] | undefined => useAll<ScriptView>("scripts").data?.map(({ id }) => id);

@@ -27,6 +27,7 @@ export const t = dictionary("scripts", {
   elsewhere: ["It is defined outside the console, and is changed there.", "Он задан вне консоли и меняется там же."],
   usedBy: ["Used by", "Где используется"],
   itsSchedules: ["Its schedules", "Расписания"],
+  itsAlerts: ["Alerts: {{rules}}", "Оповещения: {{rules}}"],
   itsRuns: ["Its runs", "Запуски"],
   definition: ["Definition", "Определение"],
   rest: ["Other settings", "Другие настройки"],

@@ -1,3 +1,4 @@
+import { isNumber } from "lossless-json";
 import { parseDocument, type ScalarTag, stringify, visit } from "yaml";
 import { exactNumber, isWide } from "../api/json.ts";
 import type { Reading } from "../ui/typed.ts";
@@ -15,14 +16,20 @@ const WIDE: ScalarTag = {
 
 export const writeYaml = (value: unknown): string => (isEmpty(value) ? "" : stringify(value, { customTags: [WIDE] }));
 
+/** As in files, a phone number or a version such as 1.10 stays text, since it would not survive as a number. */
+function numberOrText(source: string): unknown {
+  const number = isNumber(source) ? exactNumber(source) : source;
+  return String(number) === source ? number : source;
+}
+
 export function readYaml(text: string): Reading<unknown> {
   try {
     const document = parseDocument(text);
     if (document.errors[0]) throw document.errors[0];
     visit(document, {
-      Scalar(_, node) {
-        if (typeof node.value === "number" && /^-?[1-9][\d.]*\d$/.test(node.source ?? ""))
-          node.value = exactNumber(String(node.source));
+      Scalar(place, node) {
+        if (typeof node.value === "number")
+          node.value = place === "key" ? node.source : numberOrText(String(node.source));
       },
     });
     return { value: document.toJS() ?? undefined };

@@ -1,10 +1,10 @@
 import { Button, TextInput, type TextInputProps } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
-import { useLocation, useNavigate } from "@tanstack/react-router";
+import { Navigate, useLocation, useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useEffect } from "react";
 import type { SessionView } from "../../src/model/views/access.ts";
-import { ask } from "../api/client.ts";
+import { ApiError, ask, get } from "../api/client.ts";
 import { ASK_ONCE } from "../api/queries.ts";
 import { chooseLanguage, LANGUAGES, language } from "../i18n/language.ts";
 import { FormProblem, useForm } from "../ui/form.tsx";
@@ -99,6 +99,11 @@ export function SignInPage(): ReactNode {
 
 export function SetupPage(): ReactNode {
   const token = useLocation().hash;
-  if (!token) return <SignIn onEnter={goHome} />;
+  // The refusal of someone who is not signed in says whether the first account is still to be made.
+  const { error, isPending } = useQuery({ queryKey: ["setup"], queryFn: () => get("session"), ...ASK_ONCE });
+  if (isPending) return <Loading />;
+  const done = error instanceof ApiError && error.status === 401 && !error.setup_pending;
+  if (!error) return <Navigate to="/" replace />;
+  if (!token || done) return <SignIn notice={done ? t("setupDone") : undefined} onEnter={goHome} />;
   return <Door first enter={(account) => ask("setup", { ...account, token }).then(goHome)} />;
 }

@@ -28,6 +28,7 @@ export const t = dictionary("shell", {
     "Nobody has an account yet. Open the set-up link that the server printed when it started.",
     "Учётных записей ещё нет. Откройте ссылку для настройки, которую сервер напечатал при запуске.",
   ],
+  setupDone: ["This set-up link has been used. Sign in.", "Эта ссылка для настройки уже использована. Войдите."],
   setupTitle: ["Welcome to Tickwell", "Добро пожаловать в Tickwell"],
   setupHint: [
     "Create the first account. It will be the administrator.",

@@ -1,8 +1,8 @@
-import { Button, CloseButton, Menu, Tabs, TextInput } from "@mantine/core";
+import { Autocomplete, Button, CloseButton, Menu, Tabs } from "@mantine/core";
 import { useDebouncedCallback } from "@mantine/hooks";
 import { useNavigate, useSearch } from "@tanstack/react-router";
 import { Check, ChevronDown, Search } from "lucide-react";
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, useState } from "react";
 import { common } from "../i18n/common.ts";
 
 export type Filters = Record<string, string | undefined>;
@@ -51,24 +51,49 @@ export function FilterMenu({ name, label, choices }: { name: string; label: stri
   );
 }
 
+interface FilterInputProps {
+  name: string;
+  label: string;
+  search?: boolean;
+  /** The values that there are, for a filter that must match one of them exactly. */
+  suggestions?: string[];
+}
+
 /** A filter that is typed. The address follows once the typing pauses. */
-export function FilterInput({ name, label, search }: { name: string; label: string; search?: boolean }): ReactNode {
+export function FilterInput({ name, label, search, suggestions = [] }: FilterInputProps): ReactNode {
   const [{ [name]: value = "" }, setFilters] = useFilters();
-  const input = useRef<HTMLInputElement>(null);
-  const apply = useDebouncedCallback((text: string) => setFilters({ [name]: text || undefined }), 200);
-  useEffect(() => {
-    if (input.current && input.current !== document.activeElement) input.current.value = value;
-  }, [value]);
+  /** The text while the field has the focus. At other times it shows the address. */
+  const [typed, setTyped] = useState<string>();
+  const meant = (text: string): string =>
+    suggestions.includes(text) ? text : (suggestions.find((each) => each.toLowerCase() === text.toLowerCase()) ?? text);
+  const apply = useDebouncedCallback((text: string) => setFilters({ [name]: meant(text) || undefined }), 200);
+  function type(text: string): void {
+    setTyped(text);
+    apply(text);
+  }
+  function clear(): void {
+    setTyped(undefined);
+    apply("");
+  }
+  function leave(): void {
+    apply.flush();
+    setTyped(undefined);
+  }
   return (
-    <TextInput
-      ref={input}
+    <Autocomplete
       size="xs"
       className={search ? "search" : "filter-input"}
       aria-label={label}
       placeholder={label}
+      data={suggestions}
+      limit={12}
+      comboboxProps={{ width: "max-content", position: "bottom-start" }}
       leftSection={search && <Search />}
-      rightSection={value && <CloseButton size="xs" aria-label={common("clear")} onClick={() => apply("")} />}
-      onChange={(event) => apply(event.currentTarget.value)}
+      rightSection={value && <CloseButton size="xs" aria-label={common("clear")} onClick={clear} />}
+      rightSectionPointerEvents="all"
+      value={typed ?? value}
+      onChange={type}
+      onBlur={leave}
     />
   );
 }

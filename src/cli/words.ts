@@ -1,41 +1,21 @@
+import { lasting } from "../language/duration.ts";
 import { writeJson } from "../model/json.ts";
 import type { RunSummary } from "../model/views/runs.ts";
 import type { ScheduleView } from "../model/views/schedules.ts";
 import { formatLocal } from "../timing/zones/zones.ts";
-import { say } from "./language.ts";
+import { pick, say } from "./language.ts";
 import type { Style } from "./terminal.ts";
 
 // How times, states and values are shown to people.
 
-const UNITS = [
-  [86_400, "d", " д"],
-  [3600, "h", " ч"],
-  [60, "m", " мин"],
-  [1, "s", " с"],
-] as const;
+const span = (ms: number): string => pick(lasting(ms, { compact: true }));
 
-/** The two largest units: "2h 5m". */
-function span(seconds: number): string {
-  const first = UNITS.findIndex(([size]) => size <= Math.max(seconds, 1));
-  let rest = seconds;
-  const parts = UNITS.slice(first, first + 2).map(([size, en, ru], index) => {
-    const count = Math.floor(rest / size);
-    rest %= size;
-    return count > 0 || index === 0 ? count + say(en, ru) : "";
-  });
-  return parts.join(" ").trim();
-}
-
-export function duration(ms: number | null): string | null {
-  if (ms === null) return null;
-  if (ms < 1000) return ms + say("ms", " мс");
-  return ms < 10_000 ? (ms / 1000).toFixed(1) + say("s", " с") : span(Math.round(ms / 1000));
-}
+export const duration = (ms: number | null): string | null => (ms === null ? null : span(ms));
 
 export function relative(at: string, now = Date.now()): string {
   const seconds = Math.round((Date.parse(at) - now) / 1000);
   if (seconds === 0) return say("now", "сейчас");
-  const length = span(Math.abs(seconds));
+  const length = span(Math.abs(seconds) * 1000);
   return seconds > 0 ? say(`in ${length}`, `через ${length}`) : say(`${length} ago`, `${length} назад`);
 }
 

@@ -24,7 +24,12 @@ export const pageQuery = z.strictObject({
 const SORTS = ["name", "id", "updated_at", "next_at", "duration"] as const;
 
 export const scheduleQuery = z.strictObject({
-  q: z.string().trim().max(255).optional().describe("Part of the name, key, script or comment, in any case"),
+  q: z
+    .string()
+    .trim()
+    .max(255)
+    .optional()
+    .describe("Part of the name, key, script or comment, in any case; with `scripts`, of the command too"),
   state: z.enum(["active", "inactive", "paused", "broken", "running", "deleted"]).optional(),
   last_status: z.enum([...ENDED_STATUSES, "never"]).optional(),
   min_duration_ms: count(0, Number.MAX_SAFE_INTEGER).optional(),
@@ -53,6 +58,7 @@ export const schedulePatch = scheduleInput.extend({
 });
 
 export const previewRequest = timingFields.extend({
+  schedule_id: reference.optional().describe("Shows the timing as an edit of this schedule, which keeps its anchor"),
   from: instant.optional().describe("Stands for the moment of creation; default now"),
   count: z.int().min(1).max(1000).optional(),
   last_tick_at: instant.optional().describe("Plays a downtime from this tick until `from`"),

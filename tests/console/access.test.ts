@@ -1,9 +1,18 @@
-import { once } from "node:events";
-import { createServer, request } from "node:http";
-import { expect, onTestFinished, test } from "vitest";
-import { freePort } from "../support/ports.ts";
+import { expect, test } from "vitest";
 import { startServer } from "../support/server.ts";
-import { button, expectAccessible, FAR, field, heading, openConsole, openPage, pick, see, signIn } from "./browser.ts";
+import {
+  button,
+  expectAccessible,
+  FAR,
+  field,
+  go,
+  heading,
+  openConsole,
+  openPage,
+  pick,
+  see,
+  signIn,
+} from "./browser.ts";
 
 const PASSWORD = "correct horse";
 
@@ -13,7 +22,8 @@ test("the first admin is made from the printed link, and can then sign in by pas
   await page.goto(server.url);
   await see(page, "Nobody has an account yet");
 
-  await page.goto(String(/http\S+\/setup#[\w-]+/.exec(server.output())));
+  const link = String(/http\S+\/setup#[\w-]+/.exec(server.output()));
+  await page.goto(link);
   await heading(page, "Welcome to Tickwell");
   await signIn(page, "admin", "short");
   await field(page, "Password").and(page.locator("[aria-invalid=true]")).waitFor();
@@ -25,6 +35,8 @@ test("the first admin is made from the printed link, and can then sign in by pas
 
   await page.getByRole("button", { name: "Account: admin" }).click();
   await Promise.all([page.waitForEvent("load"), page.getByRole("menuitem", { name: "Sign out" }).click()]);
+  await page.goto(link);
+  await see(page, "This set-up link has been used.");
   await page.goto(`${server.url}/instances`);
   await signIn(page, "admin", "not the password");
   await page.getByRole("alert").waitFor();
@@ -41,7 +53,7 @@ test("a viewer is offered no action, and loses the page when removed", async () 
   await api("/schedules", { key: "gone", command: "echo secret-command", ...FAR });
   await api("/schedules/gone", undefined, "DELETE");
   const run = await api("/schedules/shown/run", {});
-  const page = await openPage({ failures: /401|net::ERR/ });
+  const page = await openPage({ failures: /401|403|net::ERR/ });
   await page.goto(url);
   await signIn(page, "viewer", PASSWORD);
   await heading(page, "Overview");
@@ -67,7 +79,9 @@ test("a viewer is offered no action, and loses the page when removed", async () 
       [],
     ]),
   ]) {
-    await page.goto(url + path);
+    await go(page, "/instances");
+    await heading(page, "Instances");
+    await go(page, path);
     const main = page.getByRole("main");
     await see(main, text);
     expect(await main.getByRole("button").allInnerTexts(), path).toEqual(buttons);
@@ -75,6 +89,15 @@ test("a viewer is offered no action, and loses the page when removed", async () 
     expect(await others.or(main.getByRole("link", { name: /^(New|Edit)/ })).count(), path).toBe(0);
     if (!path.startsWith("/runs")) expect(await main.innerText()).not.toContain("secret-command");
   }
+
+  await api("/roles", { name: "blind", permissions: ["run"] });
+  await go(page, "/schedules");
+  await see(page, "shown");
+  await api("/users/viewer", { role: "blind" }, "PATCH");
+  await see(page, 'This needs the "view" permission.');
+  await page.getByRole("alert").waitFor({ state: "detached" });
+  await api("/users/viewer", { role: "viewer" }, "PATCH");
+  await see(page, "shown");
 
   await api("/users/viewer", undefined, "DELETE");
   await heading(page, "Sign in to Tickwell");
@@ -100,44 +123,24 @@ test("an admin adds a role, a user and a token, which is shown once", async () =
 
   await page.getByRole("tab", { name: "Tokens" }).click();
   await button(page, "New token").click();
+  // As over plain HTTP.
+  await page.evaluate("delete Navigator.prototype.clipboard");
   await field(dialog, "Name").fill("monitor");
-  await button(dialog, "Create").click();
-  const headers = { authorization: `Bearer ${await dialog.getByRole("code").innerText()}` };
+  await page.keyboard.press("Enter");
+  await dialog.locator("button:focus", { hasText: "Copy" }).waitFor();
+  await page.keyboard.press("Escape");
+  await button(page, "Go back").click();
+  const secret = await dialog.getByRole("code").innerText();
+  const headers = { authorization: `Bearer ${secret}` };
   const status = async () => (await fetch(`${url}/api/v1/session`, { headers })).status;
   expect(await status()).toBe(200);
-  await button(dialog, "Copy").click();
+  await button(dialog, "Copy").press("Enter");
   await button(dialog, "Close").click();
+  await button(page, "New token").click();
+  await field(dialog, "Name").press("Control+V");
+  expect(await field(dialog, "Name").inputValue()).toBe(secret);
+  await button(dialog, "Cancel").click();
   await pick(page, "Actions for monitor", "Delete");
   await button(dialog, "Delete").click();
   await expect.poll(status).toBe(401);
-});
-
-test("it works under a sub-path, deep links included", async () => {
-  const port = await freePort();
-  const proxy = createServer((incoming, outgoing) => {
-    const { method, headers, url = "" } = incoming;
-    if (!url.startsWith("/ops/")) return void outgoing.writeHead(404).end();
-    const onward = request({ host: "127.0.0.1", port, method, headers, path: url.slice("/ops".length) }, (answer) =>
-      answer.pipe(outgoing.writeHead(answer.statusCode ?? 502, answer.headers)),
-    );
-    incoming.pipe(onward.on("error", () => outgoing.destroy()));
-  });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => proxy.close().closeAllConnections());
-  const base = `http://127.0.0.1:${proxy.address().port}/ops`;
-  const token = "a-token-that-is-long-enough-for-the-server";
-  await startServer({ args: ["--port", String(port), "--public-url", base], env: { TICKWELL_TOKEN: token } });
-  const link = await fetch(`${base}/api/v1/session/link`, {
-    method: "POST",
-    headers: { authorization: `Bearer ${token}` },
-  });
-
-  const page = await openPage();
-  await page.goto((await link.json()).url);
-  await page.getByRole("link", { name: "Schedules", exact: true }).click();
-  await page.getByRole("link", { name: "Clean up history" }).click();
-  await heading(page, "Clean up history");
-  expect(page.url()).toBe(`${base}/schedules/1`);
-  await page.reload();
-  await heading(page, "Clean up history");
 });

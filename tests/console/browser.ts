@@ -4,7 +4,7 @@ import { afterAll, expect, onTestFinished, vi } from "vitest";
 import { program } from "../support/debian.ts";
 import { type ServerOptions, startServer } from "../support/server.ts";
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = Number(process.env.BROWSER_PATIENCE_MS ?? 60_000);
 const AXE = createRequire(import.meta.url)("axe-core").source;
 
 /** A timing whose tick no test meets. */
@@ -101,3 +101,47 @@ export async function expectAccessible(page: Page) {
     await expect.poll(findings, { message: `${page.url()} in ${colorScheme}` }).toEqual([]);
   }
 }
+
+/** Replaces a field's text one key at a time, as a person does. */
+export async function typeIn(input: Locator, text: string) {
+  await input.selectText();
+  await input.pressSequentially(text);
+}
+
+export const fold = (scope: Scope, title: string) => scope.locator("summary", { hasText: title }).click();
+export const editor = (scope: Scope, name: string) => scope.getByRole("textbox", { name, exact: true });
+
+/** Goes to a page as a link does, which is far quicker than loading the console again. */
+export async function go(page: Page, path: string) {
+  await page.evaluate(`history.pushState(null, "", new URL(${JSON.stringify(`.${path}`)}, document.baseURI))`);
+}
+
+/** Pairs of texts that are printed over each other, and texts that reach beyond the window. */
+export const overlaps = (page: Page): Promise<string[]> =>
+  page.evaluate(`(() => {
+    const boxes = [];
+    const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) {
+      const node = walker.currentNode;
+      const holder = node.parentElement;
+      const floating = ".form-foot, .toast, .mantine-VisuallyHidden-root, .cm-gutters, select";
+      if (!node.data.trim() || !holder.checkVisibility({ visibilityProperty: true }) || holder.closest(floating)) continue;
+      const range = document.createRange();
+      range.selectNodeContents(node);
+      for (let { left, right, top, bottom } of range.getClientRects()) {
+        for (let box = holder; box !== document.body; box = box.parentElement) {
+          if (getComputedStyle(box).overflowX === "visible") continue;
+          const edge = box.getBoundingClientRect();
+          [left, right] = [Math.max(left, edge.left), Math.min(right, edge.right)];
+          [top, bottom] = [Math.max(top, edge.top), Math.min(bottom, edge.bottom)];
+        }
+        if (right - left > 1 && bottom - top > 1) boxes.push({ left, right, top, bottom, text: node.data });
+      }
+    }
+    const shared = (a, b, from, to) => Math.min(a[to], b[to]) - Math.max(a[from], b[from]);
+    const found = boxes.flatMap((a, at) => boxes.slice(at + 1)
+      .filter((b) => shared(a, b, "left", "right") > 1 && shared(a, b, "top", "bottom") > 4)
+      .map((b) => a.text + " over " + b.text));
+    if (document.documentElement.scrollWidth > innerWidth) found.push("the page is wider than the window");
+    return found;
+  })()`);

@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { expectAccessible, heading, openPage, see } from "./browser.ts";
+import { expectAccessible, field, go, heading, openPage, overlaps, see } from "./browser.ts";
 
 let demo: ChildProcessWithoutNullStreams;
 let output = "";
@@ -48,8 +48,11 @@ async function asAdmin(options = {}) {
     ["/nowhere", ".empty strong"],
   ];
   async function tour(check) {
+    await page.goto(`${url}/nowhere`);
     for (const [path, loaded] of pages) {
-      await page.goto(url + path);
+      await go(page, "/nowhere");
+      await page.locator(".empty .lucide-search-x").waitFor();
+      await go(page, path);
       await page.locator(loaded).first().waitFor({ state: "attached" });
       await check(path);
     }
@@ -82,34 +85,57 @@ test("no page has a serious accessibility finding in either theme", async () => 
   await tour(() => expectAccessible(page));
 });
 
-test("no page is wider than a phone, even in Russian", async () => {
-  const { page, tour } = await asAdmin({ locale: "ru-RU", viewport: { width: 360, height: 740 } });
-  await tour(async (path) => expect(await page.evaluate("document.documentElement.scrollWidth"), path).toBe(360));
-  await page.getByRole("button", { name: "Меню" }).click();
-  await page.getByRole("link", { name: "Запуски" }).click();
-  await heading(page, "Запуски");
+test.each(["en-US", "ru-RU"])("no text is printed over another at any width, in %s", async (locale) => {
+  const { page, tour } = await asAdmin({ locale, timezoneId: "America/Los_Angeles" });
+  await tour(async (path) => {
+    for (const width of [1280, 900, 780, 360]) {
+      await page.setViewportSize({ width, height: 800 });
+      // Tables lay themselves out again in the frame after a change of width.
+      await page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))");
+      expect.soft(await overlaps(page), `${path} at ${width} px`).toEqual([]);
+    }
+    const low = `[...document.querySelectorAll("main button")].filter((button) => button.checkVisibility())
+      .filter((button) => !button.closest(".mantine-Input-wrapper") && button.offsetHeight < 36).map((button) => button.outerHTML)`;
+    expect.soft(await page.evaluate(low), `low buttons in ${path}`).toEqual([]);
+  });
+  await page.locator(".brand button").click();
+  await page.locator("nav a[href='/runs']").click();
+  await page.getByRole("table").waitFor();
 });
 
-test("the keyboard alone reaches a schedule, its dialog and its chart", async () => {
+test("the keyboard alone creates, runs and pauses a schedule, and reaches a chart", async () => {
   const { page } = await asAdmin();
   const focused = () =>
-    page.evaluate("document.activeElement.getAttribute('aria-label') ?? document.activeElement.innerText");
-  async function tabTo(name) {
-    for (let presses = 0; presses < 40 && (await focused()) !== name; presses++) await page.keyboard.press("Tab");
+    page.evaluate(
+      `(({ ariaLabel, labels, innerText }) => ariaLabel ?? labels?.[0]?.innerText ?? innerText)(document.activeElement)`,
+    );
+  async function tabTo(name, ...keys) {
+    for (let presses = 0; presses < 60 && (await focused()) !== name; presses++) await page.keyboard.press("Tab");
     expect(await focused()).toBe(name);
+    for (const key of keys) await page.keyboard.press(key);
   }
   await page.goto(`${url}/schedules?q=Tax`);
   await see(page, "Tax report");
-  for (const name of ["Skip to the content", "Tax report"]) {
-    await tabTo(name);
-    await page.keyboard.press("Enter");
-  }
-  await heading(page, "Tax report");
-  await tabTo("Pause");
-  await page.keyboard.press("Enter");
+  await tabTo("Skip to the content", "Enter");
+  await tabTo("New schedule", "Enter");
+  await field(page, "Name").waitFor();
+  await page.keyboard.type("By keyboard");
+  await tabTo("A script", "ArrowRight", "Tab");
+  await page.keyboard.type("echo hello");
+  await tabTo("Daily", "ArrowRight");
+  await tabTo("Wed", "Space");
+  await tabTo("Create schedule", "Enter");
+  await heading(page, "By keyboard");
+  await see(page.locator(".aside"), /Mon.*Wed/);
+  await tabTo("Run", "Enter");
+  await see(page.getByRole("table"), "Succeeded");
+  await tabTo("Pause", "Enter");
   await page.locator("[role=dialog] input:focus").waitFor();
-  await page.keyboard.press("Escape");
+  await page.keyboard.type("Until Monday\n");
   await expect.poll(focused).toBe("Pause");
+  await see(page.locator(".why"), "Until Monday");
+  await tabTo("Resume", "Enter");
+  await page.getByRole("button", { name: "Resume" }).waitFor({ state: "detached" });
 
   await page.goto(`${url}/schedules/churn-report`);
   await page.getByRole("slider").waitFor({ state: "attached" });

@@ -4,10 +4,9 @@ import { expect, test } from "vitest";
 import { readParams, writeParams } from "../../console/form/params-text.ts";
 import { scratch } from "../support/databases.ts";
 import { writeFiles } from "../support/server.ts";
-import { button, expectAccessible, field, heading, openConsole, see } from "./browser.ts";
+import { button, expectAccessible, field, fold, heading, openConsole, see } from "./browser.ts";
 
 const HELLO = { id: "hello", type: "shell", command: "true" };
-const fold = (page, title) => page.locator("summary", { hasText: title }).click();
 
 test("a schedule of each kind is put in words as it is typed, and saved", async () => {
   const folder = writeFiles(scratch(), { "tickwell.yaml": "connections: {default: 'sqlite:times.db'}" });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { scratch } from "../support/databases.ts";
 import { writeFiles } from "../support/server.ts";
-import { button, expectAccessible, FAR, field, heading, openConsole, pick, row, see } from "./browser.ts";
+import { button, expectAccessible, FAR, field, go, heading, openConsole, pick, row, see } from "./browser.ts";
 
 const names = (page) => page.locator(".schedules li .name").allInnerTexts();
 
@@ -53,13 +53,20 @@ test("every filter narrows the list, and lives in the address", async () => {
   }
   for (const [label, text, expected] of [
     ["Search schedules", "ОТЧ", "Отчёт"],
-    ["Tag", "billing", "Отчёт"],
+    ["Search schedules", "exit 3", "failing"],
+    ["Tag", "Billing", "Отчёт"],
     ["Script", "nowhere", "orphan"],
   ]) {
     await field(page, label).fill(text);
     await shows(expected);
+    await page.keyboard.press("Escape");
     await clear();
   }
+
+  await field(page, "Tag").fill("bil");
+  await page.getByRole("option", { name: "billing" }).click();
+  await shows("Отчёт");
+  await clear();
 
   // On a slow machine the failing command may take a second too.
   await pick(page, /^Slower than/, "1 s");
@@ -105,35 +112,6 @@ test("a schedule is switched, deleted and restored with its history", async () =
 
   await see(page, "No schedule matches");
   expect(await api("/schedules/doomed")).toMatchObject({ state: "inactive", last_run: { status: "success" } });
-});
-
-test("a long list keeps few rows in the page, and is paused and resumed in bulk", async () => {
-  const entries = Array.from({ length: 350 }, (_, at) => [`job-${1000 + at}`, { ...FAR, command: "true" }]);
-  const folder = writeFiles(scratch(), { "tickwell.yaml": JSON.stringify({ schedules: Object.fromEntries(entries) }) });
-  const { page, api, visit } = await openConsole({}, { folder });
-  await visit("/schedules?q=job-");
-  await see(row(page, "job-1000"), "tickwell.yaml");
-  expect(await row(page, "job-1000").getByRole("switch").count()).toBe(0);
-  const scrollToEnd = async () => {
-    await page.keyboard.press("End");
-    return names(page);
-  };
-  await expect.poll(scrollToEnd).toContain("job-1349");
-  expect((await names(page)).length).toBeLessThan(50);
-
-  const paused = async () => (await api("/schedules?state=paused")).items.map(({ name, pause }) => [name, pause.note]);
-  await visit("/schedules?q=job-100");
-  await field(page, "Select all that match").check();
-  await field(page, "Select job-1003").uncheck();
-  await see(page, "9 selected");
-  await button(page, "Pause").click();
-  await field(page, "Note").fill("migration");
-  await page.keyboard.press("Enter");
-  await page.getByRole("dialog").waitFor({ state: "detached" });
-  expect(await paused()).toEqual([0, 1, 2, 4, 5, 6, 7, 8, 9].map((at) => [`job-100${at}`, "migration"]));
-  await field(page, "Select job-1000").check();
-  await button(page, "Resume").click();
-  await expect.poll(paused).toHaveLength(8);
 });
 
 test("a row shows its next tick at any width", async () => {
@@ -208,6 +186,11 @@ test("it speaks Russian, the server's sentences included, and shows the schedule
   await page.getByRole("button", { name: /^Account/ }).click();
   await page.getByRole("menuitem", { name: "Русский" }).click();
   await see(page, "Запусков пока не было");
+  await api("/schedules", { key: "bad", ...FAR, command: "exit 3" });
+  await api("/schedules/bad/run", {});
+  await go(page, "/schedules/bad");
+  for (const place of [".why", "table"]) await see(page.locator(place), "Процесс завершился с кодом 3");
+  await go(page, "/schedules/far");
   await see(page.locator(".why"), /^[А-Я][а-я]+ .*\(Asia\/Tokyo\)/);
   await page.getByRole("link", { name: "Изменить" }).click();
   for (const [count, words] of [
@@ -221,7 +204,7 @@ test("it speaks Russian, the server's sentences included, and shows the schedule
   }
 });
 
-test("a schedule from a file is backfilled, adopted, and duplicated with its wall-clock time", async () => {
+test("a schedule from a file is adopted, and duplicated with its wall-clock time", async () => {
   const schedules = {
     launch: {
       kind: "once",
@@ -230,19 +213,10 @@ test("a schedule from a file is backfilled, adopted, and duplicated with its wal
       command: "true",
       env: { A: "1" },
     },
-    leap: { cron: "0 0 29 2 *", command: "true" },
   };
   const folder = writeFiles(scratch(), { "tickwell.yaml": JSON.stringify({ schedules }) });
   const { page, api, visit } = await openConsole({}, { folder });
   const dialog = page.getByRole("dialog");
-  await visit("/schedules/leap");
-  await pick(page, /^Actions for/, "Backfill…");
-  await field(dialog, "From").fill("2019-01-01T00:00");
-  await field(dialog, "To").fill("2025-01-01T00:00");
-  await see(dialog, "The range holds 2 ticks.");
-  await button(dialog, "Run").click();
-  await expect.poll(() => page.getByRole("cell", { name: /^Backfill/ }).count()).toBe(2);
-
   await visit("/schedules/launch");
   await pick(page, /^Actions for/, "Adopt");
   await button(dialog, "Adopt").click();

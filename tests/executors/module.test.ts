@@ -1,6 +1,5 @@
 import { chmodSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { readScriptsFolder } from "../../src/executors/index.ts";
 import { scratch } from "../support/databases.ts";
@@ -87,6 +86,14 @@ test.each([
   expect([isAlive(pid), seen.log]).toEqual([false, `${pid}\n${lastWords}`]);
 });
 
+test("a module gets Tickwell's zod, unless it has one of its own", async () => {
+  const source = 'import { z } from "zod"; export default () => z.own ?? z.coerce.number().parse("7");';
+  const { root, read, runScript } = await folderWith({ "own.ts": source });
+  writeFiles(root, { "node_modules/zod/index.js": "exports.z = { own: 1 };" });
+  expect(await runScript((await read()).byId.own)).toMatchObject({ status: "success", result: 1 });
+  expect(await runScript(module(source))).toMatchObject({ status: "success", result: 7 });
+});
+
 test("a folder's modules and executables are found, described and run", async () => {
   const { root, read, runScript } = await folderWith({
     "reports/daily.ts": `import { defineScript } from "tickwell";
@@ -103,7 +110,6 @@ test("a folder's modules and executables are found, described and run", async ()
     "types.d.ts": "",
     "README.md": "",
   });
-  symlinkSync(fileURLToPath(new URL("../../node_modules", import.meta.url)), join(root, "node_modules"));
   symlinkSync(".", join(root, "scripts/loop"));
   const { byId, problems, duplicates } = await read();
   expect([Object.keys(byId), problems, duplicates]).toEqual([["backup", "old", "plain", "reports/daily"], [], []]);

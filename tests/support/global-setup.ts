@@ -14,6 +14,7 @@ export default async function setup(project: TestProject) {
   program("pgbouncer", "pgbouncer");
   program("promtool", "prometheus");
   program("chromium", "chromium");
+  program("nginx", "nginx-light");
   program("systemd-analyze", "systemd");
 
   const given = process.env.TICKWELL_TEST_POSTGRES;

@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { sha256 } from "../../model/sha256.ts";
 import { Refusal } from "../outcomes.ts";
 import * as api from "../script-api.ts";
@@ -27,11 +27,25 @@ function codeFiles(folder: string): string[] {
 
 export const isStale = (): boolean => [...stamps].some(([path, before]) => stamp(path) !== before);
 
+/** A module gets the zod that is installed beside it or, where there is none, Tickwell's own. */
+function zodFor(path: string): Record<string, string> {
+  try {
+    createRequire(path).resolve("zod");
+    return {};
+  } catch {
+    return { zod: dirname(createRequire(import.meta.url).resolve("zod/package.json")) };
+  }
+}
+
 async function load(module: ModuleSource, cache: string | undefined): Promise<api.DefinedScript> {
   // The whole folder, since Node doesn't tell which ES modules it has loaded.
   if ("path" in module) for (const path of [module.path, ...codeFiles(module.folder)]) stamps.set(path, stamp(path));
   const { createJiti } = await import("jiti");
-  const jiti = createJiti(join(process.cwd(), "script"), { fsCache: cache, virtualModules: { tickwell: api } });
+  const jiti = createJiti(join(process.cwd(), "script"), {
+    fsCache: cache,
+    virtualModules: { tickwell: api },
+    alias: zodFor("path" in module ? module.path : join(process.cwd(), "script")),
+  });
   const exports =
     "path" in module
       ? await jiti.import(module.path)

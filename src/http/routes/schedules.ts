@@ -1,3 +1,4 @@
+import { z } from "zod";
 import {
   backfillRequest,
   eventQuery,
@@ -9,15 +10,17 @@ import {
   scheduleQuery,
 } from "../../model/requests.ts";
 import { requireZone, scheduleInput } from "../../model/schedules/input.ts";
+import { backfillProgress } from "../../model/views/backfills.ts";
 import { listOf } from "../../model/views/common.ts";
 import { changeView, eventView } from "../../model/views/history.ts";
 import { runView } from "../../model/views/runs.ts";
 import { backfillView, previewView, scheduleList, scheduleSnapshot } from "../../model/views/schedules.ts";
 import { backfillSchedule } from "../../service/runs/backfill.ts";
+import { listBackfills } from "../../service/runs/backfill-progress.ts";
 import { runSchedule } from "../../service/runs/requests.ts";
 import { scheduleChanges } from "../../service/schedules/changes.ts";
 import { scheduleEvents } from "../../service/schedules/events.ts";
-import { getSchedule, listSchedules, previewSchedule } from "../../service/schedules/reads.ts";
+import { getSchedule, listSchedules, listTags, previewSchedule } from "../../service/schedules/reads.ts";
 import {
   createSchedule,
   deleteSchedule,
@@ -46,6 +49,12 @@ export const scheduleRoutes: Route[] = [
       requireZone(body, context.cluster.settings);
       return createSchedule(context, body);
     },
+  }),
+  route("GET /tags", {
+    summary: "List the tags that schedules have",
+    permission: "view",
+    response: listOf(z.string()),
+    call: (context) => listTags(context),
   }),
   route("POST /schedules/preview", {
     summary: "Show when a timing would tick",
@@ -99,6 +108,12 @@ export const scheduleRoutes: Route[] = [
     status: 202,
     response: runView,
     call: (context, { path, body }) => runSchedule(context, path.schedule, body),
+  }),
+  route("GET /schedules/{schedule}/backfills", {
+    summary: "List a schedule's unfinished backfills, with their progress",
+    permission: "view",
+    response: listOf(backfillProgress),
+    call: (context, { path }) => listBackfills(context, path.schedule),
   }),
   route("POST /schedules/{schedule}/backfill", {
     summary: "Run the ticks of a past range",

@@ -1,13 +1,14 @@
 import { clip } from "../../language/clip.ts";
+import { lasting } from "../../language/duration.ts";
 import { type Language, type Text, text } from "../../language/text.ts";
 import { plain } from "../../timing/words/grammar.ts";
 import { iso, type Params } from "../fields.ts";
 import { type FileProblem, placeOf } from "../files/file.ts";
+import { errorIn } from "../runs/error-words.ts";
 import type { Run } from "../runs/run.ts";
 import { latestAttempt } from "../runs/run.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { zonedTime } from "../time-words.ts";
-import { lasting } from "../why/reason.ts";
 import type { Channel, SummaryItem } from "./pace.ts";
 import type { AlertKind } from "./rule.ts";
 import type { News, SpellKind } from "./spells.ts";
@@ -132,7 +133,7 @@ export function messageOf(news: AlertNews, since: number, failures: number, now:
   return {
     kind: ended ? "recovered" : spell,
     subject: titled(WORDS[spell][ended ? "ended" : "began"], clip(name, MOST_NAME_CHARS)),
-    body: [said ?? [], error ? plain(error) : []].flat(),
+    body: [said ?? [], error ? text(error, errorIn("ru", error)) : []].flat(),
     path: pathOf(news),
     facts: {
       spell,

@@ -5,21 +5,32 @@ import { invalidField } from "../errors.ts";
 import { iso } from "../fields.ts";
 import { previewRequest } from "../requests.ts";
 import { checkOnWorkingDays, parseTiming } from "../schedules/input.ts";
+import type { Schedule } from "../schedules/schedule.ts";
 import { validate } from "../validate.ts";
 import type { PreviewView } from "../views/schedules.ts";
+import { stateFor } from "./cursor.ts";
 
 // The API and the offline command give one and the same preview.
 
-type PreviewRequest = z.output<typeof previewRequest> & { timing: TimingSpec; from: number; count: number };
+type PreviewRequest = z.output<typeof previewRequest> & {
+  timing: TimingSpec;
+  from: number;
+  count: number;
+  anchor?: number;
+};
 
+/** With `edited`, the timing counts from where it would if it were saved to that schedule. */
 export function readPreviewRequest(
   input: unknown,
   { now, timezone }: { now: number; timezone: string },
+  edited?: Schedule,
 ): PreviewRequest {
   const { from = now, count = 5, last_tick_at, ...fields } = validate(previewRequest, input);
   if (last_tick_at !== undefined && last_tick_at > from)
     throw invalidField("last_tick_at", text('Must not be after "from".', "Не может быть позже from."));
-  return { ...fields, from, count, last_tick_at, timing: parseTiming(fields, { now: from, timezone }) };
+  const timing = parseTiming(fields, { now: from, timezone, anchor: edited?.state.anchor });
+  const anchor = edited && stateFor({ ...edited.definition, ...timing }, edited, from).anchor;
+  return { ...fields, from, count, last_tick_at, timing, anchor };
 }
 
 export function previewOf(

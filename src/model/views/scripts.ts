@@ -9,6 +9,7 @@ export const scriptView = z.object({
   params: json.nullable().describe("A JSON Schema"),
   origin: words.describe("A file's path, `library` or `built-in`; null if it was stored through the API"),
   editable: z.boolean(),
+  alert_rules: z.array(z.int()).describe("The ids of the rules whose alerts it delivers, alone or as a step"),
   version: z.int().nullable(),
   definition: json.nullable().describe("Of a stored script, and only with the `scripts` permission"),
 });

@@ -1,7 +1,8 @@
+import { lasting } from "../../language/duration.ts";
 import { type Text, text } from "../../language/text.ts";
 import type { Run } from "../runs/run.ts";
 import { zonedTime } from "../time-words.ts";
-import { lasting, quotingError, sentences } from "./reason.ts";
+import { quotingError, sentences } from "./reason.ts";
 import { outcomeWords } from "./run.ts";
 
 // The overview's sentences on what needs a person.
@@ -27,8 +28,8 @@ export function retryingRun(run: Run, zone: string): Text {
       ? text("failed", "не удался")
       : text(`has failed ${run.attempt} times`, `снова не удался (попыток: ${run.attempt})`);
   return text(
-    `Run #${run.id} ${failed.en}${error} The next attempt is at ${next}.`,
-    `Запуск #${run.id} ${failed.ru}${error} Следующая попытка — ${next}.`,
+    `Run #${run.id} ${failed.en}${error.en} The next attempt is at ${next}.`,
+    `Запуск #${run.id} ${failed.ru}${error.ru} Следующая попытка — ${next}.`,
   );
 }
 

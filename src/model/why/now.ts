@@ -1,3 +1,4 @@
+import { lasting } from "../../language/duration.ts";
 import { type Text, text } from "../../language/text.ts";
 import { describeMiss, type Miss } from "../alerts/miss.ts";
 import type { Breaker } from "../runs/breaker.ts";
@@ -7,7 +8,7 @@ import { shortTime, zonedTime } from "../time-words.ts";
 import { modeAt } from "./eras.ts";
 import { noInstance } from "./instance.ts";
 import type { Present } from "./present.ts";
-import { lasting, nextTick, quoting, type Reason, sentences, stopped } from "./reason.ts";
+import { nextTick, quoting, type Reason, sentences, stopped } from "./reason.ts";
 import { outcomeWords } from "./run.ts";
 import { noRoom, previousRunning, windowClosed } from "./waiting.ts";
 

@@ -1,6 +1,7 @@
 import { clip } from "../../language/clip.ts";
 import { type Text, text } from "../../language/text.ts";
 import { join, plain } from "../../timing/words/grammar.ts";
+import { errorIn } from "../runs/error-words.ts";
 import type { Run } from "../runs/run.ts";
 import { latestAttempt } from "../runs/run.ts";
 import type { Change } from "../schedules/change.ts";
@@ -24,21 +25,6 @@ export function sentences(...parts: (Text | null)[]): Text {
   return join(said, " ");
 }
 
-/** The two largest units: "2 h 5 min". */
-export function lasting(ms: number): Text {
-  if (ms < 1000) return text(`${Math.round(ms)} ms`, `${Math.round(ms)} мс`);
-  const seconds = Math.round(ms / 1000);
-  const units = [
-    [Math.floor(seconds / 86_400), "d", "д"],
-    [Math.floor(seconds / 3600) % 24, "h", "ч"],
-    [Math.floor(seconds / 60) % 60, "min", "мин"],
-    [seconds % 60, "s", "с"],
-  ] as const;
-  const first = units.findIndex(([count]) => count > 0);
-  const shown = units.slice(first, first + 2).filter(([count]) => count > 0);
-  return sentences(...shown.map(([count, en, ru]) => text(`${count} ${en}`, `${count} ${ru}`)));
-}
-
 /** The end of a sentence: a colon and the first line of someone else's words, if there are any. */
 export function quoting(words: string | null | undefined): string {
   const line = words?.trim().split("\n", 1)[0]?.trim();
@@ -46,7 +32,10 @@ export function quoting(words: string | null | undefined): string {
   return line.length > MAX_QUOTE ? `: ${clip(line, MAX_QUOTE)}` : `: ${line}${/[.!?]$/.test(line) ? "" : "."}`;
 }
 
-export const quotingError = (run: Run): string => quoting(latestAttempt(run)?.error);
+export function quotingError(run: Run): Text {
+  const error = latestAttempt(run)?.error ?? "";
+  return text(quoting(error), quoting(errorIn("ru", error)));
+}
 
 export function nextTick({ definition: { timezone } }: Schedule, next_at: number | null): Text | null {
   if (next_at === null) return null;

@@ -1,8 +1,9 @@
+import { lasting } from "../../language/duration.ts";
 import { type Text, text } from "../../language/text.ts";
 import type { Run, Trigger } from "../runs/run.ts";
 import { firstAttempt } from "../runs/run.ts";
 import { shortTime } from "../time-words.ts";
-import { lasting, quotingError, type Reason, sentences } from "./reason.ts";
+import { quotingError, type Reason, sentences } from "./reason.ts";
 import { wasSkipped } from "./skips.ts";
 
 // What became of one run.
@@ -56,7 +57,7 @@ export function outcomeWords(run: Run, zone: string): Text {
     case "success":
       return text(`succeeded${attempt.en} in ${took.en}.`, `успешно завершился${attempt.ru} за ${took.ru}.`);
     case "error":
-      return text(`failed${tries.en}${error}`, `завершился ошибкой${tries.ru}${error}`);
+      return text(`failed${tries.en}${error.en}`, `завершился ошибкой${tries.ru}${error.ru}`);
     case "timeout":
       return text(
         `timed out after ${took.en}. If it needs longer, raise timeout_seconds.`,
@@ -68,7 +69,10 @@ export function outcomeWords(run: Run, zone: string): Text {
     }
     case "retrying": {
       const next = shortTime(zone, run.start_at);
-      return text(`failed${error} The next attempt is at ${next}.`, `не удался${error} Следующая попытка — ${next}.`);
+      return text(
+        `failed${error.en} The next attempt is at ${next}.`,
+        `не удался${error.ru} Следующая попытка — ${next}.`,
+      );
     }
     case "awaiting":
       return text("is waiting for the service to report back.", "ждёт отчёта от сервиса.");

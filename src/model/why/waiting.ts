@@ -1,3 +1,4 @@
+import { lasting } from "../../language/duration.ts";
 import { type Text, text } from "../../language/text.ts";
 import type { Lease } from "../cluster/instance.ts";
 import { judgeOverlap } from "../runs/overlap.ts";
@@ -7,7 +8,7 @@ import { usableTiming } from "../ticks/plan.ts";
 import { shortTime } from "../time-words.ts";
 import { isAnswering } from "./instance.ts";
 import type { Present } from "./present.ts";
-import { lasting, type Reason, sentences } from "./reason.ts";
+import { type Reason, sentences } from "./reason.ts";
 
 // What a schedule's unfinished runs wait for, and what they keep waiting.
 

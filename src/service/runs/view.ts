@@ -4,6 +4,7 @@ import { iso, isoOrNull } from "../../model/fields.ts";
 import { readJson } from "../../model/json.ts";
 import { pluck } from "../../model/lists.ts";
 import type { StepRecord } from "../../model/runs/attempt.ts";
+import { errorIn } from "../../model/runs/error-words.ts";
 import {
   type Attempt,
   attemptsOf,
@@ -51,7 +52,7 @@ export function summarizeRun(
 ): RunSummary {
   const latest = latestAttempt(run);
   const waiting_for = waitingFor(run, wait);
-  const headline = latest?.error?.split("\n", 1)[0];
+  const headline = latest?.error && errorIn(context.language, latest.error).split("\n", 1)[0];
   return {
     id: run.id,
     uuid: runUuid(run),
@@ -135,19 +136,19 @@ export function viewRun(
       ended_at: isoOrNull(attempt.ended_at),
       duration_ms: durationOf(attempt),
       failure_class: attempt.failure_class ?? null,
-      error: attempt.error ?? null,
+      error: attempt.error === undefined ? null : errorIn(context.language, attempt.error),
       result: attempt.result ?? null,
       reported_status: attempt.reported_status ?? null,
       possibly_running: attempt.possibly_running ?? false,
     })),
-    steps: steps.map(viewStep),
+    steps: steps.map((step) => viewStep(context, step)),
   });
 }
 
-function viewStep(step: StepRecord): RunView["steps"][number] {
+function viewStep({ language }: Context, step: StepRecord): RunView["steps"][number] {
   const { path, id, script_id, status, attempt, result = null, error = null, log = null } = step;
   const times = { started_at: iso(step.started_at), ended_at: isoOrNull(step.ended_at) };
-  return { path, id, script_id, status, attempt, ...times, result, error, log };
+  return { path, id, script_id, status, attempt, ...times, result, error: error && errorIn(language, error), log };
 }
 
 /** With `output`, steps come with their results and logs. */

@@ -3,9 +3,10 @@ import { text } from "../../language/text.ts";
 import { authorize, authorizeList, INSTALLATION } from "../../model/access/access.ts";
 import { readPlacement } from "../../model/cluster/instance.ts";
 import { invalidField } from "../../model/errors.ts";
-import { type previewRequest, type Reference, type ScheduleFilter, scheduleQuery } from "../../model/requests.ts";
+import { previewRequest, type Reference, type ScheduleFilter, scheduleQuery } from "../../model/requests.ts";
 import { previewOf, readPreviewRequest } from "../../model/ticks/preview.ts";
 import { validate } from "../../model/validate.ts";
+import type { List } from "../../model/views/common.ts";
 import type { PreviewView, ScheduleList, ScheduleSnapshot } from "../../model/views/schedules.ts";
 import * as lists from "../../store/schedules/list.ts";
 import { scheduleValues } from "../../store/schedules/schedules.ts";
@@ -49,11 +50,21 @@ export async function listSchedules(
   return { items: await viewSchedules(context, items), next_cursor: cursorOf(next), total };
 }
 
+export async function listTags({ cluster, actor }: Context): Promise<List<string>> {
+  return { items: await lists.tagsInUse(cluster.store, authorizeList(actor, "view")), next_cursor: null };
+}
+
 /** Computed by the very code that plans ticks, so it is a promise. */
 export async function previewSchedule(context: Context, input: z.input<typeof previewRequest>): Promise<PreviewView> {
   const { cluster, actor, language } = context;
   authorize(actor, "view", INSTALLATION);
-  const request = readPreviewRequest(input, { now: cluster.store.clock.now(), timezone: cluster.settings.timezone });
+  const { schedule_id } = validate(previewRequest, input);
+  const edited = schedule_id === undefined ? undefined : await scheduleAt(cluster.store, schedule_id, actor, "view");
+  const request = readPreviewRequest(
+    input,
+    { now: cluster.store.clock.now(), timezone: cluster.settings.timezone },
+    edited,
+  );
   const { timing } = request;
   if (timing.kind === "query") authorize(actor, "scripts", INSTALLATION);
   const rows =

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { syntaxFaultOf } from "../../executors/module-syntax.ts";
 import { text } from "../../language/text.ts";
 import { authorize, can, INSTALLATION } from "../../model/access/access.ts";
 import { conflict, invalidField, notFound, staleVersion } from "../../model/errors.ts";
@@ -11,7 +12,7 @@ import type { List } from "../../model/views/common.ts";
 import type { ScriptView } from "../../model/views/scripts.ts";
 import type { Tx } from "../../store/db.ts";
 import type { StoredScript } from "../../store/scripts/scripts.ts";
-import { guardScript } from "../access/guards.ts";
+import { guardScript, scriptsBehind } from "../access/guards.ts";
 import type { Context } from "../context.ts";
 import { slicePage } from "../paging.ts";
 import { noSuchScript } from "./missing.ts";
@@ -36,6 +37,7 @@ function view(context: Context, id: string): ScriptView {
     params: script.params ?? null,
     origin: stored ? stored.owner && (stored.source ?? stored.owner) : (catalog.source(id) ?? null),
     editable: stored?.owner === null,
+    alert_rules: catalog.rules.filter(({ rule }) => scriptsBehind(catalog, rule.run).has(id)).map((each) => each.id),
     version: stored?.version ?? null,
     definition: stored && trusted ? stored.definition : null,
   };
@@ -90,10 +92,25 @@ function editable(context: Context, id: string, was: StoredScript | undefined): 
   return was;
 }
 
+/** A module that can't be parsed would only fail at its next run, when its author is no longer looking. */
+async function checkSource(source: unknown): Promise<void> {
+  const fault = typeof source === "string" && (await syntaxFaultOf(source));
+  if (!fault) return;
+  const { line, column, message } = fault;
+  throw invalidField(
+    "source",
+    text(
+      `Syntax error at line ${line}, column ${column}: ${message}.`,
+      `Синтаксическая ошибка в строке ${line}, столбце ${column}: ${message}.`,
+    ),
+  );
+}
+
 export async function createScript(context: Context, input: ScriptInput & { id: string }): Promise<ScriptView> {
   authorize(context.actor, "scripts", INSTALLATION);
   const { id, ...fields } = validate(named, input);
   const definition = parseScript(fields);
+  await checkSource(fields.source);
   await change(context, id, (was) => {
     const elsewhere = was ? was.owner && (was.source ?? was.owner) : context.cluster.catalog.source(id);
     if (elsewhere !== undefined) throw definedTwice(id, elsewhere);
@@ -116,6 +133,7 @@ export async function updateScript(
       "id",
       text("An edit can't change the id. Create a new script.", "Id нельзя сменить. Создайте новый скрипт."),
     );
+  await checkSource(fields.source);
   await change(context, validate(named, { id }).id, (found) => {
     const was = editable(context, id, found);
     if (version !== undefined && version !== was.version) throw staleVersion(version, was.version);

@@ -59,6 +59,9 @@ export async function changeScripts(
 }
 
 export function checkScriptId(id: string): void {
+  // In an address these mean a folder, so the script could never be shown or deleted.
+  if (id === "." || id === "..")
+    throw invalidField("id", text("An id can't be dots alone.", "Id не может состоять из одних точек."));
   if (id === INLINE || id.startsWith("tickwell/"))
     throw invalidField("id", text(`"${id}" is reserved.`, `Имя «${id}» зарезервировано.`));
 }

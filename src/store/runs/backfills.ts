@@ -35,3 +35,38 @@ export async function coveredTicks(
   const unfinished = await dueTimes("live_runs");
   return { unfinished, succeeded: await dueTimes("runs", "success") };
 }
+
+const MOST_UNFINISHED = 20;
+
+/** The oldest of them, which are the ones that run first. */
+export const unfinishedBackfills = (db: Db, schedule_id: number): Promise<Backfill[]> =>
+  db.all(
+    db.q
+      .selectFrom("backfills")
+      .selectAll()
+      .where("schedule_id", "=", schedule_id)
+      .where(({ exists, selectFrom }) =>
+        exists(
+          selectFrom("live_runs")
+            .select("live_runs.id")
+            .where("live_runs.schedule_id", "=", schedule_id)
+            .whereRef("live_runs.id", ">=", "backfills.first_run_id")
+            .whereRef("live_runs.id", "<=", "backfills.last_run_id"),
+        ),
+      )
+      .orderBy("id")
+      .limit(MOST_UNFINISHED),
+  );
+
+/** One statement reads both tables, so a run that ends meanwhile is counted once. */
+export function countByStatus(db: Db, backfill: Backfill): Promise<{ status: string; ended: number; runs: number }[]> {
+  const counts = (table: "live_runs" | "runs") =>
+    db.q
+      .selectFrom(table)
+      .select((eb) => ["status", eb.lit(Number(table === "runs")).as("ended"), eb.fn.countAll<number>().as("runs")])
+      .where("id", ">=", backfill.first_run_id)
+      .where("id", "<=", backfill.last_run_id)
+      .where("schedule_id", "=", backfill.schedule_id)
+      .groupBy("status");
+  return db.all(counts("live_runs").unionAll(counts("runs")));
+}

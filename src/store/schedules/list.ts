@@ -94,6 +94,15 @@ export async function countSchedules(db: Db, filter: ScheduleQuery, broken: Brea
   return row?.count ?? 0;
 }
 
+const MOST_TAG_SETS = 5000;
+
+export async function tagsInUse(db: Db, scope: Scope): Promise<string[]> {
+  const sets = db.q.selectFrom("schedules").select("tags").distinct().where(inScope(scope));
+  const rows = await db.all(sets.where("mode", "<>", "deleted").limit(MOST_TAG_SETS));
+  const marks = new Set(rows.flatMap(({ tags }) => tags.split("\n").slice(1)));
+  return [...marks].map((mark): string => JSON.parse(mark)).sort();
+}
+
 export async function placementsInUse(db: Db): Promise<string[]> {
   const rows = await db.all(
     db.q.selectFrom("cursors").select("placement").distinct().where("placement", "is not", null),

@@ -1,0 +1,39 @@
+import { Button } from "@mantine/core";
+import type { ReactNode } from "react";
+import type { BulkView } from "../../src/model/bulk.ts";
+import { post, type Query } from "../api/client.ts";
+import { useAction } from "../api/queries.ts";
+import { useCan } from "../api/session.ts";
+import { number } from "../i18n/format.ts";
+import { openDialog } from "../ui/dialog-host.tsx";
+import { Confirm } from "../ui/dialogs.tsx";
+import { toast } from "../ui/toasts.tsx";
+import { t } from "./words.ts";
+
+/** Cancels or retries every run that the filters match, once the person has seen how many that is. */
+export function BulkRuns({ verb, filters }: { verb: "cancel" | "retry"; filters: Query }): ReactNode {
+  const path = `runs/${verb}`;
+  const act = async (): Promise<void> =>
+    toast(t(`${verb}Done`, { n: number((await post<BulkView>(path, filters)).count) }));
+  const offer = useAction(async () => {
+    const { count } = await post<BulkView>(path, { ...filters, dry_run: true });
+    if (count === 0) return toast(t("nothingToDo"), "warn");
+    const consequence = t(`${verb}Hint`, { n: number(count) });
+    openDialog(
+      <Confirm
+        title={t(`${verb}All`)}
+        action={t(`${verb}Them`)}
+        consequence={consequence}
+        danger={verb === "cancel"}
+        act={act}
+      />,
+    );
+  });
+  return (
+    useCan()("run") && (
+      <Button variant="default" loading={offer.isPending} onClick={() => offer.mutate()}>
+        {t(`${verb}All`)}…
+      </Button>
+    )
+  );
+}
