@@ -21,6 +21,7 @@ const TONES: Partial<Record<WhyCode, Tone>> = {
   database_unavailable: "bad",
   pool_full: "warn",
   backlog: "warn",
+  rate_limit: "warn",
   breaker_open: "warn",
   clock_jumped_back: "warn",
   paused: "warn",

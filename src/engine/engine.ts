@@ -16,6 +16,7 @@ import type { LocalInstance } from "./cluster/local.ts";
 import { closeLease, rescueLapsed } from "./cluster/rescue.ts";
 import { StoreLink } from "./cluster/store-link.ts";
 import { enqueue } from "./runs/admission.ts";
+import { holdSweeper } from "./runs/holds.ts";
 import { clockWatcher, watch } from "./runs/waiting.ts";
 import { adoptZoneRules, queryRows, Timings } from "./schedules/timing-upkeep.ts";
 import { runOnStart } from "./ticks/on-start.ts";
@@ -66,6 +67,7 @@ export class Engine implements LocalInstance {
       timings,
       new Loop(around, "calendars", () => calendars.pass()),
       new Loop(around, "watchdog", () => watch(cluster)),
+      new Loop(around, "holds", holdSweeper(cluster)),
       new Loop(
         around,
         "rescue",
@@ -90,6 +92,8 @@ export class Engine implements LocalInstance {
     if (worker.keepers) signals.on("foreseen", (script_id) => worker.keepers?.prepare(script_id));
     cluster.onHint("queue", () => link.claimer.queueChanged());
     cluster.onHint("queue", worker.claiming.wake);
+    cluster.onHint("limits", () => link.claimer.limitsChanged());
+    cluster.onHint("limits", worker.claiming.wake);
     cluster.onHint("cursors", () => link.claimer.cursorsChanged());
     cluster.onHint("cursors", worker.claiming.wake);
     cluster.onHint("cursors", timings.wake);
@@ -172,7 +176,8 @@ export class Engine implements LocalInstance {
     for (;;) {
       await breathe();
       const busy = [...this.loops.flatMap((loop) => loop.turning ?? []), ...this.timings.workers];
-      if (busy.length === 0) return;
+      // The clock stands still, so runs that were claimed ahead would wait for ever.
+      if (busy.length === 0 && !this.worker.slots.handBack()) return;
       await Promise.all(busy);
     }
   }

@@ -5,6 +5,7 @@ import { LIBRARY } from "../model/access/access.ts";
 import { resolveSettings, type SettingsInput, settingsInput } from "../model/cluster/settings.ts";
 import { conflict, invalidField } from "../model/errors.ts";
 import { shortText } from "../model/fields.ts";
+import type { EnqueueOptions } from "../model/runs/job.ts";
 import type { ScheduleInput } from "../model/schedules/input.ts";
 import { checkOptions } from "../model/scripts/check.ts";
 import { type ScriptContext, type ScriptOptions, scriptOptions } from "../model/scripts/script.ts";
@@ -51,9 +52,9 @@ export interface Scheduler extends Api {
   /** Creates or updates by key. It keeps a pause, and restores a deleted key. An array is stored whole or not at all. */
   schedule(input: Keyed): Promise<ScheduleView>;
   schedule(inputs: Keyed[]): Promise<ScheduleView[]>;
-  /** Resolves once the runs are stored. */
-  enqueue(input: EnqueueInput): Promise<RunView>;
-  enqueue(inputs: EnqueueInput[]): Promise<RunView[]>;
+  /** Resolves once the runs are stored. With `tx`, they are stored in that transaction, and exist once it commits. */
+  enqueue(input: EnqueueInput, options?: EnqueueOptions): Promise<RunView>;
+  enqueue(inputs: EnqueueInput[], options?: EnqueueOptions): Promise<RunView[]>;
   /** Joins the cluster and starts running what is due. */
   start(): Promise<void>;
   /** Serves the API and the console until `stop`. */
@@ -94,7 +95,7 @@ export function schedulerOn(engine: Engine, { connections = {}, language = "en" 
     sync: syncFor(engine, context),
     schedule: oneOrMany((inputs: Keyed[]) => perform(context, upsertSchedules, inputs)),
     // The hot path goes without `perform`: a job may name a script that this process has not heard of yet.
-    enqueue: oneOrMany((inputs: EnqueueInput[]) => enqueueRuns(context, inputs)),
+    enqueue: oneOrMany((inputs: EnqueueInput[], options?: EnqueueOptions) => enqueueRuns(context, inputs, options)),
     start: () => (stopped ? Promise.reject(stoppedError()) : engine.start()),
     async listen({ token, ...address }) {
       const { host = engine.cluster.settings.host, port = engine.cluster.settings.port } = validate(
@@ -121,10 +122,11 @@ export function schedulerOn(engine: Engine, { connections = {}, language = "en" 
   };
 }
 
-type OneOrMany<I, O> = ((input: I) => Promise<O>) & ((inputs: I[]) => Promise<O[]>);
+type OneOrMany<I, O, M> = ((input: I, more?: M) => Promise<O>) & ((inputs: I[], more?: M) => Promise<O[]>);
 
-const oneOrMany = <I, O>(many: (inputs: I[]) => Promise<O[]>): OneOrMany<I, O> =>
-  (async (input: I | I[]) => (Array.isArray(input) ? many(input) : (await many([input]))[0])) as OneOrMany<I, O>;
+const oneOrMany = <I, O, M>(many: (inputs: I[], more?: M) => Promise<O[]>): OneOrMany<I, O, M> =>
+  (async (input: I | I[], more?: M) =>
+    Array.isArray(input) ? many(input, more) : (await many([input], more))[0]) as OneOrMany<I, O, M>;
 
 function register(engine: Engine, name: string, script: unknown): void {
   const { catalog } = engine.cluster;

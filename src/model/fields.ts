@@ -14,6 +14,8 @@ const calendarDay = z.iso.date();
 export const shortText = z.string().trim().min(1).max(255);
 export const seconds = (min = 1, max = TEN_YEARS): z.ZodInt => z.int().min(min).max(max);
 
+export const priority = z.int().min(-100).max(100);
+
 export const label = shortText.refine(
   (value) => !/[\s,]/.test(value),
   saying(text("A label has no spaces or commas.", "Метка не может содержать пробелы и запятые.")),

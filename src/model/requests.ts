@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { instant, params, shortText } from "./fields.ts";
+import { instant, params, priority, shortText } from "./fields.ts";
 import { ENDED_STATUSES, STATUSES } from "./runs/run.ts";
 import { CHANGE_ENTITIES } from "./schedules/change.ts";
 import { scheduleInput, timingFields } from "./schedules/input.ts";
@@ -80,6 +80,8 @@ export const enqueueRequest = z.strictObject({
   params: params.optional(),
   start_at: instant.nullish(),
   dedupe_key: shortText.nullish(),
+  priority: priority.nullish(),
+  partition: shortText.nullish(),
 });
 
 export const runQuery = z.strictObject({

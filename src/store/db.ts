@@ -32,7 +32,7 @@ export interface Connection {
   update(table: Table, key: string, batch: Batch): Promise<void>;
 }
 
-export type LockKind = "migration" | "definitions" | "limit" | "dedupe" | "breaker" | "access" | "report" | "alert";
+export type LockKind = "migration" | "definitions" | "limit" | "group" | "breaker" | "access" | "report" | "alert";
 export type RowLock = "update" | "update skip locked" | "key share";
 
 /** All that differs between the engines in the text of a query. */
@@ -55,6 +55,8 @@ export interface Dialect {
   prepareSchema(tx: Db): Promise<void>;
   /** Membership of a list of any length: the text before and after the one parameter that holds it. */
   among(values: readonly (string | number)[]): [before: string, parameter: unknown, after: string];
+  /** A list of numbers as the table `wanted`, with the one column `value`. */
+  rowsOf(values: number[]): Expression<unknown>;
   /** A case-sensitive substring test in which no character is special. */
   contains(column: Expression<string>, part: string): Expression<SqlBool>;
   /** What ends a select that locks. */
@@ -181,7 +183,7 @@ export class Tx extends Db {
 }
 
 /** A hint to other instances that something is worth a look. Polling alone is correct. */
-export type Hint = "queue" | "cursors" | "catalog" | "stop";
+export type Hint = "queue" | "limits" | "cursors" | "catalog" | "stop";
 
 /** An open database. */
 export interface Driver {

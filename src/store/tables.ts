@@ -44,8 +44,16 @@ export interface ScheduleRow {
 
 type LiveOnly =
   "start_at" | "ready_at" | "hold" | "stopping" | "expires_at" | "owner" | "placement" | "serial" | "group_name";
-export type RunRow = Omit<Run, LiveOnly | "detail"> & { detail: Json | null };
-export type LiveRunRow = Omit<Run, "ended_at" | "serial" | "hold" | "detail"> & {
+export type RunRow = Omit<Run, LiveOnly | "partition" | "detail"> & {
+  partition_key: string | null;
+  detail: Json | null;
+};
+export type LiveRunRow = Omit<Run, "ended_at" | "serial" | "hold" | "partition" | "detail"> & {
+  partition_key: string | null;
+  // These three repeat the rest, for the indexes. See runs/lines.ts.
+  line: string | null;
+  bucket: string | null;
+  blocks_from: number;
   hold: string | null;
   serial: Flag;
   dedupe_key: string | null;
@@ -77,6 +85,8 @@ export interface Tables extends AlertTables {
   /** Only of runs that have had more than one. */
   attempts: { run_id: number; number: number; attempt: Json };
   steps: { run_id: number; path: string; step: Json; output: Json };
+  /** Recent starts of scripts that have a rate limit. `total` counts this row and those before it. */
+  starts: { script_id: string; at: number; count: number; total: number };
   run_stats: {
     bucket: number;
     status: Status;

@@ -19,7 +19,7 @@ import type { Abandoned } from "./abandoned.ts";
 import { MOST_ABANDONED } from "./abandoned.ts";
 import { AttemptLog } from "./attempt-log.ts";
 import type { Assignment, Link } from "./link.ts";
-import type { Outbox, Result } from "./outbox.ts";
+import type { KeptResult, Outbox } from "./outbox.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 export interface AttemptHost extends Surroundings {
@@ -31,7 +31,7 @@ export interface AttemptHost extends Surroundings {
 /** An attempt that executes in a keeper, which also minds its timeout, its log and its steps. */
 export interface Kept extends Pick<Assignment, "run" | "schedule"> {
   pinned: boolean;
-  ended: Promise<Result>;
+  ended: Promise<KeptResult>;
   stop(ending: Ending): void;
 }
 
@@ -46,6 +46,10 @@ export class Attempt implements AttemptContext, AttemptInfo {
   /** Whether a function of it was left behind. */
   abandoned = false;
   readonly steps: StepRecord[];
+  /** On the elapsed clock. */
+  readonly began: number;
+  /** When it really began, if it had to wait for a slot after its claim. */
+  started_at: number | undefined = undefined;
   cancelTimeout: Cancel | null = null;
   kept: Kept | null = null;
   private readonly host: AttemptHost;
@@ -63,6 +67,7 @@ export class Attempt implements AttemptContext, AttemptInfo {
     this.run = run;
     this.schedule = schedule;
     this.steps = steps;
+    this.began = host.clock.elapsed();
   }
 
   get run_id(): string {

@@ -1,8 +1,9 @@
 import type { Lease, Offer } from "../model/cluster/instance.ts";
 import type { BreakerOptions, BreakerPass, StepRecord } from "../model/runs/attempt.ts";
+import type { Lane } from "../model/runs/lanes.ts";
 import type { Finished } from "../model/runs/lifecycle.ts";
 import type { LogWrite } from "../model/runs/log.ts";
-import type { Lane, Run } from "../model/runs/run.ts";
+import type { Run } from "../model/runs/run.ts";
 import type { Schedule } from "../model/schedules/schedule.ts";
 import type { Script } from "../model/scripts/script.ts";
 
@@ -58,6 +59,12 @@ export interface Taker {
   /** Whether it holds its lease and takes new work. */
   readonly open: boolean;
   free(lane: Lane): number;
+  /** Whether the script's runs have lately been so short that they may be claimed ahead of the slots. */
+  isQuick(script_id: string): boolean;
+  /** How many more runs of such scripts would start within a few tens of milliseconds. */
+  ahead(lane: Lane, script_ids: string[]): number;
+  /** Says how many schedules may tick here. Jobs don't get the slots that those need. */
+  keepSlotsFor(schedules: number): void;
   /** Call only once the claim is committed. */
   start(assignments: Assignment[]): void;
   /** Whether it has this attempt: executing, or over with its result not yet stored. */

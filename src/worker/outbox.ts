@@ -1,6 +1,6 @@
 import { isOutage } from "../model/errors.ts";
 import { chunks } from "../model/lists.ts";
-import type { Finished } from "../model/runs/lifecycle.ts";
+import type { Ending, Finished } from "../model/runs/lifecycle.ts";
 import type { Run } from "../model/runs/run.ts";
 import type { AttemptLog } from "./attempt-log.ts";
 import { type Link, RESULT_WAIT_MS } from "./link.ts";
@@ -10,6 +10,9 @@ import type { Surroundings } from "./surroundings.ts";
 export interface Result extends Finished {
   stored?(): void;
 }
+
+/** The result of an attempt that a keeper executed. */
+export type KeptResult = Result & { ending: Ending };
 
 type UnsavedLog = Pick<AttemptLog, "unsaved" | "pending" | "saved">;
 

@@ -1,44 +1,98 @@
 import { AsyncLocalStorage, AsyncResource } from "node:async_hooks";
 import type { Executors } from "../executors/index.ts";
 import type { Outcome } from "../model/runs/attempt.ts";
+import type { Capacity, Lane } from "../model/runs/lanes.ts";
+import { freeSlots, LANES, laneOf } from "../model/runs/lanes.ts";
 import { type Ending, lost } from "../model/runs/lifecycle.ts";
-import type { Lane, Run } from "../model/runs/run.ts";
+import type { Run } from "../model/runs/run.ts";
+import { INLINE } from "../model/scripts/script.ts";
 import { Abandoned } from "./abandoned.ts";
+import { AHEAD_MS, Durations, Waiting } from "./ahead.ts";
 import { Attempt, type AttemptHost, type Kept } from "./attempt.ts";
 import type { Keepers } from "./keeper/keepers.ts";
 import type { Assignment, Link } from "./link.ts";
-import type { Outbox, Result } from "./outbox.ts";
+import type { KeptResult, Outbox } from "./outbox.ts";
 import type { Surroundings } from "./surroundings.ts";
 
-const ALERT_SLOTS = 8;
+const MOST_AHEAD = 2000;
 
 /** Whoever enqueues a job may be the one to start it. The job must not see that caller's `AsyncLocalStorage`. */
 const withNoContext = AsyncLocalStorage.snapshot();
+
+interface Owner {
+  mayStart(run: Run): boolean;
+  onFree(run: Run): void;
+}
 
 /** The slots of a worker, and the attempts in them. A slot is free as soon as its script returns. */
 export class Slots {
   readonly attempts = new Map<number, Attempt>();
   readonly abandoned = new Abandoned();
   keepers: Keepers | null = null;
-  /** How many of the attempts deliver alerts. Those are beyond `concurrency`. */
-  private alerts = 0;
+  readonly durations = new Durations();
+  /** How many schedules slots are kept for. */
+  schedules = 0;
+  private readonly busy: Record<Lane, number> = { alerts: 0, ticks: 0, jobs: 0 };
+  private readonly waiting: Record<Lane, Waiting>;
   private readonly host: AttemptHost & { outbox: Outbox };
   private readonly executors: Executors;
-  private readonly onFree: (run: Run) => void;
+  private readonly owner: Owner;
 
-  constructor(around: Surroundings, link: Link, executors: Executors, outbox: Outbox, onFree: (run: Run) => void) {
+  constructor(around: Surroundings, link: Link, executors: Executors, outbox: Outbox, owner: Owner) {
     this.host = { ...around, link, outbox, abandoned: this.abandoned };
     this.executors = executors;
-    this.onFree = onFree;
+    this.owner = owner;
+    const waiting = (): Waiting => new Waiting(around.clock, (assignment) => this.giveBack(assignment));
+    this.waiting = { alerts: waiting(), ticks: waiting(), jobs: waiting() };
+  }
+
+  /** Whether a run could start now, or very soon. */
+  get moving(): boolean {
+    return this.free("ticks") > 0 || this.waiting.ticks.size > 0;
+  }
+
+  /** All that it has: executing, or waiting for a slot. */
+  get runs(): Run[] {
+    return [...this.attempts.values(), ...LANES.flatMap((lane) => this.waiting[lane].assignments)].map(
+      ({ run }) => run,
+    );
+  }
+
+  has(run: Run): boolean {
+    return this.attempts.has(run.id) || this.waiting[laneOf(run)].assignments.some((each) => each.run.id === run.id);
   }
 
   free(lane: Lane): number {
-    const { concurrency } = this.host.settings;
-    return Math.max(0, lane === "alerts" ? ALERT_SLOTS - this.alerts : concurrency - this.attempts.size + this.alerts);
+    return freeSlots(lane, this.capacity, this.busy);
   }
 
-  start(assignment: Assignment): void {
-    withNoContext(() => new AsyncResource("tickwell.attempt").runInAsyncScope(this.execute, this, assignment));
+  /** How many more runs of these quick scripts could wait here, and all start within `AHEAD_MS`. */
+  ahead(lane: Lane, script_ids: string[]): number {
+    const { durations, waiting } = this;
+    const now = this.host.clock.elapsed();
+    const held: Record<Lane, number> = { alerts: 0, ticks: 0, jobs: 0 };
+    for (const attempt of this.attempts.values())
+      if (now - attempt.began > AHEAD_MS || durations.usualMs(attempt.run.script_id) === null)
+        held[laneOf(attempt.run)]++;
+    const longest = Math.max(...script_ids.map((id) => durations.usualMs(id) ?? Number.POSITIVE_INFINITY));
+    const total = Math.min(MOST_AHEAD, Math.floor((freeSlots(lane, this.capacity, held) * AHEAD_MS) / longest));
+    return Math.max(0, total - waiting.ticks.size - waiting.jobs.size);
+  }
+
+  start(assignments: Assignment[]): void {
+    const since = this.host.clock.elapsed();
+    for (const assignment of assignments) {
+      const lane = laneOf(assignment.run);
+      if (this.free(lane) > 0) this.begin(assignment);
+      else this.waiting[lane].add(assignment, since);
+    }
+  }
+
+  /** Hands back the runs that wait for a slot. False if there were none. */
+  handBack(): boolean {
+    const some = LANES.some((lane) => this.waiting[lane].size > 0);
+    for (const lane of LANES) this.waiting[lane].giveUp();
+    return some;
   }
 
   /** Gives a slot to an attempt that an earlier process left with a keeper. */
@@ -46,11 +100,38 @@ export class Slots {
     this.execute({ run: kept.run, schedule: kept.schedule, script: undefined }, kept);
   }
 
-  private execute(assignment: Assignment, adopted?: Kept): void {
+  private get capacity(): Capacity {
+    return { concurrency: this.host.settings.concurrency, schedules: this.schedules };
+  }
+
+  private begin(assignment: Assignment, waited = false): void {
+    if (!this.owner.mayStart(assignment.run)) this.giveBack(assignment);
+    else
+      withNoContext(() =>
+        new AsyncResource("tickwell.attempt").runInAsyncScope(this.execute, this, assignment, undefined, waited),
+      );
+  }
+
+  private giveBack({ run }: Assignment): void {
+    // Its script has not been as quick as it seemed.
+    this.durations.forget(run.script_id);
+    this.host.outbox.add({ run, ending: { status: "unstarted" }, at: this.host.clock.now() });
+  }
+
+  private startWaiting(now: number): void {
+    for (const lane of LANES)
+      while (this.waiting[lane].size > 0 && this.free(lane) > 0) {
+        const next = this.waiting[lane].take(now);
+        if (next) this.begin(next, true);
+      }
+  }
+
+  private execute(assignment: Assignment, adopted?: Kept, waited = false): void {
     const { run, schedule, script } = assignment;
     const { clock, signals, tracer } = this.host;
     const attempt = new Attempt(this.host, assignment);
-    if (run.trigger === "alert" && !this.attempts.has(run.id)) this.alerts++;
+    if (waited) attempt.started_at = Math.max(clock.now(), Number(run.started_at));
+    if (!this.attempts.has(run.id)) this.busy[laneOf(run)]++;
     this.attempts.set(run.id, attempt);
     signals.emit("attempt_started", attempt);
 
@@ -74,17 +155,21 @@ export class Slots {
     for (const attempt of attempts) this.finish(attempt, lost("It did not stop when asked."));
   }
 
-  private finish(attempt: Attempt, outcome: Outcome | Ending, kept?: Result): void {
+  private finish(attempt: Attempt, outcome: Outcome | Ending, kept?: KeptResult): void {
     const { clock, signals, outbox } = this.host;
     const { run, stopped, abandoned } = attempt;
     if (this.attempts.get(run.id) !== attempt) return;
     this.attempts.delete(run.id);
-    if (run.trigger === "alert") this.alerts--;
+    this.busy[laneOf(run)]--;
+    const elapsed = clock.elapsed();
+    // What a keeper runs outlives a crash, which a run that was only claimed would not.
+    if (!kept && run.script_id !== INLINE) this.durations.note(run.script_id, elapsed - attempt.began);
     attempt.cancelTimeout?.();
     const ending = kept?.ending ?? stopped ?? outcome;
     const at = kept?.at ?? clock.now();
-    signals.emit("attempt_ended", attempt, ending, at - (run.started_at ?? at));
-    outbox.add(kept ?? { run, ending, at, steps: attempt.unsavedSteps(), abandoned });
-    this.onFree(run);
+    signals.emit("attempt_ended", attempt, ending, at - (attempt.started_at ?? run.started_at ?? at));
+    outbox.add(kept ?? { run, ending, at, started_at: attempt.started_at, steps: attempt.unsavedSteps(), abandoned });
+    this.startWaiting(elapsed);
+    this.owner.onFree(run);
   }
 }

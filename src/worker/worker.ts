@@ -3,8 +3,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Executors } from "../executors/index.ts";
 import type { Lease, Offer } from "../model/cluster/instance.ts";
+import type { Lane } from "../model/runs/lanes.ts";
 import { lost } from "../model/runs/lifecycle.ts";
-import { attemptKey, type Lane, type Run } from "../model/runs/run.ts";
+import { attemptKey, type Run } from "../model/runs/run.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Keepers } from "./keeper/keepers.ts";
 import type { Assignment, Link, Taker } from "./link.ts";
@@ -50,9 +51,13 @@ export class Worker implements Taker {
   constructor(options: WorkerOptions) {
     const { link, executors } = options;
     this.options = options;
-    this.outbox = new Outbox(options, link, () => this.open && link.waiting === "ticks" && this.free("jobs") > 0);
-    this.slots = new Slots(options, link, executors, this.outbox, (run) => {
-      if (this.disowned.delete(run) || link.waiting || run.trigger === "alert") this.claiming.wake();
+    this.outbox = new Outbox(options, link, () => this.open && link.waiting === "ticks" && this.slots.moving);
+    this.slots = new Slots(options, link, executors, this.outbox, {
+      // A process that was frozen since the claim may have been given up for lost.
+      mayStart: (run) => !this.closed && this.membership.valid && run.owner === this.lease.token,
+      onFree: (run) => {
+        if (this.disowned.delete(run) || link.waiting) this.claiming.wake();
+      },
     });
     this.keepers = options.keepers?.(options, link, this.outbox) ?? null;
     this.slots.keepers = this.keepers;
@@ -98,26 +103,29 @@ export class Worker implements Taker {
     return this.slots.free(lane);
   }
 
+  isQuick(script_id: string): boolean {
+    return this.slots.durations.usualMs(script_id) !== null;
+  }
+
+  ahead(lane: Lane, script_ids: string[]): number {
+    return this.slots.ahead(lane, script_ids);
+  }
+
+  keepSlotsFor(schedules: number): void {
+    this.slots.schedules = schedules;
+  }
+
   start(assignments: Assignment[]): void {
-    const { membership, slots, outbox } = this;
-    for (const assignment of assignments) {
-      const { run } = assignment;
-      // A process that was frozen since the commit may have been given up for lost.
-      if (!this.closed && membership.valid && run.owner === membership.lease.token) slots.start(assignment);
-      else {
-        const ending = lost("Its instance stopped, or lost its lease, before it could start.");
-        outbox.add({ run, ending, at: this.options.clock.now() });
-      }
-    }
+    this.slots.start(assignments);
   }
 
   holds(run: Run): boolean {
-    return this.slots.attempts.has(run.id) || this.outbox.has(run);
+    return this.slots.has(run) || this.outbox.has(run);
   }
 
   /** The keys of all the attempts that it `holds`. */
   held(): string[] {
-    return [...[...this.slots.attempts.values()].map(({ run }) => run), ...this.outbox.runs].map(attemptKey);
+    return [...this.slots.runs, ...this.outbox.runs].map(attemptKey);
   }
 
   /** Call before joining. `predecessors` are the leases of processes that are known to be dead. */
@@ -159,6 +167,7 @@ export class Worker implements Taker {
     // Nothing here awaits the link, which may have gone silent.
     await this.waitWhile(() => running() || claiming.turning !== null || others?.busy(), settings.shutdown_seconds);
     this.closed = true;
+    slots.handBack();
     for (const attempt of this.toStop(keep)) attempt.stop(lost("Its instance was shut down before it finished."));
     await this.waitWhile(running, settings.kill_grace_seconds + 1);
     const stubborn = this.toStop(keep);

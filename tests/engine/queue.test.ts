@@ -24,7 +24,7 @@ describe.each(ENGINES)("the queue on %s", (kind) => {
     expect(others).toMatchObject(Array(3).fill({ status: "skipped", reason: "duplicate", blocked_by: first.id }));
     await s.start();
     await s.clock.settle();
-    expect((await s.enqueue(job)).status).toBe("running");
+    expect((await s.enqueue(job)).status).toBe("queued");
   });
 
   test("a run that has not started by its deadline expires, though the pool is full", async () => {

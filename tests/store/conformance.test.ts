@@ -9,7 +9,7 @@ import { claimMeta, getMeta, setMeta } from "../../src/store/cluster/meta.ts";
 import { getRuns, insertEndedRuns, recentRuns, reviveRun } from "../../src/store/runs/history.ts";
 import { listRuns } from "../../src/store/runs/list.ts";
 import { insertLiveRuns, lockOwnAttempts, updateLiveRuns } from "../../src/store/runs/live.ts";
-import { lockReadyRuns } from "../../src/store/runs/queue.ts";
+import { listLines, lockQueued } from "../../src/store/runs/queue.ts";
 import { insertEvents, listEvents } from "../../src/store/schedules/events.ts";
 import { getSchedules } from "../../src/store/schedules/schedules.ts";
 import { openStore } from "../../src/store/store.ts";
@@ -118,7 +118,11 @@ describe.each(ENGINES)("the store on %s", (kind) => {
       return { schedule, cursor: at, at, plan: plan(schedule, at, at), deferred: false, outdated: false };
     };
     const commit = async (prepared) =>
-      (await s.engine.link.claimer.claim(0, (tx, claim) => commitTicks(cluster, tx, [prepared], claim))).good;
+      (
+        await s.engine.link.claimer.claim({ lane: "ticks", slots: 0, ahead: 0 }, (tx, claim) =>
+          commitTicks(cluster, tx, [prepared], claim),
+        )
+      ).good;
 
     expect(await commit(await prepare())).toBe(0);
     await s.clock.advance("10s");
@@ -155,11 +159,11 @@ describe.each(ENGINES)("the store on %s", (kind) => {
     expect(new Set(batches.flat()).size).toBe(10);
   });
 
-  test("the fence passes only the owner of that very attempt", async () => {
+  test("the fence passes only the instance of that very attempt", async () => {
     const store = await open();
     const running = begin(run(1), "token", "a", 50);
     await store.transaction((tx) => insertLiveRuns(tx, [running]));
-    const impostors = [{ owner: "other" }, { attempt: 2 }, { started_at: 51 }, { id: 2 }].map((fields) => ({
+    const impostors = [{ instance: "other" }, { attempt: 2 }, { started_at: 51 }, { id: 2 }].map((fields) => ({
       ...running,
       ...fields,
     }));
@@ -167,7 +171,7 @@ describe.each(ENGINES)("the store on %s", (kind) => {
     expect([...held.keys()]).toEqual([running]);
   });
 
-  test("the queue gives due runs in order, without what an instance lacks", async () => {
+  test("the queue gives due runs in order, in a line for each script and placement", async () => {
     const store = await open();
     const far = Date.now() + 3_600_000;
     const fields = [
@@ -185,10 +189,11 @@ describe.each(ENGINES)("the store on %s", (kind) => {
         fields.map((each, index) => run(index + 1, each)),
       ),
     );
+    const lines = (await listLines(store)).filter((line) => line.script_id !== "absent" && line.placement !== "p");
     const ready = await store.transaction((tx) =>
-      lockReadyRuns(tx, "jobs", { scripts: ["absent"], placements: ["p"] }, 10),
+      Promise.all(lines.map((line) => lockQueued(tx, line, [{ bucket: "", count: 10 }]))),
     );
-    expect(ready.map(({ id }) => id)).toEqual([2, 7, 1]);
+    expect(ready.map((runs) => runs.map(({ id }) => id))).toEqual([[2, 1], [7]]);
   });
 
   test("pages through unfinished and ended runs as one list, and revives an ended one once", async () => {

@@ -1,10 +1,14 @@
+import { text } from "../../language/text.ts";
 import { SCHEDULER } from "../../model/access/access.ts";
+import { invalidField } from "../../model/errors.ts";
+import type { CallersTransaction } from "../../model/runs/job.ts";
 import { cancel, hold, skip } from "../../model/runs/lifecycle.ts";
 import { hasTurn, judgeOverlap, type Sibling } from "../../model/runs/overlap.ts";
 import type { Run } from "../../model/runs/run.ts";
 import { turnOf } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import type { Tx } from "../../store/db.ts";
+import { insertJobsThrough } from "../../store/postgres/callers-transaction.ts";
 import { lockRuns, runsByDedupeKey, siblingsOf } from "../../store/runs/live.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Claim } from "./claim.ts";
@@ -25,7 +29,10 @@ export interface Surroundings {
 
 /** Ask only once the schedules' cursors are locked. */
 export async function survey(tx: Tx, schedule_ids: number[], arrivals: number): Promise<Surroundings> {
-  const [siblings, ids] = await Promise.all([siblingsOf(tx, schedule_ids), tx.dialect.nextIds(tx, "run", arrivals)]);
+  const [siblings, ids] = await Promise.all([
+    siblingsOf(tx, schedule_ids, tx.now),
+    tx.dialect.nextIds(tx, "run", arrivals),
+  ]);
   return { ids, siblings };
 }
 
@@ -96,4 +103,26 @@ export async function enqueue(cluster: Cluster, tx: Tx, runs: Run[], claim?: Cla
   });
   await saveRuns(cluster, tx, { added });
   return added;
+}
+
+/** Stores jobs in a transaction of the caller's, so that they exist if and only if it commits. */
+export async function enqueueThrough(
+  { store }: Cluster,
+  tx: CallersTransaction,
+  make: (now: number) => Run[],
+): Promise<Run[]> {
+  if (store.dialect.engine === "sqlite")
+    throw invalidField(
+      "tx",
+      text(
+        "Needs PostgreSQL. A SQLite database is open in Tickwell alone, so no transaction of yours can reach it.",
+        "Нужен PostgreSQL. Базу SQLite открывает только Tickwell, поэтому ваша транзакция до неё не дойдёт.",
+      ),
+    );
+  const now = store.clock.now();
+  const runs = make(now);
+  return (await insertJobsThrough(tx, store.dialect, runs)).map(({ id, blocked_by }, index) => {
+    const run = { ...(runs[index] as Run), id };
+    return blocked_by === null ? run : skip(run, "duplicate", now, blocked_by);
+  });
 }

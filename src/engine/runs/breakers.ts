@@ -3,9 +3,8 @@ import { afterCall, type Breaker, healthy, wantsProbe } from "../../model/runs/b
 import type { Hold, Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../../store/db.ts";
 import { getBreaker, listBreakers, lockBreaker, saveBreaker } from "../../store/runs/breakers.ts";
+import { holdsInUse, lockHeldRuns } from "../../store/runs/holds.ts";
 import { getLiveRuns } from "../../store/runs/live.ts";
-import type { Held } from "../../store/runs/queue.ts";
-import { lockHeldRuns } from "../../store/runs/queue.ts";
 import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
 import { releaseHeld, releaseRuns } from "./holds.ts";
 
@@ -56,7 +55,7 @@ async function record(
   await saveBreaker(tx, after);
   cluster.alerts.breakerCalled(tx, before, after, run_id);
   if (before.opened_at !== null && after.opened_at === null)
-    await releaseHeld(cluster, tx, { kind: "breaker", name: target }, Infinity);
+    await releaseHeld(cluster, tx, { kind: "breaker", name: target });
 }
 
 function chooseProbe(
@@ -89,16 +88,16 @@ async function isProbing(db: Db, { probe_run_id, probe_at }: Breaker, now: numbe
 }
 
 /** Sends a paused run as each probe that is due, and releases any behind a closed breaker. Gives the next probe's time. */
-export async function tendBreakers(cluster: Cluster, held: Held[]): Promise<number | null> {
+export async function tendBreakers(cluster: Cluster): Promise<number | null> {
   const { store } = cluster;
-  const holds = held.map(({ hold }) => hold).filter((hold) => hold.kind === "breaker");
+  const holds = await holdsInUse(store, "breaker");
   if (holds.length === 0) return null;
   const breakers = new Map((await listBreakers(store)).map((breaker) => [breaker.target, breaker]));
   let next: number | null = null;
   for (const hold of holds) {
     const [breaker, now] = [breakers.get(hold.name), store.clock.now()];
     if (!breaker || breaker.probe_at === null)
-      await store.transaction((tx) => releaseHeld(cluster, tx, hold, Infinity), briefly(cluster));
+      await store.transaction((tx) => releaseHeld(cluster, tx, hold), briefly(cluster));
     else if (breaker.probe_at > now) next = earliest(next, breaker.probe_at);
     else if (!(await isProbing(store, breaker, now)))
       await chooseProbe(cluster, breaker.target, (tx) => releaseProbe(cluster, tx, hold));

@@ -1,6 +1,8 @@
 import type { Lease } from "../../model/cluster/instance.ts";
 import { pluck } from "../../model/lists.ts";
+import { type Lane, laneOf } from "../../model/runs/lanes.ts";
 import { begin } from "../../model/runs/lifecycle.ts";
+import { isLimited } from "../../model/runs/limits.ts";
 import type { Run } from "../../model/runs/run.ts";
 import { inlineScript, type Schedule } from "../../model/schedules/schedule.ts";
 import { INLINE } from "../../model/scripts/script.ts";
@@ -10,7 +12,6 @@ import { storedSteps } from "../../store/runs/attempts.ts";
 import type { Assignment } from "../../worker/link.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Eligibility } from "./eligibility.ts";
-import { limitsOf } from "./holds.ts";
 
 export const assignment = (cluster: Cluster, run: Run, schedule: Schedule | null): Assignment => ({
   run,
@@ -25,28 +26,39 @@ export async function addSteps(tx: Tx, assignments: Assignment[]): Promise<Assig
   return assignments;
 }
 
-/** What the planner and the dispatcher need in order to take runs for this process. */
+/** How many runs of a lane one claim may take. */
+export interface Room {
+  lane: Lane;
+  slots: number;
+  /** So many more may be claimed ahead of the slots, if their scripts are quick. */
+  ahead: number;
+}
+
+/** What the planner and the dispatcher need in order to take runs for one instance. */
 export interface Claimant {
   readonly cluster: Cluster;
   readonly eligibility: Eligibility;
   readonly lease: Lease;
-  /** Keeps `slots` free and the lease held while `work` runs, and starts what it claimed once that is committed. */
-  claim<T>(slots: number, work: (tx: Tx, claim: Claim) => Promise<T>): Promise<T>;
+  /** The room for runs of these scripts. None is claimed ahead unless all of them are quick. */
+  room(lane: Lane, script_ids: string[]): Room;
+  isQuick(script_id: string): boolean;
+  /** Keeps the room free and the lease held while `work` runs, and starts what it claimed once that is committed. */
+  claim<T>(room: Room, work: (tx: Tx, claim: Claim) => Promise<T>): Promise<T>;
   flushResultsOf(schedule_ids: number[]): Promise<void>;
 }
 
-/** The runs that one transaction takes for this process. */
+/** The runs that one transaction takes for an instance. */
 export class Claim {
   readonly claimed: Assignment[] = [];
   private readonly host: Claimant;
   private readonly lease: Lease;
-  private readonly slots: number;
+  private readonly room: Room;
   private readonly now: number;
 
-  constructor(host: Claimant, lease: Lease, slots: number, now: number) {
+  constructor(host: Claimant, lease: Lease, room: Room, now: number) {
     this.host = host;
     this.lease = lease;
-    this.slots = slots;
+    this.room = room;
     this.now = now;
   }
 
@@ -63,12 +75,15 @@ export class Claim {
 
   /** Takes a new run that could start this instant, sparing it the queue. Limits across the cluster are left to the dispatcher. */
   offer(run: Run, schedule: Schedule | null): Run {
-    const { host, now } = this;
+    const { host, room, now } = this;
+    const beyond = this.claimed.length - room.slots;
     const startable =
-      this.claimed.length < this.slots &&
+      (beyond < 0 || (beyond < room.ahead && host.isQuick(run.script_id))) &&
       run.start_at <= now &&
+      laneOf(run) === room.lane &&
       host.eligibility.allows(run.script_id, run.placement) &&
-      limitsOf(host.cluster, run).length === 0 &&
+      run.group_name === null &&
+      !isLimited(host.cluster.catalog.summary(run.script_id)) &&
       !hasExpired(run, now) &&
       earliestStart(run, schedule, now) === now;
     return startable ? this.take(run, schedule) : run;

@@ -2,16 +2,23 @@ import { text } from "../../language/text.ts";
 import type { Lease } from "../../model/cluster/instance.ts";
 import { unavailable } from "../../model/errors.ts";
 import { pluck } from "../../model/lists.ts";
+import type { Lane } from "../../model/runs/lanes.ts";
+import { LANES } from "../../model/runs/lanes.ts";
+import { isLimited } from "../../model/runs/limits.ts";
 import { lockLease } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
 import { lockRunsOwnedBy } from "../../store/runs/live.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
+import { tickingNeeds } from "../../store/ticks/cursors.ts";
 import type { Assignment, Link, Taker } from "../../worker/link.ts";
 import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
 import { Planner } from "../ticks/planner.ts";
+import type { Room } from "./claim.ts";
 import { addSteps, assignment, Claim, type Claimant } from "./claim.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Eligibility } from "./eligibility.ts";
+
+const RECOUNT_MS = 5000;
 
 /** Takes ticks and queued runs for one worker: each is claimed under its lease, and handed over only after the commit. */
 export class Claimer implements Claimant {
@@ -20,22 +27,22 @@ export class Claimer implements Claimant {
   waiting: Link["waiting"] = null;
   private readonly planner: Planner;
   private readonly dispatcher: Dispatcher;
-  private readonly alerts: Dispatcher;
   /** Set by the first pass. Nothing is claimed before it. */
   private taker!: Taker;
   private token: string | null = null;
   /** A claim under this token failed, and may have been committed all the same. */
   private doubted: string | null = null;
   private readonly claims = new Set<Promise<unknown>>();
-  /** The slots that those claims may fill. */
-  private reserved = 0;
+  /** The room that those claims may fill. */
+  private readonly reserved = { slots: 0, ahead: 0 };
+  /** On the elapsed clock: when the schedules were last counted. Null once they have changed. */
+  private counted_at: number | null = null;
 
   constructor(cluster: Cluster) {
     this.cluster = cluster;
     this.eligibility = new Eligibility(cluster.catalog, () => this.lease);
-    this.planner = new Planner(this);
-    this.dispatcher = new Dispatcher(this, "jobs");
-    this.alerts = new Dispatcher(this, "alerts");
+    this.planner = new Planner(this, () => this.dispatcher.hasBacklog("ticks"));
+    this.dispatcher = new Dispatcher(this);
   }
 
   get lease(): Lease {
@@ -53,54 +60,82 @@ export class Claimer implements Claimant {
   }
 
   queueChanged(): void {
-    this.dispatcher.queueChanged();
-    if (this.cluster.catalog.rules.length > 0) this.alerts.queueChanged();
+    this.dispatcher.front.queueChanged();
+  }
+
+  limitsChanged(): void {
+    this.dispatcher.front.limitsChanged();
   }
 
   cursorsChanged(): void {
     this.planner.cursorsChanged();
+    this.counted_at = null;
   }
 
   /** The scripts, the settings or the lease have changed. */
   reconsider(): void {
     this.eligibility.forget();
     this.queueChanged();
+    this.limitsChanged();
     this.cursorsChanged();
   }
 
   /** Claims a batch of what is due. Gives the time of the next pass, if that is known. */
   async pass(taker: Taker): Promise<number | null> {
-    const { planner, dispatcher, alerts } = this;
+    const { planner, dispatcher } = this;
     this.taker = taker;
     if (this.token !== taker.lease.token) this.reconsider();
     this.token = taker.lease.token;
     try {
       if (this.doubted) await this.settleDoubt(this.doubted);
       if (!taker.open) return null;
-      this.waiting = dispatcher.backlog ? "runs" : "ticks";
-      await dispatcher.step(() => this.free);
-      // Queued runs are older than any new tick.
-      const room = (): number => (dispatcher.backlog ? 0 : this.free);
-      await planner.step(room());
-      await alerts.step(() => taker.free("alerts"));
-      const alert_at = taker.free("alerts") > 0 ? alerts.ready_at : null;
-      return earliest(alert_at, this.free > 0 ? dispatcher.ready_at : null, planner.dueAt(room()));
+      this.waiting = "ticks";
+      await dispatcher.step("ticks");
+      await planner.step();
+      await dispatcher.step("alerts");
+      if (!this.ticks_wait) {
+        await this.countSchedules();
+        await dispatcher.step("jobs");
+        await planner.catchUp();
+      }
+      return earliest(planner.dueAt(), ...LANES.map((lane) => this.nextClaimAt(lane)));
     } finally {
-      this.waiting = !taker.open ? null : dispatcher.backlog ? "runs" : planner.behind ? "ticks" : null;
+      const queued = LANES.some((lane) => dispatcher.hasBacklog(lane));
+      this.waiting = !taker.open
+        ? null
+        : planner.behind && !dispatcher.hasBacklog("ticks")
+          ? "ticks"
+          : queued || planner.behind
+            ? "runs"
+            : null;
     }
   }
 
-  claim<T>(slots: number, work: (tx: Tx, claim: Claim) => Promise<T>): Promise<T> {
-    const claiming = this.commitClaim(slots, work).finally(() => this.claims.delete(claiming));
+  room(lane: Lane, script_ids: string[]): Room {
+    const { taker, reserved } = this;
+    if (lane === "alerts") return { lane, slots: taker.free(lane), ahead: 0 };
+    const quick = script_ids.length > 0 && script_ids.every((id) => this.isQuick(id));
+    const ahead = quick ? taker.ahead(lane, script_ids) - reserved.ahead : 0;
+    return { lane, slots: Math.max(0, taker.free(lane) - reserved.slots), ahead: Math.max(0, ahead) };
+  }
+
+  isQuick(script_id: string): boolean {
+    return this.taker.isQuick(script_id) && !isLimited(this.cluster.catalog.summary(script_id));
+  }
+
+  claim<T>(room: Room, work: (tx: Tx, claim: Claim) => Promise<T>): Promise<T> {
+    const claiming = this.commitClaim(room, work).finally(() => this.claims.delete(claiming));
     this.claims.add(claiming);
     return claiming;
   }
 
   /** A transaction that adds runs. On an idle instance they start from its own commit, without a trip through the queue. */
   add<T>(count: number, work: (tx: Tx, claim?: Claim) => Promise<T>): Promise<T> {
-    const idle =
-      this.token !== null && this.taker.open && !this.doubted && this.dispatcher.clear && !this.planner.behind;
-    return idle && count <= this.free ? this.claim(count, work) : this.cluster.store.transaction(work);
+    const { dispatcher } = this;
+    const known = this.counted_at !== null && !this.doubted && dispatcher.front.is_current;
+    const idle = known && this.taker.open && !this.ticks_wait && !dispatcher.hasBacklog("jobs");
+    if (!idle || count > this.room("jobs", []).slots) return this.cluster.store.transaction(work);
+    return this.claim({ lane: "jobs", slots: count, ahead: 0 }, work);
   }
 
   flushResultsOf(schedule_ids: number[]): Promise<void> {
@@ -112,14 +147,48 @@ export class Claimer implements Claimant {
     await Promise.allSettled(this.claims);
   }
 
-  private get free(): number {
-    return Math.max(0, this.taker.free("jobs") - this.reserved);
+  /** While ticks wait, jobs are given no slot. */
+  private get ticks_wait(): boolean {
+    return this.planner.behind || this.dispatcher.hasBacklog("ticks");
   }
 
-  private async commitClaim<T>(slots: number, work: (tx: Tx, claim: Claim) => Promise<T>): Promise<T> {
+  /** Null while the lane has no room: the end of a run then wakes the loop. */
+  private nextClaimAt(lane: Lane): number | null {
+    const { dispatcher } = this;
+    if (!dispatcher.hasBacklog(lane)) return dispatcher.readyAt(lane);
+    const { slots, ahead } = this.room(lane, pluck(dispatcher.front.dueLines(lane), "script_id"));
+    return slots + ahead > 0 && !(lane === "jobs" && this.ticks_wait) ? 0 : null;
+  }
+
+  /** Tells the worker how many schedules it must keep slots for. Another instance's change may come with no hint. */
+  private async countSchedules(): Promise<void> {
+    const { cluster, eligibility } = this;
+    const { store, settings } = cluster;
+    const age = store.clock.elapsed() - (this.counted_at ?? Number.NEGATIVE_INFINITY);
+    if (this.counted_at !== null && (age < RECOUNT_MS || !this.dispatcher.hasBacklog("jobs"))) return;
+    this.counted_at = store.clock.elapsed();
+    try {
+      // What this instance turns out not to have is left out of the next query.
+      let needs: Awaited<ReturnType<typeof tickingNeeds>>;
+      do needs = await tickingNeeds(store, eligibility.lacking, settings.concurrency);
+      while (needs.filter(({ script_id, placement }) => !eligibility.allows(script_id, placement)).length > 0);
+      this.taker.keepSlotsFor(needs.length);
+    } catch (error) {
+      this.counted_at = null;
+      throw error;
+    }
+  }
+
+  private reserve({ lane, slots, ahead }: Room, sign: 1 | -1): void {
+    if (lane === "alerts") return;
+    this.reserved.slots += sign * slots;
+    this.reserved.ahead += sign * ahead;
+  }
+
+  private async commitClaim<T>(room: Room, work: (tx: Tx, claim: Claim) => Promise<T>): Promise<T> {
     const { cluster, lease } = this;
     const claiming = async (tx: Tx): Promise<[T, Assignment[]]> => {
-      const claim = new Claim(this, lease, slots, tx.now);
+      const claim = new Claim(this, lease, room, tx.now);
       const [held, done] = await Promise.allSettled([lockLease(tx, lease.token, "key share"), work(tx, claim)]);
       if (held.status === "rejected") throw held.reason;
       if (done.status === "rejected") throw done.reason;
@@ -130,7 +199,7 @@ export class Claimer implements Claimant {
         );
       return [done.value, await addSteps(tx, claim.claimed)];
     };
-    this.reserved += slots;
+    this.reserve(room, 1);
     try {
       const [result, claimed] = await cluster.store.transaction(claiming, briefly(cluster));
       this.taker.start(claimed);
@@ -139,7 +208,7 @@ export class Claimer implements Claimant {
       this.doubted = lease.token;
       throw error;
     } finally {
-      this.reserved -= slots;
+      this.reserve(room, -1);
     }
   }
 

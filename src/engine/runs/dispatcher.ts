@@ -1,112 +1,170 @@
-import { pluck } from "../../model/lists.ts";
+import { groupBy, pluck } from "../../model/lists.ts";
+import type { Lane } from "../../model/runs/lanes.ts";
 import { hold, release, skip } from "../../model/runs/lifecycle.ts";
+import { orderOfStarts, type Turns } from "../../model/runs/order.ts";
 import { hasTurn } from "../../model/runs/overlap.ts";
-import type { Lane, Run } from "../../model/runs/run.ts";
-import { turnOf } from "../../model/runs/run.ts";
+import { type Run, turnOf } from "../../model/runs/run.ts";
 import type { Tx } from "../../store/db.ts";
 import { markStarted, siblingsOf } from "../../store/runs/live.ts";
-import { countExecuting, lockReadyRuns, nextReady } from "../../store/runs/queue.ts";
-import { holdText } from "../../store/runs/rows.ts";
+import { lockQueued } from "../../store/runs/queue.ts";
+import { busyGroups } from "../../store/runs/usage.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { lockPlaces } from "../../store/ticks/cursors.ts";
 import { type Claim, type Claimant, earliestStart, hasExpired } from "./claim.ts";
-import { capacityOf, limitsOf, limitsOfAll } from "./holds.ts";
+import { ScriptLimits } from "./limits.ts";
+import { type LineQueue, QueueFront } from "./queue-front.ts";
 import { saveRuns } from "./save.ts";
 
 const BATCH = 1000;
-/** Short enough for the loop's own poll to do the looking, so that a tick doesn't wait for it. */
-const POLL_MS = 500;
 /** How long to leave runs that someone else has locked. */
 const CONTENDED_MS = 20;
 
-/** Starts queued runs, oldest first. */
-export class Dispatcher {
-  /** When the queue's first run may start, as far as we know. */
-  ready_at: number | null = null;
-  private looked_at = Number.NEGATIVE_INFINITY;
-  private readonly host: Claimant;
-  private readonly lane: Lane;
+/** A queue of which the first runs have been locked. */
+interface Locked extends LineQueue {
+  runs: Run[];
+  /** How many were asked for, and how many of those found have had their turn. */
+  wanted: number;
+  used: number;
+}
 
-  constructor(host: Claimant, lane: Lane) {
+interface Batch {
+  locked: Locked[];
+  /** How many runs were started, parked or skipped. */
+  handled: number;
+  /** Whether some of the runs that it counted on were not to be had. */
+  missed: boolean;
+}
+
+/** Starts queued runs for one instance, in the order that `orderOfStarts` gives. */
+export class Dispatcher {
+  readonly front: QueueFront;
+  private readonly host: Claimant;
+  private readonly limits: ScriptLimits;
+  private readonly turns: Record<Lane, Turns> = { alerts: new Map(), ticks: new Map(), jobs: new Map() };
+  private readonly resting_until: Record<Lane, number> = { alerts: 0, ticks: 0, jobs: 0 };
+
+  constructor(host: Claimant) {
     this.host = host;
-    this.lane = lane;
+    this.front = new QueueFront(host);
+    this.limits = new ScriptLimits(host.cluster, this.front.usage);
   }
 
-  queueChanged(): void {
-    this.looked_at = Number.NEGATIVE_INFINITY;
+  /** When `step` next has something to do in this lane, given a free slot. */
+  readyAt(lane: Lane): number | null {
+    const at = this.front.readyAt(lane);
+    return at === null ? null : Math.max(at, this.resting_until[lane]);
   }
 
   /** Whether runs are waiting only for a slot. */
-  get backlog(): boolean {
-    return this.ready_at !== null && this.ready_at <= this.host.cluster.store.clock.now();
+  hasBacklog(lane: Lane): boolean {
+    return this.front.isDue(this.readyAt(lane));
   }
 
-  /** Whether a new run would jump no queue by starting at once. */
-  get clear(): boolean {
-    return this.looked_at !== Number.NEGATIVE_INFINITY && !this.backlog;
-  }
+  /** Claims one batch. */
+  async step(lane: Lane): Promise<void> {
+    const { host, front, limits } = this;
+    await front.refresh();
+    if (!this.hasBacklog(lane)) return;
+    const lines = front.dueLines(lane);
+    const room = host.room(lane, pluck(lines, "script_id"));
+    const slots = Math.min(room.slots + room.ahead, BATCH);
+    if (slots === 0) return;
 
-  async step(slots: () => number): Promise<void> {
-    const { clock } = this.host.cluster.store;
-    if (clock.elapsed() - this.looked_at >= POLL_MS) await this.look();
-    const limit = Math.min(slots(), BATCH);
-    if (limit === 0 || !this.backlog) return;
-    const handled = await this.claim(limit);
-    if (handled === limit) return;
-    await this.look();
-    if (handled === 0 && this.backlog) this.ready_at = clock.now() + CONTENDED_MS;
-  }
-
-  /** Gives how many runs it dealt with. Learning that one is not ours counts: the next query leaves out its kind. */
-  private claim(limit: number): Promise<number> {
-    const { eligibility, cluster } = this.host;
-    return this.host.claim(limit, async (tx, claim) => {
-      const runs = await lockReadyRuns(tx, this.lane, eligibility.lacking, limit);
-      const ours = runs.filter((run) => eligibility.allows(run.script_id, run.placement));
-      const changed = await this.decide(tx, ours, claim);
-      await Promise.all([markStarted(tx, pluck(claim.claimed, "run")), saveRuns(cluster, tx, { changed })]);
-      return claim.claimed.length + changed.length + runs.length - ours.length;
-    });
-  }
-
-  private async look(): Promise<void> {
-    this.looked_at = this.host.cluster.store.clock.elapsed();
-    this.ready_at = await nextReady(this.host.cluster.store, this.lane, this.host.eligibility.lacking);
-  }
-
-  /** Claims the runs that can start, and gives the others as they are to be stored. */
-  private async decide(tx: Tx, runs: Run[], claim: Claim): Promise<Run[]> {
-    const { cluster } = this.host;
-    const serial = runs.filter((run) => run.serial).map((run) => Number(run.schedule_id));
-    const limits = limitsOfAll(cluster, runs);
-    const [[locked], [siblings, schedules, executing]] = await tx.lockThenRead(
-      () => Promise.all([lockPlaces(tx, serial), tx.dialect.lockNames(tx, "limit", limits.map(holdText))]),
-      () =>
-        Promise.all([
-          siblingsOf(tx, serial),
-          getSchedules(tx, pluck(runs, "schedule_id")),
-          limits.length > 0 ? countExecuting(tx) : new Map<string, number>(),
-        ]),
-    );
-
-    const changed: Run[] = [];
-    for (const run of runs) {
-      if (run.serial && !locked.has(run.schedule_id ?? 0)) continue;
-      const schedule = schedules.get(run.schedule_id ?? 0) ?? null;
-      const others = siblings.get(run.schedule_id) ?? [];
-      const own = limits.length > 0 ? limitsOf(cluster, run) : [];
-      const full = own.find((limit) => (executing.get(holdText(limit)) ?? 0) >= capacityOf(cluster, limit));
-      const opens_at = earliestStart(run, schedule, tx.now);
-
-      if (hasExpired(run, tx.now)) changed.push(skip(run, "expired", tx.now));
-      else if (opens_at > tx.now) changed.push(release(run, opens_at));
-      else if (run.serial && !hasTurn(run.id, others, tx.now)) changed.push(hold(run, turnOf(run.schedule_id)));
-      else if (full) changed.push(hold(run, full));
-      else {
-        others.push(claim.take(run, schedule));
-        for (const limit of own) executing.set(holdText(limit), (executing.get(holdText(limit)) ?? 0) + 1);
-      }
+    // The order is worked out twice: from what we know, to see what to lock, and then from what the locks show.
+    const queues = (await Promise.all(lines.map((line) => front.queuesOf(line, slots, this.turns[lane])))).flat();
+    const wanted = orderOfStarts(queues, limits.constraints(slots), new Map(this.turns[lane]));
+    if (wanted.length === 0) front.block(lines);
+    else {
+      const ahead = Math.max(0, wanted.length - room.slots);
+      const { locked, handled, missed } = await host.claim(
+        { ...room, slots: wanted.length - ahead, ahead },
+        (tx, claim) => this.claim(tx, lane, wanted, claim),
+      );
+      moveFronts(locked);
+      if (missed) front.queueChanged();
+      await front.refresh();
+      // If runs are still there after a claim that got none of them, someone else has them locked.
+      if (
+        missed &&
+        handled === 0 &&
+        this.hasBacklog(lane) &&
+        front.dueLines(lane).some(({ key }) => key === wanted[0]?.line.key)
+      )
+        this.resting_until[lane] = host.cluster.store.clock.now() + CONTENDED_MS;
     }
-    return changed;
   }
+
+  private async claim(tx: Tx, lane: Lane, wanted: LineQueue[], claim: Claim): Promise<Batch> {
+    const { host, limits } = this;
+    const [locked] = await Promise.all([lockQueues(tx, wanted), limits.lock(tx, pluck(wanted, "script_id"))]);
+    const order = orderOfStarts(locked, limits.constraints(wanted.length), this.turns[lane]);
+    const changed = await decide(
+      tx,
+      order.map((queue) => queue.runs[queue.used++] as Run),
+      claim,
+    );
+    const started = pluck(claim.claimed, "run");
+    await Promise.all([markStarted(tx, started), limits.count(tx, started), saveRuns(host.cluster, tx, { changed })]);
+    const handled = started.length + changed.length;
+    return { locked, handled, missed: handled < order.length || locked.some((each) => each.length < each.wanted) };
+  }
+}
+
+/** Moves each line's front past the runs that a committed claim has dealt with. */
+function moveFronts(locked: Locked[]): void {
+  for (const { line, partition, runs, wanted, used } of locked) {
+    const last = runs[used - 1];
+    if (partition !== null) continue;
+    if (used === runs.length && used < wanted) line.first_at = null;
+    else if (last) Object.assign(line, { first_at: last.ready_at, first_id: last.id + 1 });
+  }
+}
+
+async function lockQueues(tx: Tx, wanted: LineQueue[]): Promise<Locked[]> {
+  const counts = new Map<LineQueue, number>();
+  for (const queue of wanted) counts.set(queue, (counts.get(queue) ?? 0) + 1);
+  const lines = [...groupBy([...counts], ([queue]) => queue.line)].map(async ([line, own]) => {
+    const shares = own.map(([{ partition }, count]) => ({ bucket: partition ?? "", count }));
+    const found = groupBy(await lockQueued(tx, line, shares), (run) => run.partition);
+    return own.map(([queue, wanted]): Locked => {
+      const runs = found.get(queue.partition) ?? [];
+      return { ...queue, first_at: runs[0]?.ready_at ?? 0, length: runs.length, runs, wanted, used: 0 };
+    });
+  });
+  return (await Promise.all(lines)).flat();
+}
+
+/** Claims the runs that their schedules let start, and gives the others as they are to be stored. */
+async function decide(tx: Tx, runs: Run[], claim: Claim): Promise<Run[]> {
+  const serial = runs.filter((run) => run.serial).map((run) => Number(run.schedule_id));
+  const groups = [...new Set(runs.flatMap((run) => run.group_name ?? []))];
+  const [[locked], [siblings, schedules, busy]] = await tx.lockThenRead(
+    () => Promise.all([lockPlaces(tx, serial), tx.dialect.lockNames(tx, "group", groups)]),
+    () =>
+      Promise.all([
+        siblingsOf(tx, serial, tx.now),
+        getSchedules(tx, pluck(runs, "schedule_id")),
+        busyGroups(tx, groups),
+      ]),
+  );
+
+  const changed: Run[] = [];
+  for (const run of runs) {
+    // Someone is changing its schedule. It stays in the queue, and the next look finds it again.
+    if (run.serial && !locked.has(run.schedule_id ?? 0)) continue;
+    const schedule = schedules.get(run.schedule_id ?? 0) ?? null;
+    const others = siblings.get(run.schedule_id) ?? [];
+    const opens_at = earliestStart(run, schedule, tx.now);
+
+    if (hasExpired(run, tx.now)) changed.push(skip(run, "expired", tx.now));
+    else if (opens_at > tx.now) changed.push(release(run, opens_at));
+    else if (run.serial && !hasTurn(run.id, others, tx.now)) changed.push(hold(run, turnOf(run.schedule_id)));
+    else if (run.group_name !== null && busy.has(run.group_name))
+      changed.push(hold(run, { kind: "group", name: run.group_name }));
+    else {
+      others.push(claim.take(run, schedule));
+      busy.add(run.group_name);
+    }
+  }
+  return changed;
 }

@@ -1,99 +1,84 @@
-import { indexBy } from "../../model/lists.ts";
+import { pluck } from "../../model/lists.ts";
 import { release } from "../../model/runs/lifecycle.ts";
+import { limitsConcurrency } from "../../model/runs/limits.ts";
 import { hasTurn } from "../../model/runs/overlap.ts";
-import { type Hold, isExecuting, type Run, turnOf } from "../../model/runs/run.ts";
+import { type Hold, isExecuting, priorityOf, type Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../../store/db.ts";
+import { holdsInUse, lockHeldRuns, lockHeldRunsById } from "../../store/runs/holds.ts";
 import { siblingsOf, updateLiveRuns } from "../../store/runs/live.ts";
-import { countExecuting, type Held, holdsInUse, lockHeldRuns, lockHeldRunsById } from "../../store/runs/queue.ts";
-import { holdText } from "../../store/runs/rows.ts";
+import { busyGroups } from "../../store/runs/usage.ts";
 import { briefly, type Cluster } from "../cluster/cluster.ts";
 
-// A run that must wait for others is parked, so that it slows no search of the queue. Releasing it promises nothing:
-// the dispatcher decides again, under its locks.
+// A run that must wait for its schedule's earlier runs, or for its group, is parked, so that it slows no search of the
+// queue. Releasing it promises nothing: the dispatcher decides again, under its locks.
 
 const RELEASE_LIMIT = 1000;
-
-/** The limits across the cluster that a run counts against. */
-export function limitsOf(cluster: Cluster, run: Pick<Run, "script_id" | "group_name">): Hold[] {
-  const limits: Hold[] = run.group_name === null ? [] : [{ kind: "group", name: run.group_name }];
-  if (cluster.catalog.summary(run.script_id)?.max_concurrency) limits.push({ kind: "script", name: run.script_id });
-  return limits;
-}
-
-export function limitsOfAll(cluster: Cluster, runs: Run[]): Hold[] {
-  // Most batches are of one script.
-  const unlike = runs.filter(
-    (run, index) => run.group_name !== null || index === 0 || run.script_id !== runs[index - 1]?.script_id,
-  );
-  return [
-    ...indexBy(
-      unlike.flatMap((run) => limitsOf(cluster, run)),
-      holdText,
-    ).values(),
-  ];
-}
-
-export const capacityOf = (cluster: Cluster, limit: Hold): number =>
-  limit.kind === "group" ? 1 : (cluster.catalog.summary(limit.name)?.max_concurrency ?? Number.POSITIVE_INFINITY);
+/** How many parked schedules one sweep looks at. */
+const SWEEP = 1000;
 
 /** Lets in whoever waited for these runs, which have just been stored. */
-export async function releaseAfter(cluster: Cluster, tx: Tx, runs: Run[]): Promise<void> {
-  const turns: Hold[] = [];
-  for (const run of runs) if (run.schedule_id !== null && !isExecuting(run)) turns.push(turnOf(run.schedule_id));
-  const limits = limitsOfAll(
-    cluster,
-    runs.filter((run) => !isExecuting(run)),
+export async function releaseAfter(cluster: Cluster, tx: Tx, stored: Run[]): Promise<void> {
+  const runs = stored.filter((run) => !isExecuting(run));
+  const over = runs.filter((run) => run.attempt > 0);
+  if ([...new Set(pluck(over, "script_id"))].some((id) => limitsConcurrency(cluster.catalog.summary(id))))
+    tx.afterCommit(() => cluster.hint("limits"));
+  const distinct = <T>(values: (T | null)[]): T[] => [...new Set(values)].filter((value) => value !== null);
+  // One that has just been parked behind its group frees nobody there.
+  const groups = distinct(
+    pluck(
+      runs.filter((run) => run.hold?.kind !== "group"),
+      "group_name",
+    ),
   );
-  if (turns.length + limits.length === 0) return;
-  await releaseFreed(
-    cluster,
-    tx,
-    await freed(cluster, tx, turns.length > 0 ? await holdsInUse(tx, turns) : [], limits),
-  );
+  await releaseFreed(cluster, tx, await freed(tx, distinct(pluck(runs, "schedule_id")), groups, tx.now));
 }
 
-/** Catches a run that was parked at the very moment when the one in its way ended, and a limit that was raised. */
-export async function sweepHolds(cluster: Cluster, held: Held[]): Promise<void> {
-  const turns = held.filter(({ hold }) => hold.kind === "turn");
-  const limits = held.map(({ hold }) => hold).filter((hold) => hold.kind === "script" || hold.kind === "group");
-  const found = await freed(cluster, cluster.store, turns, limits);
-  if (found.turns.length + found.room.length > 0)
-    await cluster.store.transaction((tx) => releaseFreed(cluster, tx, found), briefly(cluster));
+/**
+ * Gives a sweep to call regularly. It catches a run that was parked at the very moment when the one in its way ended.
+ * Each call looks at the next few schedules, so that a long catch-up makes it no slower.
+ */
+export function holdSweeper(cluster: Cluster): () => Promise<null> {
+  const { store } = cluster;
+  let after = "";
+  return async () => {
+    const [turns, groups] = await Promise.all([holdsInUse(store, "turn", after, SWEEP), holdsInUse(store, "group")]);
+    after = turns[SWEEP - 1]?.name ?? "";
+    const found = await freed(store, pluck(turns, "name").map(Number), pluck(groups, "name"), store.clock.now());
+    if (found.turns.length + found.groups.length > 0)
+      await store.transaction((tx) => releaseFreed(cluster, tx, found), briefly(cluster));
+    return null;
+  };
 }
 
 interface Freed {
-  /** The runs whose turn it is. */
+  /** The parked runs whose turn it is. */
   turns: number[];
-  room: (readonly [limit: Hold, free: number])[];
+  /** The groups in which nothing is executing. */
+  groups: string[];
 }
 
-async function freed(cluster: Cluster, db: Db, waiting: Held[], limits: Hold[]): Promise<Freed> {
-  const scheduleOf = ({ hold }: Held): number => Number(hold.name);
-  const siblings = await siblingsOf(db, waiting.map(scheduleOf));
-  const now = cluster.store.clock.now();
-  const turns = waiting.filter((held) => hasTurn(held.id, siblings.get(scheduleOf(held)) ?? [], now));
-
-  const executing = limits.length > 0 ? await countExecuting(db) : null;
-  const room = limits.map(
-    (limit) => [limit, capacityOf(cluster, limit) - (executing?.get(holdText(limit)) ?? 0)] as const,
-  );
-  return { turns: turns.map(({ id }) => id), room: room.filter(([, free]) => free > 0) };
+async function freed(db: Db, schedule_ids: number[], groups: string[], now: number): Promise<Freed> {
+  const [siblings, busy] = await Promise.all([siblingsOf(db, schedule_ids, now), busyGroups(db, groups)]);
+  const turns = [...siblings.values()].flatMap((runs) => {
+    const first = runs.find((run) => run.hold?.kind === "turn");
+    return first && hasTurn(first.id, runs, now) ? first.id : [];
+  });
+  return { turns, groups: groups.filter((name) => !busy.has(name)) };
 }
 
-async function releaseFreed(cluster: Cluster, tx: Tx, { turns, room }: Freed): Promise<void> {
-  await releaseRuns(
-    cluster,
-    tx,
-    (await lockHeldRunsById(tx, turns)).filter((run) => run.hold?.kind === "turn"),
-  );
-  for (const [hold, count] of room) await releaseHeld(cluster, tx, hold, count);
+async function releaseFreed(cluster: Cluster, tx: Tx, { turns, groups }: Freed): Promise<void> {
+  const runs = (await lockHeldRunsById(tx, turns)).filter((run) => run.hold?.kind === "turn");
+  for (const name of groups) {
+    const waiting = await lockHeldRuns(tx, { kind: "group", name }, RELEASE_LIMIT);
+    const rank = (run: Run): number => priorityOf(run, cluster.catalog.summary(run.script_id));
+    runs.push(...waiting.sort((a, b) => rank(b) - rank(a)).slice(0, 1));
+  }
+  await releaseRuns(cluster, tx, runs);
 }
 
 /** Puts the oldest runs behind a hold back in the queue. */
-export async function releaseHeld(cluster: Cluster, tx: Tx, hold: Hold, count: number): Promise<Run[]> {
-  const runs = await lockHeldRuns(tx, hold, Math.min(count, RELEASE_LIMIT));
-  await releaseRuns(cluster, tx, runs);
-  return runs;
+export async function releaseHeld(cluster: Cluster, tx: Tx, hold: Hold): Promise<void> {
+  await releaseRuns(cluster, tx, await lockHeldRuns(tx, hold, RELEASE_LIMIT));
 }
 
 export async function releaseRuns(cluster: Cluster, tx: Tx, runs: Run[]): Promise<void> {

@@ -18,6 +18,7 @@ export async function writeResults(cluster: Cluster, tx: Tx, batch: Finished[]):
   for (const finished of rest) {
     const { steps, abandoned } = finished;
     let run = held.get(finished.run);
+    if (run && finished.started_at) run = { ...run, started_at: finished.started_at };
     if (run && steps) run = await putSteps(tx, run, steps);
     if (run && abandoned) run = { ...run, detail: withLast(run.detail, { possibly_running: true }) };
     if (run) own.push({ ...finished, run });
@@ -39,9 +40,9 @@ async function takePlainSuccesses(tx: Tx, batch: Finished[]): Promise<{ removed:
   const removed: Run[] = [];
   const rest: Finished[] = [];
   for (const finished of batch) {
-    const { run, ending, at } = finished;
+    const { run, ending, at, started_at } = finished;
     if (ending.status === "success" && isPlain(finished) && gone.has(run.id))
-      removed.push(succeed(run, ending.result, at));
+      removed.push(succeed(started_at ? { ...run, started_at } : run, ending.result, at));
     else rest.push(finished);
   }
   return { removed, rest };
@@ -59,7 +60,12 @@ async function lateResults(tx: Tx, late: Finished[]): Promise<ScheduleEvent[]> {
     );
   };
   return late
-    .filter(({ run, ending }) => wasLost(run) && !(ending.status === "error" && ending.failure_class === "lost"))
+    .filter(
+      ({ run, ending }) =>
+        wasLost(run) &&
+        ending.status !== "unstarted" &&
+        !(ending.status === "error" && ending.failure_class === "lost"),
+    )
     .map(({ run: { schedule_id, id, due_at, attempt }, ending }) => {
       return {
         schedule_id,

@@ -1,5 +1,5 @@
 import { partition, pluck } from "../../model/lists.ts";
-import { endAttempt, type Finished, isCancelled } from "../../model/runs/lifecycle.ts";
+import { endAttempt, type Finished, handBack, isCancelled } from "../../model/runs/lifecycle.ts";
 import { verdict } from "../../model/runs/report.ts";
 import { hasEnded, latestAttempt, type Run } from "../../model/runs/run.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
@@ -62,9 +62,11 @@ export async function saveOutcomes(cluster: Cluster, tx: Tx, runs: Run[], remove
 /** Ends the attempts of locked runs. `removed` ones are stored along with them. */
 export async function conclude(cluster: Cluster, tx: Tx, finished: Finished[], removed?: Run[]): Promise<void> {
   const schedules = await getSchedules(tx, pluck(pluck(finished, "run"), "schedule_id"));
+  const handed_back = new Set(finished.flatMap(({ run, ending }) => (ending.status === "unstarted" ? run.id : [])));
   const runs = finished.map(({ run, ending, at }) => {
     const schedule = schedules.get(run.schedule_id ?? 0);
     const rules = rulesFor(cluster, run, schedule);
+    if (ending.status === "unstarted") return handBack(run, rules, at);
     // Paused, it would wait for a script that its schedule no longer has.
     if (ending.status === "paused" && schedule && schedule.definition.script_id !== run.script_id)
       return endAttempt(run, { status: "cancelled" }, rules, at);
@@ -72,7 +74,11 @@ export async function conclude(cluster: Cluster, tx: Tx, finished: Finished[], r
     const reported = run.detail.report && ending.status !== "cancelled" ? verdict(run, run.detail.report, rules) : null;
     return endAttempt(run, reported ?? ending, rules, at);
   });
-  await saveOutcomes(cluster, tx, runs, removed);
+  const [unstarted, attempted] = partition(runs, (run) => handed_back.has(run.id));
+  await Promise.all([
+    saveOutcomes(cluster, tx, attempted, removed),
+    unstarted.length > 0 && saveRuns(cluster, tx, { changed: unstarted }),
+  ]);
 }
 
 function eventsOf(run: Run, at: number): ScheduleEvent[] {

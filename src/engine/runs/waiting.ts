@@ -2,11 +2,9 @@ import { iso } from "../../model/fields.ts";
 import { pluck } from "../../model/lists.ts";
 import { expire } from "../../model/runs/lifecycle.ts";
 import { lockExpiredRuns, nextExpiry } from "../../store/runs/live.ts";
-import { holdsInUse } from "../../store/runs/queue.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
 import { tendBreakers } from "./breakers.ts";
-import { sweepHolds } from "./holds.ts";
 import { rulesFor } from "./retry-rules.ts";
 import { saveOutcomes } from "./save.ts";
 
@@ -16,9 +14,7 @@ const JUMP_MS = 5000;
 /** Moves on the runs that wait for something other than a slot. It needs none itself, and every instance has one. */
 export async function watch(cluster: Cluster): Promise<number | null> {
   const { store } = cluster;
-  const held = await holdsInUse(store);
-  await sweepHolds(cluster, held);
-  const probe_at = await tendBreakers(cluster, held);
+  const probe_at = await tendBreakers(cluster);
   const expiry = await nextExpiry(store);
   if (expiry === null || expiry > store.clock.now()) return earliest(probe_at, expiry);
 

@@ -1,7 +1,8 @@
-import { place, placementOf } from "../../model/cluster/instance.ts";
+import { placementOf } from "../../model/cluster/instance.ts";
 import { indexBy, partition, pluck } from "../../model/lists.ts";
 import { followPause } from "../../model/runs/backfill.ts";
-import { cancel } from "../../model/runs/lifecycle.ts";
+import { following } from "../../model/runs/following.ts";
+import { cancel, release } from "../../model/runs/lifecycle.ts";
 import { isExecuting, paramsJson, type Run } from "../../model/runs/run.ts";
 import type { ChangeAction } from "../../model/schedules/change.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
@@ -96,9 +97,13 @@ export async function revise(cluster: Cluster, tx: Tx, actor: string, revisions:
 const concernsRuns = (before: Schedule, after: Schedule): boolean =>
   before.deleted_at !== after.deleted_at ||
   before.definition.script_id !== after.definition.script_id ||
+  (["overlap_policy", "group", "priority", "partition"] as const).some(
+    (field) => before.definition[field] !== after.definition[field],
+  ) ||
   placementOf(before.definition) !== placementOf(after.definition);
 
 /**
+ * Unfinished runs obey their schedule as it is now.
  * No run may be left waiting for a pin or a script that is gone, with its schedule's later runs behind it. A deletion
  * cancels all but those in progress. A new script takes over the ticks that have not started, and ends other waits.
  */
@@ -107,7 +112,9 @@ async function carryOverToRuns(cluster: Cluster, tx: Tx, actor: string, schedule
   const changed = (await lockRunsOfSchedules(tx, [...byId.keys()])).map((run): Run => {
     const { definition, deleted_at } = byId.get(Number(run.schedule_id)) as Schedule;
     const { script_id } = definition;
-    const placed = run.trigger === "start" ? run : place(run, placementOf(definition));
+    // Whether it must wait for its schedule or its group is decided afresh.
+    const parked = run.hold?.kind === "turn" || run.hold?.kind === "group";
+    const placed = following(parked ? release(run) : run, definition);
     if (deleted_at !== null && run.status !== "running") return cancel(run, actor, tx.now);
     if (script_id === run.script_id || isExecuting(run)) return placed;
     const untouched = run.status === "queued" && run.trigger !== "manual" && !run.detail.has_steps;

@@ -16,6 +16,9 @@ const MOST_CURSORS = 200_000;
 const CHUNK = 500;
 /** How long the instance whose turn it is has a tick to itself. */
 const HEAD_START_MS = 40;
+/** A schedule that catches up on every tick, and is this far behind, may have hundreds of runs to queue. */
+const FAR_BEHIND_MS = 60_000;
+const CATCH_UP_CHUNK = 100;
 
 export interface Prepared {
   schedule: Schedule;
@@ -29,11 +32,22 @@ export interface Prepared {
   outdated: boolean;
 }
 
+/** The plans for one moment. They are taken from the end. */
+interface Due {
+  plans: Prepared[];
+  scripts: Set<string>;
+  /** Whether any of them has a priority, and whether they must then be put in order. */
+  ranked: boolean;
+  unsorted: boolean;
+}
+
 /** Plans the next few seconds in memory, so that at a tick only the commit is left. Nothing here is a promise. */
 export class Lookahead {
   private readonly host: Claimant;
   /** By the time at which to commit them; there are only ever a few such times. */
-  private readonly plans = new Map<number, Prepared[]>();
+  private readonly plans = new Map<number, Due>();
+  /** By schedule. These are planned a few at a time, when no tick is due, so they cost neither memory nor punctuality. */
+  private readonly far_behind = new Map<number, DueCursor>();
   /** Latest first. */
   private unplanned: DueCursor[] = [];
   /** The version at which a schedule's timing failed. */
@@ -51,6 +65,15 @@ export class Lookahead {
     return earliest(...this.plans.keys());
   }
 
+  /** The scripts of the plans for that moment. */
+  get first_scripts(): string[] {
+    return [...(this.plans.get(this.first_at ?? 0)?.scripts ?? [])];
+  }
+
+  get catching_up(): boolean {
+    return this.far_behind.size > 0;
+  }
+
   /** When `step` next has something to do. */
   get due_at(): number | null {
     return this.unplanned.length > 0 ? 0 : this.unread_at;
@@ -66,19 +89,50 @@ export class Lookahead {
     if (at !== null && (this.unread_at === null || at < this.unread_at)) this.unread_at = at;
   }
 
-  /** At most one plan for each schedule. */
+  /** At most one plan for each schedule: the earliest first, and of one moment the highest priority first. */
   take(due_by: number, limit: number): Prepared[] {
     const taken: Prepared[] = [];
     for (let at = this.first_at; at !== null && at <= due_by && taken.length < limit; at = this.first_at) {
-      const plans = this.plans.get(at) ?? [];
-      taken.push(...plans.splice(taken.length - limit));
+      const due = this.plans.get(at) as Due;
+      const { plans } = due;
+      if (due.unsorted) plans.sort((a, b) => this.priorityOf(a) - this.priorityOf(b));
+      due.unsorted = false;
+      taken.push(...plans.splice(taken.length - limit).reverse());
       if (plans.length === 0) this.plans.delete(at);
     }
     return taken.filter((each) => !each.outdated);
   }
 
   put(prepared: Prepared, at: number): void {
-    if (!this.plans.get(at)?.push(prepared)) this.plans.set(at, [prepared]);
+    const due = this.plans.get(at) ?? { plans: [], scripts: new Set(), unsorted: false, ranked: false };
+    this.plans.set(at, due);
+    due.plans.push(prepared);
+    due.scripts.add(prepared.schedule.definition.script_id);
+    due.ranked ||= this.priorityOf(prepared) !== 0;
+    due.unsorted = due.ranked;
+  }
+
+  /** Plans schedules that are far behind, until the plans hold about this many runs. */
+  async takeCatchUps(runs: number): Promise<Prepared[]> {
+    const { store } = this.host.cluster;
+    const cursors: DueCursor[] = [];
+    for (const cursor of this.far_behind.values()) if (cursors.push(cursor) === CATCH_UP_CHUNK) break;
+    const schedules = await getSchedules(store, pluck(cursors, "schedule_id"));
+    const taken: Prepared[] = [];
+    let left = runs;
+    for (const { schedule_id, version, next_at } of cursors) {
+      if (left <= 0) break;
+      this.far_behind.delete(schedule_id);
+      const schedule = schedules.get(schedule_id);
+      const prepared = schedule?.version === version ? this.prepare(schedule, next_at, store.clock.now()) : null;
+      if (prepared) taken.push(prepared);
+      left -= prepared?.plan.runs.length ?? 0;
+    }
+    return taken;
+  }
+
+  private priorityOf({ schedule: { definition } }: Prepared): number {
+    return definition.priority ?? this.host.cluster.catalog.summary(definition.script_id)?.priority ?? 0;
   }
 
   async step(): Promise<void> {
@@ -101,9 +155,12 @@ export class Lookahead {
       nextTickAfter(store, now + HORIZON_MS),
     ]);
     this.expect(beyond);
-    const current = [...this.plans.values()].flat().filter((each) => !each.outdated);
+    const current = [...this.plans.values()].flatMap((due) => due.plans).filter((each) => !each.outdated);
     const planned = indexBy(current, (each) => each.schedule.id);
     this.unplanned = cursors.reverse().filter(({ schedule_id, version, next_at }) => {
+      const behind = this.far_behind.get(schedule_id);
+      if (behind?.version === version && behind.next_at === next_at) return false;
+      this.far_behind.delete(schedule_id);
       const known = planned.get(schedule_id);
       if (known?.schedule.version === version && known.cursor === next_at) return false;
       if (known) known.outdated = true;
@@ -122,6 +179,10 @@ export class Lookahead {
       if (schedule?.version !== version) continue;
       const placement = placementOf(schedule.definition);
       if (!eligibility.allows(schedule.definition.script_id, placement)) continue;
+      if (schedule.definition.missed_policy === "all" && next_at < now - FAR_BEHIND_MS) {
+        this.far_behind.set(schedule_id, { schedule_id, version, next_at });
+        continue;
+      }
       const prepared = this.prepare(schedule, next_at, Math.max(now, next_at));
       if (!prepared) continue;
       this.host.cluster.signals.emit("foreseen", schedule.definition.script_id);

@@ -1,97 +1,121 @@
 import { RESULT_WAIT_MS } from "../../worker/link.ts";
 import { earliest } from "../cluster/cluster.ts";
-import type { Claimant } from "../runs/claim.ts";
+import type { Claimant, Room } from "../runs/claim.ts";
 import { commitTicks } from "./commit.ts";
 import { Lookahead, type Prepared } from "./lookahead.ts";
 
 const BATCH = 1000;
-const MOST_RUNS = 5000;
 /** A full instance leaves a tick this long to one that has room. */
 const PATIENCE_MS = 250;
-/** With this many free slots, starting ticks a batch at a time beats queueing them, up to a point. */
+/** With room for this many, starting ticks a batch at a time beats queueing them, up to a point. */
 const ROOMY = 32;
 const ROOMY_PATIENCE_MS = 5000;
 const RECHECK_MS = 50;
 /** PostgreSQL gets a batch this large in two halves at once, and works on one while we prepare the other. */
 const WORTH_HALVING = 200;
+/** So close to a tick, a batch of catch-ups would make it late. */
+const IMMINENT_MS = 50;
 
-/** Decides when plans are committed, and how many at a time. */
+const NO_ROOM: Room = { lane: "ticks", slots: 0, ahead: 0 };
+
+/** Decides when the plans that the lookahead has made are committed, and how many at a time. */
 export class Planner {
   private readonly host: Claimant;
   private readonly ahead: Lookahead;
+  private readonly queued: () => boolean;
 
-  constructor(host: Claimant) {
+  /** While `queued` holds, older ticks are waiting in the queue, and new ones may not start before them. */
+  constructor(host: Claimant, queued: () => boolean) {
     this.host = host;
+    this.queued = queued;
     this.ahead = new Lookahead(host);
   }
 
   cursorsChanged(): void {
-    this.ahead.expect(this.host.cluster.store.clock.now());
+    this.ahead.expect(this.now);
   }
 
-  /** When `step` next has something to do, with this many free slots. */
-  dueAt(free: number): number | null {
-    const { first_at, due_at } = this.ahead;
-    return earliest(due_at, first_at !== null && free === 0 && this.behind ? first_at + PATIENCE_MS : first_at);
+  /** When `step` or `catchUp` next has something to do. */
+  dueAt(): number | null {
+    const { first_at, due_at, catching_up } = this.ahead;
+    const waits = first_at !== null && this.behind && sizeOf(this.room()) === 0;
+    return earliest(due_at, waits ? first_at + PATIENCE_MS : first_at, catching_up && !this.imminent ? 0 : null);
   }
 
   /** Whether ticks are due and not yet committed. */
   get behind(): boolean {
-    return (this.ahead.first_at ?? Number.POSITIVE_INFINITY) <= this.host.cluster.store.clock.now();
+    return (this.ahead.first_at ?? Number.POSITIVE_INFINITY) <= this.now;
   }
 
-  async step(free: number): Promise<void> {
-    const { ahead } = this;
-    const now = this.host.cluster.store.clock.now();
+  async step(): Promise<void> {
+    const { ahead, now } = this;
     const late = now - (ahead.first_at ?? Number.POSITIVE_INFINITY);
-    const limit = late >= (free >= ROOMY ? ROOMY_PATIENCE_MS : PATIENCE_MS) ? BATCH : Math.min(free, BATCH);
-    const due = late >= 0 && limit > 0;
-    if (due) await this.commitAll(this.takeFresh(now, limit), free);
-    if (!due || ahead.neglected) await ahead.step();
+    const room = late >= 0 ? this.room() : NO_ROOM;
+    const size = sizeOf(room);
+    const limit = late >= (size >= ROOMY ? ROOMY_PATIENCE_MS : PATIENCE_MS) ? BATCH : Math.min(size, BATCH);
+    if (limit > 0) await this.commitAll(this.takeFresh(now, limit), room);
+    if (limit === 0 || ahead.neglected) await ahead.step();
+  }
+
+  /** Queues one batch of the runs that schedules have to catch up on, unless a tick needs the time. */
+  async catchUp(): Promise<void> {
+    if (this.ahead.catching_up && !this.imminent) await this.commit(await this.ahead.takeCatchUps(BATCH), NO_ROOM);
+  }
+
+  private get now(): number {
+    return this.host.cluster.store.clock.now();
+  }
+
+  private get imminent(): boolean {
+    return (this.ahead.first_at ?? Number.POSITIVE_INFINITY) <= this.now + IMMINENT_MS;
+  }
+
+  private room(): Room {
+    const { host } = this;
+    return this.queued()
+      ? NO_ROOM
+      : host.room(
+          "ticks",
+          this.ahead.first_scripts.filter((id) => host.isQuick(id)),
+        );
   }
 
   private takeFresh(now: number, limit: number): Prepared[] {
-    const batch: Prepared[] = [];
-    let runs = 0;
-    for (const taken of this.ahead.take(now, limit)) {
-      const each = now <= taken.plan.good_until ? taken : this.ahead.prepare(taken.schedule, taken.cursor, now);
-      if (!each) continue;
-      // After a long downtime each plan may hold hundreds of runs.
-      if (runs < MOST_RUNS) batch.push(each);
-      else this.ahead.put(each, each.at);
-      runs += each.plan.runs.length;
-    }
-    return batch;
+    return this.ahead
+      .take(now, limit)
+      .flatMap((each) =>
+        now <= each.plan.good_until ? each : (this.ahead.prepare(each.schedule, each.cursor, now) ?? []),
+      );
   }
 
-  private async commitAll(batch: Prepared[], free: number): Promise<void> {
+  private async commitAll(batch: Prepared[], room: Room): Promise<void> {
     if (batch.length < WORTH_HALVING || this.host.cluster.store.dialect.engine === "sqlite")
-      return this.commit(batch, free);
-    const [half, slots] = [batch.length >> 1, free >> 1];
-    const halves = [this.commit(batch.slice(0, half), slots), this.commit(batch.slice(half), free - slots)];
+      return this.commit(batch, room);
+    const half = batch.length >> 1;
+    const first = { ...room, slots: room.slots >> 1, ahead: room.ahead >> 1 };
+    const second = { ...room, slots: room.slots - first.slots, ahead: room.ahead - first.ahead };
+    const halves = [this.commit(batch.slice(0, half), first), this.commit(batch.slice(half), second)];
     await Promise.allSettled(halves);
     await Promise.all(halves);
   }
 
-  private async commit(batch: Prepared[], slots: number): Promise<void> {
+  private async commit(batch: Prepared[], room: Room): Promise<void> {
     const { host, ahead } = this;
-    const { store } = host.cluster;
-    // A run that is over here, and still `running` in the database, would look like an overlap.
-    await host.flushResultsOf(batch.map((each) => each.schedule.id)).catch((error) => {
-      ahead.expect(store.clock.now());
+    if (batch.length === 0) return;
+    const recheck_at = this.now + RECHECK_MS;
+    try {
+      // A run that is over here, and still `running` in the database, would look like an overlap.
+      await host.flushResultsOf(batch.map((each) => each.schedule.id));
+      const { good, deferred } = await host.claim(room, (tx, claim) => commitTicks(host.cluster, tx, batch, claim));
+      for (const each of batch) ahead.expect(each.plan.next_at);
+      // A cursor that was locked may still be due.
+      if (good < batch.length) ahead.expect(recheck_at);
+      for (const each of deferred) ahead.put({ ...each, deferred: true }, this.now + RESULT_WAIT_MS + RECHECK_MS);
+    } catch (error) {
+      ahead.expect(recheck_at);
       throw error;
-    });
-    const recheck_at = store.clock.now() + RECHECK_MS;
-    const { good, deferred } = await host
-      .claim(slots, (tx, claim) => commitTicks(host.cluster, tx, batch, claim))
-      .catch((error) => {
-        ahead.expect(recheck_at);
-        throw error;
-      });
-    for (const each of batch) ahead.expect(each.plan.next_at);
-    // A cursor that was locked may still be due.
-    if (good < batch.length) ahead.expect(recheck_at);
-    const again_at = store.clock.now() + RESULT_WAIT_MS + RECHECK_MS;
-    for (const each of deferred) ahead.put({ ...each, deferred: true }, again_at);
+    }
   }
 }
+
+const sizeOf = ({ slots, ahead }: Room): number => slots + ahead;

@@ -23,8 +23,11 @@ export const lost = (error: string): Ending => ({ status: "error", failure_class
 /** An attempt that is over, as its worker reports it. */
 export interface Finished {
   run: Run;
-  ending: Ending;
+  /** `unstarted` hands back a run that was claimed and never began. */
+  ending: Ending | { status: "unstarted" };
   at: number;
+  /** When it really began, if it had to wait for a slot after its claim. */
+  started_at?: number;
   /** Steps that it could not store as it went. */
   steps?: StepRecord[];
   /** A function of it did not stop, and was left behind. */
@@ -84,21 +87,25 @@ export function endAttempt(attempted: Run, ending: Ending, rules: Rules, now: nu
       return { ...run, status: "awaiting", expires_at, detail: withLast(detail, { result: ending.result }) };
     }
     case "paused": {
-      const attempt = run.attempt - 1;
-      const expires_at = attempt === 0 ? deadline(run, rules.start_deadline_seconds) : null;
-      const paused: Run = {
-        ...run,
-        status: "paused",
-        attempt,
-        started_at: null,
-        expires_at,
-        detail: { ...detail, by_hand },
-      };
-      return hold(paused, { kind: "breaker", name: ending.target });
+      const unstarted = undoBegin({ ...run, detail: { ...detail, by_hand } }, rules);
+      return hold({ ...unstarted, status: "paused" }, { kind: "breaker", name: ending.target });
     }
     case "error":
       return fail(run, ending, rules, now);
   }
+}
+
+/** A run that was claimed and never began goes back to its place in the queue. */
+export function handBack(claimed: Run, rules: Rules, now: number): Run {
+  const run = { ...undoBegin(claimed, rules), instance: claimed.detail.previous?.instance ?? null };
+  return isCancelled(claimed) ? end(run, "cancelled", now, run.detail) : release(run);
+}
+
+/** The latest attempt doesn't count. */
+function undoBegin(run: Run, rules: Rules): Run {
+  const attempt = run.attempt - 1;
+  const expires_at = attempt === 0 ? deadline(run, rules.start_deadline_seconds) : null;
+  return { ...run, attempt, started_at: null, owner: null, stopping: null, expires_at };
 }
 
 function fail(run: Run, failure: Extract<Ending, { status: "error" }>, rules: Rules, now: number): Run {
@@ -115,7 +122,7 @@ function fail(run: Run, failure: Extract<Ending, { status: "error" }>, rules: Ru
 /** A person's retry of an ended run: one more attempt, with a fresh count. Only a failure resumes its steps. */
 export function retryByHand(ended: Run, by: string, now: number): Run {
   const run = shelve(ended, []);
-  const { reason, blocked_by, message, cancelled_by, has_steps, ...kept } = run.detail;
+  const { reason, blocked_by, message, cancelled_by, in_bulk, has_steps, ...kept } = run.detail;
   const detail: RunDetail = { ...kept, requested_by: by, by_hand: true };
   return release({ ...run, detail: ended.status === "success" ? detail : { ...detail, has_steps } }, now);
 }
@@ -124,7 +131,7 @@ export function retryByHand(ended: Run, by: string, now: number): Run {
 export function retryInTurn(ended: Run, by: string, now: number): Run {
   const run = retryByHand(ended, by, now);
   const { by_hand, ...detail } = run.detail;
-  return release({ ...run, detail });
+  return release({ ...run, detail: { ...detail, in_bulk: true } });
 }
 
 /** Moves the latest attempt out of the run's own fields, to make room for the next. */

@@ -2,7 +2,7 @@ import type { ScheduleDefinition } from "../schedules/schedule.ts";
 import { isExecuting, type Run } from "./run.ts";
 
 /** As much of an unfinished run as these rules look at. */
-export type Sibling = Pick<Run, "id" | "schedule_id" | "status" | "trigger" | "start_at" | "owner">;
+export type Sibling = Pick<Run, "id" | "schedule_id" | "status" | "trigger" | "start_at" | "owner" | "hold">;
 
 export type Judgement =
   | { action: "accept"; serial: boolean }

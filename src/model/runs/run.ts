@@ -10,9 +10,6 @@ export type Status = (typeof STATUSES)[number];
 export const TRIGGERS = ["schedule", "catch_up", "backfill", "manual", "enqueue", "start", "alert"] as const;
 export type Trigger = (typeof TRIGGERS)[number];
 
-/** Alerts have slots of their own, so that neither they nor jobs ever wait for the other. */
-export type Lane = "jobs" | "alerts";
-
 export const SKIP_REASONS = ["overlap", "queue_full", "duplicate", "expired", "superseded", "script"] as const;
 export type SkipReason = (typeof SKIP_REASONS)[number];
 
@@ -44,6 +41,8 @@ export interface RunDetail {
   backfill_id?: number;
   /** A person asked for the next attempt: it goes ahead of the queue and ignores the window. */
   by_hand?: true;
+  /** It was retried along with many others, so it waits among the jobs, and takes no slot that is kept for ticks. */
+  in_bulk?: true;
   reason?: SkipReason;
   /** The run that was in its way. */
   blocked_by?: number;
@@ -84,6 +83,9 @@ export interface Run {
   instance: string | null;
   started_at: number | null;
   ended_at: number | null;
+  /** Null if it is its script's. */
+  priority: number | null;
+  partition: string | null;
   detail: RunDetail;
 
   // The rest matters only until the run ends.
@@ -106,8 +108,8 @@ export interface Run {
 
 /** What a run is parked behind, outside the queue. */
 export interface Hold {
-  kind: "turn" | "script" | "group" | "breaker" | "pause" | "alert";
-  /** A schedule's id for `turn` and `pause`, and otherwise the name of the script, group or target. */
+  kind: "turn" | "group" | "breaker" | "pause" | "alert";
+  /** A schedule's id for `turn` and `pause`, and otherwise the name of the group or target. */
   name: string;
 }
 
@@ -134,6 +136,8 @@ export interface RunRequest {
   params: string | null;
   start_at?: number;
   detail?: RunDetail;
+  priority?: number | null;
+  partition?: string | null;
 }
 
 /** A queued run of no schedule. It gets its id when it is stored. */
@@ -153,6 +157,8 @@ export function newRun(request: RunRequest, now: number): Run {
     instance: null,
     started_at: null,
     ended_at: null,
+    priority: request.priority ?? null,
+    partition: request.partition ?? null,
     detail,
     start_at,
     ready_at: queuePlace({ start_at, detail }),
@@ -165,6 +171,12 @@ export function newRun(request: RunRequest, now: number): Run {
     group_name: null,
   };
 }
+
+/** A run that a person asked for goes ahead of every priority. */
+export const BY_HAND = 1000;
+
+export const priorityOf = (run: Run, script?: { priority?: number }): number =>
+  run.detail.by_hand ? BY_HAND : (run.priority ?? script?.priority ?? 0);
 
 export const queuePlace = (run: Pick<Run, "start_at" | "detail">): number => (run.detail.by_hand ? 0 : run.start_at);
 

@@ -18,6 +18,8 @@ export const SCHEDULE_DEFAULTS = {
   overlap_policy: "skip" as const,
   queue_limit: 10,
   group: null,
+  priority: null,
+  partition: null,
   timeout_seconds: null,
   start_deadline_seconds: null,
   retry_policy: "inherit" as const,

@@ -17,7 +17,7 @@ import {
 import { calendarReference } from "../calendars/calendar.ts";
 import type { Settings } from "../cluster/settings.ts";
 import { invalidField } from "../errors.ts";
-import { label, params, seconds, shortText } from "../fields.ts";
+import { label, params, priority, seconds, shortText } from "../fields.ts";
 import { withoutUndefined } from "../lists.ts";
 import { checkRetry, policyName, retryFields } from "../runs/retry.ts";
 import { checkCommand } from "../scripts/check.ts";
@@ -71,6 +71,8 @@ export const scheduleInput = z.strictObject({
   overlap_policy: z.enum(OVERLAP_POLICIES).optional(),
   queue_limit: z.int().min(1).max(1000).optional(),
   group: shortText.nullish().describe("Runs of schedules in one group take turns"),
+  priority: priority.nullish().describe("Higher starts first; default its script's, or 0"),
+  partition: shortText.nullish().describe("A script's partitions, such as customers, take turns"),
   timeout_seconds: seconds().nullish(),
   start_deadline_seconds: seconds().nullish(),
   ...retryFields.shape,

@@ -36,6 +36,8 @@ export interface ScheduleDefinition extends Required<RetryFields>, Partial<Comma
   overlap_policy: OverlapPolicy;
   queue_limit: number;
   group: string | null;
+  priority: number | null;
+  partition: string | null;
   timeout_seconds: number | null;
   start_deadline_seconds: number | null;
   instance: string | null;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { environment, params, scalarText, seconds, shortText } from "../fields.ts";
+import { environment, params, priority, scalarText, seconds, shortText } from "../fields.ts";
 import { retryFields } from "../runs/retry.ts";
 
 /** The script id of every schedule that carries its own `command`. */
@@ -24,6 +24,12 @@ export const scriptOptions = z.strictObject({
   timeout_seconds: seconds().optional(),
   idempotent: z.boolean().optional(),
   max_concurrency: z.int().min(1).max(1_000_000).optional(),
+  partition_concurrency: z.int().min(1).max(1_000_000).optional().describe("Runs at once for each partition"),
+  rate_limit: z
+    .strictObject({ max: z.int().min(1).max(1_000_000), per_seconds: seconds(1, 31 * 86_400) })
+    .optional()
+    .describe("No more than `max` attempts start in any `per_seconds`"),
+  priority: priority.optional().describe("Higher starts first; default 0"),
   breaker: z.union([z.literal(false), breakerOptions]).optional(),
   success_statuses: statusWords.optional(),
   error_statuses: statusWords.optional(),

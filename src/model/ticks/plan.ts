@@ -92,6 +92,8 @@ export function runOf(
   run.schedule_id = id;
   run.placement = placementOf(definition);
   run.group_name = definition.group;
+  run.priority = definition.priority;
+  run.partition = definition.partition;
   run.expires_at = deadline(run, definition.start_deadline_seconds);
   return run;
 }

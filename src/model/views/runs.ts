@@ -16,7 +16,18 @@ export const runSummary = z.object({
   instance: words,
   requested_by: words,
   waiting_for: z
-    .enum(["start_time", "window", "instance", "slot", "turn", "max_concurrency", "breaker", "pause", "report"])
+    .enum([
+      "start_time",
+      "window",
+      "instance",
+      "slot",
+      "turn",
+      "max_concurrency",
+      "rate_limit",
+      "breaker",
+      "pause",
+      "report",
+    ])
     .nullable(),
   next_attempt_at: time.nullable(),
   stop_requested: z.boolean(),
@@ -64,6 +75,8 @@ export const runView = runSummary.extend({
   params: json,
   trial: z.boolean(),
   dedupe_key: words,
+  priority: z.int().nullable().describe("Null if it is its script's"),
+  partition: words,
   backfill_id: z.int().nullable(),
   blocked_by: runId.nullable().describe("The run that was in its way"),
   cancelled_by: words,

@@ -44,6 +44,8 @@ export const scheduleView = z.object({
   overlap_policy: z.enum(OVERLAP_POLICIES),
   queue_limit: z.int(),
   group: words,
+  priority: z.int().nullable(),
+  partition: words,
   timeout_seconds: z.int().nullable(),
   start_deadline_seconds: z.int().nullable(),
   ...retryFields.required().shape,

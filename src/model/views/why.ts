@@ -10,6 +10,7 @@ const WHY_CODES = [
   "previous_running",
   "pool_full",
   "backlog",
+  "rate_limit",
   "window_closed",
   "breaker_open",
   "bad_timing",

@@ -2,9 +2,11 @@ import type { Text } from "../../language/text.ts";
 import type { Miss } from "../alerts/miss.ts";
 import type { Lease } from "../cluster/instance.ts";
 import type { Breaker } from "../runs/breaker.ts";
+import type { Usage } from "../runs/limits.ts";
 import type { Run } from "../runs/run.ts";
 import type { Change } from "../schedules/change.ts";
 import type { Schedule } from "../schedules/schedule.ts";
+import type { ScriptSummary } from "../scripts/script.ts";
 import type { Cursor } from "../ticks/cursor.ts";
 
 /** All that "why" knows of a schedule and the cluster as they are now. */
@@ -21,6 +23,9 @@ export interface Present {
   miss?: Miss;
   /** How many runs of any kind could start now, and have not. */
   queue_depth: number;
+  /** Its script, and how much of its limits that is using. */
+  script?: ScriptSummary;
+  usage?: Usage;
   /** What no instance has. */
   missing: Text | null;
   leases: Lease[];

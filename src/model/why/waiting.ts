@@ -1,12 +1,14 @@
 import { lasting } from "../../language/duration.ts";
 import { type Text, text } from "../../language/text.ts";
 import type { Lease } from "../cluster/instance.ts";
+import { laneOf } from "../runs/lanes.ts";
 import { judgeOverlap } from "../runs/overlap.ts";
 import { isExecuting, latestAttempt, type Run } from "../runs/run.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { usableTiming } from "../ticks/plan.ts";
 import { shortTime } from "../time-words.ts";
 import { isAnswering } from "./instance.ts";
+import { limitWait } from "./limits.ts";
 import type { Present } from "./present.ts";
 import { type Reason, sentences } from "./reason.ts";
 
@@ -31,28 +33,29 @@ export function waitsForWindow({ definition }: Schedule, opens_at: number): Text
   );
 }
 
-export function noRoom({ schedule, live, eligible, queue_depth, now }: Present): Reason | null {
-  const { definition } = schedule;
-  const held = live.find((run) => run.hold?.kind === "script" || run.hold?.kind === "group");
+export function noRoom({ schedule, live, eligible, queue_depth, script, usage, now }: Present): Reason | null {
+  const held = live.find((run) => run.hold?.kind === "group");
   if (held) {
-    const words =
-      held.hold?.kind === "group"
-        ? text(
-            `Run #${held.id} waits while another schedule of the group "${held.group_name}" runs. To run side by side, take it out of the group.`,
-            `Запуск #${held.id} ждёт, пока выполняется другое расписание группы «${held.group_name}». Чтобы не ждать, уберите расписание из группы.`,
-          )
-        : text(
-            `Run #${held.id} waits because the script "${definition.script_id}" is at its max_concurrency. Raise that, or let another of its runs end.`,
-            `Запуск #${held.id} ждёт: скрипт «${definition.script_id}» достиг max_concurrency. Увеличьте предел или дождитесь конца другого запуска.`,
-          );
+    const words = text(
+      `Run #${held.id} waits while another schedule of the group "${held.group_name}" runs. To run side by side, take it out of the group.`,
+      `Запуск #${held.id} ждёт, пока выполняется другое расписание группы «${held.group_name}». Чтобы не ждать, уберите расписание из группы.`,
+    );
     return { code: "pool_full", text: words, run_id: held.id };
   }
   if (eligible.length === 0) return null;
   const isReady = (run: Run): boolean => run.ready_at !== null && run.start_at <= now;
   const waiting = live.find((run) => isReady(run) && windowOpening(run, schedule, now) === null);
+  const limited = waiting && limitWait(waiting, script, usage);
+  if (waiting && limited) {
+    const words = text(`Run #${waiting.id} ${limited.words.en}`, `Запуск #${waiting.id} ${limited.words.ru}`);
+    return { code: limited.limit === "rate_limit" ? "rate_limit" : "pool_full", text: words, run_id: waiting.id };
+  }
   const slots = eligible.reduce((sum, lease) => sum + lease.concurrency, 0);
-  if (waiting && queue_depth > slots) return backlog(waiting, queue_depth, slots);
-  if (eligible.some((lease) => lease.running < lease.concurrency)) return null;
+  const full = eligible.every((lease) => lease.running >= lease.concurrency);
+  const among_jobs = waiting !== undefined && laneOf(waiting) === "jobs";
+  if (waiting && queue_depth > slots && (full || among_jobs)) return backlog(waiting, queue_depth, slots);
+  if (among_jobs && !full) return amongJobs(waiting);
+  if (!full) return null;
   if (!waiting && live.some(isExecuting)) return null;
   const who = waiting
     ? text(`run #${waiting.id} waits for one`, `запуск #${waiting.id} ждёт`)
@@ -109,6 +112,14 @@ export function windowClosed({ schedule, live, now }: Present): Reason | null {
     return { code: "window_closed", text: words, run_id: run.id };
   }
   return null;
+}
+
+function amongJobs({ id }: Run): Reason {
+  const words = text(
+    `Run #${id} waits for one of the slots that jobs, backfills and catch-ups share. The free ones are kept for ticks. Raise "concurrency", or add an instance.`,
+    `Запуск #${id} ждёт слота, общего для заданий и запусков за прошлое время. Свободные слоты оставлены для срабатываний. Увеличьте concurrency или добавьте экземпляр.`,
+  );
+  return { code: "pool_full", text: words, run_id: id };
 }
 
 /** Slots come and go many times a second in a backlog, so the queue's length says more than a look at them. */

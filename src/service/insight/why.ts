@@ -34,7 +34,7 @@ import { formatLocal, fromLocal, offsetAt } from "../../timing/index.ts";
 import { scriptsBehind } from "../access/guards.ts";
 import type { Context } from "../context.ts";
 import { scheduleAt } from "../find.ts";
-import { ableInstances, withOwnNews } from "../runs/waiting.ts";
+import { ableInstances, usageFor, withOwnNews } from "../runs/waiting.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
 
 const PAGE = 500;
@@ -95,6 +95,8 @@ async function presentOf(context: Context, schedule: Schedule): Promise<Present>
     missing: missingScriptWarning(catalog, definition.script_id),
     miss: (await getMisses(store, [id])).get(id),
     queue_depth: live.some((run) => run.ready_at !== null) ? await queueDepth(store) : 0,
+    script: catalog.summary(definition.script_id),
+    usage: (await usageFor(context, live)).get(definition.script_id),
     leases: withOwnNews(context, catalog.leases),
     eligible: ableInstances(context, definition.script_id, placementOf(definition)),
     // The cause names the database's path, or its host and user.

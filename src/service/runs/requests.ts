@@ -1,9 +1,11 @@
 import type { z } from "zod";
-import { admit, enqueue, survey } from "../../engine/runs/admission.ts";
+import { admit, enqueue, enqueueThrough, survey } from "../../engine/runs/admission.ts";
 import { text } from "../../language/text.ts";
 import { authorize, INSTALLATION } from "../../model/access/access.ts";
 import { conflict, invalidField, readEach } from "../../model/errors.ts";
 import { enqueueRequest, type Reference, runRequest } from "../../model/requests.ts";
+import type { EnqueueOptions } from "../../model/runs/job.ts";
+import { enqueueOptions } from "../../model/runs/job.ts";
 import { newRun, paramsJson, type Run } from "../../model/runs/run.ts";
 import { diff, same } from "../../model/schedules/change.ts";
 import { INLINE } from "../../model/scripts/script.ts";
@@ -60,7 +62,11 @@ export async function runSchedule(
 export type EnqueueInput = z.input<typeof enqueueRequest>;
 
 /** All or none. A script that no instance has yet is no error: the run waits for one. */
-export async function enqueueRuns(context: Context, inputs: EnqueueInput[]): Promise<RunView[]> {
+export async function enqueueRuns(
+  context: Context,
+  inputs: EnqueueInput[],
+  options?: EnqueueOptions,
+): Promise<RunView[]> {
   const { actor } = context;
   authorize(actor, "create", INSTALLATION);
   // The library's own program needs no guard, and this is its hot path.
@@ -77,18 +83,30 @@ export async function enqueueRuns(context: Context, inputs: EnqueueInput[]): Pro
     return request;
   };
   const requests = readEach(inputs, parse);
-  if (requests.some((request) => request.dedupe_key)) await context.local.flushResults();
+  const { tx } = options === undefined ? {} : validate(enqueueOptions, options);
+  const deduped = requests.some((request) => request.dedupe_key);
+  if (deduped) await context.local.flushResults();
 
   const requested_by = program ? undefined : actor.name;
   const runsAt = (now: number): Run[] =>
-    requests.map(({ script_id, params, start_at, dedupe_key }) => {
+    requests.map(({ script_id, params, start_at, dedupe_key, priority, partition }) => {
       const detail = requested_by || dedupe_key ? { requested_by, dedupe_key: dedupe_key ?? undefined } : undefined;
       return newRun(
-        { script_id, trigger: "enqueue", due_at: start_at ?? now, params: paramsJson(params), detail },
+        {
+          script_id,
+          trigger: "enqueue",
+          due_at: start_at ?? now,
+          params: paramsJson(params),
+          priority,
+          partition,
+          detail,
+        },
         now,
       );
     });
-  const runs = await (context.keyed
+  if (tx) return (await enqueueThrough(context.cluster, tx, runsAt)).map((run) => viewRun(context, run));
+  // A job with a dedupe key may have to wait for someone's open transaction, so no slot is kept for it meanwhile.
+  const runs = await (context.keyed || deduped
     ? context.cluster.store.transaction((tx) => enqueue(context.cluster, tx, runsAt(tx.now)))
     : context.local.enqueue(requests.length, runsAt));
   return runs.map((run) => viewRun(context, run));

@@ -2,9 +2,9 @@ import type { z } from "zod";
 import { saveRuns } from "../../engine/runs/save.ts";
 import { text } from "../../language/text.ts";
 import { authorize, INSTALLATION, type Permission, SOMEWHERE, scopeOf } from "../../model/access/access.ts";
-import { placementOf } from "../../model/cluster/instance.ts";
 import { conflict, type TickwellError } from "../../model/errors.ts";
 import { type Reference, runQuery } from "../../model/requests.ts";
+import { following } from "../../model/runs/following.ts";
 import { cancel, retryByHand } from "../../model/runs/lifecycle.ts";
 import type { Run } from "../../model/runs/run.ts";
 import type { ChangeAction } from "../../model/schedules/change.ts";
@@ -109,9 +109,5 @@ export const retryRun = (context: Context, reference: Reference): Promise<RunVie
   });
 
 /** History doesn't keep where a run may execute and whom it takes turns with. */
-export function withPlacement(run: Run, schedule: Schedule | undefined): Run {
-  if (!schedule) return run;
-  const { definition } = schedule;
-  const serial = definition.overlap_policy !== "allow";
-  return { ...run, serial, placement: placementOf(definition), group_name: definition.group };
-}
+export const withPlacement = (run: Run, schedule: Schedule | undefined): Run =>
+  schedule ? following(run, schedule.definition) : run;

@@ -11,7 +11,7 @@ import { applyReport } from "../../model/runs/report.ts";
 import { runUuid, type Status } from "../../model/runs/run.ts";
 import { validate } from "../../model/validate.ts";
 import { insertEndedRuns, reviveRun } from "../../store/runs/history.ts";
-import { deleteLiveRuns, lockRuns, updateLiveRuns } from "../../store/runs/live.ts";
+import { deleteLiveRuns, lockRuns, runsByDedupeKey, updateLiveRuns } from "../../store/runs/live.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { scriptsBehind } from "../access/guards.ts";
 import type { Context } from "../context.ts";
@@ -42,7 +42,10 @@ export async function reportStatus(
     // Reports on one run take turns; between two looks the run can still end, or be retried by hand.
     await tx.dialect.lockNames(tx, "report", [String(id)]);
     const [live] = await lockRuns(tx, [id]);
-    const revived = live ? undefined : await reviveRun(tx, id);
+    const { dedupe_key } = found.detail;
+    // If its key has been enqueued again, that job takes the place of a retry.
+    const replaced = !live && dedupe_key !== undefined && (await runsByDedupeKey(tx, [dedupe_key])).size > 0;
+    const revived = live ? undefined : await reviveRun(tx, id, { with_key: !replaced });
     const run = live ?? (revived && withPlacement(revived, schedule));
     if (!run)
       throw conflict(
@@ -56,7 +59,9 @@ export async function reportStatus(
     secrets.hideNamedIn(schedule?.definition.env);
     for (const each of scriptsBehind(catalog, run.script_id)) secrets.hideNamedIn(catalog.script(each));
     const report = presentReport(given, secrets);
-    const after = applyReport(run, attempt, report, rulesFor(cluster, run, schedule), tx.now);
+    const rules = rulesFor(cluster, run, schedule);
+    const retry = rules.retry && replaced ? { ...rules.retry, limit: 0 } : rules.retry;
+    const after = applyReport(run, attempt, report, { ...rules, retry }, tx.now);
     if (after && after.status !== run.status) await saveOutcomes(cluster, tx, [after]);
     else if (live) await updateLiveRuns(tx, [after ?? run]);
     else await Promise.all([deleteLiveRuns(tx, [id]), insertEndedRuns(tx, [after ?? run])]);

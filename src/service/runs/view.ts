@@ -5,15 +5,7 @@ import { readJson } from "../../model/json.ts";
 import { pluck } from "../../model/lists.ts";
 import type { StepRecord } from "../../model/runs/attempt.ts";
 import { errorIn } from "../../model/runs/error-words.ts";
-import {
-  type Attempt,
-  attemptsOf,
-  firstAttempt,
-  hasEnded,
-  latestAttempt,
-  type Run,
-  runUuid,
-} from "../../model/runs/run.ts";
+import { type Attempt, attemptsOf, firstAttempt, hasEnded, latestAttempt, type Run, runUuid } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import type { RunSummary, RunView } from "../../model/views/runs.ts";
 import { skipNote } from "../../model/why/skips.ts";
@@ -22,13 +14,13 @@ import { getSchedules } from "../../store/schedules/schedules.ts";
 import { concealAlert } from "../alerts/conceal.ts";
 import type { Context } from "../context.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
-import { type QueueWait, waitInQueue } from "./waiting.ts";
+import { type QueueWait, waitInQueue, usageFor } from "./waiting.ts";
+import type { Usage } from "../../model/runs/limits.ts";
 
 const MAX_HEADLINE = 500;
 const HOLDS = {
   turn: "turn",
   group: "turn",
-  script: "max_concurrency",
   breaker: "breaker",
   pause: "pause",
   alert: "turn",
@@ -88,8 +80,6 @@ export function explainRun(run: Run): Text | null {
     return text(`Paused until ${name} answers again.`, `Приостановлен, пока ${name} не начнёт отвечать.`);
   if (hold.kind === "pause")
     return text("Held while its schedule is paused or switched off.", "Ждёт, пока расписание на паузе или выключено.");
-  if (hold.kind === "script")
-    return text(`"${name}" is at its max_concurrency.`, `Скрипт «${name}» достиг max_concurrency.`);
   if (hold.kind === "alert")
     return text(
       "Waits until the earlier alert about the same thing is delivered.",
@@ -99,16 +89,22 @@ export function explainRun(run: Run): Text | null {
   return text("Waits for this schedule's earlier run.", "Ждёт завершения предыдущего запуска этого расписания.");
 }
 
+/** What is stored apart from a run. A new one has none of it. */
+interface Read {
+  earlier?: Attempt[];
+  steps?: StepRecord[];
+  usage?: Map<string, Usage>;
+}
+
 export function viewRun(
   context: Context,
   run: Run,
   schedule?: Schedule,
-  earlier?: Attempt[],
-  steps: StepRecord[] = [],
+  { earlier, steps = [], usage }: Read = {},
 ): RunView {
   const { cluster, language } = context;
   const { detail } = run;
-  const wait = waitInQueue(context, run, schedule);
+  const wait = waitInQueue(context, run, schedule, usage);
   const missing = run.status === "queued" ? missingScriptWarning(cluster.catalog, run.script_id) : null;
   const attempts = attemptsOf(run, earlier);
   return concealAlert(context, {
@@ -122,6 +118,8 @@ export function viewRun(
     params: readJson(run.params ?? "{}"),
     trial: detail.trial ?? false,
     dedupe_key: detail.dedupe_key ?? null,
+    priority: run.priority,
+    partition: run.partition,
     backfill_id: detail.backfill_id ?? null,
     blocked_by: detail.blocked_by ?? null,
     cancelled_by: detail.cancelled_by ?? null,
@@ -156,8 +154,13 @@ export async function viewRuns(context: Context, runs: Run[], output = false): P
   const schedules = await getSchedules(context.cluster.store, pluck(runs, "schedule_id"));
   const attempts = await storedAttempts(context.cluster.store, runs);
   const steps = await storedSteps(context.cluster.store, runs, { output });
+  const usage = await usageFor(context, runs);
   return runs.map((run) =>
-    viewRun(context, run, schedules.get(run.schedule_id ?? 0), attempts.get(run.id), steps.get(run.id)),
+    viewRun(context, run, schedules.get(run.schedule_id ?? 0), {
+      earlier: attempts.get(run.id),
+      steps: steps.get(run.id),
+      usage,
+    }),
   );
 }
 

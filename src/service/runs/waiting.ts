@@ -1,9 +1,14 @@
+import { limitedScripts } from "../../engine/runs/limits.ts";
 import { type Text, text } from "../../language/text.ts";
 import { type Lease, readPlacement } from "../../model/cluster/instance.ts";
+import { pluck } from "../../model/lists.ts";
+import type { Usage } from "../../model/runs/limits.ts";
 import { hasEnded, type Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { isAnswering, noInstance } from "../../model/why/instance.ts";
+import { limitWait } from "../../model/why/limits.ts";
 import { waitsForWindow, windowOpening } from "../../model/why/waiting.ts";
+import { usageOf } from "../../store/runs/usage.ts";
 import type { Services } from "../context.ts";
 
 /** Of this process we know more than its last heartbeat said. */
@@ -19,15 +24,26 @@ export function ableInstances(services: Services, script_id: string, placement: 
   return eligible.filter((lease) => isAnswering(lease, store.clock.now()));
 }
 
+/** How much of their limits the scripts of these runs are using. It costs nothing if none of them waits under a limit. */
+export function usageFor({ cluster }: Services, runs: Run[]): Promise<Map<string, Usage>> {
+  const waiting = runs.filter((run) => run.ready_at !== null);
+  return usageOf(cluster.store, limitedScripts(cluster, pluck(waiting, "script_id")), cluster.store.clock.now());
+}
+
 export interface QueueWait {
-  cause: "window" | "start_time" | "instance" | "slot";
+  cause: "window" | "start_time" | "instance" | "max_concurrency" | "rate_limit" | "slot";
   /** The time that it waits for. */
   until?: number;
   words?(): Text;
 }
 
 /** What a run waits for, if it is in the queue. */
-export function waitInQueue(services: Services, run: Run, schedule: Schedule | undefined): QueueWait | null {
+export function waitInQueue(
+  services: Services,
+  run: Run,
+  schedule: Schedule | undefined,
+  usage?: Map<string, Usage>,
+): QueueWait | null {
   if (run.ready_at === null || hasEnded(run)) return null;
   const { catalog, store, settings } = services.cluster;
   const now = store.clock.now();
@@ -37,6 +53,14 @@ export function waitInQueue(services: Services, run: Run, schedule: Schedule | u
     return { cause: "window", until: opens_at, words: () => text(`It ${en}`, `Запуск ${ru}`) };
   }
   if (run.start_at > now) return { cause: "start_time", until: run.start_at };
+  const limited = limitWait(run, catalog.summary(run.script_id), usage?.get(run.script_id));
+  if (limited) {
+    const { en, ru } = limited.words;
+    return {
+      cause: limited.limit === "rate_limit" ? "rate_limit" : "max_concurrency",
+      words: () => text(`It ${en}`, `Запуск ${ru}`),
+    };
+  }
   if (ableInstances(services, run.script_id, run.placement).length > 0) return { cause: "slot" };
   const timezone = schedule?.definition.timezone ?? settings.timezone;
   const wanted = { ...readPlacement(run.placement), script_id: run.script_id, timezone };

@@ -15,6 +15,7 @@ import { getCursors } from "../../store/ticks/cursors.ts";
 import { describeTiming, timingWarnings } from "../../timing/index.ts";
 import type { Context } from "../context.ts";
 import { summarizeRun } from "../runs/view.ts";
+import { usageFor, waitInQueue } from "../runs/waiting.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
 
 const RECENT = 5;
@@ -51,10 +52,11 @@ export async function viewSchedules(context: Context, schedules: Schedule[]): Pr
   const others = [...last.values(), ...active.values()].flatMap((id) => (runs.has(id) ? [] : id));
   for (const [id, run] of await getRuns(store, others)) runs.set(id, run);
   const recent = groupBy(ended, (run) => run.schedule_id);
+  const usage = await usageFor(context, [...runs.values()]);
 
   const summary = (schedule: Schedule, id = 0): RunSummary | null => {
     const run = runs.get(id);
-    return run ? summarizeRun(context, run, schedule) : null;
+    return run ? summarizeRun(context, run, schedule, waitInQueue(context, run, schedule, usage)) : null;
   };
   return schedules.map((schedule) => {
     const { id, definition, state } = schedule;

@@ -1,5 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import { type Expression, type SqlBool, sql } from "kysely";
+import { type Expression, sql } from "kysely";
+import type { Status } from "../../model/runs/run.ts";
 import { LIVE_STATUSES } from "../../model/runs/run.ts";
 import type { Db } from "../db.ts";
 import type { Position } from "../page.ts";
@@ -23,23 +24,21 @@ async function counted(store: Store, name: string, count: () => Promise<number>)
   return fresh;
 }
 
-/** An index must lead from `where` to (column, id). It counts downwards from `after`. */
-async function inSlices(
-  db: Db,
-  where: Expression<SqlBool>,
-  column: "due_at" | "ready_at",
-  after?: Position,
-): Promise<number> {
+/** Counts downwards from `after`. With `ready_by`, only the runs that are in the queue and due by then. */
+async function inSlices(db: Db, status: Status, ready_by?: number, after?: Position): Promise<number> {
+  const ready = (rows: Expression<unknown>): Promise<number> =>
+    countOf(db, sql`(select 1 from ${rows} as slice where ready_at <= ${ready_by})`);
   let total = 0;
-  for (const part of before(column, after)) {
-    const rows = db.q.selectFrom("live_runs").where(where).where(part);
-    const ordered = rows.select([column, "id"]).orderBy(column, "desc").orderBy("id", "desc");
+  for (const part of before("due_at", after)) {
+    const rows = db.q.selectFrom("live_runs").where(withStatus(status)).where(part);
+    const ordered = rows.select(["due_at", "id"]).orderBy("due_at", "desc").orderBy("id", "desc");
     const last = await db.one(ordered.limit(1).offset(SLICE - 1));
+    if (ready_by !== undefined) total += await ready(ordered.select("ready_at").limit(SLICE));
+    else total += last ? SLICE : await countOf(db, rows.select("id"));
     if (last) {
       await breathe();
-      return total + SLICE + (await inSlices(db, where, column, [Number(last[column]), last.id]));
+      return total + (await inSlices(db, status, ready_by, [last.due_at, last.id]));
     }
-    total += await countOf(db, rows.select("id"));
   }
   return total;
 }
@@ -49,7 +48,10 @@ const countOf = async (db: Db, rows: Expression<unknown>): Promise<number> =>
 
 /** The runs that could start now, and have not. */
 export const queueDepth = (store: Store): Promise<number> =>
-  counted(store, "ready", () => inSlices(store, sql`1 = 1`, "ready_at", [store.clock.now(), Number.MAX_SAFE_INTEGER]));
+  counted(store, "ready", async () => {
+    const now = store.clock.now();
+    return (await inSlices(store, "queued", now)) + (await inSlices(store, "retrying", now));
+  });
 
 export async function liveRunCounts(store: Store): Promise<Record<(typeof LIVE_STATUSES)[number], number>> {
   const counts = { queued: 0, running: 0, awaiting: 0, retrying: 0, paused: 0 };
@@ -57,7 +59,7 @@ export async function liveRunCounts(store: Store): Promise<Record<(typeof LIVE_S
     counts[status] =
       status === "running"
         ? await countOf(store, store.q.selectFrom("live_runs").select("id").where(withStatus(status)))
-        : await counted(store, status, () => inSlices(store, withStatus(status), "due_at"));
+        : await counted(store, status, () => inSlices(store, status));
   return counts;
 }
 

@@ -1,17 +1,28 @@
-import pg from "pg";
+import { setTimeout as sleep } from "node:timers/promises";
+import type pg from "pg";
 import { type Clock, systemClock } from "../../model/cluster/clock.ts";
 import type { Connection, Driver } from "../db.ts";
 import { Connections } from "./connections.ts";
 import { postgresDialect } from "./dialect.ts";
-import { connect, rethrow } from "./statements.ts";
+import { connect, outage, rethrow } from "./statements.ts";
 
-const DEADLOCK = "40P01";
-const TRIES = 3;
+const TRIES = 5;
+const [DEADLOCK, LOCK_TIMEOUT] = ["40P01", "55P03"];
+/** How long a transaction that is blocked by someone else's waits before it tries again. */
+const BLOCKED_MS = 200;
+/** How many inserts and updates may be under way, unanswered, before the next one waits. */
+const UNANSWERED = 8;
+/** How far our reading of the database's clock may be behind it. */
+const CLOCK_SLACK_MS = 1000;
 /** How long an answer may take, beyond what the server's own timeouts allow. */
 const ANSWER_MS = 5000;
 const local = (setting: string, value: string | number): string => `set_config('${setting}', '${value}', true)`;
 // Transactions find their rows by key, in tables that fill and empty faster than their statistics can follow.
 const BY_INDEX = [local("enable_seqscan", "off"), local("enable_bitmapscan", "off"), local("jit", "off")];
+
+const CLOCK_MOVED = outage("Its clock keeps changing.");
+
+type Work<T> = (connection: Connection, now: number) => Promise<T>;
 
 export async function open(url: string, given: Clock | undefined, schema: string): Promise<Driver> {
   const dialect = postgresDialect(schema);
@@ -37,25 +48,48 @@ export async function open(url: string, given: Clock | undefined, schema: string
     const now = Number(results.at(-1)?.rows[0]?.now);
     const least = now - performance.now();
     if (offset < least || offset > now - asked) offset = least;
-    return given ? given.now() : Math.floor(now);
+    return Math.floor(now);
   }
 
-  async function attempt<T>(work: (connection: Connection, now: number) => Promise<T>, limit_ms: number): Promise<T> {
+  /**
+   * A round trip costs more than most statements. So `begin` leaves together with the first statements, and `commit`
+   * together with the last inserts and updates, whose answers nobody needs. `failed` hears of the server's first error.
+   */
+  async function attempt<T>(work: Work<T>, limit_ms: number, failed: (error: unknown) => void): Promise<T> {
     const { client, within, release } = await connections.borrow();
     let broken = false;
+    let first: unknown;
+    const send = (sql: string, values: unknown[]): Promise<pg.QueryResult> =>
+      client.query(sql, values).catch((error) => {
+        broken ||= connections.noteFailure(error);
+        first ??= error;
+        failed(first);
+        throw first;
+      });
+    const direct = connect(send, dialect.ddl.schema, client.connection.stream);
+    const writes: Promise<unknown>[] = [];
+    const later = async (write: Promise<void>): Promise<void> => {
+      write.catch(() => {});
+      if (writes.push(write) > UNANSWERED) await writes.shift();
+    };
+    const connection: Connection = {
+      query: direct.query,
+      insert: (...statement) => later(direct.insert(...statement)),
+      update: (...statement) => later(direct.update(...statement)),
+    };
     try {
       within(ANSWER_MS);
-      const now = await begin(client, limit_ms);
-      within(limit_ms + ANSWER_MS);
-      const send = (sql: string, values: unknown[]): Promise<pg.QueryResult> =>
-        client.query(sql, values).catch((error) => {
-          broken ||= connections.noteFailure(error);
-          throw error;
-        });
-      const connection = connect(send, dialect.ddl.schema, client.connection.stream);
-      const result = await work(connection, now);
-      await connection.query("commit", []);
-      return result;
+      const [guess, asked] = [clock.now(), performance.now()];
+      const begun = begin(client, limit_ms).finally(() => within(limit_ms + ANSWER_MS));
+      const now = Number.isFinite(guess) ? guess : await begun;
+      const [real, done] = await Promise.allSettled([begun, work(connection, now)]);
+      if (real.status === "rejected") throw real.reason;
+      // Only the database's clock says what is due. If it has been set since we last read it, the work is done again.
+      if (!given && (real.value < now || real.value > now + CLOCK_SLACK_MS + performance.now() - asked))
+        throw CLOCK_MOVED;
+      if (done.status === "rejected") throw done.reason;
+      await Promise.all([...writes, direct.query("commit", [])]);
+      return done.value;
     } catch (error) {
       await client.query("rollback").catch(() => {
         broken = true;
@@ -66,19 +100,35 @@ export async function open(url: string, given: Clock | undefined, schema: string
     }
   }
 
+  /** Blocked transactions try again one at a time, so that however many there are, they take one connection. */
+  let blocked: Promise<unknown> = Promise.resolve();
+
+  async function transaction<T>(work: Work<T>, limit_ms: number): Promise<T> {
+    const deadline = performance.now() + limit_ms;
+    let cause: Partial<pg.DatabaseError> = {};
+    const once = (): Promise<T> => {
+      cause = {};
+      return attempt(work, Math.round(limit_ms), (error) => (cause = error as pg.DatabaseError));
+    };
+    for (let [tries, next] = [1, once()]; ; ) {
+      try {
+        return await next;
+      } catch (error) {
+        const lostRace = error === CLOCK_MOVED || cause.code === DEADLOCK || cause.constraint === "live_runs_dedupe";
+        if (lostRace && tries++ < TRIES) next = once();
+        else if (cause.code === LOCK_TIMEOUT && performance.now() < deadline) {
+          next = Promise.all([blocked, sleep(BLOCKED_MS)]).then(once);
+          blocked = next.catch(() => {});
+        } else throw error;
+      }
+    }
+  }
+
   return {
     dialect,
     connection: connect((sql, values) => connections.query(sql, values), dialect.ddl.schema),
     clock,
-    async transaction(work, limit_ms) {
-      for (let tries = 1; ; tries++) {
-        try {
-          return await attempt(work, Math.round(limit_ms));
-        } catch (error) {
-          if (tries === TRIES || !(error instanceof pg.DatabaseError && error.code === DEADLOCK)) throw error;
-        }
-      }
-    },
+    transaction,
     problem: () => (connections.read_only ? "read_only" : null),
     hint: (hint) => connections.hints.send(hint),
     onHint: (listener) => connections.hints.listen(listener),

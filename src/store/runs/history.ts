@@ -53,11 +53,14 @@ function noteLastRuns(tx: Tx, runs: Run[]): Promise<void> {
 }
 
 /** Takes a run out of history, for a person's retry or a late report. Of two who try at once, one gets it. */
-export async function reviveRun(tx: Tx, id: number): Promise<Run | undefined> {
+export async function reviveRun(tx: Tx, id: number, { with_key = true } = {}): Promise<Run | undefined> {
   const row = await tx.one(tx.q.deleteFrom("runs").where("id", "=", id).returningAll());
   if (!row) return undefined;
   const run = readRun(row);
-  await Promise.all([insertLiveRuns(tx, [run]), countEnded(tx, [run], -1)]);
+  await Promise.all([
+    insertLiveRuns(tx, [with_key ? run : { ...run, detail: { ...run.detail, dedupe_key: undefined } }]),
+    countEnded(tx, [run], -1),
+  ]);
   return run;
 }
 

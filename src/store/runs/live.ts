@@ -3,8 +3,10 @@ import { groupBy, indexBy, pluck } from "../../model/lists.ts";
 import type { Sibling } from "../../model/runs/overlap.ts";
 import type { Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../db.ts";
+import type { LiveRunRow } from "../tables.ts";
 import { keepPreviousAttempts } from "./attempts.ts";
-import { liveRow, readRun } from "./rows.ts";
+import { FAR_BEHIND } from "./lines.ts";
+import { liveRow, readHold, readRun } from "./rows.ts";
 
 // Unfinished runs. Change one only while its row is locked.
 
@@ -52,17 +54,37 @@ export async function removeUntouched(tx: Tx, ids: number[], owner: string | nul
   return new Set(pluck(await tx.all(query.where("attempt", "=", 1).where("detail", "is", null).returning("id")), "id"));
 }
 
-/** Each schedule's unfinished runs, oldest first. */
-export async function siblingsOf(db: Db, schedule_ids: number[]): Promise<Map<number | null, Sibling[]>> {
-  const columns = ["id", "schedule_id", "status", "trigger", "start_at", "owner"] as const;
-  const rows = await db.byKeys("live_runs", columns, "schedule_id", schedule_ids);
-  rows.sort((a, b) => a.id - b.id);
-  return groupBy(rows, (row) => row.schedule_id);
+const SIBLING = ["id", "schedule_id", "status", "trigger", "start_at", "owner", "hold"] as const;
+
+/**
+ * Each schedule's unfinished runs, oldest first, as far as the overlap rules need them. It leaves out retries that are not due, and all but the first of the
+ * catch-ups and retries that wait their turn, so a tick costs the same however many of them there are.
+ */
+export async function siblingsOf(db: Db, schedule_ids: number[], now: number): Promise<Map<number | null, Sibling[]>> {
+  if (schedule_ids.length === 0) return new Map();
+  const runs = sql.raw(`${db.dialect.ddl.schema}live_runs`);
+  const columns = sql.raw(SIBLING.map((column) => `run.${column}`).join());
+  const rows = await db.all(sql<LiveRunRow>`
+      with busy (id) as materialized (
+        select wanted.value from ${db.dialect.rowsOf(schedule_ids)} where (
+          select 1 from ${runs} where schedule_id = wanted.value limit 1) = 1)
+      select ${columns} from busy cross join ${runs} run where run.schedule_id = busy.id and run.blocks_from <= ${now}
+      union all
+      select ${columns} from busy cross join ${runs} run where run.id = (
+        select id from ${runs} where schedule_id = busy.id and blocks_from >= ${FAR_BEHIND}
+        order by blocks_from, id limit 1)`);
+  const siblings = rows.map((row): Sibling => ({ ...row, hold: row.hold === null ? null : readHold(row.hold) }));
+  return groupBy(
+    siblings.sort((a, b) => a.id - b.id),
+    (run) => run.schedule_id,
+  );
 }
 
+/** A unique index has the last word: a transaction that loses a race for a key is run again, and then finds it here. */
 export async function runsByDedupeKey(tx: Tx, keys: string[]): Promise<Map<string | null, number>> {
   if (keys.length === 0) return new Map();
-  await tx.dialect.lockNames(tx, "dedupe", keys);
+  // Storing a key waits for any open transaction that has stored it. The driver does that waiting, with no connection.
+  if (tx.dialect.engine === "postgres") await tx.run(sql`set local lock_timeout = 50`);
   const rows = await tx.all(
     tx.q.selectFrom("live_runs").select(["id", "dedupe_key"]).where(tx.among("dedupe_key", keys)),
   );
@@ -71,8 +93,8 @@ export async function runsByDedupeKey(tx: Tx, keys: string[]): Promise<Map<strin
 
 /** The runs of a process that someone has cancelled. */
 export async function cancelledRuns(db: Db, token: string): Promise<Pick<Run, "id" | "stopping">[]> {
-  const query = db.q.selectFrom("live_runs").select(["id", "stopping"]).where(ownedBy(token));
-  return db.all(query.where("stopping", "in", ["cancel", "replace"]));
+  const query = db.q.selectFrom("live_runs").select(["id", "stopping"]).where("stopping", "is not", null);
+  return (await db.all(query.where("owner", "=", token))).filter((run) => run.stopping !== "timeout");
 }
 
 export async function nextExpiry(db: Db): Promise<number | null> {
@@ -85,7 +107,11 @@ export async function lockExpiredRuns(tx: Tx, limit: number): Promise<Run[]> {
   return (await tx.lock(query.limit(limit), "update skip locked")).map(readRun);
 }
 
-export const insertLiveRuns = (tx: Tx, runs: Run[]): Promise<void> => tx.insertMany("live_runs", runs.map(liveRow));
+export const insertLiveRuns = (tx: Tx, runs: Run[]): Promise<void> =>
+  tx.insertMany(
+    "live_runs",
+    runs.map((run) => liveRow(run, tx.now)),
+  );
 
 /** Writes only what `begin` changes. */
 export const markStarted = (tx: Tx, runs: Run[]): Promise<void> =>
@@ -93,13 +119,13 @@ export const markStarted = (tx: Tx, runs: Run[]): Promise<void> =>
     "live_runs",
     "id",
     runs.map(({ id, status, attempt, owner, instance, started_at, ready_at, expires_at }) => {
-      return { id, status, attempt, owner, instance, started_at, ready_at, expires_at };
+      return { id, status, attempt, owner, instance, started_at, ready_at, expires_at, line: null, blocks_from: 0 };
     }),
   );
 
 export async function updateLiveRuns(tx: Tx, runs: Run[]): Promise<void> {
   const rows = runs.map((run) => {
-    const { salt, schedule_id, trigger, due_at, created_at, dedupe_key, ...changing } = liveRow(run);
+    const { salt, schedule_id, trigger, due_at, created_at, dedupe_key, ...changing } = liveRow(run, tx.now);
     return changing;
   });
   await Promise.all([tx.updateMany("live_runs", "id", rows), keepPreviousAttempts(tx, runs)]);

@@ -1,76 +1,84 @@
-import { type SqlBool, sql } from "kysely";
-import type { Hold, Lane, Run } from "../../model/runs/run.ts";
+import { sql } from "kysely";
+import { pluck } from "../../model/lists.ts";
+import type { Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../db.ts";
-import { type Lacking, servable } from "../ticks/cursors.ts";
-import { EXECUTING } from "./live.ts";
-import { holdText, readHold, readRun } from "./rows.ts";
+import type { LiveRunRow } from "../tables.ts";
+import { type Line, readLine } from "./lines.ts";
+import { readRun } from "./rows.ts";
 
-// The runs that wait: in the queue by `ready_at`, or parked outside it behind a `hold`, where they slow no one.
+// Reading the queue. Every query here steps through one index, so its cost doesn't grow with the runs that wait.
 
-/** Word for word as in the index. */
-const IN_LANE = { jobs: sql<SqlBool>`trigger <> 'alert'`, alerts: sql<SqlBool>`trigger = 'alert'` };
+const table = (db: Db) => sql.raw(`${db.dialect.ddl.schema}live_runs`);
 
-const queue = (db: Db, lane: Lane, lacking: Lacking) =>
-  db.q
-    .selectFrom("live_runs")
-    .where("ready_at", "is not", null)
-    .where(IN_LANE[lane])
-    .where(servable(db, lacking))
-    .orderBy("ready_at")
-    .orderBy("id");
-
-export async function nextReady(db: Db, lane: Lane, lacking: Lacking): Promise<number | null> {
-  return (await db.one(queue(db, lane, lacking).select("ready_at").limit(1)))?.ready_at ?? null;
+/** A line that has runs, and what is at its front. */
+export interface LineFront extends Line {
+  /** Of the first run with no partition. */
+  first_at: number | null;
+  first_id: number | null;
+  /** Whether any partition has a run that is due. */
+  partitioned: boolean;
+  /** When the first run that is in no bucket yet falls due. */
+  later_at: number | null;
 }
 
-export async function lockReadyRuns(tx: Tx, lane: Lane, lacking: Lacking, limit: number): Promise<Run[]> {
-  const query = queue(tx, lane, lacking).selectAll().where("ready_at", "<=", tx.now).limit(limit);
-  return (await tx.lock(query, "update skip locked")).map(readRun);
+export async function listLines(db: Db): Promise<LineFront[]> {
+  const runs = table(db);
+  const first = (column: string, bucket: string) =>
+    sql`(select ${sql.raw(column)} from ${runs} where line = lines.name and bucket ${sql.raw(bucket)}
+      order by bucket, ready_at, id limit 1)`;
+  type Row = Pick<LineFront, "first_at" | "first_id" | "later_at"> & { name: string; named: number | null };
+  const rows = await db.all(sql<Row>`
+    with recursive lines (name) as (
+      select (select line from ${runs} where line is not null order by line limit 1)
+      union all
+      select (select line from ${runs} where line > lines.name order by line limit 1) from lines where name is not null)
+    select name, ${first("ready_at", "= ''")} as first_at, ${first("id", "= ''")} as first_id,
+      ${first("id", "> ''")} as named, ${first("ready_at", "is null")} as later_at
+    from lines where name is not null`);
+  return rows.map(({ name, named, ...front }) => ({ ...readLine(name), ...front, partitioned: named !== null }));
 }
 
-/** How many runs are executing for each script and each group, across the cluster. */
-export async function countExecuting(db: Db): Promise<Map<string, number>> {
-  const rows = await db.all(
-    db.q
-      .selectFrom("live_runs")
-      .select((eb) => ["script_id", "group_name", eb.fn.countAll<number>().as("count")])
-      .where(EXECUTING)
-      .groupBy(["script_id", "group_name"]),
-  );
-  const counts = new Map<string, number>();
-  const add = (hold: Hold, count: number): unknown =>
-    counts.set(holdText(hold), (counts.get(holdText(hold)) ?? 0) + count);
-  for (const { script_id, group_name, count } of rows) {
-    add({ kind: "script", name: script_id }, count);
-    if (group_name !== null) add({ kind: "group", name: group_name }, count);
-  }
-  return counts;
+/** Up to `limit` of a line's partitions that have a run due, in order, beginning after the given one. */
+export async function listPartitions(db: Db, line: string, after: string, limit: number): Promise<string[]> {
+  const next = (previous: unknown) =>
+    sql`(select bucket from ${table(db)} where line = ${line} and bucket > ${previous} order by bucket limit 1)`;
+  const rows = await db.all(sql<{ name: string }>`
+    with recursive buckets (name) as (
+      select ${next(after)} union all select ${next(sql.ref("buckets.name"))} from buckets where name is not null)
+    select name from buckets where name is not null limit ${limit}`);
+  return pluck(rows, "name");
 }
 
-export interface Held {
-  hold: Hold;
-  /** The oldest run behind it. */
-  id: number;
+/** Puts a line's runs that have fallen due into their partitions' buckets. */
+export async function fileDueRuns(tx: Tx, line: string, limit: number): Promise<void> {
+  const due = sql`select id from ${table(tx)} where line = ${line} and bucket is null and ready_at <= ${tx.now}
+    order by bucket, ready_at, id limit ${limit} ${sql.raw(tx.dialect.locking("update skip locked"))}`;
+  const ids = pluck(await tx.all(sql<{ id: number }>`${due}`), "id");
+  await tx.run(sql`update ${table(tx)} set bucket = partition_key where ${tx.among("id", ids)}`);
 }
 
-/** The holds that have runs behind them: among the given ones, or all. */
-export async function holdsInUse(db: Db, among?: Hold[]): Promise<Held[]> {
-  const query = db.q
-    .selectFrom("live_runs")
-    .select((eb) => ["hold", eb.fn.min("id").as("id")])
-    .where("hold", "is not", null)
-    .groupBy("hold");
-  const rows = await db.all(among ? query.where(db.among("hold", among.map(holdText))) : query);
-  return rows.map(({ hold, id }) => ({ hold: readHold(String(hold)), id }));
+export interface Share {
+  bucket: string;
+  count: number;
 }
 
-export async function lockHeldRuns(tx: Tx, hold: Hold, limit: number): Promise<Run[]> {
-  const query = tx.q.selectFrom("live_runs").selectAll().where("hold", "=", holdText(hold)).orderBy("id").limit(limit);
-  return (await tx.lock(query, "update skip locked")).map(readRun);
-}
-
-export async function lockHeldRunsById(tx: Tx, ids: number[]): Promise<Run[]> {
-  if (ids.length === 0) return [];
-  const query = tx.q.selectFrom("live_runs").selectAll().where(tx.among("id", ids));
-  return (await tx.lock(query, "update skip locked")).map(readRun).filter((run) => run.hold !== null);
+/**
+ * Locks the oldest due runs of a line's buckets, leaving out those that someone else holds. Runs with no partition
+ * are read from the line's known front, which spares PostgreSQL the dead rows before it while a snapshot keeps them.
+ */
+export async function lockQueued(tx: Tx, line: LineFront, shares: Share[]): Promise<Run[]> {
+  const locking = sql.raw(tx.dialect.locking("update skip locked"));
+  const oldest = (bucket: unknown, count: unknown) => sql<LiveRunRow>`
+    select * from ${table(tx)} where line = ${line.key} and bucket = ${bucket} and ready_at <= ${tx.now}
+    ${bucket === "" ? sql`and (ready_at, id) >= (${line.first_at}, ${line.first_id})` : sql``}
+    order by ready_at, id limit ${count} ${locking}`;
+  // PostgreSQL gets all partitions in one statement. SQLite has no lateral join, and no round trip to save.
+  const together = tx.dialect.engine === "postgres" ? shares.filter((share) => share.bucket !== "") : [];
+  const apart = together.length > 0 ? shares.filter((share) => share.bucket === "") : shares;
+  const queries = apart.map(({ bucket, count }) => oldest(bucket, count));
+  if (together.length > 0)
+    queries.push(sql<LiveRunRow>`
+      select run.* from unnest(${pluck(together, "bucket")}::text[], ${pluck(together, "count")}::int[]) as share (name, size),
+        lateral (${oldest(sql.ref("share.name"), sql.ref("share.size"))}) as run`);
+  return (await Promise.all(queries.map((query) => tx.all(query)))).flat().map(readRun);
 }

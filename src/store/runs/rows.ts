@@ -2,6 +2,7 @@ import { readJson, writeJson } from "../../model/json.ts";
 import type { Hold } from "../../model/runs/run.ts";
 import { isBare, NO_DETAIL, type Run, type RunDetail } from "../../model/runs/run.ts";
 import type { LiveRunRow, RunRow } from "../tables.ts";
+import { blocksFrom, bucketOf, lineKey } from "./lines.ts";
 
 export const readDetail = (json: string | null): RunDetail => (json === null ? NO_DETAIL : readJson(json));
 const detailJson = (detail: RunDetail): string | null => (isBare(detail) ? null : writeJson(detail));
@@ -29,6 +30,8 @@ export const readRun = (row: Omit<RunRow, "ended_at"> & Partial<RunRow & LiveRun
   instance: row.instance,
   started_at: row.started_at,
   ended_at: row.ended_at ?? null,
+  priority: row.priority,
+  partition: row.partition_key,
   detail: readDetail(row.detail),
   start_at: row.start_at ?? row.due_at,
   ready_at: row.ready_at ?? null,
@@ -41,7 +44,7 @@ export const readRun = (row: Omit<RunRow, "ended_at"> & Partial<RunRow & LiveRun
   group_name: row.group_name ?? null,
 });
 
-export const liveRow = (run: Run): LiveRunRow => ({
+export const liveRow = (run: Run, now: number): LiveRunRow => ({
   id: run.id,
   salt: run.salt,
   schedule_id: run.schedule_id,
@@ -54,6 +57,8 @@ export const liveRow = (run: Run): LiveRunRow => ({
   attempt: run.attempt,
   instance: run.instance,
   started_at: run.started_at,
+  priority: run.priority,
+  partition_key: run.partition,
   detail: detailJson(run.detail),
   start_at: run.start_at,
   ready_at: run.ready_at,
@@ -65,6 +70,9 @@ export const liveRow = (run: Run): LiveRunRow => ({
   serial: run.serial ? 1 : 0,
   group_name: run.group_name,
   dedupe_key: run.detail.dedupe_key ?? null,
+  line: run.ready_at === null ? null : lineKey(run),
+  bucket: run.ready_at === null ? null : bucketOf(run, now),
+  blocks_from: blocksFrom(run),
 });
 
 export const historyRow = (run: Run): RunRow => ({
@@ -81,5 +89,7 @@ export const historyRow = (run: Run): RunRow => ({
   instance: run.instance,
   started_at: run.started_at,
   ended_at: run.ended_at,
+  priority: run.priority,
+  partition_key: run.partition,
   detail: detailJson(run.detail),
 });

@@ -26,6 +26,7 @@ export const sqlite: Dialect = {
     await tx.run(sql`create table if not exists migrations (version integer primary key, breaking integer not null)`);
   },
   among: (values) => ["in (select value from json_each(", JSON.stringify(values), "))"],
+  rowsOf: (values) => sql`json_each(${JSON.stringify(values)}) as wanted`,
   contains: (column, part) => sql`instr(${column}, ${part}) > 0`,
   locking: () => "",
   lockNames: async () => {},

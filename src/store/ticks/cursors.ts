@@ -1,4 +1,5 @@
 import { type Expression, expressionBuilder, type SqlBool, sql } from "kysely";
+import { CLEANUP } from "../../model/scripts/script.ts";
 import type { Cursor } from "../../model/ticks/cursor.ts";
 import type { Db, Tx } from "../db.ts";
 
@@ -96,3 +97,13 @@ export async function futureCursorIds(db: Db, now: number): Promise<number[]> {
 export const insertCursors = (tx: Tx, cursors: Cursor[]): Promise<void> => tx.insertMany("cursors", cursors);
 export const updateCursors = (tx: Tx, cursors: Cursor[]): Promise<void> =>
   tx.updateMany("cursors", "schedule_id", cursors);
+
+/** What up to `limit` of the schedules that have a next tick need in order to run, the cleanup apart. */
+export function tickingNeeds(
+  db: Db,
+  lacking: Lacking,
+  limit: number,
+): Promise<Pick<Cursor, "script_id" | "placement">[]> {
+  const query = db.q.selectFrom("cursors").select(["script_id", "placement"]).where("next_at", "is not", null);
+  return db.all(query.where("script_id", "<>", CLEANUP).where(servable(db, lacking)).limit(limit));
+}

@@ -6,7 +6,7 @@ import type { LogWrite } from "../../model/runs/log.ts";
 import { attemptKey } from "../../model/runs/run.ts";
 import type { Kept } from "../attempt.ts";
 import type { Link } from "../link.ts";
-import type { Outbox, Result } from "../outbox.ts";
+import type { KeptResult, Outbox } from "../outbox.ts";
 import type { Surroundings } from "../surroundings.ts";
 import type { KeptFolder } from "./folder.ts";
 import { type Call, converse, type FromKeeper, type Report, type ToKeeper } from "./protocol.ts";
@@ -22,7 +22,7 @@ export interface KeeperHost extends Surroundings {
 
 interface Followed {
   report: Report;
-  end(result: Result): void;
+  end(result: KeptResult): void;
   /** By the number of the call that asked for each. */
   passes: Map<number, BreakerPass>;
 }
@@ -40,7 +40,7 @@ function relayLog({ outbox }: KeeperHost, write: LogWrite, onSaved?: () => void)
 }
 
 /** Puts the rest of a report's log in the outbox, and gives its result. One with no end was cut short with its keeper. */
-export function resultOf(host: KeeperHost, { run, log, steps, end }: Report, stored: () => void, why = ""): Result {
+export function resultOf(host: KeeperHost, { run, log, steps, end }: Report, stored: () => void, why = ""): KeptResult {
   if (log) relayLog(host, log);
   const ending = lost(`The process that kept it ended; the work may or may not be done.\n${why}`.trim());
   return { run, steps, stored, ...(end ?? { ending, at: host.clock.now() }) };
@@ -81,7 +81,7 @@ export class Connection {
   follow(report: Report): Kept {
     const { run, schedule, pinned } = report;
     const key = attemptKey(run);
-    const ended = new Promise<Result>((end) => this.followed.set(key, { report, end, passes: new Map() }));
+    const ended = new Promise<KeptResult>((end) => this.followed.set(key, { report, end, passes: new Map() }));
     if (report.end) this.ended(report);
     return { run, schedule, pinned, ended, stop: (ending: Ending) => this.send({ type: "stop", key, ending }) };
   }

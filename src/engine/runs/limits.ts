@@ -1,0 +1,61 @@
+import { groupBy, pluck } from "../../model/lists.ts";
+import { isLimited, type Usage } from "../../model/runs/limits.ts";
+import type { Constraints } from "../../model/runs/order.ts";
+import type { Run } from "../../model/runs/run.ts";
+import type { ScriptSummary } from "../../model/scripts/script.ts";
+import type { Tx } from "../../store/db.ts";
+import { noteStarts, usageOf } from "../../store/runs/usage.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+
+const LONGEST_LAG_MS = 250;
+
+export const limitedScripts = ({ catalog }: Cluster, ids: string[]): ScriptSummary[] =>
+  [...new Set(ids)].flatMap((id) => catalog.summary(id) ?? []).filter(isLimited);
+
+/** Holds claims to their scripts' limits. Instances take turns at a limited script, under a lock on its id. */
+export class ScriptLimits {
+  private readonly cluster: Cluster;
+  private readonly usage: Map<string, Usage>;
+  /** An attempt really starts after its claim's commit. Rate limits count that much longer, so a partner sees them kept. */
+  private lag_ms = 0;
+
+  /** It keeps `usage` as the latest claim left it. */
+  constructor(cluster: Cluster, usage: Map<string, Usage>) {
+    this.cluster = cluster;
+    this.usage = usage;
+  }
+
+  constraints(slots: number): Constraints {
+    return { slots, usage: this.usage, limits: (id) => this.cluster.catalog.summary(id) };
+  }
+
+  async lock(tx: Tx, script_ids: string[]): Promise<void> {
+    const scripts = limitedScripts(this.cluster, script_ids);
+    if (scripts.length === 0) return;
+    const { lag_ms } = this;
+    const [, usage] = await tx.lockThenRead(
+      () => tx.dialect.lockNames(tx, "limit", pluck(scripts, "id")),
+      () => usageOf(tx, scripts, tx.now - lag_ms),
+    );
+    for (const [id, each] of usage) this.usage.set(id, { ...each, eases_at: each.eases_at && each.eases_at + lag_ms });
+  }
+
+  /** Counts runs that the transaction has claimed, after `lock`. */
+  async count(tx: Tx, runs: Run[]): Promise<void> {
+    const { catalog, store } = this.cluster;
+    if (this.usage.size === 0) return;
+    for (const [id, own] of groupBy(runs, (run) => run.script_id)) {
+      const usage = this.usage.get(id);
+      if (!usage) continue;
+      for (const { partition } of own) usage.executing.set(partition, (usage.executing.get(partition) ?? 0) + 1);
+      const per_ms = (catalog.summary(id)?.rate_limit?.per_seconds ?? 0) * 1000;
+      if (per_ms === 0) continue;
+      usage.started += own.length;
+      usage.eases_at ??= tx.now + per_ms + this.lag_ms;
+      await noteStarts(tx, id, own.length, tx.now - per_ms - LONGEST_LAG_MS);
+      tx.afterCommit(() => {
+        this.lag_ms = Math.min(LONGEST_LAG_MS, Math.max(store.clock.now() - tx.now, Math.floor(this.lag_ms * 0.95)));
+      });
+    }
+  }
+}

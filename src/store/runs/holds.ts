@@ -1,0 +1,31 @@
+import { sql } from "kysely";
+import type { Hold, Run } from "../../model/runs/run.ts";
+import type { Db, Tx } from "../db.ts";
+import { holdText, readHold, readRun } from "./rows.ts";
+
+// The runs that are parked outside the queue, behind a `hold`.
+
+/** The holds of one kind that have runs behind them, by name, beginning after the given one. */
+export async function holdsInUse(db: Db, kind: Hold["kind"], after = "", limit = 10_000): Promise<Hold[]> {
+  // It jumps from one hold to the next. All of a kind lie before its name with a semicolon in place of the colon.
+  const next = (previous: unknown) =>
+    sql`(select hold from ${sql.raw(db.dialect.ddl.schema)}live_runs
+      where hold > ${previous} and hold < ${`${kind};`} order by hold limit 1)`;
+  const rows = await db.all(sql<{ name: string }>`
+    with recursive holds (name) as (
+      select ${next(holdText({ kind, name: after }))}
+      union all select ${next(sql.ref("holds.name"))} from holds where name is not null)
+    select name from holds where name is not null limit ${limit}`);
+  return rows.map(({ name }) => readHold(name));
+}
+
+export async function lockHeldRuns(tx: Tx, hold: Hold, limit: number): Promise<Run[]> {
+  const query = tx.q.selectFrom("live_runs").selectAll().where("hold", "=", holdText(hold)).orderBy("id").limit(limit);
+  return (await tx.lock(query, "update skip locked")).map(readRun);
+}
+
+export async function lockHeldRunsById(tx: Tx, ids: number[]): Promise<Run[]> {
+  if (ids.length === 0) return [];
+  const query = tx.q.selectFrom("live_runs").selectAll().where(tx.among("id", ids));
+  return (await tx.lock(query, "update skip locked")).map(readRun).filter((run) => run.hold !== null);
+}

@@ -1,0 +1,47 @@
+import { type Lane, laneOf } from "../../model/runs/lanes.ts";
+import { BY_HAND, type Run } from "../../model/runs/run.ts";
+
+// How a waiting run is filed, so that the next one to start is found in a few steps of one index, however many wait.
+// The index is (line, bucket, ready_at, id). `enqueue_jobs` in PostgreSQL files jobs in the same way.
+
+/** What the runs of one line have in common. An instance can take either all of them or none. */
+export interface Line {
+  /** All of the rest, as one text. */
+  key: string;
+  lane: Lane;
+  /** Null if it is their script's. */
+  priority: number | null;
+  placement: string | null;
+  script_id: string;
+}
+
+export const lineKey = (run: Run): string =>
+  `${laneOf(run)}\n${run.detail.by_hand ? BY_HAND : (run.priority ?? "")}\n${run.placement ?? ""}\n${run.script_id}`;
+
+export function readLine(key: string): Line {
+  const [lane, priority, placement, ...script] = key.split("\n");
+  return {
+    key,
+    lane: lane as Lane,
+    priority: priority ? Number(priority) : null,
+    placement: placement || null,
+    script_id: script.join("\n"),
+  };
+}
+
+/**
+ * A line has a bucket for each partition, and "" for runs with none. A partition's run that is not due yet is in no
+ * bucket until it is, or turns would have to step over every partition that has only such runs.
+ */
+export const bucketOf = ({ partition, ready_at }: Run, now: number): string | null =>
+  partition === null ? "" : Number(ready_at) <= now ? partition : null;
+
+/** The value of `blocks_from` for a run that is parked behind its schedule's others, of which there may be very many. */
+export const FAR_BEHIND = Number.MAX_SAFE_INTEGER;
+
+/** From when a run matters to its schedule's other runs. A tick reads only those that do, and the first far behind. */
+export function blocksFrom({ status, trigger, hold, start_at }: Run): number {
+  if (hold?.kind === "turn" && (status === "retrying" || trigger === "catch_up" || trigger === "backfill"))
+    return FAR_BEHIND;
+  return status === "retrying" ? start_at : 0;
+}

@@ -1,0 +1,94 @@
+import type { Cancel, Clock } from "../model/cluster/clock.ts";
+import type { Assignment } from "./link.ts";
+
+// A claim costs a commit, and a slot that waits for one after every short run is idle most of the time. So runs of
+// scripts that have proved quick are claimed ahead of the slots. Whatever doesn't start soon is handed back unstarted.
+
+/** Runs are claimed ahead as far as they should all have started within this time. */
+export const AHEAD_MS = 30;
+/** One that has waited this long goes back to the queue, where another instance can take it. */
+const PATIENCE_MS = 100;
+const SAMPLES = 10;
+const QUICK_MS = AHEAD_MS / 2;
+/** No run counts as shorter than this, which bounds how many are claimed ahead. */
+const SHORTEST_MS = 0.25;
+
+/** How long scripts have lately taken on this instance. */
+export class Durations {
+  private readonly scripts = new Map<string, { ms: number; samples: number }>();
+
+  /** A slow run counts in full at once, and is forgotten little by little. */
+  note(script_id: string, ms: number): void {
+    const known = this.scripts.get(script_id);
+    if (!known) return void this.scripts.set(script_id, { ms, samples: 1 });
+    known.ms = Math.max(ms, 0.9 * known.ms + 0.1 * ms);
+    known.samples++;
+  }
+
+  forget(script_id: string): void {
+    this.scripts.delete(script_id);
+  }
+
+  /** Null unless the script has proved quick. */
+  usualMs(script_id: string): number | null {
+    const known = this.scripts.get(script_id);
+    return known && known.samples >= SAMPLES && known.ms <= QUICK_MS ? Math.max(known.ms, SHORTEST_MS) : null;
+  }
+}
+
+/** The claimed runs of one lane that wait for a slot, oldest first. */
+export class Waiting {
+  private entries: { assignment: Assignment; since: number }[] = [];
+  private next = 0;
+  private cancelTimer: Cancel | null = null;
+  private readonly clock: Clock;
+  private readonly handBack: (assignment: Assignment) => void;
+
+  constructor(clock: Clock, handBack: (assignment: Assignment) => void) {
+    this.clock = clock;
+    this.handBack = handBack;
+  }
+
+  get size(): number {
+    return this.entries.length - this.next;
+  }
+
+  get assignments(): Assignment[] {
+    return this.entries.slice(this.next).map((each) => each.assignment);
+  }
+
+  /** `since` is the elapsed time now. */
+  add(assignment: Assignment, since: number): void {
+    this.entries.push({ assignment, since });
+    this.cancelTimer ??= this.clock.after(PATIENCE_MS, () => this.checkPatience());
+  }
+
+  /** The next one to start, if there is one. */
+  take(now: number): Assignment | undefined {
+    const first = this.entries[this.next];
+    if (!first) return undefined;
+    // A timer can't tell us while runs that never yield keep the process busy.
+    if (now - first.since >= PATIENCE_MS) return void this.giveUp();
+    if (++this.next === this.entries.length) this.clear();
+    return first.assignment;
+  }
+
+  /** Hands all of them back. */
+  giveUp(): void {
+    const { assignments } = this;
+    this.clear();
+    for (const assignment of assignments) this.handBack(assignment);
+  }
+
+  private checkPatience(): void {
+    [this.entries, this.next] = [this.entries.slice(this.next), 0];
+    const left = (this.entries[0]?.since ?? 0) + PATIENCE_MS - this.clock.elapsed();
+    if (left <= 0) this.giveUp();
+    else this.cancelTimer = this.clock.after(left, () => this.checkPatience());
+  }
+
+  private clear(): void {
+    this.cancelTimer?.();
+    [this.entries, this.next, this.cancelTimer] = [[], 0, null];
+  }
+}
