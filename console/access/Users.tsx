@@ -56,7 +56,7 @@ export function Users(): ReactNode {
             </span>
           ),
         },
-        { title: fieldName("role"), cell: ({ role }) => roleName.or(role) },
+        { title: fieldName("role"), cell: ({ role }) => role && roleName.or(role) },
         {
           title: t("created"),
           width: 160,

@@ -11,6 +11,8 @@ import type { Secrets } from "./secrets.ts";
 export type ScriptOf<Type extends Script["type"]> = Extract<Script, { type: Type }>;
 
 export interface ExecutorOptions {
+  /** Of an agent whose token has one. */
+  team?: string;
   script(id: string): Script | undefined;
   connections(): Record<string, string>;
   secrets_dir?: string;

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { noAgentOf } from "../model/access/teams.ts";
 import { TickwellError } from "../model/errors.ts";
 import type { AttemptContext, Outcome } from "../model/runs/attempt.ts";
 import { checkParams } from "../model/scripts/params-check.ts";
@@ -53,6 +54,9 @@ async function dispatch(script: Script, call: Call): Promise<Outcome> {
 }
 
 async function perform(script: Script, call: Call): Promise<Outcome> {
+  // The queue gives such a script to no other process, but it may have been edited since its run was claimed.
+  if (script.confined && script.team !== call.host.options.team)
+    return failed("permanent", noAgentOf(String(script.team)).en);
   let outcome: Outcome;
   try {
     const params = checkParams(script.params, call.params);

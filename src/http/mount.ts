@@ -1,7 +1,8 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
-import { can, SOMEWHERE } from "../model/access/access.ts";
+import { scopeOf } from "../model/access/access.ts";
 import { TickwellError } from "../model/errors.ts";
+import { same } from "../model/schedules/change.ts";
 import { validate } from "../model/validate.ts";
 import type { Caller } from "../service/access/sessions.ts";
 import { type Context, perform } from "../service/context.ts";
@@ -35,10 +36,12 @@ export function mount(app: FastifyInstance, gate: Gate, streams: Streams, route:
     request.setDecorator("caller", permission === "none" ? NOBODY : await gate.admit(request));
   }
 
+  /** A stream goes on with the scope that it began with, so it ends when that changes in any way. */
   async function stillAllowed(request: FastifyRequest): Promise<boolean> {
     if (permission === "none") return true;
     const caller = await gate.identify(request);
-    return caller !== null && (permission === "signed_in" || can(caller, permission, SOMEWHERE));
+    if (caller === null || permission === "signed_in") return caller !== null;
+    return same(scopeOf(caller, permission), scopeOf(request.getDecorator<Caller>("caller"), permission));
   }
 
   async function answer(request: FastifyRequest, reply: FastifyReply, v2: boolean): Promise<unknown> {

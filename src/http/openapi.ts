@@ -19,6 +19,7 @@ const PATH_NAMES: Record<string, string> = {
   run: "A run's id or UUID",
   script: "A script's id",
   rule: "An alert rule's id",
+  team: "A team's name",
   role: "A role's name",
   user: "A user's id or name",
   token: "A token's id or name",

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { teamName } from "./access/teams.ts";
 import { instant, params, priority, shortText } from "./fields.ts";
 import { ENDED_STATUSES, STATUSES } from "./runs/run.ts";
 import { CHANGE_ENTITIES } from "./schedules/change.ts";
@@ -35,6 +36,7 @@ export const scheduleQuery = z.strictObject({
   min_duration_ms: count(0, Number.MAX_SAFE_INTEGER).optional(),
   cadence: z.enum(["every_minute", "nightly", "weekly", "monthly"]).optional(),
   tag: shortText.optional(),
+  team: teamName.optional(),
   script_id: shortText.optional(),
   sort: z.enum([...SORTS, ...SORTS.map((sort) => `-${sort}` as const)]).optional(),
   ...pageQuery.shape,
@@ -76,6 +78,7 @@ export const backfillRequest = z.strictObject({
 });
 
 export const enqueueRequest = z.strictObject({
+  team: teamName.nullish().describe("Whose job it is, if its script is shared"),
   script_id: shortText,
   params: params.optional(),
   start_at: instant.nullish(),
@@ -85,6 +88,7 @@ export const enqueueRequest = z.strictObject({
 });
 
 export const runQuery = z.strictObject({
+  team: teamName.optional(),
   schedule_id: reference.optional(),
   backfill_id: count(1, Number.MAX_SAFE_INTEGER).optional(),
   script_id: shortText.optional(),

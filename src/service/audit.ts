@@ -7,11 +7,11 @@ import type { Context } from "./context.ts";
 export async function auditChange(
   tx: Tx,
   { actor }: Context,
-  [entity, entity_id]: [ChangeEntity, string],
+  [entity, entity_id, team = null]: [entity: ChangeEntity, id: string, team?: string | null],
   before: object | null,
   after: object | null,
 ): Promise<void> {
   const fields = diff(before ?? {}, after ?? {});
   const action = !before ? "create" : after ? "edit" : "delete";
-  if (fields.length > 0) await audit(tx, [{ entity, entity_id, actor: actor.name, action, fields }]);
+  if (fields.length > 0) await audit(tx, [{ entity, entity_id, team, actor: actor.name, action, fields }]);
 }

@@ -1,7 +1,7 @@
 import { type Locked, lockSchedules } from "../engine/schedules/revise.ts";
 import { nearest } from "../language/nearest.ts";
 import { text } from "../language/text.ts";
-import { type Actor, authorize, INSTALLATION, knowsOf, type Permission } from "../model/access/access.ts";
+import { type Actor, authorize, knowsOf, type Permission, scopeOf } from "../model/access/access.ts";
 import { conflict, didYouMean, notFound, type TickwellError } from "../model/errors.ts";
 import { type Reference, reference } from "../model/requests.ts";
 import { type Run, runIdIn, runUuid } from "../model/runs/run.ts";
@@ -19,11 +19,11 @@ const KEYS_TO_SUGGEST_FROM = 5000;
 export async function scheduleAt(db: Db, given: Reference, actor: Actor, action: Permission): Promise<Schedule> {
   const name = validate(reference, given);
   const schedule = await findSchedule(db, name);
-  if (schedule && knowsOf(actor, action, INSTALLATION)) {
-    authorize(actor, action, INSTALLATION);
+  if (schedule && knowsOf(actor, action, schedule.definition)) {
+    authorize(actor, action, schedule.definition);
     return schedule;
   }
-  const hint = didYouMean(nearest(name, await scheduleValues(db, "key", KEYS_TO_SUGGEST_FROM)));
+  const hint = didYouMean(nearest(name, await scheduleValues(db, scopeOf(actor, action), "key", KEYS_TO_SUGGEST_FROM)));
   throw notFound(text(`There is no schedule "${name}".${hint.en}`, `Расписания «${name}» нет.${hint.ru}`));
 }
 
@@ -32,6 +32,8 @@ export const lockDefinitions = (tx: Tx): Promise<void> => tx.dialect.lockNames(t
 
 export async function lockAny(tx: Tx, given: Reference, actor: Actor, action: Permission): Promise<Locked> {
   const [locked] = await lockSchedules(tx, [(await scheduleAt(tx, given, actor, action)).id]);
+  // It may have changed teams while we waited for the lock.
+  authorize(actor, action, (locked as Locked).schedule.definition);
   return locked as Locked;
 }
 
@@ -54,15 +56,15 @@ export async function findRun(db: Db, given: Reference): Promise<Run | undefined
 
 export async function runAt(db: Db, given: Reference, actor: Actor, action: Permission): Promise<Run> {
   const run = await findRun(db, given);
-  if (!run || !knowsOf(actor, action, INSTALLATION))
-    throw notFound(text(`There is no run ${given}.`, `Запуска ${given} нет.`));
-  authorize(actor, action, INSTALLATION);
+  if (!run || !knowsOf(actor, action, run)) throw notFound(text(`There is no run ${given}.`, `Запуска ${given} нет.`));
+  authorize(actor, action, run);
   return run;
 }
 
 export async function backfillAt(db: Db, id: number, actor: Actor, action: Permission): Promise<Backfill> {
   const backfill = await getBackfill(db, id);
-  if (!backfill || !knowsOf(actor, action, INSTALLATION))
+  const schedule = backfill && (await findSchedule(db, String(backfill.schedule_id)));
+  if (!backfill || !schedule || !knowsOf(actor, action, schedule.definition))
     throw notFound(text(`There is no backfill ${id}.`, `Запуска за прошлый период с номером ${id} нет.`));
   return backfill;
 }

@@ -1,4 +1,5 @@
 import { createRole, deleteRole, getRole, listRoles, updateRole } from "./access/roles.ts";
+import { createTeam, deleteTeam, getTeam, listTeams } from "./access/teams.ts";
 import { createToken, deleteToken, listTokens } from "./access/tokens.ts";
 import { createUser, deleteUser, getUser, listUsers, updateUser } from "./access/users.ts";
 import { dismissMissed, runMissed } from "./alerts/misses.ts";
@@ -101,6 +102,7 @@ export const operations = {
     test: testAlerts,
   },
   changes: { list: listChanges, watch: watchChanges },
+  teams: { list: listTeams, get: getTeam, create: createTeam, delete: deleteTeam },
   users: { list: listUsers, get: getUser, create: createUser, update: updateUser, delete: deleteUser },
   roles: { list: listRoles, get: getRole, create: createRole, update: updateRole, delete: deleteRole },
   tokens: { list: listTokens, create: createToken, delete: deleteToken },

@@ -30,6 +30,7 @@ export interface ScheduleRow {
   deleted_at: number | null;
   // The rest repeats the definition and state, for finding and sorting.
   key: string | null;
+  team: string | null;
   sort_name: string;
   script_id: string;
   kind: string;
@@ -70,6 +71,8 @@ export interface Tables extends AlertTables {
   scripts: {
     id: string;
     definition: Json;
+    /** Repeats the definition. */
+    team: string | null;
     owner: string | null;
     source: string | null;
     version: number;
@@ -96,6 +99,8 @@ export interface Tables extends AlertTables {
     lateness_sum: number;
     lateness_max: number;
   };
+  /** The same totals again, for the runs that have a team. */
+  team_run_stats: Tables["run_stats"] & { team: string };
   logs: LogChunk;
   events: Id & Required<ScheduleEvent>;
   changes: Id & Omit<Required<Change>, "fields"> & { note: string | null; commit_id: string | null; fields: Json };
@@ -103,9 +108,12 @@ export interface Tables extends AlertTables {
   alert_rules: Id & { rule: Json; owner: string | null; source: string | null };
   spells: { kind: string; subject: string; since: number; data: Json };
   file_versions: { owner: string; hash: string; applied_at: number; is_current: Flag };
-  users: Id & { name: string; name_key: string; password_hash: string; role: string; created_at: number };
+  teams: { name: string; created_at: number };
+  /** `role` is empty for none. */
+  users: Id & { name: string; name_key: string; password_hash: string; role: string; teams: Json; created_at: number };
   roles: { name: string; permissions: Json };
   tokens: Id & {
+    team: string | null;
     name: string;
     hash: string;
     permissions: Json;

@@ -18,10 +18,15 @@ const GAUGES = {
   oldest_due_tick_age_seconds: "How long the oldest tick in the cluster has waited for an instance to take it.",
 };
 
+type Labelled = { script_id: string; team: string | null };
+
+/** Work that has no team has no such label, so its series are the same with teams as without. */
+const labelsOf = ({ script_id, team }: Labelled) => (team === null ? { class: script_id } : { class: script_id, team });
+
 /** What is read at each scrape. A gauge that can't be read now is left out. */
 export interface Readings {
   /** Of the active schedules. */
-  scripts: string[];
+  scripts: Labelled[];
   gauges: Partial<Record<keyof typeof GAUGES, number>>;
 }
 
@@ -31,7 +36,7 @@ export function createMetrics(signals: Signals): (readings: Readings) => Promise
   const named = (name: string, help: string) => ({ name: `scheduler_${name}`, help, registers: [registry] });
   const runs = new Counter({
     ...named("task_runs_total", "Runs that ended on this instance, by script and status."),
-    labelNames: ["class", "status"],
+    labelNames: ["class", "status", "team"],
   });
   const missed = new Counter(named("ticks_missed_total", "Ticks that this instance recorded as missed."));
   const lateness = new Histogram({
@@ -40,7 +45,7 @@ export function createMetrics(signals: Signals): (readings: Readings) => Promise
   });
   const duration = new Histogram({
     ...named("task_duration_seconds", "How long attempts took, by script."),
-    labelNames: ["class"],
+    labelNames: ["class", "team"],
     buckets: DURATION_BUCKETS,
   });
   const gauges = Object.entries(GAUGES).map(
@@ -62,12 +67,12 @@ export function createMetrics(signals: Signals): (readings: Readings) => Promise
     if (trigger === "schedule" && attempt === 1)
       later(() => lateness.observe(Math.max(0, (started_at ?? start_at) - start_at) / 1000));
   });
-  signals.on("attempt_ended", ({ run: { script_id } }, { status }, ms) => {
-    if (status !== "paused") later(() => duration.observe({ class: script_id }, Math.max(0, ms) / 1000));
+  signals.on("attempt_ended", ({ run }, { status }, ms) => {
+    if (status !== "paused") later(() => duration.observe(labelsOf(run), Math.max(0, ms) / 1000));
   });
   signals.on("runs_ended", (ended) =>
     later(() => {
-      for (const { script_id, status } of ended) runs.inc({ class: script_id, status });
+      for (const run of ended) runs.inc({ ...labelsOf(run), status: run.status });
     }),
   );
   signals.on("events", (events) => {
@@ -76,7 +81,8 @@ export function createMetrics(signals: Signals): (readings: Readings) => Promise
 
   return (readings) => {
     drain();
-    for (const script of readings.scripts) for (const status of ENDED_STATUSES) runs.inc({ class: script, status }, 0);
+    for (const script of readings.scripts)
+      for (const status of ENDED_STATUSES) runs.inc({ ...labelsOf(script), status }, 0);
     for (const [name, gauge] of gauges) {
       const value = readings.gauges[name];
       if (value === undefined) gauge.remove();
@@ -84,4 +90,14 @@ export function createMetrics(signals: Signals): (readings: Readings) => Promise
     }
     return registry.metrics();
   };
+}
+
+/** The part of a scrape that is labelled with one of these teams. A quote inside a label's value is escaped, so it can't match. */
+export function ofTeams(scrape: string, teams: readonly string[]): string {
+  const isTheirs = (line: string): boolean => teams.includes(/[{,]team="([^"]+)"[,}]/.exec(line)?.[1] ?? "");
+  const families = scrape.split("\n\n").map((family) => family.split("\n"));
+  const theirs = families.filter((lines) => lines.some(isTheirs));
+  return theirs
+    .map((lines) => `${lines.filter((line) => line.startsWith("#") || isTheirs(line)).join("\n")}\n`)
+    .join("\n");
 }

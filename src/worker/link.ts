@@ -18,6 +18,8 @@ export interface Assignment {
   script: Script | undefined;
   /** What earlier attempts of a `steps` run did. */
   steps?: StepRecord[];
+  /** Why there is no script, if that is not because it is gone. */
+  refusal?: string;
 }
 
 /** What a worker says of itself at each heartbeat. */

@@ -138,7 +138,7 @@ export class Slots {
     attempt.kept = adopted ?? (script && this.keepers?.start(assignment, script)) ?? null;
     if (attempt.kept) return void attempt.kept.ended.then((result) => this.finish(attempt, result.ending, result));
     if (!script) {
-      const error = `The script "${run.script_id}" is gone.`;
+      const error = assignment.refusal ?? `The script "${run.script_id}" is gone.`;
       this.finish(attempt, { status: "error", failure_class: "permanent", error });
       return;
     }

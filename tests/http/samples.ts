@@ -3,7 +3,7 @@ import type { Permission } from "../../src/model/access/access.ts";
 import type { Opened } from "../support/scheduler.ts";
 import { type Things, thingsOn } from "./things.ts";
 
-// One request that succeeds for every route. The tests of permissions and of generated requests start from these.
+// One request that succeeds for every route. The tests of permissions, of teams and of generated requests start from these.
 
 export interface Sample {
   /** What stands for the {names} in the route's path. */
@@ -12,6 +12,10 @@ export interface Sample {
   body?: unknown;
   /** Permissions that this request needs besides the route's own. */
   also?: Permission[];
+  /** The permission must be held everywhere: it is not enough to hold it in a team. */
+  everywhere?: true;
+  /** What the path names belongs to no team, and every team may read it. */
+  common?: true;
 }
 type Make = (make: Things) => Sample | Promise<Sample>;
 
@@ -19,6 +23,9 @@ const plain: Make = () => ({});
 const at =
   (thing: keyof Things, body?: unknown, also?: Permission[]): Make =>
   async (make) => ({ at: [await make[thing]()], body, also });
+const everywhere =
+  (sample: Make): Make =>
+  async (make) => ({ ...(await sample(make)), everywhere: true });
 const everything: Make = () => ({ body: { all: true } });
 
 const CALL = { type: "http", url: "http://127.0.0.1:1/" };
@@ -93,19 +100,24 @@ const SAMPLES: Record<string, Make> = {
   "GET /changes": plain,
   "GET /stream": plain,
   "GET /zones": plain,
+  "GET /tags": plain,
   "GET /metrics": plain,
   "GET /healthz": plain,
 
+  "GET /teams": plain,
+  "POST /teams": everywhere((make) => ({ body: { name: make.name() } })),
+  "GET /teams/{team}": at("ownTeam"),
+  "DELETE /teams/{team}": everywhere(at("team")),
   "GET /users": plain,
   "POST /users": (make) => ({ body: { ...make.member(), password: PASSWORD }, also: ["view"] }),
   "GET /users/{user}": at("user"),
-  "PATCH /users/{user}": async (make) => ({ at: [await make.user()], body: make.member(), also: ["view"] }),
-  "DELETE /users/{user}": at("user", undefined, ["view"]),
+  "PATCH /users/{user}": async (make) => ({ at: [await make.user()], body: { teams: {} }, also: ["view"] }),
+  "DELETE /users/{user}": everywhere(at("user", undefined, ["view"])),
   "GET /roles": plain,
-  "POST /roles": (make) => ({ body: { name: make.name(), permissions: ["admin"] } }),
-  "GET /roles/{role}": at("role"),
-  "PATCH /roles/{role}": at("role", { permissions: ["admin"] }),
-  "DELETE /roles/{role}": at("role"),
+  "POST /roles": everywhere((make) => ({ body: { name: make.name(), permissions: ["admin"] } })),
+  "GET /roles/{role}": () => ({ at: ["viewer"], common: true }),
+  "PATCH /roles/{role}": everywhere(at("role", { permissions: ["admin"] })),
+  "DELETE /roles/{role}": everywhere(at("role")),
   "GET /tokens": plain,
   "POST /tokens": (make) => ({ body: { ...make.named(), permissions: ["admin"] } }),
   "DELETE /tokens/{token}": at("token"),
@@ -127,15 +139,21 @@ export const TESTED_ELSEWHERE: Record<string, string> = {
 export const nameOf = ({ method, path }: Route): string => `${method} ${path}`;
 
 /** Gives a function that makes what a route's sample acts on, anew each time, and gives the request. */
-export function sampler(scheduler: Opened) {
-  const make = thingsOn(scheduler);
+export function sampler(scheduler: Opened, team?: string) {
+  const make = thingsOn(scheduler, team);
   return async (route: Route) => {
     const name = nameOf(route);
     if (!SAMPLES[name])
       throw new Error(`"${name}" has no sample. Add a request that succeeds to SAMPLES in tests/http/samples.ts.`);
-    const { at = [], query, body, also = [] } = await SAMPLES[name](make);
+    const { at = [], query, body, also = [], ...reach } = await SAMPLES[name](make);
     const values = [...at];
     const path = route.path.replace(/\{\w+\}/g, () => encodeURIComponent(values.shift()));
-    return { path, line: `${route.method} ${route.root ? "/" : ""}${path}${query ? `?${query}` : ""}`, body, also };
+    return {
+      path,
+      line: `${route.method} ${route.root ? "/" : ""}${path}${query ? `?${query}` : ""}`,
+      body,
+      also,
+      ...reach,
+    };
   };
 }

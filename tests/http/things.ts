@@ -2,17 +2,16 @@ import { sql } from "kysely";
 import { insertUser } from "../../src/store/access/accounts.ts";
 import type { Opened } from "../support/scheduler.ts";
 
-/** Makes real things for requests to act on. Each call makes a new one, and gives what names it in a path. */
-export function thingsOn(s: Opened) {
+/** Makes real things for requests to act on, in `team` if there is one. Each call makes a new one, and gives what names it in a path. */
+export function thingsOn(s: Opened, team?: string, made = 0) {
   const { store } = s.cluster;
-  let made = 0;
-  const name = () => `thing-${++made}`;
+  const name = () => `${team ?? "thing"}-${++made}`;
   const make = {
     name,
     /** What a body needs to say whose new thing this is, and what it is called. */
-    named: (field = "name") => ({ [field]: name() }),
-    member: () => ({ name: name(), role: "viewer" }),
-    file: () => `schedules:\n  ${name()}: { cron: "@daily", command: "true" }\n`,
+    named: (field = "name") => ({ [field]: name(), team }),
+    member: () => ({ name: name(), role: team ? null : "viewer", teams: team ? { [team]: "viewer" } : {} }),
+    file: () => `${team ? `team: ${team}\n` : ""}schedules:\n  ${name()}: { cron: "@daily", command: "true" }\n`,
     script: async () => (await s.scripts.create({ ...make.named("id"), type: "http", url: "http://127.0.0.1:1/" })).id,
     schedule: async () =>
       (await s.schedules.create({ ...make.named("key"), cron: "@daily", script_id: await make.script() })).key,
@@ -28,6 +27,8 @@ export function thingsOn(s: Opened) {
     rule: async () => (await s.alerts.create({ on: ["failed"], run: await make.script() })).id,
     // Straight into the store, because hashing a password is slow on purpose.
     user: async () => (await store.transaction((tx) => insertUser(tx, { ...make.member(), password_hash: "" }))).name,
+    ownTeam: async () => team ?? (await make.team()),
+    team: async () => (await s.teams.create({ name: name() })).name,
     role: async () => (await s.roles.create({ name: name(), permissions: ["admin"] })).name,
     token: async () => (await s.tokens.create({ ...make.named(), permissions: ["admin"] })).id,
   };
@@ -37,12 +38,14 @@ export function thingsOn(s: Opened) {
 export type Things = ReturnType<typeof thingsOn>;
 
 /** Every row of every table, but for what a request may touch without changing anything. */
-export async function dumpOf({ cluster: { store } }: Opened): Promise<string> {
+export async function dumpOf({ cluster: { store } }: Opened, except: string[] = []): Promise<string> {
   const tables = await store.all<{ name: string }>(
     store.dialect.engine === "sqlite"
       ? sql`select name from sqlite_schema where type = 'table' and name not glob 'sqlite_*'`
       : sql`select tablename as name from pg_tables where schemaname = 'tickwell'`,
   );
-  const names = tables.map(({ name }) => name).filter((name) => !["meta", "counters", "leases"].includes(name));
+  const names = tables
+    .map(({ name }) => name)
+    .filter((name) => !["meta", "counters", "leases", ...except].includes(name));
   return JSON.stringify(await Promise.all(names.sort().map((name) => store.all(store.q.selectFrom(name).selectAll()))));
 }

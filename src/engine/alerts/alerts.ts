@@ -1,3 +1,4 @@
+import { ownName, teamOfName } from "../../model/access/teams.ts";
 import { describeMiss, hasExpiredUnstarted, type Miss, missOfEvent, missOfRun } from "../../model/alerts/miss.ts";
 import { follows, type SpellKind } from "../../model/alerts/spells.ts";
 import { BREAKER_WORDS, INSTANCE_WORDS } from "../../model/alerts/words.ts";
@@ -24,7 +25,7 @@ const EDIT_MS = 60_000;
 const mayAlert = (run: Run): boolean => run.trigger !== "alert" && !run.detail.trial;
 const hasFailed = (run: Run): boolean => run.status === "error" || run.status === "timeout";
 /** Jobs with no schedule share their script's spell. */
-const subjectOf = (run: Run): string => String(run.schedule_id ?? `script:${run.script_id}`);
+const subjectOf = (run: Run): string => String(run.schedule_id ?? ownName(run.team, `script:${run.script_id}`));
 
 /** Hears of what transactions do, and adds the alerts that follow to the same commit. It also keeps the list of missed ticks. */
 export class Alerts implements AlertHooks {
@@ -91,7 +92,13 @@ export class Alerts implements AlertHooks {
   /** A breaker that an alert or a trial opened is news only once a job meets it. */
   breakerCalled(tx: Tx, before: Breaker, { target, opened_at }: Breaker, run_id: number): void {
     if ((before.opened_at === null && opened_at === null) || !this.follows("breaker_open")) return;
-    const news = { spell: "breaker_open", subject: target, name: target, details: BREAKER_WORDS } as const;
+    const news = {
+      spell: "breaker_open",
+      team: teamOfName(target),
+      subject: target,
+      name: target,
+      details: BREAKER_WORDS,
+    } as const;
     this.raise(tx, async () => {
       if (opened_at === null) return [{ ...news, ended: true }];
       return (await getLiveRuns(tx, [run_id]))
@@ -100,10 +107,10 @@ export class Alerts implements AlertHooks {
     });
   }
 
-  instanceLost(tx: Tx, { name, seen_at }: Lease): void {
+  instanceLost(tx: Tx, { name, team, seen_at }: Lease): void {
     if (this.follows("instance_lost"))
       this.raise(tx, async () => [
-        { spell: "instance_lost", ended: false, subject: name, name, since: seen_at, details: INSTANCE_WORDS },
+        { spell: "instance_lost", ended: false, team, subject: name, name, since: seen_at, details: INSTANCE_WORDS },
       ]);
   }
 

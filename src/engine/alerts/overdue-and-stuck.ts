@@ -1,3 +1,4 @@
+import type { Scope } from "../../model/access/access.ts";
 import { pluck } from "../../model/lists.ts";
 import type { Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
@@ -26,11 +27,11 @@ export interface Overdue {
 }
 
 /** Ticks that nothing has started a minute after it could have: one for each schedule, the latest first. */
-export async function findOverdue({ store }: Cluster, limit = MOST_FINDINGS): Promise<Overdue[]> {
+export async function findOverdue({ store }: Cluster, scope: Scope, limit = MOST_FINDINGS): Promise<Overdue[]> {
   const before = store.clock.now() - PATIENCE_MS;
   const waiting = [
-    ...(await ticksWaitingSince(store, before, limit)),
-    ...(await runsWaitingSince(store, before, limit)),
+    ...(await ticksWaitingSince(store, scope, before, limit)),
+    ...(await runsWaitingSince(store, scope, before, limit)),
   ];
   const schedules = await getSchedules(store, pluck(waiting, "schedule_id"));
   const found = new Map<number, Overdue>();
@@ -64,9 +65,11 @@ export interface Stuck {
 }
 
 /** Runs far beyond their schedule's usual duration, or in the way of tick after tick: one for each schedule, longest first. */
-export async function findStuck({ store }: Cluster): Promise<Stuck[]> {
+export async function findStuck({ store }: Cluster, scope: Scope): Promise<Stuck[]> {
   const now = store.clock.now();
-  const runs = (await runsExecutingSince(store, now - PATIENCE_MS, MOST_LONG_RUNS)).filter((run) => !run.detail.trial);
+  const runs = (await runsExecutingSince(store, scope, now - PATIENCE_MS, MOST_LONG_RUNS)).filter(
+    (run) => !run.detail.trial,
+  );
   if (runs.length === 0) return [];
   const schedules = await getSchedules(store, pluck(runs, "schedule_id"));
   const history = await recentRuns(store, [...schedules.keys()], RECENT);

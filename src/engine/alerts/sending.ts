@@ -37,7 +37,7 @@ interface Heard {
 export function alertRun(cluster: Cluster, rule: AlertRule, message: Message, now: number, detail?: RunDetail): Run {
   const own = alertParams(message, rule.language ?? "en", publicUrl(cluster) || null, now);
   const params = paramsJson({ ...rule.params, ...own });
-  return newRun({ script_id: rule.run, trigger: "alert", due_at: now, params, detail }, now);
+  return newRun({ script_id: rule.run, team: rule.team, trigger: "alert", due_at: now, params, detail }, now);
 }
 
 /** Opens and closes spells, in the order given, and alerts whoever has not yet heard. */

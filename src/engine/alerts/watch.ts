@@ -1,3 +1,4 @@
+import { EVERYTHING } from "../../model/access/access.ts";
 import { ALERT_KINDS } from "../../model/alerts/rule.ts";
 import { hearersOf, listenersOf, type SpellKind, type SpellState } from "../../model/alerts/spells.ts";
 import { invalidFileWords, overdueWords, stuckWords } from "../../model/alerts/words.ts";
@@ -55,7 +56,7 @@ export class AlertWatch {
     const { clock } = this.cluster.store;
     let confirm_at: number | null = null;
     return this.reconcile("overdue", async () => {
-      const found = await findOverdue(this.cluster);
+      const found = await findOverdue(this.cluster, EVERYTHING);
       const now = clock.elapsed();
       this.suspects = new Map(found.map(({ schedule: { id } }) => [id, this.suspects.get(id) ?? now]));
       const sure = found.filter(({ schedule }) => now - (this.suspects.get(schedule.id) ?? now) >= CONFIRM_MS);
@@ -73,7 +74,7 @@ export class AlertWatch {
 
   private stuck(): Promise<void> {
     return this.reconcile("stuck", async () => {
-      const found = await findStuck(this.cluster);
+      const found = await findStuck(this.cluster, EVERYTHING);
       return {
         news: found.map(({ schedule, run, running_ms, usual_ms }) => {
           const details = stuckWords(run.id, running_ms, usual_ms);
@@ -113,7 +114,15 @@ export class AlertWatch {
     const mended = served.length === 0 ? [] : open.filter(({ subject }) => !problems.has(subject));
     await this.announce([
       ...this.unheard(news, open),
-      ...mended.map(({ subject }): Happening => ({ spell, ended: true, subject, name: subject })),
+      ...mended.map(
+        ({ subject }): Happening => ({
+          spell,
+          ended: true,
+          team: catalog.leases.find(({ name }) => name === subject)?.team,
+          subject,
+          name: subject,
+        }),
+      ),
     ]);
   }
 
@@ -134,7 +143,15 @@ export class AlertWatch {
     const back = lost.filter(({ subject, since }) =>
       catalog.leases.some((lease) => lease.name === subject && lease.started_at >= since && isLive(lease, now)),
     );
-    await this.announce(back.map(({ subject }) => ({ spell: "instance_lost", ended: true, subject, name: subject })));
+    await this.announce(
+      back.map(({ subject }) => ({
+        spell: "instance_lost",
+        ended: true,
+        team: catalog.leases.find(({ name }) => name === subject)?.team,
+        subject,
+        name: subject,
+      })),
+    );
     const gone = lost.filter(({ since }) => since < now - FORGET_MS).map((spell) => spell.subject);
     if (gone.length > 0)
       await store.transaction((tx) => deleteSpells(tx, ["instance_lost"], gone), briefly(this.cluster));

@@ -1,4 +1,6 @@
 import { randomUUID } from "node:crypto";
+import type { Text } from "../../language/text.ts";
+import { isUsableBy, notUsable } from "../../model/access/teams.ts";
 import { fits, isLive, type Lease, type Offer, readPlacement } from "../../model/cluster/instance.ts";
 import {
   connectionUsedBy,
@@ -8,6 +10,7 @@ import {
   scriptsUsedBy,
   summarize,
 } from "../../model/scripts/script.ts";
+import { listTeams, type Team } from "../../store/access/teams.ts";
 import { listAlertRules, type StoredAlertRule } from "../../store/alerts/rules.ts";
 import { listLeases, listOffers } from "../../store/cluster/leases.ts";
 import { getMeta, setMeta } from "../../store/cluster/meta.ts";
@@ -31,6 +34,7 @@ export class Catalog {
   files: Offer["files"] = [];
   stored = new Map<string, StoredScript>();
   rules: StoredAlertRule[] = [];
+  teams = new Map<string, Team>();
   leases: Lease[] = [];
   offers = new Map<string, Offer>();
   /** What only other instances have. */
@@ -78,6 +82,7 @@ export class Catalog {
       listLeases(store),
       listOffers(store),
     ]);
+    this.teams = new Map((await listTeams(store)).map((team) => [team.name, team]));
     this.offered = new Map([...this.offers.values()].flatMap((offer) => offer.scripts.map((each) => [each.id, each])));
     this.revision = revision;
     for (const listener of this.listeners) listener();
@@ -116,11 +121,19 @@ export class Catalog {
   }
 
   /** What a process (by default this one) lacks to run a script: the script, one of its steps', or a connection. */
-  missing(id: string, offer?: Offer, seen = new Set<string>()): { script: string } | { connection: string } | null {
+  missing(
+    id: string,
+    offer?: Offer,
+    seen = new Set<string>(),
+  ): { script: string } | { agent_of: string } | { connection: string } | null {
     if (id === INLINE || seen.has(id)) return null;
     if (offer ? offer.scripts.some((script) => script.id === id) : this.local.has(id)) return null;
     const definition = this.stored.get(id)?.definition;
     if (!definition) return { script: id };
+    const { team, confined } = definition;
+    // A team's agent is given no other team's script, nor one that has none: its secrets would go with it.
+    if (offer?.team && offer.team !== team) return { script: id };
+    if (confined && team && !offer?.team) return { agent_of: team };
     const connection = connectionUsedBy(definition);
     if (connection && !(offer?.connections ?? Object.keys(this.connections)).includes(connection))
       return { connection };
@@ -136,6 +149,19 @@ export class Catalog {
   missingEverywhere(id: string): ReturnType<Catalog["missing"]> {
     const missing = this.missing(id);
     return missing && [...this.offers.values()].every((offer) => this.missing(id, offer)) ? missing : null;
+  }
+
+  /** Why this team's work may not run the script, or one of its steps. Ids can change hands after they were checked. */
+  forbidden(id: string, team: string | null, seen = new Set<string>()): Text | null {
+    const script = this.script(id) ?? this.offered.get(id);
+    if (!script || seen.has(id)) return null;
+    if (!isUsableBy(script, team)) return notUsable(id, script);
+    const definition = this.stored.get(id)?.definition;
+    for (const inner of definition ? scriptsUsedBy(definition) : []) {
+      const refusal = this.forbidden(inner, script.team ?? null, seen.add(id));
+      if (refusal) return refusal;
+    }
+    return null;
   }
 
   /** The live processes that would take such a run. */

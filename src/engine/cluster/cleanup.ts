@@ -54,7 +54,8 @@ class Cleanup {
     await notePruning(store, before);
     const deleted = { runs: await this.runs(before), events: await this.older("events", before) };
     // The charts outlive a short history.
-    await this.older("run_stats", Math.min(before, ago(DEFAULT_DAYS)));
+    for (const table of ["run_stats", "team_run_stats"] as const)
+      await this.older(table, Math.min(before, ago(DEFAULT_DAYS)));
     await this.older("sessions", ago(0));
     await this.older("backfills", before);
     await this.older("keyed_requests", ago(1));

@@ -1,3 +1,4 @@
+import { ownName } from "../../model/access/teams.ts";
 import type { BreakerOptions, BreakerPass, StepRecord } from "../../model/runs/attempt.ts";
 import type { Finished } from "../../model/runs/lifecycle.ts";
 import type { LogWrite } from "../../model/runs/log.ts";
@@ -63,7 +64,7 @@ export class StoreLink implements Link {
   }
 
   admitCall(run: Run, target: string, options: BreakerOptions): Promise<BreakerPass | null> {
-    return admitCall(this.cluster, run.id, target, options);
+    return admitCall(this.cluster, run.id, ownName(run.team, target), options);
   }
 
   statusAddress(run: Run): { url: string; token: string } {

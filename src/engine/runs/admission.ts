@@ -4,8 +4,7 @@ import { invalidField } from "../../model/errors.ts";
 import type { CallersTransaction } from "../../model/runs/job.ts";
 import { cancel, hold, skip } from "../../model/runs/lifecycle.ts";
 import { hasTurn, judgeOverlap, type Sibling } from "../../model/runs/overlap.ts";
-import type { Run } from "../../model/runs/run.ts";
-import { turnOf } from "../../model/runs/run.ts";
+import { dedupeKeyOf, type Run, turnOf } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import type { Tx } from "../../store/db.ts";
 import { insertJobsThrough } from "../../store/postgres/callers-transaction.ts";
@@ -92,11 +91,11 @@ export async function admit(
 
 /** Stores runs that have no schedule, and gives them as stored. */
 export async function enqueue(cluster: Cluster, tx: Tx, runs: Run[], claim?: Claim): Promise<Run[]> {
-  const keys = runs.flatMap((run) => run.detail.dedupe_key ?? []);
+  const keys = runs.flatMap((run) => dedupeKeyOf(run) ?? []);
   const [taken, ids] = await Promise.all([runsByDedupeKey(tx, keys), tx.dialect.nextIds(tx, "run", runs.length)]);
   const added = runs.map((each, index) => {
     const run = { ...each, id: Number(ids[index]) };
-    const key = run.detail.dedupe_key;
+    const key = dedupeKeyOf(run);
     if (key !== undefined && taken.has(key)) return skip(run, "duplicate", tx.now, taken.get(key));
     if (key !== undefined) taken.set(key, run.id);
     return claim?.offer(run, null) ?? run;

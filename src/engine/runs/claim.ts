@@ -13,11 +13,16 @@ import type { Assignment } from "../../worker/link.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Eligibility } from "./eligibility.ts";
 
-export const assignment = (cluster: Cluster, run: Run, schedule: Schedule | null): Assignment => ({
-  run,
-  schedule,
-  script: run.script_id === INLINE ? inlineScript(schedule) : cluster.catalog.script(run.script_id),
-});
+export function assignment(cluster: Cluster, run: Run, schedule: Schedule | null): Assignment {
+  const refusal = cluster.catalog.teams.size > 0 && cluster.catalog.forbidden(run.script_id, run.team);
+  // Nothing of the run goes with a refusal, since the worker may be another team's agent.
+  if (refusal) return { run: { ...run, params: null }, schedule: null, script: undefined, refusal: refusal.en };
+  return {
+    run,
+    schedule,
+    script: run.script_id === INLINE ? inlineScript(schedule) : cluster.catalog.script(run.script_id),
+  };
+}
 
 /** Call before handing assignments over: a `steps` run goes on from where its last attempt stopped. */
 export async function addSteps(tx: Tx, assignments: Assignment[]): Promise<Assignment[]> {

@@ -1,5 +1,5 @@
 import { placementOf } from "../../model/cluster/instance.ts";
-import { indexBy, partition, pluck } from "../../model/lists.ts";
+import { groupBy, indexBy, partition, pluck } from "../../model/lists.ts";
 import { followPause } from "../../model/runs/backfill.ts";
 import { following } from "../../model/runs/following.ts";
 import { cancel, release } from "../../model/runs/lifecycle.ts";
@@ -8,6 +8,7 @@ import type { ChangeAction } from "../../model/schedules/change.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
 import { type Cursor, recursor, scheduleDiff } from "../../model/ticks/cursor.ts";
 import { runOf } from "../../model/ticks/plan.ts";
+import { moveHistory } from "../../store/access/teams.ts";
 import type { Tx } from "../../store/db.ts";
 import { lockRunsOfSchedules } from "../../store/runs/live.ts";
 import { audit } from "../../store/schedules/changes.ts";
@@ -68,7 +69,16 @@ export async function revise(cluster: Cluster, tx: Tx, actor: string, revisions:
     tx,
     all.flatMap(({ was, schedule, action }) =>
       action
-        ? [{ entity: "schedule", entity_id: String(schedule.id), actor, action, fields: scheduleDiff(was, schedule) }]
+        ? [
+            {
+              entity: "schedule",
+              entity_id: String(schedule.id),
+              team: schedule.definition.team,
+              actor,
+              action,
+              fields: scheduleDiff(was, schedule),
+            },
+          ]
         : [],
     ),
   );
@@ -83,6 +93,9 @@ export async function revise(cluster: Cluster, tx: Tx, actor: string, revisions:
 
   const switched = changed.filter(({ was, schedule }) => was && isTicking(was) !== isTicking(schedule));
   if (switched.length > 0) await holdBackfills(cluster, tx, pluck(switched, "schedule"));
+  const rehomed = changed.filter(({ was, schedule }) => was?.definition.team !== schedule.definition.team);
+  for (const [team, schedules] of groupBy(pluck(rehomed, "schedule"), ({ definition }) => definition.team))
+    await moveHistory(tx, pluck(schedules, "id"), team);
 
   const first = pluck(created, "schedule")
     .filter((schedule) => schedule.definition.run_on_create && isTicking(schedule))
@@ -96,6 +109,7 @@ export async function revise(cluster: Cluster, tx: Tx, actor: string, revisions:
 
 const concernsRuns = (before: Schedule, after: Schedule): boolean =>
   before.deleted_at !== after.deleted_at ||
+  before.definition.team !== after.definition.team ||
   before.definition.script_id !== after.definition.script_id ||
   (["overlap_policy", "group", "priority", "partition"] as const).some(
     (field) => before.definition[field] !== after.definition[field],
@@ -109,8 +123,10 @@ const concernsRuns = (before: Schedule, after: Schedule): boolean =>
  */
 async function carryOverToRuns(cluster: Cluster, tx: Tx, actor: string, schedules: Schedule[]): Promise<void> {
   const byId = indexBy(schedules, (schedule) => schedule.id);
-  const changed = (await lockRunsOfSchedules(tx, [...byId.keys()])).map((run): Run => {
-    const { definition, deleted_at } = byId.get(Number(run.schedule_id)) as Schedule;
+  const changed = (await lockRunsOfSchedules(tx, [...byId.keys()])).map((found): Run => {
+    const { definition, deleted_at } = byId.get(Number(found.schedule_id)) as Schedule;
+    const { team } = definition;
+    const run: Run = found.team === team ? found : { ...found, team, detail: { ...found.detail, moved: true } };
     const { script_id } = definition;
     // Whether it must wait for its schedule or its group is decided afresh.
     const parked = run.hold?.kind === "turn" || run.hold?.kind === "group";

@@ -83,7 +83,7 @@ export class Refusals {
     const { catalog } = this.cluster;
     if (catalog.eligible(script_id, placement).length > 0) return null;
     const missing = catalog.missingEverywhere(script_id);
-    if (!missing) return { reason: "no_instance" };
+    if (!missing || "agent_of" in missing) return { reason: "no_instance" };
     return { reason: "script_missing", subject: "script" in missing ? missing.script : missing.connection };
   }
 

@@ -4,6 +4,8 @@ import {
   rolePatch,
   roleRequest,
   roleView,
+  teamRequest,
+  teamView,
   tokenRequest,
   tokenView,
   userPatch,
@@ -12,11 +14,38 @@ import {
 } from "../../model/views/access.ts";
 import { listOf } from "../../model/views/common.ts";
 import { createRole, deleteRole, getRole, listRoles, updateRole } from "../../service/access/roles.ts";
+import { createTeam, deleteTeam, getTeam, listTeams } from "../../service/access/teams.ts";
 import { createToken, deleteToken, listTokens } from "../../service/access/tokens.ts";
 import { createUser, deleteUser, getUser, listUsers, updateUser } from "../../service/access/users.ts";
 import { type Route, route } from "../route.ts";
 
 export const accessRoutes: Route[] = [
+  route("GET /teams", {
+    summary: "List the teams in which the caller may do anything",
+    permission: "signed_in",
+    query: pageQuery,
+    response: listOf(teamView),
+    call: (context, { query }) => listTeams(context, query),
+  }),
+  route("POST /teams", {
+    summary: "Create a team",
+    permission: "admin",
+    body: teamRequest,
+    status: 201,
+    response: teamView,
+    call: (context, { body }) => createTeam(context, body),
+  }),
+  route("GET /teams/{team}", {
+    summary: "Show a team",
+    permission: "signed_in",
+    response: teamView,
+    call: (context, { path }) => getTeam(context, path.team),
+  }),
+  route("DELETE /teams/{team}", {
+    summary: "Delete a team that has nothing left",
+    permission: "admin",
+    call: (context, { path }) => deleteTeam(context, path.team),
+  }),
   route("GET /users", {
     summary: "List users",
     permission: "admin",
@@ -39,7 +68,7 @@ export const accessRoutes: Route[] = [
     call: (context, { path }) => getUser(context, path.user),
   }),
   route("PATCH /users/{user}", {
-    summary: "Change a user's name, role or password",
+    summary: "Change a user's name, role, teams or password",
     permission: "admin",
     body: userPatch,
     response: userView,

@@ -59,6 +59,9 @@ export function can(actor: Actor, action: Permission, thing: Target): boolean {
   return thing.team !== null && actor.teams?.get(thing.team)?.includes(action) === true;
 }
 
+export const permissionsIn = (actor: Actor, team: string | null): Permission[] =>
+  PERMISSIONS.filter((each) => can(actor, each, { team }));
+
 /** Refuses unless the actor may do the action, or each of several, to the thing. */
 export function authorize(actor: Actor, action: Permission | readonly Permission[], thing: Target): void {
   const lacking = [action].flat().find((each) => !can(actor, each, thing));
@@ -83,6 +86,13 @@ export const knowsOf = (actor: Actor, action: Permission, thing: Thing): boolean
 /** Whose things a list may hold: everyone's, or those of some teams. The store lists nothing without one. */
 export type Scope = typeof EVERYTHING | readonly string[];
 export const EVERYTHING = "everything" as const;
+
+export const covers = (scope: Scope, team: string | null | undefined): boolean =>
+  scope === EVERYTHING || (typeof team === "string" && scope.includes(team));
+
+/** A list's `team` filter can only make its scope smaller. */
+export const narrowed = (scope: Scope, team: string | undefined): Scope =>
+  team === undefined ? scope : covers(scope, team) ? [team] : [];
 
 /** Where the actor may do the action. */
 export const scopeOf = (actor: Actor, action: Permission): Scope =>

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { LANGUAGES } from "../../language/text.ts";
+import { teamName } from "../access/teams.ts";
 import { params, shortText } from "../fields.ts";
 
 export const ALERT_KINDS = [
@@ -15,6 +16,7 @@ export const ALERT_KINDS = [
 export type AlertKind = (typeof ALERT_KINDS)[number];
 
 export const alertRule = z.strictObject({
+  team: teamName.nullish().describe("It hears only of this team's troubles"),
   on: z.array(z.enum(ALERT_KINDS)).min(1).max(20),
   run: shortText.describe("The script that delivers the alert"),
   params: params.optional().describe("Handed to the script beside the alert's own"),

@@ -15,6 +15,8 @@ export interface News {
   ended: boolean;
   schedule?: Schedule;
   run?: Run;
+  /** Whose trouble it is, where no schedule or run says so. */
+  team?: string | null;
 }
 
 /** The rule that an audience was made from, so that the rule is still known after an edit. */
@@ -42,8 +44,8 @@ export interface Listener {
   origin: Origin;
 }
 
-const audienceOf = ({ run, params = {}, after_failures = 1, language = "en" }: AlertRule): string =>
-  hash("sha256", writeJson([run, params, after_failures, language]), "base64url").slice(0, 16);
+const audienceOf = ({ team, run, params = {}, after_failures = 1, language = "en" }: AlertRule): string =>
+  hash("sha256", writeJson([run, params, after_failures, language, ...(team ? [team] : [])]), "base64url").slice(0, 16);
 
 export function listenersOf(rules: { id: number; rule: AlertRule }[]): Listener[] {
   const newest_id = Math.max(...rules.map(({ id }) => id));
@@ -75,6 +77,10 @@ export const follows = (rule: AlertRule, kind: SpellKind): boolean =>
 /** These belong to no schedule, so `tags` don't narrow them. */
 const UNTAGGED: SpellKind[] = ["breaker_open", "instance_lost", "invalid_file"];
 
+/** A team's rule hears of that team's troubles alone. One with no team hears of all. */
+const mayHear = ({ team }: AlertRule, news: News): boolean =>
+  !team || team === (news.schedule?.definition.team ?? news.run?.team ?? news.team);
+
 function concerns(rule: AlertRule, { spell, schedule }: News, failures: number): boolean {
   if (UNTAGGED.includes(spell)) return true;
   if (spell === "failed" && failures < (rule.after_failures ?? 1)) return false;
@@ -91,6 +97,7 @@ export function hearersOf(listeners: Listener[], news: News, { told, origins, fa
     for (const heir of heirsOf(listeners, audience, origins?.[audience])) knowing.set(heir, audience);
   const hearers = listeners.flatMap((listener) => {
     const { rule } = listener;
+    if (!mayHear(rule, news)) return [];
     const audience = knowing.get(listener);
     if (!news.ended) return rule.on.includes(news.spell) && !audience && concerns(rule, news, failures) ? listener : [];
     if (!rule.on.includes("recovered")) return [];

@@ -8,6 +8,8 @@ export interface Lease {
   name: string;
   version: string;
   labels: string[];
+  /** Of an agent whose token has one. It runs only that team's work. */
+  team?: string | null;
   scheduling: boolean;
   http: boolean;
   /** It takes only work that asks for it, by a pin or by labels. */
@@ -32,6 +34,8 @@ export interface Lease {
 
 /** What a process has that others may not. */
 export interface Offer {
+  /** The same as its lease's. */
+  team?: string | null;
   scripts: (ScriptSummary & { source: string })[];
   connections: string[];
   /** The content that it serves or syncs under each owner's name, and what is wrong with its files now. */
@@ -43,19 +47,29 @@ export const isLive = (lease: Lease, now: number): boolean => lease.ended_at ===
 export interface Placement {
   instance: string | null;
   labels: string[];
+  team?: string | null;
+  /** Only the team's agents may run it. */
+  confined?: boolean;
 }
 
 /** As one comparable value; null is anywhere. */
-export const placementOf = ({ instance, labels }: Placement): string | null =>
-  instance === null && labels.length === 0 ? null : JSON.stringify([instance, ...labels]);
+export function placementOf({ instance, labels, team, confined }: Placement): string | null {
+  if (instance === null && labels.length === 0 && !confined) return null;
+  return JSON.stringify(team ? { instance, labels, team, confined: confined || undefined } : [instance, ...labels]);
+}
 
 export function readPlacement(placement: string | null): Placement {
+  if (placement?.startsWith("{")) return JSON.parse(placement);
   const [instance, ...labels]: [string | null, ...string[]] = JSON.parse(placement ?? "[null]");
   return { instance, labels };
 }
 
 /** A pin is an instance's name or, for an `on_start` run, one process's token. */
-export function fits({ instance, labels }: Placement, lease: Pick<Lease, "token" | "name" | "labels">): boolean {
+export function fits(
+  { instance, labels, team, confined }: Placement,
+  lease: Pick<Lease, "team" | "token" | "name" | "labels">,
+): boolean {
+  if (instance !== lease.token && (lease.team ? lease.team !== team : confined)) return false;
   const pinned = instance === null || instance === lease.name || instance === lease.token;
   return pinned && labels.every((label) => lease.labels.includes(label));
 }

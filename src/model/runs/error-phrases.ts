@@ -136,6 +136,19 @@ export const ERROR_PHRASES: [en: string, ru: string][] = [
     "Скрипт «{}» асинхронный, а шаг не может ждать отчёта. Запускайте его отдельно.",
   ],
   ["Did not finish in {} s.", "Не завершился за {} с."],
+  // Teams
+  [
+    '"{}" belongs to the team "{}", and only that team\'s work can run it.',
+    "Скрипт «{}» принадлежит команде «{}», и запускать его может только она.",
+  ],
+  [
+    '"{}" has no team. A team can run it only if it is marked as shared.',
+    "У скрипта «{}» нет команды. Команда может запускать его, только если он помечен как shared.",
+  ],
+  [
+    'It runs only on agents of the team "{}", and there is none that can run it.',
+    "Это выполняется только на агентах команды «{}», а подходящего агента нет.",
+  ],
   // Workers
   ["It ran past its timeout of {} s.", "Превышен тайм-аут в {} с."],
   ["Stopped before it finished.", "Остановлен до завершения."],

@@ -1,4 +1,5 @@
 import { startOf } from "../../language/clip.ts";
+import { ownName } from "../access/teams.ts";
 import { MAX_ERROR_CHARS, type Outcome, type StepRecord } from "./attempt.ts";
 import type { FailureClass } from "./retry.ts";
 import { type Failure, type RetryPolicy, retryDelay } from "./retry.ts";
@@ -88,7 +89,7 @@ export function endAttempt(attempted: Run, ending: Ending, rules: Rules, now: nu
     }
     case "paused": {
       const unstarted = undoBegin({ ...run, detail: { ...detail, by_hand } }, rules);
-      return hold({ ...unstarted, status: "paused" }, { kind: "breaker", name: ending.target });
+      return hold({ ...unstarted, status: "paused" }, { kind: "breaker", name: ownName(run.team, ending.target) });
     }
     case "error":
       return fail(run, ending, rules, now);

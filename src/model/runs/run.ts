@@ -1,4 +1,5 @@
 import { randomInt } from "node:crypto";
+import { ownName, ownNameOrNull } from "../access/teams.ts";
 import { writeJson } from "../json.ts";
 import type { FailureClass } from "./retry.ts";
 
@@ -39,6 +40,8 @@ export interface RunDetail {
   requested_by?: string;
   trial?: true;
   backfill_id?: number;
+  /** Its schedule changed teams while it ran. Any detail makes its result be stored with the row as it is by then. */
+  moved?: true;
   /** A person asked for the next attempt: it goes ahead of the queue and ignores the window. */
   by_hand?: true;
   /** It was retried along with many others, so it waits among the jobs, and takes no slot that is kept for ticks. */
@@ -71,6 +74,7 @@ export interface Run {
   id: number;
   salt: number;
   schedule_id: number | null;
+  team: string | null;
   script_id: string;
   trigger: Trigger;
   status: Status;
@@ -115,6 +119,10 @@ export interface Hold {
 
 export const turnOf = (schedule_id: number | null): Hold => ({ kind: "turn", name: String(schedule_id) });
 
+/** As it is compared: each team has keys of its own. */
+export const dedupeKeyOf = ({ team, detail }: Run): string | undefined =>
+  detail.dedupe_key && ownName(team, detail.dedupe_key);
+
 export const hasEnded = (run: Pick<Run, "status">): boolean =>
   (ENDED_STATUSES as readonly string[]).includes(run.status);
 
@@ -130,6 +138,7 @@ export function isBare(detail: RunDetail): boolean {
 }
 
 export interface RunRequest {
+  team?: string | null;
   script_id: string;
   trigger: Trigger;
   due_at: number;
@@ -147,6 +156,7 @@ export function newRun(request: RunRequest, now: number): Run {
     id: 0,
     salt: processSalt,
     schedule_id: null,
+    team: request.team ?? null,
     script_id: request.script_id,
     trigger: request.trigger,
     status: "queued",
@@ -158,7 +168,7 @@ export function newRun(request: RunRequest, now: number): Run {
     started_at: null,
     ended_at: null,
     priority: request.priority ?? null,
-    partition: request.partition ?? null,
+    partition: ownNameOrNull(request.team ?? null, request.partition ?? null),
     detail,
     start_at,
     ready_at: queuePlace({ start_at, detail }),

@@ -27,6 +27,7 @@ export const CHANGE_ENTITIES = [
   "user",
   "role",
   "token",
+  "team",
 ] as const;
 export type ChangeEntity = (typeof CHANGE_ENTITIES)[number];
 
@@ -51,6 +52,8 @@ export interface Change {
   action: ChangeAction;
   fields: FieldChange[];
   run_id?: number | null;
+  /** Who may read it besides those who may read everything. */
+  team?: string | null;
 }
 
 function sorted(value: unknown): unknown {

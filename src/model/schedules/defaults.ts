@@ -2,6 +2,7 @@
 
 export const SCHEDULE_DEFAULTS = {
   key: null,
+  team: null,
   timezone_city: null,
   window_start: null,
   window_end: null,

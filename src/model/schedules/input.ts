@@ -14,6 +14,7 @@ import {
   type TimingState,
   zoneInRule,
 } from "../../timing/index.ts";
+import { teamName } from "../access/teams.ts";
 import { calendarReference } from "../calendars/calendar.ts";
 import type { Settings } from "../cluster/settings.ts";
 import { invalidField } from "../errors.ts";
@@ -60,6 +61,7 @@ export const timingFields = z.strictObject({
 export const scheduleInput = z.strictObject({
   key: key.nullish(),
   name: shortText.optional(),
+  team: teamName.nullish(),
   script_id: shortText.optional(),
   ...commandFields.partial().shape,
   ...timingFields.shape,

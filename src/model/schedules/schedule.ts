@@ -15,6 +15,7 @@ export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 export interface ScheduleDefinition extends Required<RetryFields>, Partial<CommandFields> {
   key: string | null;
   name: string;
+  team: string | null;
   script_id: string;
   kind: Kind;
   preset: Record<string, unknown>;
@@ -121,5 +122,5 @@ export function inlineScript(schedule: Schedule | null): Script | undefined {
   const { definition } = schedule ?? {};
   if (definition?.command === undefined) return undefined;
   const fields = Object.fromEntries(COMMAND_FIELDS.map((field) => [field, definition[field]]));
-  return { ...fields, id: INLINE, type: "shell", command: definition.command };
+  return { ...fields, id: INLINE, team: definition.team, type: "shell", command: definition.command };
 }

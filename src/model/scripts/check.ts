@@ -1,5 +1,6 @@
 import { nearest } from "../../language/nearest.ts";
 import { text } from "../../language/text.ts";
+import { CONFINED_NEEDS_TEAM } from "../access/teams.ts";
 import { didYouMean, invalidField, within } from "../errors.ts";
 import { checkRetry } from "../runs/retry.ts";
 import { validate } from "../validate.ts";
@@ -26,6 +27,12 @@ function refuse(field: string, en: string, ru: string): never {
 /** A script from a file or the API, with every check that can be made before it runs. */
 export function parseScript(input: unknown): ScriptDefinition {
   const script = validate(scriptDefinition, input);
+  if (script.confined && !script.team) throw invalidField("confined", CONFINED_NEEDS_TEAM);
+  if (script.shared && script.team)
+    throw invalidField(
+      "shared",
+      text("Applies only to a script with no team.", "Действует только для скрипта без команды."),
+    );
   checkOptions(script);
   if (script.type === "shell") checkCommand(script);
   if (script.type === "http") checkHttp(script);

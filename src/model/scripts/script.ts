@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { confined, teamName } from "../access/teams.ts";
 import { environment, params, priority, scalarText, seconds, shortText } from "../fields.ts";
 import { retryFields } from "../runs/retry.ts";
 
@@ -18,6 +19,9 @@ export const breakerOptions = z.strictObject({
 
 /** What every type of script may say about itself. */
 export const scriptOptions = z.strictObject({
+  team: teamName.nullish(),
+  shared: z.boolean().optional().describe("With no team: every team may run it"),
+  confined,
   title: shortText.optional(),
   description: z.string().max(10_000).optional(),
   params: params.optional().describe("A JSON Schema for the params"),
@@ -48,6 +52,7 @@ export const commandFields = z.strictObject({
   user: shortText.optional(),
   success_exit_codes: exitCodes.optional(),
   skip_exit_codes: exitCodes.optional(),
+  confined,
 });
 export type CommandFields = z.output<typeof commandFields>;
 

@@ -8,6 +8,7 @@ import {
   TimingError,
   type TimingState,
 } from "../../timing/index.ts";
+import { ownNameOrNull } from "../access/teams.ts";
 import { placementOf } from "../cluster/instance.ts";
 import { deadline } from "../runs/lifecycle.ts";
 import { newRun, paramsJson, type Run, type RunRequest } from "../runs/run.ts";
@@ -90,10 +91,11 @@ export function runOf(
     now,
   );
   run.schedule_id = id;
+  run.team = definition.team;
   run.placement = placementOf(definition);
-  run.group_name = definition.group;
+  run.group_name = ownNameOrNull(definition.team, definition.group);
   run.priority = definition.priority;
-  run.partition = definition.partition;
+  run.partition = ownNameOrNull(definition.team, definition.partition);
   run.expires_at = deadline(run, definition.start_deadline_seconds);
   return run;
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { text } from "../../language/text.ts";
 import { LIBRARY, PERMISSIONS, SCHEDULER } from "../access/access.ts";
+import { teamName } from "../access/teams.ts";
 import { basedOn } from "../content-version.ts";
 import { instant, shortText } from "../fields.ts";
 import { saying } from "../validate.ts";
@@ -31,14 +32,31 @@ const userName = pathName.refine(
 const secret = z.string().min(1).max(1024);
 const password = z.string().min(8).max(1024);
 
-export const userRequest = z.strictObject({ name: userName, password, role: shortText });
+export const teamRequest = z.strictObject({ name: teamName });
+export const teamView = z.object({
+  name: z.string(),
+  permissions: permissions.describe("The caller's"),
+  created_at: time,
+});
+export type TeamView = z.output<typeof teamView>;
+
+export const userRequest = z.strictObject({
+  name: userName,
+  password,
+  role: shortText.nullish().describe("It holds everywhere"),
+  teams: z
+    .record(teamName, shortText.nullable())
+    .optional()
+    .describe("A role for each team. A team's admin gives and sees only their own teams"),
+});
 export const userPatch = userRequest.partial().extend({ version: basedOn });
 export const userView = z.object({
   id: z.int(),
   version: z.int(),
   name: z.string(),
-  role: z.string(),
-  permissions,
+  role: z.string().nullable(),
+  teams: z.record(z.string(), z.string()),
+  permissions: permissions.describe("Those of `role`"),
   created_at: time,
 });
 export type UserView = z.output<typeof userView>;
@@ -48,9 +66,15 @@ export const rolePatch = z.strictObject({ permissions: granted, version: basedOn
 export const roleView = z.object({ name: z.string(), version: z.int(), permissions, built_in: z.boolean() });
 export type RoleView = z.output<typeof roleView>;
 
-export const tokenRequest = z.strictObject({ name: shortText, permissions: granted, expires_at: instant.nullish() });
+export const tokenRequest = z.strictObject({
+  team: teamName.nullish().describe("Its permissions hold only there"),
+  name: shortText,
+  permissions: granted,
+  expires_at: instant.nullish(),
+});
 export const tokenView = z.object({
   id: z.int(),
+  team: z.string().nullable(),
   name: z.string(),
   permissions,
   created_by: z.string(),
@@ -77,7 +101,8 @@ export const sessionView = z.object({
   name: z.string().describe("As the audit trail shows it"),
   kind: z.enum(["user", "token"]),
   role: z.string().nullable().describe("Of a user"),
-  permissions,
+  permissions: permissions.describe("What the caller may do everywhere"),
+  teams: z.record(z.string(), permissions).describe("What they may do in each team that they know of"),
   version: z.string().describe("The server's"),
   timezone: z.string().describe("The zone of schedules that name none"),
   database: z.enum(["sqlite", "postgres"]),

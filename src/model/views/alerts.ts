@@ -7,6 +7,7 @@ import { runView } from "./runs.ts";
 export const alertRuleView = z.object({
   id: z.int(),
   version: z.int(),
+  team: z.string().nullable(),
   on: z.array(z.enum(ALERT_KINDS)),
   run: z.string().describe("The script that delivers the alert"),
   params: z.record(z.string(), z.unknown()),
@@ -25,6 +26,7 @@ const { on, run, params, after_failures, tags, language, summarise } = alertRule
 /** Changes the given fields; null unsets one. */
 export const alertRulePatch = z.strictObject({
   version: basedOn,
+  team: alertRule.shape.team,
   on: on.optional(),
   run: run.optional(),
   params: params.nullable(),

@@ -3,6 +3,7 @@ import { fileProblemView, time } from "./common.ts";
 
 export const instanceView = z.object({
   name: z.string(),
+  team: z.string().nullable().describe("Of an agent that runs one team's work"),
   status: z
     .enum(["up", "silent", "stopped", "lost"])
     .describe("`silent`: no heartbeat for 30 seconds, though its lease still holds"),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { teamName } from "../access/teams.ts";
 import { runId, scheduleId, time } from "./common.ts";
 
 /** In the order in which they are listed. */
@@ -18,6 +19,7 @@ export const ATTENTION_KINDS = [
 export type AttentionKind = (typeof ATTENTION_KINDS)[number];
 
 export const overviewQuery = z.strictObject({
+  team: teamName.optional(),
   days: z.coerce.number().int().min(1).max(90).default(14).describe("How many days of outcomes"),
   timezone: z.string().optional().describe("Whose midnight divides the days; the server's zone by default"),
 });

@@ -78,6 +78,7 @@ export const runView = runSummary.extend({
   priority: z.int().nullable().describe("Null if it is its script's"),
   partition: words,
   backfill_id: z.int().nullable(),
+  team: words,
   blocked_by: runId.nullable().describe("The run that was in its way"),
   cancelled_by: words,
   message: words.describe("Why it waits or was skipped, in a sentence"),

@@ -12,6 +12,7 @@ export const scheduleView = z.object({
   version: z.int(),
   key: words,
   name: z.string(),
+  team: words,
   script_id: z.string(),
   // These come only with an inline script, and only to those who have the `scripts` permission.
   command: z.union([z.string(), z.array(z.string())]).optional(),
@@ -23,6 +24,7 @@ export const scheduleView = z.object({
   user: z.string().optional(),
   success_exit_codes: z.array(z.int()).optional(),
   skip_exit_codes: z.array(z.int()).optional(),
+  confined: z.boolean().optional(),
 
   kind: z.enum(KINDS),
   preset: json,

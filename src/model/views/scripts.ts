@@ -4,6 +4,9 @@ import { json, words } from "./common.ts";
 export const scriptView = z.object({
   id: z.string(),
   type: z.enum(["shell", "module", "function", "http", "sql", "email", "steps"]),
+  team: words,
+  shared: z.boolean(),
+  confined: z.boolean().describe("It runs only on its team's agents"),
   title: words,
   description: words,
   params: json.nullable().describe("A JSON Schema"),

@@ -1,5 +1,6 @@
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
+import { noAgentOf } from "../access/teams.ts";
 import { fits, isLive, type Lease, type Placement } from "../cluster/instance.ts";
 import { didYouMean } from "../errors.ts";
 import { pluck } from "../lists.ts";
@@ -17,7 +18,11 @@ export const isAnswering = (lease: Lease, now: number): boolean =>
 type Wanted = Placement & Pick<ScheduleDefinition, "script_id" | "timezone">;
 
 /** Why no instance takes such runs, given that none does. */
-export function noInstance(definition: Wanted, leases: Lease[], now: number): Text {
+export function noInstance(definition: Wanted, all: Lease[], now: number): Text {
+  const { team, confined } = definition;
+  // Other teams' agents are not even named.
+  const leases = all.filter((lease) => !lease.team || lease.team === team);
+  if (team && confined && !leases.some((lease) => lease.team)) return noAgentOf(team);
   const fitting = leases.filter((lease) => fits(definition, lease)).sort((a, b) => b.seen_at - a.seen_at);
   const up = fitting.filter((lease) => isAnswering(lease, now));
   const [latest] = fitting;

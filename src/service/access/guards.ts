@@ -1,13 +1,30 @@
 import type { Catalog } from "../../engine/cluster/catalog.ts";
 import { text } from "../../language/text.ts";
-import { authorize, can, INSTALLATION } from "../../model/access/access.ts";
-import { conflict } from "../../model/errors.ts";
+import {
+  type Actor,
+  authorize,
+  can,
+  INSTALLATION,
+  knowsOf,
+  type Permission,
+  SOMEWHERE,
+} from "../../model/access/access.ts";
+import { CONFINED_NEEDS_TEAM, isUsableBy, notUsable } from "../../model/access/teams.ts";
+import { conflict, invalidField } from "../../model/errors.ts";
 import type { Params } from "../../model/fields.ts";
 import { diff } from "../../model/schedules/change.ts";
 import { COMMAND_FIELDS, type Schedule, type ScheduleDefinition } from "../../model/schedules/schedule.ts";
 import { checkParams } from "../../model/scripts/params-check.ts";
-import { CLEANUP, INLINE, scriptsUsedBy } from "../../model/scripts/script.ts";
+import {
+  CLEANUP,
+  INLINE,
+  type ScriptDefinition,
+  type ScriptSummary,
+  scriptsUsedBy,
+} from "../../model/scripts/script.ts";
 import type { Context } from "../context.ts";
+import { noSuchScript } from "../scripts/missing.ts";
+import { authorizeIn } from "./teams.ts";
 
 // The checks that depend on what is being asked for, beyond each operation's own permission.
 
@@ -33,16 +50,78 @@ export function guardParams({ cluster }: Context, script_id: string, params: Par
   if (schema) checkParams(schema, params);
 }
 
-/** Choosing what executes, or where a command does, needs `scripts`. */
-export function guardDefinition(context: Context, after: ScheduleDefinition, before?: ScheduleDefinition): void {
+/** A script is seen in its team. One that is shared is seen by all who may do the action anywhere. */
+export function knowsScript(actor: Actor, action: Permission, { team = null, shared }: ScriptSummary): boolean {
+  const anywhere = can(actor, "view", SOMEWHERE) || can(actor, action, SOMEWHERE);
+  return knowsOf(actor, action, { team }) || (team === null && shared === true && anywhere);
+}
+
+export const knownScriptIds = ({ cluster: { catalog }, actor }: Context, action: Permission): string[] =>
+  catalog.ids().filter((id) => knowsScript(actor, action, catalog.summary(id) as ScriptSummary));
+
+/** The team of the script that a new thing is to run, which is the thing's own unless it names one. */
+export function teamOfScript({ cluster, actor }: Context, action: Permission, script_id: string): string | undefined {
+  const script = cluster.catalog.summary(script_id);
+  return script && knowsScript(actor, action, script) ? (script.team ?? undefined) : undefined;
+}
+
+/**
+ * Refuses a script that the team can't run. Only those who may do the action everywhere can name one that no instance
+ * has yet: anyone else would learn from the difference which ids other teams use.
+ */
+export function guardUse(
+  context: Context,
+  action: Permission,
+  team: string | null,
+  id: string,
+  field = "script_id",
+): void {
+  const { cluster, actor } = context;
+  const script = cluster.catalog.summary(id);
+  if (id === INLINE || (script ? isUsableBy(script, team) : can(actor, action, INSTALLATION))) return;
+  if (script && knowsScript(actor, action, script)) throw invalidField(field, notUsable(id, script));
+  throw invalidField(field, noSuchScript(knownScriptIds(context, action), id));
+}
+
+/** Gives the script to store: one that someone writes with `scripts` in a team alone is confined to its agents. */
+export function guardWritten(context: Context, script: ScriptDefinition): ScriptDefinition {
+  const { team = null } = script;
+  authorizeIn(context, "scripts", team);
+  for (const id of scriptsUsedBy(script)) guardUse(context, "scripts", team, id, "steps");
+  return can(context.actor, "scripts", INSTALLATION) ? script : { ...script, confined: true };
+}
+
+/** Changing a schedule's team takes the right to delete it where it is, and to create it where it goes. */
+function guardMove(context: Context, after: ScheduleDefinition, before: ScheduleDefinition): void {
+  const more: Permission[] = before.script_id === INLINE ? ["scripts"] : [];
+  authorize(context.actor, ["delete", ...more], before);
+  authorizeIn(context, ["create", ...more], after.team);
+}
+
+/**
+ * Choosing what executes, or where a command does, needs `scripts`. Gives the definition to store: a command that
+ * someone writes with `scripts` in a team alone is confined to that team's agents.
+ */
+export function guardDefinition(
+  context: Context,
+  after: ScheduleDefinition,
+  before?: ScheduleDefinition,
+): ScheduleDefinition {
+  const { actor } = context;
+  if (before && before.team !== after.team) guardMove(context, after, before);
+  if (before?.team !== after.team || before.script_id !== after.script_id)
+    guardUse(context, "create", after.team, after.script_id);
   guardScript(context, after.script_id);
-  if (after.script_id !== INLINE && after.kind !== "query") return;
-  const guarded: string[] = [
-    ...(after.script_id === INLINE ? [...COMMAND_FIELDS, "instance", "labels"] : []),
-    ...(after.kind === "query" ? ["kind", "preset"] : []),
-  ];
-  if (diff(before ?? {}, after).some(({ field }) => guarded.includes(field)))
-    authorize(context.actor, "scripts", INSTALLATION);
+  if (after.confined && after.team === null) throw invalidField("confined", CONFINED_NEEDS_TEAM);
+  if (after.script_id !== INLINE && after.kind !== "query") return after;
+
+  const changed = diff(before ?? {}, after).map(({ field }): string => field);
+  const changes = (...fields: string[]): boolean => fields.some((field) => changed.includes(field));
+  // The servers run a timing's query, with their own connections.
+  if (after.kind === "query" && changes("kind", "preset")) authorize(actor, "scripts", INSTALLATION);
+  if (after.script_id !== INLINE || !changes(...COMMAND_FIELDS, "instance", "labels", "run_on", "team")) return after;
+  authorize(actor, "scripts", after);
+  return can(actor, "scripts", INSTALLATION) ? after : { ...after, confined: true };
 }
 
 export function guardOwner({ owner, state, definition: { name } }: Schedule): void {

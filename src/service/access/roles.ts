@@ -1,7 +1,14 @@
 import type { z } from "zod";
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
-import { authorize, BUILT_IN_ROLES, INSTALLATION, PERMISSIONS, type Permission } from "../../model/access/access.ts";
+import {
+  authorize,
+  BUILT_IN_ROLES,
+  INSTALLATION,
+  PERMISSIONS,
+  type Permission,
+  SOMEWHERE,
+} from "../../model/access/access.ts";
 import { checkVersion, versionOf } from "../../model/content-version.ts";
 import { conflict, didYouMean, notFound } from "../../model/errors.ts";
 import { pageQuery, reference } from "../../model/requests.ts";
@@ -30,7 +37,7 @@ export function unknownRole(roles: Roles, name: string): Text {
 
 async function hasAdmin(tx: Tx): Promise<boolean> {
   const roles = await allRoles(tx);
-  return (await accounts.listUsers(tx)).some((user) => roles.get(user.role)?.length === PERMISSIONS.length);
+  return (await accounts.listUsers(tx)).some((user) => roles.get(user.role ?? "")?.length === PERMISSIONS.length);
 }
 
 /** Changes to users and roles take turns, and none may take away the last user who has every permission. */
@@ -76,13 +83,13 @@ function customRole({ actor }: Context, roles: Roles, name: string): RoleView {
 }
 
 export async function listRoles(context: Context, query: z.input<typeof pageQuery> = {}): Promise<List<RoleView>> {
-  authorize(context.actor, "admin", INSTALLATION);
+  authorize(context.actor, "admin", SOMEWHERE);
   const views = [...(await allRoles(context.cluster.store))].map(([name, permissions]) => view(name, permissions));
   return slicePage(views, validate(pageQuery, query));
 }
 
 export async function getRole(context: Context, name: string): Promise<RoleView> {
-  authorize(context.actor, "admin", INSTALLATION);
+  authorize(context.actor, "admin", SOMEWHERE);
   return roleAt(await allRoles(context.cluster.store), name);
 }
 
@@ -117,7 +124,9 @@ export async function deleteRole(context: Context, name: string): Promise<void> 
   authorize(context.actor, "admin", INSTALLATION);
   await changeAccess(context, async (tx, roles) => {
     const was = customRole(context, roles, name);
-    const holder = (await accounts.listUsers(tx)).find((user) => user.role === was.name);
+    const holder = (await accounts.listUsers(tx)).find((user) =>
+      [user.role, ...Object.values(user.teams)].includes(was.name),
+    );
     if (holder)
       throw conflict(
         "role_in_use",

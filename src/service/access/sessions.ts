@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { type Text, text } from "../../language/text.ts";
-import { type Actor, PERMISSIONS } from "../../model/access/access.ts";
+import { type Actor, PERMISSIONS, permissionsIn } from "../../model/access/access.ts";
 import { conflict, invalidField, TickwellError } from "../../model/errors.ts";
 import { DAY_MS } from "../../model/fields.ts";
 import { validate } from "../../model/validate.ts";
@@ -10,8 +10,10 @@ import * as accounts from "../../store/access/accounts.ts";
 import type { Db, Tx } from "../../store/db.ts";
 import type { Context } from "../context.ts";
 import type { AdminToken } from "./admin-token.ts";
+import { permissionsOf } from "./members.ts";
 import { allRoles, changeAccess } from "./roles.ts";
 import { checkPassword, digest, hashPassword, newSecret, sameSecret } from "./secrets.ts";
+import { knownTeams } from "./teams.ts";
 import { hasExpired } from "./tokens.ts";
 import { addUser, saveUser, setupToken } from "./users.ts";
 
@@ -51,14 +53,9 @@ const refused = (code: string, message: Text): TickwellError => new TickwellErro
 
 function callerOfToken(token: accounts.Token | undefined, now: number): Caller | null {
   if (!token || hasExpired(token, now)) return null;
-  return {
-    kind: "token",
-    name: `token:${token.name}`,
-    permissions: token.permissions,
-    role: null,
-    user_id: null,
-    token_id: token.id,
-  };
+  const { id, name, team, permissions } = token;
+  const rights = team === null ? { permissions } : { permissions: [], teams: new Map([[team, permissions]]) };
+  return { kind: "token", name: `token:${name}`, ...rights, role: null, user_id: null, token_id: id };
 }
 
 async function callerOf(db: Db, { kind, user_id, token_id }: Holder, now: number): Promise<Caller | null> {
@@ -66,9 +63,7 @@ async function callerOf(db: Db, { kind, user_id, token_id }: Holder, now: number
   if (kind === "token" && token_id !== null) return callerOfToken(await accounts.findToken(db, "id", token_id), now);
   if (kind !== "user" || user_id === null) return null;
   const [user, roles] = await Promise.all([accounts.getUser(db, user_id), allRoles(db)]);
-  return user
-    ? { kind, name: user.name, permissions: roles.get(user.role) ?? [], role: user.role, user_id, token_id }
-    : null;
+  return user ? { kind, name: user.name, ...permissionsOf(user, roles), role: user.role, user_id, token_id } : null;
 }
 
 export async function bearerOf({ cluster: { store }, admin }: Door, token: string): Promise<Caller | null> {
@@ -89,11 +84,12 @@ async function holderOf({ cluster, admin }: Door, session: accounts.Session | un
 export const holderOfSession = async (door: Door, secret: string): Promise<Caller | null> =>
   holderOf(door, await accounts.getSession(door.cluster.store, digest(secret), 0));
 
-export const viewSession = ({ cluster }: Host, { kind, name, role, permissions }: Caller): SessionView => ({
-  name,
-  kind: kind === "user" ? "user" : "token",
-  role,
-  permissions: [...permissions],
+export const viewSession = ({ cluster }: Host, actor: Caller): SessionView => ({
+  name: actor.name,
+  kind: actor.kind === "user" ? "user" : "token",
+  role: actor.role,
+  permissions: [...actor.permissions],
+  teams: Object.fromEntries(knownTeams({ cluster, actor }).map(({ name }) => [name, permissionsIn(actor, name)])),
   version: VERSION,
   timezone: cluster.settings.timezone,
   database: cluster.store.dialect.engine,
@@ -179,7 +175,12 @@ export async function setUp(context: Context, input: z.input<typeof setupRequest
   const password_hash = await hashPassword(password);
   return changeAccess(context, async (tx) => {
     await check(tx);
-    const user = await addUser({ ...context, actor: { ...ADMIN, name } }, tx, { name, role: "admin", password_hash });
+    const user = await addUser({ ...context, actor: { ...ADMIN, name } }, tx, {
+      name,
+      role: "admin",
+      teams: {},
+      password_hash,
+    });
     return openSession(tx, { kind: "user", user_id: user.id, token_id: null }, spentLink());
   });
 }

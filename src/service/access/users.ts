@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
-import { authorize, INSTALLATION } from "../../model/access/access.ts";
+import { type Actor, authorize, INSTALLATION, SOMEWHERE } from "../../model/access/access.ts";
 import { checkVersion, versionOf } from "../../model/content-version.ts";
 import { conflict, invalidField, notFound } from "../../model/errors.ts";
 import { iso } from "../../model/fields.ts";
@@ -15,8 +15,19 @@ import { fold } from "../../store/schedules/schedules.ts";
 import { auditChange } from "../audit.ts";
 import type { Context } from "../context.ts";
 import { slicePage } from "../paging.ts";
-import { allRoles, changeAccess, type Roles, unknownRole } from "./roles.ts";
+import {
+  changedTeams,
+  type Grants,
+  guardGrants,
+  guardTeamRole,
+  knowsUser,
+  managedTeams,
+  permissionsOf,
+  roleIn,
+} from "./members.ts";
+import { allRoles, changeAccess, type Roles } from "./roles.ts";
 import { hashPassword, newSecret } from "./secrets.ts";
+import { authorizeIn } from "./teams.ts";
 
 const SETUP_TOKEN = "setup_token";
 
@@ -27,27 +38,47 @@ export const setupToken = async (db: Db): Promise<string | null> =>
 /** The same for every spelling that signs in as one user. */
 export const nameKey = (name: string): string => fold(name.trim());
 
-const view = ({ id, name, role, created_at }: accounts.User, roles: Roles): UserView => ({
-  id,
-  version: versionOf([name, role]),
-  name,
-  role,
-  permissions: [...(roles.get(role) ?? [])],
-  created_at: iso(created_at),
-});
-
-async function userAt(db: Db, given: Reference): Promise<accounts.User> {
-  const name = validate(reference, given);
-  const user = await (/^\d{1,15}$/.test(name) ? accounts.getUser(db, Number(name)) : accounts.userNamed(db, name));
-  if (!user) throw notFound(text(`There is no user "${name}".`, `Пользователя «${name}» нет.`));
-  return user;
+function view({ actor }: Context, user: accounts.User, roles: Roles): UserView {
+  const { id, name, role } = user;
+  const teams = managedTeams(actor, user);
+  const permissions = [...permissionsOf(user, roles).permissions];
+  return {
+    id,
+    version: versionOf([name, role, teams]),
+    name,
+    role,
+    teams,
+    permissions,
+    created_at: iso(user.created_at),
+  };
 }
 
-/** Nobody gives out, or takes over, more than they have themselves. */
-function guardRole({ actor }: Context, roles: Roles, role: string): void {
-  const permissions = roles.get(role);
-  if (!permissions) throw invalidField("role", unknownRole(roles, role));
-  authorize(actor, permissions, INSTALLATION);
+/** With `by_name`, any user is found by their name. That is how a team's admin adds one whom they can't see yet. */
+async function userAt(db: Db, actor: Actor, given: Reference, by_name = false): Promise<accounts.User> {
+  const name = validate(reference, given);
+  const numbered = /^\d{1,15}$/.test(name);
+  const user = await (numbered ? accounts.getUser(db, Number(name)) : accounts.userNamed(db, name));
+  if (user && (knowsUser(actor, user) || (by_name && !numbered))) return user;
+  throw notFound(text(`There is no user "${name}".`, `Пользователя «${name}» нет.`));
+}
+
+const withoutNulls = (teams: Record<string, string | null> = {}): Grants["teams"] =>
+  Object.fromEntries(Object.entries(teams).filter((entry): entry is [string, string] => entry[1] !== null));
+
+const NO_GRANTS: Grants = { role: null, teams: {} };
+
+/** Each team's admins can read who joined or left it, and nothing else about the user. */
+async function auditTeams(context: Context, tx: Tx, name: string, before: Grants, after: Grants): Promise<void> {
+  for (const team of changedTeams(before, after)) {
+    const field = `teams.${team}`;
+    await auditChange(
+      tx,
+      context,
+      ["user", name, team],
+      { [field]: roleIn(before, team) },
+      { [field]: roleIn(after, team) },
+    );
+  }
 }
 
 async function guardName(tx: Tx, name: string, id?: number): Promise<void> {
@@ -60,16 +91,14 @@ async function guardName(tx: Tx, name: string, id?: number): Promise<void> {
 }
 
 /** Call inside `changeAccess`. */
-export async function addUser(
-  context: Context,
-  tx: Tx,
-  { name, role, password_hash }: Pick<accounts.User, "name" | "role" | "password_hash">,
-): Promise<accounts.User> {
+export async function addUser(context: Context, tx: Tx, user: accounts.NewUser): Promise<accounts.User> {
+  const { name, role } = user;
   await guardName(tx, name);
   // A set-up link in some old log must not come back to life.
   await setMeta(tx, SETUP_TOKEN, newSecret());
   await auditChange(tx, context, ["user", name], null, { name, role });
-  return accounts.insertUser(tx, { name, role, password_hash });
+  await auditTeams(context, tx, name, NO_GRANTS, user);
+  return accounts.insertUser(tx, user);
 }
 
 /** Call inside `changeAccess`. A new password signs the user out everywhere. */
@@ -79,58 +108,78 @@ export async function saveUser(context: Context, tx: Tx, was: accounts.User, use
   if (rekeyed) await accounts.deleteSessions(tx, "user_id", user.id);
   const after = { name: user.name, role: user.role, password: rekeyed ? "changed" : null };
   await auditChange(tx, context, ["user", user.name], { name: was.name, role: was.role }, after);
+  await auditTeams(context, tx, user.name, was, user);
 }
 
 export async function listUsers(context: Context, query: z.input<typeof pageQuery> = {}): Promise<List<UserView>> {
-  const { store } = context.cluster;
-  authorize(context.actor, "admin", INSTALLATION);
-  const [users, roles] = await Promise.all([accounts.listUsers(store), allRoles(store)]);
-  const views = users.map((user) => view(user, roles));
+  const { cluster, actor } = context;
+  authorize(actor, "admin", SOMEWHERE);
+  const [users, roles] = await Promise.all([accounts.listUsers(cluster.store), allRoles(cluster.store)]);
+  const views = users.filter((user) => knowsUser(actor, user)).map((user) => view(context, user, roles));
   return slicePage(views, validate(pageQuery, query));
 }
 
 export async function getUser(context: Context, user: Reference): Promise<UserView> {
-  const { store } = context.cluster;
-  authorize(context.actor, "admin", INSTALLATION);
-  return view(await userAt(store, user), await allRoles(store));
+  const { cluster, actor } = context;
+  authorize(actor, "admin", SOMEWHERE);
+  return view(context, await userAt(cluster.store, actor, user), await allRoles(cluster.store));
 }
 
 export async function createUser(context: Context, input: z.input<typeof userRequest>): Promise<UserView> {
-  authorize(context.actor, "admin", INSTALLATION);
-  const { name, role, password } = validate(userRequest, input);
+  authorize(context.actor, "admin", SOMEWHERE);
+  const { name, password, role, teams } = validate(userRequest, input);
+  const grants = { role: role ?? null, teams: withoutNulls(teams) };
+  if (grants.role === null && Object.keys(grants.teams).length === 0)
+    throw invalidField("role", text("Give a role, everywhere or in a team.", "Укажите роль: общую или в команде."));
   const password_hash = await hashPassword(password);
   return changeAccess(context, async (tx, roles) => {
-    guardRole(context, roles, role);
-    return view(await addUser(context, tx, { name, role, password_hash }), roles);
+    guardGrants(context, roles, grants);
+    return view(context, await addUser(context, tx, { name, ...grants, password_hash }), roles);
   });
 }
 
+/**
+ * `teams` replaces the user's roles in the teams that the caller manages. The account itself is no team's, since
+ * whoever knows its password also gets what the user is given elsewhere, now or later.
+ */
 export async function updateUser(
   context: Context,
   user: Reference,
   input: z.input<typeof userPatch>,
 ): Promise<UserView> {
-  authorize(context.actor, "admin", INSTALLATION);
-  const patch = validate(userPatch, input);
-  const hash = patch.password === undefined ? undefined : await hashPassword(patch.password);
+  const { actor } = context;
+  authorize(actor, "admin", SOMEWHERE);
+  const { version, teams: given, ...account } = validate(userPatch, input);
+  const wanted = given && withoutNulls(given);
+  const hash = account.password === undefined ? undefined : await hashPassword(account.password);
   return changeAccess(context, async (tx, roles) => {
-    const was = await userAt(tx, user);
-    checkVersion(patch.version, view(was, roles).version);
-    const { name = was.name, role = was.role } = patch;
-    for (const each of [was.role, role]) guardRole(context, roles, each);
+    const was = await userAt(tx, actor, user, Object.keys(wanted ?? {}).length > 0);
+    checkVersion(version, view(context, was, roles).version);
+    const { name = was.name, role = was.role } = account;
+    if (Object.values(account).some((value) => value !== undefined)) {
+      authorize(actor, "admin", INSTALLATION);
+      for (const grants of [was, { role, teams: {} }]) guardGrants(context, roles, grants);
+    }
+    for (const team of Object.keys(wanted ?? {})) authorizeIn(context, "admin", team, "teams");
+    const teams = wanted ? { ...managedTeams(actor, was, false), ...wanted } : was.teams;
+    const after = { ...was, name, role, teams, password_hash: hash ?? was.password_hash };
+    for (const team of changedTeams(was, after))
+      for (const held of [roleIn(was, team), roleIn(after, team)]) if (held) guardTeamRole(context, roles, team, held);
     await guardName(tx, name, was.id);
-    const after = { ...was, name, role, password_hash: hash ?? was.password_hash };
     await saveUser(context, tx, was, after);
-    return view(after, roles);
+    return view(context, after, roles);
   });
 }
 
 export async function deleteUser(context: Context, user: Reference): Promise<void> {
-  authorize(context.actor, "admin", INSTALLATION);
+  const { actor } = context;
+  authorize(actor, "admin", SOMEWHERE);
   await changeAccess(context, async (tx, roles) => {
-    const { id, name, role } = await userAt(tx, user);
-    guardRole(context, roles, role);
-    await accounts.deleteUser(tx, id);
-    await auditChange(tx, context, ["user", name], { name, role }, null);
+    const was = await userAt(tx, actor, user);
+    authorize(actor, "admin", INSTALLATION);
+    guardGrants(context, roles, was);
+    await accounts.deleteUser(tx, was.id);
+    await auditChange(tx, context, ["user", was.name], { name: was.name, role: was.role }, null);
+    await auditTeams(context, tx, was.name, was, NO_GRANTS);
   });
 }

@@ -1,5 +1,5 @@
 import { text } from "../../language/text.ts";
-import { can, INSTALLATION } from "../../model/access/access.ts";
+import { can } from "../../model/access/access.ts";
 import type { Run } from "../../model/runs/run.ts";
 import type { RunView } from "../../model/views/runs.ts";
 import type { Context } from "../context.ts";
@@ -15,8 +15,8 @@ export const CONCEALED = text(
 /** An alert's own params that say only what it was about. They win a clash, so none comes from the rule. */
 const PLAIN = ["kind", "subject", "link", "name", "schedule_id", "run_id"];
 
-export const isConcealed = ({ actor }: Context, { trigger }: Pick<Run, "trigger">): boolean =>
-  trigger === "alert" && !can(actor, "admin", INSTALLATION);
+export const isConcealed = ({ actor }: Context, { trigger, team }: Pick<Run, "trigger" | "team">): boolean =>
+  trigger === "alert" && !can(actor, "admin", { team });
 
 export function concealAlert(context: Context, view: RunView): RunView {
   if (!isConcealed(context, view)) return view;

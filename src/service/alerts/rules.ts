@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { alertRun } from "../../engine/alerts/sending.ts";
 import { enqueue } from "../../engine/runs/admission.ts";
 import { text } from "../../language/text.ts";
-import { authorize, INSTALLATION } from "../../model/access/access.ts";
+import { type Actor, authorize, authorizeList, covers, SOMEWHERE } from "../../model/access/access.ts";
 import { type AlertRule, alertRule } from "../../model/alerts/rule.ts";
 import { TEST_MESSAGE } from "../../model/alerts/words.ts";
 import { checkVersion, versionOf } from "../../model/content-version.ts";
@@ -21,6 +21,8 @@ import {
   updateAlertRule,
 } from "../../store/alerts/rules.ts";
 import type { Tx } from "../../store/db.ts";
+import { guardUse, knownScriptIds, teamOfScript } from "../access/guards.ts";
+import { authorizeIn, teamForNew } from "../access/teams.ts";
 import { auditChange } from "../audit.ts";
 import type { Context } from "../context.ts";
 import { lockDefinitions } from "../find.ts";
@@ -38,6 +40,7 @@ function view({ cluster }: Context, { id, rule, owner, source }: StoredAlertRule
   return {
     id,
     version: versionOf(rule),
+    team: rule.team ?? null,
     on,
     run,
     params,
@@ -50,9 +53,13 @@ function view({ cluster }: Context, { id, rule, owner, source }: StoredAlertRule
   };
 }
 
+function managed(actor: Actor, rules: StoredAlertRule[]): StoredAlertRule[] {
+  const scope = authorizeList(actor, "admin");
+  return rules.filter(({ rule }) => covers(scope, rule.team));
+}
+
 async function readRules({ cluster, actor }: Context): Promise<StoredAlertRule[]> {
-  authorize(actor, "admin", INSTALLATION);
-  return cluster.catalog.rules;
+  return managed(actor, cluster.catalog.rules);
 }
 
 function find(rules: StoredAlertRule[], id: Id): StoredAlertRule {
@@ -61,9 +68,9 @@ function find(rules: StoredAlertRule[], id: Id): StoredAlertRule {
   return found;
 }
 
-async function lockEditable(tx: Tx, id: Id): Promise<StoredAlertRule> {
+async function lockEditable({ actor }: Context, tx: Tx, id: Id): Promise<StoredAlertRule> {
   await lockDefinitions(tx);
-  const stored = find(await listAlertRules(tx), id);
+  const stored = find(managed(actor, await listAlertRules(tx)), id);
   if (stored.owner === null) return stored;
   const file = stored.source ?? stored.owner;
   throw conflict(
@@ -73,8 +80,11 @@ async function lockEditable(tx: Tx, id: Id): Promise<StoredAlertRule> {
 }
 
 /** A mistyped script would show only when the first alert fails to come. */
-function guardDelivery({ cluster: { catalog } }: Context, id: string): void {
-  if (!catalog.summary(id)) throw invalidField("run", noSuchScript(catalog, id));
+function guardDelivery(context: Context, { team = null, run }: AlertRule): void {
+  authorizeIn(context, "admin", team);
+  if (!context.cluster.catalog.summary(run))
+    throw invalidField("run", noSuchScript(knownScriptIds(context, "admin"), run));
+  guardUse(context, "admin", team, run, "run");
 }
 
 /** Makes a change with its audit entry, and tells every instance. */
@@ -85,7 +95,7 @@ async function change(
   const { cluster } = context;
   const id = await cluster.store.transaction(async (tx) => {
     const { id, before = null, after = null } = await work(tx);
-    await auditChange(tx, context, ["alert", String(id)], before, after);
+    await auditChange(tx, context, ["alert", String(id), (after ?? before)?.team], before, after);
     cluster.catalog.touch(tx);
     return id;
   });
@@ -106,8 +116,10 @@ export async function getAlert(context: Context, id: Id): Promise<AlertRuleView>
 
 export async function createAlert(context: Context, input: z.input<typeof alertRule>): Promise<AlertRuleView> {
   await readRules(context);
-  const stored = { rule: validate(alertRule, input), owner: null, source: null };
-  guardDelivery(context, stored.rule.run);
+  const { team: given, ...rule } = validate(alertRule, input);
+  const team = teamForNew(context, "admin", given ?? teamOfScript(context, "admin", rule.run));
+  const stored = { rule: team === null ? rule : { ...rule, team }, owner: null, source: null };
+  guardDelivery(context, stored.rule);
   const id = await change(context, async (tx) => ({ id: await insertAlertRule(tx, stored), after: stored.rule }));
   return view(context, { id, ...stored });
 }
@@ -121,12 +133,12 @@ export async function updateAlert(
   await readRules(context);
   const { version, ...patch } = withoutUndefined(validate(alertRulePatch, input));
   await change(context, async (tx) => {
-    const stored = await lockEditable(tx, id);
+    const stored = await lockEditable(context, tx, id);
     const before = stored.rule;
     checkVersion(version, versionOf(before));
     const merged = Object.entries({ ...before, ...patch }).filter(([, value]) => value !== null);
     const after = validate(alertRule, Object.fromEntries(merged));
-    if (after.run !== before.run) guardDelivery(context, after.run);
+    if (after.run !== before.run || after.team !== before.team) guardDelivery(context, after);
     await updateAlertRule(tx, stored.id, after);
     return { id: stored.id, before, after };
   });
@@ -134,9 +146,9 @@ export async function updateAlert(
 }
 
 export async function deleteAlert(context: Context, id: Id): Promise<void> {
-  authorize(context.actor, "admin", INSTALLATION);
+  authorize(context.actor, "admin", SOMEWHERE);
   await change(context, async (tx) => {
-    const stored = await lockEditable(tx, id);
+    const stored = await lockEditable(context, tx, id);
     await deleteAlertRules(tx, [stored.id]);
     return { id: stored.id, before: stored.rule };
   });

@@ -5,7 +5,7 @@ import { authorizeList } from "../../model/access/access.ts";
 import { type BulkView, bulkRunsRequest, requireFilter } from "../../model/bulk.ts";
 import { groupBy, indexBy, pluck } from "../../model/lists.ts";
 import { cancel, retryInTurn } from "../../model/runs/lifecycle.ts";
-import { hasEnded, LIVE_STATUSES, type Run, type Status } from "../../model/runs/run.ts";
+import { dedupeKeyOf, hasEnded, LIVE_STATUSES, type Run, type Status } from "../../model/runs/run.ts";
 import { type ChangeAction, diff } from "../../model/schedules/change.ts";
 import { validate } from "../../model/validate.ts";
 import type { Tx } from "../../store/db.ts";
@@ -35,16 +35,16 @@ async function read(context: Context, input: Request): Promise<{ filter: RunQuer
   return { filter: { ...(await runFilter(context, filters, "run")), ids }, dry_run };
 }
 
-/** The audit trail gets one entry for each schedule in a batch, and one for its jobs, since it is never cleaned up. */
+/** The audit trail gets one entry for each schedule in a batch, and one for each team's jobs, since it is never cleaned up. */
 async function save({ cluster, actor }: Context, tx: Tx, action: ChangeAction, changed: Run[]): Promise<void> {
   await saveRuns(cluster, tx, { changed });
   await audit(
     tx,
-    [...groupBy(changed, (run) => run.schedule_id).values()].map((runs) => {
-      const { id, schedule_id } = runs[0] as Run;
+    [...groupBy(changed, (run) => run.schedule_id ?? run.team).values()].map((runs) => {
+      const { id, schedule_id, team } = runs[0] as Run;
       const entity = schedule_id === null ? "run" : "schedule";
       const fields = runs.length === 1 ? [] : diff({}, { runs: runs.length });
-      return { entity, entity_id: String(schedule_id ?? id), actor: actor.name, action, fields, run_id: id };
+      return { entity, entity_id: String(schedule_id ?? id), team, actor: actor.name, action, fields, run_id: id };
     }),
   );
 }
@@ -82,7 +82,7 @@ export async function retryRuns(context: Context, input: Request): Promise<BulkV
     const schedules = dry_run
       ? await getSchedules(tx, schedule_ids)
       : indexBy(pluck(await lockSchedules(tx, schedule_ids), "schedule"), (schedule) => schedule.id);
-    const keyOf = (run: Run): string[] => (run.detail.dedupe_key ? [run.detail.dedupe_key] : []);
+    const keyOf = (run: Run): string[] => [dedupeKeyOf(run) ?? []].flat();
     const taken = new Set((await runsByDedupeKey(tx, found.flatMap(keyOf))).keys());
     const possible = found.filter((run) => {
       const [key] = keyOf(run);

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { type Locked, lockSchedules, type Revision, revise } from "../../engine/schedules/revise.ts";
 import { text } from "../../language/text.ts";
-import { authorizeList, can, INSTALLATION } from "../../model/access/access.ts";
+import { authorizeList, can, narrowed } from "../../model/access/access.ts";
 import { type BulkView, bulkPauseRequest, bulkSchedulesRequest, requireFilter } from "../../model/bulk.ts";
 import { invalidField } from "../../model/errors.ts";
 import { pluck } from "../../model/lists.ts";
@@ -38,7 +38,7 @@ async function switchMany(context: Context, input: Request, { action, changes, a
   // A file decides whether its schedules are switched on, but they can be paused.
   const allowed = ({ owner, definition }: Schedule): boolean =>
     (owner === null || action === "pause" || action === "resume") &&
-    can(actor, "toggle", INSTALLATION) &&
+    can(actor, "toggle", definition) &&
     mayUseScript(context, definition.script_id);
   const change = (schedules: Schedule[]): Promise<Schedule[]> =>
     store.transaction(async (tx) => {
@@ -49,7 +49,7 @@ async function switchMany(context: Context, input: Request, { action, changes, a
     });
 
   const tally = await inBatches(
-    (page) => listSchedules(store, { ...filters, scope, ids, sort: "id" }, broken, page),
+    (page) => listSchedules(store, { ...filters, scope: narrowed(scope, filters.team), ids, sort: "id" }, broken, page),
     async (schedules): Promise<Tally> => {
       const wanted = schedules.filter(concerned);
       const possible = wanted.filter(allowed);

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
-import { authorize, can, INSTALLATION } from "../../model/access/access.ts";
+import { authorizeList, can, covers, EVERYTHING, INSTALLATION } from "../../model/access/access.ts";
+import { teamOfName } from "../../model/access/teams.ts";
 import { isLive } from "../../model/cluster/instance.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { pageQuery } from "../../model/requests.ts";
@@ -8,6 +9,7 @@ import { validate } from "../../model/validate.ts";
 import type { BreakerView, InstanceView } from "../../model/views/cluster.ts";
 import type { List } from "../../model/views/common.ts";
 import { isAnswering } from "../../model/why/instance.ts";
+import { runningByInstance } from "../../store/insight/counts.ts";
 import * as breakers from "../../store/runs/breakers.ts";
 import { getLiveRuns } from "../../store/runs/live.ts";
 import type { Context } from "../context.ts";
@@ -26,42 +28,47 @@ export async function listInstances(
 ): Promise<List<InstanceView>> {
   const { cluster, local, actor, language } = context;
   const { catalog, store } = cluster;
-  authorize(actor, "view", INSTALLATION);
+  const scope = authorizeList(actor, "view");
+  const own = scope === EVERYTHING ? null : await runningByInstance(store, scope);
   await catalog.refreshLeases();
   const now = store.clock.now();
   const named = new Set(catalog.leases.filter((lease) => isLive(lease, now)).map((lease) => lease.name));
   const shown = catalog.leases.filter(
     (lease) => isLive(lease, now) || (!named.has(lease.name) && named.add(lease.name)),
   );
-  const views = shown.map((lease): InstanceView => {
-    const { token, name, version, labels, scheduling, http, concurrency } = lease;
-    const current = token === local.token;
-    const errors = (current ? catalog.files : (catalog.offers.get(token)?.files ?? [])).flatMap(
-      (files) => files.errors,
-    );
-    return {
-      name,
-      status: isLive(lease, now)
-        ? current || isAnswering(lease, now)
-          ? "up"
-          : "silent"
-        : (lease.end_reason ?? "lost"),
-      version,
-      labels,
-      scheduling,
-      http,
-      concurrency,
-      running: current ? local.running : lease.running,
-      started_at: iso(lease.started_at),
-      last_seen_at: iso(lease.seen_at),
-      current,
-      file_errors: errors.map(({ file, line, text }) => ({
-        file,
-        line,
-        message: (can(actor, "scripts", INSTALLATION) ? text : HIDDEN)[language],
-      })),
-    };
-  });
+  // The servers work for every team, so every team sees them.
+  const views = shown
+    .filter(({ team }) => !team || covers(scope, team))
+    .map((lease): InstanceView => {
+      const { token, name, version, labels, scheduling, http, concurrency } = lease;
+      const current = token === local.token;
+      const errors = (current ? catalog.files : (catalog.offers.get(token)?.files ?? [])).flatMap(
+        (files) => files.errors,
+      );
+      return {
+        name,
+        team: lease.team ?? null,
+        status: isLive(lease, now)
+          ? current || isAnswering(lease, now)
+            ? "up"
+            : "silent"
+          : (lease.end_reason ?? "lost"),
+        version,
+        labels,
+        scheduling,
+        http,
+        concurrency,
+        running: own ? (own.get(name) ?? 0) : current ? local.running : lease.running,
+        started_at: iso(lease.started_at),
+        last_seen_at: iso(lease.seen_at),
+        current,
+        file_errors: (own ? [] : errors).map(({ file, line, text }) => ({
+          file,
+          line,
+          message: (can(actor, "scripts", INSTALLATION) ? text : HIDDEN)[language],
+        })),
+      };
+    });
   views.sort((a, b) => a.name.localeCompare(b.name));
   return slicePage(views, validate(pageQuery, query));
 }
@@ -71,9 +78,9 @@ export async function listBreakers(
   context: Context,
   query: z.input<typeof pageQuery> = {},
 ): Promise<List<BreakerView>> {
-  authorize(context.actor, "view", INSTALLATION);
+  const scope = authorizeList(context.actor, "view");
   const { store } = context.cluster;
-  const failing = await breakers.listBreakers(store);
+  const failing = (await breakers.listBreakers(store)).filter(({ target }) => covers(scope, teamOfName(target)));
   // A probe that was cancelled, or called another address, leaves its id behind.
   const probes = await getLiveRuns(
     store,

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
-import { authorize, INSTALLATION } from "../../model/access/access.ts";
+import { authorizeList, EVERYTHING } from "../../model/access/access.ts";
 import { isBlocking } from "../../model/runs/breaker.ts";
 import { queueDepth } from "../../store/insight/counts.ts";
-import { activeScriptIds } from "../../store/insight/gauges.ts";
+import { activeScripts } from "../../store/insight/gauges.ts";
 import { listBreakers } from "../../store/runs/breakers.ts";
 import { nextTickAfter } from "../../store/ticks/cursors.ts";
-import { createMetrics, type Readings } from "../../telemetry/metrics.ts";
+import { createMetrics, ofTeams, type Readings } from "../../telemetry/metrics.ts";
 import type { Context } from "../context.ts";
 
 /** Well inside Prometheus' default timeout: an outage is when metrics matter most. */
@@ -16,7 +16,7 @@ const AWAY: Readings = { scripts: [], gauges: { database_up: 0 } };
 async function readCluster({ store }: Cluster): Promise<Readings> {
   const now = store.clock.now();
   const [scripts, queue_depth, breakers, first_tick] = await Promise.all([
-    activeScriptIds(store),
+    activeScripts(store),
     queueDepth(store),
     listBreakers(store),
     nextTickAfter(store, 0),
@@ -37,7 +37,7 @@ export function startMetrics(cluster: Cluster): ReturnType<typeof createMetrics>
 
 /** In Prometheus' text format. */
 export async function readMetrics({ cluster, local, actor }: Context): Promise<string> {
-  authorize(actor, "view", INSTALLATION);
+  const scope = authorizeList(actor, "view");
   const { settings, store } = cluster;
   const { scripts, gauges } = await Promise.race([
     readCluster(cluster).catch(() => AWAY),
@@ -50,5 +50,6 @@ export async function readMetrics({ cluster, local, actor }: Context): Promise<s
     task_slots: settings.concurrency,
     planner_last_pass_age_seconds: (store.clock.elapsed() - passed_at) / 1000,
   };
-  return startMetrics(cluster)({ scripts, gauges: { ...gauges, ...own } });
+  const scrape = await startMetrics(cluster)({ scripts, gauges: { ...gauges, ...own } });
+  return scope === EVERYTHING ? scrape : ofTeams(scrape, scope);
 }

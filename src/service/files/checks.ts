@@ -68,7 +68,7 @@ export async function scriptWarnings(catalog: Catalog, definitions: Definitions)
   const missing = [...scriptUses(definitions)].slice(0, MAX_PROBLEMS).flatMap(([id, { file, line }]) => {
     // Steps are reported one by one, and a dry run has stored nothing.
     const covered = own.has(id) && (own.get(id)?.type === "steps" || !catalog.summary(id));
-    const warning = covered ? null : missingScriptWarning(catalog, id);
+    const warning = covered ? null : missingScriptWarning(catalog, { script_id: id, team: null });
     return warning ? [{ file, line, text: warning }] : [];
   });
   const refused = await paramsWarnings(schedules, (id) => (own.get(id) ?? catalog.summary(id))?.params);

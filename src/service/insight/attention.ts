@@ -1,6 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { findOverdue, findStuck } from "../../engine/alerts/overdue-and-stuck.ts";
-import { can, INSTALLATION } from "../../model/access/access.ts";
+import { can, covers, INSTALLATION, type Scope } from "../../model/access/access.ts";
+import { teamOfName } from "../../model/access/teams.ts";
 import { describeMiss } from "../../model/alerts/miss.ts";
 import { isoOrNull } from "../../model/fields.ts";
 import { pluck } from "../../model/lists.ts";
@@ -23,6 +24,7 @@ import { FADE_MS, type Item, SHOWN } from "./items.ts";
 // What needs a person, kind by kind.
 
 interface Survey extends Context {
+  scope: Scope;
   census: Census[];
   instances: InstanceView[];
 }
@@ -37,8 +39,8 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
   failed,
   backfill_failed: backfillsFailed,
 
-  async missed({ cluster: { store } }) {
-    const { items: misses, total } = await listMisses(store, SHOWN);
+  async missed({ cluster: { store }, scope }) {
+    const { items: misses, total } = await listMisses(store, scope, SHOWN);
     const schedules = await getSchedules(store, pluck(misses, "schedule_id"));
     const items = misses.flatMap((miss) => {
       const schedule = schedules.get(miss.schedule_id);
@@ -50,17 +52,17 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
 
   retrying,
 
-  stuck: async ({ cluster }) =>
+  stuck: async ({ cluster, scope }) =>
     all(
-      (await findStuck(cluster)).map((found) => {
+      (await findStuck(cluster, scope)).map((found) => {
         const { id, started_at } = found.run;
         return { ...about(found.schedule), text: stuckRun(found), since: started_at, run_id: id };
       }),
     ),
 
-  async overdue({ cluster }) {
+  async overdue({ cluster, scope }) {
     // One with no script is listed for that, which says more.
-    const found = (await findOverdue(cluster)).filter(
+    const found = (await findOverdue(cluster, scope)).filter(
       ({ schedule }) => !cluster.catalog.missingEverywhere(schedule.definition.script_id),
     );
     const items = found.slice(0, SHOWN).map(({ schedule, due_at, since, run_id }) => {
@@ -69,20 +71,21 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
     return { items, total: found.length };
   },
 
-  async script_missing({ cluster: { catalog, store }, census }) {
+  async script_missing({ cluster: { catalog, store }, scope, census }) {
     const lacking = census.filter(({ mode, script_id }) => mode === "active" && catalog.missingEverywhere(script_id));
     const items: Item[] = [];
     for (const { script_id } of lacking) {
-      const missing = items.length < SHOWN && missingScriptWarning(catalog, script_id);
-      if (!missing) continue;
-      const schedules = await getSchedules(store, await activeUsing(store, script_id, SHOWN));
-      for (const schedule of schedules.values()) items.push({ ...about(schedule), text: scriptMissing(missing) });
+      if (items.length >= SHOWN) break;
+      for (const schedule of (await getSchedules(store, await activeUsing(store, scope, script_id, SHOWN))).values()) {
+        const missing = missingScriptWarning(catalog, schedule.definition);
+        if (missing) items.push({ ...about(schedule), text: scriptMissing(missing) });
+      }
     }
     return { items, total: lacking.reduce((sum, each) => sum + each.count, 0) };
   },
 
-  async bad_timing({ cluster: { store }, actor }) {
-    const { items, total } = await badTimings(store, SHOWN);
+  async bad_timing({ cluster: { store }, scope, actor }) {
+    const { items, total } = await badTimings(store, scope, SHOWN);
     const item = (each: Schedule): Item => ({
       ...about(each),
       text: timingFailure(each, can(actor, "scripts", INSTALLATION)),
@@ -90,10 +93,10 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
     return { items: [...(await getSchedules(store, items)).values()].map(item), total };
   },
 
-  breaker_open: async ({ cluster: { store, settings } }) =>
+  breaker_open: async ({ cluster: { store, settings }, scope }) =>
     all(
       (await listBreakers(store))
-        .filter((each) => isBlocking(each, store.clock.now()))
+        .filter((each) => covers(scope, teamOfName(each.target)) && isBlocking(each, store.clock.now()))
         .map((each) => ({
           title: each.target,
           text: unavailableTarget(each, settings.timezone),
@@ -101,9 +104,10 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
         })),
     ),
 
-  instance_lost: async ({ cluster: { store, settings }, instances }) =>
+  instance_lost: async ({ cluster: { store, settings }, scope, instances }) =>
     all(
-      instances.flatMap(({ name, status, last_seen_at }) => {
+      instances.flatMap(({ name, team, status, last_seen_at }) => {
+        if (!covers(scope, team)) return [];
         const since = Date.parse(last_seen_at);
         // A process that was killed and started again leaves its old lease behind for a while.
         if (instances.some((other) => other.name === name && other.status === "up")) return [];

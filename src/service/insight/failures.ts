@@ -1,4 +1,5 @@
 import { type Text, text } from "../../language/text.ts";
+import { scopeOf } from "../../model/access/access.ts";
 import { DAY_MS } from "../../model/fields.ts";
 import { groupBy, pluck } from "../../model/lists.ts";
 import { hasEnded, type Run } from "../../model/runs/run.ts";
@@ -38,8 +39,8 @@ async function itemsOf(context: Context, all: Run[], words: (run: Run, zone: str
 
 export async function failed(context: Context): Promise<Some<Item>> {
   const { store } = context.cluster;
-  const last = await failedLastRuns(store, SHOWN);
-  const jobs = await failedJobs(store, store.clock.now() - FADE_MS, COUNTED);
+  const last = await failedLastRuns(store, scopeOf(context.actor, "view"), SHOWN);
+  const jobs = await failedJobs(store, scopeOf(context.actor, "view"), store.clock.now() - FADE_MS, COUNTED);
   const runs = await newestFirst(context, [...last.items, ...jobs.sort((a, b) => b - a).slice(0, SHOWN)]);
   return { items: await itemsOf(context, runs.filter(hasEnded), failedRun), total: last.total + jobs.length };
 }
@@ -47,7 +48,12 @@ export async function failed(context: Context): Promise<Some<Item>> {
 /** One item for each schedule. A backfill that is also its schedule's last result is listed as that. */
 export async function backfillsFailed(context: Context): Promise<Some<Item>> {
   const { store } = context.cluster;
-  const found = await failedBackfills(store, store.clock.now() - BACKFILL_FADE_MS, COUNTED);
+  const found = await failedBackfills(
+    store,
+    scopeOf(context.actor, "view"),
+    store.clock.now() - BACKFILL_FADE_MS,
+    COUNTED,
+  );
   const last = new Set((await lastRunIds(store, [...new Set(pluck(found, "schedule_id"))])).values());
   const groups = groupBy(
     found.filter(({ id }) => !last.has(id)),
@@ -61,7 +67,9 @@ export async function backfillsFailed(context: Context): Promise<Some<Item>> {
 
 /** One item for each schedule, and for each script's jobs. */
 export async function retrying(context: Context): Promise<Some<Item>> {
-  const ids = (await retryingRuns(context.cluster.store, COUNTED)).sort((a, b) => b - a);
+  const ids = (await retryingRuns(context.cluster.store, scopeOf(context.actor, "view"), COUNTED)).sort(
+    (a, b) => b - a,
+  );
   const runs = (await newestFirst(context, ids.slice(0, SHOWN))).filter((run) => run.status === "retrying");
   return { items: await itemsOf(context, runs, retryingRun), total: ids.length };
 }

@@ -1,5 +1,5 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import { authorize, INSTALLATION } from "../../model/access/access.ts";
+import { authorizeList, narrowed, type Scope } from "../../model/access/access.ts";
 import { invalidField } from "../../model/errors.ts";
 import { DAY_MS, iso } from "../../model/fields.ts";
 import { ENDED_STATUSES } from "../../model/runs/run.ts";
@@ -30,8 +30,9 @@ const outcomes = (rows: Totals[]): OverviewView["counts"]["last_24_hours"] => {
 /** What needs attention, the day behind and the day ahead, and how things have gone. */
 export async function getOverview(context: Context, query: OverviewQuery = {}): Promise<OverviewView> {
   const { store, settings } = context.cluster;
-  authorize(context.actor, "view", INSTALLATION);
-  const { days, timezone: given = settings.timezone } = validate(overviewQuery, query);
+  const allowed = authorizeList(context.actor, "view");
+  const { days, team, timezone: given = settings.timezone } = validate(overviewQuery, query);
+  const scope = narrowed(allowed, team);
   const timezone = canonicalZone(given);
   if (!timezone) throw invalidField("timezone", (unknownZone(given) as TimingError).text);
 
@@ -39,13 +40,13 @@ export async function getOverview(context: Context, query: OverviewQuery = {}): 
   const current = now - (now % BUCKET_MS);
   const since = current - BUCKETS * BUCKET_MS;
   // One after another: each part yields between its queries, so no tick waits for the whole.
-  const census = await scheduleCensus(store);
+  const census = await scheduleCensus(store, scope);
   const { items: instances } = await listInstances(context, { limit: 1000 });
-  const attention = await needsAttention({ ...context, census, instances });
-  const ahead = await forecast(store, current, now);
-  const history = await daysOf(store, timezone, days, now);
-  const past = await totalsByBucket(store, since, current + BUCKET_MS);
-  const live = await liveRunCounts(store);
+  const attention = await needsAttention({ ...context, scope, census, instances });
+  const ahead = await forecast(store, scope, current, now);
+  const history = await daysOf(store, scope, timezone, days, now);
+  const past = await totalsByBucket(store, scope, since, current + BUCKET_MS);
+  const live = await liveRunCounts(store, scope);
 
   const [active = 0, paused = 0, inactive = 0] = ["active", "paused", "inactive"].map((mode) =>
     sum(census, (row) => (row.mode === mode ? row.count : 0)),
@@ -74,7 +75,7 @@ export async function getOverview(context: Context, query: OverviewQuery = {}): 
         return { at: iso(at), ...outcomes(past.filter((row) => row.bucket === at)), ...coming };
       }),
       estimated: ahead.estimated,
-      lanes: few ? await lanes(store, since, ahead) : null,
+      lanes: few ? await lanes(store, scope, since, ahead) : null,
     },
     timezone,
     days: history,
@@ -82,11 +83,11 @@ export async function getOverview(context: Context, query: OverviewQuery = {}): 
 }
 
 /** Every zone's midnight falls between two buckets. */
-async function daysOf(db: Db, zone: string, count: number, now: number): Promise<OverviewView["days"]> {
+async function daysOf(db: Db, scope: Scope, zone: string, count: number, now: number): Promise<OverviewView["days"]> {
   const today = Math.floor((now + offsetAt(zone, now)) / DAY_MS) * DAY_MS;
   const days: OverviewView["days"] = [];
   for (let midnight = today - (count - 1) * DAY_MS; midnight <= today; midnight += DAY_MS) {
-    const rows = await totalsBetween(db, fromLocal(zone, midnight), fromLocal(zone, midnight + DAY_MS));
+    const rows = await totalsBetween(db, scope, fromLocal(zone, midnight), fromLocal(zone, midnight + DAY_MS));
     await breathe();
     const started = sum(rows, (row) => row.started);
     days.push({

@@ -1,5 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
+import { EVERYTHING, type Scope } from "../../model/access/access.ts";
 import type { Status } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { usableTiming } from "../../model/ticks/plan.ts";
@@ -15,6 +16,8 @@ import type { Timing } from "../../timing/index.ts";
 /** On each side of the current one. */
 export const BUCKETS = 96;
 const SAMPLE = 1500;
+/** Smaller, because each team pays for its own. */
+const TEAM_SAMPLE = 400;
 const NAMED = 5;
 const SLICE_MS = 5;
 
@@ -49,19 +52,25 @@ function ticksByBucket(timing: Timing, start: number, after: number): number[] {
   );
 }
 
-const estimates = new WeakMap<Db, { minute: number; forecast: Forecast }>();
+const estimates = new WeakMap<Db, { minute: number; byScope: Map<string, Forecast> }>();
 
 /** `start` is that of the current bucket. An estimate serves until the minute ends; exact figures are always fresh. */
-export async function forecast(db: Db, start: number, now: number): Promise<Forecast> {
-  const [known, minute] = [estimates.get(db), Math.floor(now / 60_000)];
-  if (known?.minute === minute) return known.forecast;
-  const fresh = await countTicks(db, start, now);
-  if (fresh.estimated) estimates.set(db, { minute, forecast: fresh });
+export async function forecast(db: Db, scope: Scope, start: number, now: number): Promise<Forecast> {
+  const [last, minute, key] = [estimates.get(db), Math.floor(now / 60_000), JSON.stringify(scope)];
+  const known = last?.minute === minute ? last : { minute, byScope: new Map<string, Forecast>() };
+  estimates.set(db, known);
+  const fresh = known.byScope.get(key) ?? (await countTicks(db, scope, start, now));
+  if (fresh.estimated) known.byScope.set(key, fresh);
   return fresh;
 }
 
-async function countTicks(db: Db, start: number, now: number): Promise<Forecast> {
-  const { items, total } = await tickingSoon(db, start + (BUCKETS + 1) * BUCKET_MS, SAMPLE);
+async function countTicks(db: Db, scope: Scope, start: number, now: number): Promise<Forecast> {
+  const { items, total } = await tickingSoon(
+    db,
+    scope,
+    start + (BUCKETS + 1) * BUCKET_MS,
+    scope === EVERYTHING ? SAMPLE : TEAM_SAMPLE,
+  );
   await breathe();
   const groups = new Map<Timing | Schedule, { first: Schedule; size: number; counts: number[]; sum: number }>();
   const ticks: Forecast["ticks"] = new Map();
@@ -122,8 +131,8 @@ const WORST_FIRST: Status[] = [
 ];
 
 /** `since` is the start of the first bucket. */
-export async function lanes(db: Db, since: number, { ticks }: Forecast): Promise<Timeline["lanes"]> {
-  const ids = await existingScheduleIds(db);
+export async function lanes(db: Db, scope: Scope, since: number, { ticks }: Forecast): Promise<Timeline["lanes"]> {
+  const ids = await existingScheduleIds(db, scope);
   const schedules = await getSchedules(db, ids);
   const cells = [...(await runsByBucket(db, "live_runs", ids, since)), ...(await runsByBucket(db, "runs", ids, since))];
   const rank = (cell: Cell): number => WORST_FIRST.indexOf(cell.status);

@@ -1,11 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
-import { authorize, INSTALLATION } from "../../model/access/access.ts";
+import { authorizeList, EVERYTHING, type Scope } from "../../model/access/access.ts";
+import { isUsableBy } from "../../model/access/teams.ts";
+import { isLive } from "../../model/cluster/instance.ts";
+import { pluck } from "../../model/lists.ts";
 import { type StreamMessage, TOPICS, type Topic } from "../../model/views/server.ts";
 import { isAnswering } from "../../model/why/instance.ts";
 import { listLeases } from "../../store/cluster/leases.ts";
 import { getMeta } from "../../store/cluster/meta.ts";
-import { changesFingerprint, eventsFingerprint, runsFingerprint } from "../../store/insight/fingerprints.ts";
+import {
+  changesFingerprint,
+  eventsFingerprint,
+  runsFingerprint,
+  teamFingerprints,
+} from "../../store/insight/fingerprints.ts";
 import type { Context } from "../context.ts";
 
 const POLL_MS = 500;
@@ -13,7 +21,7 @@ const KEEP_ALIVE_MS = 15_000;
 
 type Fingerprint = Record<Topic, string>;
 
-async function fingerprint({ store }: Cluster): Promise<Fingerprint> {
+async function ofEverything({ store }: Cluster): Promise<Fingerprint> {
   const [changes, events, runs, catalog, leases] = await Promise.all([
     changesFingerprint(store),
     eventsFingerprint(store),
@@ -31,26 +39,45 @@ async function fingerprint({ store }: Cluster): Promise<Fingerprint> {
   };
 }
 
-const looks = new WeakMap<Cluster, Promise<Fingerprint>>();
+async function ofTeams({ store, catalog }: Cluster, teams: readonly string[]): Promise<Fingerprint> {
+  const [own, leases] = await Promise.all([
+    Promise.all(teams.map((team) => teamFingerprints(store, team))),
+    listLeases(store),
+    catalog.refresh(),
+  ]);
+  const usable = catalog.ids().filter((id) => teams.some((team) => isUsableBy(catalog.summary(id) ?? {}, team)));
+  const scripts = JSON.stringify(usable.sort().map((id) => [id, catalog.stored.get(id)?.version]));
+  const known = leases.filter(({ team }) => !team || teams.includes(team));
+  const instances = JSON.stringify(known.map((lease) => [lease.token, isLive(lease, store.clock.now())]));
+  const [changes, runs] = [JSON.stringify(pluck(own, "changes")), JSON.stringify(pluck(own, "runs"))];
+  const schedules = JSON.stringify([changes, pluck(own, "misses"), scripts, instances]);
+  return { schedules, runs, scripts, instances: instances + runs, changes };
+}
 
-/** All listeners wait for the same look, so the database is asked once for all of them, and never for none. */
-function nextLook(cluster: Cluster): Promise<Fingerprint> {
+const fingerprint = (cluster: Cluster, scope: Scope): Promise<Fingerprint> =>
+  scope === EVERYTHING ? ofEverything(cluster) : ofTeams(cluster, scope);
+
+const looks = new WeakMap<Cluster, Map<string, Promise<Fingerprint>>>();
+
+/** All listeners of one scope wait for the same look, so the database is asked once for all of them, and never for none. */
+function nextLook(cluster: Cluster, scope: Scope): Promise<Fingerprint> {
+  const [pending, key] = [looks.get(cluster) ?? new Map(), JSON.stringify(scope)];
   const look =
-    looks.get(cluster) ??
+    pending.get(key) ??
     sleep(POLL_MS)
-      .then(() => fingerprint(cluster))
-      .finally(() => looks.delete(cluster));
-  looks.set(cluster, look);
+      .then(() => fingerprint(cluster, scope))
+      .finally(() => pending.delete(key));
+  looks.set(cluster, pending.set(key, look));
   return look;
 }
 
 /** Coarse hints of what has changed, on any instance. It goes on until `signal` aborts or the scheduler stops. */
 export function watchChanges({ cluster, local, actor }: Context, signal?: AbortSignal): AsyncIterable<StreamMessage> {
-  authorize(actor, "view", INSTALLATION);
+  const scope = authorizeList(actor, "view");
   return (async function* () {
     let seen: Fingerprint | undefined;
     let said_at = 0;
-    for (let look = fingerprint(cluster); ; look = nextLook(cluster)) {
+    for (let look = fingerprint(cluster, scope); ; look = nextLook(cluster, scope)) {
       const current = await look.catch((error) => (local.state === "stopping" ? null : Promise.reject(error)));
       if (!current || signal?.aborted) return;
       const changed = TOPICS.filter((topic) => current[topic] !== seen?.[topic]);

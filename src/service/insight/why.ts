@@ -1,7 +1,8 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { z } from "zod";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
-import { authorize, can, EVERYTHING, INSTALLATION } from "../../model/access/access.ts";
+import { authorize, can, EVERYTHING, INSTALLATION, SOMEWHERE } from "../../model/access/access.ts";
+import { ownName } from "../../model/access/teams.ts";
 import { placementOf } from "../../model/cluster/instance.ts";
 import { instant, isoOrNull } from "../../model/fields.ts";
 import type { Reference } from "../../model/requests.ts";
@@ -46,7 +47,7 @@ const instantQuery = z.object({ at: instant });
 /** Why a schedule is or is not running now or, with `at`, what became of that instant. */
 export async function explainSchedule(context: Context, reference: Reference, query: WhyQuery = {}): Promise<WhyView> {
   const { cluster, language } = context;
-  authorize(context.actor, "view", INSTALLATION);
+  authorize(context.actor, "view", SOMEWHERE);
   const { at } = validate(whyQuery, query);
   const schedule = await scheduleAt(cluster.store, reference, context.actor, "view");
   const { timezone } = schedule.definition;
@@ -84,7 +85,7 @@ async function presentOf(context: Context, schedule: Schedule): Promise<Present>
   const live = await unfinishedRuns(store, id, MOST_UNFINISHED);
   const last = await lastRunIds(store, [id]);
   const now = store.clock.now();
-  const targets = targetsOf(cluster, definition.script_id, live);
+  const targets = targetsOf(cluster, definition, live);
   return {
     schedule,
     cursor: cursors.get(id) as Cursor,
@@ -92,7 +93,7 @@ async function presentOf(context: Context, schedule: Schedule): Promise<Present>
     stopped_by: await stoppedBy(store, schedule, now, Number.MAX_SAFE_INTEGER),
     live,
     last: [...(await getRuns(store, [...last.values()])).values()][0],
-    missing: missingScriptWarning(catalog, definition.script_id),
+    missing: missingScriptWarning(catalog, definition),
     miss: (await getMisses(store, [id])).get(id),
     queue_depth: live.some((run) => run.ready_at !== null) ? await queueDepth(store) : 0,
     script: catalog.summary(definition.script_id),
@@ -107,7 +108,7 @@ async function presentOf(context: Context, schedule: Schedule): Promise<Present>
 }
 
 /** The targets that hold these runs, and those that the script names outright. */
-function targetsOf({ catalog }: Cluster, script_id: string, live: Run[]): Set<string | null> {
+function targetsOf({ catalog }: Cluster, { script_id, team }: Schedule["definition"], live: Run[]): Set<string | null> {
   const named = [...scriptsBehind(catalog, script_id)].map((id) => {
     const [script, breaker] = [catalog.script(id), catalog.summary(id)?.breaker];
     if (breaker === false) return null;
@@ -115,7 +116,10 @@ function targetsOf({ catalog }: Cluster, script_id: string, live: Run[]): Set<st
     if (script.type !== "http") return script.type === "sql" ? connectionUsedBy(script) : null;
     return URL.canParse(script.url) ? new URL(script.url).origin : null;
   });
-  return new Set([...named, ...live.map(({ hold }) => (hold?.kind === "breaker" ? hold.name : null))]);
+  return new Set([
+    ...named.map((name) => name && ownName(team, name)),
+    ...live.map(({ hold }) => (hold?.kind === "breaker" ? hold.name : null)),
+  ]);
 }
 
 async function stoppedBy(db: Db, schedule: Schedule, at: number, before: number): Promise<Change | undefined> {
@@ -150,7 +154,7 @@ async function pastOf(db: Db, current: Schedule, moment: Moment): Promise<Past> 
 
 /** Undoes the audit trail from now back to the moment. */
 async function erasOf(db: Db, current: Schedule, { from, to }: Moment): Promise<Era[]> {
-  const filter = { scope: EVERYTHING, entities: ["schedule"] as const, entity_id: String(current.id) };
+  const filter = { scopes: { schedule: EVERYTHING }, entity_id: String(current.id) };
   const eras: Era[] = [];
   let [schedule, until] = [current, Number.POSITIVE_INFINITY];
   let after: Position | undefined;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
-import { authorize, INSTALLATION } from "../../model/access/access.ts";
+import { authorize, SOMEWHERE } from "../../model/access/access.ts";
 import { logQuery, type Reference } from "../../model/requests.ts";
 import type { LogChunk } from "../../model/runs/log.ts";
 import { validate } from "../../model/validate.ts";
@@ -22,12 +22,12 @@ export async function readLog(
   signal?: AbortSignal,
 ): Promise<AsyncIterable<string>> {
   const { store } = context.cluster;
-  authorize(context.actor, "view", INSTALLATION);
+  authorize(context.actor, "view", SOMEWHERE);
   const { attempt, follow } = validate(logQuery, query);
-  const { id, trigger } = await runAt(store, reference, context.actor, "view");
+  const { id, trigger, team } = await runAt(store, reference, context.actor, "view");
 
   return (async function* () {
-    if (isConcealed(context, { trigger })) {
+    if (isConcealed(context, { trigger, team })) {
       yield `${CONCEALED[context.language]}\n`;
       return;
     }

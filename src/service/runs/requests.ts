@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { admit, enqueue, enqueueThrough, survey } from "../../engine/runs/admission.ts";
 import { text } from "../../language/text.ts";
-import { authorize, INSTALLATION } from "../../model/access/access.ts";
+import { authorize, SOMEWHERE } from "../../model/access/access.ts";
 import { conflict, invalidField, readEach } from "../../model/errors.ts";
 import { enqueueRequest, type Reference, runRequest } from "../../model/requests.ts";
 import type { EnqueueOptions } from "../../model/runs/job.ts";
@@ -13,7 +13,8 @@ import { runOf } from "../../model/ticks/plan.ts";
 import { validate } from "../../model/validate.ts";
 import type { RunView } from "../../model/views/runs.ts";
 import { audit } from "../../store/schedules/changes.ts";
-import { guardParams, guardScript } from "../access/guards.ts";
+import { guardParams, guardScript, guardUse, teamOfScript } from "../access/guards.ts";
+import { teamForNew } from "../access/teams.ts";
 import type { Context } from "../context.ts";
 import { lockExisting } from "../find.ts";
 import { viewRun } from "./view.ts";
@@ -26,7 +27,7 @@ export async function runSchedule(
   input: z.input<typeof runRequest> = {},
 ): Promise<RunView> {
   const { cluster, actor } = context;
-  authorize(actor, "run", INSTALLATION);
+  authorize(actor, "run", SOMEWHERE);
   const { params, trial } = validate(runRequest, input);
   // A result that we still hold would look like an overlap.
   await context.local.flushResults();
@@ -35,7 +36,7 @@ export async function runSchedule(
     const { id, definition } = schedule;
     guardScript(context, definition.script_id);
     if (params && !same(params, definition.params)) {
-      authorize(actor, "edit", INSTALLATION);
+      authorize(actor, "edit", definition);
       guardParams(context, definition.script_id, params);
     }
     const known = await survey(tx, [id], 1);
@@ -68,7 +69,7 @@ export async function enqueueRuns(
   options?: EnqueueOptions,
 ): Promise<RunView[]> {
   const { actor } = context;
-  authorize(actor, "create", INSTALLATION);
+  authorize(actor, "create", SOMEWHERE);
   // The library's own program needs no guard, and this is its hot path.
   const program = actor.kind === "program";
   const parse = (input: EnqueueInput): z.output<typeof enqueueRequest> => {
@@ -78,7 +79,12 @@ export async function enqueueRuns(
         "script_id",
         text("An inline script serves its own schedule alone.", "Встроенный скрипт служит только своему расписанию."),
       );
-    if (!program) guardScript(context, request.script_id);
+    const named = request.team ?? teamOfScript(context, "create", request.script_id);
+    if (named || !program) {
+      request.team = teamForNew(context, "create", named);
+      guardUse(context, "create", request.team, request.script_id);
+      guardScript(context, request.script_id);
+    }
     guardParams(context, request.script_id, request.params ?? {});
     return request;
   };
@@ -89,10 +95,11 @@ export async function enqueueRuns(
 
   const requested_by = program ? undefined : actor.name;
   const runsAt = (now: number): Run[] =>
-    requests.map(({ script_id, params, start_at, dedupe_key, priority, partition }) => {
+    requests.map(({ team, script_id, params, start_at, dedupe_key, priority, partition }) => {
       const detail = requested_by || dedupe_key ? { requested_by, dedupe_key: dedupe_key ?? undefined } : undefined;
       return newRun(
         {
+          team,
           script_id,
           trigger: "enqueue",
           due_at: start_at ?? now,

@@ -1,12 +1,12 @@
 import type { z } from "zod";
 import { saveRuns } from "../../engine/runs/save.ts";
 import { text } from "../../language/text.ts";
-import { authorize, INSTALLATION, type Permission, SOMEWHERE, scopeOf } from "../../model/access/access.ts";
+import { authorize, narrowed, type Permission, SOMEWHERE, scopeOf } from "../../model/access/access.ts";
 import { conflict, type TickwellError } from "../../model/errors.ts";
 import { type Reference, runQuery } from "../../model/requests.ts";
 import { following } from "../../model/runs/following.ts";
 import { cancel, retryByHand } from "../../model/runs/lifecycle.ts";
-import type { Run } from "../../model/runs/run.ts";
+import { dedupeKeyOf, type Run } from "../../model/runs/run.ts";
 import type { ChangeAction } from "../../model/schedules/change.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { validate } from "../../model/validate.ts";
@@ -24,19 +24,19 @@ import { cursorOf, pageRequest } from "../paging.ts";
 import { showRun, viewRuns } from "./view.ts";
 
 export async function getRun(context: Context, reference: Reference): Promise<RunView> {
-  authorize(context.actor, "view", INSTALLATION);
+  authorize(context.actor, "view", SOMEWHERE);
   return showRun(context, await runAt(context.cluster.store, reference, context.actor, "view"));
 }
 
 /** A list's filters as the store takes them, within what the actor may do `action` to. */
 export async function runFilter(
   { cluster: { store }, actor }: Context,
-  { schedule_id: named, backfill_id, ...filter }: z.output<typeof runQuery>,
+  { schedule_id: named, backfill_id, team, ...filter }: z.output<typeof runQuery>,
   action: Permission,
 ): Promise<lists.RunQuery> {
   const schedule_id = named === undefined ? undefined : (await scheduleAt(store, named, actor, action)).id;
   const backfill = backfill_id === undefined ? undefined : await backfillAt(store, backfill_id, actor, action);
-  return { ...filter, scope: scopeOf(actor, action), schedule_id, backfill };
+  return { ...filter, scope: narrowed(scopeOf(actor, action), team), schedule_id, backfill };
 }
 
 /** Newest first, by due time. */
@@ -56,15 +56,15 @@ async function act(
   decide: (tx: Tx, found: Run) => Promise<Run>,
 ): Promise<RunView> {
   const { cluster, actor } = context;
-  authorize(actor, "run", INSTALLATION);
+  authorize(actor, "run", SOMEWHERE);
   await context.local.flushResults();
   const run = await cluster.store.transaction(async (tx) => {
     const changed = await decide(tx, await runAt(tx, reference, actor, "run"));
     await saveRuns(cluster, tx, { changed: [changed] });
-    const { id, schedule_id } = changed;
+    const { id, schedule_id, team } = changed;
     const entity = schedule_id === null ? "run" : "schedule";
     await audit(tx, [
-      { entity, entity_id: String(schedule_id ?? id), actor: actor.name, action, fields: [], run_id: id },
+      { entity, entity_id: String(schedule_id ?? id), team, actor: actor.name, action, fields: [], run_id: id },
     ]);
     return changed;
   });
@@ -94,11 +94,13 @@ export const withdrawRun = (context: Context, reference: Reference): Promise<Run
 
 /** Another attempt of the same run, with the same idempotency key. */
 export const retryRun = (context: Context, reference: Reference): Promise<RunView> =>
-  act(context, reference, "run_requested", async (tx, { id, schedule_id, script_id, detail }) => {
+  act(context, reference, "run_requested", async (tx, ended) => {
+    const { id, schedule_id, script_id } = ended;
+    const key = dedupeKeyOf(ended);
     guardScript(context, script_id);
     const schedule =
       schedule_id === null ? undefined : (await lockExisting(tx, schedule_id, context.actor, "run")).schedule;
-    const [twin] = (await runsByDedupeKey(tx, detail.dedupe_key ? [detail.dedupe_key] : [])).values();
+    const [twin] = (await runsByDedupeKey(tx, key ? [key] : [])).values();
     const run = twin === undefined ? await reviveRun(tx, id) : undefined;
     if (!run)
       throw conflict(

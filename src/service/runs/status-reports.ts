@@ -8,7 +8,7 @@ import { text } from "../../language/text.ts";
 import { conflict, TickwellError } from "../../model/errors.ts";
 import { type Reference, reportRequest } from "../../model/requests.ts";
 import { applyReport } from "../../model/runs/report.ts";
-import { runUuid, type Status } from "../../model/runs/run.ts";
+import { dedupeKeyOf, runUuid, type Status } from "../../model/runs/run.ts";
 import { validate } from "../../model/validate.ts";
 import { insertEndedRuns, reviveRun } from "../../store/runs/history.ts";
 import { deleteLiveRuns, lockRuns, runsByDedupeKey, updateLiveRuns } from "../../store/runs/live.ts";
@@ -42,7 +42,7 @@ export async function reportStatus(
     // Reports on one run take turns; between two looks the run can still end, or be retried by hand.
     await tx.dialect.lockNames(tx, "report", [String(id)]);
     const [live] = await lockRuns(tx, [id]);
-    const { dedupe_key } = found.detail;
+    const dedupe_key = dedupeKeyOf(found);
     // If its key has been enqueued again, that job takes the place of a retry.
     const replaced = !live && dedupe_key !== undefined && (await runsByDedupeKey(tx, [dedupe_key])).size > 0;
     const revived = live ? undefined : await reviveRun(tx, id, { with_key: !replaced });

@@ -1,11 +1,21 @@
 import { startOf } from "../../language/clip.ts";
 import { type Text, text } from "../../language/text.ts";
+import { givenName } from "../../model/access/teams.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { readJson } from "../../model/json.ts";
 import { pluck } from "../../model/lists.ts";
 import type { StepRecord } from "../../model/runs/attempt.ts";
 import { errorIn } from "../../model/runs/error-words.ts";
-import { type Attempt, attemptsOf, firstAttempt, hasEnded, latestAttempt, type Run, runUuid } from "../../model/runs/run.ts";
+import type { Usage } from "../../model/runs/limits.ts";
+import {
+  type Attempt,
+  attemptsOf,
+  firstAttempt,
+  hasEnded,
+  latestAttempt,
+  type Run,
+  runUuid,
+} from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import type { RunSummary, RunView } from "../../model/views/runs.ts";
 import { skipNote } from "../../model/why/skips.ts";
@@ -14,8 +24,7 @@ import { getSchedules } from "../../store/schedules/schedules.ts";
 import { concealAlert } from "../alerts/conceal.ts";
 import type { Context } from "../context.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
-import { type QueueWait, waitInQueue, usageFor } from "./waiting.ts";
-import type { Usage } from "../../model/runs/limits.ts";
+import { type QueueWait, usageFor, waitInQueue } from "./waiting.ts";
 
 const MAX_HEADLINE = 500;
 const HOLDS = {
@@ -105,7 +114,7 @@ export function viewRun(
   const { cluster, language } = context;
   const { detail } = run;
   const wait = waitInQueue(context, run, schedule, usage);
-  const missing = run.status === "queued" ? missingScriptWarning(cluster.catalog, run.script_id) : null;
+  const missing = run.status === "queued" ? missingScriptWarning(cluster.catalog, run) : null;
   const attempts = attemptsOf(run, earlier);
   return concealAlert(context, {
     ...summarizeRun(context, run, schedule, wait),
@@ -119,8 +128,9 @@ export function viewRun(
     trial: detail.trial ?? false,
     dedupe_key: detail.dedupe_key ?? null,
     priority: run.priority,
-    partition: run.partition,
+    partition: run.partition && givenName(run.team, run.partition),
     backfill_id: detail.backfill_id ?? null,
+    team: run.team,
     blocked_by: detail.blocked_by ?? null,
     cancelled_by: detail.cancelled_by ?? null,
     message: (missing ?? wait?.words?.() ?? explainRun(run))?.[language] ?? null,

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { authorize, authorizeList, can, INSTALLATION, type Permission } from "../../model/access/access.ts";
+import { authorize, can, type Permission, SOMEWHERE, scopeOf } from "../../model/access/access.ts";
 import { iso } from "../../model/fields.ts";
 import { changeQuery, pageQuery, type Reference } from "../../model/requests.ts";
 import { CHANGE_ENTITIES, type ChangeEntity, type FieldChange } from "../../model/schedules/change.ts";
@@ -25,6 +25,7 @@ const READ_BY: Record<ChangeEntity, Permission> = {
   user: "admin",
   role: "admin",
   token: "admin",
+  team: "admin",
 };
 
 /** The whole audit trail, as far as the reader may see it. */
@@ -34,10 +35,12 @@ export async function listChanges(
 ): Promise<List<ChangeView>> {
   const { cluster, actor } = context;
   const { entity, entity_id, ...page } = validate(changeQuery, query);
-  const scope = authorizeList(actor, entity ? READ_BY[entity] : "view");
-  const entities = entity ? [entity] : CHANGE_ENTITIES.filter((each) => can(actor, READ_BY[each], INSTALLATION));
-  const { items, next } = await changes.listChanges(cluster.store, { scope, entities, entity_id }, pageRequest(page));
-  const views = items.map(({ at, actor, action, entity, entity_id, run_id, note, commit_id, fields }) => ({
+  authorize(actor, entity ? READ_BY[entity] : "view", SOMEWHERE);
+  const scopes = Object.fromEntries(
+    (entity ? [entity] : CHANGE_ENTITIES).map((each) => [each, scopeOf(actor, READ_BY[each])]),
+  );
+  const { items, next } = await changes.listChanges(cluster.store, { scopes, entity_id }, pageRequest(page));
+  const views = items.map(({ team, at, actor, action, entity, entity_id, run_id, note, commit_id, fields }) => ({
     at: iso(at),
     actor,
     action,
@@ -47,7 +50,7 @@ export async function listChanges(
     run_id,
     note,
     commit: commit_id,
-    fields: entity === "schedule" ? fields.map((field) => readableChange(context, field)) : fields,
+    fields: entity === "schedule" ? fields.map((field) => readableChange(context, team, field)) : fields,
   }));
   return { items: views, next_cursor: cursorOf(next) };
 }
@@ -57,15 +60,15 @@ export async function scheduleChanges(
   reference: Reference,
   query: z.input<typeof pageQuery> = {},
 ): Promise<List<ChangeView>> {
-  authorize(context.actor, "view", INSTALLATION);
+  authorize(context.actor, "view", SOMEWHERE);
   validate(pageQuery, query);
   const { id } = await scheduleAt(context.cluster.store, reference, context.actor, "view");
   return listChanges(context, { ...query, entity: "schedule", entity_id: String(id) });
 }
 
 /** Without `scripts`, one sees that a command or a query changed, but not to what. */
-function readableChange(context: Context, change: FieldChange): FieldChange {
-  if (can(context.actor, "scripts", INSTALLATION)) return change;
+function readableChange(context: Context, team: string | null, change: FieldChange): FieldChange {
+  if (can(context.actor, "scripts", { team })) return change;
   if ((COMMAND_FIELDS as string[]).includes(change.field)) return { field: change.field, old: null, new: null };
   if (change.field !== "preset") return change;
   const hide = (preset: unknown): unknown =>

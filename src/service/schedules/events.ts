@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { type Text, text } from "../../language/text.ts";
-import { authorize, EVERYTHING, INSTALLATION } from "../../model/access/access.ts";
+import { authorize, EVERYTHING, SOMEWHERE } from "../../model/access/access.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { eventQuery, type Reference } from "../../model/requests.ts";
 import type { Run, Trigger } from "../../model/runs/run.ts";
@@ -27,7 +27,7 @@ export async function scheduleEvents(
   query: z.input<typeof eventQuery> = {},
 ): Promise<List<EventView>> {
   const { cluster, language } = context;
-  authorize(context.actor, "view", INSTALLATION);
+  authorize(context.actor, "view", SOMEWHERE);
   const { type, ...paging } = validate(eventQuery, query);
   const { limit, after } = pageRequest(paging);
   const { id, definition } = await scheduleAt(cluster.store, reference, context.actor, "view");

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
-import { authorize, authorizeList, INSTALLATION } from "../../model/access/access.ts";
+import { authorize, authorizeList, EVERYTHING, INSTALLATION, narrowed, SOMEWHERE } from "../../model/access/access.ts";
 import { readPlacement } from "../../model/cluster/instance.ts";
 import { invalidField } from "../../model/errors.ts";
 import { previewRequest, type Reference, type ScheduleFilter, scheduleQuery } from "../../model/requests.ts";
@@ -17,7 +17,7 @@ import { cursorOf, pageRequest } from "../paging.ts";
 import { isUnknownPlacement, snapshot, viewSchedules } from "./view.ts";
 
 export async function getSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
-  authorize(context.actor, "view", INSTALLATION);
+  authorize(context.actor, "view", SOMEWHERE);
   return snapshot(context, await scheduleAt(context.cluster.store, reference, context.actor, "view"));
 }
 
@@ -27,7 +27,10 @@ export async function breakageFor(
   { state }: ScheduleFilter,
 ): Promise<lists.Breakage> {
   if (state !== "broken") return { scripts: [], placements: [] };
-  const [scripts, placements] = await Promise.all([scheduleValues(store, "script_id"), lists.placementsInUse(store)]);
+  const [scripts, placements] = await Promise.all([
+    scheduleValues(store, EVERYTHING, "script_id"),
+    lists.placementsInUse(store),
+  ]);
   return {
     scripts: scripts.filter((id) => catalog.missingEverywhere(id)),
     placements: placements.filter((placement) => isUnknownPlacement(catalog, readPlacement(placement))),
@@ -40,7 +43,8 @@ export async function listSchedules(
 ): Promise<ScheduleList> {
   const { store } = context.cluster;
   const scope = authorizeList(context.actor, "view");
-  const filter = { ...validate(scheduleQuery, query), scope };
+  const given = validate(scheduleQuery, query);
+  const filter = { ...given, scope: narrowed(scope, given.team) };
   const page = pageRequest(filter, (filter.sort ?? "name").endsWith("name") ? "string" : "number");
   const broken = await breakageFor(context, filter);
   const [{ items, next }, total] = await Promise.all([
@@ -57,7 +61,7 @@ export async function listTags({ cluster, actor }: Context): Promise<List<string
 /** Computed by the very code that plans ticks, so it is a promise. */
 export async function previewSchedule(context: Context, input: z.input<typeof previewRequest>): Promise<PreviewView> {
   const { cluster, actor, language } = context;
-  authorize(actor, "view", INSTALLATION);
+  authorize(actor, "view", SOMEWHERE);
   const { schedule_id } = validate(previewRequest, input);
   const edited = schedule_id === undefined ? undefined : await scheduleAt(cluster.store, schedule_id, actor, "view");
   const request = readPreviewRequest(

@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import { type Revision, revise } from "../../engine/schedules/revise.ts";
 import { text } from "../../language/text.ts";
-import { authorize, INSTALLATION } from "../../model/access/access.ts";
-import { conflict, invalidField, readEach, staleVersion } from "../../model/errors.ts";
+import { authorize, can, INSTALLATION, permissionsIn, SOMEWHERE } from "../../model/access/access.ts";
+import { conflict, invalidField, readEach, staleVersion, type TickwellError } from "../../model/errors.ts";
 import { pluck } from "../../model/lists.ts";
 import { pauseRequest, type Reference, schedulePatch } from "../../model/requests.ts";
 import { diff } from "../../model/schedules/change.ts";
@@ -13,7 +13,8 @@ import { validate } from "../../model/validate.ts";
 import type { ScheduleSnapshot, ScheduleView } from "../../model/views/schedules.ts";
 import type { Tx } from "../../store/db.ts";
 import { lockRunsOfSchedules } from "../../store/runs/live.ts";
-import { guardDefinition, guardOwner, guardParams, guardScript } from "../access/guards.ts";
+import { guardDefinition, guardOwner, guardParams, guardScript, teamOfScript } from "../access/guards.ts";
+import { authorizeIn, teamForNew } from "../access/teams.ts";
 import type { Context } from "../context.ts";
 import { lockAny, lockDefinitions, lockExisting } from "../find.ts";
 import { patched } from "../patch.ts";
@@ -27,24 +28,35 @@ function parse({ cluster }: Context, input: unknown, anchor?: number): ScheduleD
 }
 
 function parseNew(context: Context, input: unknown): ScheduleDefinition {
-  const definition = parse(context, input);
-  guardDefinition(context, definition);
+  const parsed = parse(context, input);
+  const team = teamForNew(context, "create", parsed.team ?? teamOfScript(context, "create", parsed.script_id));
+  const definition = guardDefinition(context, { ...parsed, team });
   guardParams(context, definition.script_id, definition.params);
   return definition;
+}
+
+/** Keys are unique across teams. Of another team's schedule, the refusal tells no more than that. */
+function taken({ actor }: Context, holder: Schedule): TickwellError {
+  const { key, team } = holder.definition;
+  if (permissionsIn(actor, team).length > 0) return keyTaken(holder);
+  return conflict("key_taken", text(`The key "${key}" is taken.`, `Ключ «${key}» занят.`));
 }
 
 /** A deleted schedule's key may be used again, and brings its history with it. */
 export async function createSchedule(context: Context, input: ScheduleInput): Promise<ScheduleSnapshot> {
   const { cluster, actor } = context;
-  authorize(actor, "create", INSTALLATION);
+  authorize(actor, "create", SOMEWHERE);
   const definition = parseNew(context, input);
   const [created] = await cluster.store.transaction(async (tx) => {
-    await makeWay(cluster, tx, [definition]);
+    if (can(actor, "create", INSTALLATION)) await makeWay(cluster, tx, [definition]);
     const holders = await lockKeys(tx, [definition.key]);
     const holder = holders.get(definition.key);
-    if (holder?.deleted_at === null) throw keyTaken(holder);
+    if (holder?.deleted_at === null) throw taken(context, holder);
     if (holder) {
-      authorize(actor, "restore", INSTALLATION);
+      if (permissionsIn(actor, holder.definition.team).length === 0) throw taken(context, holder);
+      authorize(actor, "restore", holder.definition);
+      // Its history comes with it.
+      if (holder.definition.team !== definition.team) authorize(actor, "delete", holder.definition);
       guardScript(context, holder.definition.script_id);
     }
     return upsert(cluster, tx, actor.name, [{ definition }], null, holders);
@@ -72,7 +84,7 @@ export async function upsertSchedules(context: Context, inputs: ScheduleInput[])
     await makeWay(cluster, tx, pluck(entries, "definition"));
     const holders = await lockKeys(tx, [...keys]);
     for (const holder of holders.values())
-      if (holder.deleted_at === null && holder.owner !== null) throw keyTaken(holder);
+      if (holder.deleted_at === null && holder.owner !== null) throw taken(context, holder);
     return upsert(cluster, tx, actor.name, entries, null, holders);
   });
   return viewSchedules(context, pluck(results, "schedule"));
@@ -99,27 +111,27 @@ export async function updateSchedule(
       .filter((field) => field !== "version")
       .join() === "is_active";
   const action = toggling ? "toggle" : "edit";
-  authorize(context.actor, action, INSTALLATION);
+  authorize(context.actor, action, SOMEWHERE);
   const { version, ...patch } = validate(schedulePatch, input);
-  // Even unchanged: or the answer would tell whether a guess at the command was right.
-  if ([...COMMAND_FIELDS.map((field) => patch[field]), patch.preset?.sql].some((value) => value != null))
-    authorize(context.actor, "scripts", INSTALLATION);
   return change(context, async (tx) => {
     // So that the calendar is neither changed nor deleted while the schedule takes its dates.
     if (patch.calendar) await lockDefinitions(tx);
     const holder = patch.key ? (await lockKeys(tx, [patch.key])).get(patch.key) : undefined;
     const before = await lockExisting(tx, reference, context.actor, action);
     const was = before.schedule;
+    // Even unchanged: or the answer would tell whether a guess at the command was right.
+    if ([...COMMAND_FIELDS.map((field) => patch[field]), patch.preset?.sql].some((value) => value != null))
+      authorize(context.actor, "scripts", was.definition);
     guardOwner(was);
     if (version !== undefined && version !== was.version) throw staleVersion(version, was.version);
-    if (holder && holder.id !== was.id) throw keyTaken(holder);
+    if (holder && holder.id !== was.id) throw taken(context, holder);
 
     const retimed = [patch.preset, patch.cron, patch.every, patch.rrule].some((value) => value !== undefined);
-    const definition = parse(context, patched(was.definition, patch), retimed ? undefined : was.state.anchor);
+    const edited = parse(context, patched(was.definition, patch), retimed ? undefined : was.state.anchor);
+    const definition = guardDefinition(context, edited, was.definition);
     const fields = diff(was.definition, definition).map(({ field }) => field);
-    if (fields.includes("is_active")) authorize(context.actor, "toggle", INSTALLATION);
+    if (fields.includes("is_active")) authorize(context.actor, "toggle", was.definition);
     if (fields.includes("params")) guardParams(context, definition.script_id, definition.params);
-    guardDefinition(context, definition, was.definition);
 
     const after = { ...was, definition, state: stateFor(definition, was, tx.now) };
     if (fields.join() === "is_active") return { before, after, action: definition.is_active ? "enable" : "disable" };
@@ -132,7 +144,7 @@ export async function pauseSchedule(
   reference: Reference,
   input: z.input<typeof pauseRequest> = {},
 ): Promise<ScheduleSnapshot> {
-  authorize(context.actor, "toggle", INSTALLATION);
+  authorize(context.actor, "toggle", SOMEWHERE);
   const { note = null, until = null } = validate(pauseRequest, input);
   return change(context, async (tx) => {
     if (until !== null && until <= tx.now)
@@ -147,7 +159,7 @@ export async function pauseSchedule(
 }
 
 export async function resumeSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
-  authorize(context.actor, "toggle", INSTALLATION);
+  authorize(context.actor, "toggle", SOMEWHERE);
   return change(context, async (tx) => {
     const before = await lockExisting(tx, reference, context.actor, "toggle");
     const { pause, ...state } = before.schedule.state;
@@ -157,7 +169,7 @@ export async function resumeSchedule(context: Context, reference: Reference): Pr
 
 /** Soft: its history stays, and it can be restored. */
 export async function deleteSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
-  authorize(context.actor, "delete", INSTALLATION);
+  authorize(context.actor, "delete", SOMEWHERE);
   await context.local.flushResults();
   return change(context, async (tx) => {
     const before = await lockAny(tx, reference, context.actor, "delete");
@@ -179,12 +191,13 @@ export async function deleteSchedule(context: Context, reference: Reference): Pr
 
 /** It comes back switched off. One that had left its file comes back adopted. */
 export async function restoreSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
-  authorize(context.actor, "restore", INSTALLATION);
+  authorize(context.actor, "restore", SOMEWHERE);
   return change(context, async (tx) => {
     const before = await lockAny(tx, reference, context.actor, "restore");
     const { schedule } = before;
     if (schedule.deleted_at === null) return { before, after: schedule, action: null };
-    if (schedule.owner !== null) authorize(context.actor, "scripts", INSTALLATION);
+    if (schedule.owner !== null) authorize(context.actor, "scripts", schedule.definition);
+    authorizeIn(context, "restore", schedule.definition.team);
     const definition = { ...schedule.definition, is_active: false };
     const state = { ...schedule.state, ...NO_ORIGIN, adopted_from: schedule.owner ?? schedule.state.adopted_from };
     return { before, after: { ...schedule, definition, state, owner: null, deleted_at: null }, action: "restore" };

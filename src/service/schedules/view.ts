@@ -1,6 +1,7 @@
 import type { Catalog } from "../../engine/cluster/catalog.ts";
 import { text } from "../../language/text.ts";
 import { can, INSTALLATION } from "../../model/access/access.ts";
+import { noAgentOf } from "../../model/access/teams.ts";
 import { runsOutSoon } from "../../model/calendars/knowledge.ts";
 import { fits, type Placement, placementOf } from "../../model/cluster/instance.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
@@ -23,7 +24,7 @@ const PREVIEW = 5;
 
 /** Without `scripts`, what executes is left out. */
 export function readable<T extends Partial<ScheduleDefinition>>({ actor }: Context, definition: T): T {
-  if (can(actor, "scripts", INSTALLATION)) return definition;
+  if (can(actor, "scripts", { team: definition.team ?? null })) return definition;
   const { sql, ...preset } = definition.preset ?? {};
   const shown = { ...definition, preset };
   for (const field of COMMAND_FIELDS) delete shown[field];
@@ -104,8 +105,10 @@ export async function snapshot(context: Context, schedule: Schedule): Promise<Sc
   const { catalog, store } = context.cluster;
   const [view] = await viewSchedules(context, [schedule]);
   const now = store.clock.now();
+  const { team, confined } = schedule.definition;
   const warnings = [
-    missingScriptWarning(catalog, schedule.definition.script_id) ?? [],
+    missingScriptWarning(catalog, schedule.definition) ?? [],
+    confined && team && isUnknownPlacement(catalog, schedule.definition) ? noAgentOf(team) : [],
     usableTiming(schedule) ? timingWarnings(schedule.definition, now, schedule.state) : [],
     (schedule.state.days && runsOutSoon(schedule.state.days, now)) ?? [],
   ];

@@ -1,18 +1,25 @@
 import { z } from "zod";
 import { syntaxFaultOf } from "../../executors/module-syntax.ts";
 import { text } from "../../language/text.ts";
-import { authorize, can, INSTALLATION } from "../../model/access/access.ts";
+import { authorize, can, INSTALLATION, type Permission, SOMEWHERE } from "../../model/access/access.ts";
+import { teamName } from "../../model/access/teams.ts";
 import { conflict, invalidField, notFound, staleVersion } from "../../model/errors.ts";
 import { shortText } from "../../model/fields.ts";
 import { pageQuery } from "../../model/requests.ts";
 import { parseScript } from "../../model/scripts/check.ts";
-import { type ScriptDefinition, type scriptDefinition, scriptsUsedBy } from "../../model/scripts/script.ts";
+import {
+  type ScriptDefinition,
+  type ScriptSummary,
+  type scriptDefinition,
+  scriptsUsedBy,
+} from "../../model/scripts/script.ts";
 import { validate } from "../../model/validate.ts";
 import type { List } from "../../model/views/common.ts";
 import type { ScriptView } from "../../model/views/scripts.ts";
 import type { Tx } from "../../store/db.ts";
 import type { StoredScript } from "../../store/scripts/scripts.ts";
-import { guardScript, scriptsBehind } from "../access/guards.ts";
+import { guardScript, guardWritten, knownScriptIds, knowsScript, scriptsBehind } from "../access/guards.ts";
+import { teamForNew } from "../access/teams.ts";
 import type { Context } from "../context.ts";
 import { slicePage } from "../paging.ts";
 import { noSuchScript } from "./missing.ts";
@@ -20,18 +27,28 @@ import { changeScripts, definedTwice, lockScripts } from "./storing.ts";
 
 export type ScriptInput = z.input<typeof scriptDefinition>;
 
-const named = z.looseObject({ id: shortText });
+const named = z.looseObject({ id: shortText, team: teamName.nullish() });
 const versioned = z.looseObject({ id: shortText.optional(), version: z.int().min(1).optional() });
 
-function view(context: Context, id: string): ScriptView {
+function find(context: Context, id: string, action: Permission): ScriptSummary {
+  const script = context.cluster.catalog.summary(id);
+  if (script && knowsScript(context.actor, action, script)) return script;
+  throw notFound(noSuchScript(knownScriptIds(context, action), id));
+}
+
+function view(context: Context, id: string, action: Permission): ScriptView {
   const { catalog } = context.cluster;
-  const script = catalog.summary(id);
-  if (!script) throw notFound(noSuchScript(catalog, id));
+  const script = find(context, id, action);
+  const { team = null, shared = false, confined = false } = script;
+  authorize(context.actor, action, shared && action === "view" ? SOMEWHERE : { team });
   const stored = catalog.local.has(id) ? undefined : catalog.stored.get(id);
-  const trusted = can(context.actor, "scripts", INSTALLATION);
+  const trusted = can(context.actor, "scripts", { team });
   return {
     id,
     type: script.type,
+    team,
+    shared,
+    confined,
     title: script.title ?? null,
     description: script.description ?? null,
     params: script.params ?? null,
@@ -44,15 +61,14 @@ function view(context: Context, id: string): ScriptView {
 }
 
 export async function listScripts(context: Context, query: z.input<typeof pageQuery> = {}): Promise<List<ScriptView>> {
-  const { catalog } = context.cluster;
-  authorize(context.actor, "view", INSTALLATION);
-  const { items, next_cursor } = slicePage(catalog.ids().sort(), validate(pageQuery, query));
-  return { items: items.map((id) => view(context, id)), next_cursor };
+  authorize(context.actor, "view", SOMEWHERE);
+  const { items, next_cursor } = slicePage(knownScriptIds(context, "view").sort(), validate(pageQuery, query));
+  return { items: items.map((id) => view(context, id, "view")), next_cursor };
 }
 
 export async function getScript(context: Context, id: string): Promise<ScriptView> {
-  authorize(context.actor, "view", INSTALLATION);
-  return view(context, validate(named, { id }).id);
+  authorize(context.actor, "view", SOMEWHERE);
+  return view(context, validate(named, { id }).id, "view");
 }
 
 /** Stores what `define` makes of the script as it is, or deletes it on null. */
@@ -64,7 +80,8 @@ async function change(
   const { cluster, actor } = context;
   await cluster.store.transaction(async (tx: Tx) => {
     const stored = await lockScripts(tx);
-    const definition = define(stored.get(id));
+    const written = define(stored.get(id));
+    const definition = written && guardWritten(context, written);
     for (const each of [id, ...(definition ? scriptsUsedBy(definition) : [])]) guardScript(context, each);
     await changeScripts(
       cluster,
@@ -79,6 +96,8 @@ async function change(
 }
 
 function editable(context: Context, id: string, was: StoredScript | undefined): StoredScript {
+  const { team = null } = find(context, id, "scripts");
+  authorize(context.actor, "scripts", { team: was ? (was.definition.team ?? null) : team });
   const origin = was ? was.owner && (was.source ?? was.owner) : context.cluster.catalog.source(id);
   if (origin)
     throw conflict(
@@ -88,7 +107,7 @@ function editable(context: Context, id: string, was: StoredScript | undefined): 
         `Скрипт «${id}» задан здесь: ${origin}. Измените его там.`,
       ),
     );
-  if (!was) throw notFound(noSuchScript(context.cluster.catalog, id));
+  if (!was) throw notFound(noSuchScript([], id));
   return was;
 }
 
@@ -107,26 +126,27 @@ async function checkSource(source: unknown): Promise<void> {
 }
 
 export async function createScript(context: Context, input: ScriptInput & { id: string }): Promise<ScriptView> {
-  authorize(context.actor, "scripts", INSTALLATION);
-  const { id, ...fields } = validate(named, input);
-  const definition = parseScript(fields);
+  authorize(context.actor, "scripts", SOMEWHERE);
+  const { id, team: given, ...fields } = validate(named, input);
+  const team = teamForNew(context, "scripts", given);
+  const definition = parseScript(team === null ? fields : { ...fields, team });
   await checkSource(fields.source);
   await change(context, id, (was) => {
     const elsewhere = was ? was.owner && (was.source ?? was.owner) : context.cluster.catalog.source(id);
-    if (elsewhere !== undefined) throw definedTwice(id, elsewhere);
+    if (elsewhere !== undefined) throw definedTwice(id, can(context.actor, "scripts", INSTALLATION) ? elsewhere : null);
     return definition;
   });
-  return view(context, id);
+  return view(context, id, "scripts");
 }
 
-/** Changes the given fields; null unsets one. With `replace`, the fields that are not given are unset too. */
+/** Changes the given fields; null unsets one. With `replace`, so is any that is not given, but `team` and `confined`. */
 export async function updateScript(
   context: Context,
   id: string,
   input: Record<string, unknown> & { version?: number },
   { replace = false } = {},
 ): Promise<ScriptView> {
-  authorize(context.actor, "scripts", INSTALLATION);
+  authorize(context.actor, "scripts", SOMEWHERE);
   const { id: repeated = id, version, ...fields } = validate(versioned, input);
   if (repeated !== id)
     throw invalidField(
@@ -137,18 +157,19 @@ export async function updateScript(
   await change(context, validate(named, { id }).id, (found) => {
     const was = editable(context, id, found);
     if (version !== undefined && version !== was.version) throw staleVersion(version, was.version);
-    const merged = Object.entries({ ...(replace ? {} : was.definition), ...fields });
+    const { team = null, confined = null } = was.definition;
+    const merged = Object.entries({ ...(replace ? { team, confined } : was.definition), ...fields });
     // A null `body` means that none is sent. Only an edit that names the field, and replaces nothing, unsets it.
     const kept = merged.filter(
       ([name, value]) => value !== null || (name === "body" && (replace || !(name in fields))),
     );
     return parseScript(Object.fromEntries(kept));
   });
-  return view(context, id);
+  return view(context, id, "scripts");
 }
 
 /** Schedules that use it stay, marked `script_missing`. */
 export async function deleteScript(context: Context, id: string): Promise<void> {
-  authorize(context.actor, "scripts", INSTALLATION);
+  authorize(context.actor, "scripts", SOMEWHERE);
   await change(context, validate(named, { id }).id, (was) => editable(context, id, was) && null);
 }

@@ -52,7 +52,14 @@ export async function changeScripts(
   const audited = (script?: ScriptEntry): object => ({ ...script?.definition, owner: script?.owner });
   const entry = (id: string, after?: ScriptEntry): Omit<Change, "at"> => {
     const action = !after ? "delete" : stored.has(id) ? "edit" : "create";
-    return { entity: "script", entity_id: id, actor, action, fields: diff(audited(stored.get(id)), audited(after)) };
+    return {
+      entity: "script",
+      entity_id: id,
+      team: (after ?? stored.get(id))?.definition.team,
+      actor,
+      action,
+      fields: diff(audited(stored.get(id)), audited(after)),
+    };
   };
   await audit(tx, [...changed.map((script) => entry(script.id, script)), ...remove.map((id) => entry(id))]);
   cluster.catalog.touch(tx);

@@ -6,27 +6,41 @@ import type { Tables } from "../tables.ts";
 
 // Users, roles, tokens and sessions. Nothing here is cached, so a change counts at once on every instance.
 
-export type User = Selectable<Tables["users"]>;
+type UserRow = Selectable<Tables["users"]>;
+/** `role` holds everywhere, and `teams` gives a role for each team. */
+export type User = Omit<UserRow, "role" | "teams"> & { role: string | null; teams: Record<string, string> };
+export type NewUser = Omit<User, "id" | "name_key" | "created_at">;
 export type Token = Omit<Selectable<Tables["tokens"]>, "permissions"> & { permissions: Permission[] };
 export type Session = Tables["sessions"];
 
 const users = (db: Db) => db.q.selectFrom("users").selectAll();
 
-export const listUsers = (db: Db): Promise<User[]> => db.all(users(db).orderBy("name_key"));
-export const getUser = (db: Db, id: number): Promise<User | undefined> => db.one(users(db).where("id", "=", id));
+const readUser = (row: UserRow): User => ({ ...row, role: row.role || null, teams: JSON.parse(row.teams) });
+const oneUser = async (db: Db, query: ReturnType<typeof users>): Promise<User | undefined> =>
+  (await db.all(query)).map(readUser)[0];
+const userRow = ({ name, role, teams, password_hash }: NewUser) => ({
+  name,
+  name_key: fold(name),
+  role: role ?? "",
+  teams: JSON.stringify(teams),
+  password_hash,
+});
+
+export const listUsers = async (db: Db): Promise<User[]> => (await db.all(users(db).orderBy("name_key"))).map(readUser);
+export const getUser = (db: Db, id: number): Promise<User | undefined> => oneUser(db, users(db).where("id", "=", id));
 export const hasUsers = async (db: Db): Promise<boolean> => (await db.one(users(db).limit(1))) !== undefined;
 
 /** In any case. */
 export const userNamed = (db: Db, name: string): Promise<User | undefined> =>
-  db.one(users(db).where("name_key", "=", fold(name)));
+  oneUser(db, users(db).where("name_key", "=", fold(name)));
 
-export async function insertUser(tx: Tx, user: Pick<User, "name" | "role" | "password_hash">): Promise<User> {
-  const row = { ...user, name_key: fold(user.name), created_at: tx.now };
-  return (await tx.one(tx.q.insertInto("users").values(row).returningAll())) as User;
+export async function insertUser(tx: Tx, user: NewUser): Promise<User> {
+  const row = { ...userRow(user), created_at: tx.now };
+  return readUser((await tx.one(tx.q.insertInto("users").values(row).returningAll())) as UserRow);
 }
 
-export const updateUser = (tx: Tx, { id, name, role, password_hash }: User): Promise<void> =>
-  tx.updateMany("users", "id", [{ id, name, name_key: fold(name), role, password_hash }]);
+export const updateUser = (tx: Tx, user: User): Promise<void> =>
+  tx.updateMany("users", "id", [{ id: user.id, ...userRow(user) }]);
 
 export async function deleteUser(tx: Tx, id: number): Promise<void> {
   await deleteSessions(tx, "user_id", id);

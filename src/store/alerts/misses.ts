@@ -1,5 +1,7 @@
 import { type SqlBool, sql } from "kysely";
+import type { Scope } from "../../model/access/access.ts";
 import type { Miss } from "../../model/alerts/miss.ts";
+import { ofSchedulesIn } from "../access/scope.ts";
 import type { Db, Tx } from "../db.ts";
 import { counted, type Some } from "../insight/overview.ts";
 
@@ -28,11 +30,13 @@ export async function getMisses(db: Db, schedule_ids: number[]): Promise<Map<num
 }
 
 /** Of active schedules, the latest first. */
-export async function listMisses(db: Db, limit: number): Promise<Some<Miss>> {
-  const active = outstanding(db).where(
-    ({ selectFrom }) =>
-      sql<SqlBool>`${selectFrom("schedules").select("mode").whereRef("id", "=", "misses.schedule_id")} = 'active'`,
-  );
+export async function listMisses(db: Db, scope: Scope, limit: number): Promise<Some<Miss>> {
+  const active = outstanding(db)
+    .where(ofSchedulesIn(db, scope, "misses.schedule_id"))
+    .where(
+      ({ selectFrom }) =>
+        sql<SqlBool>`${selectFrom("schedules").select("mode").whereRef("id", "=", "misses.schedule_id")} = 'active'`,
+    );
   const rows = await db.all(
     active.select(counted).orderBy("last_due_at", "desc").orderBy("misses.schedule_id").limit(limit),
   );

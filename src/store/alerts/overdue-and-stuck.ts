@@ -1,5 +1,7 @@
 import { type SqlBool, sql } from "kysely";
+import type { Scope } from "../../model/access/access.ts";
 import type { Run } from "../../model/runs/run.ts";
+import { inScope, ofSchedulesIn } from "../access/scope.ts";
 import type { Db } from "../db.ts";
 import { readRun } from "../runs/rows.ts";
 import { allOf, withStatus } from "../runs/seeks.ts";
@@ -14,18 +16,20 @@ export interface Waiting {
 }
 
 /** Ticks that have not become runs. */
-export function ticksWaitingSince(db: Db, before: number, limit: number): Promise<Waiting[]> {
+export function ticksWaitingSince(db: Db, scope: Scope, before: number, limit: number): Promise<Waiting[]> {
   const query = db.q
     .selectFrom("cursors")
+    .where(ofSchedulesIn(db, scope, "schedule_id"))
     .select(["schedule_id", "next_at as due_at", "next_at as start_at", sql.lit(null).as("run_id")])
     .where("next_at", "<=", before);
   return db.all(query.orderBy("next_at", "desc").limit(limit).$castTo<Waiting>());
 }
 
 /** Ticks' runs that wait only for a slot. */
-export function runsWaitingSince(db: Db, before: number, limit: number): Promise<Waiting[]> {
+export function runsWaitingSince(db: Db, scope: Scope, before: number, limit: number): Promise<Waiting[]> {
   const query = db.q
     .selectFrom("live_runs")
+    .where(inScope(scope))
     .select(["schedule_id", "due_at", "start_at", "id as run_id"])
     // Word for word as in the index, which keeps this off a queue that may hold a million other runs.
     .where(sql<SqlBool>`trigger in ('schedule', 'catch_up') and attempt = 0 and ready_at is not null`)
@@ -34,8 +38,8 @@ export function runsWaitingSince(db: Db, before: number, limit: number): Promise
 }
 
 /** Schedules' runs, longest first: up to `limit` that are running, and as many that wait for a report. */
-export async function runsExecutingSince(db: Db, before: number, limit: number): Promise<Run[]> {
-  const query = db.q.selectFrom("live_runs").selectAll();
+export async function runsExecutingSince(db: Db, scope: Scope, before: number, limit: number): Promise<Run[]> {
+  const query = db.q.selectFrom("live_runs").where(inScope(scope)).selectAll();
   const running = query
     .where(withStatus("running"))
     .where(sql<number>`schedule_id + 0`, ">", 0)

@@ -1,7 +1,8 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import { type Expression, sql } from "kysely";
-import type { Status } from "../../model/runs/run.ts";
-import { LIVE_STATUSES } from "../../model/runs/run.ts";
+import { type Expression, type SqlBool, sql } from "kysely";
+import type { Scope } from "../../model/access/access.ts";
+import { LIVE_STATUSES, type Status } from "../../model/runs/run.ts";
+import { inScope } from "../access/scope.ts";
 import type { Db } from "../db.ts";
 import type { Position } from "../page.ts";
 import { before, SLICE, withStatus } from "../runs/seeks.ts";
@@ -25,19 +26,19 @@ async function counted(store: Store, name: string, count: () => Promise<number>)
 }
 
 /** Counts downwards from `after`. With `ready_by`, only the runs that are in the queue and due by then. */
-async function inSlices(db: Db, status: Status, ready_by?: number, after?: Position): Promise<number> {
+async function inSlices(db: Db, where: Expression<SqlBool>, ready_by?: number, after?: Position): Promise<number> {
   const ready = (rows: Expression<unknown>): Promise<number> =>
     countOf(db, sql`(select 1 from ${rows} as slice where ready_at <= ${ready_by})`);
   let total = 0;
   for (const part of before("due_at", after)) {
-    const rows = db.q.selectFrom("live_runs").where(withStatus(status)).where(part);
+    const rows = db.q.selectFrom("live_runs").where(where).where(part);
     const ordered = rows.select(["due_at", "id"]).orderBy("due_at", "desc").orderBy("id", "desc");
     const last = await db.one(ordered.limit(1).offset(SLICE - 1));
     if (ready_by !== undefined) total += await ready(ordered.select("ready_at").limit(SLICE));
     else total += last ? SLICE : await countOf(db, rows.select("id"));
     if (last) {
       await breathe();
-      return total + (await inSlices(db, status, ready_by, [last.due_at, last.id]));
+      return total + (await inSlices(db, where, ready_by, [last.due_at, last.id]));
     }
   }
   return total;
@@ -50,16 +51,20 @@ const countOf = async (db: Db, rows: Expression<unknown>): Promise<number> =>
 export const queueDepth = (store: Store): Promise<number> =>
   counted(store, "ready", async () => {
     const now = store.clock.now();
-    return (await inSlices(store, "queued", now)) + (await inSlices(store, "retrying", now));
+    return (await inSlices(store, withStatus("queued"), now)) + (await inSlices(store, withStatus("retrying"), now));
   });
 
-export async function liveRunCounts(store: Store): Promise<Record<(typeof LIVE_STATUSES)[number], number>> {
+export async function liveRunCounts(
+  store: Store,
+  scope: Scope,
+): Promise<Record<(typeof LIVE_STATUSES)[number], number>> {
   const counts = { queued: 0, running: 0, awaiting: 0, retrying: 0, paused: 0 };
+  const where = (status: Status): Expression<SqlBool> => sql`${inScope(scope)} and ${withStatus(status)}`;
   for (const status of LIVE_STATUSES)
     counts[status] =
       status === "running"
-        ? await countOf(store, store.q.selectFrom("live_runs").select("id").where(withStatus(status)))
-        : await counted(store, status, () => inSlices(store, status));
+        ? await countOf(store, store.q.selectFrom("live_runs").select("id").where(where(status)))
+        : await counted(store, JSON.stringify([status, scope]), () => inSlices(store, where(status)));
   return counts;
 }
 
@@ -67,4 +72,10 @@ export async function liveRunCounts(store: Store): Promise<Record<(typeof LIVE_S
 export async function scheduledRunsExceed(db: Db, most: number): Promise<boolean> {
   const runs = db.q.selectFrom("live_runs").select("schedule_id").where("schedule_id", ">", 0);
   return (await db.one(runs.orderBy("schedule_id").limit(1).offset(most))) !== undefined;
+}
+
+export async function runningByInstance(db: Db, scope: Scope): Promise<Map<string | null, number>> {
+  const running = db.q.selectFrom("live_runs").where(inScope(scope)).where(withStatus("running"));
+  const rows = await db.all(running.select(["instance", sql<number>`count(*)`.as("count")]).groupBy("instance"));
+  return new Map(rows.map((row) => [row.instance, row.count]));
 }

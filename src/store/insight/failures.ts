@@ -1,5 +1,9 @@
 import { type SqlBool, sql } from "kysely";
+import { EVERYTHING, type Scope } from "../../model/access/access.ts";
+import type { Run, Status } from "../../model/runs/run.ts";
+import { inScope } from "../access/scope.ts";
 import type { Db } from "../db.ts";
+import { listRuns } from "../runs/list.ts";
 import { newestOfEach, withStatus } from "../runs/seeks.ts";
 import { counted, type Some } from "./overview.ts";
 
@@ -9,11 +13,12 @@ import { counted, type Some } from "./overview.ts";
 const FAILED = sql<SqlBool>`status in ('error', 'timeout')`;
 
 /** The last runs of active schedules, where they failed and nobody is trying them again. Newest first. */
-export async function failedLastRuns(db: Db, limit: number): Promise<Some<number>> {
+export async function failedLastRuns(db: Db, scope: Scope, limit: number): Promise<Some<number>> {
   const failed = db.q
     .selectFrom("last_runs")
     .innerJoin("schedules", "schedules.id", "last_runs.schedule_id")
     .where(FAILED)
+    .where(inScope(scope))
     .where("mode", "=", "active")
     .where(({ exists, not, selectFrom }) =>
       not(exists(selectFrom("live_runs").select("live_runs.id").whereRef("live_runs.id", "=", "run_id"))),
@@ -23,9 +28,11 @@ export async function failedLastRuns(db: Db, limit: number): Promise<Some<number
 }
 
 /** Of the runs that have no schedule, each script's newest failure since an instant. */
-export async function failedJobs(db: Db, since: number, limit: number): Promise<number[]> {
+export async function failedJobs(db: Db, scope: Scope, since: number, limit: number): Promise<number[]> {
   const where = sql<SqlBool>`${FAILED} and schedule_id is null`;
-  const ids = await newestOfEach(db, { table: "runs", where, by: "script_id", newest_by: "ended_at" }, limit);
+  const ids = await (scope === EVERYTHING
+    ? newestOfEach(db, { table: "runs", where, by: "script_id", newest_by: "ended_at" }, limit)
+    : newestInTeams(db, scope, ["error", "timeout"], limit, (run) => run.schedule_id === null));
   const newest = await db.byKeys("runs", ["id", "ended_at"], "id", ids);
   return newest.filter((row) => Number(row.ended_at) >= since).map((row) => row.id);
 }
@@ -33,6 +40,7 @@ export async function failedJobs(db: Db, since: number, limit: number): Promise<
 /** Backfills that failed since an instant, for a due time that no other run has done. Newest first. */
 export async function failedBackfills(
   db: Db,
+  scope: Scope,
   since: number,
   limit: number,
 ): Promise<{ id: number; schedule_id: number }[]> {
@@ -40,6 +48,7 @@ export async function failedBackfills(
     .selectFrom("runs")
     .select(["id", "schedule_id", "due_at", "ended_at"])
     .where(sql<SqlBool>`${FAILED} and trigger = 'backfill'`)
+    .where(inScope(scope))
     .where("ended_at", ">=", since)
     .orderBy("ended_at", "desc")
     .limit(limit);
@@ -62,8 +71,28 @@ export async function failedBackfills(
 }
 
 /** The newest run that waits for another attempt: of each schedule, and of each script. */
-export async function retryingRuns(db: Db, limit: number): Promise<number[]> {
+export async function retryingRuns(db: Db, scope: Scope, limit: number): Promise<number[]> {
+  if (scope !== EVERYTHING) return newestInTeams(db, scope, ["retrying"], limit, () => true);
   const groups = { table: "live_runs", where: withStatus("retrying"), newest_by: "due_at" } as const;
   const scheduled = await newestOfEach(db, { ...groups, by: "schedule_id" }, limit);
   return [...new Set([...scheduled, ...(await newestOfEach(db, { ...groups, by: "script_id" }, limit))])];
+}
+
+/** The newest run of each schedule or script, among the teams' newest `limit`. The indexes by script would walk other teams' runs. */
+async function newestInTeams(
+  db: Db,
+  scope: Scope,
+  status: Status[],
+  limit: number,
+  counts: (run: Run) => boolean,
+): Promise<number[]> {
+  const { items } = await listRuns(db, { scope, status }, { limit });
+  return [
+    ...new Map(
+      items
+        .filter(counts)
+        .reverse()
+        .map((run) => [run.schedule_id ?? run.script_id, run.id]),
+    ).values(),
+  ];
 }

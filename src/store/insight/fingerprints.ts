@@ -1,4 +1,6 @@
-import { sql } from "kysely";
+import { type Expression, sql } from "kysely";
+import { LIVE_STATUSES } from "../../model/runs/run.ts";
+import { ofSchedulesIn } from "../access/scope.ts";
 import type { Db } from "../db.ts";
 import { withStatus } from "../runs/seeks.ts";
 
@@ -40,4 +42,33 @@ export function runsFingerprint(db: Db): Promise<unknown> {
     newest(db, "runs"),
     db.one(db.q.selectFrom(ended.as("ended")).select(sql`sum(runs)`.as("runs"))),
   ]);
+}
+
+/** The same for one team, from its own rows alone: even the moment of a change must say nothing of another team. */
+export async function teamFingerprints(db: Db, team: string): Promise<Record<"changes" | "misses" | "runs", unknown>> {
+  const digest = (rows: Expression<unknown>, sums: string): Promise<unknown> =>
+    db.one(sql`select ${sql.raw(sums)} from ${rows} as part`);
+  const live = db.q
+    .selectFrom("live_runs")
+    .select(["id", "attempt", "hold", "stopping", "detail"])
+    .where("team", "=", team);
+  const progress =
+    "sum(id + attempt + coalesce(length(stopping), 0) + coalesce(length(detail), 0)) as ids, count(hold) as held";
+  const changes = db.q.selectFrom("changes").select("id").where("team", "=", team).orderBy("id", "desc");
+  const ended = db.q.selectFrom("team_run_stats").select("runs").where("team", "=", team).orderBy("bucket", "desc");
+  const misses = db.q
+    .selectFrom("misses")
+    .select("last_due_at")
+    .where(ofSchedulesIn(db, [team], "schedule_id"));
+  const runs = await Promise.all([
+    ...LIVE_STATUSES.map((status) =>
+      digest(live.where(withStatus(status)).orderBy("due_at", "desc").orderBy("id", "desc").limit(NEWEST), progress),
+    ),
+    digest(ended.limit(NEWEST), "sum(runs) as runs"),
+  ]);
+  return {
+    changes: await digest(changes.limit(NEWEST), "sum(id) as ids"),
+    misses: await digest(misses, "sum(last_due_at % 1000000007) as due"),
+    runs,
+  };
 }

@@ -1,5 +1,7 @@
 import { type Expression, type SqlBool, sql } from "kysely";
+import { EVERYTHING, type Scope } from "../../model/access/access.ts";
 import type { Status } from "../../model/runs/run.ts";
+import { inScope, ofSchedulesIn } from "../access/scope.ts";
 import type { Db } from "../db.ts";
 import { BUCKET_MS } from "../runs/stats.ts";
 import type { ScheduleRow } from "../tables.ts";
@@ -15,8 +17,14 @@ export interface Census {
 }
 
 /** Read from one index alone. */
-export const scheduleCensus = (db: Db): Promise<Census[]> =>
-  db.all(db.q.selectFrom("schedules").select(["script_id", "mode", count]).groupBy(["script_id", "mode"]));
+export const scheduleCensus = (db: Db, scope: Scope): Promise<Census[]> =>
+  db.all(
+    db.q
+      .selectFrom("schedules")
+      .select(["script_id", "mode", count])
+      .where(inScope(scope))
+      .groupBy(["script_id", "mode"]),
+  );
 
 export interface Totals {
   status: Status;
@@ -26,9 +34,10 @@ export interface Totals {
   lateness_max: number;
 }
 
-const totals = (db: Db, from: number, to: number) =>
+const totals = (db: Db, scope: Scope, from: number, to: number) =>
   db.q
-    .selectFrom("run_stats")
+    .selectFrom(scope === EVERYTHING ? "run_stats" : "team_run_stats")
+    .where(inScope(scope))
     .select(({ fn }) => [
       "status",
       fn.sum<number>("runs").as("runs"),
@@ -40,11 +49,16 @@ const totals = (db: Db, from: number, to: number) =>
     .where("bucket", "<", to);
 
 /** Of the runs that ended in [from, to). */
-export const totalsBetween = (db: Db, from: number, to: number): Promise<Totals[]> =>
-  db.all(totals(db, from, to).groupBy("status"));
+export const totalsBetween = (db: Db, scope: Scope, from: number, to: number): Promise<Totals[]> =>
+  db.all(totals(db, scope, from, to).groupBy("status"));
 
-export const totalsByBucket = (db: Db, from: number, to: number): Promise<(Totals & { bucket: number })[]> =>
-  db.all(totals(db, from, to).select("bucket").groupBy(["bucket", "status"]));
+export const totalsByBucket = (
+  db: Db,
+  scope: Scope,
+  from: number,
+  to: number,
+): Promise<(Totals & { bucket: number })[]> =>
+  db.all(totals(db, scope, from, to).select("bucket").groupBy(["bucket", "status"]));
 
 /** The first few of many. */
 export interface Some<T> {
@@ -54,16 +68,18 @@ export interface Some<T> {
 
 export const counted = sql<number>`count(*) over ()`.as("total");
 
-const active = (db: Db, where: Expression<SqlBool>) =>
-  db.q.selectFrom("schedules").where(where).where("mode", "=", "active");
+const active = (db: Db, scope: Scope, where: Expression<SqlBool>) =>
+  db.q.selectFrom("schedules").where(inScope(scope)).where(where).where("mode", "=", "active");
 
-export async function activeUsing(db: Db, script_id: string, limit: number): Promise<number[]> {
-  return (await db.all(active(db, sql`script_id = ${script_id}`).select("id").limit(limit))).map((row) => row.id);
+export async function activeUsing(db: Db, scope: Scope, script_id: string, limit: number): Promise<number[]> {
+  return (await db.all(active(db, scope, sql`script_id = ${script_id}`).select("id").limit(limit))).map(
+    (row) => row.id,
+  );
 }
 
-export async function badTimings(db: Db, limit: number): Promise<Some<number>> {
+export async function badTimings(db: Db, scope: Scope, limit: number): Promise<Some<number>> {
   // Word for word as in the index, or SQLite would not use it.
-  const rows = await db.all(active(db, sql`bad_timing = 1`).select(["id", counted]).orderBy("id").limit(limit));
+  const rows = await db.all(active(db, scope, sql`bad_timing = 1`).select(["id", counted]).orderBy("id").limit(limit));
   return { items: rows.map((row) => row.id), total: rows[0]?.total ?? 0 };
 }
 
@@ -72,8 +88,11 @@ const HASHES = 2 ** 20;
 const SCATTER = 648_055;
 
 /** The schedules that may tick by `until`: all of them, or an even sample of about `size`. */
-export async function tickingSoon(db: Db, until: number, size: number): Promise<Some<number>> {
-  const query = db.q.selectFrom("cursors").where(sql<number>`coalesce(next_at, wake_at)`, "<=", until);
+export async function tickingSoon(db: Db, scope: Scope, until: number, size: number): Promise<Some<number>> {
+  const query = db.q
+    .selectFrom("cursors")
+    .where(ofSchedulesIn(db, scope, "schedule_id"))
+    .where(sql<number>`coalesce(next_at, wake_at)`, "<=", until);
   const total = (await db.one(query.select(count)))?.count ?? 0;
   const share = Math.ceil(HASHES * Math.min(1, size / total));
   const hash = sql<number>`schedule_id * ${sql.lit(SCATTER)} % ${sql.lit(HASHES)}`;
@@ -81,8 +100,8 @@ export async function tickingSoon(db: Db, until: number, size: number): Promise<
   return { items: rows.map((row) => row.schedule_id), total };
 }
 
-export async function existingScheduleIds(db: Db): Promise<number[]> {
-  const query = db.q.selectFrom("schedules").select("id").where("mode", "<>", "deleted");
+export async function existingScheduleIds(db: Db, scope: Scope): Promise<number[]> {
+  const query = db.q.selectFrom("schedules").select("id").where(inScope(scope)).where("mode", "<>", "deleted");
   return (await db.all(query.orderBy("sort_name").orderBy("id"))).map((row) => row.id);
 }
 

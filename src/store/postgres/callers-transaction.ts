@@ -1,4 +1,5 @@
 import { text } from "../../language/text.ts";
+import { givenName } from "../../model/access/teams.ts";
 import { invalidField } from "../../model/errors.ts";
 import type { CallersTransaction } from "../../model/runs/job.ts";
 import type { Run } from "../../model/runs/run.ts";
@@ -22,15 +23,16 @@ export async function insertJobsThrough(
         `Это соединение не может вызвать ${name}. Оно должно вести в базу Tickwell и иметь право execute на эту функцию.`,
       ),
     );
-  const jobs = runs.map(({ script_id, params, due_at, created_at, salt, priority, partition, detail }) => {
+  const jobs = runs.map(({ team, script_id, params, due_at, created_at, salt, priority, partition, detail }) => {
     return {
+      team,
       script_id,
       params,
       due_at,
       created_at,
       salt,
       priority,
-      partition_key: partition,
+      partition_key: partition && givenName(team, partition),
       dedupe_key: detail.dedupe_key,
     };
   });

@@ -1,3 +1,5 @@
+import { ownName } from "../../model/access/teams.ts";
+
 // The functions through which a caller adds jobs in a transaction of its own. They take no lock that anyone else needs
 // and change no setting, so that transaction may stay open for any length of time. They are part of a migration.
 
@@ -6,7 +8,7 @@ export function enqueueFunctions(s: string): string[] {
   const secured = "security definer set search_path = pg_catalog, pg_temp";
   const refuse = (field: string, message: string): string =>
     `raise exception using errcode = '22023', column = '${field}', message = '${field}: ${message}'`;
-  const signature = `${s}enqueue(text, jsonb, timestamptz, text, integer, text)`;
+  const signature = `${s}enqueue(text, jsonb, timestamptz, text, integer, text, text)`;
   return [
     `create function ${s}enqueue_jobs(jobs text) returns text language plpgsql ${secured} as $body$
     declare
@@ -18,7 +20,7 @@ export function enqueueFunctions(s: string): string[] {
       stored json[] := '{}';
     begin
       for job in select * from json_to_recordset(jobs::json) as given (
-        script_id text, params text, due_at bigint, created_at bigint, salt bigint,
+        team text, script_id text, params text, due_at bigint, created_at bigint, salt bigint,
         dedupe_key text, priority bigint, partition_key text)
       loop
         run_id := nextval('${s}run_ids');
@@ -26,12 +28,15 @@ export function enqueueFunctions(s: string): string[] {
         job.created_at := coalesce(job.created_at, moment);
         job.due_at := coalesce(job.due_at, job.created_at);
         facts := nullif(jsonb_strip_nulls(jsonb_build_object('dedupe_key', job.dedupe_key)), '{}');
+        job.team := coalesce(job.team, (select team from ${s}scripts where id = job.script_id));
+        job.dedupe_key := coalesce(job.team || '${ownName("", "")}', '') || job.dedupe_key;
+        job.partition_key := coalesce(job.team || '${ownName("", "")}', '') || job.partition_key;
         while holder is null loop
           insert into ${s}live_runs (
-            id, salt, script_id, trigger, status, attempt, serial, created_at, due_at, start_at, ready_at,
+            id, salt, team, script_id, trigger, status, attempt, serial, created_at, due_at, start_at, ready_at,
             params, dedupe_key, detail, priority, partition_key, line, bucket)
           values (
-            run_id, job.salt, job.script_id, 'enqueue', 'queued', 0, 0, job.created_at, job.due_at, job.due_at, job.due_at,
+            run_id, job.salt, job.team, job.script_id, 'enqueue', 'queued', 0, 0, job.created_at, job.due_at, job.due_at, job.due_at,
             job.params, job.dedupe_key, facts::text, job.priority, job.partition_key,
             concat('jobs', chr(10), job.priority, chr(10), chr(10), job.script_id),
             case when job.partition_key is null then '' when job.due_at <= job.created_at then job.partition_key end)
@@ -41,12 +46,15 @@ export function enqueueFunctions(s: string): string[] {
         end loop;
         if holder is not null then
           insert into ${s}runs (
-            id, salt, script_id, trigger, status, attempt, created_at, due_at, ended_at, params, priority, partition_key, detail)
+            id, salt, team, script_id, trigger, status, attempt, created_at, due_at, ended_at, params, priority, partition_key, detail)
           values (
-            run_id, job.salt, job.script_id, 'enqueue', 'skipped', 0, job.created_at, job.due_at, job.created_at, job.params,
+            run_id, job.salt, job.team, job.script_id, 'enqueue', 'skipped', 0, job.created_at, job.due_at, job.created_at, job.params,
             job.priority, job.partition_key, (facts || jsonb_build_object('reason', 'duplicate', 'blocked_by', holder))::text);
           insert into ${s}run_stats values (job.created_at / 900000 * 900000, 'skipped', txid_current() + 100000000, 1, 0, 0, 0)
           on conflict (bucket, status, salt) do update set runs = run_stats.runs + 1;
+          insert into ${s}team_run_stats
+          select job.team, job.created_at / 900000 * 900000, 'skipped', txid_current() + 100000000, 1, 0, 0, 0 where job.team is not null
+          on conflict (team, bucket, status, salt) do update set runs = team_run_stats.runs + 1;
         end if;
         stored := stored || json_build_object('id', run_id, 'blocked_by', holder);
       end loop;
@@ -56,7 +64,7 @@ export function enqueueFunctions(s: string): string[] {
 
     `create function ${s}enqueue(
       script_id text, params jsonb default '{}', start_at timestamptz default null,
-      dedupe_key text default null, priority integer default null, partition text default null)
+      dedupe_key text default null, priority integer default null, partition text default null, team text default null)
     returns bigint language plpgsql ${secured} as $body$
     declare
       blank text := ' ' || chr(9) || chr(10) || chr(13);
@@ -72,8 +80,9 @@ export function enqueueFunctions(s: string): string[] {
       if length(dedupe_key) not between 1 and 255 then ${refuse("dedupe_key", "Expected 1 to 255 characters.")}; end if;
       if priority not between -100 and 100 then ${refuse("priority", "Expected a number from -100 to 100.")}; end if;
       if length(partition) not between 1 and 255 then ${refuse("partition", "Expected 1 to 255 characters.")}; end if;
+      if team is not null and not exists (select from ${s}teams where name = team) then ${refuse("team", "There is no such team.")}; end if;
       return ${s}enqueue_jobs(json_build_array(json_build_object(
-        'script_id', script_id, 'params', nullif(params, '{}')::text, 'due_at', floor(extract(epoch from start_at) * 1000)::bigint,
+        'team', team, 'script_id', script_id, 'params', nullif(params, '{}')::text, 'due_at', floor(extract(epoch from start_at) * 1000)::bigint,
         'salt', floor(random() * 67108864)::bigint, 'dedupe_key', dedupe_key, 'priority', priority, 'partition_key', partition
       ))::text)::json -> 0 ->> 'id';
     end $body$`,

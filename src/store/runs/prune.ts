@@ -80,6 +80,7 @@ export async function deleteRuns(tx: Tx, ids: number[], before: number): Promise
 const AGED = {
   events: ["id", "at"],
   run_stats: ["bucket", "bucket"],
+  team_run_stats: ["bucket", "bucket"],
   sessions: ["hash", "expires_at"],
   keyed_requests: ["id", "at"],
   backfills: ["id", "created_at"],

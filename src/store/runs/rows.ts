@@ -1,6 +1,5 @@
 import { readJson, writeJson } from "../../model/json.ts";
-import type { Hold } from "../../model/runs/run.ts";
-import { isBare, NO_DETAIL, type Run, type RunDetail } from "../../model/runs/run.ts";
+import { dedupeKeyOf, type Hold, isBare, NO_DETAIL, type Run, type RunDetail } from "../../model/runs/run.ts";
 import type { LiveRunRow, RunRow } from "../tables.ts";
 import { blocksFrom, bucketOf, lineKey } from "./lines.ts";
 
@@ -20,6 +19,7 @@ export const readRun = (row: Omit<RunRow, "ended_at"> & Partial<RunRow & LiveRun
   id: row.id,
   salt: row.salt,
   schedule_id: row.schedule_id,
+  team: row.team,
   script_id: row.script_id,
   trigger: row.trigger,
   status: row.status,
@@ -48,6 +48,7 @@ export const liveRow = (run: Run, now: number): LiveRunRow => ({
   id: run.id,
   salt: run.salt,
   schedule_id: run.schedule_id,
+  team: run.team,
   script_id: run.script_id,
   trigger: run.trigger,
   status: run.status,
@@ -69,7 +70,7 @@ export const liveRow = (run: Run, now: number): LiveRunRow => ({
   placement: run.placement,
   serial: run.serial ? 1 : 0,
   group_name: run.group_name,
-  dedupe_key: run.detail.dedupe_key ?? null,
+  dedupe_key: dedupeKeyOf(run) ?? null,
   line: run.ready_at === null ? null : lineKey(run),
   bucket: run.ready_at === null ? null : bucketOf(run, now),
   blocks_from: blocksFrom(run),
@@ -79,6 +80,7 @@ export const historyRow = (run: Run): RunRow => ({
   id: run.id,
   salt: run.salt,
   schedule_id: run.schedule_id,
+  team: run.team,
   script_id: run.script_id,
   trigger: run.trigger,
   status: run.status,

@@ -1,3 +1,4 @@
+import { groupBy } from "../../model/lists.ts";
 import { processSalt, type Run } from "../../model/runs/run.ts";
 import type { Tx } from "../db.ts";
 import type { Tables } from "../tables.ts";
@@ -8,12 +9,27 @@ export const BUCKET_MS = 15 * 60_000;
  * Keeps totals of ended runs, so that no chart has to read history. Each process adds to rows of its own, and so waits
  * for no other. Lateness is that of first attempts at ticks.
  */
-export function countEnded(tx: Tx, runs: Run[], sign: 1 | -1): Promise<void> {
+export async function countEnded(tx: Tx, runs: Run[], sign: 1 | -1): Promise<void> {
+  const teams = [
+    ...groupBy(
+      runs.filter((run) => run.team !== null),
+      (run) => String(run.team),
+    ),
+  ].sort(([a], [b]) => (a < b ? -1 : 1));
+  const ofTeams = teams.flatMap(([team, own]) => totalsOf(own, sign, tx.now).map((total) => ({ team, ...total })));
+  await Promise.all([
+    tx.insertMany("run_stats", totalsOf(runs, sign, tx.now), adding("run_stats", "bucket")),
+    tx.insertMany("team_run_stats", ofTeams, adding("team_run_stats", "team, bucket")),
+  ]);
+}
+
+/** In the order in which their rows are locked. */
+function totalsOf(runs: Run[], sign: 1 | -1, now: number): Tables["run_stats"][] {
   // Taking back has rows of its own too: the same transaction goes on to add, and would lock them out of order.
   const salt = sign > 0 ? processSalt : -1 - processSalt;
   const totals: Tables["run_stats"][] = [];
   for (const run of runs) {
-    const bucket = Math.floor((run.ended_at ?? tx.now) / BUCKET_MS) * BUCKET_MS;
+    const bucket = Math.floor((run.ended_at ?? now) / BUCKET_MS) * BUCKET_MS;
     let total = totals.find((each) => each.bucket === bucket && each.status === run.status);
     if (!total) {
       total = { bucket, status: run.status, salt, runs: 0, started: 0, lateness_sum: 0, lateness_max: 0 };
@@ -26,14 +42,13 @@ export function countEnded(tx: Tx, runs: Run[], sign: 1 | -1): Promise<void> {
     total.lateness_sum += lateness;
     total.lateness_max = Math.max(total.lateness_max, lateness);
   }
-  return tx.insertMany(
-    "run_stats",
-    totals.sort((a, b) => a.bucket - b.bucket || (a.status < b.status ? -1 : 1)),
-    `on conflict (bucket, status, salt) do update set
-       runs = run_stats.runs + excluded.runs,
-       started = run_stats.started + excluded.started,
-       lateness_sum = run_stats.lateness_sum + excluded.lateness_sum,
-       lateness_max = case when excluded.lateness_max > run_stats.lateness_max
-         then excluded.lateness_max else run_stats.lateness_max end`,
-  );
+  return totals.sort((a, b) => a.bucket - b.bucket || (a.status < b.status ? -1 : 1));
 }
+
+const adding = (table: string, key: string): string =>
+  `on conflict (${key}, status, salt) do update set
+       runs = ${table}.runs + excluded.runs,
+       started = ${table}.started + excluded.started,
+       lateness_sum = ${table}.lateness_sum + excluded.lateness_sum,
+       lateness_max = case when excluded.lateness_max > ${table}.lateness_max
+         then excluded.lateness_max else ${table}.lateness_max end`;

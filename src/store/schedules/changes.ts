@@ -1,4 +1,4 @@
-import type { Scope } from "../../model/access/access.ts";
+import { EVERYTHING, type Scope } from "../../model/access/access.ts";
 import { readJson, writeJson } from "../../model/json.ts";
 import type { Change, ChangeEntity } from "../../model/schedules/change.ts";
 import { inScope } from "../access/scope.ts";
@@ -7,31 +7,49 @@ import { type Page, type PageRequest, pageOf } from "../page.ts";
 
 export type StoredChange = Required<Change> & { id: number; note: string | null; commit_id: string | null };
 
-/** Takes a transaction because an audit entry is written with its change or not at all. */
-export const audit = (tx: Tx, changes: Omit<Change, "at">[]): Promise<void> =>
-  tx.insertMany(
+/**
+ * Takes a transaction because an audit entry is written with its change or not at all. An entry about a schedule gets
+ * that schedule's team unless it names one.
+ */
+export async function audit(tx: Tx, changes: Omit<Change, "at">[]): Promise<void> {
+  const unsaid = changes.filter(({ entity, team }) => entity === "schedule" && team === undefined);
+  const schedules = await tx.byKeys(
+    "schedules",
+    ["id", "team"],
+    "id",
+    unsaid.map((change) => Number(change.entity_id)),
+  );
+  const teams = new Map(schedules.map(({ id, team }) => [String(id), team]));
+  const teamOf = ({ entity, entity_id, team }: Omit<Change, "at">): string | null =>
+    team ?? (entity === "schedule" ? teams.get(entity_id) : null) ?? null;
+  await tx.insertMany(
     "changes",
     changes.map((change) => ({
       run_id: null,
       ...change,
+      team: teamOf(change),
       at: tx.now,
       note: tx.reason?.note ?? null,
       commit_id: tx.reason?.commit ?? null,
       fields: writeJson(change.fields),
     })),
   );
+}
 
 /** Newest first. */
 export async function listChanges(
   db: Db,
-  filter: { scope: Scope; entities: readonly ChangeEntity[]; entity_id?: string },
+  filter: { scopes: Partial<Record<ChangeEntity, Scope>>; entity_id?: string },
   page: PageRequest,
 ): Promise<Page<StoredChange>> {
+  const readable = Object.entries(filter.scopes) as [ChangeEntity, Scope][];
+  const scopes = readable.map(([, scope]) => scope);
   let query = db.q
     .selectFrom("changes")
     .selectAll()
-    .where(inScope(filter.scope))
-    .where("entity", "in", filter.entities);
+    // The first condition follows from the second, and is there for the index.
+    .where(inScope(scopes.includes(EVERYTHING) ? EVERYTHING : [...new Set(scopes.flat())]))
+    .where((eb) => eb.or(readable.map(([entity, scope]) => eb.and([eb("entity", "=", entity), inScope(scope)]))));
   if (filter.entity_id !== undefined) query = query.where("entity_id", "=", filter.entity_id);
   if (page.after) query = query.where("id", "<", page.after[1]);
   const rows = await db.all(query.orderBy("id", "desc").limit(page.limit + 1));

@@ -1,8 +1,10 @@
+import type { Scope } from "../../model/access/access.ts";
 import { calendarKey } from "../../model/calendars/calendar.ts";
 import { readJson, writeJson } from "../../model/json.ts";
 import { SCHEDULE_DEFAULTS } from "../../model/schedules/defaults.ts";
 import { modeOf, type Schedule, UUID, withoutDefaults } from "../../model/schedules/schedule.ts";
 import { cadenceOf } from "../../timing/index.ts";
+import { inScope } from "../access/scope.ts";
 import { loadDates } from "../calendars/dates.ts";
 import type { Db, Tx } from "../db.ts";
 import type { ScheduleRow } from "../tables.ts";
@@ -46,6 +48,7 @@ function toRow(schedule: Schedule): ScheduleRow {
     calendar: definition.calendar && calendarKey(definition.calendar),
     calendar_dates: state.days?.id ?? null,
     key,
+    team: definition.team,
     sort_name: fold(name),
     script_id,
     kind,
@@ -96,8 +99,18 @@ export async function scheduleIdsWhere(
 }
 
 /** The distinct values of a column among schedules that are not deleted. */
-export async function scheduleValues(db: Db, column: "owner" | "key" | "script_id", limit = 1e9): Promise<string[]> {
-  const query = db.q.selectFrom("schedules").select(column).distinct().where(column, "is not", null);
+export async function scheduleValues(
+  db: Db,
+  scope: Scope,
+  column: "owner" | "key" | "script_id",
+  limit = 1e9,
+): Promise<string[]> {
+  const query = db.q
+    .selectFrom("schedules")
+    .select(column)
+    .distinct()
+    .where(inScope(scope))
+    .where(column, "is not", null);
   return (await db.all(query.where("mode", "<>", "deleted").limit(limit))).map((row) => String(row[column]));
 }
 

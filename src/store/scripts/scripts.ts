@@ -20,8 +20,12 @@ export async function listStoredScripts(db: Db): Promise<Map<string, StoredScrip
 export const putScripts = (tx: Tx, scripts: StoredScript[]): Promise<void> =>
   tx.insertMany(
     "scripts",
-    scripts.map((script) => ({ ...script, definition: writeJson(script.definition) })),
-    `on conflict (id) do update set definition = excluded.definition, owner = excluded.owner, source = excluded.source,
+    scripts.map((script) => ({
+      ...script,
+      definition: writeJson(script.definition),
+      team: script.definition.team ?? null,
+    })),
+    `on conflict (id) do update set team = excluded.team, definition = excluded.definition, owner = excluded.owner, source = excluded.source,
        version = excluded.version, updated_at = excluded.updated_at`,
   );
 

@@ -1,0 +1,32 @@
+import type { Db, Tx } from "../db.ts";
+import type { Tables } from "../tables.ts";
+
+export type Team = Tables["teams"];
+
+export const listTeams = (db: Db): Promise<Team[]> => db.all(db.q.selectFrom("teams").selectAll().orderBy("name"));
+
+export const insertTeam = (tx: Tx, name: string): Promise<void> =>
+  tx.insertMany("teams", [{ name, created_at: tx.now }]);
+
+export const deleteTeam = (tx: Tx, name: string): Promise<number> =>
+  tx.run(tx.q.deleteFrom("teams").where("name", "=", name));
+
+/** The tables whose rows keep their team from being deleted. */
+const HOLDINGS = ["schedules", "scripts", "tokens", "live_runs"] as const;
+export type Holding = (typeof HOLDINGS)[number];
+
+/** The first table in which the team has something. Deleted schedules and history don't count. */
+export async function firstHolding(db: Db, team: string): Promise<Holding | undefined> {
+  for (const table of HOLDINGS) {
+    const query = db.q.selectFrom(table).select("team").where("team", "=", team);
+    if (await db.one((table === "schedules" ? query.where("mode", "<>", "deleted") : query).limit(1))) return table;
+  }
+  return undefined;
+}
+
+/** A schedule's history and audit trail follow it to another team. Its unfinished runs are moved by the caller. */
+export async function moveHistory(tx: Tx, schedule_ids: number[], team: string | null): Promise<void> {
+  await tx.run(tx.q.updateTable("runs").set({ team }).where(tx.among("schedule_id", schedule_ids)));
+  const changes = tx.q.updateTable("changes").set({ team }).where("entity", "=", "schedule");
+  await tx.run(changes.where(tx.among("entity_id", schedule_ids.map(String))));
+}
