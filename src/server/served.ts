@@ -10,14 +10,7 @@ import { didYouMean } from "../model/errors.ts";
 import { type FileProblem, type FileSet, type Place, placeOf, refuseOver } from "../model/files/file.ts";
 import { pluck } from "../model/lists.ts";
 import { CLEANUP, INLINE } from "../model/scripts/script.ts";
-import {
-  connectionWarnings,
-  paramsWarnings,
-  problemAt,
-  scriptUses,
-  scriptWarnings,
-  stillNeeded,
-} from "../service/files/checks.ts";
+import { connectionWarnings, paramsWarnings, problemAt, scriptUses, scriptWarnings } from "../service/files/checks.ts";
 import { holds } from "../service/files/ownership.ts";
 import { type Part, partsOf } from "../service/files/parts.ts";
 import { type Applied, applyFiles, wouldRemove } from "../service/files/served.ts";
@@ -154,7 +147,6 @@ export class Served {
     const [parts, places] = [partsFor(set, this.configuration, this.settings), placesOf(set)];
     this.installScripts(places, pluck(parts, "owner"));
     const applied = await applyFiles(engine, parts);
-    const dropped = [...this.places].filter(([id]) => !places.has(id));
     this.places = places;
     engine.cluster.catalog.connections = set.connections;
     engine.reconfigured();
@@ -162,12 +154,7 @@ export class Served {
       set.schedules.some((each) => each.definition.script_id === INLINE) ||
       [...engine.cluster.catalog.stored.values()].some((each) => each.definition.type === "shell");
     if (spawns && !this.settings.keep_jobs) engine.executors.warm();
-    const warnings = [
-      set.warnings,
-      applied.warnings,
-      await scriptWarnings(engine.cluster.catalog, set),
-      await stillNeeded(engine.cluster, dropped),
-    ];
+    const warnings = [set.warnings, applied.warnings, await scriptWarnings(engine.cluster.catalog, set)];
     return { ...applied, warnings: warnings.flat() };
   }
 

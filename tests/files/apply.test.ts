@@ -71,6 +71,18 @@ describe.each(ENGINES)("apply on %s", (kind) => {
     await expect(app.schedules.apply({ ...fileOf({}), name: "host" })).rejects.toThrow("kept by a running instance");
   });
 
+  test("warns, before it is applied, of a script that leaves while others name it", async () => {
+    const app = await openInstance(kind);
+    await app.schedules.apply(
+      fileOf({ a: HOURLY }, "  b: { every: 1d, script_id: tell }\nscripts: { tell: { type: shell, command: x } }"),
+    );
+    const warnings = async () =>
+      (await app.schedules.apply({ ...fileOf({ a: HOURLY }), dry_run: true, allow_removals: true })).warnings;
+    expect(await warnings()).toEqual([]);
+    await app.schedule({ key: "theirs", every: "1d", script_id: "tell" });
+    expect(await warnings()).toMatchObject([{ message: expect.stringContaining("schedules still name it (1)") }]);
+  });
+
   test("leaves an adopted schedule alone until it is taken over", async () => {
     const app = await openInstance(kind);
     await app.schedules.apply(fileOf({ a: HOURLY }));

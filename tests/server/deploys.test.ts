@@ -116,3 +116,36 @@ test("what was served with no name on SQLite passes to its owner in PostgreSQL, 
     { id: copied[1].id, key: "shop-true@a", owner: "shop@a", instance: "a" },
   ]);
 });
+
+test("an instance that serves another name never lends its scripts/ folder", async () => {
+  const project = (name: string) => ({
+    "tickwell.yaml": `name: ${name}
+scripts: { ${name}-steps: { type: steps, steps: [{ run: report }] } }
+schedules:
+  ${name}-direct: { cron: "0 * * * *", script_id: report }
+  ${name}-nested: { cron: "0 * * * *", script_id: ${name}-steps }
+  ${name}-anywhere: { cron: "0 * * * *", command: "true" }`,
+    "scripts/report.sh": "#!/bin/sh\n",
+  });
+  const shop = await openInstance("postgres");
+  const billing = await shop.peer("b", scratch());
+  await shop.serve(project("shop"));
+  await billing.serve(project("billing"));
+  await shop.stop();
+  await billing.schedules.run("shop-direct");
+  await billing.clock.advance("61m");
+  const ran = async (key: string) =>
+    (await billing.history({ schedule_id: key, status: "success" })).map((run) => run.instance);
+  expect(
+    await Promise.all(["billing-direct", "billing-nested", "shop-anywhere", "shop-direct", "shop-nested"].map(ran)),
+  ).toEqual([["b"], ["b"], ["b"], [], []]);
+  expect(JSON.stringify(await billing.schedules.why("shop-nested"))).toContain('serves \\"shop\\"');
+
+  // A worker that serves no name lends its folder to all.
+  await (await billing.peer("c", scratch())).serve({
+    "tickwell.yaml": "# Only scripts.",
+    "scripts/report.sh": "#!/bin/sh\n",
+  });
+  await billing.clock.advance("1m");
+  expect(await ran("shop-direct")).toContain("c");
+});

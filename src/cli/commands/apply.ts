@@ -90,8 +90,8 @@ async function apply(paths: string[], flags: Flags): Promise<void> {
   if (shown) {
     printPlan(shown);
     if (shown.needs_allow_removals) throw new Failure(shown.needs_allow_removals);
-    if (shown.differences.length === 0) return;
-    if (!(await agrees())) throw new Failure(say("Nothing was applied.", "Ничего не применено."));
+    if (shown.differences.length > 0 && !(await agrees()))
+      throw new Failure(say("Nothing was applied.", "Ничего не применено."));
   }
   const commit = await commitOf(String(paths[0]));
   const view = await send({ note: flags.note, commit, expect: shown?.fingerprint }).catch((error) => {

@@ -10,6 +10,7 @@ import {
   type SpellState,
 } from "../../model/alerts/spells.ts";
 import { type AlertNews, alertParams, type Message, messageOf, pathOf, summaryOf } from "../../model/alerts/words.ts";
+import { lendsScripts, placementOf } from "../../model/cluster/instance.ts";
 import { groupBy, indexBy, pluck } from "../../model/lists.ts";
 import { newRun, paramsJson, type Run, type RunDetail } from "../../model/runs/run.ts";
 import { isTicking } from "../../model/schedules/schedule.ts";
@@ -37,7 +38,18 @@ interface Heard {
 export function alertRun(cluster: Cluster, rule: AlertRule, message: Message, now: number, detail?: RunDetail): Run {
   const own = alertParams(message, rule.language ?? "en", publicUrl(cluster) || null, now);
   const params = paramsJson({ ...rule.params, ...own });
-  return newRun({ script_id: rule.run, team: rule.team, trigger: "alert", due_at: now, params, detail }, now);
+  const run = newRun({ script_id: rule.run, team: rule.team, trigger: "alert", due_at: now, params, detail }, now);
+  run.placement = placementFor(cluster, rule);
+  return run;
+}
+
+/** A served rule's script may lie in a scripts/ folder, and another project's instance may have its namesake. */
+function placementFor({ catalog }: Cluster, rule: AlertRule): string | null {
+  const { owner, source } = catalog.rules.find((each) => each.rule === rule) ?? {};
+  const type = catalog.stored.get(rule.run)?.definition.type;
+  if (!owner || !source || (type && type !== "steps")) return null;
+  const wanted = { instance: null, labels: [], team: rule.team, scripts_of: owner };
+  return [...catalog.offers.values()].every(({ files }) => lendsScripts(files, wanted)) ? null : placementOf(wanted);
 }
 
 /** Opens and closes spells, in the order given, and alerts whoever has not yet heard. */

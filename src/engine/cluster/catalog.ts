@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Text } from "../../language/text.ts";
 import { isUsableBy, notUsable } from "../../model/access/teams.ts";
-import { fits, isLive, type Lease, type Offer, readPlacement } from "../../model/cluster/instance.ts";
+import { fits, isLive, type Lease, lendsScripts, type Offer, readPlacement } from "../../model/cluster/instance.ts";
 import {
   connectionUsedBy,
   INLINE,
@@ -169,7 +169,8 @@ export class Catalog {
     const [wanted, now] = [readPlacement(placement), this.store.clock.now()];
     return this.leases.filter((lease) => {
       const offer = this.offers.get(lease.token);
-      return offer && lease.scheduling && isLive(lease, now) && fits(wanted, lease) && !this.missing(script_id, offer);
+      if (!offer || !lendsScripts(offer.files, wanted)) return false;
+      return lease.scheduling && isLive(lease, now) && fits(wanted, lease) && !this.missing(script_id, offer);
     });
   }
 }

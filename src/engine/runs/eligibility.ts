@@ -1,4 +1,4 @@
-import { fits, type Lease, readPlacement } from "../../model/cluster/instance.ts";
+import { fits, type Lease, lendsScripts, readPlacement } from "../../model/cluster/instance.ts";
 import type { Lacking } from "../../store/ticks/cursors.ts";
 import type { Catalog } from "../cluster/catalog.ts";
 
@@ -23,8 +23,10 @@ export class Eligibility {
 
   allows(script_id: string, placement: string | null): boolean {
     if (!this.scripts.has(script_id)) this.learn("scripts", script_id, !this.catalog.missing(script_id));
-    if (placement !== null && !this.placements.has(placement))
-      this.learn("placements", placement, fits(readPlacement(placement), this.lease()));
+    if (placement !== null && !this.placements.has(placement)) {
+      const wanted = readPlacement(placement);
+      this.learn("placements", placement, fits(wanted, this.lease()) && lendsScripts(this.catalog.files, wanted));
+    }
     return this.scripts.get(script_id) === true && (placement === null || this.placements.get(placement) === true);
   }
 

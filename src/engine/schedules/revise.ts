@@ -1,4 +1,4 @@
-import { placementOf } from "../../model/cluster/instance.ts";
+import { schedulePlacement } from "../../model/cluster/instance.ts";
 import { groupBy, indexBy, partition, pluck } from "../../model/lists.ts";
 import { followPause } from "../../model/runs/backfill.ts";
 import { following } from "../../model/runs/following.ts";
@@ -114,7 +114,7 @@ const concernsRuns = (before: Schedule, after: Schedule): boolean =>
   (["overlap_policy", "group", "priority", "partition"] as const).some(
     (field) => before.definition[field] !== after.definition[field],
   ) ||
-  placementOf(before.definition) !== placementOf(after.definition);
+  schedulePlacement(before) !== schedulePlacement(after);
 
 /**
  * Unfinished runs obey their schedule as it is now.
@@ -124,13 +124,13 @@ const concernsRuns = (before: Schedule, after: Schedule): boolean =>
 async function carryOverToRuns(cluster: Cluster, tx: Tx, actor: string, schedules: Schedule[]): Promise<void> {
   const byId = indexBy(schedules, (schedule) => schedule.id);
   const changed = (await lockRunsOfSchedules(tx, [...byId.keys()])).map((found): Run => {
-    const { definition, deleted_at } = byId.get(Number(found.schedule_id)) as Schedule;
+    const { definition, state, deleted_at } = byId.get(Number(found.schedule_id)) as Schedule;
     const { team } = definition;
     const run: Run = found.team === team ? found : { ...found, team, detail: { ...found.detail, moved: true } };
     const { script_id } = definition;
     // Whether it must wait for its schedule or its group is decided afresh.
     const parked = run.hold?.kind === "turn" || run.hold?.kind === "group";
-    const placed = following(parked ? release(run) : run, definition);
+    const placed = following(parked ? release(run) : run, { definition, state });
     if (deleted_at !== null && run.status !== "running") return cancel(run, actor, tx.now);
     if (script_id === run.script_id || isExecuting(run)) return placed;
     const untouched = run.status === "queued" && run.trigger !== "manual" && !run.detail.has_steps;

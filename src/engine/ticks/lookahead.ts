@@ -1,4 +1,4 @@
-import { placementOf } from "../../model/cluster/instance.ts";
+import { schedulePlacement } from "../../model/cluster/instance.ts";
 import { indexBy, pluck } from "../../model/lists.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { type Plan, plan } from "../../model/ticks/plan.ts";
@@ -177,7 +177,7 @@ export class Lookahead {
     for (const { schedule_id, version, next_at } of cursors) {
       const schedule = schedules.get(schedule_id);
       if (schedule?.version !== version) continue;
-      const placement = placementOf(schedule.definition);
+      const placement = schedulePlacement(schedule);
       if (!eligibility.allows(schedule.definition.script_id, placement)) continue;
       if (schedule.definition.missed_policy === "all" && next_at < now - FAR_BEHIND_MS) {
         this.far_behind.set(schedule_id, { schedule_id, version, next_at });

@@ -1,4 +1,4 @@
-import { fits, type Lease, type Offer } from "../../model/cluster/instance.ts";
+import { fits, type Lease, lendsScripts, type Offer } from "../../model/cluster/instance.ts";
 import { latestAttempt } from "../../model/runs/run.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
 import { runOf } from "../../model/ticks/plan.ts";
@@ -27,6 +27,7 @@ export async function runOnStart(cluster: Cluster, lease: Lease, agent?: { offer
       if (
         !isTicking(schedule) ||
         !fits(definition, lease) ||
+        !lendsScripts(cluster.catalog.files, schedule.state) ||
         cluster.catalog.missing(definition.script_id, agent?.offer)
       )
         continue;

@@ -1,5 +1,6 @@
 import type { FileProblem } from "../files/file.ts";
 import type { Run } from "../runs/run.ts";
+import type { Schedule } from "../schedules/schedule.ts";
 import type { ScriptSummary } from "../scripts/script.ts";
 
 /** One process's membership of the cluster. */
@@ -38,8 +39,11 @@ export interface Offer {
   team?: string | null;
   scripts: (ScriptSummary & { source: string })[];
   connections: string[];
-  /** The content that it serves or syncs under each owner's name, and what is wrong with its files now. */
-  files: { owner: string; hash: string; errors: FileProblem[]; synced?: true }[];
+  /**
+   * The content that it serves or syncs under each owner's name, and what is wrong with its files now. `project` marks
+   * the set that its scripts/ folder belongs to.
+   */
+  files: { owner: string; hash: string; errors: FileProblem[]; project?: true }[];
 }
 
 export const isLive = (lease: Lease, now: number): boolean => lease.ended_at === null && lease.expires_at > now;
@@ -50,13 +54,22 @@ export interface Placement {
   team?: string | null;
   /** Only the team's agents may run it. */
   confined?: boolean;
+  /** The served set whose scripts/ folder it needs. */
+  scripts_of?: string;
 }
 
 /** As one comparable value; null is anywhere. */
-export function placementOf({ instance, labels, team, confined }: Placement): string | null {
+export function placementOf({ instance, labels, team, confined, scripts_of }: Placement): string | null {
+  if (scripts_of) return JSON.stringify({ instance, labels, team, confined: confined || undefined, scripts_of });
   if (instance === null && labels.length === 0 && !confined) return null;
   return JSON.stringify(team ? { instance, labels, team, confined: confined || undefined } : [instance, ...labels]);
 }
+
+export const schedulePlacement = ({
+  definition,
+  state: { scripts_of },
+}: Pick<Schedule, "definition" | "state">): string | null =>
+  placementOf(scripts_of ? { ...definition, scripts_of } : definition);
 
 export function readPlacement(placement: string | null): Placement {
   if (placement?.startsWith("{")) return JSON.parse(placement);
@@ -73,6 +86,10 @@ export function fits(
   const pinned = instance === null || instance === lease.name || instance === lease.token;
   return pinned && labels.every((label) => lease.labels.includes(label));
 }
+
+/** Two projects may each have a scripts/report.sh, so an instance that serves one runs none of the other's. */
+export const lendsScripts = (files: Offer["files"], { scripts_of }: Pick<Placement, "scripts_of">): boolean =>
+  !scripts_of || files.every(({ owner, project }) => !project || owner === scripts_of);
 
 /** Whether an attempt can start nowhere else. That is settled when it begins, whatever becomes of its schedule. */
 export function isPinned({ placement, started_at, detail: { began } }: Run): boolean {

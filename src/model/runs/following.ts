@@ -1,11 +1,11 @@
 import { ownNameOrNull } from "../access/teams.ts";
-import { placementOf } from "../cluster/instance.ts";
-import type { ScheduleDefinition } from "../schedules/schedule.ts";
+import { schedulePlacement } from "../cluster/instance.ts";
+import type { Schedule } from "../schedules/schedule.ts";
 import type { Run } from "./run.ts";
 
 /** A run as its schedule now wants it: where it may execute, whom it takes turns with, and how urgent it is. */
-export function following(run: Run, definition: ScheduleDefinition): Run {
-  const { team, group, priority, partition, overlap_policy } = definition;
+export function following(run: Run, schedule: Pick<Schedule, "definition" | "state">): Run {
+  const { team, group, priority, partition, overlap_policy } = schedule.definition;
   const ordered = {
     ...run,
     group_name: ownNameOrNull(team, group),
@@ -15,5 +15,5 @@ export function following(run: Run, definition: ScheduleDefinition): Run {
   // An on_start run belongs to one process, and takes turns with no other.
   if (run.trigger === "start" && run.placement !== null) return ordered;
   const serial = overlap_policy !== "allow" || run.trigger === "catch_up" || run.trigger === "backfill";
-  return { ...ordered, serial, placement: placementOf(definition) };
+  return { ...ordered, serial, placement: schedulePlacement(schedule) };
 }

@@ -1,5 +1,5 @@
 import { initialAnchor } from "../../timing/index.ts";
-import { placementOf } from "../cluster/instance.ts";
+import { schedulePlacement } from "../cluster/instance.ts";
 import { isoOrNull } from "../fields.ts";
 import { diff, type FieldChange, same } from "../schedules/change.ts";
 import { SCHEDULE_DEFAULTS } from "../schedules/defaults.ts";
@@ -55,7 +55,7 @@ export function recursor(
     settled_at: now,
     wake_at: state.pause?.until ?? (ticking && definition.kind === "query" ? now : null),
     script_id: definition.script_id,
-    placement: placementOf(definition),
+    placement: schedulePlacement(after),
   };
   let missed: ScheduleEvent | null = null;
 

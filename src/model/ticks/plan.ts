@@ -9,7 +9,7 @@ import {
   type TimingState,
 } from "../../timing/index.ts";
 import { ownNameOrNull } from "../access/teams.ts";
-import { placementOf } from "../cluster/instance.ts";
+import { schedulePlacement } from "../cluster/instance.ts";
 import { deadline } from "../runs/lifecycle.ts";
 import { newRun, paramsJson, type Run, type RunRequest } from "../runs/run.ts";
 import type { ScheduleEvent } from "../schedules/event.ts";
@@ -81,7 +81,7 @@ export function plan(schedule: Schedule, cursor: number, now: number): Plan {
 
 /** A new, queued run of a schedule. */
 export function runOf(
-  { id, definition }: Schedule,
+  { id, definition, state }: Schedule,
   request: Omit<RunRequest, "script_id" | "params"> & { params?: Record<string, unknown> },
   now: number,
 ): Run {
@@ -92,7 +92,7 @@ export function runOf(
   );
   run.schedule_id = id;
   run.team = definition.team;
-  run.placement = placementOf(definition);
+  run.placement = schedulePlacement({ definition, state });
   run.group_name = ownNameOrNull(definition.team, definition.group);
   run.priority = definition.priority;
   run.partition = ownNameOrNull(definition.team, definition.partition);

@@ -29,6 +29,11 @@ export function noInstance(definition: Wanted, all: Lease[], now: number): Text 
   if (!latest) return neverSeen(definition, leases);
 
   const lacking = up.find((lease) => lease.scheduling);
+  if (lacking && definition.scripts_of)
+    return text(
+      `No instance that serves "${definition.scripts_of}" has the script "${definition.script_id}" and all that it needs, and those that serve other names don't lend theirs. Start one, or add the script to its scripts/ folder.`,
+      `Ни у одного экземпляра с набором «${definition.scripts_of}» нет скрипта «${definition.script_id}» со всем необходимым, а экземпляры других наборов свои скрипты не дают. Запустите такой экземпляр или добавьте скрипт в его папку scripts/.`,
+    );
   if (lacking)
     return text(
       `The instance "${lacking.name}" may run it, but lacks the script "${definition.script_id}" or something that it needs. Add that there, or send the schedule to an instance that has it.`,

@@ -57,7 +57,12 @@ export const scriptMissing = (missing: Text): Text =>
 
 function unserved({ schedule, missing, leases, eligible, now }: Present): Reason | null {
   if (missing) return { code: "script_missing", text: scriptMissing(missing) };
-  return eligible.length > 0 ? null : { code: "no_instance", text: noInstance(schedule.definition, leases, now) };
+  return eligible.length > 0
+    ? null
+    : {
+        code: "no_instance",
+        text: noInstance({ ...schedule.definition, scripts_of: schedule.state.scripts_of }, leases, now),
+      };
 }
 
 export function timingFailure(schedule: Schedule, may_read_scripts: boolean): Text {

@@ -8,12 +8,12 @@ import { applyRequest } from "../../model/files/requests.ts";
 import { validate } from "../../model/validate.ts";
 import type { ApplyView } from "../../model/views/files.ts";
 import type { Context } from "../context.ts";
-import { scriptWarnings, stillNeeded } from "./checks.ts";
+import { scriptWarnings } from "./checks.ts";
 import { definitionsOf, isShared, type WantedSet } from "./ownership.ts";
 import { pinned } from "./parts.ts";
 import type { Plan } from "./plan.ts";
 import { reconcile } from "./reconcile.ts";
-import { changesIn, differencesIn, guardChanges, guardSet, shownProblems } from "./review.ts";
+import { differencesIn, guardChanges, guardSet, shownProblems } from "./review.ts";
 import { readSent } from "./sent.ts";
 import { heldElsewhere } from "./standing.ts";
 
@@ -50,17 +50,7 @@ export async function applySet(context: Context, input: z.input<typeof applyRequ
   const author = { actor: actor.name, reason: { note, commit } };
   const { plan, ...compared } = await reconcile(context, { sets: [set], ...author, dry_run, review });
 
-  const place = { file: read.files[0]?.path ?? path, line: null };
-  const dropped = changesIn(plan).filter(({ kind, after }) => kind === "script" && !after);
-  const warnings = [
-    ...read.warnings,
-    ...plan.warnings,
-    ...(await scriptWarnings(cluster.catalog, set)),
-    ...(await stillNeeded(
-      cluster,
-      dropped.map(({ id }) => [id, place]),
-    )),
-  ];
+  const warnings = [...read.warnings, ...plan.warnings, ...(await scriptWarnings(cluster.catalog, set))];
   return { name, dry_run, ...compared, warnings: shownProblems(context, warnings) };
 }
 

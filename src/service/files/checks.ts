@@ -10,6 +10,7 @@ import { connectionUsedBy, type ScriptSummary, scriptsUsedBy } from "../../model
 import { scheduleIdsWhere } from "../../store/schedules/schedules.ts";
 import { TimingError } from "../../timing/index.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
+import type { Planned } from "./kinds/kind.ts";
 import type { Definitions } from "./ownership.ts";
 
 // Warnings about the scripts and connections that a set names.
@@ -99,16 +100,29 @@ export async function paramsWarnings(
 const willFail = (key: string, why: Text): Text =>
   text(`The runs of "${key}" will fail. ${why.en}`, `Запуски «${key}» будут завершаться ошибкой. ${why.ru}`);
 
-/** Scripts that have left a file, and that schedules still name. */
-export async function stillNeeded({ store, catalog }: Cluster, dropped: [string, Place][]): Promise<FileProblem[]> {
+/** The stored scripts that a plan removes while schedules still name them. */
+export async function stillNeeded(
+  { store, catalog }: Cluster,
+  changes: Planned[],
+  file: string,
+): Promise<FileProblem[]> {
   const warnings: FileProblem[] = [];
-  for (const [id, { file }] of dropped.filter(([id]) => !catalog.summary(id)).slice(0, MAX_PROBLEMS)) {
-    const { length } = await scheduleIdsWhere(store, "script_id", [id]);
+  const dropped = changes.filter(
+    ({ kind, id, after }) => kind === "script" && !after && catalog.source(id) === undefined,
+  );
+  if (dropped.length === 0) return warnings;
+  const gained = new Map<string | undefined, number>();
+  for (const { timed } of changes) {
+    const [was, now] = [timed?.before?.definition.script_id, timed?.after?.definition.script_id];
+    gained.set(was, (gained.get(was) ?? 0) - 1).set(now, (gained.get(now) ?? 0) + 1);
+  }
+  for (const { id } of dropped.slice(0, MAX_PROBLEMS)) {
+    const users = (await scheduleIdsWhere(store, "script_id", [id])).length + (gained.get(id) ?? 0);
     const message = text(
-      `The script "${id}" is gone, but schedules still name it (${length}). They can't run without it.`,
-      `Скрипта «${id}» больше нет, но он указан в расписаниях (${length}). Без него они не запустятся.`,
+      `The script "${id}" is gone, but schedules still name it (${users}). They can't run without it.`,
+      `Скрипта «${id}» больше нет, но он указан в расписаниях (${users}). Без него они не запустятся.`,
     );
-    if (length > 0) warnings.push({ file, line: null, text: message });
+    if (users > 0) warnings.push({ file, line: null, text: message });
   }
   return warnings;
 }

@@ -6,7 +6,7 @@ import type { Db, Tx } from "../../store/db.ts";
 import { setFileVersion } from "../../store/files/versions.ts";
 import type { Services } from "../context.ts";
 import { type Adopted, getAdopted, setAdopted } from "./adopted.ts";
-import { MAX_PROBLEMS } from "./checks.ts";
+import { MAX_PROBLEMS, stillNeeded } from "./checks.ts";
 import { KINDS } from "./kinds/index.ts";
 import type { Kind, KindPlan, Planning } from "./kinds/kind.ts";
 import { adoptionsKey, type WantedSet } from "./ownership.ts";
@@ -61,6 +61,8 @@ export async function makePlan(services: Services, sets: WantedSet[]): Promise<P
     if (basis.standing !== "waits")
       for (const kind of KINDS) kinds.set(kind, await kind.plan({ ...shared, set, adopted }));
     plan.sets.push({ set, basis, adopted, kinds });
+    const changes = [...kinds.values()].flatMap((each) => each.changes);
+    plan.warnings.push(...(await stillNeeded(cluster, changes, String(set.owner))));
   }
   refuseOver(shared.problems.slice(0, MAX_PROBLEMS));
   return plan;

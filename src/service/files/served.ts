@@ -1,4 +1,6 @@
+import type { Catalog } from "../../engine/cluster/catalog.ts";
 import type { FileProblem } from "../../model/files/file.ts";
+import { CLEANUP, INLINE, scriptsUsedBy } from "../../model/scripts/script.ts";
 import { currentFileVersion } from "../../store/files/versions.ts";
 import type { Services } from "../context.ts";
 import { keysOf, leaving } from "./kinds/schedules-match.ts";
@@ -22,17 +24,39 @@ export interface Applied {
 export async function applyFiles(services: Services, parts: Part[]): Promise<Applied> {
   const { store, catalog } = services.cluster;
   const served = catalog.files;
-  catalog.files = parts.map(({ owner, hash }) => ({ owner, hash, errors: [] }));
+  catalog.files = parts.map(({ owner, hash, unpinned }) => ({
+    owner,
+    hash,
+    errors: [],
+    project: unpinned ? undefined : true,
+  }));
   try {
     const sets: Part[] = [];
     // Most instances have no crontab, and pods' names are too many to keep.
     for (const part of parts)
-      if (!part.unpinned || part.schedules.length > 0 || (await currentFileVersion(store, part.owner))) sets.push(part);
+      if (!part.unpinned || part.schedules.length > 0 || (await currentFileVersion(store, part.owner)))
+        sets.push({ ...part, needsFolder: folderTest(catalog, part) });
     return await reconcile(services, { sets, actor: ACTOR, review: summarize });
   } catch (error) {
     catalog.files = served;
     throw error;
   }
+}
+
+/** Tells whether a script is, or runs, one that neither the files nor the database hold. */
+function folderTest(catalog: Catalog, { owner, scripts }: Part): (script_id: string) => boolean {
+  const others = [...catalog.stored.values()].filter((each) => each.owner !== owner);
+  const stored = new Map([...others, ...scripts].map((each) => [each.id, each.definition]));
+  const known = new Map([INLINE, CLEANUP].map((id) => [id, false]));
+  const test = (id: string): boolean => {
+    if (!known.has(id)) {
+      const definition = stored.get(id);
+      // Set first, so that a circle of steps ends.
+      known.set(id, false).set(id, !definition || scriptsUsedBy(definition).some(test));
+    }
+    return known.get(id) === true;
+  };
+  return test;
 }
 
 function summarize({ sets, warnings }: Plan): Applied {

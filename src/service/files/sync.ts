@@ -79,7 +79,7 @@ export async function storeSynced(context: Context, { set, options }: Synced): P
   };
   const others = () => catalog.files.filter((each) => each.owner !== owner);
   const before = catalog.files.filter((each) => each.owner === owner);
-  catalog.files = [...others(), { owner, hash, errors: [], synced: true }];
+  catalog.files = [...others(), { owner, hash, errors: [] }];
   try {
     const author = { actor: context.actor.name, reason: { note: options.note, commit: options.commit } };
     const { warnings, ...result } = await reconcile(context, { sets: [set], ...author, review });

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { authorize, can, EVERYTHING, INSTALLATION, SOMEWHERE } from "../../model/access/access.ts";
 import { ownName } from "../../model/access/teams.ts";
-import { placementOf } from "../../model/cluster/instance.ts";
+import { schedulePlacement } from "../../model/cluster/instance.ts";
 import { instant, isoOrNull } from "../../model/fields.ts";
 import type { Reference } from "../../model/requests.ts";
 import { isBlocking } from "../../model/runs/breaker.ts";
@@ -99,7 +99,7 @@ async function presentOf(context: Context, schedule: Schedule): Promise<Present>
     script: catalog.summary(definition.script_id),
     usage: (await usageFor(context, live)).get(definition.script_id),
     leases: withOwnNews(context, catalog.leases),
-    eligible: ableInstances(context, definition.script_id, placementOf(definition)),
+    eligible: ableInstances(context, definition.script_id, schedulePlacement(schedule)),
     // The cause names the database's path, or its host and user.
     outage: outage ? { cause: can(actor, "admin", INSTALLATION) ? outage.text : null } : undefined,
     breaker: (await listBreakers(store)).find((each) => isBlocking(each, now) && targets.has(each.target)),

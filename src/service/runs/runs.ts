@@ -112,4 +112,4 @@ export const retryRun = (context: Context, reference: Reference): Promise<RunVie
 
 /** History doesn't keep where a run may execute and whom it takes turns with. */
 export const withPlacement = (run: Run, schedule: Schedule | undefined): Run =>
-  schedule ? following(run, schedule.definition) : run;
+  schedule ? following(run, schedule) : run;
