@@ -13,6 +13,7 @@ const MODULES: Record<string, string> = {
   waiting: "server",
   reads: "server",
   soak: "server",
+  teams: "teams",
 };
 
 const [scenario = "", setup = "{}"] = process.argv.slice(2);

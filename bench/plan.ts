@@ -42,6 +42,7 @@ export const MEASUREMENTS: Measurement[] = [
   ...ours("shell", "shell", { count: 2000, concurrency: 50 }),
   ...ours("waiting", "waiting", { count: 100_000 }, true),
   ...ours("reads", "reads", { count: 100_000, old_runs: 5_000_000 }, true),
+  ...ours("teams", "teams", { count: 100_000, old_runs: 5_000_000 }, true),
   ...ours("growth, herd of 100,000", "herd", { count: 100_000 }),
   ...ours("growth, distinct timings", "herd", { distinct: true }),
   ...ours("growth, a million old runs", "herd", { old_runs: 1_000_000 }),

@@ -6,7 +6,7 @@ const MONTH_MS = 30 * 86_400_000;
 const ZONES = ["Europe/Berlin", "Europe/Moscow", "America/New_York", "Asia/Tokyo", "UTC"];
 
 /** Daily and weekly jobs, none of which is due in the next hours. */
-export async function addSchedules(database: string, count: number): Promise<void> {
+export async function addSchedules(database: string, count: number, teams: string[] = []): Promise<void> {
   const scheduler = await createScheduler({ database });
   for (const some of chunks(range(count), 5000))
     await scheduler.schedule(
@@ -18,6 +18,7 @@ export async function addSchedules(database: string, count: number): Promise<voi
         return {
           key: `job-${index}`,
           name: `${index % 2 ? "Report" : "Отчёт"} for customer ${(index * 7919) % count}`,
+          team: teams[index % teams.length],
           command: "true",
           cron: `${index % 60} ${(hour + 3 + (index % 19)) % 24} * * ${index % 11 ? "*" : 1}`,
           timezone,
@@ -38,15 +39,19 @@ export async function addHistory(database: string, count: number, schedules: num
   const statements = [
     `with recursive numbers (n) as (select cast(1 as bigint) union all select n + 1 from numbers where n < ${count})
      insert into ${s}runs
-       (id, salt, schedule_id, due_at, created_at, attempt, started_at, ended_at, script_id, trigger, status, instance, params)
+       (id, salt, schedule_id, due_at, created_at, attempt, started_at, ended_at, script_id, trigger, status, instance, params, team)
      select n, 1, ${schedules ? `1 + n % ${schedules}` : "1000000 + n % 10000"}, ${due}, ${due}, 1, ${due} + 3, ${due} + n % 9973,
        'inline', 'schedule', case when n % 47 = 0 then 'error' else 'success' end,
-       case when n < 1000 then 'retired' else 'node-' || n % 3 end, '{"customer":' || n % 100000 || '}'
+       case when n < 1000 then 'retired' else 'node-' || n % 3 end, '{"customer":' || n % 100000 || '}',
+       (select team from ${s}schedules where id = ${schedules ? `1 + n % ${schedules}` : 0})
      from numbers`,
     `insert into ${s}last_runs (schedule_id, run_id, duration_ms, status)
      select schedule_id, id, ended_at - started_at, status from ${s}runs where id > ${count - schedules}`,
     `insert into ${s}run_stats (bucket, status, salt, runs, started, lateness_sum, lateness_max)
      select ended_at / 900000 * 900000, status, 1, count(*), count(*), 3 * count(*), 3 from ${s}runs group by 1, 2`,
+    `insert into ${s}team_run_stats (team, bucket, status, salt, runs, started, lateness_sum, lateness_max)
+     select team, ended_at / 900000 * 900000, status, 1, count(*), count(*), 3 * count(*), 3 from ${s}runs
+     where team is not null group by 1, 2, 3`,
     postgres
       ? `select setval('tickwell.run_ids', ${count})`
       : `update counters set value = ${count} where name = 'run'`,

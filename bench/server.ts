@@ -14,8 +14,8 @@ export async function startServer(database: string) {
     stdio: ["ignore", "ignore", "inherit"],
   });
   process.on("exit", () => child.kill("SIGKILL"));
-  const request = async (path: string, body?: object): Promise<string> => {
-    const headers = { authorization: `Bearer ${env.TICKWELL_TOKEN}`, "content-type": "application/json" };
+  const request = async (path: string, body?: object, token = env.TICKWELL_TOKEN): Promise<string> => {
+    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
     const response = await fetch(`http://127.0.0.1:${port}${path}`, {
       headers,
       ...(body && { method: "POST", body: JSON.stringify(body) }),

@@ -15,16 +15,24 @@ import { Empty } from "../ui/states.tsx";
 import { ActionMenu, type Column } from "../ui/Table.tsx";
 import { Ago } from "../ui/Time.tsx";
 import { PERMISSIONS_COLUMN, PermissionsInput, Register } from "./shared.tsx";
+import { TeamChip, TeamField } from "./team-parts.tsx";
 import { t } from "./words.ts";
 
 function TokenDialog(): ReactNode {
-  const form = useForm({ name: "", permissions: ["view"] as Permission[], expires_at: "" }, async (values) => {
-    const { token } = await post<NewTokenView>("tokens", { ...values, expires_at: fromLocalInput(values.expires_at) });
-    openDialog(<SecretDialog title={t("tokenReady")} hint={t("tokenHint")} secret={token} />);
-  });
+  const form = useForm(
+    { name: "", team: null as string | null, permissions: ["view"] as Permission[], expires_at: "" },
+    async (values) => {
+      const { token } = await post<NewTokenView>("tokens", {
+        ...values,
+        expires_at: fromLocalInput(values.expires_at),
+      });
+      openDialog(<SecretDialog title={t("tokenReady")} hint={t("tokenHint")} secret={token} />);
+    },
+  );
   return (
     <FormDialog title={t("newToken")} action={common("create")} form={form}>
       <TextInput data-autofocus {...form.text("name")} />
+      <TeamField permission="admin" {...form.field("team")} />
       <PermissionsInput {...form.field("permissions")} />
       <TextInput type="datetime-local" description={t("expiresHint")} {...form.text("expires_at")} />
     </FormDialog>
@@ -40,9 +48,9 @@ const COLUMNS: Column<TokenView>[] = [
   {
     title: fieldName("name"),
     // Names may repeat, so that a token can be replaced before it is revoked.
-    cell: ({ id, name }) => (
+    cell: ({ id, name, team }) => (
       <>
-        <strong>{name}</strong> <span className="muted">#{id}</span>
+        <strong>{name}</strong> <span className="muted">#{id}</span> <TeamChip team={team} />
       </>
     ),
   },

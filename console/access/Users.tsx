@@ -1,51 +1,79 @@
-import { NativeSelect, TextInput } from "@mantine/core";
+import { Button, NativeSelect, TextInput } from "@mantine/core";
 import { UserPlus } from "lucide-react";
 import type { ReactNode } from "react";
-import type { RoleView, UserView } from "../../src/model/views/access.ts";
-import { useAll } from "../api/queries.ts";
-import { useSession } from "../api/session.ts";
+import type { UserView } from "../../src/model/views/access.ts";
+import { useCan, useSession, useTeams } from "../api/session.ts";
 import { common } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { roleName } from "../i18n/terms.ts";
 import { NewPassword } from "../shell/SignIn.tsx";
 import { t as shell } from "../shell/words.ts";
-import { closeDialog } from "../ui/dialog-host.tsx";
+import { closeDialog, openDialog } from "../ui/dialog-host.tsx";
 import { deleteAction, editAction, FormDialog } from "../ui/dialogs.tsx";
 import { useEdit } from "../ui/edit.tsx";
 import { Chip } from "../ui/Status.tsx";
 import { Empty } from "../ui/states.tsx";
 import { ActionMenu } from "../ui/Table.tsx";
 import { Ago } from "../ui/Time.tsx";
+import { MemberDialog, Memberships, useRoleChoices } from "./Memberships.tsx";
 import { Register } from "./shared.tsx";
 import { t } from "./words.ts";
 
 function UserDialog({ user }: { user?: UserView }): ReactNode {
-  const roles = useAll<RoleView>("roles").data ?? [];
+  const [roles, teams, everywhere] = [useRoleChoices(), useTeams("admin"), useCan({ team: null })("admin")];
+  const usual = everywhere ? { role: "viewer", teams: {} } : { role: "", teams: { [String(teams[0])]: "viewer" } };
   const form = useEdit({
     thing: user,
     path: user ? `users/${user.id}` : "users",
-    draftOf: (stored) => ({ name: stored?.name ?? "", role: stored?.role ?? "viewer", password: "" }),
+    draftOf: (stored) => ({
+      name: stored?.name ?? "",
+      password: "",
+      ...(stored ? { role: stored.role ?? "", teams: stored.teams } : usual),
+    }),
+    requestOf: (draft) => ({ ...draft, role: draft.role || null }),
     saved: closeDialog,
   });
   return (
     <FormDialog title={user?.name ?? t("newUser")} action={common(user ? "save" : "create")} form={form}>
-      <TextInput data-autofocus autoComplete="off" {...form.text("name")} label={shell("userName")} />
-      <NativeSelect
-        data={roles.map(({ name }) => ({ value: name, label: roleName.or(name) }))}
-        {...form.text("role")}
-      />
-      <NewPassword {...form.text("password")} {...(user && { description: t("keepPassword") })} />
+      {(everywhere || !user) && (
+        <TextInput data-autofocus autoComplete="off" {...form.text("name")} label={shell("userName")} />
+      )}
+      {everywhere && (
+        <NativeSelect
+          data={teams.length > 0 || user?.role === null ? [{ value: "", label: t("noRole") }, ...roles] : roles}
+          {...form.text("role")}
+          {...(teams.length > 0 && { label: t("roleEverywhere") })}
+        />
+      )}
+      <Memberships {...form.field("teams")} />
+      {(everywhere || !user) && (
+        <NewPassword {...form.text("password")} {...(user && { description: t("keepPassword") })} />
+      )}
     </FormDialog>
   );
 }
 
+const rolesOf = ({ role, teams }: UserView): string =>
+  [
+    ...(role ? [roleName.or(role)] : []),
+    ...Object.entries(teams).map(([team, held]) => `${team}: ${roleName.or(held)}`),
+  ].join(", ");
+
 export function Users(): ReactNode {
   const me = useSession().name;
+  const everywhere = useCan({ team: null })("admin");
   return (
     <Register<UserView>
       path="users"
       hint={t("usersHint")}
       add={{ label: t("newUser"), dialog: <UserDialog /> }}
+      beside={
+        !everywhere && (
+          <Button variant="default" onClick={() => openDialog(<MemberDialog />)}>
+            {t("addMember")}
+          </Button>
+        )
+      }
       empty={<Empty icon={UserPlus} title={t("noUsers")} hint={t("noUsersHint")} />}
       columns={[
         {
@@ -56,7 +84,7 @@ export function Users(): ReactNode {
             </span>
           ),
         },
-        { title: fieldName("role"), cell: ({ role }) => role && roleName.or(role) },
+        { title: fieldName("role"), cell: rolesOf },
         {
           title: t("created"),
           width: 160,
@@ -71,7 +99,8 @@ export function Users(): ReactNode {
               name={user.name}
               actions={[
                 editAction(<UserDialog user={user} />),
-                user.name !== me &&
+                everywhere &&
+                  user.name !== me &&
                   deleteAction(`users/${user.id}`, t("deleteTitle", { name: user.name }), t("deleteUser")),
               ]}
             />

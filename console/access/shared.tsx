@@ -16,14 +16,24 @@ interface RegisterProps<T> {
   add: { label: string; dialog: ReactNode };
   columns: Column<T>[];
   empty?: ReactNode;
+  /** Another button, beside the one that adds. */
+  beside?: ReactNode;
 }
 
-/** A list of users, roles or tokens, with the button that adds one. */
-export function Register<T extends { name: string }>({ path, hint, add, columns, empty }: RegisterProps<T>): ReactNode {
+/** A list of users, roles, tokens or teams, with the button that adds one. */
+export function Register<T extends { name: string }>({
+  path,
+  hint,
+  add,
+  columns,
+  empty,
+  beside,
+}: RegisterProps<T>): ReactNode {
   return (
     <>
       <div className="toolbar">
         <p className="muted grow">{hint}</p>
+        {beside}
         <Button leftSection={<Plus />} onClick={() => openDialog(add.dialog)}>
           {add.label}
         </Button>

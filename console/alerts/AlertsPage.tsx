@@ -3,6 +3,7 @@ import { useNavigate } from "@tanstack/react-router";
 import { BellOff, FileText, Plus, Send } from "lucide-react";
 import type { ReactNode } from "react";
 import type { AlertRuleView, AlertTestView } from "../../src/model/views/alerts.ts";
+import { TeamChip } from "../access/team-parts.tsx";
 import { post } from "../api/client.ts";
 import { useAction, useAll } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
@@ -21,7 +22,7 @@ import { ActionMenu, type Column, Table } from "../ui/Table.tsx";
 import { RuleDialog } from "./RuleDialog.tsx";
 import { alertName, t } from "./words.ts";
 
-function Triggers({ id, on, after_failures, origin }: AlertRuleView): ReactNode {
+function Triggers({ id, team, on, after_failures, origin }: AlertRuleView): ReactNode {
   return (
     <span className="row wrapping">
       <span className="muted">#{id}</span>
@@ -29,6 +30,7 @@ function Triggers({ id, on, after_failures, origin }: AlertRuleView): ReactNode 
         <Chip key={kind}>{alertName(kind)}</Chip>
       ))}
       {after_failures > 1 && <span className="muted">{t("after", { count: after_failures })}</span>}
+      <TeamChip team={team} />
       {origin && <Chip icon={FileText}>{common("fromFile", { file: origin })}</Chip>}
     </span>
   );

@@ -1,6 +1,7 @@
 import { NativeSelect, Switch, TagsInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { AlertRuleView } from "../../src/model/views/alerts.ts";
+import { TeamField } from "../access/team-parts.tsx";
 import { FormFold } from "../form/FormFold.tsx";
 import { ParamsText } from "../form/ParamsField.tsx";
 import { common } from "../i18n/common.ts";
@@ -15,13 +16,23 @@ import { NumberField } from "../ui/numbers.tsx";
 import { isEmpty } from "../ui/Value.tsx";
 import { alertName, t } from "./words.ts";
 
-const BLANK = { on: alertName.keys, run: "", tags: [], language, params: {}, after_failures: null, summarise: true };
+const BLANK = {
+  team: null,
+  on: alertName.keys,
+  run: "",
+  tags: [],
+  language,
+  params: {},
+  after_failures: null,
+  summarise: true,
+};
 
-type Draft = Pick<AlertRuleView, "on" | "run" | "tags" | "language" | "params" | "summarise"> & {
+type Draft = Pick<AlertRuleView, "team" | "on" | "run" | "tags" | "language" | "params" | "summarise"> & {
   after_failures: number | null;
 };
 
-const draftOf = ({ on, run, tags, language, params, after_failures, summarise }: Draft = BLANK): Draft => ({
+const draftOf = ({ team, on, run, tags, language, params, after_failures, summarise }: Draft = BLANK): Draft => ({
+  team,
   on,
   run,
   tags,
@@ -43,6 +54,7 @@ export function RuleDialog({ rule }: { rule?: AlertRuleView }): ReactNode {
   const { params } = form.values;
   return (
     <FormDialog title={t(rule ? "editTitle" : "new")} action={common(rule ? "save" : "create")} form={form}>
+      <TeamField permission="admin" {...form.field("team")} />
       <Toggles choices={alertName.choices} {...form.field("on")} label={t("on")} />
       <ScriptPicker {...form.field("run")} label={t("run")} />
       <TagsInput {...form.field("tags")} label={t("tags")} />

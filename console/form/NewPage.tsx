@@ -19,11 +19,11 @@ import { ScheduleForm } from "./ScheduleForm.tsx";
 import { t } from "./words.ts";
 
 /** Stores the draft's URL under the first id that is free: a deleted schedule leaves its script behind. */
-async function storeUrl({ name, url, method }: Draft): Promise<string> {
+async function storeUrl({ name, team, url, method }: Draft): Promise<string> {
   for (let nth = 1; ; nth++) {
     const id = urlScriptId(nth === 1 ? name : `${name} ${nth}`);
     try {
-      await post("scripts", { id, type: "http", url, method });
+      await post("scripts", { id, team, type: "http", url, method });
       return id;
     } catch (error) {
       if (!(error instanceof ApiError) || error.code !== "script_exists") throw error;
@@ -47,7 +47,7 @@ function Creation({ initial }: { initial: Draft }): ReactNode {
   const stored = useRef<{ id: string; call: string }>(undefined);
 
   async function scriptOf(draft: Draft): Promise<string> {
-    const call = draft.source === "url" ? `${draft.method} ${draft.url}` : undefined;
+    const call = draft.source === "url" ? `${draft.team} ${draft.method} ${draft.url}` : undefined;
     if (stored.current && stored.current.call !== call) {
       await send("DELETE", pathOf("scripts", stored.current.id));
       stored.current = undefined;

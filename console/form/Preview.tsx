@@ -29,7 +29,7 @@ export function usePreview(draft: Draft, edited?: ScheduleView): Previewed {
         if (hasStatus(error, 422)) return error;
         throw error;
       }),
-    enabled: useCan()("scripts") || kind !== "query",
+    enabled: useCan({ team: null })("scripts") || kind !== "query",
     placeholderData: keepPreviousData,
     ...ASK_ONCE,
   });

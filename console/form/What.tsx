@@ -1,6 +1,7 @@
 import { Checkbox, NativeSelect, TagsInput, Textarea, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { List } from "../../src/model/views/common.ts";
+import { ConfinedNotice, TeamField } from "../access/team-parts.tsx";
 import { useResource } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
 import { fieldName } from "../i18n/fields.ts";
@@ -19,7 +20,7 @@ const MUST = { required: true, withAsterisk: false };
 
 function Source({ form, editing }: PartProps & { editing?: boolean }): ReactNode {
   const { source, command } = form.values;
-  const trusted = useCan()("scripts");
+  const trusted = useCan(form.values.team ? form.values : undefined)("scripts");
   // A list of arguments would not survive being edited as one line.
   if (source === "command" && trusted && !Array.isArray(command))
     return (
@@ -76,11 +77,12 @@ export function What({ form, editing }: PartProps & { editing?: boolean }): Reac
   const script_id = source === "script" ? form.values.script_id : "";
   const schema = useScript(script_id)?.params;
   const notes = [comment, ...tags, key].filter(Boolean).join(", ");
-  const trusted = useCan()("scripts");
+  const trusted = useCan(form.values.team ? form.values : undefined)("scripts");
   return (
     <section className="stack">
       <h2>{t("what")}</h2>
       <TextInput autoFocus={!editing} {...MUST} {...form.text("name")} />
+      <TeamField permission="create" {...form.field("team")} />
       {trusted && !editing && (
         <Toggles
           single
@@ -91,6 +93,7 @@ export function What({ form, editing }: PartProps & { editing?: boolean }): Reac
         />
       )}
       <Source form={form} editing={editing} />
+      {source !== "script" && trusted && <ConfinedNotice team={form.values.team} confined={form.values.confined} />}
       <div>
         {source === "command" && trusted && <AroundCommand form={form} />}
         <FormFold

@@ -86,7 +86,7 @@ function Limit({ form, name }: PartProps & { name: "missed_limit" | "queue_limit
 
 export function When({ form, preview }: PartProps & { preview: Previewed }): ReactNode {
   const { kind, preset, missed_policy } = form.values;
-  const trusted = useCan()("scripts");
+  const trusted = useCan({ team: null })("scripts");
   // A look at another kind loses nothing that was typed.
   const typed = useRef({ ...PRESETS });
   function choose([chosen = kind]: Kind[]): void {

@@ -13,7 +13,7 @@ export function Where({ form }: PartProps): ReactNode {
   const { instance, labels, timeout_seconds, start_deadline_seconds, source } = form.values;
   const instances = useAll<InstanceView>("instances").data ?? [];
   // Choosing where a command runs is choosing what executes.
-  const fixed = !useCan()("scripts") && source === "command";
+  const fixed = !useCan(form.values.team ? form.values : undefined)("scripts") && source === "command";
   const pin = [instance || [], labels].flat().join(", ");
   const meaning = [
     pin ? t("onInstance", { pin }) : t("anyInstance"),

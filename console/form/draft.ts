@@ -21,6 +21,7 @@ const AROUND_COMMAND = {
   stdin: undefined,
   success_exit_codes: undefined,
   skip_exit_codes: undefined,
+  confined: undefined,
 };
 
 const BLANK = {

@@ -1,6 +1,7 @@
 import { useNavigate } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { RunView } from "../../src/model/views/runs.ts";
+import { TeamField } from "../access/team-parts.tsx";
 import type { Json } from "../api/json.ts";
 import { ParamsField } from "../form/ParamsField.tsx";
 import { FormDialog, useDialogForm } from "../ui/dialogs.tsx";
@@ -10,15 +11,26 @@ interface RunDialogProps {
   title: string;
   script_id: string;
   params: Json;
-  start: (request: { params: Json }) => Promise<RunView>;
+  /** For a job of a shared script, which belongs to the team that it names. */
+  askTeam?: boolean;
+  start: (request: { params: Json; team?: string }) => Promise<RunView>;
 }
 
 /** Asks for params, starts a run and goes to it. */
-export function RunDialog({ title, script_id, params, start }: RunDialogProps): ReactNode {
+export function RunDialog({ title, script_id, params, askTeam, start }: RunDialogProps): ReactNode {
   const navigate = useNavigate();
-  const form = useDialogForm({ params }, async (request) => navigate({ to: `/runs/${(await start(request)).id}` }));
+  const form = useDialogForm({ params, team: undefined as string | undefined }, async (request) =>
+    navigate({ to: `/runs/${(await start(request)).id}` }),
+  );
   return (
     <FormDialog title={title} action={t("start")} form={form}>
+      {askTeam && (
+        <TeamField
+          permission="create"
+          {...form.field("team")}
+          onChange={(team) => form.set({ team: team ?? undefined })}
+        />
+      )}
       <ParamsField
         script_id={script_id}
         value={form.values.params}

@@ -25,8 +25,8 @@ function Actions({ run }: { run: RunView }): ReactNode {
   const retry = run.ended_at !== null && (() => post(`runs/${run.id}/retry`));
   return (
     <>
-      <StopButton run={run} script_id={run.script_id} />
-      {useCan(run.script_id)("run") && <ActionButton label={t("retry")} icon={RotateCw} act={retry} />}
+      <StopButton run={run} of={run} />
+      {useCan(run)("run") && <ActionButton label={t("retry")} icon={RotateCw} act={retry} />}
     </>
   );
 }

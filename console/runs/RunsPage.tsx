@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import type { Status } from "../../src/model/runs/run.ts";
 import type { InstanceView } from "../../src/model/views/cluster.ts";
 import type { RunView } from "../../src/model/views/runs.ts";
+import { TeamFilter } from "../access/team-parts.tsx";
 import { useAll, useFeed } from "../api/queries.ts";
 import { pageName } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
@@ -56,23 +57,24 @@ function TimeFilter({ name }: { name: (typeof TIMES)[number] }): ReactNode {
 }
 
 function Runs({ group }: { group: string }): ReactNode {
-  const [{ script_id, instance, backfill_id, since, until, ended_since, ended_until }] = useFilters();
+  const [{ team, script_id, instance, backfill_id, since, until, ended_since, ended_until }] = useFilters();
   const times = { since, until, ended_since, ended_until };
   // The overview counts runs by their ends, and so do its links.
   const byEnd = Boolean(ended_since ?? ended_until);
-  const filters = { status: GROUPS[group]?.join(), script_id, instance, backfill_id, ...times };
+  const filters = { status: GROUPS[group]?.join(), team, script_id, instance, backfill_id, ...times };
   const query = useFeed<RunView>("runs", filters);
   const verb = BULK[group] ?? (backfill_id && group === "all" ? "cancel" : undefined);
   const instances = new Set(useAll<InstanceView>("instances").data?.map(({ name }) => name));
   return (
     <>
       <div className="toolbar">
+        <TeamFilter />
         <FilterInput name="script_id" label={fieldName("script_id")} suggestions={useScriptIds()} />
         <FilterInput name="instance" label={fieldName("instance")} suggestions={[...instances]} />
         <TimeFilter name={byEnd ? "ended_since" : "since"} />
         <TimeFilter name={byEnd ? "ended_until" : "until"} />
         {backfill_id && <Chip>{t("ofBackfill", { id: backfill_id })}</Chip>}
-        <ClearFilters names={["script_id", "instance", "backfill_id", ...TIMES]} />
+        <ClearFilters names={["team", "script_id", "instance", "backfill_id", ...TIMES]} />
         {verb && Boolean(query.data?.length) && <BulkRuns verb={verb} filters={filters} />}
       </div>
       <Feed query={query}>

@@ -22,7 +22,7 @@ import { t } from "./words.ts";
 export function Actions({ schedule }: { schedule: ScheduleSnapshot }): ReactNode {
   const { id, name, script_id, params, pause, owner, kind } = schedule;
   const path = `schedules/${id}`;
-  const can = useCan(script_id);
+  const can = useCan(schedule);
   const navigate = useNavigate();
   const trial = useAction(async () =>
     navigate({ to: `/runs/${(await post<RunView>(`${path}/run`, { trial: true })).id}` }),
@@ -50,7 +50,7 @@ export function Actions({ schedule }: { schedule: ScheduleSnapshot }): ReactNode
   const copyable = can("create") && (can("scripts") || (script_id !== INLINE && kind !== "query"));
   return (
     <>
-      <StopButton run={schedule.active_run} script_id={script_id} />
+      <StopButton run={schedule.active_run} of={schedule} />
       <ActiveSwitch schedule={schedule} />
       <RunButton schedule={schedule} />
       {can("toggle") && (

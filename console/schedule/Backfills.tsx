@@ -20,8 +20,8 @@ async function stop(backfill_id: number): Promise<void> {
 }
 
 /** The backfills that are under way, each with one Stop for all its runs. */
-export function Backfills({ schedule: { id, script_id } }: { schedule: ScheduleView }): ReactNode {
-  const mayStop = useCan(script_id)("run");
+export function Backfills({ schedule: { id, team, script_id } }: { schedule: ScheduleView }): ReactNode {
+  const mayStop = useCan({ team, script_id })("run");
   return useResource<List<BackfillProgress>>(`schedules/${id}/backfills`).data?.items.map((backfill) => (
     <div key={backfill.id} className="card padded row wrapping backfill">
       <div className="stack tight grow">

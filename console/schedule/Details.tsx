@@ -14,6 +14,8 @@ import { t } from "./words.ts";
 /** Shown where they are set. */
 const PLAIN = [
   "key",
+  "team",
+  "confined",
   "shell",
   "cwd",
   "user",

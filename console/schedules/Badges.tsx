@@ -2,6 +2,7 @@ import { Code, FileText, GitBranch, Pause, Pin, TriangleAlert } from "lucide-rea
 import type { ReactNode } from "react";
 import type { RunSummary } from "../../src/model/views/runs.ts";
 import type { ScheduleView } from "../../src/model/views/schedules.ts";
+import { TeamChip } from "../access/team-parts.tsx";
 import { common } from "../i18n/common.ts";
 import { statusName } from "../i18n/terms.ts";
 import { Chip, toneOf } from "../ui/Status.tsx";
@@ -35,6 +36,7 @@ export function Badges({ schedule }: { schedule: ScheduleView }): ReactNode {
         </Chip>
       )}
       {(state === "inactive" || state === "deleted") && <Chip>{stateName(state)}</Chip>}
+      <TeamChip team={schedule.team} />
       {pin && (
         <Chip
           tone={pin_unknown ? "bad" : "quiet"}

@@ -88,7 +88,7 @@ export const ScheduleRow = memo(function ScheduleRow({ schedule, selected, onSel
             {t("history")}
           </Button>
         )}
-        <StopButton compact run={schedule.active_run} script_id={schedule.script_id} />
+        <StopButton compact run={schedule.active_run} of={schedule} />
         <ActiveSwitch schedule={schedule} />
         {state === "deleted" ? <RestoreButton schedule={schedule} /> : <RunButton schedule={schedule} />}
       </div>

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import type { List } from "../../src/model/views/common.ts";
+import { TeamFilter } from "../access/team-parts.tsx";
 import { useResource } from "../api/queries.ts";
 import { pageName } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
@@ -13,7 +14,7 @@ import { NewScheduleButton } from "./NoSchedules.tsx";
 import { ScheduleList } from "./ScheduleList.tsx";
 import { cadenceName, sortName, stateName, t } from "./words.ts";
 
-const FILTERS = ["q", "state", "last_status", "cadence", "min_duration_ms", "tag", "script_id"];
+const FILTERS = ["q", "team", "state", "last_status", "cadence", "min_duration_ms", "tag", "script_id"];
 const RESULTS = [
   ...choices(["success", "error", "timeout", "cancelled", "skipped"], statusName),
   { value: "never", label: t("neverRan") },
@@ -33,6 +34,7 @@ export default function SchedulesPage(): ReactNode {
     >
       <div className="toolbar inset">
         <FilterInput search name="q" label={t("search")} />
+        <TeamFilter />
         <FilterMenu name="state" label={t("state")} choices={stateName.choices} />
         <FilterMenu name="last_status" label={t("lastResult")} choices={RESULTS} />
         <FilterMenu name="cadence" label={t("cadence")} choices={cadenceName.choices} />

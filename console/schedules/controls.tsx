@@ -14,7 +14,7 @@ import { t } from "./words.ts";
 export function ActiveSwitch({ schedule }: { schedule: ScheduleView }): ReactNode {
   const { id, name, is_active, owner, state } = schedule;
   const toggle = useAction((on: boolean) => send("PATCH", `schedules/${id}`, { is_active: on }));
-  if (!useCan(schedule.script_id)("toggle") || state === "deleted" || owner !== null) return null;
+  if (!useCan(schedule)("toggle") || state === "deleted" || owner !== null) return null;
   return (
     <Switch
       aria-label={t("switch", { name })}
@@ -26,13 +26,14 @@ export function ActiveSwitch({ schedule }: { schedule: ScheduleView }): ReactNod
 
 interface StopProps {
   run: RunSummary | null;
-  script_id: string;
+  /** The run, or its schedule. */
+  of: Pick<ScheduleView, "team" | "script_id">;
   compact?: boolean;
 }
 
 /** Gets rid of an unfinished run. It goes where nothing else is offered, so a late click starts nothing. */
-export function StopButton({ run, script_id, compact }: StopProps): ReactNode {
-  if (!useCan(script_id)("run") || !run || run.ended_at !== null) return null;
+export function StopButton({ run, of, compact }: StopProps): ReactNode {
+  if (!useCan(of)("run") || !run || run.ended_at !== null) return null;
   const [label, icon, verb] = isRequested(run) ? [t("withdraw"), Undo2, "withdraw"] : [t("stop"), Square, "cancel"];
   return (
     <ActionButton
@@ -44,19 +45,22 @@ export function StopButton({ run, script_id, compact }: StopProps): ReactNode {
   );
 }
 
-export function RunButton({ schedule: { id, script_id, active_run } }: { schedule: ScheduleView }): ReactNode {
-  if (!useCan(script_id)("run")) return null;
+export function RunButton({ schedule }: { schedule: ScheduleView }): ReactNode {
+  const { id, active_run } = schedule;
+  if (!useCan(schedule)("run")) return null;
   // A run that only waits for its retry is in nobody's way.
   const free = !active_run || active_run.status === "retrying";
   return <ActionButton label={t("run")} icon={Play} act={free && (() => post(`schedules/${id}/run`))} />;
 }
 
-export function RestoreButton({ schedule: { id, script_id } }: { schedule: ScheduleView }): ReactNode {
+export function RestoreButton({ schedule }: { schedule: ScheduleView }): ReactNode {
+  const { id } = schedule;
   const restore = (): Promise<void> => post(`schedules/${id}/restore`).then(() => toast(t("restored")));
-  return useCan(script_id)("restore") && <ActionButton label={t("restore")} icon={ArchiveRestore} act={restore} />;
+  return useCan(schedule)("restore") && <ActionButton label={t("restore")} icon={ArchiveRestore} act={restore} />;
 }
 
-export function ResumeButton({ schedule: { id, script_id, pause, state } }: { schedule: ScheduleView }): ReactNode {
-  if (!useCan(script_id)("toggle") || !pause || state === "deleted") return null;
+export function ResumeButton({ schedule }: { schedule: ScheduleView }): ReactNode {
+  const { id, pause, state } = schedule;
+  if (!useCan(schedule)("toggle") || !pause || state === "deleted") return null;
   return <ActionButton label={t("resume")} icon={Play} act={() => post(`schedules/${id}/resume`)} />;
 }

@@ -3,6 +3,7 @@ import { Link, useNavigate } from "@tanstack/react-router";
 import { CalendarPlus, Play } from "lucide-react";
 import { type ReactNode, useRef } from "react";
 import type { ScriptView } from "../../src/model/views/scripts.ts";
+import { TeamChip } from "../access/team-parts.tsx";
 import { pathOf, post } from "../api/client.ts";
 import { useCan } from "../api/session.ts";
 import { fieldName } from "../i18n/fields.ts";
@@ -27,7 +28,9 @@ function originOf({ origin }: ScriptView): string {
 
 export function ScriptDetails({ script }: { script: ScriptView }): ReactNode {
   const { id, type, title, description, params, definition, editable } = script;
-  const can = useCan(id);
+  const can = useCan({ team: script.team, script_id: id });
+  const anywhere = useCan();
+  const mayUse = (script.shared ? anywhere : can)("create");
   const navigate = useNavigate();
   const editing = editable && can("scripts");
   const runDialog = (
@@ -35,6 +38,7 @@ export function ScriptDetails({ script }: { script: ScriptView }): ReactNode {
       title={t("runTitle", { id })}
       script_id={id}
       params={{}}
+      askTeam={script.shared}
       start={(request) => post("runs", { script_id: id, ...request })}
     />
   );
@@ -89,8 +93,9 @@ export function ScriptDetails({ script }: { script: ScriptView }): ReactNode {
       <div className="row wrapping">
         <h2 className="cut">{id}</h2>
         <Chip>{scriptTypeName(type)}</Chip>
+        <TeamChip team={script.team} />
         <span className="grow" />
-        {can("create") && (
+        {mayUse && (
           <Button variant="default" leftSection={<Play />} onClick={runOnce}>
             {t("runOnce")}
           </Button>
@@ -98,7 +103,7 @@ export function ScriptDetails({ script }: { script: ScriptView }): ReactNode {
         <ActionMenu
           name={id}
           actions={[
-            can("create") && {
+            mayUse && {
               label: t("schedule"),
               icon: CalendarPlus,
               act: () => navigate({ to: "/schedules/new", search: { script_id: id } }),

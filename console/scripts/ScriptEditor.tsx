@@ -1,10 +1,12 @@
-import { Button, NativeSelect, Textarea, TextInput } from "@mantine/core";
+import { Button, Checkbox, NativeSelect, Textarea, TextInput } from "@mantine/core";
 import { useNavigate } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { ScriptView } from "../../src/model/views/scripts.ts";
+import { ConfinedNotice, TeamField } from "../access/team-parts.tsx";
 import { pathOf } from "../api/client.ts";
 import { isObject, type Json } from "../api/json.ts";
 import { refresh } from "../api/queries.ts";
+import { useCan, useTeams } from "../api/session.ts";
 import { FormFold } from "../form/FormFold.tsx";
 import { METHODS } from "../form/What.tsx";
 import { common } from "../i18n/common.ts";
@@ -71,6 +73,8 @@ export function NewScript({ id }: { id: string }): ReactNode {
 
 export function ScriptEditor({ form, creating }: { form: Form<ScriptDraft>; creating?: boolean }): ReactNode {
   const { type } = form.values;
+  const [teams, everywhere] = [useTeams("scripts"), useCan({ team: null })("scripts")];
+  const lendable = everywhere && teams.length > 0;
   const params = form.values.params as Json | undefined;
   const rest = restOf(form.values);
   const cleared = Object.fromEntries(Object.keys(rest).map((field) => [field, undefined]));
@@ -92,6 +96,19 @@ export function ScriptEditor({ form, creating }: { form: Form<ScriptDraft>; crea
         <TextInput {...form.text("title")} />
         <TextInput {...form.text("description")} />
       </div>
+      <TeamField
+        permission="scripts"
+        {...form.field("team")}
+        onChange={(team) => form.set({ team, shared: undefined })}
+      />
+      {lendable && !form.values.team && (
+        <Checkbox
+          label={fieldName("shared")}
+          checked={form.values.shared === true}
+          onChange={(event) => form.set({ shared: event.currentTarget.checked || undefined })}
+        />
+      )}
+      <ConfinedNotice team={form.values.team} confined={form.values.confined} />
       {MAIN_FIELDS[type].map((name) => isListed(form.values, name) || <MainField key={name} form={form} name={name} />)}
       <div>
         <FormFold

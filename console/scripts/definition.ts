@@ -36,7 +36,7 @@ export const restOf = (draft: ScriptDraft): Json =>
     Object.entries(draft).filter(
       ([field, value]) =>
         value !== undefined &&
-        !["id", "type", "title", "description", "params"].includes(field) &&
+        !["id", "type", "team", "shared", "title", "description", "params"].includes(field) &&
         (!ANY_MAIN.includes(field) || isListed(draft, field)),
     ),
   );

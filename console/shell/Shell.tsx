@@ -54,7 +54,8 @@ function Navigation({ onLeave }: { onLeave: () => void }): ReactNode {
 
 function Frame(): ReactNode {
   const connected = useLive();
-  const permissions = useSession().permissions.join();
+  const session = useSession();
+  const permissions = JSON.stringify([session.permissions, session.teams]);
   // Pages that were seen under other permissions must not show again while they reload.
   useEffect(() => queryClient.removeQueries({ type: "inactive", fetchStatus: "idle" }), [permissions]);
   const [open, setOpen] = useState(false);

@@ -31,3 +31,10 @@ export async function showList<Row>(
   if (found.next_cursor && !flags.json) sayMore();
   return found.items;
 }
+
+/** A table leaves out a column that is empty, so this shows only where teams are in use. */
+export const teamColumn = (): Column<{ team: string | null }> => ({
+  title: say("TEAM", "КОМАНДА"),
+  cell: (row) => row.team,
+  fit: "cut",
+});

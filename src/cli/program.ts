@@ -15,6 +15,7 @@ import { runCommands } from "./commands/runs.ts";
 import { scheduleCommands } from "./commands/schedules.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { switchCommands } from "./commands/switches.ts";
+import { teamCommands } from "./commands/teams.ts";
 import { transferCommands } from "./commands/transfer.ts";
 import { setLanguage } from "./language.ts";
 
@@ -23,7 +24,7 @@ const GROUPS: Record<string, ((program: Command) => void | Promise<void>)[]> = {
   "Start:": [serveCommand, initCommand, checkCommand, previewCommand],
   "Schedules:": [scheduleCommands, switchCommands, applyCommands, transferCommands],
   "Runs and history:": [runCommands, attentionCommands, historyCommands],
-  "Administration:": [clusterCommands, alertCommands, userCommands, tokenCommands, dbCommands],
+  "Administration:": [clusterCommands, alertCommands, userCommands, teamCommands, tokenCommands, dbCommands],
 };
 
 const EPILOGUE = `

@@ -10,6 +10,7 @@ import { shellWord } from "./words.ts";
 
 export interface ScheduleFlags extends TimingFlags, Json {
   name?: string;
+  team?: string;
   comment?: string;
   tag?: string[];
   param?: string[];
@@ -27,6 +28,7 @@ export interface ScheduleFlags extends TimingFlags, Json {
 export const withScheduleFlags = (command: Command): Command =>
   withTimingFlags(command)
     .option("--name <name>", "a name for people")
+    .option("--team <team>", "the team that it belongs to")
     .option("--comment <text>", "a note")
     .option("--tag <tag>", "add a tag; may be repeated", repeated)
     .option("-p, --param <name=value>", "set a param; may be repeated", repeated)
@@ -59,6 +61,7 @@ export function scheduleFields(
   const fields: Fields = {
     ...timingFields(flags, flags.timezone ?? zone),
     name,
+    team: flags.team,
     comment,
     command: commandOf(words),
     cwd: cwd && resolve(cwd),

@@ -1,6 +1,7 @@
 import type { RunSummary } from "../model/views/runs.ts";
 import type { ScheduleSnapshot, ScheduleView } from "../model/views/schedules.ts";
 import { say } from "./language.ts";
+import { teamColumn } from "./listing.ts";
 import { runColumns } from "./show-run.ts";
 import { type Cell, type Column, type Fact, printFacts, printTable } from "./table.ts";
 import { print, warn } from "./terminal.ts";
@@ -17,6 +18,7 @@ const endOf = (run: RunSummary): string => relative(run.ended_at ?? run.due_at);
 export const scheduleColumns = (): Column<ScheduleView>[] => [
   { title: "ID", cell: ({ id }) => ({ text: String(id), style: "dim" }) },
   { title: say("SCHEDULE", "РАСПИСАНИЕ"), cell: (row) => ({ text: titleOf(row), style: "bold" }), fit: "cut" },
+  teamColumn(),
   { title: say("STATE", "СОСТОЯНИЕ"), cell: stateOf },
   { title: say("TIMING", "КОГДА"), cell: (row) => row.description, fit: "cut", optional: true },
   { title: say("NEXT", "СЛЕДУЮЩИЙ"), cell: ({ next_at }) => (next_at ? relative(next_at) : "—") },
@@ -74,6 +76,7 @@ export function printSchedule(schedule: ScheduleSnapshot): void {
   print(key && key !== name ? `${key}: ${name}` : name, "bold");
   printFacts([
     ["ID", String(id)],
+    [say("Team", "Чья команда"), schedule.team],
     [say("State", "Состояние"), stateInFull(schedule)],
     ...essentials(schedule),
     [say("Params", "Параметры"), pairs(schedule.params)],

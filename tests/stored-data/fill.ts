@@ -53,6 +53,10 @@ export async function fill(database: string) {
 
   await s.roles.create({ name: "deployer", permissions: ["view", "run"] });
   await s.users.create({ ...USER, role: "deployer" });
+  await s.teams.create({ name: "billing" });
+  await s.users.update(USER.name, { teams: { billing: "viewer" } });
+  await s.scripts.create({ id: "invoice", team: "billing", type: "shell", command: "true" });
+  await s.schedule({ key: "of-a-team", team: "billing", cron: "1 11 * * *", script_id: "invoice" });
   await signIn(engine, USER);
   const { token } = await s.tokens.create({ name: "monitor", permissions: ["view"] });
 

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import { PERMISSIONS } from "../../model/access/access.ts";
-import type { NewTokenView, RoleView, TokenView, UserView } from "../../model/views/access.ts";
+import type { NewTokenView, RoleView, TeamView, TokenView, UserView } from "../../model/views/access.ts";
 import { hostZone } from "../../timing/zones/zones.ts";
 import { call, get, list, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { Failure } from "../failure.ts";
 import { say } from "../language.ts";
-import { showList } from "../listing.ts";
+import { showList, teamColumn } from "../listing.ts";
 import { readPassword } from "../password.ts";
 import { answer, print, remark } from "../terminal.ts";
 import { parseWhen } from "../when.ts";
@@ -29,17 +29,29 @@ export function userCommands(program: Command): void {
     await showList<UserView>(flags, { path: "/users", empty: say("No users yet.", "Пользователей пока нет.") }, [
       { title: say("USER", "ПОЛЬЗОВАТЕЛЬ"), cell: (row) => row.name, fit: "cut" },
       { title: say("ROLE", "РОЛЬ"), cell: (row) => row.role, fit: "cut" },
+      {
+        title: say("TEAMS", "КОМАНДЫ"),
+        cell: (row) =>
+          Object.entries(row.teams)
+            .map((pair) => pair.join(": "))
+            .join(", "),
+        fit: "wrap",
+      },
       { title: say("ADDED", "ДОБАВЛЕН"), cell: (row) => relative(row.created_at) },
     ]);
   });
 
   command("add <name>", "Add a user; the password is asked for, or read from stdin", "add ada --role operator")
     .option("--role <role>", "viewer, operator, admin or one of your own", "viewer")
-    .action(async (name: string, flags: Json & { role: string }) => {
+    .option("--team <team>", "give the role only in this team")
+    .action(async (name: string, flags: Json & { role: string; team?: string }) => {
       // Nobody should type a password twice to learn that the server is down or the role misspelt.
       const { name: role } = await get<RoleView>(pathOf("roles", flags.role));
-      const added = await call<UserView>("POST", "/users", { name, role, password: await readPassword() });
-      done(flags, added, say(`Added ${added.name} as ${role}.`, `Добавлен пользователь ${added.name}, роль ${role}.`));
+      const team = flags.team && (await get<TeamView>(pathOf("teams", flags.team))).name;
+      const grants = team ? { teams: { [team]: role } } : { role };
+      const added = await call<UserView>("POST", "/users", { name, ...grants, password: await readPassword() });
+      const held = team ? `${role} ${say("in", "в команде")} ${team}` : role;
+      done(flags, added, say(`Added ${added.name} as ${held}.`, `Добавлен пользователь ${added.name}, роль ${held}.`));
     });
 
   command("passwd <name>", "Set a user's password", "passwd ada < password.txt").action(
@@ -54,16 +66,21 @@ export function userCommands(program: Command): void {
     },
   );
 
-  command("role <name> <role>", "Change a user's role", "role ada admin").action(
-    async (name: string, role: string, flags: Json) => {
-      const changed = await call<UserView>("PATCH", pathOf("users", name), { role });
-      done(
-        flags,
-        changed,
-        say(`${changed.name} is now ${changed.role}.`, `${changed.name}: теперь роль ${changed.role}.`),
-      );
-    },
-  );
+  command(
+    "role <name> <role>",
+    'Change the role that a user has everywhere; "none" takes it away',
+    "role ada admin",
+  ).action(async (name: string, role: string, flags: Json) => {
+    const none = role === "none" && !(await list<RoleView>("/roles")).items.some((each) => each.name === role);
+    const changed = await call<UserView>("PATCH", pathOf("users", name), { role: none ? null : role });
+    done(
+      flags,
+      changed,
+      none
+        ? say(`${changed.name} now has roles only in teams.`, `${changed.name}: теперь роли только в командах.`)
+        : say(`${changed.name} is now ${changed.role}.`, `${changed.name}: теперь роль ${changed.role}.`),
+    );
+  });
 
   command("rm <name>", "Remove a user", "rm ada").action(async (name: string, flags: Json) => {
     const removed = await get<UserView>(pathOf("users", name));
@@ -89,6 +106,7 @@ export function tokenCommands(program: Command): void {
       await showList<TokenView>(flags, { path: "/tokens", empty: say("No tokens yet.", "Токенов пока нет.") }, [
         { title: "ID", cell: (row) => String(row.id) },
         { title: say("TOKEN", "ТОКЕН"), cell: (row) => row.name, fit: "cut" },
+        teamColumn(),
         {
           title: say("EXPIRES", "ИСТЕКАЕТ"),
           cell: ({ expires_at, expired }) =>
@@ -101,12 +119,14 @@ export function tokenCommands(program: Command): void {
 
   define(token, "create <name>", "Create a token and print it, this once", [example])
     .option("--permissions <list>", `with commas: ${PERMISSIONS.join(", ")}`, "view")
+    .option("--team <team>", "the only team in which it works")
     .option("--expires <when>", '"90d" or a date (default: never)')
     .option(...JSON_FLAG)
-    .action(async (name: string, flags: Json & { permissions: string; expires?: string }) => {
+    .action(async (name: string, flags: Json & { permissions: string; expires?: string; team?: string }) => {
       const { expires } = flags;
       const made = await call<NewTokenView>("POST", "/tokens", {
         name,
+        team: flags.team,
         permissions: flags.permissions.trim().split(/[, ]+/),
         expires_at: expires && parseWhen("--expires", expires, { zone: hostZone(), toward: "future", dayEnd: true }),
       });

@@ -138,13 +138,16 @@ async function sayIfWaiting(id: number): Promise<void> {
   if (status === "queued") remark(message ?? say("Waiting for a free slot.", "Ждёт свободного слота."));
 }
 
-type Filters = Partial<Record<"status" | "script" | "instance" | "since" | "until", string>> & { backfill?: number };
+type Filters = Partial<Record<"status" | "script" | "team" | "instance" | "since" | "until", string>> & {
+  backfill?: number;
+};
 type Many = BulkFlags & Filters & { schedule?: string };
 
 const withFilters = (command: Command): Command =>
   command
     .option("--status <statuses>", "one or more, with commas")
     .option("--script <id>", "only of this script")
+    .option("--team <team>", "only of this team")
     .option("--instance <name>", "only on this instance")
     .option("--backfill <id>", "only of this backfill", positiveNumber)
     .option("--since <when>", "due at or after this time")
@@ -161,7 +164,7 @@ async function filtersOf(named: string | ScheduleSnapshot | undefined, flags: Fi
     (flag) => flags[flag] && parseWhen(`--${flag}`, flags[flag], { zone, toward: "past" }),
   );
   const { status, script: script_id, instance, backfill: backfill_id } = flags;
-  return { schedule_id: schedule?.id, status, script_id, instance, backfill_id, since, until };
+  return { schedule_id: schedule?.id, team: flags.team, status, script_id, instance, backfill_id, since, until };
 }
 
 async function runs(name: string | undefined, flags: ListFlags & Filters): Promise<void> {

@@ -44,6 +44,7 @@ export function scheduleCommands(program: Command): void {
     .option("--state <state>", "active, inactive, paused, broken, running or deleted")
     .option("--last-status <status>", "success, error, timeout, cancelled, skipped or never")
     .option("--cadence <cadence>", "every_minute, nightly, weekly or monthly")
+    .option("--team <team>", "only of this team")
     .option("--tag <tag>", "only with this tag")
     .option("--script <id>", "only of this script")
     .option("--slower-than <period>", "only if the last run took at least this long", period)
@@ -114,7 +115,10 @@ function warnOfProgram({ command, cwd }: ScheduleSnapshot): void {
 
 type Filters = Partial<Record<"state" | "lastStatus" | "cadence" | "tag" | "script" | "sort", string>>;
 
-async function list(q: string | undefined, flags: ListFlags & Filters & { slowerThan?: number }): Promise<void> {
+async function list(
+  q: string | undefined,
+  flags: ListFlags & Filters & { slowerThan?: number; team?: string },
+): Promise<void> {
   const { state, lastStatus: last_status, cadence, tag, script: script_id, sort, slowerThan } = flags;
   const query = {
     q,
@@ -122,6 +126,7 @@ async function list(q: string | undefined, flags: ListFlags & Filters & { slower
     last_status,
     cadence,
     tag,
+    team: flags.team,
     script_id,
     sort,
     min_duration_ms: slowerThan && slowerThan * 1000,

@@ -13,7 +13,7 @@ import { handleOf, moment, titleOf } from "../words.ts";
 // The commands that move a schedule from one state to another.
 
 type Flags = BulkFlags &
-  Partial<Record<"until" | "note" | "tag" | "script" | "state" | "lastStatus" | "search", string>>;
+  Partial<Record<"until" | "note" | "tag" | "team" | "script" | "state" | "lastStatus" | "search", string>>;
 type Words = [en: string, ru: string];
 type Change = (path: string, name: string, flags: Flags) => Promise<ScheduleSnapshot>;
 
@@ -57,6 +57,7 @@ export function switchCommands(program: Command): void {
     withBulkFlags(
       define(program, `${verb} [schedule]`, summary, [`${verb} backup`, ...more, `${verb} --tag deploy`])
         .option("--tag <tag>", "all with this tag")
+        .option("--team <team>", "all of this team")
         .option("--script <id>", "all of this script")
         .option("--search <text>", "all that `list` finds by this text")
         .option("--state <state>", "all that are active, inactive, paused, broken or running")
@@ -65,7 +66,7 @@ export function switchCommands(program: Command): void {
       .option(...JSON_FLAG)
       .action((name: string | undefined, flags: Flags) => {
         const { tag, script: script_id, search: q, state, lastStatus: last_status, note } = flags;
-        const filters = { tag, script_id, q, state, last_status };
+        const filters = { tag, team: flags.team, script_id, q, state, last_status };
         if (!isBulk(name, filters, flags)) return one(name, flags, done, change);
         const until = flags.until && parseWhen("--until", flags.until, { zone: hostZone(), toward: "future" });
         const heading = say(`${done[0]} schedules`, `${done[1]} расписаний`);
