@@ -36,6 +36,8 @@ export const alertName = terms<AlertKind>("alert", {
   missed: ["Missed ticks", "Пропуски"],
   overdue: ["An overdue tick", "Просрочка"],
   stuck: ["A stuck run", "Зависание"],
+  late: ["A missed deadline", "Нарушенный срок"],
+  slow: ["A slow run", "Медленный запуск"],
   breaker_open: ["A target down", "Недоступная цель"],
   invalid_file: ["An invalid file", "Ошибка в файле"],
   instance_lost: ["A lost instance", "Потеря экземпляра"],

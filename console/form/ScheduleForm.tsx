@@ -4,6 +4,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import { common } from "../i18n/common.ts";
 import { complaintAbout, FormProblem, reveal } from "../ui/form.tsx";
+import { Deadlines } from "./Deadlines.tsx";
 import type { PartProps } from "./draft.ts";
 import { OnFailure } from "./OnFailure.tsx";
 import { usePreview } from "./Preview.tsx";
@@ -42,8 +43,9 @@ export function ScheduleForm({ form: plain, editing, back }: ScheduleFormProps):
     <form ref={element} className="form" onSubmit={form.submit}>
       <What form={form} editing={Boolean(editing)} />
       <When form={form} preview={preview} />
-      <Where form={form} />
-      <OnFailure form={form} />
+      {form.values.source !== "external" && <Where form={form} />}
+      {form.values.source !== "external" && <OnFailure form={form} />}
+      <Deadlines form={form} />
       <div className="form-foot stack">
         <FormProblem form={form} />
         <div className="row">

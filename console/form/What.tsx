@@ -21,6 +21,7 @@ const MUST = { required: true, withAsterisk: false };
 function Source({ form, editing }: PartProps & { editing?: boolean }): ReactNode {
   const { source, command } = form.values;
   const trusted = useCan(form.values.team ? form.values : undefined)("scripts");
+  if (source === "external") return <p className="muted">{t("externalHint")}</p>;
   // A list of arguments would not survive being edited as one line.
   if (source === "command" && trusted && !Array.isArray(command))
     return (
@@ -83,31 +84,35 @@ export function What({ form, editing }: PartProps & { editing?: boolean }): Reac
       <h2>{t("what")}</h2>
       <TextInput autoFocus={!editing} {...MUST} {...form.text("name")} />
       <TeamField permission="create" {...form.field("team")} />
-      {trusted && !editing && (
+      {!editing && (
         <Toggles
           single
           label={t("runs")}
-          choices={sourceName.choices}
+          choices={sourceName.choices.filter(({ value }) => trusted || value === "script" || value === "external")}
           value={[source]}
           onChange={([chosen]) => form.set({ source: chosen })}
         />
       )}
       <Source form={form} editing={editing} />
-      {source !== "script" && trusted && <ConfinedNotice team={form.values.team} confined={form.values.confined} />}
+      {source !== "script" && source !== "external" && trusted && (
+        <ConfinedNotice team={form.values.team} confined={form.values.confined} />
+      )}
       <div>
         {source === "command" && trusted && <AroundCommand form={form} />}
-        <FormFold
-          title={fieldName("params")}
-          meaning={isEmpty(params) ? t("none") : inWords(params)}
-          open={!isEmpty(params) || !isEmpty(schema)}
-        >
-          <ParamsField
-            script_id={script_id}
-            value={params}
-            onChange={(changed) => form.set({ params: changed })}
-            errorAt={form.errorAt}
-          />
-        </FormFold>
+        {source !== "external" && (
+          <FormFold
+            title={fieldName("params")}
+            meaning={isEmpty(params) ? t("none") : inWords(params)}
+            open={!isEmpty(params) || !isEmpty(schema)}
+          >
+            <ParamsField
+              script_id={script_id}
+              value={params}
+              onChange={(changed) => form.set({ params: changed })}
+              errorAt={form.errorAt}
+            />
+          </FormFold>
+        )}
         <FormFold title={t("notes")} meaning={notes || t("none")} open={Boolean(comment)}>
           <Textarea autosize minRows={2} {...form.text("comment")} />
           <div className="fields">

@@ -111,7 +111,7 @@ export function When({ form, preview }: PartProps & { preview: Previewed }): Rea
         </div>
         <Preview {...preview} />
       </div>
-      <FineTuning form={form} />
+      {form.values.source !== "external" && <FineTuning form={form} />}
     </section>
   );
 }

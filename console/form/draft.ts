@@ -1,4 +1,4 @@
-import { SCHEDULE_DEFAULTS, usualMissedPolicy } from "../../src/model/schedules/defaults.ts";
+import { SCHEDULE_DEFAULTS, STARTING_FIELDS, usualMissedPolicy } from "../../src/model/schedules/defaults.ts";
 import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import type { Json } from "../api/json.ts";
 import { changedFields, type MergeRules } from "../api/merge.ts";
@@ -37,7 +37,7 @@ const BLANK = {
 };
 
 export interface Draft extends Pick<ScheduleView, keyof typeof BLANK & keyof ScheduleView> {
-  source: "script" | "command" | "url";
+  source: "script" | "command" | "url" | "external";
   url: string;
   method: string;
 }
@@ -77,7 +77,7 @@ export function draftOf(schedule?: ScheduleView): Draft {
   const { every_minutes, ...preset } = draft.preset;
   return {
     ...draft,
-    source: draft.script_id === INLINE ? "command" : "script",
+    source: draft.external ? "external" : draft.script_id === INLINE ? "command" : "script",
     preset: every_minutes ? { ...preset, every_seconds: Number(every_minutes) * 60 } : preset,
     retry_limit: draft.retry_policy === "never" ? 0 : draft.retry_limit,
   };
@@ -104,6 +104,10 @@ export function requestOf(draft: Draft): Json {
   for (const [field, value] of Object.entries(request)) {
     if (field in AROUND_COMMAND) request[field] = source === "command" && !isEmpty(value) ? value : undefined;
     else if (value === "" && field !== "name" && field !== "timezone") request[field] = null;
+  }
+  if (source === "external") {
+    const unused = Object.entries(DEFAULTS).filter(([field]) => STARTING_FIELDS.test(field));
+    return { ...request, ...Object.fromEntries(unused), missed_policy: usualMissedPolicy(draft.kind), external: true };
   }
   // No retries is a policy of its own on the server, and one that takes no details.
   if (draft.retry_limit === 0)

@@ -12,6 +12,10 @@ export const t = dictionary("form", {
   notes: ["Comment, tags and key", "Комментарий, теги и ключ"],
   keyHint: ["A stable name for links and the command line.", "Постоянное имя для ссылок и командной строки."],
   enterHint: ["Type and press Enter", "Введите и нажмите Enter"],
+  externalHint: [
+    "Tickwell runs nothing. Give it the job's own timing, and you get an address for the job to call.",
+    "Tickwell ничего не запускает. Укажите время, когда задача выполняется сама, и получите адрес для её сигналов.",
+  ],
   scriptFixed: [
     "To run another script, duplicate the schedule.",
     "Чтобы запускать другой скрипт, создайте копию расписания.",
@@ -95,4 +99,5 @@ export const sourceName = terms("source", {
   script: ["A script", "Скрипт"],
   command: ["A command", "Команда"],
   url: ["A URL", "URL"],
+  external: ["A job elsewhere", "Внешнюю задачу"],
 });

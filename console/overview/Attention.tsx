@@ -12,7 +12,7 @@ import { attentionName, t } from "./words.ts";
 type Item = OverviewView["attention"]["items"][number];
 
 /** These may still mend by themselves. */
-const WARNINGS: AttentionKind[] = ["retrying", "stuck", "breaker_open"];
+const WARNINGS: AttentionKind[] = ["retrying", "slow", "stuck", "breaker_open"];
 
 function pageOf({ run_id, schedule_id }: Item): string {
   if (run_id !== null) return `/runs/${run_id}`;
@@ -39,7 +39,9 @@ export function Attention({ attention: { items, total } }: Pick<OverviewView, "a
                 </span>
                 <span className="muted figure">{item.since && <Ago at={item.since} />}</span>
               </Link>
-              {item.kind === "missed" && <MissedButtons schedule_id={Number(item.schedule_id)} />}
+              {item.kind === "missed" && (
+                <MissedButtons schedule_id={Number(item.schedule_id)} external={item.external} />
+              )}
             </li>
           ))}
         </ul>

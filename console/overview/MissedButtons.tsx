@@ -6,12 +6,12 @@ import { ActionButton } from "../ui/ActionButton.tsx";
 import { t } from "./words.ts";
 
 /** The two answers to a missed tick. */
-export function MissedButtons({ schedule_id }: { schedule_id: number }): ReactNode {
+export function MissedButtons({ schedule_id, external }: { schedule_id: number; external: boolean }): ReactNode {
   if (!useCan()("run")) return null;
   const path = `schedules/${schedule_id}/missed`;
   return (
     <div className="row missed-buttons">
-      <ActionButton label={t("runMissed")} icon={Play} act={() => post(`${path}/run`)} />
+      {!external && <ActionButton label={t("runMissed")} icon={Play} act={() => post(`${path}/run`)} />}
       <ActionButton label={t("dismiss")} icon={X} act={() => post(`${path}/dismiss`)} />
     </div>
   );

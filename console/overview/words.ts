@@ -40,6 +40,8 @@ export const t = dictionary("overview", {
 export const attentionName = terms<AttentionKind>("attention", {
   failed: ["Failed", "Ошибка"],
   backfill_failed: ["Backfill failed", "Сбой за прошлое"],
+  late: ["Late", "Срок нарушен"],
+  slow: ["Slow", "Медленно"],
   missed: ["Missed", "Не состоялось"],
   retrying: ["Retrying", "Ждёт повтора"],
   stuck: ["Running long", "Идёт долго"],

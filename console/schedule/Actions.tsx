@@ -47,6 +47,7 @@ export function Actions({ schedule }: { schedule: ScheduleSnapshot }): ReactNode
       act={() => post(`${path}/adopt`)}
     />
   );
+  const startable = can("run") && !schedule.external;
   const copyable = can("create") && (can("scripts") || (script_id !== INLINE && kind !== "query"));
   return (
     <>
@@ -72,10 +73,10 @@ export function Actions({ schedule }: { schedule: ScheduleSnapshot }): ReactNode
       <ActionMenu
         name={name}
         actions={[
-          can("run") && { label: t("trialRun"), icon: FlaskConical, act: () => trial.mutate() },
-          can("run") &&
+          startable && { label: t("trialRun"), icon: FlaskConical, act: () => trial.mutate() },
+          startable &&
             can("edit") && { label: t("runWith"), icon: SlidersHorizontal, act: () => openDialog(runDialog) },
-          can("run") &&
+          startable &&
             kind !== "on_start" && {
               label: t("backfill"),
               icon: History,

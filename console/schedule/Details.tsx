@@ -9,6 +9,7 @@ import { type Fact, Facts, Section } from "../ui/Page.tsx";
 import { Chip } from "../ui/Status.tsx";
 import { Moment } from "../ui/Time.tsx";
 import { isEmpty, Value } from "../ui/Value.tsx";
+import { PingAddress } from "./PingAddress.tsx";
 import { t } from "./words.ts";
 
 /** Shown where they are set. */
@@ -33,6 +34,9 @@ const PLAIN = [
   "labels",
   "timeout_seconds",
   "start_deadline_seconds",
+  "succeed_by",
+  "succeed_within_seconds",
+  "slow_after_seconds",
   "retry_limit",
   "retry_delay_seconds",
   "retry_on",
@@ -45,6 +49,7 @@ export function Details({ schedule }: { schedule: ScheduleSnapshot }): ReactNode
     ...(retry_policy === "inherit" || retry_policy === "custom" ? [] : (["retry_policy"] as const)),
   ]
     .filter((field) => schedule[field] && !isEmpty(schedule[field]))
+    .filter((field) => !schedule.external || (field !== "missed_policy" && field !== "overlap_policy"))
     .map((field): Fact => [fieldName(field), fieldInWords(field, schedule[field])]);
   const tagLinks = tags.map((tag) => (
     <Link key={tag} to="/schedules" search={{ tag }}>
@@ -53,6 +58,7 @@ export function Details({ schedule }: { schedule: ScheduleSnapshot }): ReactNode
   ));
   return (
     <div className="aside">
+      <PingAddress schedule={schedule} />
       <Section title={t("details")}>
         {comment && <p className="wrap">{comment}</p>}
         <Facts

@@ -11,7 +11,7 @@ import { clock, DAY, dateTime, day, epoch } from "../i18n/format.ts";
 import { statusName } from "../i18n/terms.ts";
 import { dueOf, withMisses } from "../runs/MissedRow.tsx";
 import { RunTable } from "../runs/RunTable.tsx";
-import { INLINE } from "../scripts/label.ts";
+import { EXTERNAL, INLINE } from "../scripts/label.ts";
 import { type Bar, Bars } from "../ui/Bars.tsx";
 import { useFilters } from "../ui/filters.tsx";
 import { toneOf } from "../ui/Status.tsx";
@@ -49,7 +49,7 @@ export function History({ schedule: { id, script_id } }: { schedule: ScheduleVie
     <>
       <div className="toolbar">
         <span className="muted grow">{query.data && query.data.length > 1 && t("durations")}</span>
-        {script_id !== INLINE && (
+        {script_id !== INLINE && script_id !== EXTERNAL && (
           <Switch
             label={t("allOfScript")}
             checked={ofScript}

@@ -21,6 +21,9 @@ const TONES: Partial<Record<WhyCode, Tone>> = {
   database_unavailable: "bad",
   pool_full: "warn",
   backlog: "warn",
+  late: "bad",
+  slow: "warn",
+  awaiting_ping: "busy",
   rate_limit: "warn",
   breaker_open: "warn",
   clock_jumped_back: "warn",
@@ -57,9 +60,13 @@ function Answer({ schedule: { id, timezone, last_run }, at }: { schedule: Schedu
   ));
 }
 
-function Missed({ schedule_id }: { schedule_id: number }): ReactNode {
+function Missed({ schedule_id, external }: { schedule_id: number; external: boolean }): ReactNode {
   const { data } = useResource<WhyView>(`schedules/${schedule_id}/why`, {});
-  return data?.reasons.some(({ code }) => code === "missed") && <MissedButtons schedule_id={schedule_id} />;
+  return (
+    data?.reasons.some(({ code }) => code === "missed") && (
+      <MissedButtons schedule_id={schedule_id} external={external} />
+    )
+  );
 }
 
 export function Why({ schedule }: { schedule: ScheduleSnapshot }): ReactNode {
@@ -72,7 +79,7 @@ export function Why({ schedule }: { schedule: ScheduleSnapshot }): ReactNode {
       <div className="why-now">
         <div className="stack tight grow">
           <Answer schedule={schedule} />
-          <Missed schedule_id={schedule.id} />
+          <Missed schedule_id={schedule.id} external={schedule.external} />
           {/* The first warning about a missing script only repeats the answer. */}
           {warnings.slice(script_missing ? 1 : 0).map((warning) => (
             <Sentence key={warning} tone="warn">

@@ -82,6 +82,7 @@ export const changeName = terms<ChangeView["action"]>("change", {
   run_withdrawn: ["Run withdrawn", "Запуск отозван"],
   cancel: ["Run stopped", "Запуск остановлен"],
   delete: ["Deleted", "Удалено"],
+  renew: ["Ping address renewed", "Заменён адрес для сигналов"],
   dismiss: ["Missed tick dismissed", "Пропуск скрыт"],
   restore: ["Restored", "Восстановлено"],
   adopt: ["Adopted from its file", "Забрано из файла"],

@@ -47,7 +47,7 @@ export function StopButton({ run, of, compact }: StopProps): ReactNode {
 
 export function RunButton({ schedule }: { schedule: ScheduleView }): ReactNode {
   const { id, active_run } = schedule;
-  if (!useCan(schedule)("run")) return null;
+  if (!useCan(schedule)("run") || schedule.external) return null;
   // A run that only waits for its retry is in nobody's way.
   const free = !active_run || active_run.status === "retrying";
   return <ActionButton label={t("run")} icon={Play} act={free && (() => post(`schedules/${id}/run`))} />;

@@ -8,6 +8,7 @@ import { attentionCommands } from "./commands/attention.ts";
 import { checkCommand } from "./commands/check.ts";
 import { clusterCommands } from "./commands/cluster.ts";
 import { dbCommands } from "./commands/db.ts";
+import { externalCommands } from "./commands/external.ts";
 import { historyCommands } from "./commands/history.ts";
 import { initCommand } from "./commands/init.ts";
 import { previewCommand } from "./commands/preview.ts";
@@ -22,7 +23,7 @@ import { setLanguage } from "./language.ts";
 // All of these load at every start, so each imports what is heavy (zod, the engine, drivers) only when it runs.
 const GROUPS: Record<string, ((program: Command) => void | Promise<void>)[]> = {
   "Start:": [serveCommand, initCommand, checkCommand, previewCommand],
-  "Schedules:": [scheduleCommands, switchCommands, applyCommands, transferCommands],
+  "Schedules:": [scheduleCommands, switchCommands, externalCommands, applyCommands, transferCommands],
   "Runs and history:": [runCommands, attentionCommands, historyCommands],
   "Administration:": [clusterCommands, alertCommands, userCommands, teamCommands, tokenCommands, dbCommands],
 };

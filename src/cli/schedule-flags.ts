@@ -17,6 +17,9 @@ export interface ScheduleFlags extends TimingFlags, Json {
   env?: string[];
   cwd?: string;
   timeout?: number;
+  succeedBy?: string;
+  succeedWithin?: number;
+  slowAfter?: number;
   jitter?: number;
   overlap?: string;
   retries?: string;
@@ -35,6 +38,9 @@ export const withScheduleFlags = (command: Command): Command =>
     .option("-e, --env <NAME=value>", "set a variable for the command; may be repeated", repeated)
     .option("--cwd <folder>", "where the command runs")
     .option("--timeout <period>", "stop an attempt after this long", period)
+    .option("--succeed-by <time>", "late if a tick has not succeeded by this time of day")
+    .option("--succeed-within <period>", "late if a tick has not succeeded this long after it", period)
+    .option("--slow-after <period>", "slow once an attempt has run this long", period)
     .option("--jitter <period>", "spread the starts over this long", period)
     .option("--overlap <policy>", "while the last run goes on: skip, queue, cancel_previous or allow")
     .option("--retries <n>", "how many times to retry a failure; 0 for never")
@@ -69,6 +75,10 @@ export function scheduleFields(
     params: param && merged("--param", param, now.params),
     env: env && merged("--env", env, now.env, String),
     timeout_seconds: flags.timeout,
+    // One kind of deadline replaces the other.
+    succeed_by: flags.succeedBy ?? (flags.succeedWithin && now.succeed_by ? null : undefined),
+    succeed_within_seconds: flags.succeedWithin ?? (flags.succeedBy && now.succeed_within_seconds ? null : undefined),
+    slow_after_seconds: flags.slowAfter,
     jitter_seconds: flags.jitter,
     overlap_policy: flags.overlap,
     retry_delay_seconds: retryDelay,

@@ -46,7 +46,8 @@ const nextTicks = ({ preview, timezone }: Timed, show: typeof moment): Fact => [
 /** What runs, and when. */
 export function essentials(schedule: ScheduleSnapshot): Fact[] {
   return [
-    whatRuns(schedule),
+    schedule.external ? [say("Runs", "Выполняется"), say("elsewhere", "в другом месте")] : whatRuns(schedule),
+    [say("Ping", "Сигналы"), schedule.ping_url],
     [say("Folder", "Папка"), schedule.cwd],
     timingOf(schedule),
     ...(schedule.state === "active" ? [nextTicks(schedule, moment)] : []),
@@ -71,7 +72,7 @@ export function printSchedule(schedule: ScheduleSnapshot): void {
   const { name, key, id, timezone, recent_runs } = schedule;
   const policies = Object.entries(schedule).filter(
     ([field, value]) =>
-      /_policy$|_seconds$|^retry_|^(group|user|instance)$/.test(field) && value && value !== "inherit",
+      /_policy$|_seconds$|^retry_|^(succeed_by|group|user|instance)$/.test(field) && value && value !== "inherit",
   );
   print(key && key !== name ? `${key}: ${name}` : name, "bold");
   printFacts([

@@ -15,6 +15,7 @@ import type { Cluster } from "./cluster/cluster.ts";
 import type { LocalInstance } from "./cluster/local.ts";
 import { closeLease, rescueLapsed } from "./cluster/rescue.ts";
 import { StoreLink } from "./cluster/store-link.ts";
+import { allowForDowntime } from "./external/downtime.ts";
 import { enqueue } from "./runs/admission.ts";
 import { holdSweeper } from "./runs/holds.ts";
 import { clockWatcher, watch } from "./runs/waiting.ts";
@@ -191,6 +192,7 @@ export class Engine implements LocalInstance {
     const { cluster, worker } = this;
     await cluster.catalog.refresh();
     this.checkClock = clockWatcher(cluster);
+    await allowForDowntime(cluster);
     const isDead = ({ token, agent_token_id }: Lease): boolean =>
       cluster.store.dialect.engine === "sqlite"
         ? token !== this.token && agent_token_id === null

@@ -78,7 +78,7 @@ function written(definition: ScheduleDefinition, entryKey: string): object {
     name: name === entryKey ? undefined : name,
     ...timing(definition),
     timezone,
-    script_id: script_id === INLINE ? undefined : script_id,
+    script_id: script_id === INLINE || definition.external ? undefined : script_id,
     missed_policy: missed_policy === (kind === "once" ? "last" : "skip") ? undefined : missed_policy,
     ...rest,
   };

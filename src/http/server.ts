@@ -13,6 +13,7 @@ import { serveConsole } from "./console.ts";
 import { basePath, Gate } from "./gate.ts";
 import { mount } from "./mount.ts";
 import { openApi } from "./openapi.ts";
+import { servePings } from "./pings.ts";
 import { Refusal, sendProblem } from "./problems.ts";
 import { ROUTES } from "./routes/index.ts";
 import { Streams } from "./streams.ts";
@@ -107,6 +108,7 @@ async function build(services: Services, streams: Streams, options: ServerOption
     let described: object | undefined;
     app.get(path, async () => (described ??= openApi(ROUTES, version, base)));
   }
+  await servePings(app, services.cluster);
   await serveConsole(app, services.cluster, options.console_folder ?? ownFile("console"));
   return app;
 }

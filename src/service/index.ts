@@ -17,6 +17,7 @@ import {
   updateCalendar,
 } from "./calendars/calendars.ts";
 import { listBreakers, listInstances } from "./cluster/instances.ts";
+import { pingSchedule, renewPingUrl } from "./external/pings.ts";
 import { adoptSchedule } from "./files/adopt.ts";
 import { applySet } from "./files/apply.ts";
 import { exportSchedules } from "./files/export.ts";
@@ -59,6 +60,8 @@ export const operations = {
     backfill: backfillSchedule,
     runMissed,
     dismissMissed,
+    ping: pingSchedule,
+    renewPingUrl,
     delete: deleteSchedule,
     restore: restoreSchedule,
     adopt: adoptSchedule,

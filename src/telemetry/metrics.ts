@@ -14,6 +14,7 @@ const GAUGES = {
   planner_last_pass_age_seconds: "Time since this instance's planner last completed a pass.",
   database_up: "Whether the database answered during this scrape.",
   queue_depth: "Runs in the cluster that could start now, and have not.",
+  schedules_unlisted: "Active schedules that have no timestamps here, because there are too many.",
   breakers_open: "Open circuit breakers in the cluster.",
   oldest_due_tick_age_seconds: "How long the oldest tick in the cluster has waited for an instance to take it.",
 };
@@ -27,6 +28,13 @@ const labelsOf = ({ script_id, team }: Labelled) => (team === null ? { class: sc
 export interface Readings {
   /** Of the active schedules. */
   scripts: Labelled[];
+  schedules: {
+    id: number;
+    key: string | null;
+    team: string | null;
+    next_at: number | null;
+    succeeded_at: number | null;
+  }[];
   gauges: Partial<Record<keyof typeof GAUGES, number>>;
 }
 
@@ -48,6 +56,10 @@ export function createMetrics(signals: Signals): (readings: Readings) => Promise
     labelNames: ["class", "team"],
     buckets: DURATION_BUCKETS,
   });
+  const timestamp = (name: string, help: string): Gauge =>
+    new Gauge({ ...named(`schedule_${name}_timestamp_seconds`, help), labelNames: ["schedule", "team"] });
+  const last_success = timestamp("last_success", "When a run of the schedule last succeeded, or 0 if none has.");
+  const next_tick = timestamp("next_tick", "The schedule's first tick that no instance has taken yet.");
   const gauges = Object.entries(GAUGES).map(
     ([name, help]) => [name as keyof typeof GAUGES, new Gauge(named(name, help))] as const,
   );
@@ -87,6 +99,13 @@ export function createMetrics(signals: Signals): (readings: Readings) => Promise
       const value = readings.gauges[name];
       if (value === undefined) gauge.remove();
       else gauge.set(value);
+    }
+    last_success.reset();
+    next_tick.reset();
+    for (const { id, key, team, next_at, succeeded_at } of readings.schedules) {
+      const labels = { schedule: key ?? id, ...(team !== null && { team }) };
+      last_success.set(labels, (succeeded_at ?? 0) / 1000);
+      if (next_at !== null) next_tick.set(labels, next_at / 1000);
     }
     return registry.metrics();
   };

@@ -95,6 +95,10 @@ const SAMPLES: Record<string, Make> = {
   "DELETE /alerts/{rule}": at("rule"),
 
   "GET /overview": plain,
+  "GET /schedules/{schedule}/backfills": at("schedule"),
+  "POST /schedules/{schedule}/renew-ping": at("externalJob"),
+  "POST /schedules/{schedule}/missed/run": at("missedSchedule"),
+  "POST /schedules/{schedule}/missed/dismiss": at("missedSchedule"),
   "GET /instances": plain,
   "GET /breakers": plain,
   "GET /changes": plain,

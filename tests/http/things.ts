@@ -15,6 +15,14 @@ export function thingsOn(s: Opened, team?: string, made = 0) {
     script: async () => (await s.scripts.create({ ...make.named("id"), type: "http", url: "http://127.0.0.1:1/" })).id,
     schedule: async () =>
       (await s.schedules.create({ ...make.named("key"), cron: "@daily", script_id: await make.script() })).key,
+    externalJob: async () => (await s.schedules.create({ ...make.named("key"), cron: "@daily", external: true })).key,
+    async missedSchedule() {
+      const { id, key } = await s.schedules.get(await make.schedule());
+      await store.insertMany("misses", [
+        { schedule_id: id, due_at: 1000, last_due_at: 1000, count: 1, reason: "late" },
+      ]);
+      return key;
+    },
     deletedSchedule: async () => (await s.schedules.delete(await make.schedule())).id,
     async scheduleOfFile() {
       const key = await make.schedule();

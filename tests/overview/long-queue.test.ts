@@ -51,6 +51,7 @@ test("on SQLite no read walks or sorts the queue", async () => {
       if (/^(SCAN|SEARCH) live_runs/.test(detail)) steps.add(detail);
   // The fingerprint reads a bounded number of rows from each end of the table.
   expect([...steps].filter((step) => step.startsWith("SCAN"))).toEqual(["SCAN live_runs"]);
+  expect([...steps].filter((step) => step.includes("rowid<"))).toEqual([]);
   for (const [index, column] of [
     ["script", "script_id"],
     ["instance", "instance"],

@@ -32,6 +32,7 @@ export function scheduleCommands(program: Command): void {
     .usage("<key> [options] [-- command...]")
     .showHelpAfterError("A command and its own flags go after --. See `tickwell add --help`.")
     .option("--script <id>", "run this script instead of a command")
+    .option("--external", "run nothing: watch a job that runs elsewhere, and pings")
     .option("--inactive", "add it switched off")
     .action(add);
 
@@ -72,7 +73,11 @@ export function scheduleCommands(program: Command): void {
     .action(edit);
 }
 
-async function add(key: string, words: string[], flags: ScheduleFlags & { script?: string; inactive?: boolean }) {
+async function add(
+  key: string,
+  words: string[],
+  flags: ScheduleFlags & { script?: string; external?: boolean; inactive?: boolean },
+) {
   const fields = scheduleFields(flags, words, hostZone(), {});
   if (!namesTiming(flags) && !flags.set)
     throw badUsage(
@@ -81,7 +86,7 @@ async function add(key: string, words: string[], flags: ScheduleFlags & { script
         'Укажите, когда запускать: --cron "30 2 * * *", --every 5m, --daily 09:00 или иначе (`tickwell add --help`).',
       ),
     );
-  if (!flags.set && (flags.script === undefined) === (words.length === 0))
+  if (!flags.set && !flags.external && (flags.script === undefined) === (words.length === 0))
     throw badUsage(
       say(
         "Say what it runs: either a command after --, or --script ID.",
@@ -91,6 +96,7 @@ async function add(key: string, words: string[], flags: ScheduleFlags & { script
   const schedule = await call<ScheduleSnapshot>("POST", "/schedules", {
     key,
     script_id: flags.script,
+    external: flags.external,
     timezone: hostZone(),
     cwd: fields.command === undefined ? undefined : process.cwd(),
     is_active: !flags.inactive,

@@ -1,5 +1,5 @@
 import { ownName, teamOfName } from "../../model/access/teams.ts";
-import { describeMiss, hasExpiredUnstarted, type Miss, missOfEvent, missOfRun } from "../../model/alerts/miss.ts";
+import { describeMiss, isLostTick, type Miss, missOfEvent, missOfRun } from "../../model/alerts/miss.ts";
 import { follows, type SpellKind } from "../../model/alerts/spells.ts";
 import { BREAKER_WORDS, INSTANCE_WORDS } from "../../model/alerts/words.ts";
 import type { Lease } from "../../model/cluster/instance.ts";
@@ -18,7 +18,7 @@ import type { AlertHooks } from "./hooks.ts";
 import { releaseNextAlerts } from "./order.ts";
 import { announce, type Happening } from "./sending.ts";
 
-const SCHEDULE_SPELLS = ["failed", "missed", "overdue", "stuck", "refused"];
+const SCHEDULE_SPELLS = ["failed", "missed", "overdue", "stuck", "late", "slow", "refused"];
 
 const EDIT_MS = 60_000;
 
@@ -40,7 +40,7 @@ export class Alerts implements AlertHooks {
   }
 
   runsEnded(tx: Tx, ended: Run[]): void {
-    const [delivered, expired] = [ended.filter((run) => run.trigger === "alert"), ended.filter(hasExpiredUnstarted)];
+    const [delivered, expired] = [ended.filter((run) => run.trigger === "alert"), ended.filter(isLostTick)];
     if (expired.length > 0) this.missed(tx, expired.map(missOfRun));
     if (delivered.length > 0) tx.beforeCommit(() => releaseNextAlerts(this.cluster, tx, pluck(delivered, "id")));
     const kinds = (["failed", "missed"] as const).filter((kind) => this.follows(kind));

@@ -68,7 +68,7 @@ export interface Stuck {
 export async function findStuck({ store }: Cluster, scope: Scope): Promise<Stuck[]> {
   const now = store.clock.now();
   const runs = (await runsExecutingSince(store, scope, now - PATIENCE_MS, MOST_LONG_RUNS)).filter(
-    (run) => !run.detail.trial,
+    ({ detail }) => !detail.trial && !detail.watch,
   );
   if (runs.length === 0) return [];
   const schedules = await getSchedules(store, pluck(runs, "schedule_id"));

@@ -9,9 +9,9 @@ import { isTicking } from "../../model/schedules/schedule.ts";
 import { forgetMadeUp, madeUpMisses } from "../../store/alerts/misses.ts";
 import { deleteSpells, getSpells, type Spell } from "../../store/alerts/spells.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
-import type { Cluster } from "../cluster/cluster.ts";
-import { briefly, earliest } from "../cluster/cluster.ts";
+import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
 import { aboutSchedule } from "./alerts.ts";
+import { findSlow, watchDeadlines } from "./deadlines.ts";
 import { findOverdue, findStuck, MOST_FINDINGS } from "./overdue-and-stuck.ts";
 import { announce, type Happening, sendSummaries } from "./sending.ts";
 
@@ -44,12 +44,14 @@ export class AlertWatch {
     }
     const made_up = await madeUpMisses(store, TIDIED);
     if (made_up.length > 0) await store.transaction((tx) => forgetMadeUp(tx, made_up), briefly(this.cluster));
-    if (catalog.rules.length === 0) return null;
+    const deadline_at = await watchDeadlines(this.cluster);
+    if (catalog.rules.length === 0) return deadline_at;
+    const slow_at = alerts.follows("slow") ? await this.slow() : null;
     const confirm_at = alerts.follows("overdue") ? await this.overdue() : null;
     if (alerts.follows("stuck")) await this.stuck();
     if (alerts.follows("instance_lost")) await this.returns();
     if (alerts.follows("invalid_file")) await this.files();
-    return earliest(confirm_at, await sendSummaries(this.cluster));
+    return earliest(deadline_at, slow_at, confirm_at, await sendSummaries(this.cluster));
   }
 
   private overdue(): Promise<number | null> {
@@ -83,6 +85,29 @@ export class AlertWatch {
         isOver: (id) => !found.some(({ schedule }) => schedule.id === id),
       };
     });
+  }
+
+  private async slow(): Promise<number | null> {
+    let look_at: number | null = null;
+    await this.reconcile("slow", async () => {
+      const { found, next_at } = await findSlow(this.cluster, EVERYTHING);
+      const ids = new Set(found.map(({ schedule }) => schedule.id));
+      look_at = next_at;
+      return {
+        news: found.map(({ schedule, run, words }) => {
+          return {
+            ...aboutSchedule(schedule),
+            spell: "slow",
+            ended: false,
+            since: run.started_at ?? 0,
+            run,
+            details: words,
+          };
+        }),
+        isOver: (id) => !ids.has(id),
+      };
+    });
+    return look_at;
   }
 
   /** Spells are read before looking, so that one which another instance opens meanwhile is not taken for over. */

@@ -4,6 +4,7 @@ import { isUsableBy, notUsable } from "../../model/access/teams.ts";
 import { fits, isLive, type Lease, lendsScripts, type Offer, readPlacement } from "../../model/cluster/instance.ts";
 import {
   connectionUsedBy,
+  EXTERNAL,
   INLINE,
   type Script,
   type ScriptSummary,
@@ -126,7 +127,7 @@ export class Catalog {
     offer?: Offer,
     seen = new Set<string>(),
   ): { script: string } | { agent_of: string } | { connection: string } | null {
-    if (id === INLINE || seen.has(id)) return null;
+    if (id === INLINE || id === EXTERNAL || seen.has(id)) return null;
     if (offer ? offer.scripts.some((script) => script.id === id) : this.local.has(id)) return null;
     const definition = this.stored.get(id)?.definition;
     if (!definition) return { script: id };

@@ -1,3 +1,4 @@
+import { endWait } from "../../model/external/watch.ts";
 import { iso } from "../../model/fields.ts";
 import { pluck } from "../../model/lists.ts";
 import { expire } from "../../model/runs/lifecycle.ts";
@@ -21,7 +22,10 @@ export async function watch(cluster: Cluster): Promise<number | null> {
   const count = await store.transaction(async (tx) => {
     const runs = await lockExpiredRuns(tx, BATCH);
     const schedules = await getSchedules(tx, pluck(runs, "schedule_id"));
-    const expired = runs.map((run) => expire(run, rulesFor(cluster, run, schedules.get(run.schedule_id ?? 0)), tx.now));
+    const expired = runs.map((run) => {
+      const schedule = schedules.get(run.schedule_id ?? 0);
+      return run.detail.watch ? endWait(run, schedule, tx.now) : expire(run, rulesFor(cluster, run, schedule), tx.now);
+    });
     await saveOutcomes(cluster, tx, expired);
     return runs.length;
   }, briefly(cluster));

@@ -14,6 +14,7 @@ import { lockRunsOfSchedules } from "../../store/runs/live.ts";
 import { audit } from "../../store/schedules/changes.ts";
 import { getSchedules, insertSchedules, updateSchedules } from "../../store/schedules/schedules.ts";
 import { insertCursors, lockCursors, updateCursors } from "../../store/ticks/cursors.ts";
+import { trackDeadlines } from "../alerts/deadlines.ts";
 import { dater } from "../calendars/dates.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { admit } from "../runs/admission.ts";
@@ -102,6 +103,7 @@ export async function revise(cluster: Cluster, tx: Tx, actor: string, revisions:
     .map((schedule) => ({ schedule, run: runOf(schedule, { trigger: "schedule", due_at: tx.now }, tx.now) }));
   if (first.length > 0) await admit(cluster, tx, first);
 
+  await trackDeadlines(tx, all);
   cluster.alerts.schedulesChanged(tx, pluck(changed, "schedule"));
   tx.afterCommit(() => cluster.hint("cursors"));
   return all.map((each) => each.schedule);
@@ -132,8 +134,9 @@ async function carryOverToRuns(cluster: Cluster, tx: Tx, actor: string, schedule
     const parked = run.hold?.kind === "turn" || run.hold?.kind === "group";
     const placed = following(parked ? release(run) : run, { definition, state });
     if (deleted_at !== null && run.status !== "running") return cancel(run, actor, tx.now);
-    if (script_id === run.script_id || isExecuting(run)) return placed;
-    const untouched = run.status === "queued" && run.trigger !== "manual" && !run.detail.has_steps;
+    if (script_id === run.script_id || (isExecuting(run) && !run.detail.watch)) return placed;
+    const untouched =
+      !definition.external && run.status === "queued" && run.trigger !== "manual" && !run.detail.has_steps;
     return untouched ? { ...placed, script_id, params: paramsJson(definition.params) } : cancel(run, actor, tx.now);
   });
   await saveRuns(cluster, tx, { changed });

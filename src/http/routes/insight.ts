@@ -1,7 +1,9 @@
+import { z } from "zod";
 import { overviewQuery, overviewView } from "../../model/views/overview.ts";
 import { runView } from "../../model/views/runs.ts";
 import { whyQuery, whyView } from "../../model/views/why.ts";
 import { dismissMissed, runMissed } from "../../service/alerts/misses.ts";
+import { renewPingUrl } from "../../service/external/pings.ts";
 import { getOverview } from "../../service/insight/overview.ts";
 import { explainSchedule } from "../../service/insight/why.ts";
 import { type Route, route } from "../route.ts";
@@ -25,6 +27,12 @@ export const insightRoutes: Route[] = [
     summary: "Take a missed tick off what needs attention, without running it",
     permission: "run",
     call: (context, { path }) => dismissMissed(context, path.schedule),
+  }),
+  route("POST /schedules/{schedule}/renew-ping", {
+    summary: "Give an external job a new ping address",
+    permission: "run",
+    response: z.object({ ping_url: z.string() }),
+    call: (context, { path }) => renewPingUrl(context, path.schedule),
   }),
   route("GET /overview", {
     summary: "What needs attention, the past and next 24 hours, and outcomes over time",

@@ -19,16 +19,16 @@ export function missOfEvent({ type, schedule_id, due_at, until, count, reason }:
   return { schedule_id, due_at: Number(due_at), last_due_at: Number(until), count: Number(count), reason };
 }
 
-/** A tick whose run waited past its start deadline is as lost as one that no instance took. */
-export const hasExpiredUnstarted = ({ detail, trigger }: Run): boolean =>
-  detail.reason === "expired" && (trigger === "schedule" || trigger === "catch_up");
+/** A tick whose run waited past its start deadline, or whose ping nobody could hear, is as lost as one that no instance took. */
+export const isLostTick = ({ detail: { reason }, trigger }: Run): boolean =>
+  (reason === "expired" || reason === "unwatched") && (trigger === "schedule" || trigger === "catch_up");
 
-export const missOfRun = ({ schedule_id, due_at }: Run): Miss => ({
+export const missOfRun = ({ schedule_id, due_at, detail }: Run): Miss => ({
   schedule_id: Number(schedule_id),
   due_at,
   last_due_at: due_at,
   count: 1,
-  reason: "expired",
+  reason: detail.reason ?? null,
 });
 
 export function describeMiss(miss: Miss, zone: string): Text {

@@ -9,6 +9,8 @@ export const ALERT_KINDS = [
   "missed",
   "overdue",
   "stuck",
+  "late",
+  "slow",
   "breaker_open",
   "instance_lost",
   "invalid_file",

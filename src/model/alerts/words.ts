@@ -56,6 +56,12 @@ const WORDS: Record<SpellKind, Words> = {
     path: "/schedules",
   },
   stuck: { began: text("Stuck", "Зависание"), ended: text("No longer stuck", "Больше не висит"), path: "/runs" },
+  late: {
+    began: text("Late", "Срок нарушен"),
+    ended: text("No longer late", "Выполнено после срока"),
+    path: "/schedules",
+  },
+  slow: { began: text("Slow", "Идёт долго"), ended: text("No longer slow", "Долгий запуск завершился"), path: "/runs" },
   breaker_open: {
     began: text("Unavailable", "Нет связи"),
     ended: text("Available again", "Связь восстановлена"),

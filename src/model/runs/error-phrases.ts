@@ -37,6 +37,13 @@ export const ERROR_PHRASES: [en: string, ru: string][] = [
     "The runner process ended ({}); the work may or may not be done.",
     "Процесс-исполнитель завершился ({}). Неизвестно, выполнена ли работа.",
   ],
+  // External jobs
+  ["No ping came in time.", "Сигнал не пришёл вовремя."],
+  [
+    "The job pinged its start, but not its end in time.",
+    "Задача сообщила о начале, но не сообщила вовремя о завершении.",
+  ],
+  ["The job reported a failure{}", "Задача сообщила об ошибке{}"],
   // Modules, secrets and templates
   [
     "The module's default export must be a function, or defineScript({ run }).",

@@ -14,9 +14,11 @@ const isCatchingUp = (run: Pick<Run, "trigger">): boolean => run.trigger === "ca
 /** What becomes of a new run, given its schedule's unfinished runs, oldest first. */
 export function judgeOverlap(
   run: Pick<Run, "trigger">,
-  { overlap_policy, queue_limit }: Pick<ScheduleDefinition, "overlap_policy" | "queue_limit">,
+  { overlap_policy, queue_limit, external }: Pick<ScheduleDefinition, "overlap_policy" | "queue_limit" | "external">,
   siblings: Sibling[],
 ): Judgement {
+  // A job that runs elsewhere can't be held back.
+  if (external) return { action: "accept", serial: false };
   if (isCatchingUp(run)) return { action: "accept", serial: true };
   // Every process gets its own on_start run, and has only the one.
   if (run.trigger === "start") return { action: "accept", serial: false };

@@ -11,7 +11,15 @@ export type Status = (typeof STATUSES)[number];
 export const TRIGGERS = ["schedule", "catch_up", "backfill", "manual", "enqueue", "start", "alert"] as const;
 export type Trigger = (typeof TRIGGERS)[number];
 
-export const SKIP_REASONS = ["overlap", "queue_full", "duplicate", "expired", "superseded", "script"] as const;
+export const SKIP_REASONS = [
+  "overlap",
+  "queue_full",
+  "duplicate",
+  "expired",
+  "superseded",
+  "unwatched",
+  "script",
+] as const;
 export type SkipReason = (typeof SKIP_REASONS)[number];
 
 /** What a called service posted to the status URL. */
@@ -66,6 +74,8 @@ export interface RunDetail {
   /** Its steps are in a table of their own. */
   has_steps?: true;
   dedupe_key?: string;
+  /** Of an external job's run: the next tick, whether it has pinged its start, and whether Tickwell was down meanwhile. */
+  watch?: { next_at: number | null; started?: boolean; unwatched?: boolean };
   /** How an attempt began, if the run was placed elsewhere while it ran. */
   began?: { at: number | null; pinned: boolean };
 }

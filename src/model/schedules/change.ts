@@ -11,6 +11,7 @@ export const CHANGE_ACTIONS = [
   "run_withdrawn",
   "cancel",
   "dismiss",
+  "renew",
   "delete",
   "restore",
   "adopt",

@@ -23,6 +23,10 @@ export const SCHEDULE_DEFAULTS = {
   partition: null,
   timeout_seconds: null,
   start_deadline_seconds: null,
+  succeed_by: null,
+  succeed_within_seconds: null,
+  slow_after_seconds: null,
+  external: false,
   retry_policy: "inherit" as const,
   retry_limit: null,
   retry_delay_seconds: null,
@@ -44,3 +48,7 @@ export const RETRY_DEFAULTS = {
   backoff: 2,
   on: ["transient", "no_response", "timeout", "lost", "unknown"],
 } as const;
+
+/** The fields that say how Tickwell starts a job. An external job has no use for them. */
+export const STARTING_FIELDS =
+  /^(params|jitter_seconds|run_on_create|overlap_policy|queue_limit|group|start_deadline_seconds|instance|labels|run_on|priority|partition|needs|after|retry_.*)$/;

@@ -15,14 +15,16 @@ import {
   zoneInRule,
 } from "../../timing/index.ts";
 import { teamName } from "../access/teams.ts";
+import { checkDeadlines, deadlineFields } from "../alerts/deadlines.ts";
 import { calendarReference } from "../calendars/calendar.ts";
 import type { Settings } from "../cluster/settings.ts";
 import { invalidField } from "../errors.ts";
+import { checkExternal, externalScript } from "../external/check.ts";
 import { label, params, priority, seconds, shortText } from "../fields.ts";
 import { withoutUndefined } from "../lists.ts";
 import { checkRetry, policyName, retryFields } from "../runs/retry.ts";
 import { checkCommand } from "../scripts/check.ts";
-import { commandFields, INLINE } from "../scripts/script.ts";
+import { commandFields, EXTERNAL, INLINE } from "../scripts/script.ts";
 import { saying, validate } from "../validate.ts";
 import { SCHEDULE_DEFAULTS, usualMissedPolicy } from "./defaults.ts";
 import { COMMAND_FIELDS, OVERLAP_POLICIES, type ScheduleDefinition, UUID } from "./schedule.ts";
@@ -63,6 +65,7 @@ export const scheduleInput = z.strictObject({
   name: shortText.optional(),
   team: teamName.nullish(),
   script_id: shortText.optional(),
+  external: z.boolean().optional().describe("In place of a script: the job runs elsewhere, and pings Tickwell"),
   ...commandFields.partial().shape,
   ...timingFields.shape,
   run_on_create: z.boolean().optional(),
@@ -77,6 +80,7 @@ export const scheduleInput = z.strictObject({
   partition: shortText.nullish().describe("A script's partitions, such as customers, take turns"),
   timeout_seconds: seconds().nullish(),
   start_deadline_seconds: seconds().nullish(),
+  ...deadlineFields.shape,
   ...retryFields.shape,
   instance: shortText.nullish(),
   labels: z.array(label).max(50).optional(),
@@ -107,7 +111,7 @@ export function parseSchedule(input: unknown, environment: ScheduleEnvironment):
     );
   checkRetry(fields);
   if (fields.command !== undefined) checkCommand({ ...fields, command: fields.command });
-  return {
+  const definition: ScheduleDefinition = {
     ...SCHEDULE_DEFAULTS,
     ...withoutUndefined(fields),
     name,
@@ -120,9 +124,13 @@ export function parseSchedule(input: unknown, environment: ScheduleEnvironment):
     missed_policy: fields.missed_policy ?? usualMissedPolicy(timing.kind),
     retry_policy: policyName(fields),
   };
+  checkDeadlines(definition);
+  checkExternal(definition);
+  return definition;
 }
 
 function scriptOf(fields: z.output<typeof scheduleInput>): string {
+  if (fields.external || fields.script_id === EXTERNAL) return externalScript(fields);
   const named = fields.script_id !== undefined && fields.script_id !== INLINE ? fields.script_id : null;
   if (fields.command !== undefined) {
     if (!named) return INLINE;

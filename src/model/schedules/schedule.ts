@@ -41,6 +41,10 @@ export interface ScheduleDefinition extends Required<RetryFields>, Partial<Comma
   partition: string | null;
   timeout_seconds: number | null;
   start_deadline_seconds: number | null;
+  succeed_by: string | null;
+  succeed_within_seconds: number | null;
+  slow_after_seconds: number | null;
+  external: boolean;
   instance: string | null;
   labels: string[];
 }
@@ -83,6 +87,8 @@ export interface ScheduleState extends Origin {
   /** The dates of its calendar. Only their id is stored with the schedule. */
   days?: WorkingDays;
   pause?: Pause;
+  /** How often an external job's ping address has been replaced. */
+  ping_renewals?: number;
   /** The owner that it was adopted from, whose entry for it is now ignored. */
   adopted_from?: string;
 }

@@ -5,6 +5,8 @@ import { retryFields } from "../runs/retry.ts";
 
 /** The script id of every schedule that carries its own `command`. */
 export const INLINE = "inline";
+/** The script id of every external job. No script has it, and nothing is executed for it. */
+export const EXTERNAL = "tickwell/external";
 export const CLEANUP = "tickwell/cleanup";
 
 const exitCodes = z.array(z.int().min(0).max(255)).max(256);

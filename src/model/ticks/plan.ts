@@ -10,6 +10,7 @@ import {
 } from "../../timing/index.ts";
 import { ownNameOrNull } from "../access/teams.ts";
 import { schedulePlacement } from "../cluster/instance.ts";
+import { watchTick } from "../external/watch.ts";
 import { deadline } from "../runs/lifecycle.ts";
 import { newRun, paramsJson, type Run, type RunRequest } from "../runs/run.ts";
 import type { ScheduleEvent } from "../schedules/event.ts";
@@ -61,7 +62,9 @@ export function timingSince(schedule: Schedule, from: number): Timing {
 
 /** Accounts for every tick from the cursor up to `now`: each becomes one run, or is counted as missed. */
 export function plan(schedule: Schedule, cursor: number, now: number): Plan {
-  const { missed_policy, missed_limit, grace_seconds, jitter_seconds } = schedule.definition;
+  // An external job's last tick may still get its ping.
+  const missed_policy = schedule.definition.external ? "last" : schedule.definition.missed_policy;
+  const { missed_limit, grace_seconds, jitter_seconds } = schedule.definition;
   const timing = timingOf(schedule);
   const ticks = settleTicks(timing, { cursor, now, missed_policy, missed_limit, grace_seconds });
   const start = (tick: number): number =>
@@ -79,12 +82,13 @@ export function plan(schedule: Schedule, cursor: number, now: number): Plan {
   };
 }
 
-/** A new, queued run of a schedule. */
+/** A new run of a schedule: queued or, for an external job, waiting for its ping. */
 export function runOf(
-  { id, definition, state }: Schedule,
+  schedule: Schedule,
   request: Omit<RunRequest, "script_id" | "params"> & { params?: Record<string, unknown> },
   now: number,
 ): Run {
+  const { id, definition, state } = schedule;
   const { trigger, due_at, start_at, detail, params = definition.params } = request;
   const run = newRun(
     { script_id: definition.script_id, trigger, due_at, start_at, detail, params: paramsJson(params) },
@@ -97,7 +101,7 @@ export function runOf(
   run.priority = definition.priority;
   run.partition = ownNameOrNull(definition.team, definition.partition);
   run.expires_at = deadline(run, definition.start_deadline_seconds);
-  return run;
+  return definition.external ? watchTick(run, schedule, usableTiming(schedule)?.next(due_at) ?? null, now) : run;
 }
 
 export function missedEvent(

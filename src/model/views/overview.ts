@@ -5,9 +5,11 @@ import { runId, scheduleId, time } from "./common.ts";
 /** In the order in which they are listed. */
 export const ATTENTION_KINDS = [
   "failed",
+  "late",
   "backfill_failed",
   "missed",
   "retrying",
+  "slow",
   "stuck",
   "overdue",
   "script_missing",
@@ -32,6 +34,7 @@ const attentionItem = z.object({
   since: time.nullable(),
   schedule_id: scheduleId.nullable(),
   run_id: runId.nullable(),
+  external: z.boolean().describe("Its job runs elsewhere, so Tickwell can't start it"),
 });
 
 /** Runs that have ended, by their status. */

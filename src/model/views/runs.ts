@@ -27,6 +27,7 @@ export const runSummary = z.object({
       "breaker",
       "pause",
       "report",
+      "ping",
     ])
     .nullable(),
   next_attempt_at: time.nullable(),

@@ -11,6 +11,8 @@ const WHY_CODES = [
   "pool_full",
   "backlog",
   "rate_limit",
+  "late",
+  "slow",
   "window_closed",
   "breaker_open",
   "bad_timing",
@@ -25,6 +27,7 @@ const WHY_CODES = [
   "frozen",
   "deleted",
   "missed",
+  "awaiting_ping",
   // For an instant.
   "ran",
   "skipped",

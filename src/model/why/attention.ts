@@ -9,6 +9,7 @@ import { outcomeWords } from "./run.ts";
 
 export function failedRun(run: Run, zone: string): Text {
   const { en, ru } = outcomeWords(run, zone);
+  if (run.detail.watch) return text(`Run #${run.id} ${en}`, `Запуск #${run.id} ${ru}`);
   return text(`Run #${run.id} ${en} No retry is left.`, `Запуск #${run.id} ${ru} Повторов больше не будет.`);
 }
 

@@ -1,6 +1,6 @@
 import { lasting } from "../../language/duration.ts";
 import { type Text, text } from "../../language/text.ts";
-import { describeMiss, type Miss } from "../alerts/miss.ts";
+import { EARLY_MS } from "../external/ping.ts";
 import type { Breaker } from "../runs/breaker.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { timingOf, usableTiming } from "../ticks/plan.ts";
@@ -10,6 +10,7 @@ import { noInstance } from "./instance.ts";
 import type { Present } from "./present.ts";
 import { nextTick, quoting, type Reason, sentences, stopped } from "./reason.ts";
 import { outcomeWords } from "./run.ts";
+import { troublesOf } from "./troubles.ts";
 import { noRoom, previousRunning, windowClosed } from "./waiting.ts";
 
 /** Beyond the ordinary skew between two transactions, and the time that a planner needs. */
@@ -22,8 +23,8 @@ export function whyNow(facts: Present): Reason[] {
   if (mode === "deleted") return [stopped(schedule, mode, stopped_by, true)];
   if (mode !== "active") return [stopped(schedule, mode, stopped_by, true), ...obstacles(facts)];
   const reasons = [...obstacles(facts), previousRunning(facts) ?? [], silence(facts) ?? []].flat();
-  const missed = facts.miss ? [stillMissed(facts.miss, schedule)] : [];
-  return reasons.length > 0 ? [...reasons, ...missed] : [...missed, allClear(facts)];
+  const troubles = troublesOf(facts);
+  return reasons.length > 0 ? [...reasons, ...troubles] : [...troubles, allClear(facts)];
 }
 
 /** What keeps its runs from starting, whatever its timing says. */
@@ -35,12 +36,6 @@ export function obstacles(facts: Present): Reason[] {
     windowClosed(facts),
     noRoom(facts),
   ].filter((each) => each !== null);
-}
-
-function stillMissed(miss: Miss, { definition }: Schedule): Reason {
-  const remedy = text("Run it now, or dismiss it.", "Выполните его сейчас или скройте напоминание.");
-  const words = sentences(describeMiss(miss, definition.timezone), remedy);
-  return { code: "missed", text: words, due_at: miss.last_due_at };
 }
 
 function unwritable({ outage }: Present): Reason | null {
@@ -113,7 +108,11 @@ function silence({ schedule, cursor, last, live, now }: Present): Reason | null 
   const timing = usableTiming(schedule);
   if (!timing) return null;
   const expected = timing.next(now);
-  if (expected !== null && expected <= cursor.settled_at && cursor.settled_at > now + SLACK_MS) {
+  if (
+    expected !== null &&
+    expected <= cursor.settled_at &&
+    cursor.settled_at > now + (definition.external ? EARLY_MS : SLACK_MS)
+  ) {
     const reached = shortTime(zone, cursor.settled_at);
     const jump = text(
       `The clock has jumped back: it had already reached ${reached}, and no tick is repeated. If it is wrong now, correct it; if it was wrong then, edit the timing to start afresh.`,
@@ -171,13 +170,19 @@ function allClear({ schedule, cursor, live, last, now }: Present): Reason {
   const next_at = cursor.next_at ?? timingOf(schedule).next(now);
   if (next_at !== null && next_at < now - SLACK_MS) return untaken(zone, next_at);
   const failed = last?.status === "error" || last?.status === "timeout" ? last : undefined;
-  const trouble = live.find((run) => run.status === "retrying") ?? failed;
+  const awaited = live.findLast((run) => run.detail.watch);
+  const trouble = awaited ?? live.find((run) => run.status === "retrying") ?? failed;
   const how = trouble && outcomeWords(trouble, zone);
   const state = how
     ? text(`Run #${trouble.id} ${how.en}`, `Запуск #${trouble.id} ${how.ru}`)
-    : text("Nothing is in its way.", "Расписанию ничто не мешает.");
+    : schedule.definition.external
+      ? text(
+          "It runs elsewhere, and no ping is due now.",
+          "Задача выполняется в другом месте, и сигнала сейчас не ожидается.",
+        )
+      : text("Nothing is in its way.", "Расписанию ничто не мешает.");
   return {
-    code: "ok",
+    code: awaited ? "awaiting_ping" : "ok",
     text: sentences(state, nextTick(schedule, next_at)),
     run_id: trouble?.id,
     due_at: next_at ?? undefined,

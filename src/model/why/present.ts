@@ -1,4 +1,5 @@
 import type { Text } from "../../language/text.ts";
+import type { Lateness } from "../alerts/deadlines.ts";
 import type { Miss } from "../alerts/miss.ts";
 import type { Lease } from "../cluster/instance.ts";
 import type { Breaker } from "../runs/breaker.ts";
@@ -21,6 +22,7 @@ export interface Present {
   last?: Run;
   /** Ticks that never ran, and that nobody has dealt with. */
   miss?: Miss;
+  late?: Lateness;
   /** How many runs of any kind could start now, and have not. */
   queue_depth: number;
   /** Its script, and how much of its limits that is using. */

@@ -1,8 +1,8 @@
 import { lasting } from "../../language/duration.ts";
 import { type Text, text } from "../../language/text.ts";
-import type { Run, Trigger } from "../runs/run.ts";
-import { firstAttempt } from "../runs/run.ts";
+import { firstAttempt, type Run, type Trigger } from "../runs/run.ts";
 import { shortTime } from "../time-words.ts";
+import { pingWords } from "./external.ts";
 import { quotingError, type Reason, sentences } from "./reason.ts";
 import { wasSkipped } from "./skips.ts";
 
@@ -25,6 +25,7 @@ export function runReason(run: Run, zone: string): Reason {
     ...about,
   });
   if (run.status === "skipped") return tell("skipped", wasSkipped(run));
+  if (run.detail.watch) return tell(run.status === "awaiting" ? "awaiting_ping" : "ran", outcomeWords(run, zone));
   if (!first && run.status === "cancelled") {
     const { en, ru } = outcomeWords(run, zone);
     return tell("skipped", text(`never started: it ${en}`, `так и не начался: он ${ru}`));
@@ -49,6 +50,8 @@ export function runReason(run: Run, zone: string): Reason {
 
 /** The rest of a sentence whose subject is the run. */
 export function outcomeWords(run: Run, zone: string): Text {
+  const pinged = pingWords(run, zone);
+  if (pinged) return pinged;
   const took = lasting((run.ended_at ?? 0) - (run.started_at ?? 0));
   const attempt = run.attempt > 1 ? text(` on attempt ${run.attempt}`, ` с ${run.attempt}-й попытки`) : text("", "");
   const tries = run.attempt > 1 ? text(` after ${run.attempt} attempts`, ` (попыток: ${run.attempt})`) : text("", "");

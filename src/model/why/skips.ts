@@ -42,6 +42,12 @@ const skips = ({ detail: { blocked_by: other, message } }: Run): Record<SkipReas
       "Увеличьте этот срок, а если не хватило слотов — concurrency.",
     ),
   },
+  unwatched: {
+    cause: text(
+      ": no ping came, but Tickwell was down for some of the time, so the job may well have run.",
+      ": сигнала не было, но Tickwell часть времени не работал, так что задача могла выполниться.",
+    ),
+  },
   script: { cause: text(` by its script${quoting(message)}`, ` самим скриптом${quoting(message)}`) },
 });
 

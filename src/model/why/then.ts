@@ -75,7 +75,9 @@ function deduce(past: Past, present: Present): Reason[] {
   const zone = present.schedule.definition.timezone;
   const time = shortTime(zone, at);
   const backfill = (advice: Text): Text | null =>
-    past.runs.some((run) => makesUp(run) && (!ticks || run.due_at === at)) ? null : advice;
+    present.schedule.definition.external || past.runs.some((run) => makesUp(run) && (!ticks || run.due_at === at))
+      ? null
+      : advice;
   if (!schedule) {
     const created = shortTime(zone, present.schedule.created_at);
     const words = sentences(

@@ -42,7 +42,7 @@ export function noRoom({ schedule, live, eligible, queue_depth, script, usage, n
     );
     return { code: "pool_full", text: words, run_id: held.id };
   }
-  if (eligible.length === 0) return null;
+  if (eligible.length === 0 || schedule.definition.external) return null;
   const isReady = (run: Run): boolean => run.ready_at !== null && run.start_at <= now;
   const waiting = live.find((run) => isReady(run) && windowOpening(run, schedule, now) === null);
   const limited = waiting && limitWait(waiting, script, usage);

@@ -3,6 +3,7 @@ import { text } from "../../language/text.ts";
 import { type Actor, authorize, SOMEWHERE } from "../../model/access/access.ts";
 import type { Miss } from "../../model/alerts/miss.ts";
 import { conflict } from "../../model/errors.ts";
+import { refuseExternal } from "../../model/external/check.ts";
 import { iso } from "../../model/fields.ts";
 import type { Reference } from "../../model/requests.ts";
 import type { Run } from "../../model/runs/run.ts";
@@ -40,6 +41,7 @@ export async function runMissed(context: Context, reference: Reference): Promise
   return cluster.store.transaction(async (tx) => {
     const { schedule, miss } = await takeMiss(tx, reference, actor);
     guardScript(context, schedule.definition.script_id);
+    refuseExternal(schedule.definition.script_id);
     const detail = { requested_by: actor.name, by_hand: true } as const;
     const request = { trigger: "backfill", due_at: miss.last_due_at, start_at: tx.now, detail } as const;
     const [run] = (await admit(cluster, tx, [{ schedule, run: runOf(schedule, request, tx.now) }])) as [Run];

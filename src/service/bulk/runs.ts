@@ -87,6 +87,7 @@ export async function retryRuns(context: Context, input: Request): Promise<BulkV
     const possible = found.filter((run) => {
       const [key] = keyOf(run);
       if (!mayUseScript(context, run.script_id) || schedules.get(run.schedule_id ?? 0)?.deleted_at) return false;
+      if (run.detail.watch || schedules.get(run.schedule_id ?? 0)?.definition.external) return false;
       if (key === undefined) return true;
       return !keys_retried.has(key) && !taken.has(key) && Boolean(taken.add(key));
     });

@@ -3,7 +3,7 @@ import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { authorizeList, EVERYTHING } from "../../model/access/access.ts";
 import { isBlocking } from "../../model/runs/breaker.ts";
 import { queueDepth } from "../../store/insight/counts.ts";
-import { activeScripts } from "../../store/insight/gauges.ts";
+import { activeScripts, scheduleTimes } from "../../store/insight/gauges.ts";
 import { listBreakers } from "../../store/runs/breakers.ts";
 import { nextTickAfter } from "../../store/ticks/cursors.ts";
 import { createMetrics, ofTeams, type Readings } from "../../telemetry/metrics.ts";
@@ -11,19 +11,32 @@ import type { Context } from "../context.ts";
 
 /** Well inside Prometheus' default timeout: an outage is when metrics matter most. */
 const PATIENCE_MS = 3000;
-const AWAY: Readings = { scripts: [], gauges: { database_up: 0 } };
+/** Each has two series of its own, and Prometheus pays for every series. */
+const MOST_SCHEDULES = 1000;
+const AWAY: Readings = { scripts: [], schedules: [], gauges: { database_up: 0 } };
 
 async function readCluster({ store }: Cluster): Promise<Readings> {
   const now = store.clock.now();
-  const [scripts, queue_depth, breakers, first_tick] = await Promise.all([
+  const [scripts, queue_depth, breakers, first_tick, times] = await Promise.all([
     activeScripts(store),
     queueDepth(store),
     listBreakers(store),
     nextTickAfter(store, 0),
+    scheduleTimes(store, MOST_SCHEDULES),
   ]);
   const breakers_open = breakers.filter((breaker) => isBlocking(breaker, now)).length;
   const oldest_due_tick_age_seconds = Math.max(0, now - (first_tick ?? now)) / 1000;
-  return { scripts, gauges: { database_up: 1, queue_depth, breakers_open, oldest_due_tick_age_seconds } };
+  return {
+    scripts,
+    schedules: times.listed,
+    gauges: {
+      database_up: 1,
+      schedules_unlisted: times.unlisted,
+      queue_depth,
+      breakers_open,
+      oldest_due_tick_age_seconds,
+    },
+  };
 }
 
 const renderers = new WeakMap<Cluster, ReturnType<typeof createMetrics>>();
@@ -39,7 +52,7 @@ export function startMetrics(cluster: Cluster): ReturnType<typeof createMetrics>
 export async function readMetrics({ cluster, local, actor }: Context): Promise<string> {
   const scope = authorizeList(actor, "view");
   const { settings, store } = cluster;
-  const { scripts, gauges } = await Promise.race([
+  const { gauges, ...lists } = await Promise.race([
     readCluster(cluster).catch(() => AWAY),
     sleep(PATIENCE_MS, AWAY, { ref: false }),
   ]);
@@ -50,6 +63,6 @@ export async function readMetrics({ cluster, local, actor }: Context): Promise<s
     task_slots: settings.concurrency,
     planner_last_pass_age_seconds: (store.clock.elapsed() - passed_at) / 1000,
   };
-  const scrape = await startMetrics(cluster)({ scripts, gauges: { ...gauges, ...own } });
+  const scrape = await startMetrics(cluster)({ ...lists, gauges: { ...gauges, ...own } });
   return scope === EVERYTHING ? scrape : ofTeams(scrape, scope);
 }

@@ -1,7 +1,9 @@
 import { setImmediate as breathe } from "node:timers/promises";
+import { findSlow } from "../../engine/alerts/deadlines.ts";
 import { findOverdue, findStuck } from "../../engine/alerts/overdue-and-stuck.ts";
 import { can, covers, INSTALLATION, type Scope } from "../../model/access/access.ts";
 import { teamOfName } from "../../model/access/teams.ts";
+import { lateWords } from "../../model/alerts/deadlines.ts";
 import { describeMiss } from "../../model/alerts/miss.ts";
 import { isoOrNull } from "../../model/fields.ts";
 import { pluck } from "../../model/lists.ts";
@@ -11,6 +13,7 @@ import type { InstanceView } from "../../model/views/cluster.ts";
 import { ATTENTION_KINDS, type AttentionKind, type OverviewView } from "../../model/views/overview.ts";
 import { lostInstance, overdueTick, stuckRun } from "../../model/why/attention.ts";
 import { scriptMissing, timingFailure, unavailableTarget } from "../../model/why/now.ts";
+import { listLate } from "../../store/alerts/deadlines.ts";
 import { listMisses } from "../../store/alerts/misses.ts";
 import { activeUsing, badTimings, type Census, type Some } from "../../store/insight/overview.ts";
 import { listBreakers } from "../../store/runs/breakers.ts";
@@ -30,9 +33,10 @@ interface Survey extends Context {
 }
 
 const all = (items: Item[]): Some<Item> => ({ items, total: items.length });
-const about = ({ id, definition }: Schedule): Pick<Item, "title" | "schedule_id"> => ({
+const about = ({ id, definition }: Schedule): Pick<Item, "title" | "schedule_id" | "external"> => ({
   title: definition.name,
   schedule_id: id,
+  external: definition.external,
 });
 
 const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = {
@@ -50,7 +54,29 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
     return { items, total };
   },
 
+  async late({ cluster: { store }, scope }) {
+    const { items: late, total } = await listLate(store, scope, SHOWN);
+    const schedules = await getSchedules(store, pluck(late, "schedule_id"));
+    const items = late.flatMap((each) => {
+      const schedule = schedules.get(each.schedule_id);
+      return schedule
+        ? { ...about(schedule), text: lateWords(each, schedule.definition.timezone), since: each.deadline }
+        : [];
+    });
+    return { items, total };
+  },
+
   retrying,
+
+  slow: async ({ cluster, scope }) =>
+    all(
+      (await findSlow(cluster, scope)).found.map(({ schedule, run, words }) => ({
+        ...about(schedule),
+        text: words,
+        since: run.started_at,
+        run_id: run.id,
+      })),
+    ),
 
   stuck: async ({ cluster, scope }) =>
     all(
@@ -135,8 +161,16 @@ export async function needsAttention(survey: Survey): Promise<OverviewView["atte
     await breathe();
     const { items, total } = await FINDERS[kind](survey);
     totals[kind] = total;
-    for (const { title, text, since, schedule_id = null, run_id = null } of items.slice(0, SHOWN))
-      shown.push({ kind, title, message: text[survey.language], since: isoOrNull(since), schedule_id, run_id });
+    for (const { title, text, since, schedule_id = null, run_id = null, external = false } of items.slice(0, SHOWN))
+      shown.push({
+        kind,
+        title,
+        message: text[survey.language],
+        since: isoOrNull(since),
+        schedule_id,
+        run_id,
+        external,
+      });
   }
   return { items: shown, total: Object.values(totals).reduce((sum, each) => sum + each), totals };
 }

@@ -33,7 +33,14 @@ async function itemsOf(context: Context, all: Run[], words: (run: Run, zone: str
           `Запуск #${run.id} не доставил оповещение. ${CONCEALED.ru}`,
         )
       : words(run, timezone);
-    return { title: name, text: said, since: run.ended_at ?? run.due_at, schedule_id: run.schedule_id, run_id: run.id };
+    return {
+      title: name,
+      text: said,
+      since: run.ended_at ?? run.due_at,
+      schedule_id: run.schedule_id,
+      run_id: run.id,
+      external: Boolean(run.detail.watch),
+    };
   });
 }
 

@@ -14,4 +14,5 @@ export interface Item {
   since?: number | null;
   schedule_id?: number | null;
   run_id?: number | null;
+  external?: boolean;
 }

@@ -19,6 +19,7 @@ import { type Era, modeAt, undo } from "../../model/why/eras.ts";
 import { whyNow } from "../../model/why/now.ts";
 import type { Present } from "../../model/why/present.ts";
 import { type Moment, type Past, subjectOf, whyThen } from "../../model/why/then.ts";
+import { latenessOf } from "../../store/alerts/deadlines.ts";
 import { getMisses } from "../../store/alerts/misses.ts";
 import { loadDates } from "../../store/calendars/dates.ts";
 import type { Db } from "../../store/db.ts";
@@ -95,6 +96,7 @@ async function presentOf(context: Context, schedule: Schedule): Promise<Present>
     last: [...(await getRuns(store, [...last.values()])).values()][0],
     missing: missingScriptWarning(catalog, definition),
     miss: (await getMisses(store, [id])).get(id),
+    late: await latenessOf(store, id),
     queue_depth: live.some((run) => run.ready_at !== null) ? await queueDepth(store) : 0,
     script: catalog.summary(definition.script_id),
     usage: (await usageFor(context, live)).get(definition.script_id),

@@ -3,6 +3,7 @@ import { admit, survey } from "../../engine/runs/admission.ts";
 import { text } from "../../language/text.ts";
 import { authorize, SOMEWHERE } from "../../model/access/access.ts";
 import { invalidField } from "../../model/errors.ts";
+import { refuseExternal } from "../../model/external/check.ts";
 import { iso } from "../../model/fields.ts";
 import { backfillRequest, type Reference } from "../../model/requests.ts";
 import { diff } from "../../model/schedules/change.ts";
@@ -48,6 +49,7 @@ export async function backfillSchedule(
   return cluster.store.transaction(async (tx) => {
     if (from > tx.now) throw invalidField("from", text("Must be in the past.", "Должно быть в прошлом."));
     const { schedule } = await lockExisting(tx, reference, actor, "run");
+    refuseExternal(schedule.definition.script_id);
     guardScript(context, schedule.definition.script_id);
     const all = ticksBetween(schedule, from, Math.min(to, tx.now));
     const covered = await coveredTicks(tx, schedule.id, from, to);

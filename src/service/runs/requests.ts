@@ -3,6 +3,7 @@ import { admit, enqueue, enqueueThrough, survey } from "../../engine/runs/admiss
 import { text } from "../../language/text.ts";
 import { authorize, SOMEWHERE } from "../../model/access/access.ts";
 import { conflict, invalidField, readEach } from "../../model/errors.ts";
+import { refuseExternal } from "../../model/external/check.ts";
 import { enqueueRequest, type Reference, runRequest } from "../../model/requests.ts";
 import type { EnqueueOptions } from "../../model/runs/job.ts";
 import { enqueueOptions } from "../../model/runs/job.ts";
@@ -34,6 +35,7 @@ export async function runSchedule(
   return cluster.store.transaction(async (tx) => {
     const { schedule } = await lockExisting(tx, reference, actor, "run");
     const { id, definition } = schedule;
+    refuseExternal(definition.script_id);
     guardScript(context, definition.script_id);
     if (params && !same(params, definition.params)) {
       authorize(actor, "edit", definition);
@@ -74,6 +76,7 @@ export async function enqueueRuns(
   const program = actor.kind === "program";
   const parse = (input: EnqueueInput): z.output<typeof enqueueRequest> => {
     const request = validate(enqueueRequest, input);
+    refuseExternal(request.script_id);
     if (request.script_id === INLINE)
       throw invalidField(
         "script_id",

@@ -3,6 +3,7 @@ import { saveRuns } from "../../engine/runs/save.ts";
 import { text } from "../../language/text.ts";
 import { authorize, narrowed, type Permission, SOMEWHERE, scopeOf } from "../../model/access/access.ts";
 import { conflict, type TickwellError } from "../../model/errors.ts";
+import { refuseExternal } from "../../model/external/check.ts";
 import { type Reference, runQuery } from "../../model/requests.ts";
 import { following } from "../../model/runs/following.ts";
 import { cancel, retryByHand } from "../../model/runs/lifecycle.ts";
@@ -97,6 +98,7 @@ export const retryRun = (context: Context, reference: Reference): Promise<RunVie
   act(context, reference, "run_requested", async (tx, ended) => {
     const { id, schedule_id, script_id } = ended;
     const key = dedupeKeyOf(ended);
+    refuseExternal(script_id);
     guardScript(context, script_id);
     const schedule =
       schedule_id === null ? undefined : (await lockExisting(tx, schedule_id, context.actor, "run")).schedule;

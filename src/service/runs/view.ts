@@ -37,7 +37,7 @@ const HOLDS = {
 
 function waitingFor(run: Run, wait: QueueWait | null): RunSummary["waiting_for"] {
   if (hasEnded(run) || run.status === "running") return null;
-  if (run.status === "awaiting") return "report";
+  if (run.status === "awaiting") return run.detail.watch ? "ping" : "report";
   if (run.hold) return HOLDS[run.hold.kind];
   return wait?.cause ?? null;
 }
@@ -82,6 +82,13 @@ export function explainRun(run: Run): Text | null {
       "Its function did not stop when asked, and may still be running.",
       "Функция не остановилась по сигналу и, возможно, ещё выполняется.",
     );
+  if (run.detail.watch && run.status === "awaiting")
+    return run.detail.watch.started
+      ? text(
+          "It has started elsewhere, and has not pinged its end yet.",
+          "Задача началась и ещё не сообщила о завершении.",
+        )
+      : text("Waits for the job to call its ping address.", "Ждёт сигнала от задачи.");
   const { hold } = run;
   if (!hold || hasEnded(run)) return skipNote(run);
   const { name } = hold;

@@ -87,6 +87,9 @@ function eventOfRun({ language }: Context, run: Run): EventView | null {
   }
   if (!first) return null;
   const how = STARTED[run.trigger] ?? text("Started", "Запущен");
-  const message = text(`${how.en} on ${first.instance}.`, `${how.ru} на ${first.instance}.`)[language];
+  const watched = text("Began to wait for the job's ping.", "Началось ожидание сигнала от задачи.");
+  const message = run.detail.watch
+    ? watched[language]
+    : text(`${how.en} on ${first.instance}.`, `${how.ru} на ${first.instance}.`)[language];
   return { type: "started", at: iso(first.started_at), reason: run.trigger, message, ...common };
 }

@@ -15,6 +15,7 @@ import { activeRunIds } from "../../store/runs/list.ts";
 import { getCursors } from "../../store/ticks/cursors.ts";
 import { describeTiming, timingWarnings } from "../../timing/index.ts";
 import type { Context } from "../context.ts";
+import { shownPingUrl } from "../external/pings.ts";
 import { summarizeRun } from "../runs/view.ts";
 import { usageFor, waitInQueue } from "../runs/waiting.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
@@ -67,6 +68,7 @@ export async function viewSchedules(context: Context, schedules: Schedule[]): Pr
       uuid: schedule.uuid,
       version: schedule.version,
       ...readable(context, definition),
+      ...shownPingUrl(context, schedule),
       state: modeOf(schedule),
       pause: state.pause ? { ...state.pause, at: iso(state.pause.at), until: isoOrNull(state.pause.until) } : null,
       owner: schedule.owner,

@@ -37,6 +37,7 @@ function insight({ schema: s, int }: Dialect["ddl"]): string[] {
     waiting("script", "status, script_id"),
     waiting("schedule", "status, schedule_id", "and schedule_id is not null"),
     waiting("instance", "status, instance", "and instance is not null"),
+    waiting("instance_script", "status, instance, script_id", "and instance is not null"),
     `create index live_runs_unstarted on ${s}live_runs (start_at)
       where trigger in ('schedule', 'catch_up') and attempt = 0 and ready_at is not null`,
     `create index runs_ended on ${s}runs (status, ended_at, id)`,
@@ -50,6 +51,12 @@ function insight({ schema: s, int }: Dialect["ddl"]): string[] {
       ${latest("id, runs.status, coalesce(ended_at - started_at, 0), runs.due_at", started)}
       where exists ${latest("id", started)}`,
     `update ${s}last_runs set (success_due_at, succeeded_at) = ${latest("runs.due_at, ended_at", succeeded)}`,
+
+    `create table ${s}deadlines (
+      schedule_id ${int} primary key, due_at ${int}, check_at ${int},
+      late_due_at ${int}, late_since ${int}, slow_ms ${int})`,
+    `create index deadlines_next on ${s}deadlines (check_at) where check_at is not null`,
+    `create index deadlines_late on ${s}deadlines (late_due_at) where late_due_at is not null`,
 
     `create table ${s}misses (
       schedule_id ${int} primary key, due_at ${int} not null, last_due_at ${int} not null,

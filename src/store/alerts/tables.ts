@@ -14,6 +14,16 @@ export interface AlertTables {
     succeeded_at: number | null;
   };
   misses: Miss;
+  deadlines: {
+    schedule_id: number;
+    /** The next tick to judge, and its deadline. */
+    due_at: number | null;
+    check_at: number | null;
+    /** The latest tick that was late, and its deadline, until a success mends that. */
+    late_due_at: number | null;
+    late_since: number | null;
+    slow_ms: number | null;
+  };
   alert_threads: { thread: string; run_id: number };
   alert_channels: {
     name: string;

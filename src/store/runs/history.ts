@@ -35,14 +35,14 @@ const LAST_RUN_UPDATE = `on conflict (schedule_id) do update set ${[
  */
 function noteLastRuns(tx: Tx, runs: Run[]): Promise<void> {
   const latest = new Map<number, Tables["last_runs"]>();
-  for (const { id, schedule_id, status, attempt, due_at, started_at, ended_at } of runs) {
+  for (const { id, schedule_id, status, attempt, due_at, started_at, ended_at, detail } of runs) {
     if (schedule_id === null || attempt === 0) continue;
     const known = latest.get(schedule_id);
     const duration_ms = started_at === null || ended_at === null ? 0 : ended_at - started_at;
     const { success_due_at = null, succeeded_at = null } = known ?? {};
     const older = known && (due_at - known.due_at || id - known.run_id) < 0;
     const row = older ? known : { schedule_id, run_id: id, status, duration_ms, due_at, success_due_at, succeeded_at };
-    if (status === "success") {
+    if (status === "success" && !detail.trial) {
       row.success_due_at = Math.max(success_due_at ?? 0, due_at);
       row.succeeded_at = Math.max(succeeded_at ?? 0, ended_at ?? 0);
     }
@@ -61,7 +61,23 @@ export async function reviveRun(tx: Tx, id: number, { with_key = true } = {}): P
     insertLiveRuns(tx, [with_key ? run : { ...run, detail: { ...run.detail, dedupe_key: undefined } }]),
     countEnded(tx, [run], -1),
   ]);
+  if (run.status === "success" && run.schedule_id !== null) await recountSuccess(tx, run.schedule_id);
   return run;
+}
+
+/** A success that is taken back must no longer meet a deadline. */
+async function recountSuccess(tx: Tx, schedule_id: number): Promise<void> {
+  // The concatenation keeps the search on the schedule's index.
+  const successes = tx.q
+    .selectFrom("runs")
+    .selectAll()
+    .where("schedule_id", "=", schedule_id)
+    .where(sql`status || ''`, "=", "success");
+  const last = (await tx.all(successes.orderBy("due_at", "desc").limit(10)))
+    .map(readRun)
+    .find((run) => !run.detail.trial);
+  const values = { success_due_at: last?.due_at ?? null, succeeded_at: last?.ended_at ?? null };
+  await tx.updateMany("last_runs", "schedule_id", [{ schedule_id, ...values }]);
 }
 
 /** Unfinished or ended. The live table is read first, so a run that ends meanwhile is still found. */

@@ -7,7 +7,7 @@ import type { Db } from "../db.ts";
 import { type Page, type PageRequest, pageOf } from "../page.ts";
 import type { Backfill } from "./backfills.ts";
 import { readRun } from "./rows.ts";
-import { allOf, before, SLICE, withStatus } from "./seeks.ts";
+import { allOf, before, liveRuns, SLICE, withStatus } from "./seeks.ts";
 
 // Lists of runs. They are read one status at a time, so that each select follows an index in order and stops early.
 
@@ -32,9 +32,9 @@ const endedBetween = (since = 0, until = Number.MAX_SAFE_INTEGER): Expression<Sq
   sql`ended_at >= ${since} and ended_at < ${until}`;
 
 /** By every filter but `status`. */
-function matching(db: Db, table: "live_runs" | "runs", filter: RunQuery) {
+function matching(db: Db, table: "live_runs" | "runs", filter: RunQuery, from = db.q.selectFrom(table)) {
   const { ids, backfill, since, until, ended_since, ended_until } = filter;
-  let query = db.q.selectFrom(table).where(inScope(filter.scope));
+  let query = from.where(inScope(filter.scope));
   for (const column of ["schedule_id", "script_id", "instance"] as const)
     if (filter[column] !== undefined) query = query.where(column, "=", filter[column]);
   if (since !== undefined) query = query.where("due_at", ">=", since);
@@ -85,21 +85,21 @@ export async function listLiveRuns(db: Db, filter: LiveQuery, page: PageRequest)
 /** Newest first by due time, unfinished and ended together; or by their end, if the filter is on that. */
 export async function listRuns(db: Db, filter: RunQuery, page: PageRequest): Promise<Page<Run>> {
   const order = isByEnd(filter) ? "ended_at" : "due_at";
-  const selects = (table: "live_runs" | "runs", status: Expression<SqlBool>) => {
-    const query = matching(db, table, filter).selectAll().where(status);
+  const selects = (table: "live_runs" | "runs", from: Parameters<typeof matching>[3]) => {
+    const query = matching(db, table, filter, from).selectAll();
     const newest = query.orderBy(order, "desc").orderBy("id", "desc");
     return before(order, page.after).map((part) => newest.where(part).limit(page.limit + 1));
   };
   const statuses = [...new Set(filter.status ?? [...LIVE_STATUSES, ...ENDED_STATUSES])];
-  const live = order === "due_at" ? statuses.filter((status) => !hasEnded({ status })).map(withStatus) : [];
+  const live = order === "due_at" ? statuses.filter((status) => !hasEnded({ status })) : [];
   const ended = statuses.filter((status) => hasEnded({ status })).map(endedAs);
   const history = filter.status || order === "ended_at" ? ended : [sql<SqlBool>`1 = 1`];
 
   // Unfinished runs are read first: one that ends meanwhile is then seen twice rather than not at all.
   const runs = new Map<number, Run>();
   for (const parts of [
-    live.flatMap((status) => selects("live_runs", status)),
-    history.flatMap((status) => selects("runs", status)),
+    live.flatMap((status) => selects("live_runs", liveRuns(db, status))),
+    history.flatMap((status) => selects("runs", db.q.selectFrom("runs").where(status))),
   ])
     for (const row of await allOf(db, parts)) runs.set(row.id, readRun(row));
   const time = (run: Run): number => Number(run[order]);
@@ -111,8 +111,7 @@ export async function listRuns(db: Db, filter: RunQuery, page: PageRequest): Pro
 const endedAs = (status: Status): Expression<SqlBool> =>
   status === "success" ? sql`status = 'success'` : sql`status = ${sql.lit(status)} and status <> 'success'`;
 
-const oldestWith = (db: Db, status: Status) =>
-  db.q.selectFrom("live_runs").where(withStatus(status)).orderBy("due_at").orderBy("id");
+const oldestWith = (db: Db, status: Status) => liveRuns(db, status).orderBy("due_at").orderBy("id");
 
 /** A schedule's unfinished runs, oldest first: up to `limit` of each status. */
 export async function unfinishedRuns(db: Db, schedule_id: number, limit: number): Promise<Run[]> {

@@ -16,6 +16,21 @@ export const withStatus = (status: Status): Expression<SqlBool> =>
     : sql`status = ${sql.lit(status)} and status <> 'running'`;
 
 /**
+ * The same as a table to select from. No index puts running runs in order, and the limit makes the database find those
+ * few first, instead of following some other index through the queue.
+ */
+export function liveRuns(db: Db, status: Status) {
+  const runs = db.q.selectFrom("live_runs").where(withStatus(status));
+  if (status !== "running") return runs;
+  return db.q.selectFrom(
+    runs
+      .selectAll()
+      .limit(sql.lit(2 ** 31 - 1))
+      .as("live_runs"),
+  ) as unknown as typeof runs;
+}
+
+/**
  * The rows before a position in the order (column, id), as conditions to read one after another. A comparison of pairs
  * would be shorter, but SQLite then steps over every row with the same time, and a million jobs may share one.
  */

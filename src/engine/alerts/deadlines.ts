@@ -1,0 +1,151 @@
+import { setImmediate as breathe } from "node:timers/promises";
+import type { Text } from "../../language/text.ts";
+import type { Scope } from "../../model/access/access.ts";
+import { deadlineOf, hasDeadline, latestTickPastDeadline, lateWords, slowWords } from "../../model/alerts/deadlines.ts";
+import { indexBy, pluck } from "../../model/lists.ts";
+import type { Run } from "../../model/runs/run.ts";
+import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
+import type { Cursor } from "../../model/ticks/cursor.ts";
+import { usableTiming } from "../../model/ticks/plan.ts";
+import {
+  type Deadline,
+  deleteDeadlines,
+  lastSuccesses,
+  lockDeadlines,
+  lockDueDeadlines,
+  nextDeadline,
+  noLongerLate,
+  putDeadlines,
+  runsBySlowness,
+  succeededBy,
+} from "../../store/alerts/deadlines.ts";
+import { deleteSpells } from "../../store/alerts/spells.ts";
+import type { Tx } from "../../store/db.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import { briefly, type Cluster } from "../cluster/cluster.ts";
+import { aboutSchedule } from "./alerts.ts";
+import { MOST_FINDINGS } from "./overdue-and-stuck.ts";
+import { announce, type Happening } from "./sending.ts";
+
+// Judges each tick at its deadline. What is judged next is stored, so a deadline that passes while every instance is
+// down is judged at the next start.
+
+const BATCH = 200;
+/** A run that ended just in time may not have its result stored yet. */
+const SETTLING_MS = 1000;
+const NOT_LATE = { late_due_at: null, late_since: null };
+
+const isWatched = ({ definition }: Schedule): boolean =>
+  hasDeadline(definition) || definition.slow_after_seconds !== null;
+
+const nextToJudge = ({ definition }: Schedule, due_at: number | null): Pick<Deadline, "due_at" | "check_at"> =>
+  due_at === null || !hasDeadline(definition)
+    ? { due_at: null, check_at: null }
+    : { due_at, check_at: deadlineOf(definition, due_at) };
+
+/** Call when schedules are stored. An edit does not let off a tick that has already come, but a pause does. */
+export async function trackDeadlines(
+  tx: Tx,
+  all: { was?: Schedule; schedule: Schedule; cursor: Cursor }[],
+): Promise<void> {
+  const concerned = all.filter(({ was, schedule }) => isWatched(schedule) || (was && isWatched(was)));
+  if (concerned.length === 0) return;
+  const ids = concerned.map(({ schedule }) => schedule.id);
+  const stored = indexBy(await lockDeadlines(tx, ids), (row) => row.schedule_id);
+  const rows = concerned.flatMap(({ schedule, cursor }): Deadline | [] => {
+    if (!isWatched(schedule) || !isTicking(schedule)) return [];
+    const { id, definition } = schedule;
+    const before = hasDeadline(definition) ? stored.get(id) : undefined;
+    const due_at = before?.due_at && before.due_at <= tx.now ? before.due_at : cursor.next_at;
+    const slow_ms = definition.slow_after_seconds && definition.slow_after_seconds * 1000;
+    return { schedule_id: id, ...NOT_LATE, ...before, ...nextToJudge(schedule, due_at), slow_ms };
+  });
+  const kept = indexBy(rows, (row) => row.schedule_id);
+  await deleteDeadlines(
+    tx,
+    ids.filter((id) => !kept.has(id)),
+  );
+  await putDeadlines(tx, rows);
+  const let_off = ids.filter((id) => stored.get(id)?.late_due_at && !kept.get(id)?.late_due_at);
+  tx.beforeCommit(() => deleteSpells(tx, ["late"], let_off.map(String)));
+}
+
+/** Ends the lateness that a success has mended, and judges the deadlines that have come. Gives the time of the next. */
+export async function watchDeadlines(cluster: Cluster): Promise<number | null> {
+  const { store } = cluster;
+  for (;;) {
+    const [mended, next] = [await noLongerLate(store, BATCH), await nextDeadline(store)];
+    const look_at = next === null ? null : next + SETTLING_MS;
+    if (mended.length === 0 && (look_at === null || look_at > store.clock.now())) return look_at;
+    const judged = await store.transaction(async (tx) => {
+      const due =
+        mended.length > 0
+          ? lockDeadlines(tx, pluck(mended, "schedule_id"))
+          : lockDueDeadlines(tx, tx.now - SETTLING_MS, BATCH);
+      return judge(cluster, tx, await due);
+    }, briefly(cluster));
+    // Another instance has them.
+    if (judged === 0) return null;
+    await breathe();
+  }
+}
+
+async function judge(cluster: Cluster, tx: Tx, rows: Deadline[]): Promise<number> {
+  const ids = pluck(rows, "schedule_id");
+  const [schedules, successes] = await Promise.all([getSchedules(tx, ids), lastSuccesses(tx, ids)]);
+  const now = tx.now - SETTLING_MS;
+  const news: Happening[] = [];
+  for (const row of rows) {
+    const schedule = schedules.get(row.schedule_id) as Schedule;
+    const { id, definition, updated_at } = schedule;
+    const success = successes.get(id) ?? { due_at: 0, at: 0 };
+    const about = { ...aboutSchedule(schedule), spell: "late" } as const;
+    const endIfMended = (): void => {
+      if (row.late_due_at === null || success.due_at < row.late_due_at) return;
+      Object.assign(row, NOT_LATE);
+      news.push({ ...about, ended: true });
+    };
+    endIfMended();
+    if (row.due_at === null || Number(row.check_at) > now) continue;
+
+    const timing = usableTiming(schedule);
+    const latest = (timing && latestTickPastDeadline(definition, timing, now)) ?? 0;
+    // Before its last edit the schedule may have had other ticks than these.
+    const due_at = Math.max(row.due_at, latest > updated_at ? latest : 0);
+    const deadline = deadlineOf(definition, due_at);
+    Object.assign(row, nextToJudge(schedule, timing?.next(Math.max(due_at, updated_at)) ?? null));
+    if (success.due_at >= due_at && (success.at <= deadline || (await succeededBy(tx, id, due_at, deadline)))) continue;
+
+    Object.assign(row, { late_due_at: due_at, late_since: deadline });
+    const details = lateWords({ schedule_id: id, due_at, deadline }, definition.timezone);
+    news.push({ ...about, ended: false, since: deadline, details });
+    endIfMended();
+  }
+  await putDeadlines(tx, rows);
+  if (news.length > 0 && cluster.alerts.follows("late")) await announce(cluster, tx, news);
+  return rows.length;
+}
+
+interface Slow {
+  schedule: Schedule;
+  run: Run;
+  words: Text;
+}
+
+/** The attempts that are past their `slow_after_seconds`, one for each schedule, and when the next will be. */
+export async function findSlow({ store }: Cluster, scope: Scope): Promise<{ found: Slow[]; next_at: number | null }> {
+  const now = store.clock.now();
+  const all = await runsBySlowness(store, scope, MOST_FINDINGS);
+  const slow = all.filter(({ slow_at }) => slow_at <= now);
+  const schedules = await getSchedules(
+    store,
+    slow.map(({ run }) => run.schedule_id),
+  );
+  const found = new Map<number, Slow>();
+  for (const { run, slow_at } of slow) {
+    const [schedule, started_at] = [schedules.get(Number(run.schedule_id)), Number(run.started_at)];
+    if (schedule && !found.has(schedule.id))
+      found.set(schedule.id, { schedule, run, words: slowWords(run.id, now - started_at, slow_at - started_at) });
+  }
+  return { found: [...found.values()], next_at: all[slow.length]?.slow_at ?? null };
+}
