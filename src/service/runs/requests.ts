@@ -6,7 +6,7 @@ import { conflict, invalidField, readEach } from "../../model/errors.ts";
 import { refuseExternal } from "../../model/external/check.ts";
 import { enqueueRequest, type Reference, runRequest } from "../../model/requests.ts";
 import type { EnqueueOptions } from "../../model/runs/job.ts";
-import { enqueueOptions } from "../../model/runs/job.ts";
+import { transactionIn } from "../../model/runs/job.ts";
 import { newRun, paramsJson, type Run } from "../../model/runs/run.ts";
 import { diff, same } from "../../model/schedules/change.ts";
 import { INLINE } from "../../model/scripts/script.ts";
@@ -92,7 +92,7 @@ export async function enqueueRuns(
     return request;
   };
   const requests = readEach(inputs, parse);
-  const { tx } = options === undefined ? {} : validate(enqueueOptions, options);
+  const tx = transactionIn(options);
   const deduped = requests.some((request) => request.dedupe_key);
   if (deduped) await context.local.flushResults();
 
