@@ -52,7 +52,14 @@ function FineTuning({ form }: PartProps): ReactNode {
     t("missedMeaning", { policy: missedName(missed_policy).toLowerCase() }),
     overlapName(overlap_policy).toLowerCase(),
   ];
-  const isSet = window_start || jitter_seconds || grace_seconds || overlap_policy !== SCHEDULE_DEFAULTS.overlap_policy;
+  const { priority, partition } = form.values;
+  const isSet =
+    priority !== null ||
+    partition ||
+    window_start ||
+    jitter_seconds ||
+    grace_seconds ||
+    overlap_policy !== SCHEDULE_DEFAULTS.overlap_policy;
   return (
     <FormFold title={t("fineTuning")} meaning={meaning.flat().join(" · ")} open={Boolean(isSet)}>
       <div className="fields">
@@ -68,6 +75,8 @@ function FineTuning({ form }: PartProps): ReactNode {
         />
         {missed_policy === "all" && <Limit form={form} name="missed_limit" />}
         {(overlap_policy === "queue" || overlap_policy === "allow") && <Limit form={form} name="queue_limit" />}
+        <NumberField whole placeholder={t("automatic")} {...form.field("priority")} />
+        <TextInput {...form.text("partition")} />
       </div>
     </FormFold>
   );

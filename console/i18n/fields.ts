@@ -61,6 +61,8 @@ export const fieldName = terms("field", {
   overlap_policy: ["If still running", "Если ещё выполняется"],
   queue_limit: ["Queue limit", "Предел очереди"],
   group: ["Takes turns in group", "Очередь в группе"],
+  priority: ["Priority", "Приоритет"],
+  partition: ["Partition", "Раздел"],
   is_active: ["Switched on", "Включено"],
   instance: ["Instance", "Экземпляр"],
   labels: ["Labels", "Метки"],

@@ -58,6 +58,8 @@ function Details({ run }: { run: RunView }): ReactNode {
             [t("blockedBy"), blocked_by !== null && link(`/runs/${blocked_by}`, common("run", { id: blocked_by }))],
             [t("reported"), run.reported_status],
             [t("dedupe"), run.dedupe_key],
+            [fieldName("priority"), run.priority?.toString()],
+            [fieldName("partition"), run.partition],
             ["UUID", <Value key="uuid" value={run.uuid} />],
           ]}
         />

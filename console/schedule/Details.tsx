@@ -30,6 +30,8 @@ const PLAIN = [
   "grace_seconds",
   "overlap_policy",
   "group",
+  "priority",
+  "partition",
   "instance",
   "labels",
   "timeout_seconds",

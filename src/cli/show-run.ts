@@ -30,6 +30,8 @@ export function printRun(run: RunView): void {
     [say("Note", "Примечание"), run.message],
     [say("Due", "Срок"), `${moment(hostZone(), run.due_at)}, ${hostZone()}`],
     [say("Trigger", "Повод"), [run.trigger, run.requested_by].filter(Boolean).join(", ")],
+    [say("Priority", "Приоритет"), run.priority?.toString()],
+    [say("Partition", "Раздел"), run.partition],
     [say("Params", "Параметры"), Object.keys(run.params).length > 0 && shownValue(run.params)],
     [say("Result", "Результат"), run.result != null && shownValue(run.result)],
   ]);

@@ -44,10 +44,8 @@ describe.each(ENGINES)("who goes first, on %s", (kind) => {
     await first.schedule(keys.map((key) => ({ key, script_id: "slow", every: "1h", missed_policy: "all" })));
     await first.schedule({ key: "pulse", script_id: "tick", every: "10s" });
     await first.clock.jump("2d");
-    const s = await first.another({
-      instance_id: "b",
-      database: kind === "sqlite" ? (await first.stop(), first.database) : first.database,
-    });
+    await first.stop();
+    const s = await first.another();
     s.script("slow", gate().run);
     s.script("tick", () => {});
     await s.start();
