@@ -46,7 +46,7 @@ test("the first admin is made from the printed link, and can then sign in by pas
 });
 
 test("a viewer is offered no action, and loses the page when removed", async () => {
-  const { api, url } = await startServer({ env: { TZ: "UTC" } });
+  const { api, url } = await startServer({ env: { TICKWELL_TIMEZONE: "UTC" } });
   await api("/users", { name: "viewer", password: PASSWORD, role: "viewer" });
   await api("/scripts", { id: "hello", type: "shell", command: "echo secret-command" });
   await api("/schedules", { key: "shown", script_id: "hello", ...FAR });

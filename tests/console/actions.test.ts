@@ -68,9 +68,9 @@ test("a request whose reply is lost is carried out once", async () => {
 test("a long list keeps few rows and its place, and bulk actions count truly and can be stopped", async () => {
   const entries = Array.from({ length: 350 }, (_, at) => [`job-${1000 + at}`, { ...FAR, command: "true" }]);
   const folder = writeFiles(scratch(), { "tickwell.yaml": JSON.stringify({ schedules: Object.fromEntries(entries) }) });
-  const { page, api } = await openConsole({}, { folder });
+  const { page, api, visit } = await openConsole({}, { folder });
   const names = () => page.locator(".schedules li .name").allInnerTexts();
-  await go(page, "/schedules?q=job-");
+  await visit("/schedules?q=job-");
   await see(row(page, "job-1000"), "tickwell.yaml");
   expect(await row(page, "job-1000").getByRole("switch").count()).toBe(0);
   await expect.poll(() => page.keyboard.press("End").then(names)).toContain("job-1349");

@@ -15,7 +15,7 @@ const PASSWORD = "correct horse";
 
 test("the console of one instance follows, and acts on, what happens on another", async () => {
   const database = await freshDatabase("postgres");
-  const start = (name: string) => startServer({ database, env: { TZ: "UTC", TICKWELL_INSTANCE_ID: name } });
+  const start = (name: string) => startServer({ database, env: { TICKWELL_TIMEZONE: "UTC", TICKWELL_INSTANCE_ID: name } });
   const one = await start("one");
   const { api } = await start("two");
   for (const name of ["root", "ann"]) await api("/users", { name, password: PASSWORD, role: "admin" });
@@ -89,7 +89,7 @@ async function startNginx(port: number, upstream: number) {
 test("it works over HTTPS under a sub-path behind nginx: sign-in, deep links, live changes and logs", async () => {
   const [port, upstream] = [await freePort(), await freePort()];
   const base = `https://127.0.0.1:${port}/tickwell`;
-  const env = { TZ: "UTC", TICKWELL_TRUST_PROXY: "127.0.0.1" };
+  const env = { TICKWELL_TIMEZONE: "UTC", TICKWELL_TRUST_PROXY: "127.0.0.1" };
   const server = await startServer({ args: ["--port", String(upstream), "--public-url", base], env });
   await startNginx(port, upstream);
   const page = await openPage({ ignoreHTTPSErrors: true, failures: /401/ });

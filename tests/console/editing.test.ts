@@ -171,7 +171,7 @@ test("an older dialog undoes nobody's change to a user, a role or an alert rule"
 });
 
 test("a script's draft survives other edits, links and the end of the session, and is what runs", async () => {
-  const { api, url } = await startServer({ env: { TZ: "UTC" } });
+  const { api, url } = await startServer({ env: { TICKWELL_TIMEZONE: "UTC" } });
   await api("/users", { name: "ann", password: PASSWORD, role: "admin" });
   await api("/scripts", HELLO);
   const page = await openPage({ failures: /401|net::ERR/ });

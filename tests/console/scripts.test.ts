@@ -68,7 +68,7 @@ test("schedules with a SQL timing and with an on-start one, made in the form, re
   times
     .exec(`create table times (Second); insert into times values ${Array.from({ length: 60 }, (_, at) => `(${at})`)}`)
     .close();
-  const options = { folder, args: ["--port", String(await freePort())], env: { TZ: "UTC" } };
+  const options = { folder, args: ["--port", String(await freePort())], env: { TICKWELL_TIMEZONE: "UTC" } };
   const { page, kill } = await openConsole({ failures: /net::ERR|503/ }, options);
   async function create(kind, fill = () => {}) {
     await go(page, "/schedules/new");
