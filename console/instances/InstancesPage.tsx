@@ -86,9 +86,9 @@ function Slots({ status, running, concurrency }: InstanceView): ReactNode {
 }
 
 const INSTANCES: Column<InstanceView>[] = [
-  { title: fieldName("instance"), cell: Name },
+  { title: fieldName("instance"), least: 200, cell: Name },
   { title: common("status"), width: 120, cell: Health },
-  { title: t("slots"), cell: Slots },
+  { title: t("slots"), least: 190, minor: true, cell: Slots },
   { title: t("seen"), width: 140, minor: true, cell: ({ last_seen_at }) => <Ago at={last_seen_at} /> },
   {
     title: common("started"),

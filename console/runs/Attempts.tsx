@@ -31,7 +31,7 @@ export function Attempts({ attempts, timezone }: Pick<RunView, "attempts" | "tim
           { title: common("result"), least: 220, cell: (attempt) => <Outcome {...attempt} /> },
           {
             title: common("started"),
-            width: 136,
+            width: 160,
             cell: (attempt) => <Moment at={attempt.started_at} zone={timezone} />,
           },
           {

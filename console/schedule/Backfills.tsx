@@ -1,5 +1,5 @@
 import { Link } from "@tanstack/react-router";
-import { Square } from "lucide-react";
+import { CircleStop } from "lucide-react";
 import type { ReactNode } from "react";
 import type { BulkView } from "../../src/model/bulk.ts";
 import type { BackfillProgress } from "../../src/model/views/backfills.ts";
@@ -35,7 +35,7 @@ export function Backfills({ schedule: { id, team, script_id } }: { schedule: Sch
           {t("backfillProgress", backfill)} {backfill.failed > 0 && t("backfillFailed", backfill)}
         </p>
       </div>
-      {mayStop && <ActionButton label={t("backfillStop")} icon={Square} act={() => stop(backfill.id)} />}
+      {mayStop && <ActionButton label={t("backfillStop")} icon={CircleStop} act={() => stop(backfill.id)} />}
     </div>
   ));
 }

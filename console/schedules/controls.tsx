@@ -1,5 +1,5 @@
 import { Switch } from "@mantine/core";
-import { ArchiveRestore, Play, Square, Undo2 } from "lucide-react";
+import { ArchiveRestore, CircleStop, Play, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RunSummary } from "../../src/model/views/runs.ts";
 import type { ScheduleView } from "../../src/model/views/schedules.ts";
@@ -34,7 +34,7 @@ interface StopProps {
 /** Gets rid of an unfinished run. It goes where nothing else is offered, so a late click starts nothing. */
 export function StopButton({ run, of, compact }: StopProps): ReactNode {
   if (!useCan(of)("run") || !run || run.ended_at !== null) return null;
-  const [label, icon, verb] = isRequested(run) ? [t("withdraw"), Undo2, "withdraw"] : [t("stop"), Square, "cancel"];
+  const [label, icon, verb] = isRequested(run) ? [t("withdraw"), Undo2, "withdraw"] : [t("stop"), CircleStop, "cancel"];
   return (
     <ActionButton
       compact={compact}

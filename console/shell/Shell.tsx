@@ -70,7 +70,7 @@ function Frame(): ReactNode {
           <img src="logo.svg" alt="" width={22} height={22} />
           <strong className="grow">Tickwell</strong>
           {connected && <span className="pulse" role="img" aria-label={t("live")} title={t("live")} />}
-          <ActionIcon className="narrow" aria-label={t("menu")} aria-expanded={open} onClick={() => setOpen(!open)}>
+          <ActionIcon aria-label={t("menu")} aria-expanded={open} onClick={() => setOpen(!open)}>
             {open ? <X /> : <Menu />}
           </ActionIcon>
         </div>

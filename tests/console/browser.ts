@@ -116,7 +116,7 @@ export async function go(page: Page, path: string) {
   await page.evaluate(`history.pushState(null, "", new URL(${JSON.stringify(`.${path}`)}, document.baseURI))`);
 }
 
-/** Pairs of texts that are printed over each other, and texts that reach beyond the window. */
+/** Pairs of texts that are printed over each other, and a page that is wider than its window. */
 export const overlaps = (page: Page): Promise<string[]> =>
   page.evaluate(`(() => {
     const boxes = [];
@@ -135,13 +135,13 @@ export const overlaps = (page: Page): Promise<string[]> =>
           [left, right] = [Math.max(left, edge.left), Math.min(right, edge.right)];
           [top, bottom] = [Math.max(top, edge.top), Math.min(bottom, edge.bottom)];
         }
-        if (right - left > 1 && bottom - top > 1) boxes.push({ left, right, top, bottom, text: node.data });
+        if (right - left > 1 && bottom - top > 1) boxes.push({ left, right, top, bottom, node });
       }
     }
     const shared = (a, b, from, to) => Math.min(a[to], b[to]) - Math.max(a[from], b[from]);
     const found = boxes.flatMap((a, at) => boxes.slice(at + 1)
-      .filter((b) => shared(a, b, "left", "right") > 1 && shared(a, b, "top", "bottom") > 4)
-      .map((b) => a.text + " over " + b.text));
+      .filter((b) => a.node !== b.node && shared(a, b, "left", "right") > 1 && shared(a, b, "top", "bottom") > 4)
+      .map((b) => a.node.data + " over " + b.node.data));
     if (document.documentElement.scrollWidth > innerWidth) found.push("the page is wider than the window");
     return found;
   })()`);

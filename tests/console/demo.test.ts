@@ -88,17 +88,17 @@ test("no page has a serious accessibility finding in either theme", async () => 
 test.each(["en-US", "ru-RU"])("no text is printed over another at any width, in %s", async (locale) => {
   const { page, tour } = await asAdmin({ locale, timezoneId: "America/Los_Angeles" });
   await tour(async (path) => {
-    for (const width of [1280, 900, 780, 360]) {
+    for (const width of [1280, 1010, 780, 360]) {
       await page.setViewportSize({ width, height: 800 });
       // Tables lay themselves out again in the frame after a change of width.
       await page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))");
       expect.soft(await overlaps(page), `${path} at ${width} px`).toEqual([]);
     }
     const low = `[...document.querySelectorAll("main button")].filter((button) => button.checkVisibility())
-      .filter((button) => !button.closest(".mantine-Input-wrapper") && button.offsetHeight < 36).map((button) => button.outerHTML)`;
+      .filter((button) => !button.closest(".mantine-Input-wrapper") && button.offsetHeight < 36).map((button) => button.innerText || button.ariaLabel)`;
     expect.soft(await page.evaluate(low), `low buttons in ${path}`).toEqual([]);
   });
-  await page.locator(".brand button").click();
+  await page.locator(".brand > button").click();
   await page.locator("nav a[href='/runs']").click();
   await page.getByRole("table").waitFor();
 });

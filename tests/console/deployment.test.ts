@@ -15,7 +15,8 @@ const PASSWORD = "correct horse";
 
 test("the console of one instance follows, and acts on, what happens on another", async () => {
   const database = await freshDatabase("postgres");
-  const start = (name: string) => startServer({ database, env: { TICKWELL_TIMEZONE: "UTC", TICKWELL_INSTANCE_ID: name } });
+  const start = (name: string) =>
+    startServer({ database, env: { TICKWELL_TIMEZONE: "UTC", TICKWELL_INSTANCE_ID: name } });
   const one = await start("one");
   const { api } = await start("two");
   for (const name of ["root", "ann"]) await api("/users", { name, password: PASSWORD, role: "admin" });
