@@ -1,5 +1,5 @@
 // npm run bench -- [--rounds N] [--chart FILE] [PATTERN]: the measurements whose names match, or all of them.
-import { fork, spawn } from "node:child_process";
+import { type ChildProcess, fork, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir, totalmem } from "node:os";
@@ -34,15 +34,24 @@ const redis = spawn(
   },
 );
 
+async function atDistance(database: string, ms?: number): Promise<{ database: string; relay?: ChildProcess }> {
+  if (!ms) return { database };
+  const url = new URL(database);
+  const relay = spawn(process.execPath, [join(import.meta.dirname, "distance.mjs"), url.port, String(ms)]);
+  url.port = String(await once(relay.stdout, "data")).trim();
+  return { database: url.href, relay };
+}
+
 async function measure({ name, scenario, setup }: Measurement): Promise<Figures> {
   const cwd = mkdtempSync(join(scratch, "run-"));
   for (const statement of ["drop database if exists bench with (force)", "create database bench", "checkpoint"])
     await admin.query(statement);
-  const database = {
+  const direct = {
     postgres: postgres.url.replace(/postgres$/, "bench"),
     sqlite: join(cwd, "bench.db"),
     redis: `redis://127.0.0.1:${redisPort}`,
   }[setup.store];
+  const { database, relay } = await atDistance(direct, setup.away_ms);
   const child = fork(join(import.meta.dirname, "child.ts"), [scenario, JSON.stringify({ ...setup, database })], {
     cwd,
   });
@@ -51,6 +60,7 @@ async function measure({ name, scenario, setup }: Measurement): Promise<Figures>
     figures = message as Figures;
   });
   await once(child, "close");
+  relay?.kill();
   rmSync(cwd, { recursive: true });
   if (!figures) throw new Error(`"${name}" failed.`);
   return figures;

@@ -8,6 +8,8 @@ export interface Measurement {
   single?: boolean;
 }
 
+const DEFAULT_CONCURRENCY = 50;
+
 const PEERS = [
   { system: "bullmq", store: "redis", concurrency: 100 },
   { system: "pg-boss", store: "postgres", concurrency: 1000 },
@@ -18,37 +20,53 @@ const ours = (name: string, scenario: string, setup: Partial<Setup>, single = fa
   (["postgres", "sqlite"] as const).map((store) => ({
     name: `${name}: tickwell on ${store}`,
     scenario,
-    setup: { system: "tickwell", store, concurrency: 1000, count: 10_000, ...setup },
+    setup: { system: "tickwell", store, concurrency: DEFAULT_CONCURRENCY, count: 10_000, ...setup },
     single,
   }));
 
-const theirs = (scenario: string, count: number, concurrency: Record<string, number> = {}): Measurement[] =>
+const theirs = (
+  name: string,
+  scenario: string,
+  setup: Partial<Setup>,
+  concurrency: Record<string, number> = {},
+): Measurement[] =>
   PEERS.map((peer) => ({
-    name: `${scenario}: ${peer.system}`,
+    name: `${name}: ${peer.system}`,
     scenario,
-    setup: { ...peer, count, concurrency: concurrency[peer.system] ?? peer.concurrency },
+    setup: { ...peer, count: 10_000, ...setup, concurrency: concurrency[peer.system] ?? peer.concurrency },
   }));
+
+const onPostgres = (...given: Parameters<typeof ours>): Measurement[] => ours(...given).slice(0, 1);
 
 export const MEASUREMENTS: Measurement[] = [
   ...ours("herd", "herd", {}),
-  ...ours("herd at concurrency 100", "herd", { concurrency: 100 }),
-  ...theirs("herd", 10_000),
+  ...ours("herd at concurrency 1,000", "herd", { concurrency: 1000 }),
+  ...theirs("herd", "herd", {}),
+  ...onPostgres("herd 2 ms away", "herd", { away_ms: 2 }),
+  ...theirs("herd 2 ms away", "herd", { away_ms: 2 }, { bullmq: 500 }),
   ...ours("drain", "drain", { count: 20_000 }),
-  ...theirs("drain", 20_000, { "pg-boss": 2000 }),
-  ...ours("idle", "idle", { count: 100, concurrency: 100 }),
-  ...theirs("idle", 100, { "pg-boss": 100 }),
+  ...theirs("drain", "drain", { count: 20_000 }, { "pg-boss": 2000 }),
+  ...onPostgres("drain 2 ms away", "drain", { count: 20_000, away_ms: 2 }),
+  ...theirs("drain 2 ms away", "drain", { count: 20_000, away_ms: 2 }, { "pg-boss": 2000, bullmq: 500 }),
+  ...ours("idle", "idle", { count: 100 }),
+  ...theirs("idle", "idle", { count: 100 }, { "pg-boss": 100 }),
+  ...onPostgres("one at a time 5 ms away", "oneAtATime", { count: 200, away_ms: 5 }),
+  ...onPostgres("snapshot held", "snapshot", { count: 1_000_000 }, true),
+  ...ours("backlog of a million", "backlog", { count: 1_000_000 }, true),
+  ...ours("backlog in 100,000 partitions", "backlog", { count: 500_000, partitions: 100_000 }, true),
+  ...ours("catch-up", "catchUp", {}, true),
   ...ours("lone tick", "loneTick", { count: 100 }, true),
   { name: "next tick", scenario: "nextTick", setup: { system: "tickwell", store: "sqlite", concurrency: 1, count: 1 } },
-  ...ours("shell", "shell", { count: 2000, concurrency: 50 }),
+  ...ours("shell", "shell", { count: 2000 }),
   ...ours("waiting", "waiting", { count: 100_000 }, true),
   ...ours("reads", "reads", { count: 100_000, old_runs: 5_000_000 }, true),
   ...ours("teams", "teams", { count: 100_000, old_runs: 5_000_000 }, true),
   ...ours("growth, herd of 100,000", "herd", { count: 100_000 }),
   ...ours("growth, distinct timings", "herd", { distinct: true }),
   ...ours("growth, a million old runs", "herd", { old_runs: 1_000_000 }),
-  ...ours("growth, three instances", "herd", { instances: 3 }).slice(0, 1),
+  ...onPostgres("growth, three instances", "herd", { instances: 3 }),
   ...ours("cleanup", "cleanup", { old_runs: 1_040_000 }, true),
   ...ours("apply", "apply", { count: 10_000 }, true),
   ...ours("reload and export", "reload", { count: 100_000 }, true),
-  ...ours("soak", "soak", { count: 100 }, true).slice(0, 1),
+  ...onPostgres("soak", "soak", { count: 100 }, true),
 ];

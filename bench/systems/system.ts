@@ -6,10 +6,13 @@ export interface Setup {
   database: string;
   concurrency: number;
   count: number;
+  /** The round trip to the database, through a relay. Without it, the database is on loopback. */
+  away_ms?: number;
   /** Tickwell only: ended runs in the history beforehand, instances, and a timing of its own for each schedule. */
   old_runs?: number;
   instances?: number;
   distinct?: boolean;
+  partitions?: number;
   seconds?: number;
 }
 
