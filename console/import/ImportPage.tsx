@@ -6,6 +6,7 @@ import { Download, Upload } from "lucide-react";
 import type { ReactNode } from "react";
 import type { ImportView } from "../../src/model/views/files.ts";
 import type { ScheduleList } from "../../src/model/views/schedules.ts";
+import { TeamField } from "../access/team-parts.tsx";
 import { ApiError, apiUrl, ask, hasStatus, post } from "../api/client.ts";
 import { ASK_ONCE, useResource } from "../api/queries.ts";
 import { useCan, useSession } from "../api/session.ts";
@@ -28,6 +29,7 @@ const BLANK = {
   timezone: "",
   user: "",
   fallback_script: "",
+  team: null as string | null,
   activate: false,
 };
 /** The name of a pasted text that is given none. A crontab's keys begin with it. */
@@ -149,6 +151,7 @@ function Importer(): ReactNode {
           label={t("format")}
         />
         <ZoneInput placeholder={usualZone} {...form.field("timezone")} />
+        <TeamField permission="scripts" {...form.field("team")} />
         {isBgerp && <TextInput {...form.text("fallback_script")} label={t("fallback")} />}
         {isCrontab && <TextInput {...form.text("user")} />}
       </div>

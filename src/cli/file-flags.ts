@@ -31,6 +31,8 @@ export const withFileFlags = (command: Command): Command =>
 
 export const NAME_FLAG = ["--name <name>", "who owns the schedules of files that name no owner"] as const;
 
+export const TEAM_FLAG = ["--team <name>", "the team of what names none (default: your only team)"] as const;
+
 export const readOptions = (flags: FileFlags) => ({
   format: flags.format,
   user: flags.user,

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { clip } from "../language/clip.ts";
 import { type Text, text } from "../language/text.ts";
 import { defaultSettings } from "../model/cluster/settings.ts";
-import { type FileProblem, type FileSet, type Place, placeOf } from "../model/files/file.ts";
+import { contentOf, type FileEntry, type FileProblem, type FileSet, type Place, placeOf } from "../model/files/file.ts";
 import { findCycle } from "../model/scripts/check.ts";
 import { scriptsUsedBy } from "../model/scripts/script.ts";
 import { canonicalZone, unknownZone } from "../timing/index.ts";
@@ -64,7 +64,7 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
 
   const asRoot = rootWarnings(schedules, Boolean(readings[0]?.sent));
   const inOrder = (problems: FileProblem[]): FileProblem[] => problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
-  return {
+  const contents: Contents = {
     name: options.name ?? name ?? null,
     settings,
     connections: Object.fromEntries(connections),
@@ -74,6 +74,24 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
     errors: [...readings.flatMap((reading) => inOrder(reading.errors)), ...cycles(scripts)],
     warnings: [...asRoot, ...readings.flatMap((reading) => inOrder(reading.warnings))],
   };
+  const { errors, warnings, ...held } = contents;
+  const lists = Object.values(held).filter((each) => Array.isArray(each));
+  return { ...contents, errors: [...errors, ...giveTeams(readings, lists.flat())] };
+}
+
+/** A file's team is that of all its entries. Gives those that name another. */
+function giveTeams(readings: Reading[], entries: FileEntry[]): FileProblem[] {
+  const teams = new Map(readings.toReversed().map((reading) => [reading.file, reading.team]));
+  return entries.flatMap((entry) => {
+    const [content, team] = [contentOf(entry), teams.get(entry.file)];
+    if (team) content.team ??= team;
+    if (!team || content.team === team) return [];
+    const message = text(
+      `team: The whole file belongs to "${team}".`,
+      `team: Весь файл принадлежит команде «${team}».`,
+    );
+    return { file: entry.file, line: entry.line, text: message };
+  });
 }
 
 /** Gives each name to the first place that asks for it. */

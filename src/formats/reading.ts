@@ -61,6 +61,8 @@ export class Reading {
   includer?: { reading: Reading; timezone?: string };
   /** Came as text in a request, not from a disk. */
   sent = false;
+  /** Its own, or else its includer's. */
+  team?: string;
   settings: SettingsInput & { name?: string } = {};
   readonly settingLines = new Map<string, Line>();
   readonly connections: { name: string; address: string; line: Line }[] = [];

@@ -31,6 +31,7 @@ export async function walk(source: Source, paths: string[], options: ReadOptions
     const located = locate(source, path);
     const reading = new Reading(path, request.format ?? formatOf(located));
     if (includer) reading.includer = { reading: includer, timezone: request.timezone };
+    reading.team = includer?.team;
     walked.readings.push(reading);
     // Trouble with an included path belongs on the line that names it.
     const refuse = (message: Text): Promise<void> =>

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { z } from "zod";
 import { text } from "../language/text.ts";
+import { teamName } from "../model/access/teams.ts";
 import { alertRule } from "../model/alerts/rule.ts";
 import { settingsInput } from "../model/cluster/settings.ts";
 import { invalidField, within } from "../model/errors.ts";
@@ -60,6 +61,9 @@ export function readYaml(content: string, reading: Reading, { folder }: ReaderCo
     reading.settingLines.set("name", name.line);
   }
 
+  const team = section("team");
+  if (team) reading.team = checked(teamName, team, "team");
+
   for (const [name, node] of entries("settings")) {
     const alone = { ...node, scalar: undefined, items: undefined, fields: new Map([[name, node]]) };
     Object.assign(
@@ -85,7 +89,12 @@ export function readYaml(content: string, reading: Reading, { folder }: ReaderCo
   for (const [key, node] of entries("scripts")) {
     const where = place(node, `scripts.${key}`);
     const id = reading.check(() => scriptId(key), where);
-    const definition = reading.check(() => parseScript(plainValue(node)), where);
+    // `confined` is checked together with the team, so a script gets the file's before the other entries do.
+    const usual = node.fields && reading.team && { team: reading.team };
+    const definition = reading.check(
+      () => parseScript(usual ? Object.assign(usual, plainValue(node)) : plainValue(node)),
+      where,
+    );
     if (definition?.type === "shell") settle(definition, folder);
     if (definition?.type === "http" && definition.tls) settleCertificates(definition.tls, folder);
     if (id && definition) reading.scripts.push({ id, definition, line: node.line });

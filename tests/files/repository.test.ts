@@ -10,11 +10,12 @@ import { writeFiles } from "../support/server.ts";
 const start = sharedServer();
 const YEARLY = '{ cron: "0 0 1 1 *", command: ./report.sh }';
 
-/** A git checkout on another machine, whose pipeline has a token for the server. */
+/** A git checkout on another machine, whose pipeline has its team's token for the server. */
 async function checkout(name: string) {
   const { server } = await start();
   const permissions = ["view", "create", "edit", "toggle", "delete", "scripts"];
-  const { token } = await server.api("/tokens", { name: `${name}-ci`, permissions });
+  await server.api("/teams", { name });
+  const { token } = await server.api("/tokens", { name: `${name}-ci`, permissions, team: name });
   const folder = scratch();
   const cli = cliAt(folder, { HOME: folder, TZ: "Asia/Tokyo", TICKWELL_URL: server.url, TICKWELL_TOKEN: token });
   const git = (...args: string[]) =>
@@ -47,6 +48,7 @@ test("a repository adds, changes, renames, removes and rolls back", async () => 
   expect(await cli.badUsage("apply", "tickwell.yaml")).toContain("--yes");
   await apply("--note", "First");
   const report = await server.api("/schedules/report");
+  expect(report).toMatchObject({ team: "shop", confined: true });
   expect([report.timezone, report.cwd, report.source]).toEqual(["Europe/Berlin", undefined, null]);
   expect((await server.api("/schedules/report/changes")).items).toMatchObject([{ note: "First", commit: first }]);
   await server.api("/schedules/report/pause", {});
@@ -88,7 +90,9 @@ test("on a terminal it asks, and applies nothing if another pipeline was quicker
     return ended;
   }
   expect([(await answer("")).code, await keys()]).toEqual([1, []]);
-  const raced = await answer("y", () => server.api("/apply", { content: fileOf({ mine: YEARLY, theirs: YEARLY }) }));
+  const raced = await answer("y", () =>
+    server.api("/apply", { team: "race", content: fileOf({ mine: YEARLY, theirs: YEARLY }) }),
+  );
   expect([raced.code, raced.out, await keys()]).toEqual([
     1,
     expect.stringContaining("has changed"),

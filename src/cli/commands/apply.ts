@@ -3,7 +3,7 @@ import type { ApplyView } from "../../model/views/files.ts";
 import { call, InDoubt } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { badUsage, Failure, report } from "../failure.ts";
-import { type FileFlags, problemLine, readOptions, shownProblem, withFileFlags } from "../file-flags.ts";
+import { type FileFlags, problemLine, readOptions, shownProblem, TEAM_FLAG, withFileFlags } from "../file-flags.ts";
 import { say } from "../language.ts";
 import { filesToSend } from "../send-files.ts";
 import { countsOf, printDifferences } from "../show-differences.ts";
@@ -13,6 +13,7 @@ import { zoneName } from "../timing-flags.ts";
 interface Flags extends FileFlags, Json {
   name?: string;
   timezone?: string;
+  team?: string;
   instance?: string;
   takeOver?: boolean;
   allowRemovals?: boolean;
@@ -29,6 +30,7 @@ const withSetFlags = (command: Command): Command =>
   )
     .option("--name <name>", "the owner, in place of the files' own name")
     .option("-z, --timezone <zone>", "the zone of schedules that name none", zoneName)
+    .option(...TEAM_FLAG)
     .option("--instance <name>", "in a cluster, where a crontab's jobs run");
 
 export function applyCommands(program: Command): void {
@@ -52,12 +54,13 @@ export function applyCommands(program: Command): void {
 
 /** Reads the files once, so that what is applied is what was shown. */
 async function sender(paths: string[], flags: Flags): Promise<(more: object) => Promise<ApplyView>> {
-  const { name, timezone, instance, takeOver: take_over, allowRemovals: allow_removals } = flags;
+  const { name, team, timezone, instance, takeOver: take_over, allowRemovals: allow_removals } = flags;
   const { body, warnings } = await filesToSend(paths, { ...readOptions(flags), timezone }, { checkout: true });
   return async (more) => {
     const view = await call<ApplyView>("POST", "/apply", {
       ...body,
       name,
+      team,
       instance,
       take_over,
       allow_removals,

@@ -3,7 +3,7 @@ import type { ImportView } from "../../model/views/files.ts";
 import { hostZone } from "../../timing/zones/zones.ts";
 import { call, send, textOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
-import { type FileFlags, problemLine, readOptions, shownProblem, withFileFlags } from "../file-flags.ts";
+import { type FileFlags, problemLine, readOptions, shownProblem, TEAM_FLAG, withFileFlags } from "../file-flags.ts";
 import { say } from "../language.ts";
 import { filesToSend } from "../send-files.ts";
 import { printDifferences } from "../show-differences.ts";
@@ -14,7 +14,14 @@ import { zoneName } from "../timing-flags.ts";
 import { state } from "../words.ts";
 
 type Flags = FileFlags &
-  Json & { timezone?: string; instance?: string; activate?: boolean; takeOver?: boolean; dryRun?: boolean };
+  Json & {
+    timezone?: string;
+    team?: string;
+    instance?: string;
+    activate?: boolean;
+    takeOver?: boolean;
+    dryRun?: boolean;
+  };
 
 export function transferCommands(program: Command): void {
   withFileFlags(
@@ -26,6 +33,7 @@ export function transferCommands(program: Command): void {
       .option("--activate", "switch the schedules on; otherwise new ones are off")
       .option("--take-over", "replace scripts that another file brought")
       .option("-z, --timezone <zone>", "the zone of schedules that name none", zoneName)
+      .option(...TEAM_FLAG)
       .option("--instance <name>", "in a cluster, where a crontab's jobs run")
       .option(...JSON_FLAG),
   ).action(importFiles);
@@ -40,11 +48,11 @@ export function transferCommands(program: Command): void {
 }
 
 async function importFiles(files: string[], flags: Flags): Promise<void> {
-  const { timezone, instance, activate, takeOver: take_over, dryRun: dry_run } = flags;
+  const { team, timezone, instance, activate, takeOver: take_over, dryRun: dry_run } = flags;
   const { body, warnings } = await filesToSend(files, { ...readOptions(flags), timezone });
   // This folder means nothing to a server elsewhere.
   const folder = process.env.TICKWELL_URL ? undefined : process.cwd();
-  const options = { folder, host_timezone: hostZone(), instance, activate, take_over, dry_run };
+  const options = { folder, host_timezone: hostZone(), team, instance, activate, take_over, dry_run };
   const result = await call<ImportView>("POST", "/import", { ...body, ...options });
   result.warnings.unshift(...warnings.map(shownProblem));
   answer(flags, result, (view) => printImport(view, activate));

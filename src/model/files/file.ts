@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Text, text } from "../../language/text.ts";
+import { teamName } from "../access/teams.ts";
 import { type AlertRule, alertRule } from "../alerts/rule.ts";
 import { type SettingsInput, settingsInput } from "../cluster/settings.ts";
 import { TickwellError } from "../errors.ts";
@@ -30,6 +31,7 @@ export const fileSchema = z
   .strictObject({
     $schema: z.string(),
     name: shortText.describe("Who owns these schedules; required with PostgreSQL"),
+    team: teamName.describe("The team of all that this file and its includes hold"),
     settings: settingsInput,
     include: z.array(z.union([z.string().min(1), includeOptions])),
     connections: z.record(shortText, z.string().min(1)),
@@ -80,6 +82,14 @@ export interface FileSet {
   errors: FileProblem[];
   warnings: FileProblem[];
 }
+
+/** Any one thing that a file holds. */
+export type FileEntry = Place & ({ definition: object } | { rule: object });
+
+export const contentOf = (entry: FileEntry): { team?: string | null } =>
+  "rule" in entry ? entry.rule : entry.definition;
+
+export const teamOf = ({ team = null }: { team?: string | null }): { team: string | null } => ({ team });
 
 export const placeOf = ({ file, line }: Place): string => (line === null ? file : `${file}:${line}`);
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { teamName } from "../access/teams.ts";
 import { shortText } from "../fields.ts";
 import { FORMATS } from "./file.ts";
 
@@ -13,6 +14,7 @@ export const sentFiles = z.strictObject({
     .record(path, z.string().nullable())
     .optional()
     .describe("The bytes of `paths` and of all that they include, in Base64, by path. A folder is null"),
+  team: teamName.optional().describe("The team of what names none; default the sender's only team"),
   format: z.enum(FORMATS).optional(),
   timezone: z.string().max(100).optional(),
   user: shortText.optional(),

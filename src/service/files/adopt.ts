@@ -1,7 +1,8 @@
 import { revise } from "../../engine/schedules/revise.ts";
 import { text } from "../../language/text.ts";
-import { authorize, INSTALLATION } from "../../model/access/access.ts";
+import { authorize, can, SOMEWHERE } from "../../model/access/access.ts";
 import { conflict } from "../../model/errors.ts";
+import { teamOf } from "../../model/files/file.ts";
 import { partition, pluck } from "../../model/lists.ts";
 import type { Reference } from "../../model/requests.ts";
 import { NO_ORIGIN, type Schedule } from "../../model/schedules/schedule.ts";
@@ -20,7 +21,7 @@ import { adoptionsKey } from "./ownership.ts";
 /** Hands a schedule from its file to the console, with the scripts that only it needs. Its cursor does not move. */
 export async function adoptSchedule(context: Context, reference: Reference): Promise<ScheduleSnapshot> {
   const { cluster, actor } = context;
-  authorize(actor, "scripts", INSTALLATION);
+  authorize(actor, "scripts", SOMEWHERE);
   const [adopted] = await cluster.store.transaction(async (tx) => {
     const stored = await lockScripts(tx);
     const before = await lockExisting(tx, reference, actor, "scripts");
@@ -36,7 +37,10 @@ export async function adoptSchedule(context: Context, reference: Reference): Pro
       .flatMap((id) => stored.get(id) ?? [])
       .filter((script) => script.owner === owner);
     const shared = await usedByOthers(context, tx, before.schedule, needed, stored);
-    const [lent, taken] = partition(needed, ({ id }) => shared.has(id));
+    const [lent, taken] = partition(
+      needed,
+      ({ id, definition }) => shared.has(id) || !can(actor, "scripts", teamOf(definition)),
+    );
     const put = taken.map((script) => ({ ...script, owner: null, source: null }));
     await changeScripts(cluster, tx, actor.name, stored, { put });
     const key = adoptionsKey(tx, owner, state.source !== undefined);

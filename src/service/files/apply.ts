@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { type Text, text } from "../../language/text.ts";
-import { authorize, INSTALLATION } from "../../model/access/access.ts";
+import { authorize, SOMEWHERE } from "../../model/access/access.ts";
 import { conflict, invalidField } from "../../model/errors.ts";
 import { removesTooMuch } from "../../model/files/differences.ts";
 import { FileErrors, type FileSchedule, type FileSet } from "../../model/files/file.ts";
@@ -8,19 +8,20 @@ import { applyRequest } from "../../model/files/requests.ts";
 import { validate } from "../../model/validate.ts";
 import type { ApplyView } from "../../model/views/files.ts";
 import type { Context } from "../context.ts";
+import { guardChanges, rightsOver } from "./author.ts";
 import { scriptWarnings } from "./checks.ts";
 import { definitionsOf, isShared, type WantedSet } from "./ownership.ts";
 import { pinned } from "./parts.ts";
 import type { Plan } from "./plan.ts";
 import { reconcile } from "./reconcile.ts";
-import { differencesIn, guardChanges, guardSet, shownProblems } from "./review.ts";
+import { differencesIn, shownProblems } from "./review.ts";
 import { readSent } from "./sent.ts";
 import { heldElsewhere } from "./standing.ts";
 
 /** Makes the set that the files' name owns equal to the files, all or nothing. A dry run only gives the differences. */
 export async function applySet(context: Context, input: z.input<typeof applyRequest>): Promise<ApplyView> {
   const { cluster, actor, language } = context;
-  authorize(actor, "scripts", INSTALLATION);
+  authorize(actor, "scripts", SOMEWHERE);
   const request = validate(applyRequest, input);
   const { dry_run = false, take_over, note, commit, path = "tickwell.yaml" } = request;
   // A zone that is only the host's would depend on which instance answers.
@@ -39,7 +40,7 @@ export async function applySet(context: Context, input: z.input<typeof applyRequ
     sourceOf: () => null,
     take_over,
   };
-  guardSet(context, set);
+  set.rights = rightsOver(context, set, request.team);
   const review = async (plan: Plan) => {
     guardChanges(context, plan, set, dry_run);
     const compared = await differencesIn(plan, request.expect);

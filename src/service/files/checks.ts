@@ -3,7 +3,7 @@ import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
 import { didYouMean, TickwellError } from "../../model/errors.ts";
-import type { FileProblem, Place } from "../../model/files/file.ts";
+import { contentOf, type FileEntry, type FileProblem, type Place, teamOf } from "../../model/files/file.ts";
 import { paced } from "../../model/paced.ts";
 import { checkParams } from "../../model/scripts/params-check.ts";
 import { connectionUsedBy, type ScriptSummary, scriptsUsedBy } from "../../model/scripts/script.ts";
@@ -17,21 +17,22 @@ import type { Definitions } from "./ownership.ts";
 
 export const MAX_PROBLEMS = 1000;
 
-/** What `check` refuses, as a problem on that line. */
+/** What `check` refuses, as a problem on that line. A missing permission is not the line's fault, and is thrown. */
 export function problemAt({ file, line }: Place, check: () => unknown): FileProblem[] {
   try {
     check();
     return [];
   } catch (error) {
+    if (error instanceof TickwellError && error.kind === "forbidden") throw error;
     if (error instanceof TickwellError || error instanceof TimingError) return [{ file, line, text: error.text }];
     throw error;
   }
 }
 
 /** Each script that is named, with the place where it is first met. */
-export function scriptUses({ schedules, scripts, alerts }: Definitions): Map<string, Place> {
-  const uses = new Map<string, Place>();
-  const use = (id: string, place: Place): unknown => uses.has(id) || uses.set(id, place);
+export function scriptUses({ schedules, scripts, alerts }: Definitions): Map<string, FileEntry> {
+  const uses = new Map<string, FileEntry>();
+  const use = (id: string, place: FileEntry): unknown => uses.has(id) || uses.set(id, place);
   for (const each of schedules) use(each.definition.script_id, each);
   for (const each of scripts) for (const id of scriptsUsedBy(each.definition)) use(id, each);
   for (const each of alerts) use(each.rule.run, each);
@@ -66,10 +67,11 @@ export function connectionWarnings(
 export async function scriptWarnings(catalog: Catalog, definitions: Definitions): Promise<FileProblem[]> {
   const { schedules, scripts } = definitions;
   const own = new Map(scripts.map((script) => [script.id, script.definition]));
-  const missing = [...scriptUses(definitions)].slice(0, MAX_PROBLEMS).flatMap(([id, { file, line }]) => {
+  const missing = [...scriptUses(definitions)].slice(0, MAX_PROBLEMS).flatMap(([id, entry]) => {
+    const { file, line } = entry;
     // Steps are reported one by one, and a dry run has stored nothing.
     const covered = own.has(id) && (own.get(id)?.type === "steps" || !catalog.summary(id));
-    const warning = covered ? null : missingScriptWarning(catalog, { script_id: id, team: null });
+    const warning = covered ? null : missingScriptWarning(catalog, { script_id: id, ...teamOf(contentOf(entry)) });
     return warning ? [{ file, line, text: warning }] : [];
   });
   const refused = await paramsWarnings(schedules, (id) => (own.get(id) ?? catalog.summary(id))?.params);

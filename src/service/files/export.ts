@@ -1,6 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Exported } from "../../formats/export.ts";
-import { authorize, can, INSTALLATION } from "../../model/access/access.ts";
+import { authorizeList, can, covers } from "../../model/access/access.ts";
+import { teamOf } from "../../model/files/file.ts";
 import { pluck } from "../../model/lists.ts";
 import { BATCH } from "../../model/paced.ts";
 import { scheduleKeysAfter } from "../../store/files/owned.ts";
@@ -10,11 +11,11 @@ import { isBuiltIn } from "../schedules/cleanup-schedule.ts";
 
 /** Every schedule and stored script, and for an admin the alert rules, as a tickwell.yaml that reads back the same. */
 export async function exportSchedules({ cluster, actor }: Context): Promise<string> {
-  authorize(actor, "scripts", INSTALLATION);
+  const scope = authorizeList(actor, "scripts");
   const { store, catalog } = cluster;
   const schedules: Exported["schedules"] = [];
   for (let after: number | undefined = 0; after !== undefined; await breathe()) {
-    const ids: number[] = pluck(await scheduleKeysAfter(store, after, BATCH), "id");
+    const ids: number[] = pluck(await scheduleKeysAfter(store, scope, after, BATCH), "id");
     // Every database has the built-in one, so it is worth writing down only once someone has changed it.
     for (const schedule of (await getSchedules(store, ids)).values()) {
       const { definition, uuid, version } = schedule;
@@ -23,11 +24,15 @@ export async function exportSchedules({ cluster, actor }: Context): Promise<stri
     }
     after = ids.at(-1);
   }
-  const scripts = [...catalog.stored.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
+  const scripts = [...catalog.stored.values()]
+    .filter(({ definition }) => covers(scope, definition.team))
+    .sort((a, b) => (a.id < b.id ? -1 : 1));
   const { exportYaml } = await import("../../formats/index.ts");
   return exportYaml({
     schedules,
     scripts: Object.fromEntries(scripts.map(({ id, definition }) => [id, definition])),
-    alerts: can(actor, "admin", INSTALLATION) ? pluck(catalog.rules, "rule") : [],
+    alerts: pluck(catalog.rules, "rule").filter(
+      (rule) => covers(scope, rule.team) && can(actor, "admin", teamOf(rule)),
+    ),
   });
 }

@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import type { z } from "zod";
-import { authorize, INSTALLATION } from "../../model/access/access.ts";
+import { authorize, SOMEWHERE } from "../../model/access/access.ts";
 import type { Place } from "../../model/files/file.ts";
 import { importRequest } from "../../model/files/requests.ts";
 import { paced } from "../../model/paced.ts";
@@ -10,21 +10,22 @@ import type { ImportView } from "../../model/views/files.ts";
 import { describeTiming } from "../../timing/index.ts";
 import type { Context } from "../context.ts";
 import { upcomingTicks } from "../schedules/view.ts";
+import { guardChanges, rightsOver } from "./author.ts";
 import { scriptWarnings } from "./checks.ts";
 import { definitionsOf, isShared, type WantedSet } from "./ownership.ts";
 import { pinned } from "./parts.ts";
 import type { Plan } from "./plan.ts";
 import { reconcile } from "./reconcile.ts";
-import { differencesIn, guardChanges, guardSet, shownProblems } from "./review.ts";
+import { differencesIn, shownProblems } from "./review.ts";
 import { readSent } from "./sent.ts";
 
 /** Copies files' definitions to the console, all or none. New schedules are inactive unless `activate`. */
 export async function importSchedules(context: Context, input: z.input<typeof importRequest>): Promise<ImportView> {
   const { cluster, actor } = context;
-  authorize(actor, "scripts", INSTALLATION);
+  authorize(actor, "scripts", SOMEWHERE);
   const request = validate(importRequest, input);
   const { activate = false, dry_run = false, take_over, folder, name: path = "import" } = request;
-  if (activate) authorize(actor, "toggle", INSTALLATION);
+  if (activate) authorize(actor, "toggle", SOMEWHERE);
   const default_timezone = request.host_timezone ?? cluster.settings.timezone;
   const read = await readSent(context, request, { path, folder, default_timezone });
 
@@ -39,7 +40,7 @@ export async function importSchedules(context: Context, input: z.input<typeof im
     take_over,
     importing: { activate, crontabs, instance },
   };
-  guardSet(context, set);
+  set.rights = rightsOver(context, set, request.team);
 
   const review = async (plan: Plan) => {
     guardChanges(context, plan, set, dry_run);

@@ -1,4 +1,6 @@
 import type { FileSet, Place } from "../../model/files/file.ts";
+import type { ScheduleDefinition } from "../../model/schedules/schedule.ts";
+import type { ScriptDefinition } from "../../model/scripts/script.ts";
 import type { Db } from "../../store/db.ts";
 
 // What a set of definitions is, and whose things it may replace. Only this file asks which database it is.
@@ -19,6 +21,16 @@ export const definitionsOf = ({ schedules, scripts, alerts }: Definitions): Defi
   alerts,
 });
 
+/** What the sender of a set may do. These throw if they may not. */
+export interface Rights {
+  /** Whether the sender could replace this stored definition. */
+  reaches(thing: object): boolean;
+  replace(name: string, thing: object): void;
+  /** These give the definition to store, which may be confined to a team's agents. */
+  schedule(definition: ScheduleDefinition, was?: ScheduleDefinition): ScheduleDefinition;
+  script(definition: ScriptDefinition, was?: ScriptDefinition): ScriptDefinition;
+}
+
 /** What the database is to say, and who says so. */
 export interface WantedSet extends Definitions {
   via: "serve" | "apply" | "sync" | "import";
@@ -29,6 +41,7 @@ export interface WantedSet extends Definitions {
   /** The content's hash, for a set that live processes hold and may disagree about. */
   hash?: string;
   take_over?: boolean;
+  rights?: Rights;
   /** For served files: whether a script is, or runs, one that is not stored, and so must come from a scripts/ folder. */
   needsFolder?(script_id: string): boolean;
   /** For a host's crontabs: what `pinned` added to each key, and the owner that they had before it. */
@@ -64,3 +77,6 @@ export const adoptionsKey = (db: Db, owner: string, served: boolean): string =>
 
 /** Whether two imports read one file. A file that was pasted or sent from elsewhere is known by its name alone. */
 export const sameImport = (a: string, b: string): boolean => a === b || a.endsWith(`/${b}`) || b.endsWith(`/${a}`);
+
+/** Stands for a file's name in a message about the set as a whole. */
+export const nameOf = ({ owner, via }: WantedSet): string => owner ?? via;

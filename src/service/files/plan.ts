@@ -8,9 +8,10 @@ import type { Services } from "../context.ts";
 import { type Adopted, getAdopted, setAdopted } from "./adopted.ts";
 import { MAX_PROBLEMS, stillNeeded } from "./checks.ts";
 import { KINDS } from "./kinds/index.ts";
-import type { Kind, KindPlan, Planning } from "./kinds/kind.ts";
-import { adoptionsKey, type WantedSet } from "./ownership.ts";
+import type { Kind, KindPlan, Planned, Planning } from "./kinds/kind.ts";
+import { adoptionsKey, nameOf, type WantedSet } from "./ownership.ts";
 import { type Standing, standingOf } from "./standing.ts";
+import { missingTeams, newTeam } from "./teams.ts";
 
 // Works out what it takes to make the database say what some sets say. It changes nothing and holds no lock.
 
@@ -26,6 +27,7 @@ export interface SetPlan {
   set: WantedSet;
   basis: Basis;
   adopted: Adopted;
+  new_teams: string[];
   /** Empty while the set's content waits. */
   kinds: Map<Kind, KindPlan<unknown, unknown>>;
 }
@@ -35,6 +37,9 @@ export interface Plan {
   now: number;
   warnings: FileProblem[];
 }
+
+export const changesIn = ({ sets }: Plan): Planned[] =>
+  sets.flatMap(({ kinds }) => [...kinds.values()].flatMap((each) => each.changes));
 
 const revisionKey = (owner: string): string => `revision ${owner}`;
 const adoptionsOf = (db: Db, { owner, via }: WantedSet): string | null =>
@@ -57,12 +62,16 @@ export async function makePlan(services: Services, sets: WantedSet[]): Promise<P
   const shared = { cluster, db, now: plan.now, warnings: plan.warnings, problems: [], taken: new Set<number>() };
   for (const set of sets) {
     const basis = await basisOf(services, db, set);
-    const { adopted, kinds }: Omit<SetPlan, "set" | "basis"> = { adopted: { ...basis.adopted }, kinds: new Map() };
+    const { adopted, kinds }: Pick<SetPlan, "adopted" | "kinds"> = { adopted: { ...basis.adopted }, kinds: new Map() };
     if (basis.standing !== "waits")
       for (const kind of KINDS) kinds.set(kind, await kind.plan({ ...shared, set, adopted }));
-    plan.sets.push({ set, basis, adopted, kinds });
     const changes = [...kinds.values()].flatMap((each) => each.changes);
-    plan.warnings.push(...(await stillNeeded(cluster, changes, String(set.owner))));
+    const new_teams = await missingTeams(db, changes);
+    plan.sets.push({ set, basis, adopted, kinds, new_teams });
+    plan.warnings.push(
+      ...(await stillNeeded(cluster, changes, nameOf(set))),
+      ...new_teams.map((name) => newTeam(name, nameOf(set))),
+    );
   }
   refuseOver(shared.problems.slice(0, MAX_PROBLEMS));
   return plan;

@@ -5,8 +5,9 @@ import { conflict } from "../../model/errors.ts";
 import { updateOffer } from "../../store/cluster/leases.ts";
 import type { Driver, Tx } from "../../store/db.ts";
 import type { Services } from "../context.ts";
-import type { WantedSet } from "./ownership.ts";
+import { nameOf, type WantedSet } from "./ownership.ts";
 import { makePlan, markInForce, type Plan, stillHolds } from "./plan.ts";
+import { createTeams } from "./teams.ts";
 import { type Author, finishJournal, Overtaken, writePlan } from "./write.ts";
 
 const MAX_TRIES = 10;
@@ -43,6 +44,7 @@ async function attempt<R>(services: Services, { sets, dry_run, review, ...author
     const decide = async (tx: Tx): Promise<void> => {
       if (!(await stillHolds(services, tx, plan))) throw new Overtaken();
       await markInForce(tx, plan);
+      for (const { set, new_teams } of plan.sets) await createTeams(cluster, tx, author.actor, new_teams, nameOf(set));
     };
     // With the content, or an old instance might find for a moment that nobody has it. Last, as heartbeats wait for it.
     const close = async (tx: Tx): Promise<void> => {

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { text } from "../../language/text.ts";
-import { authorize, INSTALLATION, type Permission } from "../../model/access/access.ts";
 import { conflict } from "../../model/errors.ts";
 import { fieldChanges, shownChange } from "../../model/files/differences.ts";
 import type { FileProblem } from "../../model/files/file.ts";
@@ -8,22 +7,17 @@ import { writeJson } from "../../model/json.ts";
 import { paced } from "../../model/paced.ts";
 import { usualMissedPolicy } from "../../model/schedules/defaults.ts";
 import { withoutDefaults } from "../../model/schedules/schedule.ts";
-import { INLINE, scriptsUsedBy } from "../../model/scripts/script.ts";
+import { INLINE } from "../../model/scripts/script.ts";
 import type { ApplyView, Difference } from "../../model/views/files.ts";
-import { guardScript } from "../access/guards.ts";
 import type { Context } from "../context.ts";
 import { upcomingTicks } from "../schedules/view.ts";
 import type { Planned, Timed } from "./kinds/kind.ts";
-import type { WantedSet } from "./ownership.ts";
-import type { Plan } from "./plan.ts";
+import { changesIn, type Plan } from "./plan.ts";
 
-// A plan as the person or program that asked for it sees it, and whether they may have it.
+// A plan as the person or program that asked for it sees it.
 
 /** The fields that say nothing of when a schedule ticks are not worth computing its ticks for. */
 const TIMING = /^(kind|preset|timezone|window_|is_active|calendar)/;
-
-export const changesIn = ({ sets }: Plan): Planned[] =>
-  sets.flatMap(({ kinds }) => [...kinds.values()].flatMap((each) => each.changes));
 
 /** What is worth saying of a schedule that comes or goes: the fields that someone wrote. */
 function written({ definition }: Timed): object {
@@ -76,32 +70,6 @@ export async function differencesIn(
       "После показа различий что-то изменилось, поэтому ничего не сохранено. Посмотрите различия ещё раз.",
     ),
   );
-}
-
-/** What it takes to send such a set at all, in a dry run too. */
-export function guardSet(context: Context, set: WantedSet): void {
-  if (set.alerts.length > 0) authorize(context.actor, "admin", INSTALLATION);
-  const used = new Set(set.scripts.flatMap((each) => [each.id, ...scriptsUsedBy(each.definition)]));
-  for (const { definition } of set.schedules) used.add(definition.script_id);
-  for (const id of used) guardScript(context, id);
-}
-
-/** Each change takes what it would take by itself. An import needs less, as it starts and removes nothing. */
-export function guardChanges(context: Context, plan: Plan, { importing }: WantedSet, dry_run: boolean): void {
-  const needed = new Set<Permission>();
-  const replaced = new Set<string>();
-  for (const { kind, id, timed } of changesIn(plan)) {
-    if (kind === "alert") needed.add("admin");
-    if (kind === "script") replaced.add(id);
-    if (!timed) continue;
-    const [was, now] = [timed.before?.definition, timed.after?.definition];
-    if (was) replaced.add(was.script_id);
-    if (dry_run) continue;
-    if (was && now && was.is_active !== now.is_active) needed.add("toggle");
-    if (!importing) needed.add(!was ? "create" : now ? "edit" : "delete");
-  }
-  authorize(context.actor, [...needed], INSTALLATION);
-  for (const id of replaced) guardScript(context, id);
 }
 
 export const shownProblems = ({ language }: Context, problems: FileProblem[]): ApplyView["warnings"] =>

@@ -1,3 +1,5 @@
+import type { Scope } from "../../model/access/access.ts";
+import { inScope } from "../access/scope.ts";
 import type { Db } from "../db.ts";
 
 export interface OwnedKey {
@@ -8,8 +10,14 @@ export interface OwnedKey {
 const live = (db: Db) => db.q.selectFrom("schedules").select(["id", "key"]).where("mode", "<>", "deleted");
 
 /** A page of the schedules that are not deleted, by id: of one owner, of any owner (`true`), or all (`undefined`). */
-export function scheduleKeysAfter(db: Db, after: number, limit: number, owner?: string | true): Promise<OwnedKey[]> {
-  const page = live(db).where("id", ">", after).orderBy("id").limit(limit);
+export function scheduleKeysAfter(
+  db: Db,
+  scope: Scope,
+  after: number,
+  limit: number,
+  owner?: string | true,
+): Promise<OwnedKey[]> {
+  const page = live(db).where(inScope(scope)).where("id", ">", after).orderBy("id").limit(limit);
   if (owner === undefined) return db.all(page);
   return db.all(owner === true ? page.where("owner", "is not", null) : page.where("owner", "=", owner));
 }

@@ -1,4 +1,5 @@
 import type { AlertRule } from "../../../model/alerts/rule.ts";
+import { teamOf } from "../../../model/files/file.ts";
 import { pluck } from "../../../model/lists.ts";
 import { diff, same } from "../../../model/schedules/change.ts";
 import {
@@ -17,15 +18,21 @@ import type { Kind, KindPlan, Planning, Writing } from "./kind.ts";
 type Wanted = Omit<StoredAlertRule, "id">;
 type Put = Wanted & { was?: StoredAlertRule };
 
+const sameTeam = (a: AlertRule, b: AlertRule): boolean => teamOf(a).team === teamOf(b).team;
+
 /** Two such rules would send the same alert twice. */
 const overlap = (a: AlertRule, b: AlertRule): boolean =>
-  a.run === b.run && same(a.tags, b.tags) && same(a.params, b.params) && a.on.some((kind) => b.on.includes(kind));
+  sameTeam(a, b) &&
+  a.run === b.run &&
+  same(a.tags, b.tags) &&
+  same(a.params, b.params) &&
+  a.on.some((kind) => b.on.includes(kind));
 
 /** Finds the stored rule that each wanted one replaces, the surest matches first. */
 function pair({ db, set }: Planning, wanted: Wanted[], stored: StoredAlertRule[]): Put[] {
-  const isOurs = (was: StoredAlertRule, { source }: Wanted): boolean =>
+  const isOurs = (was: StoredAlertRule, { source, rule }: Wanted): boolean =>
     set.owner === null
-      ? was.owner === null && was.source !== null && sameImport(was.source, String(source))
+      ? was.owner === null && was.source !== null && sameImport(was.source, String(source)) && sameTeam(was.rule, rule)
       : holds(db, set, was);
   const tests: ((was: StoredAlertRule, now: Wanted) => boolean)[] = [
     (was, now) => isOurs(was, now) && same(was.rule, now.rule),
@@ -74,7 +81,10 @@ async function plan(planning: Planning): Promise<KindPlan<Put, StoredAlertRule>>
 async function record({ cluster, tx, actor }: Writing, id: number, before?: Wanted, after?: Wanted): Promise<void> {
   const fields = diff({ ...before?.rule, owner: before?.owner }, { ...after?.rule, owner: after?.owner });
   const action = !before ? "create" : after ? "edit" : "delete";
-  if (fields.length > 0) await audit(tx, [{ entity: "alert", entity_id: String(id), actor, action, fields }]);
+  if (fields.length > 0)
+    await audit(tx, [
+      { entity: "alert", entity_id: String(id), team: (after ?? before)?.rule.team, actor, action, fields },
+    ]);
   cluster.catalog.touch(tx);
 }
 

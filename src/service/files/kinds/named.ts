@@ -22,6 +22,8 @@ interface Description<D> extends Pick<Kind<Named<D>, string>, "name" | "put" | "
   stored(planning: Planning): Promise<Map<string, Named<D>>>;
   /** Throws a `TickwellError` if the entry can't be stored. `all` holds the things as they are going to be. */
   check?(planning: Planning, entry: Entry<D>, all: Map<string, D>): void;
+  /** Gives the definition to store, if that depends on who sent it. */
+  vet?(planning: Planning, definition: D, was: D | undefined): D | undefined;
   /** Whether a thing that has left the set passes to the console instead of being removed. */
   staysBehind?(planning: Planning, id: string): boolean;
 }
@@ -48,19 +50,21 @@ export function namedKind<D extends object>(kind: Description<D>): Kind<Named<D>
     };
 
     for (const entry of wanted) {
-      const { id, definition } = entry;
+      const { id } = entry;
       const [was, source] = [stored.get(id), set.sourceOf(entry)];
-      const equal = same(was?.definition, definition);
-      const check = (): void => {
+      const compare = (): void => {
+        if (was) set.rights?.replace(id, was.definition);
         if (was && !mayReplace(db, set, was)) throw heldByAnother(id, was, set);
+        const definition = kind.vet?.(planning, entry.definition, was?.definition) ?? entry.definition;
+        const equal = same(was?.definition, definition);
         if (was?.source && source && set.owner === null && !equal && !set.take_over && !sameImport(was.source, source))
           throw broughtByAnother(id, was.source);
         kind.check?.(planning, entry, all);
+        // An import that changes nothing leaves the thing to the file that brought it.
+        const settled = equal && was?.owner === set.owner && (set.owner === null || was.source === source);
+        if (!settled) put(was, { id, definition, owner: set.owner, source });
       };
-      problems.push(...problemAt(entry, check));
-      // An import that changes nothing leaves the thing to the file that brought it.
-      const settled = equal && was?.owner === set.owner && (set.owner === null || was.source === source);
-      if (!settled) put(was, { id, definition, owner: set.owner, source });
+      problems.push(...problemAt(entry, compare));
     }
 
     const staying = new Set(wanted.map((each) => each.id));

@@ -1,6 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { keyMaker, stemOf } from "../../../formats/crontab-key.ts";
 import { text } from "../../../language/text.ts";
+import { EVERYTHING } from "../../../model/access/access.ts";
 import type { FileSchedule } from "../../../model/files/file.ts";
 import { indexBy, pluck } from "../../../model/lists.ts";
 import { paced } from "../../../model/paced.ts";
@@ -40,7 +41,7 @@ export async function leaving(db: Db, set: WantedSet, keys: Keys): Promise<{ gon
   const gone: Schedule[] = [];
   let staying = 0;
   for (let after = 0; set.owner !== null; await breathe()) {
-    const page = await scheduleKeysAfter(db, after, PAGE, isTheServedSet(db, set) || set.owner);
+    const page = await scheduleKeysAfter(db, EVERYTHING, after, PAGE, isTheServedSet(db, set) || set.owner);
     const absent = page.filter(({ key }) => !keys.has(key));
     staying += page.length - absent.length;
     for await (const batch of paced(absent))
@@ -110,7 +111,8 @@ export async function leftCrontabs({ db, set }: Planning, keys: Keys): Promise<{
       for (const was of (await getSchedules(db, pluck(batch, "id"))).values()) {
         const { is_active, key } = was.definition;
         const here = instance === null || key?.endsWith(`@${instance}`);
-        if (is_active && here && cameFrom(file, was)) left.set(was.id, { file, was });
+        if (is_active && here && set.rights?.reaches(was.definition) && cameFrom(file, was))
+          left.set(was.id, { file, was });
       }
   }
   return [...left.values()];

@@ -79,9 +79,11 @@ function isAdopted({ db, set }: Planning, was?: Schedule): boolean {
 function compare(planning: Planning, plan: Plan, { entry, was, displaces }: Match): void {
   const { db, set, now } = planning;
   const live = was?.deleted_at === null ? was : undefined;
+  for (const each of [was, displaces]) if (each) set.rights?.replace(each.definition.key ?? each.uuid, each.definition);
   if (live && !mayReplace(db, set, holderOf(live)) && !isBuiltIn(live) && !isUnpinned(planning, entry, live))
     throw heldByAnother(live.definition.key ?? live.definition.name, holderOf(live), set);
-  const definition = set.importing ? imported(planning, entry, live) : entry.definition;
+  const written = set.importing ? imported(planning, entry, live) : entry.definition;
+  const definition = set.rights?.schedule(written, live?.definition) ?? written;
   // The readers leave this to us: a stored schedule ticks from the anchor that it has, not from the present.
   const anchor = definition.kind === "mask" ? stateFor(definition, was ?? null, now).anchor : undefined;
   if (anchor !== undefined) normalizeTiming(definition, now, anchor);

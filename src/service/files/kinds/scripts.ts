@@ -14,6 +14,7 @@ export const scripts = namedKind<ScriptDefinition>({
     warnings.push(...ignored.map((each) => ignoredEntry(each, each.id)));
     return set.scripts.filter((each) => !ignored.includes(each));
   },
+  vet: ({ set }, definition, was) => set.rights?.script(definition, was),
   check: ({ cluster }, { id, definition }, all) => checkScript(cluster, id, definition, all),
   staysBehind: ({ adopted }, id) => adopted.lent.includes(id),
   put: async ({ cluster, tx, actor }, put) => changeScripts(cluster, tx, actor, await lockScripts(tx), { put }),
