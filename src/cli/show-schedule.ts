@@ -72,7 +72,9 @@ export function printSchedule(schedule: ScheduleSnapshot): void {
   const { name, key, id, timezone, recent_runs } = schedule;
   const policies = Object.entries(schedule).filter(
     ([field, value]) =>
-      /_policy$|_seconds$|^retry_|^(succeed_by|group|user|instance)$/.test(field) && value && value !== "inherit",
+      /_policy$|_seconds$|^retry_|^(succeed_by|group|priority|partition|user|instance)$/.test(field) &&
+      value &&
+      value !== "inherit",
   );
   print(key && key !== name ? `${key}: ${name}` : name, "bold");
   printFacts([
