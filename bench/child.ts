@@ -12,6 +12,7 @@ const MODULES: Record<string, string> = {
   oneAtATime: "backlog",
   nextTick: "next-tick",
   cleanup: "cleanup",
+  backlogReads: "backlog-reads",
   apply: "files",
   reload: "files",
   waiting: "server",

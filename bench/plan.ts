@@ -66,6 +66,7 @@ export const MEASUREMENTS: Measurement[] = [
   ...ours("growth, a million old runs", "herd", { old_runs: 1_000_000 }),
   ...onPostgres("growth, three instances", "herd", { instances: 3 }),
   ...ours("cleanup", "cleanup", { old_runs: 1_040_000 }, true),
+  ...ours("reads beside a backlog", "backlogReads", { count: 1_000_000 }, true),
   ...ours("apply", "apply", { count: 10_000 }, true),
   ...ours("reload and export", "reload", { count: 100_000 }, true),
   ...onPostgres("soak", "soak", { count: 100 }, true),

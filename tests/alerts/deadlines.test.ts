@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { LIBRARY } from "../../src/model/access/access.ts";
 import { deadlineOf, latestTickPastDeadline } from "../../src/model/alerts/deadlines.ts";
+import { readMetrics } from "../../src/service/cluster/metrics.ts";
 import { compile } from "../../src/timing/index.ts";
 import { ENGINES } from "../support/databases.ts";
 import { HANGING } from "../support/scheduler.ts";
@@ -69,6 +71,26 @@ describe.each(ENGINES)("deadlines on %s", (kind) => {
     await s.clock.advance("1m");
     expect(s.subjects()).toEqual(["Late: job", "No longer late: job"]);
     expect(s.told[0].text).toContain("The tick at 2027-01-18 12:00");
+  });
+
+  test("/metrics has each active schedule's last success and next tick, and forgets a success that is taken back", async () => {
+    const s = await openAlerting(kind, RULE);
+    await s.schedule([JOB, { ...JOB, key: "off", is_active: false }]);
+    const times = async () =>
+      (await readMetrics({ ...s, actor: LIBRARY }))
+        .split("\n")
+        .filter((line) => line.startsWith("scheduler_schedule_"));
+    const noon = Date.parse("2027-01-15T12:00Z") / 1000;
+    await s.start();
+    await s.clock.advance("61m");
+    expect(await times()).toEqual([
+      `scheduler_schedule_last_success_timestamp_seconds{schedule="job"} ${noon}`,
+      `scheduler_schedule_next_tick_timestamp_seconds{schedule="job"} ${noon + 86_400}`,
+    ]);
+    s.job.fails = true;
+    await s.runs.retry(1);
+    await s.clock.advance("2h");
+    expect([(await times())[0].split(" ")[1], s.subjects()]).toEqual(["0", ["Late: job"]]);
   });
 
   test("slow: told at its time, not stopped, and over when it ends", async () => {

@@ -50,6 +50,9 @@ export async function fill(database: string) {
   await s.scripts.create({ id: "greet", type: "shell", command: `echo "It's a log: привет"` });
   await s.scripts.create({ id: "month-end", type: "steps", steps: [{ run: "greet" }, { run: "note" }] });
   await s.alerts.create({ on: ["failed", "recovered"], run: "note" });
+  // Its alert waits for a retry.
+  s.script("page", () => Promise.reject(Object.assign(new Error("No pager."), { stack: "Error: No pager." })));
+  await s.alerts.create({ on: ["late"], run: "page" });
 
   await s.roles.create({ name: "deployer", permissions: ["view", "run"] });
   await s.users.create({ ...USER, role: "deployer" });
@@ -68,6 +71,8 @@ export async function fill(database: string) {
     { key: "retrying", cron: "4 11 * * *", script_id: "call", retry_limit: 1, retry_delay_seconds: 900 },
     { key: "held", cron: "5 11 * * *", script_id: "call" },
     { key: "running", cron: "6,7 11 * * *", script_id: "hang" },
+    { key: "elsewhere", cron: "2 11 * * *", external: true, succeed_within_seconds: 60, timeout_seconds: 600 },
+    { key: "missed", cron: "3 11 * * *", script_id: "note", instance: "nowhere" },
     { key: "paused", every: "1h", script_id: "note" },
     { key: "inactive", every: "1h", script_id: "note", is_active: false },
     { key: "deleted", every: "1h", script_id: "note" },
@@ -105,6 +110,7 @@ export async function fill(database: string) {
   engine.cluster.catalog.connections = OPTIONS.connections;
 
   await s.clock.advance("330s");
+  await s.schedules.update("missed", { cron: "3 12 * * *" });
   await s.clock.advance("2m", { wait: false });
   return { scheduler: s, token };
 }

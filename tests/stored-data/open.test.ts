@@ -23,7 +23,7 @@ describe.each(versions.flatMap((version) => ENGINES.map((kind) => [version, kind
     if (kind === "sqlite") new Database(database).exec(`begin; ${read("sql")} commit`).close();
     else await queryPostgres(database, read("sql"));
     const s = await openScheduler(kind, { ...OPTIONS, database, now });
-    for (const id of ["note", "hang", "call"]) s.script(id, () => {});
+    for (const id of ["note", "hang", "call", "page"]) s.script(id, () => {});
     return s;
   }
 

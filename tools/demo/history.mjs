@@ -4,7 +4,7 @@ import { apiFor } from "../../dist/library/api.js";
 import { engineFor, schedulerOn } from "../../dist/library/scheduler.js";
 import { PERMISSIONS } from "../../dist/model/access/access.js";
 import { DemoClock } from "./clock.mjs";
-import { SCHEDULES } from "./schedules.mjs";
+import { EXTERNAL, SCHEDULES } from "./schedules.mjs";
 import { registerJobs } from "./work.mjs";
 
 const HOUR = 3_600_000;
@@ -19,10 +19,36 @@ export const actingAs = (engine, name) =>
     language: "en",
   });
 
+/** What the external job says each night. Once it fails, and once its machine is off. */
+function nasPings(midnight) {
+  return Array.from({ length: 31 }, (_, index) => 30 - index).flatMap((days) => {
+    const at = midnight - days * DAY + HOUR + 2000;
+    const end =
+      days === 8
+        ? { signal: 23, body: "rsync: write failed: No space left on device" }
+        : { body: `sent ${310 + ((days * 37) % 90)} MB in 1,204 files` };
+    return days === 6
+      ? [{ at }]
+      : [
+          { at, signal: "start" },
+          { at: at + (11 + (days % 5)) * 60_000, ...end },
+        ];
+  });
+}
+
 export async function playHistory(settings, world, { scripts, password }) {
   const midnight = new Date().setHours(0, 0, 0, 0);
   const clock = new DemoClock(midnight - 30 * DAY);
-  const until = (at) => clock.advance(at - clock.now());
+  const pings = nasPings(midnight);
+  async function until(end) {
+    for (const { at, ...ping } of pings.filter(({ at }) => at > clock.now() && at <= end)) {
+      await clock.advance(at - clock.now());
+      if (ping.signal || ping.body) await scheduler.schedules.ping(EXTERNAL.key, ping);
+      // This clock polls rarely, and the wait for a ping must be seen to run out on time.
+      else for (const loop of engine.loops) loop.wake();
+    }
+    await clock.advance(end - clock.now());
+  }
   const ago = (days, hour) => midnight - days * DAY + hour * HOUR;
   let scheduler;
   let engine;
@@ -60,8 +86,12 @@ export async function playHistory(settings, world, { scripts, password }) {
   });
   for (const script of scripts) await admin.scripts.create(script);
   await admin.alerts.create({ on: ["failed", "recovered", "breaker_open"], run: "notify/chat" });
-  await admin.alerts.create({ on: ["missed", "overdue", "stuck"], run: "notify/chat", tags: ["billing", "backup"] });
-  for (const schedule of SCHEDULES) await admin.schedules.create(schedule);
+  await admin.alerts.create({
+    on: ["missed", "overdue", "stuck", "late"],
+    run: "notify/chat",
+    tags: ["billing", "backup"],
+  });
+  for (const schedule of [...SCHEDULES, EXTERNAL]) await admin.schedules.create(schedule);
 
   await until(ago(21, 11.2));
   await as("operator").schedules.update("database-backup", { timeout_seconds: 5400, retry_limit: 2 });

@@ -18,7 +18,7 @@ const ROWS = [
     "Database backup",
     "backup/database",
     daily("02:00"),
-    { ...CATCH_UP, timeout_seconds: 3600, comment: "Kept for 30 days." },
+    { ...CATCH_UP, succeed_by: "05:00", timeout_seconds: 3600, comment: "Kept for 30 days." },
   ],
   ["Uploads backup", "backup/files", daily("02:00"), RETRY],
   ["Backup restore drill", "backup/verify", weekly("04:00", 6)],
@@ -45,7 +45,6 @@ const ROWS = [
   ["Summer sale mailing", "mail/digest", weekly("12:00", 5), { is_active: false }],
   ["Expired sessions", "maintenance/purge", every("4h"), { params: { table: "sessions" } }],
   ["Old audit records", "maintenance/purge", daily("02:00"), { params: { table: "audit", keep_days: 400 } }],
-  ["Temporary files", "maintenance/purge", daily("02:00"), { params: { table: "uploads" } }],
   ["TLS certificates", "maintenance/certificates", mask({ days: "/3", hours: "4", minutes: "30" })],
   ["Disk space", "maintenance/disk", weekly("07:00", 1)],
   ["Warm the caches", "catalog/stock", { kind: "on_start" }],
@@ -68,3 +67,12 @@ export const SCHEDULES = ROWS.map(([name, script_id, timing, more]) => ({
   ...timing,
   ...more,
 }));
+
+/** The office's own cron runs this one, and it only pings. */
+export const EXTERNAL = {
+  key: "office-nas",
+  name: "Office NAS backup",
+  ...daily("01:00"),
+  external: true,
+  tags: ["backup"],
+};
