@@ -21,7 +21,10 @@ import { t } from "./words.ts";
 
 function UserDialog({ user }: { user?: UserView }): ReactNode {
   const [roles, teams, everywhere] = [useRoleChoices(), useTeams("admin"), useCan({ team: null })("admin")];
-  const usual = everywhere ? { role: "viewer", teams: {} } : { role: "", teams: { [String(teams[0])]: "viewer" } };
+  // A role everywhere shows every team's work, so once there are teams it is not the default.
+  const usual = everywhere
+    ? { role: teams.length > 0 ? "" : "viewer", teams: {} }
+    : { role: "", teams: { [String(teams[0])]: "viewer" } };
   const form = useEdit({
     thing: user,
     path: user ? `users/${user.id}` : "users",

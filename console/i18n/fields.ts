@@ -99,7 +99,7 @@ export const fieldName = terms("field", {
   text: ["Text", "Текст"],
   role: ["Role", "Роль"],
   password: ["Password", "Пароль"],
-  team: ["Team", "Команда"],
+  team: ["Team", "Команда-владелец"],
   shared: ["Every team may run it", "Доступен всем командам"],
   confined: ["Only on the team's agents", "Только на агентах команды"],
   permissions: ["Permissions", "Разрешения"],

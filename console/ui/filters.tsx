@@ -30,7 +30,7 @@ export function FilterMenu({ name, label, choices }: { name: string; label: stri
           {shown ? `${label}: ${shown}` : label}
         </Button>
       </Menu.Target>
-      <Menu.Dropdown>
+      <Menu.Dropdown mah="70vh" style={{ overflowY: "auto" }}>
         {choices.map(({ value, label }) => (
           <Menu.Item
             key={value}

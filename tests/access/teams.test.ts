@@ -13,6 +13,7 @@ describe.each(ENGINES)("on %s", (kind) => {
     const sales = await api.tokenOf("sales");
     await api.ok("POST /scripts", { id: "invoice", team: "billing", ...CALL });
     expect((await sales.ok("POST /schedules", { key: "a", ...YEARLY })).team).toBe("sales");
+    expect((await sales.ok("POST /schedules", { key: "e", cron: "@daily", external: true })).team).toBe("sales");
     expect((await sales.ok("POST /runs", { script_id: "job" })).team).toBe("sales");
     expect((await api.ok("POST /schedules", { key: "b", ...YEARLY, script_id: "invoice" })).team).toBe("billing");
     expect((await api.ok("POST /runs", { script_id: "invoice" })).team).toBe("billing");
@@ -81,12 +82,14 @@ describe.each(ENGINES)("on %s", (kind) => {
     expect(await s.history()).toMatchObject([{ status: "success" }, refused]);
   });
 
-  test("groups, dedupe keys, breakers and alerts are each team's own", async () => {
+  test("groups, partitions, dedupe keys, breakers and alerts are each team's own", async () => {
     const { scheduler: s } = await openCompany(kind);
     const teams = ["billing", "sales"];
     const busy = gate();
-    s.script("busy", { shared: true, run: busy.run });
-    await s.schedule(teams.map((team) => ({ key: team, team, ...YEARLY, script_id: "busy", group: "db" })));
+    s.script("busy", { shared: true, partition_concurrency: 1, run: busy.run });
+    await s.schedule(
+      teams.map((team) => ({ key: team, team, ...YEARLY, script_id: "busy", group: "db", partition: "42" })),
+    );
     for (const team of [...teams, null]) await s.alerts.create({ team, on: ["failed"], run: "job" });
     await s.start();
     const later = { script_id: "job", dedupe_key: "k", start_at: "2030-01-01T00:00:00Z" };
@@ -94,7 +97,7 @@ describe.each(ENGINES)("on %s", (kind) => {
     expect(twins.map((run) => run.status)).toEqual(["queued", "queued", "queued", "skipped"]);
     for (const team of teams) await s.schedules.run(team);
     await s.settle();
-    expect(await s.history({ status: "running" })).toHaveLength(2);
+    expect(await s.history({ status: "running" })).toMatchObject([{ partition: "42" }, { partition: "42" }]);
     busy.open();
 
     await s.enqueue({ team: "billing", script_id: "call" });
@@ -168,4 +171,18 @@ test("a stream tells a team only of its own changes, and a followed log ends whe
   const log = reading(await user.open(`GET /runs/${id}/log?follow`));
   await s.users.update("user-1", { teams: { sales: "viewer" } });
   await expect.poll(() => log.state).toBe("broken");
+});
+
+test("a job that is added in SQL has its script's team, or the one that it names, and that team's dedupe keys", async () => {
+  const { scheduler: s } = await openCompany("postgres");
+  await s.scripts.create({ id: "invoice", team: "billing", ...CALL });
+  await s.enqueue({ team: "sales", script_id: "job", dedupe_key: "k" });
+  const enqueue = (given: string) => s.cluster.store.connection.query(`select tickwell.enqueue(${given})`, []);
+  await enqueue("'invoice', dedupe_key => 'k', partition => '42'");
+  await enqueue("'job', dedupe_key => 'k', team => 'sales'");
+  await expect(enqueue("'job', team => 'absent'")).rejects.toThrow("no such team");
+  expect([await s.runs.get(2), await s.runs.get(3)]).toMatchObject([
+    { team: "billing", status: "queued", dedupe_key: "k", partition: "42" },
+    { team: "sales", status: "skipped" },
+  ]);
 });

@@ -38,7 +38,7 @@ test("the console says nothing of teams until there is one, and then shows each 
   await page.getByRole("tab", { name: "Users" }).click();
   await button(page, "New user").click();
   await field(page, "User name").fill("ada");
-  await field(page, "Role everywhere").selectOption("");
+  expect(await field(page, "Role everywhere").inputValue()).toBe("");
   for (const team of ["billing", "sales"]) await field(page, "Add to a team").selectOption(team);
   await field(page, "Role in billing").selectOption("admin");
   await field(page, "Password").fill(PASSWORD);

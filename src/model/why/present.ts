@@ -25,6 +25,8 @@ export interface Present {
   late?: Lateness;
   /** How many runs of any kind could start now, and have not. */
   queue_depth: number;
+  /** Whether the reader may be told counts that include other teams' runs. */
+  sees_all: boolean;
   /** Its script, and how much of its limits that is using. */
   script?: ScriptSummary;
   usage?: Usage;

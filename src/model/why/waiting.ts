@@ -33,7 +33,16 @@ export function waitsForWindow({ definition }: Schedule, opens_at: number): Text
   );
 }
 
-export function noRoom({ schedule, live, eligible, queue_depth, script, usage, now }: Present): Reason | null {
+export function noRoom({
+  schedule,
+  live,
+  eligible,
+  queue_depth,
+  sees_all,
+  script,
+  usage,
+  now,
+}: Present): Reason | null {
   const held = live.find((run) => run.hold?.kind === "group");
   if (held) {
     const words = text(
@@ -53,7 +62,8 @@ export function noRoom({ schedule, live, eligible, queue_depth, script, usage, n
   const slots = eligible.reduce((sum, lease) => sum + lease.concurrency, 0);
   const full = eligible.every((lease) => lease.running >= lease.concurrency);
   const among_jobs = waiting !== undefined && laneOf(waiting) === "jobs";
-  if (waiting && queue_depth > slots && (full || among_jobs)) return backlog(waiting, queue_depth, slots);
+  if (waiting && queue_depth > slots && (full || among_jobs))
+    return backlog(waiting, sees_all ? queue_depth : null, slots);
   if (among_jobs && !full) return amongJobs(waiting);
   if (!full) return null;
   if (!waiting && live.some(isExecuting)) return null;
@@ -123,8 +133,8 @@ function amongJobs({ id }: Run): Reason {
 }
 
 /** Slots come and go many times a second in a backlog, so the queue's length says more than a look at them. */
-function backlog(run: Run, depth: number, slots: number): Reason {
-  const [en, ru] = [depth.toLocaleString("en"), depth.toLocaleString("ru")];
+function backlog(run: Run, depth: number | null, slots: number): Reason {
+  const [en, ru] = [depth?.toLocaleString("en") ?? "many", depth?.toLocaleString("ru") ?? "много"];
   const words = text(
     `Run #${run.id} is in a backlog: ${en} runs are waiting, and ${slots} can run at once. Raise "concurrency", add an instance, or cancel the runs that are not needed.`,
     `Запуск #${run.id} стоит в длинной очереди: запусков ждёт ${ru}, а слотов — ${slots}. Увеличьте concurrency, добавьте экземпляр или отмените лишние запуски.`,

@@ -17,6 +17,7 @@ import { COMMAND_FIELDS, type Schedule, type ScheduleDefinition } from "../../mo
 import { checkParams } from "../../model/scripts/params-check.ts";
 import {
   CLEANUP,
+  EXTERNAL,
   INLINE,
   type ScriptDefinition,
   type ScriptSummary,
@@ -78,7 +79,8 @@ export function guardUse(
 ): void {
   const { cluster, actor } = context;
   const script = cluster.catalog.summary(id);
-  if (id === INLINE || (script ? isUsableBy(script, team) : can(actor, action, INSTALLATION))) return;
+  if (id === INLINE || id === EXTERNAL || (script ? isUsableBy(script, team) : can(actor, action, INSTALLATION)))
+    return;
   if (script && knowsScript(actor, action, script)) throw invalidField(field, notUsable(id, script));
   throw invalidField(field, noSuchScript(knownScriptIds(context, action), id));
 }

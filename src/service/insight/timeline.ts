@@ -17,7 +17,7 @@ import type { Timing } from "../../timing/index.ts";
 export const BUCKETS = 96;
 const SAMPLE = 1500;
 /** Smaller, because each team pays for its own. */
-const TEAM_SAMPLE = 400;
+const TEAM_SAMPLE = 250;
 const NAMED = 5;
 const SLICE_MS = 5;
 

@@ -98,6 +98,7 @@ async function presentOf(context: Context, schedule: Schedule): Promise<Present>
     miss: (await getMisses(store, [id])).get(id),
     late: await latenessOf(store, id),
     queue_depth: live.some((run) => run.ready_at !== null) ? await queueDepth(store) : 0,
+    sees_all: can(actor, "view", INSTALLATION),
     script: catalog.summary(definition.script_id),
     usage: (await usageFor(context, live)).get(definition.script_id),
     leases: withOwnNews(context, catalog.leases),

@@ -1,7 +1,15 @@
 import { z } from "zod";
 import { syntaxFaultOf } from "../../executors/module-syntax.ts";
 import { text } from "../../language/text.ts";
-import { authorize, can, INSTALLATION, type Permission, SOMEWHERE } from "../../model/access/access.ts";
+import {
+  authorize,
+  can,
+  covers,
+  INSTALLATION,
+  type Permission,
+  SOMEWHERE,
+  scopeOf,
+} from "../../model/access/access.ts";
 import { teamName } from "../../model/access/teams.ts";
 import { conflict, invalidField, notFound, staleVersion } from "../../model/errors.ts";
 import { shortText } from "../../model/fields.ts";
@@ -54,7 +62,11 @@ function view(context: Context, id: string, action: Permission): ScriptView {
     params: script.params ?? null,
     origin: stored ? stored.owner && (stored.source ?? stored.owner) : (catalog.source(id) ?? null),
     editable: stored?.owner === null,
-    alert_rules: catalog.rules.filter(({ rule }) => scriptsBehind(catalog, rule.run).has(id)).map((each) => each.id),
+    alert_rules: catalog.rules
+      .filter(
+        ({ rule }) => covers(scopeOf(context.actor, action), rule.team) && scriptsBehind(catalog, rule.run).has(id),
+      )
+      .map((each) => each.id),
     version: stored?.version ?? null,
     definition: stored && trusted ? stored.definition : null,
   };

@@ -1,7 +1,7 @@
 import { type Expression, type SqlBool, sql } from "kysely";
 import { EVERYTHING, type Scope } from "../../model/access/access.ts";
 import type { Status } from "../../model/runs/run.ts";
-import { inScope, ofSchedulesIn } from "../access/scope.ts";
+import { inScope } from "../access/scope.ts";
 import type { Db } from "../db.ts";
 import { BUCKET_MS } from "../runs/stats.ts";
 import type { ScheduleRow } from "../tables.ts";
@@ -89,10 +89,17 @@ const SCATTER = 648_055;
 
 /** The schedules that may tick by `until`: all of them, or an even sample of about `size`. */
 export async function tickingSoon(db: Db, scope: Scope, until: number, size: number): Promise<Some<number>> {
-  const query = db.q
+  const soon = db.q
     .selectFrom("cursors")
-    .where(ofSchedulesIn(db, scope, "schedule_id"))
+    .select("schedule_id")
     .where(sql<number>`coalesce(next_at, wake_at)`, "<=", until);
+  // For a join, PostgreSQL would read every team's cursors. This way it looks each of the team's up.
+  const own = db.q
+    .selectFrom("schedules")
+    .select("id as schedule_id")
+    .where(inScope(scope))
+    .where(sql<SqlBool>`${soon.where("schedule_id", "=", sql.ref<number>("schedules.id"))} is not null`);
+  const query = db.q.selectFrom((scope === EVERYTHING ? soon : own).as("soon"));
   const total = (await db.one(query.select(count)))?.count ?? 0;
   const share = Math.ceil(HASHES * Math.min(1, size / total));
   const hash = sql<number>`schedule_id * ${sql.lit(SCATTER)} % ${sql.lit(HASHES)}`;
