@@ -1,4 +1,4 @@
-import { TextInput } from "@mantine/core";
+import { SegmentedControl, TagsInput, TextInput } from "@mantine/core";
 import { KeyRound } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Permission } from "../../src/model/access/access.ts";
@@ -19,23 +19,70 @@ import { TeamChip, TeamField } from "./team-parts.tsx";
 import { t } from "./words.ts";
 
 function TokenDialog(): ReactNode {
-  const form = useForm(
-    { name: "", team: null as string | null, permissions: ["view"] as Permission[], expires_at: "" },
-    async (values) => {
-      const { token } = await post<NewTokenView>("tokens", {
-        ...values,
-        expires_at: fromLocalInput(values.expires_at),
-      });
-      openDialog(<SecretDialog title={t("tokenReady")} hint={t("tokenHint")} secret={token} />);
-    },
-  );
+  const blank = {
+    name: "",
+    team: null as string | null,
+    kind: "program",
+    permissions: ["view"] as Permission[],
+    instances: [] as string[],
+    labels: [] as string[],
+    expires_at: "",
+  };
+  const form = useForm(blank, async ({ name, team, kind, permissions, instances, labels, expires_at }) => {
+    const allowed = kind === "agent" ? { agent: { instances, labels } } : { permissions };
+    const { token } = await post<NewTokenView>("tokens", {
+      name,
+      team,
+      ...allowed,
+      expires_at: fromLocalInput(expires_at),
+    });
+    const hint = t(kind === "agent" ? "agentTokenHint" : "tokenHint");
+    openDialog(<SecretDialog title={t("tokenReady")} hint={hint} secret={token} />);
+  });
   return (
     <FormDialog title={t("newToken")} action={common("create")} form={form}>
       <TextInput data-autofocus {...form.text("name")} />
       <TeamField permission="admin" {...form.field("team")} />
-      <PermissionsInput {...form.field("permissions")} />
+      <SegmentedControl
+        aria-label={t("tokenKind")}
+        value={form.values.kind}
+        onChange={(kind) => form.set({ kind })}
+        data={[
+          { value: "program", label: t("forProgram") },
+          { value: "agent", label: t("forAgents") },
+        ]}
+      />
+      {form.values.kind === "agent" ? (
+        <>
+          <TagsInput
+            {...form.field("instances")}
+            error={form.errorAt("agent.instances")}
+            label={t("agentNames")}
+            description={t("agentNamesHint")}
+          />
+          <TagsInput
+            {...form.field("labels")}
+            error={form.errorAt("agent.labels")}
+            description={t("agentLabelsHint")}
+          />
+        </>
+      ) : (
+        <PermissionsInput {...form.field("permissions")} />
+      )}
       <TextInput type="datetime-local" description={t("expiresHint")} {...form.text("expires_at")} />
     </FormDialog>
+  );
+}
+
+function Allowed(token: TokenView): ReactNode {
+  if (!token.agent) return PERMISSIONS_COLUMN.cell(token);
+  return (
+    <span className="row wrapping">
+      {t("agentsNamed", { names: token.agent.instances.join(", ") })}
+      {token.agent.labels.map((label) => (
+        <Chip key={label}>{label}</Chip>
+      ))}
+    </span>
   );
 }
 
@@ -54,7 +101,7 @@ const COLUMNS: Column<TokenView>[] = [
       </>
     ),
   },
-  { ...PERMISSIONS_COLUMN, minor: true },
+  { ...PERMISSIONS_COLUMN, minor: true, cell: Allowed },
   { title: t("created"), width: 150, minor: true, className: "muted", cell: ({ created_at }) => dateTime(created_at) },
   { title: t("createdBy"), width: 140, minor: true, className: "muted", cell: ({ created_by }) => created_by },
   { title: fieldName("expires_at"), width: 110, cell: Expiry },

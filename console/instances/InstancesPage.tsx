@@ -1,8 +1,10 @@
 import { Link } from "@tanstack/react-router";
-import { CircleMinus, Server } from "lucide-react";
+import { CircleMinus, Pause, Play, Server } from "lucide-react";
 import type { ReactNode } from "react";
 import type { BreakerView, InstanceView } from "../../src/model/views/cluster.ts";
-import { useAll } from "../api/queries.ts";
+import { post } from "../api/client.ts";
+import { useAction, useAll } from "../api/queries.ts";
+import { useCan } from "../api/session.ts";
 import { common, pageName } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { dictionary } from "../i18n/language.ts";
@@ -10,7 +12,7 @@ import { FileProblems } from "../import/FileProblems.tsx";
 import { Page, Section } from "../ui/Page.tsx";
 import { Chip, ToneIcon } from "../ui/Status.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { type Column, Table } from "../ui/Table.tsx";
+import { ActionMenu, type Column, Table } from "../ui/Table.tsx";
 import { Ago } from "../ui/Time.tsx";
 
 const t = dictionary("instances", {
@@ -20,6 +22,13 @@ const t = dictionary("instances", {
   lost: ["Lost", "Потерян"],
   current: ["Serves this page", "Отдаёт эту страницу"],
   worker: ["Worker only", "Только выполняет"],
+  agent: ["Agent", "Агент"],
+  dedicated: ["Only work that asks for it", "Только адресованные ему задачи"],
+  draining: ["Draining", "Освобождается"],
+  drained: ["Drained", "Освобождён"],
+  drain: ["Take no new work", "Не брать новые задачи"],
+  undrain: ["Take work again", "Снова брать задачи"],
+  going: ["Still going: {{running}}", "Ещё выполняется: {{running}}"],
   idle: ["Does not schedule", "Не выполняет задачи"],
   slots: ["Slots in use", "Занято слотов"],
   slotsOf: ["{{running}} of {{concurrency}}", "{{running}} из {{concurrency}}"],
@@ -44,7 +53,14 @@ const t = dictionary("instances", {
   probe: ["Next probe", "Следующая проверка"],
 });
 
-function Name({ name, labels, current, http, scheduling }: InstanceView): ReactNode {
+function Name({ name, labels, current, http, scheduling, agent, dedicated, status }: InstanceView): ReactNode {
+  const kind = agent ? t("agent") : !http && t("worker");
+  const notes = [
+    current && t("current"),
+    kind,
+    !agent && dedicated && t("dedicated"),
+    status === "up" && !scheduling && t("idle"),
+  ];
   return (
     <span className="row wrapping">
       <Link to="/runs" search={{ instance: name }}>
@@ -53,14 +69,13 @@ function Name({ name, labels, current, http, scheduling }: InstanceView): ReactN
       {labels.map((label) => (
         <Chip key={label}>{label}</Chip>
       ))}
-      <span className="muted wide">
-        {[current && t("current"), !http && t("worker"), !scheduling && t("idle")].filter(Boolean).join(" · ")}
-      </span>
+      <span className="muted wide">{notes.filter(Boolean).join(" · ")}</span>
     </span>
   );
 }
 
-function Health({ status }: InstanceView): ReactNode {
+function Health({ status, drain }: InstanceView): ReactNode {
+  if (status === "up" && drain) return <Chip tone="warn">{t(drain)}</Chip>;
   return (
     <span className="status">
       {status === "stopped" ? (
@@ -74,7 +89,7 @@ function Health({ status }: InstanceView): ReactNode {
 }
 
 function Slots({ status, running, concurrency }: InstanceView): ReactNode {
-  if (status !== "up") return <span className="muted">—</span>;
+  if (status !== "up") return <span className="muted">{running > 0 ? t("going", { running }) : "—"}</span>;
   return (
     <span className="row nowrap">
       <span className="meter wide">
@@ -85,9 +100,18 @@ function Slots({ status, running, concurrency }: InstanceView): ReactNode {
   );
 }
 
+function Actions({ name, drain }: InstanceView): ReactNode {
+  const change = useAction((verb: string) => post(`instances/${encodeURIComponent(name)}/${verb}`));
+  const allowed = useCan()("admin");
+  const action = drain
+    ? { label: t("undrain"), icon: Play, act: () => change.mutate("undrain") }
+    : { label: t("drain"), icon: Pause, act: () => change.mutate("drain") };
+  return <ActionMenu name={name} actions={[allowed && action]} />;
+}
+
 const INSTANCES: Column<InstanceView>[] = [
   { title: fieldName("instance"), least: 200, cell: Name },
-  { title: common("status"), width: 120, cell: Health },
+  { title: common("status"), width: 140, cell: Health },
   { title: t("slots"), least: 190, minor: true, cell: Slots },
   { title: t("seen"), width: 140, minor: true, cell: ({ last_seen_at }) => <Ago at={last_seen_at} /> },
   {
@@ -98,6 +122,7 @@ const INSTANCES: Column<InstanceView>[] = [
     cell: ({ started_at }) => <Ago at={started_at} />,
   },
   { title: t("version"), width: 90, minor: true, className: "muted", cell: ({ version }) => version },
+  { width: 56, cell: (instance) => <Actions {...instance} /> },
 ];
 
 const BREAKERS: Column<BreakerView>[] = [

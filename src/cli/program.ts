@@ -2,12 +2,14 @@ import { Command, Option } from "commander";
 import { LANGUAGES } from "../language/text.ts";
 import { VERSION } from "../model/version.ts";
 import { tokenCommands, userCommands } from "./commands/access.ts";
+import { agentCommand } from "./commands/agent.ts";
 import { alertCommands } from "./commands/alerts.ts";
 import { applyCommands } from "./commands/apply.ts";
 import { attentionCommands } from "./commands/attention.ts";
 import { checkCommand } from "./commands/check.ts";
 import { clusterCommands } from "./commands/cluster.ts";
 import { dbCommands } from "./commands/db.ts";
+import { drainCommands } from "./commands/drain.ts";
 import { externalCommands } from "./commands/external.ts";
 import { historyCommands } from "./commands/history.ts";
 import { initCommand } from "./commands/init.ts";
@@ -22,10 +24,18 @@ import { setLanguage } from "./language.ts";
 
 // All of these load at every start, so each imports what is heavy (zod, the engine, drivers) only when it runs.
 const GROUPS: Record<string, ((program: Command) => void | Promise<void>)[]> = {
-  "Start:": [serveCommand, initCommand, checkCommand, previewCommand],
+  "Start:": [serveCommand, agentCommand, initCommand, checkCommand, previewCommand],
   "Schedules:": [scheduleCommands, switchCommands, externalCommands, applyCommands, transferCommands],
   "Runs and history:": [runCommands, attentionCommands, historyCommands],
-  "Administration:": [clusterCommands, alertCommands, userCommands, teamCommands, tokenCommands, dbCommands],
+  "Administration:": [
+    clusterCommands,
+    drainCommands,
+    alertCommands,
+    userCommands,
+    teamCommands,
+    tokenCommands,
+    dbCommands,
+  ],
 };
 
 const EPILOGUE = `

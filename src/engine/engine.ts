@@ -9,6 +9,7 @@ import type { Run } from "../model/runs/run.ts";
 import type { QueryRow } from "../timing/index.ts";
 import { Loop } from "../worker/loop.ts";
 import { Worker, type WorkerOptions } from "../worker/worker.ts";
+import { Agents } from "./agents/agents.ts";
 import { AlertWatch, WATCH_MS } from "./alerts/watch.ts";
 import { CalendarUpkeep } from "./calendars/upkeep.ts";
 import type { Cluster } from "./cluster/cluster.ts";
@@ -30,6 +31,7 @@ export class Engine implements LocalInstance {
   readonly executors: Executors;
   readonly link: StoreLink;
   readonly worker: Worker;
+  readonly agents: Agents;
   readonly loops: Loop[];
   state: "new" | "running" | "stopping" = "new";
   private readonly tracer: Tracer | null;
@@ -56,6 +58,7 @@ export class Engine implements LocalInstance {
     this.executors = executors;
     this.link = link;
     this.worker = worker;
+    this.agents = new Agents(cluster, link, () => worker.lease);
     this.timings = new Timings(cluster, executors);
 
     const [refusals, alertWatch] = [new Refusals(cluster), new AlertWatch(cluster)];
@@ -64,6 +67,7 @@ export class Engine implements LocalInstance {
     const timings = new Loop(around, "timings", () => this.timings.pass());
     this.loops = [
       ...worker.loops,
+      ...this.agents.loops,
       news,
       timings,
       new Loop(around, "calendars", () => calendars.pass()),
@@ -158,6 +162,7 @@ export class Engine implements LocalInstance {
     const started = this.state === "running";
     this.state = "stopping";
     const stop = async (): Promise<void> => {
+      this.agents.close();
       await Promise.all(this.loops.map((loop) => loop.stop()));
       await Promise.all([claimer.settled(), this.timings.stop()]);
     };

@@ -18,15 +18,15 @@ const CHARSET = /;\s*charset\s*=\s*["']?([\w.:-]+)/i;
 const DECLARED = /^\s*<(?:\?xml\s[^>]*?encoding|[\s\S]*?meta\s[^>]*?charset)\s*=\s*["']?([\w.:-]+)/i;
 const BOMS = { "utf-8": "efbbbf", "utf-16le": "fffe", "utf-16be": "feff" };
 
-export async function readBytes(stream: AsyncIterable<Buffer>): Promise<Bytes> {
+export async function readBytes(stream: AsyncIterable<Buffer>, most = MAX_RAW_BYTES): Promise<Bytes> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream) {
     chunks.push(chunk);
     size += chunk.length;
-    if (size > MAX_RAW_BYTES) break;
+    if (size > most) break;
   }
-  return { bytes: Buffer.concat(chunks, Math.min(size, MAX_RAW_BYTES)), truncated: size > MAX_RAW_BYTES };
+  return { bytes: Buffer.concat(chunks, Math.min(size, most)), truncated: size > most };
 }
 
 /** Null for a word that names no compression: servers write `identity`, `none` or even a charset there. */

@@ -31,6 +31,8 @@ export interface Route {
   /** For direct connections over TLS. */
   agent: https.Agent;
   secureContext?: SecureContext;
+  /** For connections without TLS, in place of the shared one. */
+  plain_agent?: http.Agent;
 }
 
 const CONNECT_MS = 10_000;
@@ -63,7 +65,8 @@ export function routeTo(url: URL, tls: Record<string, string>): Route {
 async function connection(route: Route, request: HttpRequest, signal: AbortSignal): Promise<[URL, RequestOptions]> {
   const { proxy, secureContext } = route;
   const { url } = request;
-  const agentFor = ({ protocol }: URL): http.Agent => (protocol === "https:" ? route.agent : plainAgent);
+  const agentFor = ({ protocol }: URL): http.Agent =>
+    protocol === "https:" ? route.agent : (route.plain_agent ?? plainAgent);
   const [origin, path] = [new URL(url.origin), url.pathname + url.search];
   if (!proxy) return [origin, { path, agent: agentFor(url) }];
   const tunnelled = { path, secureContext };
@@ -103,10 +106,10 @@ async function open(route: Route, request: HttpRequest, signal: AbortSignal): Pr
   }
 }
 
-async function read(incoming: IncomingMessage): Promise<HttpResponse> {
+async function read(incoming: IncomingMessage, most?: number): Promise<HttpResponse> {
   const status = incoming.statusCode ?? 0;
   const headers = Object.fromEntries(Object.entries(incoming.headers).map(([name, value]) => [name, String(value)]));
-  const body = await decodeBody(await readBytes(incoming), headers).catch((error) => ({
+  const body = await decodeBody(await readBytes(incoming, most), headers).catch((error) => ({
     text: "",
     truncated: false,
     unreadable: messageOf(error),
@@ -146,7 +149,7 @@ export async function exchange(route: Route, request: HttpRequest, stop: AbortSi
         .on("close", () => reject(new Error("the connection was closed")))
         .end(request.body);
     });
-    return { response: await read(incoming) };
+    return { response: await read(incoming, request.max_answer_bytes) };
   } catch (error) {
     return { error, sent };
   } finally {

@@ -13,6 +13,8 @@ export interface HttpRequest {
   /** Names in lower case. */
   headers: Map<string, string>;
   body?: Buffer;
+  /** How much of the answer is read. The default is `MAX_RAW_BYTES`. */
+  max_answer_bytes?: number;
 }
 
 const JSON_TYPE = "application/json";

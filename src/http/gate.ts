@@ -60,6 +60,12 @@ export class Gate implements Services {
 
   async admit(request: FastifyRequest): Promise<Caller> {
     const caller = await this.identify(request);
+    if (caller?.kind === "agent")
+      throw new Refusal(
+        403,
+        "forbidden",
+        text("This is an agent's token, which can't use the API.", "Это токен агента: с ним нельзя обращаться к API."),
+      );
     if (caller) return caller;
     const message = bearerToken(request)
       ? text("This token is wrong, revoked or expired.", "Токен неверен, отозван или просрочен.")

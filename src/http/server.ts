@@ -9,6 +9,7 @@ import { ownFile } from "../packages/own-files.ts";
 import { setupToken } from "../service/access/users.ts";
 import { startMetrics } from "../service/cluster/metrics.ts";
 import type { Services } from "../service/context.ts";
+import { mountAgents } from "./agents.ts";
 import { serveConsole } from "./console.ts";
 import { basePath, Gate } from "./gate.ts";
 import { mount } from "./mount.ts";
@@ -101,6 +102,7 @@ async function build(services: Services, streams: Streams, options: ServerOption
 
   const gate = new Gate(services, options.admin_token);
   for (const route of ROUTES) mount(app, gate, streams, route);
+  mountAgents(app, services);
   for (const [path, version] of [
     ["/api/openapi.json", "v1"],
     ["/api/v2/openapi.json", "v2"],

@@ -16,6 +16,7 @@ import {
   setCalendarDay,
   updateCalendar,
 } from "./calendars/calendars.ts";
+import { drainInstance, undrainInstance } from "./cluster/drain.ts";
 import { listBreakers, listInstances } from "./cluster/instances.ts";
 import { pingSchedule, renewPingUrl } from "./external/pings.ts";
 import { adoptSchedule } from "./files/adopt.ts";
@@ -94,7 +95,7 @@ export const operations = {
     delete: deleteCalendar,
     regions: listHolidayRegions,
   },
-  instances: { list: listInstances },
+  instances: { list: listInstances, drain: drainInstance, undrain: undrainInstance },
   breakers: { list: listBreakers },
   alerts: {
     list: listAlerts,

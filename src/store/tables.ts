@@ -117,6 +117,7 @@ export interface Tables extends AlertTables {
     name: string;
     hash: string;
     permissions: Json;
+    agent: Json | null;
     created_by: string;
     created_at: number;
     expires_at: number | null;

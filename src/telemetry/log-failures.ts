@@ -20,7 +20,11 @@ interface Trouble {
 }
 
 /** Logs a run of failures when it begins, rarely while it lasts, and when it is over. An outage is one run for all loops. */
-export function failureLog(logger: Logger, loops: readonly Turning[]): (name: string, error: unknown) => void {
+export function failureLog(
+  logger: Logger,
+  loops: readonly Turning[],
+  peer = "The database",
+): (name: string, error: unknown) => void {
   const troubles = new Map<string, Trouble>();
 
   function awaitRecovery(key: string, trouble: Trouble, message: string): void {
@@ -43,7 +47,7 @@ export function failureLog(logger: Logger, loops: readonly Turning[]): (name: st
     if (!trouble) {
       trouble = { since: now, last_at: now, logged_at: Number.NEGATIVE_INFINITY, count: 0, loops: new Map() };
       troubles.set(key, trouble);
-      awaitRecovery(key, trouble, outage ? "The database answers again" : `The ${name} has recovered`);
+      awaitRecovery(key, trouble, outage ? `${peer} answers again` : `The ${name} has recovered`);
     }
     trouble.count++;
     trouble.last_at = now;

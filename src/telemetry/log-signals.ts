@@ -17,6 +17,8 @@ interface Source {
   readonly signals: Signals;
   readonly settings: Settings;
   readonly loops: readonly Turning[];
+  /** What is away in an outage, if not the database. */
+  readonly peer?: string;
 }
 type LookUp = (ids: (number | null)[]) => Promise<Map<number | null, Schedule>>;
 
@@ -55,7 +57,7 @@ function outcomeOf(ending: Ending, ms: number): string {
 }
 
 /** Tells a logger what the engine announces. A level that is off costs one comparison. */
-export function logSignals(logger: Logger, { signals, settings, loops }: Source, lookUp: LookUp): void {
+export function logSignals(logger: Logger, { signals, settings, loops, peer }: Source, lookUp: LookUp): void {
   /** Runs whose ending has had its line and is not yet stored. */
   const told = new Set<number>();
   // A line without a name is better than none.
@@ -113,5 +115,5 @@ export function logSignals(logger: Logger, { signals, settings, loops }: Source,
   });
 
   signals.on("notice", (level, message) => logger[level](message));
-  signals.on("failure", failureLog(logger, loops));
+  signals.on("failure", failureLog(logger, loops, peer));
 }

@@ -72,12 +72,12 @@ export class Membership {
    */
   get settled(): boolean {
     const { clock, settings } = this.around;
-    const wait = 2 * this.heartbeat_ms + Math.min(settings.kill_grace_seconds * 1000, this.duration_ms / 3);
+    const wait = 2 * this.heartbeat_ms + Math.min(settings.kill_grace_seconds, settings.lease_seconds / 3) * 1000;
     return clock.elapsed() - this.steady_since >= wait && this.lease.expires_at > clock.now();
   }
 
   get heartbeat_ms(): number {
-    return Math.min(this.duration_ms / 5, LONGEST_HEARTBEAT_MS);
+    return Math.min((this.around.settings.lease_seconds * 1000) / 5, LONGEST_HEARTBEAT_MS);
   }
 
   private get duration_ms(): number {

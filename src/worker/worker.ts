@@ -128,6 +128,11 @@ export class Worker implements Taker {
     return [...this.slots.runs, ...this.outbox.runs].map(attemptKey);
   }
 
+  /** The keys of the attempts that fill its slots, or wait for one. */
+  executing(): string[] {
+    return this.slots.runs.map(attemptKey);
+  }
+
   /** Call before joining. `predecessors` are the leases of processes that are known to be dead. */
   async takeOver(predecessors: string[]): Promise<void> {
     this.membership.predecessors = predecessors;

@@ -100,6 +100,8 @@ const SAMPLES: Record<string, Make> = {
   "POST /schedules/{schedule}/missed/run": at("missedSchedule"),
   "POST /schedules/{schedule}/missed/dismiss": at("missedSchedule"),
   "GET /instances": plain,
+  "POST /instances/{instance}/drain": at("instance"),
+  "POST /instances/{instance}/undrain": at("instance"),
   "GET /breakers": plain,
   "GET /changes": plain,
   "GET /stream": plain,

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { insertUser } from "../../src/store/access/accounts.ts";
+import { insertLease } from "../../src/store/cluster/leases.ts";
 import type { Opened } from "../support/scheduler.ts";
 
 /** Makes real things for requests to act on, in `team` if there is one. Each call makes a new one, and gives what names it in a path. */
@@ -38,6 +39,11 @@ export function thingsOn(s: Opened, team?: string, made = 0) {
     ownTeam: async () => team ?? (await make.team()),
     team: async () => (await s.teams.create({ name: name() })).name,
     role: async () => (await s.roles.create({ name: name(), permissions: ["admin"] })).name,
+    async instance() {
+      const lease = { ...s.engine.worker.lease, token: name(), name: name(), ended_at: 1 };
+      await store.transaction((tx) => insertLease(tx, lease));
+      return lease.name;
+    },
     token: async () => (await s.tokens.create({ ...make.named(), permissions: ["admin"] })).id,
   };
   return make;

@@ -4,7 +4,7 @@ import type { NewTokenView, RoleView, TeamView, TokenView, UserView } from "../.
 import { hostZone } from "../../timing/zones/zones.ts";
 import { call, get, list, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
-import { Failure } from "../failure.ts";
+import { badUsage, Failure } from "../failure.ts";
 import { say } from "../language.ts";
 import { showList, teamColumn } from "../listing.ts";
 import { readPassword } from "../password.ts";
@@ -14,9 +14,17 @@ import { relative } from "../words.ts";
 
 const done = (flags: Json, value: object, message: string): void => answer(flags, value, () => print(message, "green"));
 
+function grantWords({ instances, labels }: NonNullable<TokenView["agent"]>): string {
+  const labelled = labels.length > 0 ? `, ${say("labels", "метки")} ${labels.join(", ")}` : "";
+  return `${say("agent", "агент")} ${instances.join(", ")}${labelled}`;
+}
+
+const listed = (words: string): string[] => words.split(/[, ]+/).filter(Boolean);
+
 const permissionsColumn = () => ({
   title: say("PERMISSIONS", "РАЗРЕШЕНИЯ"),
-  cell: ({ permissions }: { permissions: string[] }) => permissions.join(", "),
+  cell: ({ permissions, agent }: Partial<Pick<TokenView, "agent">> & { permissions: string[] }) =>
+    agent ? grantWords(agent) : permissions.join(", "),
   fit: "wrap" as const,
 });
 
@@ -117,30 +125,46 @@ export function tokenCommands(program: Command): void {
       ]);
     });
 
-  define(token, "create <name>", "Create a token and print it, this once", [example])
-    .option("--permissions <list>", `with commas: ${PERMISSIONS.join(", ")}`, "view")
+  define(token, "create <name>", "Create a token and print it, this once", [
+    example,
+    "token create web --agent 'web-*' --labels app",
+  ])
+    .option("--permissions <list>", `with commas: ${PERMISSIONS.join(", ")} (default: view)`)
+    .option("--agent <names>", "make it an agent's token, for these instance names; * stands for any characters")
+    .option("--labels <list>", "the labels that those agents may claim")
     .option("--team <team>", "the only team in which it works")
     .option("--expires <when>", '"90d" or a date (default: never)')
     .option(...JSON_FLAG)
-    .action(async (name: string, flags: Json & { permissions: string; expires?: string; team?: string }) => {
-      const { expires } = flags;
-      const made = await call<NewTokenView>("POST", "/tokens", {
-        name,
-        team: flags.team,
-        permissions: flags.permissions.trim().split(/[, ]+/),
-        expires_at: expires && parseWhen("--expires", expires, { zone: hostZone(), toward: "future", dayEnd: true }),
-      });
-      answer(flags, made, () => {
-        print(made.token);
-        const may = made.permissions.join(", ");
-        remark(
-          say(
-            `Permissions: ${may}. Save it now: it is not shown again.`,
-            `Разрешения: ${may}. Сохраните токен: больше он показан не будет.`,
-          ),
-        );
-      });
-    });
+    .action(
+      async (
+        name: string,
+        flags: Json & { permissions?: string; agent?: string; labels?: string; expires?: string; team?: string },
+      ) => {
+        const { expires, agent, labels, permissions = agent === undefined ? "view" : undefined } = flags;
+        if (labels !== undefined && agent === undefined)
+          throw badUsage(say("--labels goes with --agent.", "--labels указывается вместе с --agent."));
+        const made = await call<NewTokenView>("POST", "/tokens", {
+          name,
+          team: flags.team,
+          permissions: permissions === undefined ? undefined : listed(permissions),
+          agent:
+            agent === undefined
+              ? undefined
+              : { instances: agent.split(",").map((each) => each.trim()), labels: listed(labels ?? "") },
+          expires_at: expires && parseWhen("--expires", expires, { zone: hostZone(), toward: "future", dayEnd: true }),
+        });
+        answer(flags, made, () => {
+          print(made.token);
+          const may = made.agent ? grantWords(made.agent) : made.permissions.join(", ");
+          remark(
+            say(
+              `Permissions: ${may}. Save it now: it is not shown again.`,
+              `Разрешения: ${may}. Сохраните токен: больше он показан не будет.`,
+            ),
+          );
+        });
+      },
+    );
 
   define(token, "revoke <name|id>", "Revoke a token", ["token revoke ci"])
     .alias("rm")

@@ -25,7 +25,7 @@ export function clusterCommands(program: Command): void {
     .option(...JSON_FLAG)
     .action(scripts);
 
-  define(program, "instances", "List the servers that share the database", ["instances"])
+  define(program, "instances", "List the servers and agents", ["instances"])
     .option(...JSON_FLAG)
     .action(instances);
 }
@@ -66,14 +66,21 @@ async function scripts(id: string | undefined, flags: Json): Promise<void> {
 }
 
 async function instances(flags: Json): Promise<void> {
-  const work = ({ scheduling, http }: InstanceView): string =>
-    [scheduling && say("runs", "запуски"), http && "HTTP"].filter(Boolean).join(", ");
+  const work = ({ scheduling, http, agent }: InstanceView): string =>
+    [scheduling && (agent ? say("agent", "агент") : say("runs", "запуски")), http && "HTTP"].filter(Boolean).join(", ");
+  const drained = {
+    draining: { text: say("draining", "освобождается"), style: "yellow" },
+    drained: { text: say("drained", "освобождён"), style: "yellow" },
+  } as const;
   const shown = await showList<InstanceView>(
     flags,
     { path: "/instances", empty: say("No instances.", "Экземпляров нет.") },
     [
       { title: say("INSTANCE", "ЭКЗЕМПЛЯР"), cell: (row) => ({ text: row.name, style: "bold" }), fit: "cut" },
-      { title: say("STATUS", "СТАТУС"), cell: (row) => state(row.status) },
+      {
+        title: say("STATUS", "СТАТУС"),
+        cell: (row) => (row.status === "up" && row.drain ? drained[row.drain] : state(row.status)),
+      },
       { title: say("BUSY", "ЗАНЯТО"), cell: (row) => `${row.running}/${row.concurrency}` },
       { title: say("SEEN", "НА СВЯЗИ"), cell: (row) => relative(row.last_seen_at) },
       { title: say("VERSION", "ВЕРСИЯ"), cell: (row) => row.version, optional: true },

@@ -1,8 +1,18 @@
 import { randomUUID } from "node:crypto";
 import type { Text } from "../../language/text.ts";
 import { isUsableBy, notUsable } from "../../model/access/teams.ts";
-import { fits, isLive, type Lease, lendsScripts, type Offer, readPlacement } from "../../model/cluster/instance.ts";
 import {
+  fits,
+  isLive,
+  type Lease,
+  lendsScripts,
+  type Offer,
+  type Placement,
+  readPlacement,
+  takesWork,
+} from "../../model/cluster/instance.ts";
+import {
+  CLEANUP,
   connectionUsedBy,
   EXTERNAL,
   INLINE,
@@ -21,6 +31,10 @@ import type { Store } from "../../store/store.ts";
 
 /** Heartbeats don't touch the catalog, and a process that runs no loops must still know who is answering. */
 const LEASES_MS = 10_000;
+
+/** Among equals, the later process counts. */
+const trustIn = ({ agent_token_id, team, started_at }: Lease): number =>
+  (agent_token_id === null ? 2 : team ? 0 : 1) * 1e14 + started_at;
 
 /** `source` is a file's path, `library` or `built-in`. */
 export type LocalScript = Script & { source: string };
@@ -84,7 +98,10 @@ export class Catalog {
       listOffers(store),
     ]);
     this.teams = new Map((await listTeams(store)).map((team) => [team.name, team]));
-    this.offered = new Map([...this.offers.values()].flatMap((offer) => offer.scripts.map((each) => [each.id, each])));
+    // Of two scripts with one id, a server's counts before an agent's, and that before one of a team's agent.
+    const byTrust = this.leases.toSorted((a, b) => trustIn(a) - trustIn(b));
+    const scripts = byTrust.flatMap((lease) => this.offers.get(lease.token)?.scripts ?? []);
+    this.offered = new Map(scripts.map((each) => [each.id, each]));
     this.revision = revision;
     for (const listener of this.listeners) listener();
   }
@@ -127,6 +144,7 @@ export class Catalog {
     offer?: Offer,
     seen = new Set<string>(),
   ): { script: string } | { agent_of: string } | { connection: string } | null {
+    if (offer?.own_scripts_only) return offer.scripts.some((script) => script.id === id) ? null : { script: id };
     if (id === INLINE || id === EXTERNAL || seen.has(id)) return null;
     if (offer ? offer.scripts.some((script) => script.id === id) : this.local.has(id)) return null;
     const definition = this.stored.get(id)?.definition;
@@ -165,13 +183,41 @@ export class Catalog {
     return null;
   }
 
+  /**
+   * The only scripts whose runs a process takes when they ask for no instance. Undefined if it takes any. The cleanup and
+   * alerts can't ask, so even a dedicated server takes them. A script confined to a team asks for that team's agents.
+   */
+  unplacedScriptsOf({ team, dedicated, agent_token_id }: Lease): string[] | undefined {
+    if (team)
+      return [...this.stored]
+        .filter(([, { definition }]) => definition.confined && definition.team === team)
+        .map(([id]) => id);
+    if (!dedicated) return undefined;
+    return agent_token_id === null ? [CLEANUP, EXTERNAL, ...this.rules.map(({ rule }) => rule.run)] : [];
+  }
+
+  /** Whether a process, by default this one, is what a placement asks for. */
+  fitsPlacement(lease: Lease, wanted: Placement, offer?: Offer): boolean {
+    return fits(wanted, lease) && lendsScripts(offer?.files ?? this.files, wanted);
+  }
+
+  /** A test of whether a process has all that such a run asks for. */
+  suits(script_id: string, placement: string | null): (lease: Lease) => boolean {
+    const wanted = readPlacement(placement);
+    return (lease) => {
+      const offer = this.offers.get(lease.token);
+      if (!offer) return false;
+      const asked =
+        placement === null
+          ? (this.unplacedScriptsOf(lease)?.includes(script_id) ?? true)
+          : this.fitsPlacement(lease, wanted, offer);
+      return asked && !this.missing(script_id, offer);
+    };
+  }
+
   /** The live processes that would take such a run. */
   eligible(script_id: string, placement: string | null): Lease[] {
-    const [wanted, now] = [readPlacement(placement), this.store.clock.now()];
-    return this.leases.filter((lease) => {
-      const offer = this.offers.get(lease.token);
-      if (!offer || !lendsScripts(offer.files, wanted)) return false;
-      return lease.scheduling && isLive(lease, now) && fits(wanted, lease) && !this.missing(script_id, offer);
-    });
+    const [suits, now] = [this.suits(script_id, placement), this.store.clock.now()];
+    return this.leases.filter((lease) => takesWork(lease) && isLive(lease, now) && suits(lease));
   }
 }

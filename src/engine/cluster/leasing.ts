@@ -12,7 +12,7 @@ import type { Cluster } from "./cluster.ts";
 import { closeLeaseIn, dropOnStartRuns, lostWith, placedAt } from "./rescue.ts";
 
 /** An agent chooses its lease's token itself, so that it can repeat a join whose answer was lost. */
-export type Identity = Pick<Lease, "token" | "agent_token_id">;
+export type Identity = Pick<Lease, "token" | "agent_token_id" | "team">;
 
 /** Stores a heartbeat: a new lease, or a renewal. Null if the lease to renew has lapsed. */
 export async function storeBeat(cluster: Cluster, tx: Tx, beat: Beat, identity?: Identity): Promise<Renewal | null> {
@@ -23,7 +23,7 @@ export async function storeBeat(cluster: Cluster, tx: Tx, beat: Beat, identity?:
   else {
     const lease: Lease = {
       ...said,
-      ...(identity ?? { token: randomUUID(), agent_token_id: null }),
+      ...(identity ?? { token: randomUUID(), agent_token_id: null, team: null }),
       started_at: tx.now,
       draining_since: draining ? tx.now : null,
       left_at: null,

@@ -1,5 +1,7 @@
 import type { Run } from "../../model/runs/run.ts";
 import type { QueryRow } from "../../timing/index.ts";
+import type { Link } from "../../worker/link.ts";
+import type { Agents } from "../agents/agents.ts";
 
 export interface LoopHealth {
   readonly name: string;
@@ -18,6 +20,9 @@ export interface LocalInstance {
   readonly running: number;
   /** How many functions ignored being stopped, and have not returned yet. */
   readonly abandoned: number;
+  /** For the agents that it answers: how they get work, and how their reports are stored. */
+  readonly agents: Agents;
+  readonly link: Link;
   readonly loops: readonly LoopHealth[];
   /** Resolves once the results of all attempts that have ended here are stored. */
   flushResults(): Promise<void>;

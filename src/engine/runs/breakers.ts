@@ -19,28 +19,38 @@ export async function admitCall(
   target: string,
   options: BreakerOptions,
 ): Promise<BreakerPass | null> {
-  const { store, signals } = cluster;
-  const orElse =
-    <T>(fallback: T) =>
-    (error: unknown): T => {
-      signals.emit("failure", "breaker", error);
-      return fallback;
-    };
-  const read = (): Promise<Breaker> => getBreaker(store, target).catch(orElse(healthy(target)));
-  let breaker = await read();
-  if (breaker.probe_run_id !== run_id && wantsProbe(breaker, false, store.clock.now()))
-    breaker = await chooseProbe(cluster, target, async () => run_id).catch(orElse(breaker));
+  let breaker = await readBreaker(cluster, target);
+  if (breaker.probe_run_id !== run_id && wantsProbe(breaker, false, cluster.store.clock.now()))
+    breaker = await chooseProbe(cluster, target, async () => run_id).catch(orElse(cluster, breaker));
   if (breaker.opened_at !== null && breaker.probe_run_id !== run_id) return null;
-
-  return async (availability) => {
-    // Other calls may have failed since this one began.
-    if (availability === "available" && (await read()).failures === 0) return false;
-    await store
-      .transaction((tx) => record(cluster, tx, target, run_id, availability, options), briefly(cluster))
-      .catch(orElse(null));
-    return breaker.opened_at !== null && availability === "unreachable";
-  };
+  return (availability) => reportCall(cluster, run_id, target, options, availability);
 }
+
+/** Records how a call went. True if it should count as never made: it was a probe, and it did nothing. */
+export async function reportCall(
+  cluster: Cluster,
+  run_id: number,
+  target: string,
+  options: BreakerOptions,
+  availability: Availability,
+): Promise<boolean> {
+  const { failures, opened_at, probe_run_id } = await readBreaker(cluster, target);
+  if (availability === "available" && failures === 0) return false;
+  await cluster.store
+    .transaction((tx) => record(cluster, tx, target, run_id, availability, options), briefly(cluster))
+    .catch(orElse(cluster, null));
+  return opened_at !== null && probe_run_id === run_id && availability === "unreachable";
+}
+
+const orElse =
+  <T>({ signals }: Cluster, fallback: T) =>
+  (error: unknown): T => {
+    signals.emit("failure", "breaker", error);
+    return fallback;
+  };
+
+const readBreaker = (cluster: Cluster, target: string): Promise<Breaker> =>
+  getBreaker(cluster.store, target).catch(orElse(cluster, healthy(target)));
 
 async function record(
   cluster: Cluster,

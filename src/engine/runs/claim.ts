@@ -50,6 +50,8 @@ export interface Claimant {
   /** Keeps the room free and the lease held while `work` runs, and starts what it claimed once that is committed. */
   claim<T>(room: Room, work: (tx: Tx, claim: Claim) => Promise<T>): Promise<T>;
   flushResultsOf(schedule_ids: number[]): Promise<void>;
+  /** Hears that a tick of this script is due within seconds. */
+  foresee?(script_id: string): void;
 }
 
 /** The runs that one transaction takes for an instance. */

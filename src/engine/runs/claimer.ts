@@ -9,7 +9,6 @@ import { lockLease } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
 import { lockRunsOwnedBy } from "../../store/runs/live.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
-import { tickingNeeds } from "../../store/ticks/cursors.ts";
 import type { Assignment, Link, Taker } from "../../worker/link.ts";
 import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
 import { Planner } from "../ticks/planner.ts";
@@ -138,6 +137,10 @@ export class Claimer implements Claimant {
     return this.claim({ lane: "jobs", slots: count, ahead: 0 }, work);
   }
 
+  foresee(script_id: string): void {
+    this.cluster.signals.emit("foreseen", script_id);
+  }
+
   flushResultsOf(schedule_ids: number[]): Promise<void> {
     return this.taker.flushResultsOf(schedule_ids);
   }
@@ -168,11 +171,7 @@ export class Claimer implements Claimant {
     if (this.counted_at !== null && (age < RECOUNT_MS || !this.dispatcher.hasBacklog("jobs"))) return;
     this.counted_at = store.clock.elapsed();
     try {
-      // What this instance turns out not to have is left out of the next query.
-      let needs: Awaited<ReturnType<typeof tickingNeeds>>;
-      do needs = await tickingNeeds(store, eligibility.lacking, settings.concurrency);
-      while (needs.filter(({ script_id, placement }) => !eligibility.allows(script_id, placement)).length > 0);
-      this.taker.keepSlotsFor(needs.length);
+      this.taker.keepSlotsFor(await eligibility.countSchedules(store, settings.concurrency));
     } catch (error) {
       this.counted_at = null;
       throw error;

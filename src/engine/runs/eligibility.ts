@@ -1,36 +1,80 @@
-import { fits, type Lease, lendsScripts, readPlacement } from "../../model/cluster/instance.ts";
-import type { Lacking } from "../../store/ticks/cursors.ts";
+import { type Lease, type Offer, readPlacement } from "../../model/cluster/instance.ts";
+import type { Db } from "../../store/db.ts";
+import { type Lacking, tickingNeeds } from "../../store/ticks/cursors.ts";
 import type { Catalog } from "../cluster/catalog.ts";
 
-/** Which work this process may take. It remembers its answers, and queries leave out what it has refused before. */
+/** Which work one process may take. It remembers its answers, and queries leave out what it has refused before. */
 export class Eligibility {
-  lacking: Lacking = { scripts: [], placements: [] };
+  protected readonly catalog: Catalog;
+  private refused: Lacking | null = null;
   private readonly scripts = new Map<string, boolean>();
   private readonly placements = new Map<string, boolean>();
-  private readonly catalog: Catalog;
+  private readonly eligible = new Map<string | null, Map<string, Lease[]>>();
   private readonly lease: () => Lease;
+  private readonly offer: (() => Offer | undefined) | undefined;
 
-  constructor(catalog: Catalog, lease: () => Lease) {
+  /** Without `offer`, the process is this one. */
+  constructor(catalog: Catalog, lease: () => Lease, offer?: () => Offer | undefined) {
     this.catalog = catalog;
     this.lease = lease;
+    this.offer = offer;
+  }
+
+  get lacking(): Lacking {
+    this.refused ??= { scripts: [], placements: [], unplaced: this.catalog.unplacedScriptsOf(this.lease()) };
+    return this.refused;
   }
 
   forget(): void {
-    this.lacking = { scripts: [], placements: [] };
+    this.refused = null;
     this.scripts.clear();
     this.placements.clear();
+    this.eligible.clear();
   }
 
   allows(script_id: string, placement: string | null): boolean {
-    if (!this.scripts.has(script_id)) this.learn("scripts", script_id, !this.catalog.missing(script_id));
-    if (placement !== null && !this.placements.has(placement)) {
-      const wanted = readPlacement(placement);
-      this.learn("placements", placement, fits(wanted, this.lease()) && lendsScripts(this.catalog.files, wanted));
-    }
-    return this.scripts.get(script_id) === true && (placement === null || this.placements.get(placement) === true);
+    const { catalog } = this;
+    if (!this.scripts.has(script_id)) this.learn("scripts", script_id, !catalog.missing(script_id, this.offer?.()));
+    if (placement !== null && !this.placements.has(placement))
+      this.learn(
+        "placements",
+        placement,
+        catalog.fitsPlacement(this.lease(), readPlacement(placement), this.offer?.()),
+      );
+    const asked =
+      placement === null ? (this.lacking.unplaced?.includes(script_id) ?? true) : this.placements.get(placement);
+    return this.scripts.get(script_id) === true && asked === true;
   }
 
-  private learn(kind: keyof Lacking, name: string, allowed: boolean): void {
+  /** Whether a number, made from a tick, chooses this process among all that could take that tick. */
+  isChosen(script_id: string, placement: string | null, number: number): boolean {
+    const sharers = this.sharers(script_id, placement);
+    const chosen = sharers[number % sharers.length];
+    return !chosen || this.isOwn(chosen);
+  }
+
+  /** How many schedules may tick on it, counting to `most`. */
+  async countSchedules(db: Db, most: number): Promise<number> {
+    for (;;) {
+      // What it turns out not to have is left out of the next query.
+      const needs = await tickingNeeds(db, this.lacking, most);
+      if (needs.filter(({ script_id, placement }) => !this.allows(script_id, placement)).length === 0)
+        return needs.length;
+    }
+  }
+
+  protected sharers(script_id: string, placement: string | null): Lease[] {
+    const byScript = this.eligible.get(placement) ?? new Map<string, Lease[]>();
+    const sharers = byScript.get(script_id) ?? this.catalog.eligible(script_id, placement);
+    this.eligible.set(placement, byScript.set(script_id, sharers));
+    return sharers;
+  }
+
+  protected isOwn({ token }: Lease): boolean {
+    return token === this.lease().token;
+  }
+
+  private learn(kind: "scripts" | "placements", name: string, allowed: boolean): void {
     this[kind].set(name, allowed);
     if (!allowed) this.lacking[kind].push(name);
   }

@@ -185,7 +185,7 @@ export class Lookahead {
       }
       const prepared = this.prepare(schedule, next_at, Math.max(now, next_at));
       if (!prepared) continue;
-      this.host.cluster.signals.emit("foreseen", schedule.definition.script_id);
+      this.host.foresee?.(schedule.definition.script_id);
       const yields = next_at + HEAD_START_MS > now && !this.isOurs(prepared, placement);
       this.put(prepared, yields ? next_at + HEAD_START_MS : prepared.at);
     }
@@ -205,10 +205,8 @@ export class Lookahead {
   /** Shares ticks out by a hash. Otherwise the instance nearest the database would win them all. */
   private isOurs({ schedule, cursor }: Prepared, placement: string | null): boolean {
     const { catalog } = this.host.cluster;
-    const { lease } = this.host;
     if (catalog.offers.size < 2) return true;
-    const eligible = catalog.eligible(schedule.definition.script_id, placement);
     const hash = Math.imul(schedule.id ^ Math.imul(cursor / 1000, 0x85ebca6b), 0x9e3779b1) >>> 16;
-    return (eligible[hash % eligible.length] ?? lease).token === lease.token;
+    return this.host.eligibility.isChosen(schedule.definition.script_id, placement, hash);
   }
 }

@@ -13,33 +13,41 @@ import { placedAt } from "../cluster/rescue.ts";
 import { admit } from "../runs/admission.ts";
 import { lockSchedules } from "../schedules/revise.ts";
 
-/** Gives this process, or an agent, its run of each `on_start` schedule that it is eligible for. */
-export async function runOnStart(cluster: Cluster, lease: Lease, agent?: { offer: Offer; boot: Boot }): Promise<void> {
-  const ids = await scheduleIdsWhere(cluster.store, "kind", ["on_start"]);
-  if (ids.length === 0) return;
-  await cluster.store.transaction(async (tx) => {
-    const locked = await lockSchedules(tx, ids);
-    // A run that was kept through the restart is this process's run.
-    const kept = (await runsOwnedBy(tx, lease.token)).filter((run) => run.trigger === "start");
-    for (const { schedule } of locked) {
-      if (kept.some((run) => run.schedule_id === schedule.id)) continue;
-      const { definition } = schedule;
-      if (
-        !isTicking(schedule) ||
-        !fits(definition, lease) ||
-        !lendsScripts(cluster.catalog.files, schedule.state) ||
-        cluster.catalog.missing(definition.script_id, agent?.offer)
-      )
-        continue;
-      const boot = definition.preset.once_per_boot ? (agent?.boot ?? thisBoot()) : null;
-      if (boot && (await ranThisBoot(tx, schedule, boot))) continue;
+/** Gives this process its run of each `on_start` schedule that it is eligible for. */
+export async function runOnStart(cluster: Cluster, lease: Lease): Promise<void> {
+  if ((await scheduleIdsWhere(cluster.store, "kind", ["on_start"])).length > 0)
+    await cluster.store.transaction((tx) => addOnStartRuns(cluster, tx, lease));
+}
 
-      const run = runOf(schedule, { trigger: "start", due_at: tx.now }, tx.now);
-      run.placement = placedAt(lease.token);
-      const [stored] = await admit(cluster, tx, [{ run, schedule }]);
-      if (boot) await setMeta(tx, markOf(schedule, boot), `${boot.id} ${stored?.id}`);
-    }
-  });
+export async function addOnStartRuns(
+  cluster: Cluster,
+  tx: Tx,
+  lease: Lease,
+  agent?: { offer: Offer; boot: Boot },
+): Promise<void> {
+  const ids = await scheduleIdsWhere(tx, "kind", ["on_start"]);
+  if (ids.length === 0) return;
+  const locked = await lockSchedules(tx, ids);
+  // A run that was kept through the restart is this process's run.
+  const kept = (await runsOwnedBy(tx, lease.token)).filter((run) => run.trigger === "start");
+  for (const { schedule } of locked) {
+    if (kept.some((run) => run.schedule_id === schedule.id)) continue;
+    const { definition } = schedule;
+    if (
+      !isTicking(schedule) ||
+      !fits(definition, lease) ||
+      !lendsScripts(agent?.offer.files ?? cluster.catalog.files, schedule.state) ||
+      cluster.catalog.missing(definition.script_id, agent?.offer)
+    )
+      continue;
+    const boot = definition.preset.once_per_boot ? (agent?.boot ?? thisBoot()) : null;
+    if (boot && (await ranThisBoot(tx, schedule, boot))) continue;
+
+    const run = runOf(schedule, { trigger: "start", due_at: tx.now }, tx.now);
+    run.placement = placedAt(lease.token);
+    const [stored] = await admit(cluster, tx, [{ run, schedule }]);
+    if (boot) await setMeta(tx, markOf(schedule, boot), `${boot.id} ${stored?.id}`);
+  }
 }
 
 const markOf = (schedule: Schedule, { host }: Boot): string => `boot ${schedule.id} ${host}`;

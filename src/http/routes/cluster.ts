@@ -4,6 +4,7 @@ import { breakerView, instanceView } from "../../model/views/cluster.ts";
 import { listOf } from "../../model/views/common.ts";
 import { changeView } from "../../model/views/history.ts";
 import { readinessView, type StreamMessage, streamMessage } from "../../model/views/server.ts";
+import { drainInstance, undrainInstance } from "../../service/cluster/drain.ts";
 import { listBreakers, listInstances } from "../../service/cluster/instances.ts";
 import { readiness } from "../../service/cluster/readiness.ts";
 import { watchChanges } from "../../service/insight/watch.ts";
@@ -22,6 +23,18 @@ export const clusterRoutes: Route[] = [
     query: pageQuery,
     response: listOf(instanceView),
     call: (context, { query }) => listInstances(context, query),
+  }),
+  route("POST /instances/{instance}/drain", {
+    summary: "Make an instance take no new work, until it is undrained or restarted",
+    permission: "admin",
+    response: listOf(instanceView),
+    call: (context, { path }) => drainInstance(context, path.instance),
+  }),
+  route("POST /instances/{instance}/undrain", {
+    summary: "Let a drained instance take work again",
+    permission: "admin",
+    response: listOf(instanceView),
+    call: (context, { path }) => undrainInstance(context, path.instance),
   }),
   route("GET /breakers", {
     summary: "List the targets that have been failing",

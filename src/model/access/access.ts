@@ -23,7 +23,7 @@ export const BUILT_IN_ROLES: ReadonlyMap<string, readonly Permission[]> = new Ma
 ]);
 
 /** `admin_token` is the one in the settings or the data folder, and `program` is the one that embeds the library. */
-export type PrincipalKind = "user" | "token" | "admin_token" | "program" | "nobody";
+export type PrincipalKind = "user" | "token" | "agent" | "admin_token" | "program" | "nobody";
 
 /** Who is asking. The name goes into the audit trail. */
 export interface Actor {

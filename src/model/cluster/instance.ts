@@ -39,6 +39,8 @@ export interface Offer {
   team?: string | null;
   scripts: (ScriptSummary & { source: string })[];
   connections: string[];
+  /** It runs no inline command and no stored script. */
+  own_scripts_only?: boolean;
   /**
    * The content that it serves or syncs under each owner's name, and what is wrong with its files now. `project` marks
    * the set that its scripts/ folder belongs to.
@@ -47,6 +49,14 @@ export interface Offer {
 }
 
 export const isLive = (lease: Lease, now: number): boolean => lease.ended_at === null && lease.expires_at > now;
+
+/** Six heartbeats. A process that has died keeps its lease for minutes, and takes no work meanwhile. */
+const SILENCE_MS = 30_000;
+
+export const isAnswering = (lease: Lease, now: number): boolean =>
+  isLive(lease, now) && lease.left_at === null && now - lease.seen_at < SILENCE_MS;
+
+export const takesWork = (lease: Lease): boolean => lease.scheduling && lease.draining_since === null;
 
 export interface Placement {
   instance: string | null;
@@ -80,9 +90,10 @@ export function readPlacement(placement: string | null): Placement {
 /** A pin is an instance's name or, for an `on_start` run, one process's token. */
 export function fits(
   { instance, labels, team, confined }: Placement,
-  lease: Pick<Lease, "team" | "token" | "name" | "labels">,
+  lease: Pick<Lease, "team" | "token" | "name" | "labels" | "dedicated">,
 ): boolean {
   if (instance !== lease.token && (lease.team ? lease.team !== team : confined)) return false;
+  if (instance === null && labels.length === 0 && !confined) return !lease.dedicated;
   const pinned = instance === null || instance === lease.name || instance === lease.token;
   return pinned && labels.every((label) => lease.labels.includes(label));
 }

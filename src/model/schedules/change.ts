@@ -29,6 +29,7 @@ export const CHANGE_ENTITIES = [
   "role",
   "token",
   "team",
+  "instance",
 ] as const;
 export type ChangeEntity = (typeof CHANGE_ENTITIES)[number];
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { text } from "../../language/text.ts";
 import { LIBRARY, PERMISSIONS, SCHEDULER } from "../access/access.ts";
+import { agentGrantInput, agentGrantView } from "../access/agent-grant.ts";
 import { teamName } from "../access/teams.ts";
 import { basedOn } from "../content-version.ts";
 import { instant, shortText } from "../fields.ts";
@@ -69,7 +70,8 @@ export type RoleView = z.output<typeof roleView>;
 export const tokenRequest = z.strictObject({
   team: teamName.nullish().describe("Its permissions hold only there"),
   name: shortText,
-  permissions: granted,
+  permissions: granted.optional().describe("Required, unless it is for agents"),
+  agent: agentGrantInput.optional().describe("Makes it a token for agents, which can do nothing else"),
   expires_at: instant.nullish(),
 });
 export const tokenView = z.object({
@@ -77,6 +79,7 @@ export const tokenView = z.object({
   team: z.string().nullable(),
   name: z.string(),
   permissions,
+  agent: agentGrantView.nullable(),
   created_by: z.string(),
   created_at: time,
   expires_at: time.nullable(),

@@ -11,6 +11,12 @@ export const instanceView = z.object({
   labels: z.array(z.string()),
   scheduling: z.boolean(),
   http: z.boolean(),
+  agent: z.boolean(),
+  dedicated: z.boolean().describe("It takes only work that asks for it, by a pin or by labels"),
+  drain: z
+    .enum(["draining", "drained"])
+    .nullable()
+    .describe("Set while it takes no new work; `drained` once it has none left"),
   concurrency: z.int(),
   running: z.int(),
   started_at: time,

@@ -32,6 +32,7 @@ export const runSummary = z.object({
     .nullable(),
   next_attempt_at: time.nullable(),
   stop_requested: z.boolean(),
+  instance_silent: z.boolean().describe("It is running on an instance that is not answering"),
   reason: z.enum(SKIP_REASONS).nullable(),
   failure_class: z.enum(FAILURE_CLASSES).nullable(),
   error: words.describe("The first line of the latest attempt's error"),

@@ -1,19 +1,15 @@
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
 import { noAgentOf } from "../access/teams.ts";
-import { fits, isLive, type Lease, type Placement } from "../cluster/instance.ts";
+import { fits, isAnswering, type Lease, type Placement, takesWork } from "../cluster/instance.ts";
 import { didYouMean } from "../errors.ts";
 import { pluck } from "../lists.ts";
 import type { ScheduleDefinition } from "../schedules/schedule.ts";
+import { INLINE } from "../scripts/script.ts";
 import { shortTime } from "../time-words.ts";
 import { sentences } from "./reason.ts";
 
-/** Six heartbeats. A process that has died keeps its lease for minutes, and takes no work meanwhile. */
-const SILENCE_MS = 30_000;
 const NAMES_SHOWN = 5;
-
-export const isAnswering = (lease: Lease, now: number): boolean =>
-  isLive(lease, now) && now - lease.seen_at < SILENCE_MS;
 
 type Wanted = Placement & Pick<ScheduleDefinition, "script_id" | "timezone">;
 
@@ -28,7 +24,12 @@ export function noInstance(definition: Wanted, all: Lease[], now: number): Text 
   const [latest] = fitting;
   if (!latest) return neverSeen(definition, leases);
 
-  const lacking = up.find((lease) => lease.scheduling);
+  const lacking = up.find(takesWork);
+  if (lacking && definition.script_id === INLINE)
+    return text(
+      `The agent "${lacking.name}" runs only its own scripts, and no command. Put a script in its scripts/ folder, and schedule that.`,
+      `Агент «${lacking.name}» выполняет только свои скрипты, а не команды. Положите скрипт в его папку scripts/ и укажите его в расписании.`,
+    );
   if (lacking && definition.scripts_of)
     return text(
       `No instance that serves "${definition.scripts_of}" has the script "${definition.script_id}" and all that it needs, and those that serve other names don't lend theirs. Start one, or add the script to its scripts/ folder.`,
@@ -39,6 +40,12 @@ export function noInstance(definition: Wanted, all: Lease[], now: number): Text 
       `The instance "${lacking.name}" may run it, but lacks the script "${definition.script_id}" or something that it needs. Add that there, or send the schedule to an instance that has it.`,
       `Выполнять его может экземпляр «${lacking.name}», но там нет скрипта «${definition.script_id}» или того, что ему нужно. Добавьте недостающее или направьте расписание на другой экземпляр.`,
     );
+  const drained = up.find((lease) => lease.scheduling);
+  if (drained)
+    return text(
+      `The instance "${drained.name}" is drained, and no other that may run it takes work. Undrain it, or restart it.`,
+      `Экземпляр «${drained.name}» выведен из работы (drain), а других подходящих нет. Верните его (undrain) или перезапустите.`,
+    );
   const [idle] = up;
   const down = fitting.find((lease) => lease.scheduling && !up.some(({ name }) => name === lease.name));
   // An instance that only serves the console is not to blame for a worker that has gone.
@@ -47,9 +54,9 @@ export function noInstance(definition: Wanted, all: Lease[], now: number): Text 
       `Scheduling is off on "${idle.name}", and no other instance that may run it is up. Turn the "scheduling" setting on, or start another instance.`,
       `На экземпляре «${idle.name}» выключено планирование, а других подходящих нет. Включите настройку scheduling или запустите ещё один экземпляр.`,
     );
-  const { name, end_reason, ended_at, seen_at } = down ?? latest;
-  const clean = end_reason === "stopped";
-  const since = shortTime(definition.timezone, (clean && ended_at) || seen_at);
+  const { name, end_reason, ended_at, left_at, seen_at } = down ?? latest;
+  const clean = end_reason === "stopped" || left_at !== null;
+  const since = shortTime(definition.timezone, (clean && (left_at ?? ended_at)) || seen_at);
   return sentences(
     clean
       ? text(`The instance "${name}" has been down since ${since},`, `Экземпляр «${name}» остановлен с ${since},`)
@@ -67,6 +74,11 @@ function neverSeen({ instance, labels }: Placement, leases: Lease[]): Text {
     return text(
       "No instance has been started. Run the server, or call start() in the library.",
       "Не запущен ни один экземпляр. Запустите сервер или вызовите start() в библиотеке.",
+    );
+  if (instance === null && labels.length === 0)
+    return text(
+      'Every instance is dedicated, and takes only work that asks for it. Give the schedule an "instance" or "labels".',
+      "Все экземпляры выделенные (dedicated) и берут только адресованные им задачи. Укажите в расписании instance или labels.",
     );
   if (instance !== null && !names.includes(instance)) {
     const guess = nearest(instance, names);

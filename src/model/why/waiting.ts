@@ -1,13 +1,12 @@
 import { lasting } from "../../language/duration.ts";
 import { type Text, text } from "../../language/text.ts";
-import type { Lease } from "../cluster/instance.ts";
+import { isAnswering, type Lease } from "../cluster/instance.ts";
 import { laneOf } from "../runs/lanes.ts";
 import { judgeOverlap } from "../runs/overlap.ts";
 import { isExecuting, latestAttempt, type Run } from "../runs/run.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { usableTiming } from "../ticks/plan.ts";
 import { shortTime } from "../time-words.ts";
-import { isAnswering } from "./instance.ts";
 import { limitWait } from "./limits.ts";
 import type { Present } from "./present.ts";
 import { type Reason, sentences } from "./reason.ts";

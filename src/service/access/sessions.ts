@@ -55,7 +55,14 @@ function callerOfToken(token: accounts.Token | undefined, now: number): Caller |
   if (!token || hasExpired(token, now)) return null;
   const { id, name, team, permissions } = token;
   const rights = team === null ? { permissions } : { permissions: [], teams: new Map([[team, permissions]]) };
-  return { kind: "token", name: `token:${name}`, ...rights, role: null, user_id: null, token_id: id };
+  return {
+    kind: token.agent ? "agent" : "token",
+    name: `token:${name}`,
+    ...rights,
+    role: null,
+    user_id: null,
+    token_id: id,
+  };
 }
 
 async function callerOf(db: Db, { kind, user_id, token_id }: Holder, now: number): Promise<Caller | null> {

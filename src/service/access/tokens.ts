@@ -19,10 +19,11 @@ import { teamForNew } from "./teams.ts";
 export const hasExpired = ({ expires_at }: { expires_at: number | null }, now: number): boolean =>
   expires_at !== null && expires_at <= now;
 
-const audited = ({ name, team, permissions, expires_at }: accounts.Token) => ({
+const audited = ({ name, team, permissions, agent, expires_at }: accounts.Token) => ({
   name,
   team,
   permissions,
+  agent,
   expires_at: isoOrNull(expires_at),
 });
 
@@ -48,9 +49,14 @@ export async function listTokens(context: Context, query: z.input<typeof pageQue
 export async function createToken(context: Context, input: z.input<typeof tokenRequest>): Promise<NewTokenView> {
   const { cluster, actor } = context;
   authorize(actor, "admin", SOMEWHERE);
-  const { name, permissions, expires_at = null, team: given } = validate(tokenRequest, input);
+  const { name, permissions = [], agent = null, expires_at = null, team: given } = validate(tokenRequest, input);
   const team = teamForNew(context, "admin", given);
-  authorize(actor, permissions, { team });
+  if (agent && permissions.length > 0)
+    throw invalidField("permissions", text("An agent's token has none.", "У токена агента их не бывает."));
+  if (!agent && permissions.length === 0)
+    throw invalidField("permissions", text("Give permissions, or agent.", "Укажите permissions или agent."));
+  // An agent is sent the scripts that it runs, and offers scripts of its own.
+  authorize(actor, agent ? "scripts" : permissions, { team });
   const secret = `tw_${newSecret()}`;
   return cluster.store.transaction(async (tx) => {
     if (hasExpired({ expires_at }, tx.now))
@@ -60,6 +66,7 @@ export async function createToken(context: Context, input: z.input<typeof tokenR
       name,
       team,
       permissions,
+      agent,
       expires_at,
       hash: digest(secret),
       ...origin,

@@ -2,13 +2,13 @@ import type { z } from "zod";
 import { text } from "../../language/text.ts";
 import { authorizeList, can, covers, EVERYTHING, INSTALLATION } from "../../model/access/access.ts";
 import { teamOfName } from "../../model/access/teams.ts";
-import { isLive } from "../../model/cluster/instance.ts";
+import { isAnswering, isLive, type Lease } from "../../model/cluster/instance.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { pageQuery } from "../../model/requests.ts";
 import { validate } from "../../model/validate.ts";
 import type { BreakerView, InstanceView } from "../../model/views/cluster.ts";
 import type { List } from "../../model/views/common.ts";
-import { isAnswering } from "../../model/why/instance.ts";
+import { countByOwner } from "../../store/cluster/attempts.ts";
 import { runningByInstance } from "../../store/insight/counts.ts";
 import * as breakers from "../../store/runs/breakers.ts";
 import { getLiveRuns } from "../../store/runs/live.ts";
@@ -21,16 +21,26 @@ const HIDDEN = text(
   "В этой строке ошибка. Чтобы прочитать её, нужно разрешение «scripts».",
 );
 
-/** Every live process, and the last one of each instance that has none. */
 export async function listInstances(
   context: Context,
   query: z.input<typeof pageQuery> = {},
 ): Promise<List<InstanceView>> {
-  const { cluster, local, actor, language } = context;
+  return slicePage(await viewInstances(context), validate(pageQuery, query));
+}
+
+function statusOf(lease: Lease, current: boolean, now: number): InstanceView["status"] {
+  if (lease.left_at !== null) return "stopped";
+  if (!isLive(lease, now)) return lease.end_reason ?? "lost";
+  return current || isAnswering(lease, now) ? "up" : "silent";
+}
+
+/** Every live process, and the last one of each instance that has none. */
+export async function viewInstances({ cluster, local, actor, language }: Context): Promise<InstanceView[]> {
   const { catalog, store } = cluster;
   const scope = authorizeList(actor, "view");
   const own = scope === EVERYTHING ? null : await runningByInstance(store, scope);
   await catalog.refreshLeases();
+  const stored = await countByOwner(store);
   const now = store.clock.now();
   const named = new Set(catalog.leases.filter((lease) => isLive(lease, now)).map((lease) => lease.name));
   const shown = catalog.leases.filter(
@@ -40,25 +50,27 @@ export async function listInstances(
   const views = shown
     .filter(({ team }) => !team || covers(scope, team))
     .map((lease): InstanceView => {
-      const { token, name, version, labels, scheduling, http, concurrency } = lease;
+      const { token, name, version, labels, scheduling, http, dedicated, concurrency, draining_since } = lease;
       const current = token === local.token;
       const errors = (current ? catalog.files : (catalog.offers.get(token)?.files ?? [])).flatMap(
         (files) => files.errors,
       );
+      const status = statusOf(lease, current, now);
+      // Until its next heartbeat, an instance may not know of the drain.
+      const done = !stored.has(token) && (status !== "up" || lease.seen_at >= Number(draining_since));
       return {
         name,
         team: lease.team ?? null,
-        status: isLive(lease, now)
-          ? current || isAnswering(lease, now)
-            ? "up"
-            : "silent"
-          : (lease.end_reason ?? "lost"),
+        status,
         version,
         labels,
         scheduling,
         http,
+        agent: lease.agent_token_id !== null,
+        dedicated,
+        drain: draining_since === null ? null : done ? "drained" : "draining",
         concurrency,
-        running: own ? (own.get(name) ?? 0) : current ? local.running : lease.running,
+        running: own ? (own.get(name) ?? 0) : current ? local.running : (stored.get(token) ?? 0),
         started_at: iso(lease.started_at),
         last_seen_at: iso(lease.seen_at),
         current,
@@ -69,8 +81,7 @@ export async function listInstances(
         })),
       };
     });
-  views.sort((a, b) => a.name.localeCompare(b.name));
-  return slicePage(views, validate(pageQuery, query));
+  return views.sort((a, b) => a.name.localeCompare(b.name));
 }
 
 /** The targets that have been failing; any other is healthy. */

@@ -2,10 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { authorizeList, EVERYTHING, type Scope } from "../../model/access/access.ts";
 import { isUsableBy } from "../../model/access/teams.ts";
-import { isLive } from "../../model/cluster/instance.ts";
+import { isAnswering, isLive } from "../../model/cluster/instance.ts";
 import { pluck } from "../../model/lists.ts";
 import { type StreamMessage, TOPICS, type Topic } from "../../model/views/server.ts";
-import { isAnswering } from "../../model/why/instance.ts";
 import { listLeases } from "../../store/cluster/leases.ts";
 import { getMeta } from "../../store/cluster/meta.ts";
 import {

@@ -24,7 +24,7 @@ import { getSchedules } from "../../store/schedules/schedules.ts";
 import { concealAlert } from "../alerts/conceal.ts";
 import type { Context } from "../context.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
-import { type QueueWait, usageFor, waitInQueue } from "./waiting.ts";
+import { type QueueWait, silentOwner, usageFor, waitInQueue } from "./waiting.ts";
 
 const MAX_HEADLINE = 500;
 const HOLDS = {
@@ -69,6 +69,7 @@ export function summarizeRun(
     waiting_for,
     next_attempt_at: isoOrNull(wait?.until ?? (run.status === "retrying" ? run.start_at : null)),
     stop_requested: run.stopping !== null,
+    instance_silent: silentOwner(context, run) !== undefined,
     reason: run.detail.reason ?? null,
     failure_class: latest?.failure_class ?? null,
     error: headline === undefined ? null : startOf(headline, MAX_HEADLINE),

@@ -1,11 +1,11 @@
 import { limitedScripts } from "../../engine/runs/limits.ts";
 import { type Text, text } from "../../language/text.ts";
-import { type Lease, readPlacement } from "../../model/cluster/instance.ts";
+import { isAnswering, type Lease, readPlacement } from "../../model/cluster/instance.ts";
 import { pluck } from "../../model/lists.ts";
 import type { Usage } from "../../model/runs/limits.ts";
 import { hasEnded, type Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
-import { isAnswering, noInstance } from "../../model/why/instance.ts";
+import { noInstance } from "../../model/why/instance.ts";
 import { limitWait } from "../../model/why/limits.ts";
 import { waitsForWindow, windowOpening } from "../../model/why/waiting.ts";
 import { usageOf } from "../../store/runs/usage.ts";
@@ -28,6 +28,13 @@ export function ableInstances(services: Services, script_id: string, placement: 
 export function usageFor({ cluster }: Services, runs: Run[]): Promise<Map<string, Usage>> {
   const waiting = runs.filter((run) => run.ready_at !== null);
   return usageOf(cluster.store, limitedScripts(cluster, pluck(waiting, "script_id")), cluster.store.clock.now());
+}
+
+/** The lease of the instance that has a run's attempt, if that instance is not answering. */
+export function silentOwner({ cluster: { catalog, store }, local }: Services, { owner }: Run): Lease | undefined {
+  const lease =
+    owner === null || owner === local.token ? undefined : catalog.leases.find(({ token }) => token === owner);
+  return lease && !isAnswering(lease, store.clock.now()) ? lease : undefined;
 }
 
 export interface QueueWait {

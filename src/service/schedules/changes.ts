@@ -26,6 +26,7 @@ const READ_BY: Record<ChangeEntity, Permission> = {
   role: "admin",
   token: "admin",
   team: "admin",
+  instance: "view",
 };
 
 /** The whole audit trail, as far as the reader may see it. */

@@ -1,5 +1,6 @@
 import type { Insertable, Selectable } from "kysely";
 import type { Permission } from "../../model/access/access.ts";
+import type { AgentGrant } from "../../model/access/agent-grant.ts";
 import type { Db, Tx } from "../db.ts";
 import { fold } from "../schedules/schedules.ts";
 import type { Tables } from "../tables.ts";
@@ -10,7 +11,10 @@ type UserRow = Selectable<Tables["users"]>;
 /** `role` holds everywhere, and `teams` gives a role for each team. */
 export type User = Omit<UserRow, "role" | "teams"> & { role: string | null; teams: Record<string, string> };
 export type NewUser = Omit<User, "id" | "name_key" | "created_at">;
-export type Token = Omit<Selectable<Tables["tokens"]>, "permissions"> & { permissions: Permission[] };
+export type Token = Omit<Selectable<Tables["tokens"]>, "permissions" | "agent"> & {
+  permissions: Permission[];
+  agent: AgentGrant | null;
+};
 export type Session = Tables["sessions"];
 
 const users = (db: Db) => db.q.selectFrom("users").selectAll();
@@ -62,7 +66,11 @@ export const putRole = (tx: Tx, name: string, permissions: Permission[]): Promis
 export const deleteRole = (tx: Tx, name: string): Promise<number> =>
   tx.run(tx.q.deleteFrom("roles").where("name", "=", name));
 
-const readToken = (row: Selectable<Tables["tokens"]>): Token => ({ ...row, permissions: JSON.parse(row.permissions) });
+const readToken = (row: Selectable<Tables["tokens"]>): Token => ({
+  ...row,
+  permissions: JSON.parse(row.permissions),
+  agent: row.agent === null ? null : JSON.parse(row.agent),
+});
 
 export const listTokens = async (db: Db): Promise<Token[]> =>
   (await db.all(db.q.selectFrom("tokens").selectAll().orderBy("id"))).map(readToken);
@@ -73,7 +81,11 @@ export async function findToken(db: Db, column: "id" | "hash", value: number | s
 }
 
 export async function insertToken(tx: Tx, token: Omit<Token, "id">): Promise<Token> {
-  const row: Insertable<Tables["tokens"]> = { ...token, permissions: JSON.stringify(token.permissions) };
+  const row: Insertable<Tables["tokens"]> = {
+    ...token,
+    permissions: JSON.stringify(token.permissions),
+    agent: token.agent && JSON.stringify(token.agent),
+  };
   const inserted = await tx.one(tx.q.insertInto("tokens").values(row).returning("id"));
   return { ...token, id: Number(inserted?.id) };
 }

@@ -13,6 +13,7 @@ const COLUMNS = [
   "dedicated",
   "keeps_jobs",
   "agent_token_id",
+  "team",
   "draining_since",
   "left_at",
   "concurrency",

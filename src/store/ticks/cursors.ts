@@ -7,11 +7,14 @@ import type { Db, Tx } from "../db.ts";
 export interface Lacking {
   scripts: string[];
   placements: string[];
+  /** If set, it takes work that has no placement only for these scripts. */
+  unplaced?: string[];
 }
 
 /** For cursors and live runs alike. */
-export function servable(db: Db, { scripts, placements }: Lacking): Expression<SqlBool> {
+export function servable(db: Db, { scripts, placements, unplaced }: Lacking): Expression<SqlBool> {
   return expressionBuilder().and([
+    ...(unplaced ? [sql<SqlBool>`(placement is not null or ${db.among("script_id", unplaced)})`] : []),
     ...(scripts.length > 0 ? [sql<SqlBool>`not (${db.among("script_id", scripts)})`] : []),
     ...(placements.length > 0 ? [sql<SqlBool>`(placement is null or not (${db.among("placement", placements)}))`] : []),
   ]);

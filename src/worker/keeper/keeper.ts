@@ -3,6 +3,7 @@
 // folder takes it over. `keepers.ts` is the worker's side.
 import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
+import type { ExecutorOptions } from "../../executors/call.ts";
 import { Executors } from "../../executors/index.ts";
 import type { Cancel } from "../../model/cluster/clock.ts";
 import { type Ending, lost } from "../../model/runs/lifecycle.ts";
@@ -21,6 +22,7 @@ const SHUT_DOWN = lost("Its instance was shut down before it finished.");
 export class Keeper {
   private readonly around: Surroundings;
   private readonly line: Line;
+  private readonly options: ExecutorOptions;
   private readonly folder: KeptFolder;
   private readonly charges = new Map<string, Charge>();
   private readonly scripts = new Map<string, Script>();
@@ -37,12 +39,13 @@ export class Keeper {
 
   constructor(around: Surroundings, line: Line, { folder, outlive }: Setup) {
     const { secrets_dir, kill_grace_seconds } = around.settings;
-    const options = {
+    const options: ExecutorOptions = {
       script: (id: string) => this.scripts.get(id),
       connections: () => this.connections,
       secrets_dir,
       kill_grace_seconds,
     };
+    this.options = options;
     this.around = around;
     this.line = line;
     this.folder = new KeptFolder(folder);
@@ -109,6 +112,7 @@ export class Keeper {
     if (this.closing || (this.lapsed && !charge.pinned)) return charge.finish(this.closing ? SHUT_DOWN : LAPSED);
     for (const each of job.scripts) this.scripts.set(each.id, each);
     this.connections = job.connections;
+    this.options.team = job.team;
 
     const executors = charge.pinned && this.cancelLapse ? this.pinned : this.leased;
     // An upgrade may replace the package's files before a later step needs them.

@@ -23,6 +23,7 @@ const LEAVING_MS = 2000;
 export interface Keeping {
   script(id: string): Script | undefined;
   connections(): Record<string, string>;
+  team?(): string | undefined;
   traces: string | null;
   /** An agent's keeper holds its results on disk, so it runs every attempt, and stays up in wait for the next. */
   always?: boolean;
@@ -84,7 +85,13 @@ export class Keepers {
     if (!scripts) return null;
     const { link, clock } = this.host;
     const { run, schedule } = assignment;
-    const job = { ...assignment, script, scripts, connections: this.keeping.connections() };
+    const job = {
+      ...assignment,
+      script,
+      scripts,
+      connections: this.keeping.connections(),
+      team: this.keeping.team?.(),
+    };
     const keeper = this.keeper();
     keeper.send({
       type: "start",

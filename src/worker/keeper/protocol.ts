@@ -27,6 +27,8 @@ export interface Job extends Assignment {
   /** The scripts of its steps. */
   scripts: Script[];
   connections: Record<string, string>;
+  /** Of the agent that it runs on, if that has one. */
+  team?: string;
   status: { url: string; token: string };
 }
 

@@ -1,0 +1,72 @@
+// A server's side of agents. It plans their ticks, wakes them when there is work, and claims runs in their name.
+// Nothing here must survive from one request to the next, so a load balancer may send each to any server.
+import { LRUCache } from "lru-cache";
+import type { Lease } from "../../model/cluster/instance.ts";
+import type { Answers, Claimed, RequestOf } from "../../worker/agent/protocol.ts";
+import type { Link } from "../../worker/link.ts";
+import { Loop } from "../../worker/loop.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import { AgentClaimer } from "./claimer.ts";
+import { Desk } from "./desk.ts";
+import { AgentTicks } from "./ticks.ts";
+
+export class Agents {
+  readonly loops: Loop[];
+  private readonly cluster: Cluster;
+  private readonly link: Link;
+  private readonly desk: Desk;
+  private readonly waking: Loop;
+  /** They remember whose turn it is among scripts and partitions. */
+  private readonly claimers = new LRUCache<string, AgentClaimer>({ max: 2000 });
+  private closed = false;
+
+  /** `own` gives the lease of this process. */
+  constructor(cluster: Cluster, link: Link, own: () => Lease) {
+    const { catalog } = cluster;
+    const around = { clock: cluster.store.clock, signals: cluster.signals };
+    const [desk, ticks] = [new Desk(cluster), new AgentTicks(cluster, own)];
+    const planning = new Loop(around, "agents' planner", () => ticks.pass());
+    this.cluster = cluster;
+    this.link = link;
+    this.desk = desk;
+    this.waking = new Loop(around, "agents", () => desk.pass());
+    this.loops = [planning, this.waking];
+
+    const wake = (): void => void (desk.empty || this.waking.wake());
+    cluster.onHint("limits", () => desk.limitsChanged());
+    for (const hint of ["queue", "limits", "stop"] as const) cluster.onHint(hint, wake);
+    cluster.onHint("cursors", () => {
+      ticks.cursorsChanged();
+      planning.wake();
+    });
+    catalog.onChange(() => {
+      ticks.reconsider();
+      planning.wake();
+      wake();
+    });
+  }
+
+  /** Whether this server has loaded its files, and has not begun to stop. */
+  get open(): boolean {
+    return this.waking.started && !this.closed;
+  }
+
+  wait(lease: Lease, request: RequestOf<"wait">, gone: AbortSignal): Promise<Answers["wait"]> {
+    const answer = this.desk.wait(lease, request, gone);
+    if (this.closed) this.desk.dismissAll();
+    this.waking.wake();
+    return answer;
+  }
+
+  claim(lease: Lease, request: RequestOf<"claim">): Promise<Claimed> {
+    const claimer = this.claimers.get(lease.token) ?? new AgentClaimer(this.cluster, this.link, lease);
+    this.claimers.set(lease.token, claimer);
+    return claimer.answer(lease, request);
+  }
+
+  /** Sends the agents on to another server. */
+  close(): void {
+    this.closed = true;
+    this.desk.dismissAll();
+  }
+}

@@ -1,0 +1,147 @@
+import { text } from "../../language/text.ts";
+import { isLive, type Lease, takesWork } from "../../model/cluster/instance.ts";
+import { unavailable } from "../../model/errors.ts";
+import { partition, pluck } from "../../model/lists.ts";
+import { freeSlots, LANES, type Lane, laneOf } from "../../model/runs/lanes.ts";
+import { isCancelled } from "../../model/runs/lifecycle.ts";
+import { attemptKey, type Run } from "../../model/runs/run.ts";
+import { INLINE, type Script, scriptsUsedBy } from "../../model/scripts/script.ts";
+import { runsOwnedBy } from "../../store/cluster/attempts.ts";
+import { lockLease } from "../../store/cluster/leases.ts";
+import type { Tx } from "../../store/db.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import type { AgentJob, Claimed, RequestOf } from "../../worker/agent/protocol.ts";
+import type { Assignment, Link } from "../../worker/link.ts";
+import { briefly, type Cluster } from "../cluster/cluster.ts";
+import { addSteps, assignment, Claim, type Claimant, type Room } from "../runs/claim.ts";
+import { Dispatcher } from "../runs/dispatcher.ts";
+import { Eligibility } from "../runs/eligibility.ts";
+
+/** Keeps an answer small, however many slots are free. */
+const MOST_AT_ONCE = 100;
+
+/** Takes queued runs for one agent. It knows only what the database and the request say, so any server can do it. */
+export class AgentClaimer implements Claimant {
+  readonly cluster: Cluster;
+  readonly eligibility: Eligibility;
+  lease: Lease;
+  private readonly link: Link;
+  private readonly dispatcher: Dispatcher;
+  private busy: Record<Lane, number> = { alerts: 0, ticks: 0, jobs: 0 };
+  private schedules = 0;
+  private taken: Assignment[] = [];
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(cluster: Cluster, link: Link, lease: Lease) {
+    const { catalog } = cluster;
+    this.cluster = cluster;
+    this.link = link;
+    this.lease = lease;
+    this.eligibility = new Eligibility(
+      catalog,
+      () => this.lease,
+      () => catalog.offers.get(lease.token),
+    );
+    this.dispatcher = new Dispatcher(this);
+  }
+
+  /** A request that the agent has given up on may still be at work, so requests take turns. */
+  answer(lease: Lease, request: RequestOf<"claim">): Promise<Claimed> {
+    const answer = this.turn.then(() => this.take(lease, request));
+    this.turn = answer.catch(() => {});
+    return answer;
+  }
+
+  room(lane: Lane): Room {
+    return { lane, slots: Math.max(0, Math.min(this.free(lane), MOST_AT_ONCE - this.taken.length)), ahead: 0 };
+  }
+
+  isQuick(): boolean {
+    return false;
+  }
+
+  async claim<T>(room: Room, work: (tx: Tx, claim: Claim) => Promise<T>): Promise<T> {
+    const { cluster, lease } = this;
+    const [result, claimed] = await cluster.store.transaction(async (tx): Promise<[T, Assignment[]]> => {
+      if (((await lockLease(tx, lease.token, "key share")) ?? 0) <= tx.now)
+        throw unavailable("lease_lapsed", text("That lease has lapsed.", "Эта аренда истекла."));
+      const claim = new Claim(this, lease, room, tx.now);
+      return [await work(tx, claim), await addSteps(tx, claim.claimed)];
+    }, briefly(cluster));
+    this.give(claimed);
+    return result;
+  }
+
+  async flushResultsOf(): Promise<void> {}
+
+  private async take(lease: Lease, request: RequestOf<"claim">): Promise<Claimed> {
+    const { cluster, dispatcher } = this;
+    const [held, executing] = [new Set(request.held), new Set(request.executing)];
+    Object.assign(this, { lease, taken: [], busy: { alerts: 0, ticks: 0, jobs: 0 } });
+    await cluster.catalog.refresh();
+    if (!isLive(lease, cluster.store.clock.now()) || !cluster.catalog.offers.has(lease.token))
+      return { jobs: [], more: false, room: [], full: false };
+    const owned = await runsOwnedBy(cluster.store, lease.token);
+    for (const run of owned) if (executing.has(attemptKey(run))) this.busy[laneOf(run)]++;
+    await this.giveAgain(owned.filter((run) => !held.has(attemptKey(run))));
+
+    if (takesWork(lease)) {
+      this.eligibility.forget();
+      dispatcher.front.queueChanged();
+      dispatcher.front.limitsChanged();
+      await dispatcher.step("ticks");
+      await dispatcher.step("alerts");
+      if (dispatcher.hasBacklog("jobs") && !dispatcher.hasBacklog("ticks")) {
+        this.schedules = await this.eligibility.countSchedules(cluster.store, lease.concurrency);
+        await dispatcher.step("jobs");
+      }
+    }
+    const room = LANES.filter((lane) => this.free(lane) > 0);
+    const more = this.taken.length > 0 && takesWork(lease) && room.some((lane) => dispatcher.hasBacklog(lane));
+    return { jobs: this.taken.map((each) => this.jobOf(each)), more, room, full: room.length < LANES.length };
+  }
+
+  /** What its lease owns and the agent doesn't have was claimed in an answer that was lost, and has never started. */
+  private async giveAgain(runs: Run[]): Promise<void> {
+    if (runs.length === 0) return;
+    const { cluster } = this;
+    const [cancelled, wanted] = partition(runs, isCancelled);
+    const at = cluster.store.clock.now();
+    if (cancelled.length > 0)
+      await this.link.finish(cancelled.map((run) => ({ run, ending: { status: "cancelled" }, at })));
+    const again = await cluster.store.transaction(async (tx) => {
+      const schedules = await getSchedules(tx, pluck(wanted, "schedule_id"));
+      return addSteps(
+        tx,
+        wanted.map((run) => assignment(cluster, run, schedules.get(run.schedule_id ?? 0) ?? null)),
+      );
+    }, briefly(cluster));
+    this.give(again);
+  }
+
+  private give(assignments: Assignment[]): void {
+    for (const { run } of assignments) this.busy[laneOf(run)]++;
+    this.taken.push(...assignments);
+  }
+
+  private free(lane: Lane): number {
+    return freeSlots(lane, { concurrency: this.lease.concurrency, schedules: this.schedules }, this.busy);
+  }
+
+  /** An agent is sent stored scripts and commands, and nothing from a server's own folder. */
+  private jobOf(given: Assignment): AgentJob {
+    const { catalog } = this.cluster;
+    const { run } = given;
+    const offer = catalog.offers.get(this.lease.token);
+    const stored = (id: string): Script | undefined => {
+      const definition = offer?.scripts.some((own) => own.id === id) ? undefined : catalog.stored.get(id)?.definition;
+      return definition && { id, ...definition };
+    };
+    const sendable = given.script && !catalog.missing(run.script_id, offer);
+    const script = !sendable ? undefined : run.script_id === INLINE ? given.script : stored(run.script_id);
+    const scripts = new Map(script ? [[script.id, script]] : []);
+    for (const each of scripts.values())
+      for (const inner of scriptsUsedBy(each).flatMap((id) => stored(id) ?? [])) scripts.set(inner.id, inner);
+    return { ...given, script, scripts: [...scripts.values()].slice(1), status: this.link.statusAddress(run) };
+  }
+}

@@ -1,0 +1,180 @@
+// An agent is a worker that reaches the cluster over HTTP. This is its link, and `protocol.ts` is what is said.
+import { randomUUID } from "node:crypto";
+import { text } from "../../language/text.ts";
+import type { Settings } from "../../model/cluster/settings.ts";
+import { isOutage, unavailable } from "../../model/errors.ts";
+import { writeJson } from "../../model/json.ts";
+import type { BreakerOptions, BreakerPass, StepRecord } from "../../model/runs/attempt.ts";
+import type { Finished } from "../../model/runs/lifecycle.ts";
+import type { LogWrite } from "../../model/runs/log.ts";
+import type { Run } from "../../model/runs/run.ts";
+import type { Script } from "../../model/scripts/script.ts";
+import { thisBoot } from "../boot.ts";
+import type { Beat, Link, Renewal, Taker } from "../link.ts";
+import { type AgentTaker, Claims } from "./claims.ts";
+import type { Client } from "./client.ts";
+import type { AgentJob, AttemptName, RequestOf } from "./protocol.ts";
+
+/** Half of what nginx allows a request by default. */
+const PIECE_BYTES = 512 * 1024;
+
+export interface AgentHost {
+  readonly settings: Settings;
+  /** The script that the job runs here. */
+  scriptOf(job: AgentJob): Script | undefined;
+  /** Called before a new lease is asked for, so that the next process knows of it even if this one dies now. */
+  joining(token: string): void;
+  /** Called when the servers ask for leases of another length. */
+  leaseChanged(): void;
+}
+
+const nameOf = ({ id, attempt, started_at }: Pick<Run, keyof AttemptName>): AttemptName => ({
+  id,
+  attempt,
+  started_at: started_at ?? 0,
+});
+
+/** Divides items among requests that a proxy will pass. */
+function pieces<T>(items: T[]): T[][] {
+  const all: T[][] = [];
+  let room = 0;
+  for (const item of items) {
+    const size = Buffer.byteLength(writeJson(item));
+    if (size > room) {
+      all.push([]);
+      room = PIECE_BYTES;
+    }
+    all.at(-1)?.push(item);
+    room -= size;
+  }
+  return all;
+}
+
+export class HttpLink implements Link {
+  readonly claims: Claims;
+  /** How far the database's clock is ahead of this host's. */
+  clock_ms = 0;
+  private readonly client: Client;
+  private readonly host: AgentHost;
+  private readonly addresses = new WeakMap<Run, AgentJob["status"]>();
+  private lease: string | null = null;
+  /** The token of the lease being asked for, and of those that lapsed before we learned that we had them. */
+  private candidate: string | null = null;
+  private unknown: string[] = [];
+
+  constructor(client: Client, host: AgentHost) {
+    this.client = client;
+    this.host = host;
+    this.claims = new Claims(client);
+  }
+
+  async heartbeat({ renews, duration_ms, offer, draining, takeover, ...about }: Beat): Promise<Renewal | null> {
+    const { dead = [], lapsed = null, held = [] } = takeover ?? {};
+    const request: RequestOf<"heartbeat"> = {
+      lease: renews ?? this.propose(),
+      joining: renews
+        ? null
+        : { dead: [...dead, ...this.unknown].slice(-100), lapsed, held, draining, boot: thisBoot() },
+      about,
+      duration_ms,
+      offer: offer && {
+        ...offer,
+        scripts: offer.scripts as NonNullable<RequestOf<"heartbeat">["offer"]>["scripts"],
+        problems: offer.files.flatMap((each) => each.errors),
+        own_scripts_only: offer.own_scripts_only === true,
+      },
+    };
+    const sent = Date.now();
+    const { renewal, now, lease_seconds } = await this.client
+      .post("heartbeat", request, { ms: Math.min(duration_ms / 3, 10_000) })
+      .catch((error) => {
+        this.claims.interrupt();
+        throw error;
+      });
+    // The answer's time is a little old by now. Being behind is safe: nothing is seen to start early.
+    if (Date.now() - sent < 1000 || !renews) this.clock_ms = now - Date.now();
+    if (lease_seconds !== this.host.settings.lease_seconds) {
+      this.host.settings.lease_seconds = lease_seconds;
+      this.host.leaseChanged();
+    }
+    if (renews) return renewal;
+    this.candidate = null;
+    this.unknown = renewal ? [] : [...this.unknown, request.lease];
+    if (!renewal) throw unavailable("lease_lapsed", text("Its new lease had lapsed.", "Его новая аренда уже истекла."));
+    this.lease = renewal.token;
+    return renewal;
+  }
+
+  async leave(lease: string, kept: boolean): Promise<void> {
+    await this.client.post("leave", { lease, kept });
+  }
+
+  async claim(taker: Taker): Promise<number | null> {
+    const again = await this.claims.pass(taker as AgentTaker, (jobs) => {
+      for (const { run, status } of jobs) this.addresses.set(run, status);
+      taker.start(jobs.map((job) => ({ ...job, script: this.host.scriptOf(job) })));
+    });
+    return again ? 0 : null;
+  }
+
+  get waiting(): Link["waiting"] {
+    return this.claims.full ? "runs" : null;
+  }
+
+  /** The open `wait` says when there are any. They are asked for afresh, since a run may have been retried since. */
+  async cancelled(lease: string): ReturnType<Link["cancelled"]> {
+    return this.claims.cancelled.length === 0 ? [] : (await this.client.post("cancelled", { lease })).runs;
+  }
+
+  async log(writes: LogWrite[]): Promise<void> {
+    const small = writes.flatMap(({ run_id, chunks, head_end, tail_start, ...attempt }) =>
+      chunks.map(({ position, text }) => {
+        return { run: nameOf({ ...attempt, id: run_id }), head_end, tail_start, chunks: [{ position, text }] };
+      }),
+    );
+    for (const piece of pieces(small)) await this.client.post("log", { lease: this.joined(), writes: piece });
+  }
+
+  async saveSteps(run: Run, steps: StepRecord[]): Promise<void> {
+    for (const piece of pieces(steps))
+      await this.client.post("steps", { lease: this.joined(), run: nameOf(run), steps: piece });
+  }
+
+  async timedOut(run: Run): Promise<void> {
+    await this.client.post("timed-out", { lease: this.joined(), run: nameOf(run) });
+  }
+
+  async admitCall(run: Run, target: string, options: BreakerOptions): Promise<BreakerPass | null> {
+    const call = { run: nameOf(run), target, options };
+    if (!(await this.client.post("admit", { ...call, lease: this.joined() })).admitted) return null;
+    return async (availability) =>
+      (await this.client.post("called", { ...call, lease: this.joined(), availability })).void;
+  }
+
+  statusAddress(run: Run): AgentJob["status"] {
+    return this.addresses.get(run) ?? { url: "", token: "" };
+  }
+
+  async finish(results: Finished[]): Promise<void> {
+    for (const { run, steps } of results)
+      if (steps)
+        await this.saveSteps(run, steps).catch((error) => {
+          // The result matters more than steps that the server refuses.
+          if (isOutage(error)) throw error;
+        });
+    const named = results.map(({ run, ending, at }) => ({ run: nameOf(run), ending, at: Math.round(at) }));
+    for (const piece of pieces(named)) await this.client.post("finish", { lease: this.joined(), results: piece });
+  }
+
+  private propose(): string {
+    const token = this.candidate ?? randomUUID();
+    if (!this.candidate) this.host.joining(token);
+    this.candidate = token;
+    return token;
+  }
+
+  private joined(): string {
+    if (this.lease) return this.lease;
+    throw unavailable("not_joined", text("It has not joined a server yet.", "Он ещё не подключился к серверу."));
+  }
+}

@@ -1,0 +1,166 @@
+// What an agent and a server say to each other: `POST /api/v1/agent/NAME`, with these bodies and answers.
+// Within one version of the protocol a message may gain fields, which the other side ignores, and nothing else.
+import { z } from "zod";
+import { label, shortText } from "../../model/fields.ts";
+import { MAX_ERROR_CHARS, MAX_LOG_BYTES } from "../../model/runs/attempt.ts";
+import { FAILURE_CLASSES } from "../../model/runs/retry.ts";
+import { breakerOptions, CLEANUP, INLINE, type Script, scriptOptions } from "../../model/scripts/script.ts";
+import type { Assignment, Renewal } from "../link.ts";
+
+export const PROTOCOL = 1;
+/** The oldest version that a server still speaks. */
+export const OLDEST_PROTOCOL = 1;
+/** On every request, and on every answer that comes from Tickwell rather than from a proxy. */
+export const PROTOCOL_HEADER = "tickwell-agent-protocol";
+/** How long a server holds a `wait`. Proxies commonly give up after 60 seconds, and some after 30. */
+export const WAIT_MS = 25_000;
+
+const count = z.int().min(0);
+const number = z
+  .int()
+  .min(0)
+  .max(2 ** 31 - 1);
+const words = z.string().refine((value) => !value.includes("\0"));
+const lease = z.uuid();
+const keys = z.array(z.string().max(60)).max(200_000);
+const attempt = z.object({ id: count, attempt: number, started_at: count });
+export type AttemptName = z.output<typeof attempt>;
+
+const failure = {
+  failure_class: z.enum(FAILURE_CLASSES),
+  error: z.string().max(2 * MAX_ERROR_CHARS),
+  retry_after_ms: z.number().min(0).optional(),
+};
+const result = z.unknown().optional();
+
+const ending = z.discriminatedUnion("status", [
+  z.object({ status: z.enum(["success", "awaiting"]), result }),
+  z.object({ status: z.literal("error"), ...failure, result }),
+  z.object({ status: z.literal("skipped"), message: z.string().max(MAX_ERROR_CHARS).optional() }),
+  z.object({ status: z.literal("paused"), target: words }),
+  z.object({ status: z.enum(["cancelled", "unstarted"]) }),
+]);
+
+const step = z.object({
+  path: words.max(1000),
+  id: shortText.nullable(),
+  script_id: shortText,
+  status: z.enum(["running", "success", "error", "skipped", "paused"]),
+  attempt: number,
+  started_at: count,
+  ended_at: count.nullable(),
+  result,
+  log: z.string().max(MAX_ERROR_CHARS).optional(),
+  ...z.object(failure).partial().shape,
+});
+
+const offeredScript = z.object({
+  ...scriptOptions.shape,
+  id: shortText.refine((id) => id !== INLINE && id !== CLEANUP),
+  type: z.enum(["shell", "module"]),
+  source: z.string().max(4096),
+});
+const problem = z.object({
+  file: z.string(),
+  line: z.int().nullable(),
+  text: z.object({ en: z.string(), ru: z.string() }),
+});
+
+export const REQUESTS = {
+  heartbeat: z.object({
+    lease,
+    /** Set when the lease is a new one. */
+    joining: z
+      .object({
+        dead: z.array(lease).max(100),
+        lapsed: lease.nullable(),
+        held: keys,
+        draining: z.boolean(),
+        boot: z.object({ host: shortText, id: z.string().regex(/^[\w-]{0,100}$/) }),
+      })
+      .nullable(),
+    about: z.object({
+      name: shortText,
+      version: shortText,
+      labels: z.array(label).max(100),
+      scheduling: z.boolean(),
+      dedicated: z.boolean(),
+      keeps_jobs: z.boolean(),
+      concurrency: number,
+      running: number,
+    }),
+    duration_ms: z.int().min(5000),
+    offer: z
+      .object({
+        scripts: z.array(offeredScript),
+        connections: z.array(shortText),
+        problems: z.array(problem).max(100),
+        own_scripts_only: z.boolean(),
+      })
+      .nullable(),
+  }),
+  /** It changes nothing, so a request that the agent has given up on takes no work. */
+  wait: z.object({ lease, room: z.array(shortText).max(10), cancelled: z.array(count).max(200_000) }),
+  /** `held` is all that it has, so that what a lost answer gave it is given again. `executing` is what fills a slot. */
+  claim: z.object({ lease, held: keys, executing: keys }),
+  cancelled: z.object({ lease }),
+  log: z.object({
+    lease,
+    writes: z.array(
+      z.object({
+        run: attempt,
+        head_end: count.max(MAX_LOG_BYTES),
+        tail_start: z.int(),
+        chunks: z.array(z.object({ position: count, text: words })),
+      }),
+    ),
+  }),
+  steps: z.object({ lease, run: attempt, steps: z.array(step).max(1000) }),
+  "timed-out": z.object({ lease, run: attempt }),
+  admit: z.object({ lease, run: attempt, target: words, options: breakerOptions }),
+  called: z.object({
+    lease,
+    run: attempt,
+    target: words,
+    options: breakerOptions,
+    availability: z.enum(["available", "unavailable", "unreachable"]),
+  }),
+  finish: z.object({ lease, results: z.array(z.object({ run: attempt, ending, at: count })).max(1000) }),
+  leave: z.object({ lease, kept: z.boolean() }),
+};
+
+export type Operation = keyof typeof REQUESTS;
+export type RequestOf<Name extends Operation> = z.output<(typeof REQUESTS)[Name]>;
+
+/** It has no `script` if the agent has that script itself. */
+export interface AgentJob extends Assignment {
+  /** The stored scripts that its steps run. */
+  scripts: Script[];
+  status: { url: string; token: string };
+}
+
+export interface Claimed {
+  jobs: AgentJob[];
+  /** Whether more is waiting, for which it has room. */
+  more: boolean;
+  /** The kinds of work for which it has room. The agent repeats them in `wait`. */
+  room: string[];
+  /** Whether it should claim again when a slot comes free. */
+  full: boolean;
+}
+
+type Nothing = Record<string, never>;
+
+export interface Answers {
+  heartbeat: { renewal: Renewal | null; now: number; lease_seconds: number };
+  wait: { work: boolean; cancelled: number[] };
+  claim: Claimed;
+  cancelled: { runs: { id: number; stopping: "cancel" | "replace" | "timeout" | null }[] };
+  log: Nothing;
+  steps: Nothing;
+  "timed-out": Nothing;
+  admit: { admitted: boolean };
+  called: { void: boolean };
+  finish: Nothing;
+  leave: Nothing;
+}
