@@ -9,6 +9,7 @@ import { common, pageName } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { failureName } from "../i18n/terms.ts";
 import { StopButton } from "../schedules/controls.tsx";
+import { EXTERNAL } from "../scripts/label.ts";
 import { ScriptLink } from "../scripts/ScriptLink.tsx";
 import { ActionButton } from "../ui/ActionButton.tsx";
 import { Facts, Page, Section } from "../ui/Page.tsx";
@@ -26,7 +27,9 @@ function Actions({ run }: { run: RunView }): ReactNode {
   return (
     <>
       <StopButton run={run} of={run} />
-      {useCan(run)("run") && <ActionButton label={t("retry")} icon={RotateCw} act={retry} />}
+      {useCan(run)("run") && run.script_id !== EXTERNAL && (
+        <ActionButton label={t("retry")} icon={RotateCw} act={retry} />
+      )}
     </>
   );
 }
