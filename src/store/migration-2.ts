@@ -4,6 +4,7 @@ import { calendars } from "./calendars/migration.ts";
 import { cluster } from "./cluster/migration.ts";
 import type { Dialect } from "./db.ts";
 import { runs } from "./runs/migration.ts";
+import { commandSearch } from "./schedules/migration.ts";
 
 type Statements = (ddl: Dialect["ddl"], engine: Dialect["engine"]) => string[];
 
@@ -14,4 +15,4 @@ const files: Statements = ({ schema: s }) => [
 
 /** What 0.2.0 adds to the database, by subject. The order matters: later parts may use what earlier ones made. */
 export const migration2: Statements = (ddl, engine) =>
-  [runs, alerts, access, cluster, files, calendars].flatMap((part) => part(ddl, engine));
+  [runs, alerts, access, commandSearch, cluster, files, calendars].flatMap((part) => part(ddl, engine));

@@ -41,6 +41,7 @@ export interface ScheduleRow {
   calendar_dates: string | null;
   tags: string;
   search: string;
+  command_search: string;
 }
 
 type LiveOnly =

@@ -5,6 +5,19 @@ import { openApi } from "../support/http-api.ts";
 const DAILY = { cron: "@daily", timezone: "UTC" };
 
 describe.each(ENGINES)("on %s", (kind) => {
+  test("a search looks into commands only for those who may read them, and tags can be listed", async () => {
+    const api = await openApi(kind);
+    await api.ok("POST /schedules", { ...DAILY, key: "a", command: "PG_DUMP shop", tags: ["Staging", "x\ny"] });
+    await api.ok("POST /schedules", { ...DAILY, key: "b", command: ["pg_dump", "shop"], tags: ["Staging", "db"] });
+    await api.ok("POST /schedules", { ...DAILY, key: "c", command: "true" });
+    const found = async (...permissions) =>
+      (await api.scheduler.as(...permissions).schedules.list({ q: "pg_dump sh" })).items.map(({ key }) => key);
+    expect(await found("view", "scripts")).toEqual(["a", "b"]);
+    expect(await found("view")).toEqual([]);
+    expect(await api.ok("POST /schedules/pause", { q: "pg_dump" })).toMatchObject({ count: 2 });
+    expect((await api.ok("GET /tags")).items).toEqual(["Staging", "db", "x\ny"]);
+  });
+
   test("a script is refused for its id or its syntax, and names the alert rules that need it", async () => {
     const api = await openApi(kind);
     const module = { id: "m", type: "module", source: "export default (n: number) => n;" };

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { type Locked, lockSchedules, type Revision, revise } from "../../engine/schedules/revise.ts";
 import { text } from "../../language/text.ts";
-import { authorizeList, can, narrowed } from "../../model/access/access.ts";
+import { authorizeList, can, narrowed, scopeOf } from "../../model/access/access.ts";
 import { type BulkView, bulkPauseRequest, bulkSchedulesRequest, requireFilter } from "../../model/bulk.ts";
 import { invalidField } from "../../model/errors.ts";
 import { pluck } from "../../model/lists.ts";
@@ -49,7 +49,13 @@ async function switchMany(context: Context, input: Request, { action, changes, a
     });
 
   const tally = await inBatches(
-    (page) => listSchedules(store, { ...filters, scope: narrowed(scope, filters.team), ids, sort: "id" }, broken, page),
+    (page) =>
+      listSchedules(
+        store,
+        { ...filters, scope: narrowed(scope, filters.team), commands: scopeOf(actor, "scripts"), ids, sort: "id" },
+        broken,
+        page,
+      ),
     async (schedules): Promise<Tally> => {
       const wanted = schedules.filter(concerned);
       const possible = wanted.filter(allowed);

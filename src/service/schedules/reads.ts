@@ -1,6 +1,14 @@
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
-import { authorize, authorizeList, EVERYTHING, INSTALLATION, narrowed, SOMEWHERE } from "../../model/access/access.ts";
+import {
+  authorize,
+  authorizeList,
+  EVERYTHING,
+  INSTALLATION,
+  narrowed,
+  SOMEWHERE,
+  scopeOf,
+} from "../../model/access/access.ts";
 import { readPlacement } from "../../model/cluster/instance.ts";
 import { invalidField } from "../../model/errors.ts";
 import { previewRequest, type Reference, type ScheduleFilter, scheduleQuery } from "../../model/requests.ts";
@@ -44,7 +52,7 @@ export async function listSchedules(
   const { store } = context.cluster;
   const scope = authorizeList(context.actor, "view");
   const given = validate(scheduleQuery, query);
-  const filter = { ...given, scope: narrowed(scope, given.team) };
+  const filter = { ...given, scope: narrowed(scope, given.team), commands: scopeOf(context.actor, "scripts") };
   const page = pageRequest(filter, (filter.sort ?? "name").endsWith("name") ? "string" : "number");
   const broken = await breakageFor(context, filter);
   const [{ items, next }, total] = await Promise.all([

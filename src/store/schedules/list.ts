@@ -24,7 +24,8 @@ export interface Breakage {
   placements: string[];
 }
 
-export type ScheduleQuery = ScheduleFilter & { scope: Scope; ids?: number[] };
+/** `commands` says whose commands a search may look into. */
+export type ScheduleQuery = ScheduleFilter & { scope: Scope; commands: Scope; ids?: number[] };
 
 function matching(db: Db, filter: ScheduleQuery, broken: Breakage) {
   const { q, state, last_status, min_duration_ms, cadence, tag, script_id } = filter;
@@ -54,7 +55,13 @@ function matching(db: Db, filter: ScheduleQuery, broken: Breakage) {
     );
 
   if (filter.ids) query = query.where(db.among("schedules.id", filter.ids));
-  if (q) query = query.where(db.contains("search", fold(q)));
+  if (q)
+    query = query.where((eb) =>
+      eb.or([
+        db.contains("search", fold(q)),
+        eb.and([inScope(filter.commands, "schedules.team"), db.contains("command_search", fold(q))]),
+      ]),
+    );
   if (tag) query = query.where(db.contains("tags", `\n${tagMark(tag)}`));
   if (cadence) query = query.where("cadence", "=", cadence);
   if (script_id) query = query.where("schedules.script_id", "=", script_id);
