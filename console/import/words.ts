@@ -62,5 +62,7 @@ export const formatName = terms<Format>("fileFormat", {
 export const kindName = terms<OwnedKind>("ownedKind", {
   schedule: ["Schedule", "Расписание"],
   script: ["Script", "Скрипт"],
+  calendar: ["Calendar", "Календарь"],
+  freeze: ["Freeze", "Заморозка"],
   alert: ["Alert rule", "Правило оповещения"],
 });

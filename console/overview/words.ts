@@ -50,5 +50,6 @@ export const attentionName = terms<AttentionKind>("attention", {
   bad_timing: ["Timing broken", "Сбой расписания"],
   breaker_open: ["Target down", "Цель недоступна"],
   instance_lost: ["Instance lost", "Нет экземпляра"],
+  calendar_ending: ["Calendar runs out", "Календарь кончается"],
   invalid_file: ["Invalid file", "Ошибка в файле"],
 });

@@ -6,11 +6,13 @@ import { agentCommand } from "./commands/agent.ts";
 import { alertCommands } from "./commands/alerts.ts";
 import { applyCommands } from "./commands/apply.ts";
 import { attentionCommands } from "./commands/attention.ts";
+import { calendarCommands } from "./commands/calendars.ts";
 import { checkCommand } from "./commands/check.ts";
 import { clusterCommands } from "./commands/cluster.ts";
 import { dbCommands } from "./commands/db.ts";
 import { drainCommands } from "./commands/drain.ts";
 import { externalCommands } from "./commands/external.ts";
+import { freezeCommands } from "./commands/freezes.ts";
 import { historyCommands } from "./commands/history.ts";
 import { initCommand } from "./commands/init.ts";
 import { previewCommand } from "./commands/preview.ts";
@@ -25,7 +27,15 @@ import { setLanguage } from "./language.ts";
 // All of these load at every start, so each imports what is heavy (zod, the engine, drivers) only when it runs.
 const GROUPS: Record<string, ((program: Command) => void | Promise<void>)[]> = {
   "Start:": [serveCommand, agentCommand, initCommand, checkCommand, previewCommand],
-  "Schedules:": [scheduleCommands, switchCommands, externalCommands, applyCommands, transferCommands],
+  "Schedules:": [
+    scheduleCommands,
+    switchCommands,
+    externalCommands,
+    calendarCommands,
+    freezeCommands,
+    applyCommands,
+    transferCommands,
+  ],
   "Runs and history:": [runCommands, attentionCommands, historyCommands],
   "Administration:": [
     clusterCommands,

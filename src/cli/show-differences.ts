@@ -14,6 +14,8 @@ const kindName = (kind: OwnedKind): string =>
   ({
     schedule: say("schedule", "расписание"),
     script: say("script", "скрипт"),
+    calendar: say("calendar", "календарь"),
+    freeze: say("freeze", "заморозка"),
     alert: say("alert rule", "правило оповещения"),
   })[kind];
 

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { DIALECTS, MISSED_POLICIES } from "../timing/spec.ts";
+import { DIALECTS, MISSED_POLICIES, ON_DAY_OFF } from "../timing/spec.ts";
 import { canonicalZone, unknownZone } from "../timing/zones/zones.ts";
 import { type Fields, merged, typedValue } from "./assignments.ts";
 import { badUsage } from "./failure.ts";
@@ -12,6 +12,8 @@ const FORMS = {
   daily: ["--daily <time>", "every day: 09:00"],
   weekly: ["--weekly <days and time>", '"mon,fri 09:00"'],
   monthly: ["--monthly <days and time>", '"1,15,last 09:00"'],
+  workingDays: ["--working-days <places and time>", 'of the month; -1 is the last: "1,-1 18:00"'],
+  rrule: ["--rrule <rule>", '"FREQ=WEEKLY;INTERVAL=2;BYDAY=TU", or lines copied from a calendar'],
   mask: ["--mask <fields>", '"weekdays=1-5 hours=9-18/2 minutes=0"'],
   once: ["--once <when>", '"tomorrow 9:00" or "in 2h"'],
   onStart: ["--on-start", "each time a server starts"],
@@ -19,6 +21,10 @@ const FORMS = {
 
 export interface TimingFlags extends Partial<Record<keyof typeof FORMS, string>> {
   dialect?: string;
+  anchor?: string;
+  calendar?: string;
+  holidays?: string;
+  onDayOff?: string;
   timezone?: string;
   window?: string;
   missed?: string;
@@ -44,6 +50,10 @@ export function withTimingFlags(command: Command): Command {
   return command
     .addOption(new Option("--dialect <name>", "whose rules the cron expression follows").choices(DIALECTS))
     .option("-z, --timezone <zone>", "an IANA zone such as Europe/Berlin", zoneName)
+    .option("--anchor <when>", "where an --rrule starts, with its time of day")
+    .option("--calendar <id>", "tick only on this calendar's working days, or none")
+    .addOption(new Option("--holidays <region>", "the same for a country or region: FR, DE-BE").conflicts("calendar"))
+    .addOption(new Option("--on-day-off <action>", "what becomes of a tick on a day off").choices(ON_DAY_OFF))
     .option("--window <from-to>", "only between these local times: 09:00-18:00, or none")
     .addOption(new Option("--missed <policy>", "what to do about missed ticks").choices(MISSED_POLICIES))
     .option("--grace <period>", "how late a tick may be before it counts as missed", period)
@@ -64,12 +74,29 @@ export function timingFields(flags: TimingFlags, zone: string): Fields {
     ...kindOf(flags, zone),
     timezone,
     ...(window !== undefined && { window_start: open ? null : start, window_end: open ? null : end }),
+    calendar: flags.holidays ? { holidays: flags.holidays } : flags.calendar === "none" ? null : flags.calendar,
+    on_day_off: flags.onDayOff,
     missed_policy: missed,
     grace_seconds: grace,
   };
 }
 
-function kindOf({ daily, weekly, monthly, mask, once, onStart }: TimingFlags, zone: string): Fields {
+function kindOf(flags: TimingFlags, zone: string): Fields {
+  const { daily, weekly, monthly, workingDays, rrule, anchor, mask, once, onStart } = flags;
+  if (rrule !== undefined)
+    return {
+      kind: "rrule",
+      preset: { rrule, anchor: anchor && parseWhen("--anchor", anchor, { zone, toward: "future" }) },
+    };
+  if (anchor !== undefined)
+    throw badUsage(say("--anchor goes with --rrule.", "--anchor указывается вместе с --rrule."));
+  if (workingDays !== undefined) {
+    const { days, time } = daysAndTime("--working-days", workingDays, "1,-1 18:00");
+    return {
+      kind: "monthly",
+      preset: { time, working_days: days.map((day) => (day === "last" ? -1 : typedValue(day))) },
+    };
+  }
   if (daily !== undefined) return { kind: "daily", preset: { time: daily } };
   if (weekly !== undefined) {
     const { days, time } = daysAndTime("--weekly", weekly, "mon,fri 09:00");
@@ -100,7 +127,7 @@ function daysAndTime(flag: string, value: string, example: string): { days: stri
 }
 
 /** "mon", "mon-fri" or a number. Anything else is left for the timing's own check to refuse. */
-function weekdaysIn(item: string): unknown[] {
+export function weekdaysIn(item: string): unknown[] {
   const [first = -1, last = first] = item
     .split("-")
     .map((day) => (/^[0-7]$/.test(day) ? Number(day) % 7 : weekdayOf(day)));

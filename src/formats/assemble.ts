@@ -8,6 +8,7 @@ import { findCycle } from "../model/scripts/check.ts";
 import { scriptsUsedBy } from "../model/scripts/script.ts";
 import { canonicalZone, unknownZone } from "../timing/index.ts";
 import { rootWarnings } from "./as-root.ts";
+import { checkCalendar, checkFreeze, workingDayChecker } from "./calendars/sections.ts";
 import { draftChecker } from "./drafts.ts";
 import { optionName } from "./option-names.ts";
 import { about, type Line, type Reading, type ReadOptions } from "./reading.ts";
@@ -32,7 +33,23 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
   const connections = new Map<string, string>();
   const scripts: Contents["scripts"] = [];
   const schedules: Contents["schedules"] = [];
-  const claim = { connection: claims(), script: claims(), key: claims() };
+  const claim = { connection: claims(), script: claims(), key: claims(), calendar: claims(), freeze: claims() };
+  const calendars: Contents["calendars"] = [];
+  const freezes: Contents["freezes"] = [];
+  // These come first, because a schedule may use the calendar of any file.
+  for (const reading of readings)
+    await reading.attempt(async () => {
+      for (const draft of reading.calendars) {
+        const calendar = await checkCalendar(reading, draft, options.now);
+        if (calendar && claim.calendar(calendar.id, reading, calendar.line)) calendars.push(calendar);
+      }
+      for (const draft of reading.freezes) {
+        const zone = (): string => canonicalZone(zoneOf(reading) ?? "") ?? reading.abandon(draft.at(""), NO_ZONE);
+        const freeze = checkFreeze(reading, draft, zone);
+        if (freeze && claim.freeze(freeze.id, reading, freeze.line)) freezes.push(freeze);
+      }
+    });
+  const checkWorkingDays = workingDayChecker(calendars, options.now);
   for (const reading of readings)
     await reading.attempt(async () => {
       const { file, format, drafts } = reading;
@@ -56,6 +73,7 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
       const check = draftChecker(reading, { now: options.now, anchor: options.anchor, timezone, max_jitter_seconds });
       for (const [index, draft] of drafts.entries()) {
         const schedule = check(draft);
+        if (schedule?.definition.calendar) await checkWorkingDays(reading, draft, schedule);
         if (schedule && claim.key(schedule.definition.key, reading, schedule.line)) schedules.push(schedule);
         // A server reloads its files while it keeps time.
         if ((index + 1) % SCHEDULES_BETWEEN_PAUSES === 0) await setImmediate();
@@ -69,6 +87,8 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
     settings,
     connections: Object.fromEntries(connections),
     scripts,
+    calendars,
+    freezes,
     schedules,
     alerts: readings.flatMap((reading) => reading.alerts),
     errors: [...readings.flatMap((reading) => inOrder(reading.errors)), ...cycles(scripts)],
@@ -168,6 +188,6 @@ const migrationNotice = (zone: string, option: Text): Text =>
   );
 
 const NO_ZONE = text(
-  "This schedule has no time zone, and the server has no timezone setting. Add `settings: {timezone: Europe/Berlin}` to the file, or give --timezone.",
-  "У расписания нет часового пояса, а у сервера нет настройки timezone. Добавьте в файл `settings: {timezone: Europe/Moscow}` или укажите --timezone.",
+  "This has no time zone, and the server has no timezone setting. Add `settings: {timezone: Europe/Berlin}` to the file, or give --timezone.",
+  "Здесь не указан часовой пояс, а у сервера нет настройки timezone. Добавьте в файл `settings: {timezone: Europe/Moscow}` или укажите --timezone.",
 );

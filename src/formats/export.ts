@@ -1,7 +1,9 @@
 import { CORE_SCHEMA, DUMP_SCHEMA, defineScalarTag, dump, floatCoreTag, intCoreTag, load } from "js-yaml";
 import { z } from "zod";
 import type { AlertRule } from "../model/alerts/rule.ts";
+import type { CalendarDefinition } from "../model/calendars/calendar.ts";
 import { fileSchema } from "../model/files/file.ts";
+import type { WrittenFreeze } from "../model/freezes/freeze.ts";
 import { isWide, readNumber } from "../model/json.ts";
 import { paced } from "../model/paced.ts";
 import { scheduleInput } from "../model/schedules/input.ts";
@@ -15,6 +17,8 @@ export interface Exported {
   schedules: (ScheduleDefinition & { renamed_from?: string })[];
   scripts: Record<string, ScriptDefinition>;
   alerts: AlertRule[];
+  calendars?: Record<string, CalendarDefinition>;
+  freezes?: Record<string, WrittenFreeze>;
 }
 
 /** A bare wide number would read back as text, so it is written as `!!int` or `!!float`. */
@@ -46,7 +50,13 @@ const toYaml = (value: object): string =>
   });
 
 /** A tickwell.yaml that reads back as the same definitions. It is written in batches, while a server keeps time. */
-export async function exportYaml({ schedules, scripts, alerts }: Exported): Promise<string> {
+export async function exportYaml({
+  schedules,
+  scripts,
+  alerts,
+  calendars = {},
+  freezes = {},
+}: Exported): Promise<string> {
   const unique = uniqueNames("-");
   for await (const batch of paced(schedules, 5000)) for (const { key } of batch) if (key) unique(key);
   const entry = (definition: ScheduleDefinition): [string, object] => {
@@ -55,7 +65,9 @@ export async function exportYaml({ schedules, scripts, alerts }: Exported): Prom
   };
   const heading = "schedules:\n";
   const pieces = [
-    Object.keys(scripts).length > 0 ? toYaml({ scripts }) : "",
+    ...Object.entries({ scripts, calendars, freezes }).map(([name, section]) =>
+      Object.keys(section).length > 0 ? toYaml({ [name]: section }) : "",
+    ),
     schedules.length > 0 ? heading : "schedules: {}\n",
   ];
   for await (const batch of paced(schedules))

@@ -1,7 +1,9 @@
 // Turns files of any format into one checked set of definitions. Nothing here knows the database.
+
 import { text } from "../language/text.ts";
 import { type Contents, type FileProblem, type FileSet, MAX_FILE_BYTES, refuseOver } from "../model/files/file.ts";
 import { assemble } from "./assemble.ts";
+import { openCalendarFiles } from "./calendars/named-files.ts";
 import { decode } from "./decode.ts";
 import { disk } from "./disk.ts";
 import { formatOf, readContent } from "./formats.ts";
@@ -48,6 +50,11 @@ export async function readText(file: string, content: string | Uint8Array, optio
   await reading.attempt(async () => {
     if (Buffer.byteLength(content) > MAX_FILE_BYTES) reading.abandon(null, TOO_LARGE);
     await readContent(typeof content === "string" ? content : decode(content, reading), reading, options);
+    const error = text(
+      "A calendar's files are read only beside a file on disk. Use `tickwell import`, or add the calendar in the console.",
+      "Файлы календаря читаются только рядом с файлом на диске. Используйте `tickwell import` или добавьте календарь в консоли.",
+    );
+    await openCalendarFiles(reading, async () => ({ error }));
     for (const { line } of reading.includes)
       reading.error(
         line,

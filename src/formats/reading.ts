@@ -68,6 +68,8 @@ export class Reading {
   readonly connections: { name: string; address: string; line: Line }[] = [];
   readonly includes: Include[] = [];
   readonly drafts: Draft[] = [];
+  readonly calendars: (Draft & { id: string })[] = [];
+  readonly freezes: (Draft & { id: string })[] = [];
   readonly scripts: { id: string; definition: ScriptDefinition; line: Line }[] = [];
   readonly alerts: FileSet["alerts"] = [];
   readonly errors: FileProblem[] = [];

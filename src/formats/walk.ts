@@ -2,10 +2,11 @@ import { dirname, isAbsolute, join } from "node:path";
 import { type Text, text } from "../language/text.ts";
 import { type FileSet, MAX_FILE_BYTES } from "../model/files/file.ts";
 import { sha256 } from "../model/sha256.ts";
+import { openCalendarFiles } from "./calendars/named-files.ts";
 import { decode } from "./decode.ts";
 import { formatOf, readContent } from "./formats.ts";
 import { about, type Include, Reading, type ReadOptions } from "./reading.ts";
-import { keyOfPath, locate, type Source } from "./sources.ts";
+import { type Found, keyOfPath, locate, type Source } from "./sources.ts";
 import { refuseUnsafe } from "./unsafe.ts";
 
 export const TOO_LARGE = text("A file is limited to 16 MiB.", "Размер файла ограничен 16 МиБ.");
@@ -25,6 +26,19 @@ export type Walked = Pick<FileSet, "files" | "digests" | "folders" | "contents">
 export async function walk(source: Source, paths: string[], options: ReadOptions): Promise<Walked> {
   const walked: Walked = { readings: [], files: [], digests: new Map(), folders: [], contents: new Map() };
   const seen = new Set<string>();
+
+  /** A file that a YAML file names, and that holds no schedules even if it lies in a folder of them. */
+  async function openBeside(reading: Reading, named: string): Promise<Found> {
+    const path = isAbsolute(named) ? named : join(dirname(reading.file), named);
+    const [located, found] = [locate(source, path), await source.open(path, reading)];
+    seen.add(await source.identify(path));
+    if (!walked.digests.has(located)) walked.files.push({ path: located, format: reading.format });
+    if ("bytes" in found) {
+      walked.digests.set(located, sha256(found.bytes));
+      walked.contents.set(keyOfPath(path), found.bytes);
+    }
+    return found;
+  }
 
   async function visit(request: Request): Promise<void> {
     const { path, includer, line, chain } = request;
@@ -75,6 +89,7 @@ export async function walk(source: Source, paths: string[], options: ReadOptions
       refuseUnsafe(reading, access, user);
       return readContent(decode(bytes, reading), reading, context);
     });
+    await reading.attempt(() => openCalendarFiles(reading, (named) => openBeside(reading, named)));
     for (const include of reading.includes)
       await visit({
         ...include,

@@ -10,6 +10,7 @@ const words = (list: string): string[] => list.split(" ");
 const MEANINGS = new Map<string, Meaning>([
   ...[
     "after needs",
+    "holidays days_off note",
     "command env headers stdin user cwd name comment title description subject text tags labels group instance",
     "instance_id script_id id run if expect connection success_statuses error_statuses retry_on_statuses every",
   ]
@@ -22,7 +23,9 @@ const MEANINGS = new Map<string, Meaning>([
   ["body", "data"],
 ]);
 /** Maps and lists that may be left with nothing under them. */
-const SECTIONS = new Set(words("env headers params tags labels preset retry tls else finally after needs"));
+const SECTIONS = new Set(
+  words("days_off working_days files env headers params tags labels preset retry tls else finally after needs"),
+);
 
 /** The keywords of a JSON Schema that hold params' values. */
 const VALUE_KEYWORDS = new Set(words("default const enum examples"));

@@ -100,6 +100,13 @@ export function readYaml(content: string, reading: Reading, { folder }: ReaderCo
     if (id && definition) reading.scripts.push({ id, definition, line: node.line });
   }
 
+  for (const name of ["calendars", "freezes"] as const)
+    for (const [id, node] of entries(name)) {
+      if (node.fields)
+        reading[name].push({ id, input: plainValue(node) as Draft["input"], ...place(node, `${name}.${id}`) });
+      else reading.error(node.line, about(`${name}.${id}`, EXPECTED_MAP));
+    }
+
   for (const [key, node] of entries("schedules")) {
     if (!node.fields) {
       reading.error(node.line, about(`schedules.${key}`, EXPECTED_MAP));

@@ -68,7 +68,9 @@ export const previewRequest = timingFields.extend({
 
 export const pauseRequest = z.strictObject({ note: z.string().max(1000).nullish(), until: instant.nullish() });
 
-export const runRequest = z.strictObject({ params: params.optional(), trial: z.boolean().optional() });
+export const forceRequest = z.strictObject({ force: z.boolean().optional().describe("Start it even in a freeze") });
+
+export const runRequest = forceRequest.extend({ params: params.optional(), trial: z.boolean().optional() });
 
 export const backfillRequest = z.strictObject({
   from: instant.describe("Included"),

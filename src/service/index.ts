@@ -23,6 +23,7 @@ import { adoptSchedule } from "./files/adopt.ts";
 import { applySet } from "./files/apply.ts";
 import { exportSchedules } from "./files/export.ts";
 import { importSchedules } from "./files/import.ts";
+import { createFreeze, deleteFreeze, getFreeze, listFreezes, updateFreeze } from "./freezes/freezes.ts";
 import { getOverview } from "./insight/overview.ts";
 import { watchChanges } from "./insight/watch.ts";
 import { explainSchedule } from "./insight/why.ts";
@@ -95,6 +96,7 @@ export const operations = {
     delete: deleteCalendar,
     regions: listHolidayRegions,
   },
+  freezes: { list: listFreezes, get: getFreeze, create: createFreeze, update: updateFreeze, delete: deleteFreeze },
   instances: { list: listInstances, drain: drainInstance, undrain: undrainInstance },
   breakers: { list: listBreakers },
   alerts: {

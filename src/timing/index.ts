@@ -21,7 +21,7 @@ export {
   type TimingState,
 } from "./spec.ts";
 export { startTime } from "./ticks/jitter.ts";
-export { graceMs, settleTicks } from "./ticks/settle.ts";
+export { graceMs, type Settlement, type SettleOptions, settleTicks } from "./ticks/settle.ts";
 export { parseDuration } from "./units.ts";
 export { cadenceOf } from "./words/cadence.ts";
 export { describeTiming } from "./words/describe.ts";

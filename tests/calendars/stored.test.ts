@@ -141,3 +141,18 @@ test("the preview notes dropped, moved and guessed ticks", async () => {
   expect(await notes({ calendar: "office", on_day_off: "next" })).toEqual(["Moved from 2027-03-26: Good Friday."]);
   expect(await notes({ calendar: { holidays: "RU" } })).toEqual([expect.stringContaining("A guess")]);
 });
+
+test("a rule that has run out is finished", async () => {
+  const s = await office("sqlite", { cron: undefined, rrule: "FREQ=DAILY;BYHOUR=12;COUNT=2" });
+  await s.clock.advance("4d");
+  expect(await s.dates()).toEqual(["01-15"]);
+  expect(await why(s)).toEqual([expect.stringMatching(/^finished/)]);
+});
+
+test("a calendar in use needs attention once it can only guess", async () => {
+  const s = await office("sqlite", {}, { holidays: "RU" });
+  await s.calendars.create({ id: "unused", holidays: "RU" });
+  expect((await s.overview()).attention.items).toMatchObject([{ kind: "calendar_ending", title: "office" }]);
+  await s.calendars.setDay("office", "2027-02-22", { working: false });
+  expect((await s.overview()).attention.items).toEqual([]);
+});

@@ -81,6 +81,12 @@ const SAMPLES: Record<string, Make> = {
   }),
   "GET /holiday-regions": plain,
 
+  "GET /freezes": plain,
+  "POST /freezes": (make) => ({ body: make.freezing() }),
+  "GET /freezes/{freeze}": at("freeze"),
+  "PATCH /freezes/{freeze}": at("freeze", { note: "edited" }),
+  "DELETE /freezes/{freeze}": at("freeze"),
+
   "POST /apply": (make) => ({
     body: { ...make.named(), timezone: "UTC", content: "scripts: {}" },
   }),

@@ -31,6 +31,8 @@ export function thingsOn(s: Opened, team?: string, made = 0) {
       return key;
     },
     calendar: async () => (await s.calendars.create(make.named("id"))).id,
+    freezing: () => ({ ...make.named(), from: "2099-01-01T00:00:00Z", to: "2099-01-02T00:00:00Z" }),
+    freeze: async () => (await s.freezes.create(make.freezing())).name,
     run: async () => (await s.schedules.run(await make.schedule())).id,
     endedRun: async () => (await s.runs.cancel(await make.run())).id,
     rule: async () => (await s.alerts.create({ on: ["failed"], run: await make.script() })).id,

@@ -93,6 +93,12 @@ export async function fill(database: string) {
       script_id: "note",
     },
   ]);
+  await s.freezes.create({
+    name: "year-end",
+    from: "2027-12-20T00:00:00Z",
+    to: "2028-01-05T00:00:00Z",
+    tags: ["billing"],
+  });
   await s.schedules.update("cron", { name: "Nightly report" });
   await s.schedules.pause("paused", { note: "Until the audit ends" });
   await s.schedules.delete("deleted");

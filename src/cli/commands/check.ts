@@ -107,11 +107,19 @@ async function check(files: string[], flags: Flags): Promise<void> {
 
 async function planned(set: FileSet, from: number) {
   const { previewTiming } = await import("../../timing/words/preview.ts");
-  return set.schedules.map(({ definition, file, line }) => {
-    const { preview, description } = previewTiming(definition, { from, count: 5 });
+  const { datesAmong } = await import("../../formats/calendars/sections.ts");
+  const rows = [];
+  for (const { definition, file, line } of set.schedules) {
+    const days = await datesAmong(set.calendars, definition, from);
+    // Only the server knows the dates of a calendar that is not in these files.
+    const count = definition.calendar && !days ? 0 : 5;
+    const { preview, description } = previewTiming(definition, { from, count, days });
     const ticks = preview.map((at) => new Date(at).toISOString());
-    return { ...definition, file, line, description: pick(description), preview: ticks };
-  });
+    const elsewhere =
+      count > 0 ? "" : say("; the calendar must exist on the server", "; календарь должен быть на сервере");
+    rows.push({ ...definition, file, line, description: pick(description) + elsewhere, preview: ticks });
+  }
+  return rows;
 }
 
 function printSchedules(

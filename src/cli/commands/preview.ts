@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { PreviewView } from "../../model/views/schedules.ts";
 import { parseDuration } from "../../timing/units.ts";
 import { hostZone, offsetAt } from "../../timing/zones/zones.ts";
+import { call } from "../client.ts";
 import { define, JSON_FLAG, type Json, positiveNumber } from "../define.ts";
 import { badUsage } from "../failure.ts";
 import { language, say } from "../language.ts";
@@ -23,6 +24,7 @@ export function previewCommand(program: Command): void {
       'preview "30 2 * * *" --timezone Europe/Berlin',
       "preview 90s --window 09:00-18:00 --count 20",
       'preview --monthly "1,last 09:00"',
+      'preview --working-days "-1 18:00" --holidays DE-BE',
       'preview 5m --missed all --last-tick "today 11:00" --from "today 11:28"',
     ]),
   )
@@ -48,13 +50,22 @@ async function preview(words: string[], flags: Flags): Promise<void> {
   const now = Date.parse(from);
   const input = {
     ...timingFields(flags, zone),
-    ...(written && { [parseDuration(written) === null ? "cron" : "every"]: written }),
+    ...(written && {
+      [/FREQ=/i.test(written) ? "rrule" : parseDuration(written) === null ? "cron" : "every"]: written,
+    }),
     from,
     count: flags.count,
     last_tick_at: flags.lastTick && parseWhen("--last-tick", flags.lastTick, { zone, toward: "past", now }),
   };
   const request = readPreviewRequest(input, { now, timezone: zone });
-  answer(flags, previewOf(request, {}, language()), (view) => printPreview(view, now));
+  const { calendar, timing } = request;
+  const { readInPlace } = await import("../../formats/calendars/read.ts");
+  // Only the server has a calendar that goes by an id.
+  const view =
+    typeof calendar === "string"
+      ? await call<PreviewView>("POST", "/schedules/preview", { ...input, timezone: timing.timezone })
+      : previewOf(request, calendar ? await readInPlace(calendar, now) : {}, language());
+  answer(flags, view, () => printPreview(view, now));
 }
 
 function offset(zone: string, at: string): string {
@@ -65,13 +76,16 @@ function offset(zone: string, at: string): string {
 function printPreview({ preview, catch_up, timezone, description, warnings, notes }: PreviewView, from: number): void {
   const noteOn = (at: string, index: number): string => {
     const before = preview[index - 1];
-    const own = notes.filter((note) => note.at <= at && note.at > (before ?? "")).map((note) => note.message);
+    const own = notes.filter((note) => note.at === at).map((note) => note.message);
     const shifted = before !== undefined && offset(timezone, before) !== offset(timezone, at);
     return own.join(" ") || (shifted ? say("The clocks have changed.", "Часы переведены.") : "");
   };
-  const rows = [
+  const rows: { at: string; note: string; dropped?: boolean }[] = [
     ...(catch_up ?? []).map((at) => ({ at, note: say("Missed: runs at once.", "Пропущено: запустится сразу.") })),
-    ...preview.map((at, index) => ({ at, note: noteOn(at, index) })),
+    ...[
+      ...preview.map((at, index) => ({ at, note: noteOn(at, index) })),
+      ...notes.flatMap(({ at, message }) => (preview.includes(at) ? [] : { at, note: message, dropped: true })),
+    ].sort((a, b) => (a.at < b.at ? -1 : 1)),
   ];
   print(`${description} (${timezone})`, "bold");
   if (catch_up?.length === 0) print(say("Nothing runs to make up for the downtime.", "Простой не навёрстывается."));
@@ -79,10 +93,14 @@ function printPreview({ preview, catch_up, timezone, description, warnings, note
   printTable(rows, [
     {
       title: say("LOCAL TIME", "МЕСТНОЕ ВРЕМЯ"),
-      cell: ({ at }) => `${localTime(timezone, at)} ${offset(timezone, at)}`,
+      cell: ({ at, dropped }) => (dropped ? "" : `${localTime(timezone, at)} ${offset(timezone, at)}`),
     },
-    { title: say("WHEN", "КОГДА"), cell: ({ at }) => relative(at, from) },
-    { title: "UTC", cell: ({ at }) => (timezone === "UTC" ? null : at.slice(0, 19).replace("T", " ")), optional: true },
+    { title: say("WHEN", "КОГДА"), cell: ({ at, dropped }) => (dropped ? "" : relative(at, from)) },
+    {
+      title: "UTC",
+      cell: ({ at, dropped }) => (dropped || timezone === "UTC" ? null : at.slice(0, 19).replace("T", " ")),
+      optional: true,
+    },
     { title: say("NOTE", "ПРИМЕЧАНИЕ"), cell: ({ note }) => ({ text: note, style: "yellow" }), fit: "wrap" },
   ]);
   for (const warning of warnings) warn(warning);

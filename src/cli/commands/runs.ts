@@ -20,6 +20,8 @@ type Waiting = Json & { wait?: boolean };
 const PATIENCE_MS = 3000;
 const WAIT_FLAG = ["-w, --wait", "stream the log, and exit with 0 only if the run succeeds"] as const;
 
+const FORCE_FLAG = ["--force", "start it even in a freeze"] as const;
+
 export function runCommands(program: Command): void {
   define(program, "run <schedule>", "Run a schedule now", [
     "run backup --wait",
@@ -27,16 +29,24 @@ export function runCommands(program: Command): void {
   ])
     .option(...WAIT_FLAG)
     .option("-p, --param <name=value>", "a param for this run, over the schedule's; may be repeated", repeated)
+    .option(...FORCE_FLAG)
     .option("--trial", "a trial: no retries and no alerts")
     .addOption(
       new Option("--missed", "run the tick that was missed, under its own due time").conflicts(["param", "trial"]),
     )
     .option(...JSON_FLAG)
-    .action(async (name: string, flags: Waiting & { param?: string[]; trial?: boolean; missed?: boolean }) => {
-      if (flags.missed) return requested(await call("POST", `${pathOf("schedules", name)}/missed/run`, {}), flags);
-      const params = flags.param && merged("--param", flags.param, (await getSchedule(name)).params);
-      await requested(await call("POST", `${pathOf("schedules", name)}/run`, { params, trial: flags.trial }), flags);
-    });
+    .action(
+      async (
+        name: string,
+        flags: Waiting & { param?: string[]; trial?: boolean; missed?: boolean; force?: boolean },
+      ) => {
+        const { trial, force } = flags;
+        if (flags.missed)
+          return requested(await call("POST", `${pathOf("schedules", name)}/missed/run`, { force }), flags);
+        const params = flags.param && merged("--param", flags.param, (await getSchedule(name)).params);
+        await requested(await call("POST", `${pathOf("schedules", name)}/run`, { params, trial, force }), flags);
+      },
+    );
 
   withHistoryFlags(
     withFilters(
@@ -86,15 +96,18 @@ export function runCommands(program: Command): void {
     ]),
   )
     .option(...WAIT_FLAG)
+    .option(...FORCE_FLAG)
     .option(...JSON_FLAG)
-    .action(async (name: string | undefined, flags: Waiting & Many) => {
+    .action(async (name: string | undefined, flags: Waiting & Many & { force?: boolean }) => {
       const filters = await filtersOf(flags.schedule, flags);
       if (name === undefined && flags.wait)
         throw badUsage(say("--wait follows one run.", "--wait следит за одним запуском."));
+      if (name === undefined && flags.force)
+        throw badUsage(say("--force goes with one run.", "--force указывается только для одного запуска."));
       if (isBulk(name, filters, flags))
         return actOnMany("/runs/retry", filters, flags, say("Retried runs", "Повторено запусков"));
       const id = await runOf(name, (each) => each.last_run, say("no run to retry", "нечего повторять"));
-      const run = await call<RunView>("POST", `${pathOf("runs", id)}/retry`, {});
+      const run = await call<RunView>("POST", `${pathOf("runs", id)}/retry`, { force: flags.force });
       await requested(run, flags);
     });
 

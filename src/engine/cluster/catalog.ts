@@ -11,6 +11,8 @@ import {
   readPlacement,
   takesWork,
 } from "../../model/cluster/instance.ts";
+import type { StoredFreeze } from "../../model/freezes/freeze.ts";
+import { same } from "../../model/schedules/change.ts";
 import {
   CLEANUP,
   connectionUsedBy,
@@ -26,6 +28,7 @@ import { listAlertRules, type StoredAlertRule } from "../../store/alerts/rules.t
 import { listLeases, listOffers } from "../../store/cluster/leases.ts";
 import { getMeta, setMeta } from "../../store/cluster/meta.ts";
 import type { Tx } from "../../store/db.ts";
+import { listFreezeVersions } from "../../store/freezes/freezes.ts";
 import { listStoredScripts, type StoredScript } from "../../store/scripts/scripts.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -50,6 +53,8 @@ export class Catalog {
   stored = new Map<string, StoredScript>();
   rules: StoredAlertRule[] = [];
   teams = new Map<string, Team>();
+  /** Every version of every freeze. It stays the same array for as long as none of them changes. */
+  freezes: readonly StoredFreeze[] = [];
   leases: Lease[] = [];
   offers = new Map<string, Offer>();
   /** What only other instances have. */
@@ -97,6 +102,8 @@ export class Catalog {
       listLeases(store),
       listOffers(store),
     ]);
+    const freezes = await listFreezeVersions(store);
+    if (!same(freezes, this.freezes)) this.freezes = freezes;
     this.teams = new Map((await listTeams(store)).map((team) => [team.name, team]));
     // Of two scripts with one id, a server's counts before an agent's, and that before one of a team's agent.
     const byTrust = this.leases.toSorted((a, b) => trustIn(a) - trustIn(b));

@@ -11,6 +11,7 @@ import type { Tx } from "../../store/db.ts";
 import { storedSteps } from "../../store/runs/attempts.ts";
 import type { Assignment } from "../../worker/link.ts";
 import type { Cluster } from "../cluster/cluster.ts";
+import { freezeHold } from "../freezes/holds.ts";
 import type { Eligibility } from "./eligibility.ts";
 
 export function assignment(cluster: Cluster, run: Run, schedule: Schedule | null): Assignment {
@@ -92,6 +93,7 @@ export class Claim {
       run.group_name === null &&
       !isLimited(host.cluster.catalog.summary(run.script_id)) &&
       !hasExpired(run, now) &&
+      !freezeHold(host.cluster, run, schedule, now) &&
       earliestStart(run, schedule, now) === now;
     return startable ? this.take(run, schedule) : run;
   }

@@ -10,6 +10,8 @@ import { lockQueued } from "../../store/runs/queue.ts";
 import { busyGroups } from "../../store/runs/usage.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { lockPlaces } from "../../store/ticks/cursors.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import { freezeHold } from "../freezes/holds.ts";
 import { type Claim, type Claimant, earliestStart, hasExpired } from "./claim.ts";
 import { ScriptLimits } from "./limits.ts";
 import { type LineQueue, QueueFront } from "./queue-front.ts";
@@ -99,6 +101,7 @@ export class Dispatcher {
     const [locked] = await Promise.all([lockQueues(tx, wanted), limits.lock(tx, pluck(wanted, "script_id"))]);
     const order = orderOfStarts(locked, limits.constraints(wanted.length), this.turns[lane]);
     const changed = await decide(
+      host.cluster,
       tx,
       order.map((queue) => queue.runs[queue.used++] as Run),
       claim,
@@ -135,7 +138,7 @@ async function lockQueues(tx: Tx, wanted: LineQueue[]): Promise<Locked[]> {
 }
 
 /** Claims the runs that their schedules let start, and gives the others as they are to be stored. */
-async function decide(tx: Tx, runs: Run[], claim: Claim): Promise<Run[]> {
+async function decide(cluster: Cluster, tx: Tx, runs: Run[], claim: Claim): Promise<Run[]> {
   const serial = runs.filter((run) => run.serial).map((run) => Number(run.schedule_id));
   const groups = [...new Set(runs.flatMap((run) => run.group_name ?? []))];
   const [[locked], [siblings, schedules, busy]] = await tx.lockThenRead(
@@ -155,8 +158,10 @@ async function decide(tx: Tx, runs: Run[], claim: Claim): Promise<Run[]> {
     const schedule = schedules.get(run.schedule_id ?? 0) ?? null;
     const others = siblings.get(run.schedule_id) ?? [];
     const opens_at = earliestStart(run, schedule, tx.now);
+    const frozen = freezeHold(cluster, run, schedule, tx.now);
 
     if (hasExpired(run, tx.now)) changed.push(skip(run, "expired", tx.now));
+    else if (frozen) changed.push(hold(run, frozen));
     else if (opens_at > tx.now) changed.push(release(run, opens_at));
     else if (run.serial && !hasTurn(run.id, others, tx.now)) changed.push(hold(run, turnOf(run.schedule_id)));
     else if (run.group_name !== null && busy.has(run.group_name))

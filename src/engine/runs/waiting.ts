@@ -5,6 +5,7 @@ import { expire } from "../../model/runs/lifecycle.ts";
 import { lockExpiredRuns, nextExpiry } from "../../store/runs/live.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
+import { releaseThawed } from "../freezes/holds.ts";
 import { tendBreakers } from "./breakers.ts";
 import { rulesFor } from "./retry-rules.ts";
 import { saveOutcomes } from "./save.ts";
@@ -15,9 +16,9 @@ const JUMP_MS = 5000;
 /** Moves on the runs that wait for something other than a slot. It needs none itself, and every instance has one. */
 export async function watch(cluster: Cluster): Promise<number | null> {
   const { store } = cluster;
-  const probe_at = await tendBreakers(cluster);
+  const again_at = earliest(await tendBreakers(cluster), await releaseThawed(cluster));
   const expiry = await nextExpiry(store);
-  if (expiry === null || expiry > store.clock.now()) return earliest(probe_at, expiry);
+  if (expiry === null || expiry > store.clock.now()) return earliest(again_at, expiry);
 
   const count = await store.transaction(async (tx) => {
     const runs = await lockExpiredRuns(tx, BATCH);
@@ -29,7 +30,7 @@ export async function watch(cluster: Cluster): Promise<number | null> {
     await saveOutcomes(cluster, tx, expired);
     return runs.length;
   }, briefly(cluster));
-  return count > 0 ? expiry : probe_at;
+  return count > 0 ? expiry : again_at;
 }
 
 /** Gives a check to call regularly. A jump back repeats no tick, so the silence that follows needs explaining. */

@@ -116,6 +116,7 @@ const concernsRuns = (before: Schedule, after: Schedule): boolean =>
   (["overlap_policy", "group", "priority", "partition"] as const).some(
     (field) => before.definition[field] !== after.definition[field],
   ) ||
+  before.definition.tags.join() !== after.definition.tags.join() ||
   schedulePlacement(before) !== schedulePlacement(after);
 
 /**
@@ -130,8 +131,8 @@ async function carryOverToRuns(cluster: Cluster, tx: Tx, actor: string, schedule
     const { team } = definition;
     const run: Run = found.team === team ? found : { ...found, team, detail: { ...found.detail, moved: true } };
     const { script_id } = definition;
-    // Whether it must wait for its schedule or its group is decided afresh.
-    const parked = run.hold?.kind === "turn" || run.hold?.kind === "group";
+    // Whether it must wait for its schedule, its group or a freeze is decided afresh.
+    const parked = run.hold?.kind === "turn" || run.hold?.kind === "group" || run.hold?.kind === "freeze";
     const placed = following(parked ? release(run) : run, { definition, state });
     if (deleted_at !== null && run.status !== "running") return cancel(run, actor, tx.now);
     if (script_id === run.script_id || (isExecuting(run) && !run.detail.watch)) return placed;

@@ -1,4 +1,5 @@
 import { schedulePlacement } from "../../model/cluster/instance.ts";
+import type { StoredFreeze } from "../../model/freezes/freeze.ts";
 import { indexBy, pluck } from "../../model/lists.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { type Plan, plan } from "../../model/ticks/plan.ts";
@@ -26,6 +27,8 @@ export interface Prepared {
   /** The time that the plan was made for. It is never committed earlier. */
   at: number;
   plan: Plan;
+  /** Those that the plan was made with. */
+  freezes: readonly StoredFreeze[];
   /** It has waited once already for a result that might be on its way. */
   deferred: boolean;
   /** A later look found its schedule changed, and planned it again. */
@@ -193,8 +196,17 @@ export class Lookahead {
 
   /** One broken schedule harms no other. */
   prepare(schedule: Schedule, cursor: number, at: number): Prepared | null {
+    const { freezes } = this.host.cluster.catalog;
     try {
-      return { schedule, cursor, at, plan: plan(schedule, cursor, at), deferred: false, outdated: false };
+      return {
+        schedule,
+        cursor,
+        at,
+        plan: plan(schedule, cursor, at, freezes),
+        freezes,
+        deferred: false,
+        outdated: false,
+      };
     } catch (error) {
       this.broken.set(schedule.id, schedule.version);
       this.host.cluster.signals.emit("failure", `planner of "${schedule.definition.name}"`, error);

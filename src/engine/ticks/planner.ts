@@ -1,3 +1,4 @@
+import { isInForce } from "../../model/freezes/freeze.ts";
 import { RESULT_WAIT_MS } from "../../worker/link.ts";
 import { earliest } from "../cluster/cluster.ts";
 import type { Claimant, Room } from "../runs/claim.ts";
@@ -48,6 +49,9 @@ export class Planner {
   }
 
   async step(): Promise<void> {
+    const { catalog } = this.host.cluster;
+    // A tick must not be dropped for a freeze that another instance has just ended.
+    if (catalog.freezes.some((freeze) => isInForce(freeze, this.now)) && this.behind) await catalog.refresh();
     const { ahead, now } = this;
     const late = now - (ahead.first_at ?? Number.POSITIVE_INFINITY);
     const room = late >= 0 ? this.room() : NO_ROOM;
@@ -84,7 +88,9 @@ export class Planner {
     return this.ahead
       .take(now, limit)
       .flatMap((each) =>
-        now <= each.plan.good_until ? each : (this.ahead.prepare(each.schedule, each.cursor, now) ?? []),
+        now <= each.plan.good_until && each.freezes === this.host.cluster.catalog.freezes
+          ? each
+          : (this.ahead.prepare(each.schedule, each.cursor, now) ?? []),
       );
   }
 

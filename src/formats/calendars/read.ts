@@ -127,3 +127,10 @@ export function readInPlace(definition: CalendarDefinition, now: number): Promis
     throw invalid(error.errors.map((each) => ({ ...each, field: `calendar.${each.field}` })));
   });
 }
+
+export async function fileWarnings(files: CalendarFile[], now: number): Promise<Text[]> {
+  const warnings: Text[] = [];
+  for (const [index, file] of files.entries())
+    warnings.push(...(await readFile(file, index, { from: yearAt(now), to: yearAt(now) })).warnings);
+  return warnings;
+}

@@ -4,6 +4,7 @@ import { bulkRoutes } from "./bulk.ts";
 import { calendarRoutes } from "./calendars.ts";
 import { clusterRoutes } from "./cluster.ts";
 import { fileRoutes } from "./files.ts";
+import { freezeRoutes } from "./freezes.ts";
 import { insightRoutes } from "./insight.ts";
 import { monitoringRoutes } from "./monitoring.ts";
 import { runRoutes } from "./runs.ts";
@@ -18,6 +19,7 @@ export const ROUTES: Route[] = [
   ...bulkRoutes,
   ...scriptRoutes,
   ...calendarRoutes,
+  ...freezeRoutes,
   ...fileRoutes,
   ...clusterRoutes,
   ...monitoringRoutes,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { forceRequest } from "../../model/requests.ts";
 import { overviewQuery, overviewView } from "../../model/views/overview.ts";
 import { runView } from "../../model/views/runs.ts";
 import { whyQuery, whyView } from "../../model/views/why.ts";
@@ -21,7 +22,8 @@ export const insightRoutes: Route[] = [
     permission: "run",
     status: 202,
     response: runView,
-    call: (context, { path }) => runMissed(context, path.schedule),
+    body: forceRequest,
+    call: (context, { path, body }) => runMissed(context, path.schedule, body),
   }),
   route("POST /schedules/{schedule}/missed/dismiss", {
     summary: "Take a missed tick off what needs attention, without running it",

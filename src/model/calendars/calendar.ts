@@ -1,8 +1,10 @@
 // A calendar says which dates are working days. This folder has it as people write it; formats/calendars reads its
 // holidays and files into dates, and timing/calendars applies those to ticks.
+
 import { z } from "zod";
 import { text } from "../../language/text.ts";
 import { parseEntry } from "../../timing/calendars/entries.ts";
+import { teamName } from "../access/teams.ts";
 import { shortText } from "../fields.ts";
 import { canonical } from "../schedules/change.ts";
 import { sha256 } from "../sha256.ts";
@@ -53,6 +55,11 @@ export const calendarDefinition = z
   .partial();
 export type CalendarDefinition = z.output<typeof calendarDefinition>;
 
+export const namedCalendar = calendarDefinition.extend({
+  team: teamName.nullish().describe("Only this team's schedules may use it"),
+});
+export type NamedCalendar = z.output<typeof namedCalendar>;
+
 /** What a schedule's `calendar` holds: an id, or a calendar written in place. */
 export const calendarReference = z.union([calendarId, calendarDefinition]);
 export type CalendarReference = z.output<typeof calendarReference>;
@@ -65,7 +72,8 @@ export const isInPlace = (id: string): boolean => id.startsWith("#");
 
 export interface StoredCalendar {
   id: string;
-  definition: CalendarDefinition;
+  definition: NamedCalendar;
+  /** Repeats the definition's. */
   team: string | null;
   owner: string | null;
   source: string | null;

@@ -2,9 +2,17 @@ import { z } from "zod";
 import { type Text, text } from "../../language/text.ts";
 import { teamName } from "../access/teams.ts";
 import { type AlertRule, alertRule } from "../alerts/rule.ts";
+import {
+  calendarDefinition,
+  calendarFile,
+  calendarId,
+  type NamedCalendar,
+  namedCalendar,
+} from "../calendars/calendar.ts";
 import { type SettingsInput, settingsInput } from "../cluster/settings.ts";
 import { TickwellError } from "../errors.ts";
 import { shortText } from "../fields.ts";
+import { freezeFields, type WrittenFreeze } from "../freezes/freeze.ts";
 import { scheduleInput } from "../schedules/input.ts";
 import type { ScheduleDefinition } from "../schedules/schedule.ts";
 import { type ScriptDefinition, scriptDefinition } from "../scripts/script.ts";
@@ -26,6 +34,14 @@ export const renamedFrom = z.strictObject({
   renamed_from: shortText.optional().describe("The key or UUID of the schedule whose history and next tick it keeps"),
 });
 
+const calendarInFile = calendarDefinition.extend({
+  files: z
+    .array(z.union([z.string().min(1), calendarFile]))
+    .optional()
+    .describe("Paths of .ics files, or of a production calendar's XML"),
+});
+const localTime = z.string().describe("A date, or a date and time. Without an offset it is in the file's zone");
+
 /** tickwell.yaml. The JSON Schema for editors is made from this. */
 export const fileSchema = z
   .strictObject({
@@ -36,7 +52,14 @@ export const fileSchema = z
     include: z.array(z.union([z.string().min(1), includeOptions])),
     connections: z.record(shortText, z.string().min(1)),
     scripts: z.record(shortText, scriptDefinition),
-    schedules: z.record(shortText, scheduleInput.omit({ key: true }).extend(renamedFrom.shape)),
+    calendars: z.record(calendarId, calendarInFile.extend({ team: namedCalendar.shape.team })),
+    schedules: z.record(
+      shortText,
+      scheduleInput
+        .omit({ key: true })
+        .extend({ ...renamedFrom.shape, calendar: z.union([calendarId, calendarInFile]).nullish() }),
+    ),
+    freezes: z.record(shortText, freezeFields.extend({ from: localTime, to: localTime })),
     alerts: z.array(alertRule),
   })
   .partial();
@@ -69,6 +92,8 @@ export interface FileSet {
   settings: SettingsInput;
   connections: Record<string, string>;
   scripts: (Place & { id: string; definition: ScriptDefinition })[];
+  calendars: (Place & { id: string; definition: NamedCalendar })[];
+  freezes: (Place & { id: string; definition: WrittenFreeze })[];
   schedules: FileSchedule[];
   alerts: (Place & { rule: AlertRule })[];
   /** Every file that was read, includes too. */

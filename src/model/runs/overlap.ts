@@ -11,6 +11,9 @@ export type Judgement =
 
 const isCatchingUp = (run: Pick<Run, "trigger">): boolean => run.trigger === "catch_up" || run.trigger === "backfill";
 
+/** A run that waits for the end of a freeze is in the way of no run that was forced. */
+const isFrozen = (run: Sibling): boolean => run.hold?.kind === "freeze";
+
 /** What becomes of a new run, given its schedule's unfinished runs, oldest first. */
 export function judgeOverlap(
   run: Pick<Run, "trigger">,
@@ -23,7 +26,7 @@ export function judgeOverlap(
   // Every process gets its own on_start run, and has only the one.
   if (run.trigger === "start") return { action: "accept", serial: false };
 
-  const blockers = siblings.filter((other) => other.status !== "retrying");
+  const blockers = siblings.filter((other) => other.status !== "retrying" && !isFrozen(other));
   const oldest = blockers[0];
   if (!oldest) return { action: "accept", serial: overlap_policy !== "allow" };
 
@@ -45,5 +48,7 @@ export function judgeOverlap(
 
 /** Whether a serial run may start now: nothing of its schedule is executing, and nothing older is due. */
 export function hasTurn(id: number, siblings: Sibling[], now: number): boolean {
-  return !siblings.some((other) => other.id !== id && (isExecuting(other) || (other.id < id && other.start_at <= now)));
+  return !siblings.some(
+    (other) => other.id !== id && (isExecuting(other) || (other.id < id && other.start_at <= now && !isFrozen(other))),
+  );
 }

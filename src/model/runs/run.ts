@@ -52,6 +52,8 @@ export interface RunDetail {
   moved?: true;
   /** A person asked for the next attempt: it goes ahead of the queue and ignores the window. */
   by_hand?: true;
+  /** The person who asked for it wants it to start even in a freeze. */
+  forced?: true;
   /** It was retried along with many others, so it waits among the jobs, and takes no slot that is kept for ticks. */
   in_bulk?: true;
   reason?: SkipReason;
@@ -122,8 +124,8 @@ export interface Run {
 
 /** What a run is parked behind, outside the queue. */
 export interface Hold {
-  kind: "turn" | "group" | "breaker" | "pause" | "alert";
-  /** A schedule's id for `turn` and `pause`, and otherwise the name of the group or target. */
+  kind: "turn" | "group" | "breaker" | "pause" | "freeze" | "alert";
+  /** A schedule's id for `turn` and `pause`, a freeze's id for `freeze`, and otherwise the name of the group or target. */
   name: string;
 }
 

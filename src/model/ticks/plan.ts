@@ -1,7 +1,10 @@
 import { text } from "../../language/text.ts";
 import {
   compile,
+  type Gap,
   graceMs,
+  type Settlement,
+  type SettleOptions,
   settleTicks,
   startTime,
   type Timing,
@@ -11,6 +14,7 @@ import {
 import { ownNameOrNull } from "../access/teams.ts";
 import { schedulePlacement } from "../cluster/instance.ts";
 import { watchTick } from "../external/watch.ts";
+import { frozenSpans, type StoredFreeze } from "../freezes/freeze.ts";
 import { deadline } from "../runs/lifecycle.ts";
 import { newRun, paramsJson, type Run, type RunRequest } from "../runs/run.ts";
 import type { ScheduleEvent } from "../schedules/event.ts";
@@ -60,13 +64,30 @@ export function timingSince(schedule: Schedule, from: number): Timing {
   });
 }
 
-/** Accounts for every tick from the cursor up to `now`: each becomes one run, or is counted as missed. */
-export function plan(schedule: Schedule, cursor: number, now: number): Plan {
+/**
+ * Settles only the ticks outside freezes. The cursor still stops at each tick that is to come, frozen or not, so a
+ * freeze can be changed or ended without touching any schedule.
+ */
+function settleAround(gaps: Gap[], timing: Timing, options: SettleOptions): Settlement {
+  const { cursor, now } = options;
+  const free = timing.without(gaps);
+  const first = gaps.some(({ from, to }) => cursor >= from && cursor < to) ? free.next(cursor) : cursor;
+  if (first === null || first > now)
+    return { catch_up: [], due: [], missed: null, next: timing.next(now), anchor: null };
+  const ticks = settleTicks(free, { ...options, cursor: first });
+  if (ticks.next !== null && ticks.next <= now) return ticks;
+  return { ...ticks, next: ((ticks.anchor === null ? null : timing.anchoredAt(ticks.anchor)) ?? timing).next(now) };
+}
+
+/** Accounts for every tick from the cursor up to `now`: each becomes one run, is counted as missed, or is frozen. */
+export function plan(schedule: Schedule, cursor: number, now: number, freezes: readonly StoredFreeze[] = []): Plan {
   // An external job's last tick may still get its ping.
   const missed_policy = schedule.definition.external ? "last" : schedule.definition.missed_policy;
   const { missed_limit, grace_seconds, jitter_seconds } = schedule.definition;
   const timing = timingOf(schedule);
-  const ticks = settleTicks(timing, { cursor, now, missed_policy, missed_limit, grace_seconds });
+  const options = { cursor, now, missed_policy, missed_limit, grace_seconds };
+  const gaps = freezes.length > 0 ? frozenSpans(freezes, schedule, cursor, now) : null;
+  const ticks = gaps?.length ? settleAround(gaps, timing, options) : settleTicks(timing, options);
   const start = (tick: number): number =>
     jitter_seconds ? startTime(timing, tick, jitter_seconds, schedule.uuid) : tick;
   const [oldest = now] = ticks.due;

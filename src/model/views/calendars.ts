@@ -3,6 +3,7 @@ import { time, words } from "./common.ts";
 
 export const calendarView = z.object({
   id: z.string(),
+  team: words,
   weekend: z.array(z.int()),
   holidays: words,
   files: z.array(z.object({ name: z.string(), content: z.string().optional().describe("Left out of lists") })),

@@ -3,14 +3,16 @@ import { fileProblemView, time, words } from "./common.ts";
 import { scheduleView } from "./schedules.ts";
 
 /** The kinds of thing that a file can own. */
-export const OWNED_KINDS = ["schedule", "script", "alert"] as const;
+export const OWNED_KINDS = ["schedule", "script", "alert", "calendar", "freeze"] as const;
 export type OwnedKind = (typeof OWNED_KINDS)[number];
 
 const tick = z.object({ at: time, timezone: z.string() }).nullable();
 
 const difference = z.object({
   kind: z.enum(OWNED_KINDS),
-  id: z.string().describe("A schedule's key, a script's id, or the script that an alert rule runs"),
+  id: z
+    .string()
+    .describe("A schedule's key, a script's or calendar's id, a freeze's name, or the script that an alert rule runs"),
   action: z.enum(["add", "change", "remove"]),
   fields: z.array(z.object({ field: z.string(), old: z.unknown(), new: z.unknown() })).describe("Secrets are ***"),
   next: z.object({ old: tick, new: tick }).nullable().describe("A schedule's next tick, if its timing changes"),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { teamName } from "../access/teams.ts";
 import { runId, scheduleId, time } from "./common.ts";
+import { freezeView } from "./freezes.ts";
 
 /** In the order in which they are listed. */
 export const ATTENTION_KINDS = [
@@ -14,6 +15,7 @@ export const ATTENTION_KINDS = [
   "overdue",
   "script_missing",
   "bad_timing",
+  "calendar_ending",
   "breaker_open",
   "instance_lost",
   "invalid_file",
@@ -29,7 +31,7 @@ export type OverviewQuery = z.input<typeof overviewQuery>;
 
 const attentionItem = z.object({
   kind: z.enum(ATTENTION_KINDS),
-  title: z.string().describe("The name of the schedule, target, instance or file"),
+  title: z.string().describe("The name of the schedule, calendar, target, instance or file"),
   message: z.string(),
   since: time.nullable(),
   schedule_id: scheduleId.nullable(),
@@ -81,6 +83,9 @@ export const overviewView = z.object({
     bucket_minutes: z.int(),
     buckets: z.array(bucket).describe("From 24 hours ago to 24 hours ahead, with none left out"),
     estimated: z.boolean().describe("There are so many different timings that `upcoming` is scaled from a sample"),
+    freezes: z
+      .array(freezeView.pick({ name: true, from: true, to: true, tags: true, note: true }))
+      .describe("Those among the buckets, and those that begin within two weeks"),
     lanes: z.array(lane).nullable().describe("One for each schedule; null when there are too many"),
   }),
   timezone: z.string(),

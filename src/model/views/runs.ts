@@ -26,6 +26,7 @@ export const runSummary = z.object({
       "rate_limit",
       "breaker",
       "pause",
+      "freeze",
       "report",
       "ping",
     ])

@@ -1,11 +1,13 @@
 import { lasting } from "../../language/duration.ts";
 import { type Text, text } from "../../language/text.ts";
 import { EARLY_MS } from "../external/ping.ts";
+import { frozenAt } from "../freezes/freeze.ts";
 import type { Breaker } from "../runs/breaker.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { timingOf, usableTiming } from "../ticks/plan.ts";
 import { shortTime, zonedTime } from "../time-words.ts";
 import { modeAt } from "./eras.ts";
+import { frozenNow, frozenTick } from "./frozen.ts";
 import { noInstance } from "./instance.ts";
 import type { Present } from "./present.ts";
 import { nextTick, quoting, type Reason, sentences, stopped } from "./reason.ts";
@@ -29,7 +31,10 @@ export function whyNow(facts: Present): Reason[] {
 
 /** What keeps its runs from starting, whatever its timing says. */
 export function obstacles(facts: Present): Reason[] {
+  const { freezes, schedule, now } = facts;
+  const freeze = frozenAt(freezes, schedule, now);
   return [
+    freeze && frozenNow(freeze, schedule.definition.timezone),
     unwritable(facts) ?? unserved(facts),
     badTiming(facts),
     breakerOpen(facts),
@@ -123,6 +128,8 @@ function silence({ schedule, cursor, last, live, now }: Present): Reason | null 
   if (definition.kind === "on_start") return { ...ON_START, run_id: last?.id };
   // A pause that has just run out has no next tick yet.
   if (cursor.next_at !== null || state.pause || state.timing_error || live.length > 0) return null;
+  if (definition.kind !== "once" && definition.kind !== "query" && timing.previous(now + 1) !== null)
+    return { code: "finished", text: noTicks(schedule), run_id: last?.id };
   if (definition.kind !== "once") return { code: "no_ticks", text: noTicks(schedule) };
   const at = Date.parse(String(definition.preset.at));
   const time = shortTime(zone, at);
@@ -165,10 +172,12 @@ export function untaken(zone: string, due_at: number): Reason {
   return { code: "pending", text: words, due_at };
 }
 
-function allClear({ schedule, cursor, live, last, now }: Present): Reason {
+function allClear({ freezes, schedule, cursor, live, last, now }: Present): Reason {
   const zone = schedule.definition.timezone;
   const next_at = cursor.next_at ?? timingOf(schedule).next(now);
   if (next_at !== null && next_at < now - SLACK_MS) return untaken(zone, next_at);
+  const freeze = next_at === null ? null : frozenAt(freezes, schedule, next_at);
+  if (freeze && next_at !== null) return frozenTick(freeze, zone, next_at);
   const failed = last?.status === "error" || last?.status === "timeout" ? last : undefined;
   const awaited = live.findLast((run) => run.detail.watch);
   const trouble = awaited ?? live.find((run) => run.status === "retrying") ?? failed;

@@ -2,6 +2,7 @@ import type { Text } from "../../language/text.ts";
 import type { Lateness } from "../alerts/deadlines.ts";
 import type { Miss } from "../alerts/miss.ts";
 import type { Lease } from "../cluster/instance.ts";
+import type { StoredFreeze } from "../freezes/freeze.ts";
 import type { Breaker } from "../runs/breaker.ts";
 import type { Usage } from "../runs/limits.ts";
 import type { Run } from "../runs/run.ts";
@@ -15,6 +16,7 @@ export interface Present {
   schedule: Schedule;
   cursor: Cursor;
   now: number;
+  freezes: readonly StoredFreeze[];
   /** The change that switched it off, paused it or deleted it. */
   stopped_by?: Change;
   /** Its unfinished runs, oldest first. */

@@ -1,6 +1,7 @@
 import { type Text, text } from "../../language/text.ts";
 import { clockChangeNear, describeTiming, explainInstant, offsetAt } from "../../timing/index.ts";
 import { DAY_MS } from "../fields.ts";
+import { frozenAt } from "../freezes/freeze.ts";
 import { hasEnded, type Run } from "../runs/run.ts";
 import type { Change } from "../schedules/change.ts";
 import type { ScheduleEvent } from "../schedules/event.ts";
@@ -9,6 +10,7 @@ import { timingOf, timingStateOf } from "../ticks/plan.ts";
 import { shortTime } from "../time-words.ts";
 import { dayOff } from "./day-off.ts";
 import { type Era, firstTick, modeAt } from "./eras.ts";
+import { frozenTick } from "./frozen.ts";
 import { ON_START, obstacles, untaken } from "./now.ts";
 import type { Present } from "./present.ts";
 import { type Reason, sentences, stopped } from "./reason.ts";
@@ -88,6 +90,8 @@ function deduce(past: Past, present: Present): Reason[] {
     );
     return [{ code: "not_created", text: words }];
   }
+  const freeze = ticks && modeAt(schedule, at) === "active" ? frozenAt(present.freezes, schedule, at) : null;
+  if (freeze) return [frozenTick(freeze, zone, at)];
   if (past.missed && ticks) {
     const what = missedTick(past.missed, past.refused, at, zone);
     return [{ code: "missed", text: sentences(what, backfill(missedRemedy(past.missed, schedule))), due_at: at }];

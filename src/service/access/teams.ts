@@ -119,6 +119,8 @@ export async function createTeam(context: Context, input: z.input<typeof teamReq
 const HOLDINGS: Record<teams.Holding | "users" | "rules", Text> = {
   schedules: text("schedules", "расписания"),
   scripts: text("scripts", "скрипты"),
+  calendars: text("calendars", "календари"),
+  freezes: text("freezes", "заморозки"),
   tokens: text("tokens", "токены"),
   live_runs: text("unfinished runs", "незавершённые запуски"),
   users: text("members", "участники"),

@@ -1,3 +1,4 @@
+import type { z } from "zod";
 import { admit } from "../../engine/runs/admission.ts";
 import { text } from "../../language/text.ts";
 import { type Actor, authorize, SOMEWHERE } from "../../model/access/access.ts";
@@ -5,11 +6,12 @@ import type { Miss } from "../../model/alerts/miss.ts";
 import { conflict } from "../../model/errors.ts";
 import { refuseExternal } from "../../model/external/check.ts";
 import { iso } from "../../model/fields.ts";
-import type { Reference } from "../../model/requests.ts";
+import { forceRequest, type Reference } from "../../model/requests.ts";
 import type { Run } from "../../model/runs/run.ts";
 import { diff } from "../../model/schedules/change.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { runOf } from "../../model/ticks/plan.ts";
+import { validate } from "../../model/validate.ts";
 import type { RunView } from "../../model/views/runs.ts";
 import { deleteMiss, getMisses } from "../../store/alerts/misses.ts";
 import type { Tx } from "../../store/db.ts";
@@ -17,6 +19,7 @@ import { audit } from "../../store/schedules/changes.ts";
 import { guardScript } from "../access/guards.ts";
 import type { Context } from "../context.ts";
 import { lockExisting } from "../find.ts";
+import { passFreeze } from "../freezes/storing.ts";
 import { viewRun } from "../runs/view.ts";
 
 // What a person can do about a missed tick. Either answer takes it off the list, so a second click does nothing.
@@ -35,14 +38,19 @@ async function takeMiss(tx: Tx, reference: Reference, actor: Actor): Promise<{ s
 }
 
 /** Runs the latest missed tick now, under its own due time. */
-export async function runMissed(context: Context, reference: Reference): Promise<RunView> {
+export async function runMissed(
+  context: Context,
+  reference: Reference,
+  input: z.input<typeof forceRequest> = {},
+): Promise<RunView> {
   const { cluster, actor } = context;
   authorize(actor, "run", SOMEWHERE);
   return cluster.store.transaction(async (tx) => {
     const { schedule, miss } = await takeMiss(tx, reference, actor);
     guardScript(context, schedule.definition.script_id);
     refuseExternal(schedule.definition.script_id);
-    const detail = { requested_by: actor.name, by_hand: true } as const;
+    const forced = passFreeze(cluster, schedule, validate(forceRequest, input).force, tx.now);
+    const detail = { requested_by: actor.name, by_hand: true, forced } as const;
     const request = { trigger: "backfill", due_at: miss.last_due_at, start_at: tx.now, detail } as const;
     const [run] = (await admit(cluster, tx, [{ schedule, run: runOf(schedule, request, tx.now) }])) as [Run];
     const entry = { entity: "schedule", entity_id: String(schedule.id), actor: actor.name } as const;

@@ -1,26 +1,30 @@
 // What people do with calendars. As with scripts, everyone who may view sees them, and changing one needs `scripts`.
+
 import { z } from "zod";
 import { noSuchCalendar } from "../../engine/calendars/dates.ts";
 import { spreadCalendars } from "../../engine/calendars/upkeep.ts";
 import { holidayRegions } from "../../formats/calendars/holidays.ts";
-import { readCalendar, yearAt } from "../../formats/calendars/read.ts";
+import { fileWarnings, readCalendar, yearAt } from "../../formats/calendars/read.ts";
 import { text } from "../../language/text.ts";
 import {
   authorize,
   authorizeList,
-  INSTALLATION,
-  knowsOf,
   type Permission,
   SOMEWHERE,
+  scopeOf,
+  type Thing,
 } from "../../model/access/access.ts";
 import {
   type CalendarDefinition,
   calendarDefinition,
   calendarId,
   isInPlace,
+  type NamedCalendar,
+  namedCalendar,
   type StoredCalendar,
 } from "../../model/calendars/calendar.ts";
 import { runsOutSoon } from "../../model/calendars/knowledge.ts";
+import { isKnownTo } from "../../model/calendars/sharing.ts";
 import { turnDay } from "../../model/calendars/turn-day.ts";
 import { conflict, notFound, staleVersion } from "../../model/errors.ts";
 import { iso, shortText } from "../../model/fields.ts";
@@ -34,6 +38,7 @@ import { getDates } from "../../store/calendars/dates.ts";
 import type { Db } from "../../store/db.ts";
 import { formatDay, newYear, weekdayOf } from "../../timing/dates.ts";
 import type { WorkingDays } from "../../timing/index.ts";
+import { teamForNew } from "../access/teams.ts";
 import type { Context } from "../context.ts";
 import { lockDefinitions } from "../find.ts";
 import { slicePage } from "../paging.ts";
@@ -41,7 +46,7 @@ import { changeCalendar, refuseIfInUse } from "./storing.ts";
 
 const { weekend, holidays, files, days_off, working_days } = calendarDefinition.shape;
 
-export const calendarInput = calendarDefinition.extend({ id: calendarId, holidays: holidays.nullable() });
+export const calendarInput = namedCalendar.extend({ id: calendarId, holidays: holidays.nullable() });
 export const calendarPatch = z.strictObject({
   weekend: weekend.nullable(),
   holidays: holidays.nullable(),
@@ -55,17 +60,13 @@ export const yearQuery = z.strictObject({
 });
 export const dayRequest = z.strictObject({ working: z.boolean() });
 
-export async function calendarAt(
-  { actor }: Context,
-  db: Db,
-  given: string,
-  action: Permission,
-): Promise<StoredCalendar> {
+async function calendarAt({ actor }: Context, db: Db, given: string, action: Permission): Promise<StoredCalendar> {
   authorize(actor, action, SOMEWHERE);
   const id = validate(shortText, given);
   const calendar = isInPlace(id) ? undefined : await stored.findCalendar(db, id);
-  if (!calendar || !knowsOf(actor, action, calendar)) throw notFound(await noSuchCalendar(db, id));
-  authorize(actor, action, calendar);
+  const isKnown = (each: Thing): boolean => isKnownTo(actor, action, each);
+  if (!calendar || !isKnown(calendar)) throw notFound(await noSuchCalendar(db, id, isKnown));
+  if (action !== "view") authorize(actor, action, calendar);
   return calendar;
 }
 
@@ -73,19 +74,18 @@ const datesOf = async (db: Db, { dates }: StoredCalendar): Promise<WorkingDays> 
   (await getDates(db, dates)) as WorkingDays;
 
 async function view(
-  { cluster: { store }, language }: Context,
+  { cluster: { store }, actor, language }: Context,
   calendar: StoredCalendar,
   whole = true,
 ): Promise<CalendarView> {
   const { id, definition, owner, source, version } = calendar;
   const now = store.clock.now();
   const days = await datesOf(store, calendar);
-  const ofFiles =
-    whole && definition.files
-      ? (await readCalendar({ files: definition.files, working_days: ["01-01"] }, now)).warnings
-      : [];
+  // The files alone are read again for their warnings, which spares loading the holidays.
+  const ofFiles = whole && definition.files ? await fileWarnings(definition.files, now) : [];
   return {
     id,
+    team: calendar.team,
     weekend: days.dates.weekend,
     holidays: definition.holidays ?? null,
     files: (definition.files ?? []).map((file) => (whole ? file : { name: file.name })),
@@ -95,7 +95,7 @@ async function view(
     editable: owner === null,
     version,
     updated_at: iso(calendar.updated_at),
-    schedules: await stored.countUsing(store, id),
+    schedules: await stored.countUsing(store, id, scopeOf(actor, "view")),
     warnings: [runsOutSoon(days, now) ?? [], ofFiles].flat().map((warning) => warning[language]),
   };
 }
@@ -104,8 +104,11 @@ export async function listCalendars(
   context: Context,
   query: z.input<typeof pageQuery> = {},
 ): Promise<List<CalendarView>> {
-  const scope = authorizeList(context.actor, "view");
-  const page = slicePage(await stored.listCalendars(context.cluster.store, scope), validate(pageQuery, query));
+  authorizeList(context.actor, "view");
+  const all = (await stored.listCalendars(context.cluster.store)).filter((each) =>
+    isKnownTo(context.actor, "view", each),
+  );
+  const page = slicePage(all, validate(pageQuery, query));
   return { ...page, items: await Promise.all(page.items.map((each) => view(context, each, false))) };
 }
 
@@ -139,23 +142,23 @@ export async function listHolidayRegions({ actor, language }: Context): Promise<
 }
 
 /** Leaves out what is unset or empty. An empty weekend is kept: it means that every weekday works. */
-const tidy = (fields: object): CalendarDefinition =>
+const tidy = (fields: object): NamedCalendar =>
   Object.fromEntries(
     Object.entries(fields).filter(([field, value]) => value != null && (field === "weekend" || value.length > 0)),
   );
 
 export async function createCalendar(context: Context, input: z.input<typeof calendarInput>): Promise<CalendarView> {
   const { cluster, actor } = context;
-  authorize(actor, "scripts", INSTALLATION);
+  authorize(actor, "scripts", SOMEWHERE);
   const { id, ...fields } = validate(calendarInput, input);
-  const definition = tidy(fields);
+  const definition = tidy({ ...fields, team: teamForNew(context, "scripts", fields.team) });
   // Holidays take a while to work out, so that is done before the transaction, which then finds them ready.
   await readCalendar(definition, cluster.store.clock.now());
   const created = await cluster.store.transaction(async (tx) => {
     await lockDefinitions(tx);
     if (await stored.calendarHead(tx, id))
       throw conflict("calendar_exists", text(`The calendar "${id}" already exists.`, `Календарь «${id}» уже есть.`));
-    await changeCalendar(cluster, tx, actor.name, undefined, { id, definition, team: null, owner: null, source: null });
+    await changeCalendar(cluster, tx, actor.name, undefined, { id, definition, owner: null, source: null });
     return stored.findCalendar(tx, id);
   });
   return view(context, created as StoredCalendar);

@@ -1,7 +1,8 @@
 import { noSuchCalendar } from "../../engine/calendars/dates.ts";
 import { readCalendar, readInPlace, yearAt } from "../../formats/calendars/read.ts";
-import { can } from "../../model/access/access.ts";
+import type { Thing } from "../../model/access/access.ts";
 import type { CalendarReference } from "../../model/calendars/calendar.ts";
+import { isKnownTo } from "../../model/calendars/sharing.ts";
 import { invalidField } from "../../model/errors.ts";
 import { findCalendar } from "../../store/calendars/calendars.ts";
 import { getDates } from "../../store/calendars/dates.ts";
@@ -16,8 +17,8 @@ export async function datesForPreview(
 ): Promise<WorkingDays> {
   if (typeof reference !== "string") return (await readInPlace(reference, from)).days;
   const calendar = await findCalendar(store, reference);
-  if (!calendar || !can(actor, "view", calendar))
-    throw invalidField("calendar", await noSuchCalendar(store, reference));
+  const isKnown = (each: Thing): boolean => isKnownTo(actor, "view", each);
+  if (!calendar || !isKnown(calendar)) throw invalidField("calendar", await noSuchCalendar(store, reference, isKnown));
   const stored = calendar.read_in === yearAt(from) ? await getDates(store, calendar.dates) : undefined;
   return stored ?? (await readCalendar(calendar.definition, from)).days;
 }

@@ -16,7 +16,13 @@ import { changesIn, type Plan } from "./plan.ts";
 // What the sender of a file may do with it. Served files and a program's code have no sender, and may do anything.
 
 /** What it takes to change a thing of each kind, besides `scripts`. A schedule's needs depend on the change. */
-const CHANGED_WITH: Record<OwnedKind, Permission> = { schedule: "scripts", script: "scripts", alert: "admin" };
+const CHANGED_WITH: Record<OwnedKind, Permission> = {
+  schedule: "scripts",
+  script: "scripts",
+  alert: "admin",
+  calendar: "scripts",
+  freeze: "toggle",
+};
 
 /** Keys, ids and names are unique across teams. Of another team's thing, a refusal tells no more than that. */
 const taken = (name: string): TickwellError =>

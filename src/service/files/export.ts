@@ -2,14 +2,17 @@ import { setImmediate as breathe } from "node:timers/promises";
 import type { Exported } from "../../formats/export.ts";
 import { authorizeList, can, covers } from "../../model/access/access.ts";
 import { teamOf } from "../../model/files/file.ts";
+import { writtenFreeze } from "../../model/freezes/freeze.ts";
 import { pluck } from "../../model/lists.ts";
 import { BATCH } from "../../model/paced.ts";
+import { listCalendars } from "../../store/calendars/calendars.ts";
 import { scheduleKeysAfter } from "../../store/files/owned.ts";
+import { currentFreezes } from "../../store/freezes/freezes.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import type { Context } from "../context.ts";
 import { isBuiltIn } from "../schedules/cleanup-schedule.ts";
 
-/** Every schedule and stored script, and for an admin the alert rules, as a tickwell.yaml that reads back the same. */
+/** Every schedule, stored script, calendar and freeze, and for an admin the alert rules, as a tickwell.yaml that reads back the same. */
 export async function exportSchedules({ cluster, actor }: Context): Promise<string> {
   const scope = authorizeList(actor, "scripts");
   const { store, catalog } = cluster;
@@ -27,10 +30,14 @@ export async function exportSchedules({ cluster, actor }: Context): Promise<stri
   const scripts = [...catalog.stored.values()]
     .filter(({ definition }) => covers(scope, definition.team))
     .sort((a, b) => (a.id < b.id ? -1 : 1));
+  const calendars = (await listCalendars(store)).filter(({ team }) => covers(scope, team));
+  const freezes = (await currentFreezes(store)).filter(({ team }) => covers(scope, team));
   const { exportYaml } = await import("../../formats/index.ts");
   return exportYaml({
     schedules,
     scripts: Object.fromEntries(scripts.map(({ id, definition }) => [id, definition])),
+    calendars: Object.fromEntries(calendars.map(({ id, definition }) => [id, definition])),
+    freezes: Object.fromEntries(freezes.map((freeze) => [freeze.name, writtenFreeze(freeze)])),
     alerts: pluck(catalog.rules, "rule").filter(
       (rule) => covers(scope, rule.team) && can(actor, "admin", teamOf(rule)),
     ),

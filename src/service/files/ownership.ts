@@ -11,14 +11,16 @@ export const UNNAMED = "files";
 /** Whether several instances, each with files of its own, may use this database. Otherwise there is one writer. */
 export const isShared = (db: Db): boolean => db.dialect.engine === "postgres";
 
-export type Definitions = Pick<FileSet, "schedules" | "scripts" | "alerts">;
+export type Definitions = Pick<FileSet, "schedules" | "scripts" | "alerts" | "calendars" | "freezes">;
 
-export const NO_DEFINITIONS: Definitions = { schedules: [], scripts: [], alerts: [] };
+export const NO_DEFINITIONS: Definitions = { schedules: [], scripts: [], alerts: [], calendars: [], freezes: [] };
 
-export const definitionsOf = ({ schedules, scripts, alerts }: Definitions): Definitions => ({
+export const definitionsOf = ({ schedules, scripts, alerts, calendars, freezes }: Definitions): Definitions => ({
   schedules,
   scripts,
   alerts,
+  calendars,
+  freezes,
 });
 
 /** What the sender of a set may do. These throw if they may not. */

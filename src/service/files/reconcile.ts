@@ -1,5 +1,6 @@
 // This folder makes the database say what a set of definitions says. Served files (served.ts), `apply`, `sync` and
 // `import` all come through `reconcile`: plan.ts compares, kinds/ knows each kind of thing, and write.ts stores.
+import { spreadCalendars } from "../../engine/calendars/upkeep.ts";
 import { text } from "../../language/text.ts";
 import { conflict } from "../../model/errors.ts";
 import { updateOffer } from "../../store/cluster/leases.ts";
@@ -54,6 +55,7 @@ async function attempt<R>(services: Services, { sets, dry_run, review, ...author
     };
     try {
       await writePlan(cluster, plan, author, { decide, close });
+      if (sets.some(({ calendars }) => calendars.length > 0)) await spreadCalendars(cluster);
       return result;
     } catch (error) {
       if (!(error instanceof Overtaken)) throw error;

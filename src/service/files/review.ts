@@ -17,7 +17,7 @@ import { changesIn, type Plan } from "./plan.ts";
 // A plan as the person or program that asked for it sees it.
 
 /** The fields that say nothing of when a schedule ticks are not worth computing its ticks for. */
-const TIMING = /^(kind|preset|timezone|window_|is_active|calendar)/;
+const TIMING = /^(kind|preset|timezone|window_|is_active|calendar|on_day_off)/;
 
 /** What is worth saying of a schedule that comes or goes: the fields that someone wrote. */
 function written({ definition }: Timed): object {

@@ -19,6 +19,7 @@ import { activeUsing, badTimings, type Census, type Some } from "../../store/ins
 import { listBreakers } from "../../store/runs/breakers.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { plain } from "../../timing/words/grammar.ts";
+import { endingCalendars } from "../calendars/ending.ts";
 import type { Context } from "../context.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
 import { backfillsFailed, failed, retrying } from "./failures.ts";
@@ -118,6 +119,8 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
     });
     return { items: [...(await getSchedules(store, items)).values()].map(item), total };
   },
+
+  calendar_ending: async (survey) => all(await endingCalendars(survey)),
 
   breaker_open: async ({ cluster: { store, settings }, scope }) =>
     all(

@@ -13,6 +13,7 @@ import type { TimingError } from "../../timing/index.ts";
 import { canonicalZone, fromLocal, offsetAt, unknownZone } from "../../timing/zones/zones.ts";
 import { listInstances } from "../cluster/instances.ts";
 import type { Context } from "../context.ts";
+import { freezesAround } from "../freezes/timeline.ts";
 import { needsAttention } from "./attention.ts";
 import { BUCKETS, forecast, lanes } from "./timeline.ts";
 
@@ -43,7 +44,7 @@ export async function getOverview(context: Context, query: OverviewQuery = {}): 
   const census = await scheduleCensus(store, scope);
   const { items: instances } = await listInstances(context, { limit: 1000 });
   const attention = await needsAttention({ ...context, scope, census, instances });
-  const ahead = await forecast(store, scope, current, now);
+  const ahead = await forecast(store, scope, current, now, context.cluster.catalog.freezes);
   const history = await daysOf(store, scope, timezone, days, now);
   const past = await totalsByBucket(store, scope, since, current + BUCKET_MS);
   const live = await liveRunCounts(store, scope);
@@ -75,6 +76,7 @@ export async function getOverview(context: Context, query: OverviewQuery = {}): 
         return { at: iso(at), ...outcomes(past.filter((row) => row.bucket === at)), ...coming };
       }),
       estimated: ahead.estimated,
+      freezes: freezesAround(context, since, now),
       lanes: few ? await lanes(store, scope, since, ahead) : null,
     },
     timezone,

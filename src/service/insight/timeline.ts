@@ -1,6 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { EVERYTHING, type Scope } from "../../model/access/access.ts";
+import { frozenSpans, type StoredFreeze } from "../../model/freezes/freeze.ts";
 import type { Status } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { usableTiming } from "../../model/ticks/plan.ts";
@@ -55,16 +56,28 @@ function ticksByBucket(timing: Timing, start: number, after: number): number[] {
 const estimates = new WeakMap<Db, { minute: number; byScope: Map<string, Forecast> }>();
 
 /** `start` is that of the current bucket. An estimate serves until the minute ends; exact figures are always fresh. */
-export async function forecast(db: Db, scope: Scope, start: number, now: number): Promise<Forecast> {
+export async function forecast(
+  db: Db,
+  scope: Scope,
+  start: number,
+  now: number,
+  freezes: readonly StoredFreeze[],
+): Promise<Forecast> {
   const [last, minute, key] = [estimates.get(db), Math.floor(now / 60_000), JSON.stringify(scope)];
   const known = last?.minute === minute ? last : { minute, byScope: new Map<string, Forecast>() };
   estimates.set(db, known);
-  const fresh = known.byScope.get(key) ?? (await countTicks(db, scope, start, now));
+  const fresh = known.byScope.get(key) ?? (await countTicks(db, scope, start, now, freezes));
   if (fresh.estimated) known.byScope.set(key, fresh);
   return fresh;
 }
 
-async function countTicks(db: Db, scope: Scope, start: number, now: number): Promise<Forecast> {
+async function countTicks(
+  db: Db,
+  scope: Scope,
+  start: number,
+  now: number,
+  freezes: readonly StoredFreeze[],
+): Promise<Forecast> {
   const { items, total } = await tickingSoon(
     db,
     scope,
@@ -81,10 +94,15 @@ async function countTicks(db: Db, scope: Scope, start: number, now: number): Pro
     if (timing) timings.set(version, timing);
     if (!timing || !schedule.definition.is_active || schedule.deleted_at !== null) continue;
     const { pause } = schedule.state;
-    const key = pause ? schedule : timing;
+    const gaps = frozenSpans(freezes, schedule, now, start + (BUCKETS + 1) * BUCKET_MS);
+    const key = pause || gaps.length > 0 ? schedule : timing;
     let group = groups.get(key);
     if (!group) {
-      const counts = ticksByBucket(timing, start, Math.max(now, (pause?.until ?? 0) - 1));
+      const counts = ticksByBucket(
+        gaps.length > 0 ? timing.without(gaps) : timing,
+        start,
+        Math.max(now, (pause?.until ?? 0) - 1),
+      );
       group = { first: schedule, size: 0, counts, sum: counts.reduce((sum, count) => sum + count) };
       groups.set(key, group);
     }

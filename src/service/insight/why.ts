@@ -91,6 +91,7 @@ async function presentOf(context: Context, schedule: Schedule): Promise<Present>
     schedule,
     cursor: cursors.get(id) as Cursor,
     now,
+    freezes: catalog.freezes,
     stopped_by: await stoppedBy(store, schedule, now, Number.MAX_SAFE_INTEGER),
     live,
     last: [...(await getRuns(store, [...last.values()])).values()][0],

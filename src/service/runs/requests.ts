@@ -18,6 +18,7 @@ import { guardParams, guardScript, guardUse, teamOfScript } from "../access/guar
 import { teamForNew } from "../access/teams.ts";
 import type { Context } from "../context.ts";
 import { lockExisting } from "../find.ts";
+import { passFreeze } from "../freezes/storing.ts";
 import { viewRun } from "./view.ts";
 
 // The ways in which people and programs add runs.
@@ -29,7 +30,7 @@ export async function runSchedule(
 ): Promise<RunView> {
   const { cluster, actor } = context;
   authorize(actor, "run", SOMEWHERE);
-  const { params, trial } = validate(runRequest, input);
+  const { params, trial, force } = validate(runRequest, input);
   // A result that we still hold would look like an overlap.
   await context.local.flushResults();
   return cluster.store.transaction(async (tx) => {
@@ -51,10 +52,18 @@ export async function runSchedule(
           `Запуск #${waiting.id} уже запрошен и ещё ждёт.`,
         ),
       );
-    const detail = { requested_by: actor.name, by_hand: true, trial: trial || undefined } as const;
+    const detail = {
+      requested_by: actor.name,
+      by_hand: true,
+      forced: passFreeze(cluster, schedule, force, tx.now),
+      trial: trial || undefined,
+    } as const;
     const arrival = { schedule, run: runOf(schedule, { trigger: "manual", due_at: tx.now, params, detail }, tx.now) };
     const [run] = (await admit(cluster, tx, [arrival], known)) as [Run];
-    const fields = diff({ params: definition.params }, { params: params ?? definition.params, trial: detail.trial });
+    const fields = diff(
+      { params: definition.params },
+      { params: params ?? definition.params, trial: detail.trial, force: detail.forced },
+    );
     await audit(tx, [
       { entity: "schedule", entity_id: String(id), actor: actor.name, action: "run_requested", fields, run_id: run.id },
     ]);

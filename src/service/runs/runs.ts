@@ -4,7 +4,7 @@ import { text } from "../../language/text.ts";
 import { authorize, narrowed, type Permission, SOMEWHERE, scopeOf } from "../../model/access/access.ts";
 import { conflict, type TickwellError } from "../../model/errors.ts";
 import { refuseExternal } from "../../model/external/check.ts";
-import { type Reference, runQuery } from "../../model/requests.ts";
+import { forceRequest, type Reference, runQuery } from "../../model/requests.ts";
 import { following } from "../../model/runs/following.ts";
 import { cancel, retryByHand } from "../../model/runs/lifecycle.ts";
 import { dedupeKeyOf, type Run } from "../../model/runs/run.ts";
@@ -21,6 +21,7 @@ import { audit } from "../../store/schedules/changes.ts";
 import { guardScript } from "../access/guards.ts";
 import type { Context } from "../context.ts";
 import { backfillAt, lockExisting, runAt, scheduleAt } from "../find.ts";
+import { passFreeze } from "../freezes/storing.ts";
 import { cursorOf, pageRequest } from "../paging.ts";
 import { showRun, viewRuns } from "./view.ts";
 
@@ -94,7 +95,11 @@ export const withdrawRun = (context: Context, reference: Reference): Promise<Run
   });
 
 /** Another attempt of the same run, with the same idempotency key. */
-export const retryRun = (context: Context, reference: Reference): Promise<RunView> =>
+export const retryRun = (
+  context: Context,
+  reference: Reference,
+  input: z.input<typeof forceRequest> = {},
+): Promise<RunView> =>
   act(context, reference, "run_requested", async (tx, ended) => {
     const { id, schedule_id, script_id } = ended;
     const key = dedupeKeyOf(ended);
@@ -109,7 +114,9 @@ export const retryRun = (context: Context, reference: Reference): Promise<RunVie
         "not_ended",
         text(`Run #${twin ?? id} has not ended.`, `Запуск #${twin ?? id} ещё не завершился.`),
       );
-    return retryByHand(withPlacement(run, schedule), context.actor.name, tx.now);
+    const forced = passFreeze(context.cluster, schedule, validate(forceRequest, input).force, tx.now);
+    const retried = retryByHand(withPlacement(run, schedule), context.actor.name, tx.now);
+    return { ...retried, detail: { ...retried.detail, forced } };
   });
 
 /** History doesn't keep where a run may execute and whom it takes turns with. */

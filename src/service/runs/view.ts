@@ -32,6 +32,7 @@ const HOLDS = {
   group: "turn",
   breaker: "breaker",
   pause: "pause",
+  freeze: "freeze",
   alert: "turn",
 } as const;
 
@@ -97,6 +98,7 @@ export function explainRun(run: Run): Text | null {
     return text(`Paused until ${name} answers again.`, `Приостановлен, пока ${name} не начнёт отвечать.`);
   if (hold.kind === "pause")
     return text("Held while its schedule is paused or switched off.", "Ждёт, пока расписание на паузе или выключено.");
+  if (hold.kind === "freeze") return text("Held until a freeze ends.", "Ждёт окончания заморозки.");
   if (hold.kind === "alert")
     return text(
       "Waits until the earlier alert about the same thing is delivered.",

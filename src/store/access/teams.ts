@@ -12,14 +12,20 @@ export const deleteTeam = (tx: Tx, name: string): Promise<number> =>
   tx.run(tx.q.deleteFrom("teams").where("name", "=", name));
 
 /** The tables whose rows keep their team from being deleted. */
-const HOLDINGS = ["schedules", "scripts", "tokens", "live_runs"] as const;
+const HOLDINGS = ["schedules", "scripts", "tokens", "live_runs", "calendars", "freezes"] as const;
 export type Holding = (typeof HOLDINGS)[number];
 
 /** The first table in which the team has something. Deleted schedules and history don't count. */
 export async function firstHolding(db: Db, team: string): Promise<Holding | undefined> {
   for (const table of HOLDINGS) {
     const query = db.q.selectFrom(table).select("team").where("team", "=", team);
-    if (await db.one((table === "schedules" ? query.where("mode", "<>", "deleted") : query).limit(1))) return table;
+    const current =
+      table === "schedules"
+        ? query.where("mode", "<>", "deleted")
+        : table === "freezes"
+          ? query.where("replaced_at", "is", null)
+          : query;
+    if (await db.one(current.limit(1))) return table;
   }
   return undefined;
 }

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { Scope } from "../../model/access/access.ts";
+import { EVERYTHING, type Scope } from "../../model/access/access.ts";
 import type { StoredCalendar } from "../../model/calendars/calendar.ts";
 import { inScope } from "../access/scope.ts";
 import type { Db, Tx } from "../db.ts";
@@ -13,8 +13,8 @@ export async function findCalendar(db: Db, id: string): Promise<StoredCalendar |
 }
 
 /** Those that have a name, in its order. */
-export async function listCalendars(db: Db, scope: Scope): Promise<StoredCalendar[]> {
-  const query = db.q.selectFrom("calendars").selectAll().where("id", "not like", "#%").where(inScope(scope));
+export async function listCalendars(db: Db): Promise<StoredCalendar[]> {
+  const query = db.q.selectFrom("calendars").selectAll().where("id", "not like", "#%");
   return (await db.all(query.orderBy("id"))).map(read);
 }
 
@@ -49,12 +49,17 @@ export async function endSpreading(db: Db, id: string, dates: string): Promise<v
 const using = (db: Db, id: string) =>
   db.q.selectFrom("schedules").where("calendar", "=", id).where("mode", "<>", "deleted");
 
-export async function countUsing(db: Db, id: string): Promise<number> {
-  return (await db.one(using(db, id).select(sql<number>`count(*)`.as("count"))))?.count ?? 0;
+export async function countUsing(db: Db, id: string, scope: Scope): Promise<number> {
+  return (await db.one(using(db, id).where(inScope(scope)).select(sql<number>`count(*)`.as("count"))))?.count ?? 0;
 }
 
-export async function someUsing(db: Db, id: string, limit: number): Promise<number[]> {
-  return (await db.all(using(db, id).select("id").limit(limit))).map((row) => row.id);
+export async function someUsing(db: Db, id: string, limit: number, scope: Scope = EVERYTHING): Promise<number[]> {
+  return (await db.all(using(db, id).where(inScope(scope)).select("id").limit(limit))).map((row) => row.id);
+}
+
+export async function oneUserOfEachOwner(db: Db, id: string): Promise<number[]> {
+  const query = using(db, id).select(sql<number>`min(id)`.as("id")).groupBy("owner");
+  return (await db.all(query)).map((row) => row.id);
 }
 
 /** The schedules that have other dates than these, those that tick soonest first. */

@@ -7,7 +7,7 @@ export const calendars = ({ schema: s, int, name, serial }: Dialect["ddl"]): str
   `create table ${s}calendar_dates (id text primary key, dates text not null)`,
   `alter table ${s}schedules add column calendar ${name}`,
   `alter table ${s}schedules add column calendar_dates text`,
-  `create index schedules_calendar on ${s}schedules (calendar, calendar_dates, mode) where calendar is not null`,
+  `create index schedules_calendar on ${s}schedules (calendar, calendar_dates, mode, team) where calendar is not null`,
   `create table ${s}freezes (
      id ${serial}, name ${name} not null, team ${name}, owner text, source text, version ${int} not null,
      from_at ${int} not null, to_at ${int} not null, written_at ${int} not null, replaced_at ${int},

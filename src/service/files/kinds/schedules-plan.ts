@@ -4,14 +4,15 @@ import { importedOver } from "../../../model/files/expressed.ts";
 import type { FileSchedule } from "../../../model/files/file.ts";
 import { paced } from "../../../model/paced.ts";
 import { same } from "../../../model/schedules/change.ts";
-import { parseSchedule } from "../../../model/schedules/input.ts";
+import { checkOnWorkingDays, parseSchedule } from "../../../model/schedules/input.ts";
 import type { Origin, Schedule, ScheduleDefinition } from "../../../model/schedules/schedule.ts";
-import { stateFor } from "../../../model/ticks/cursor.ts";
-import { normalizeTiming } from "../../../timing/index.ts";
+import { sameTiming, stateFor } from "../../../model/ticks/cursor.ts";
+import { normalizeTiming, type WorkingDays } from "../../../timing/index.ts";
 import { isBuiltIn } from "../../schedules/cleanup-schedule.ts";
 import { ignoredEntry } from "../adopted.ts";
 import { problemAt } from "../checks.ts";
 import { isShared, isTheServedSet, mayReplace } from "../ownership.ts";
+import { plannedDates } from "./calendars.ts";
 import type { KindPlan, Planned, Planning } from "./kind.ts";
 import { heldByAnother } from "./named.ts";
 import { holderOf, keysOf, leaving, leftCrontabs, type Match, matchAll } from "./schedules-match.ts";
@@ -44,6 +45,7 @@ export async function planSchedules(planning: Planning): Promise<Plan> {
   const { gone, held } = await leaving(planning.db, set, keys);
   const plan: Plan = { changes: [], put: [], remove: [], held, unchanged: [] };
 
+  const datesOf = plannedDates(planning);
   const listed = new Set(adopted.keys);
   // A key is forgotten when it leaves the file.
   adopted.keys = [];
@@ -52,7 +54,10 @@ export async function planSchedules(planning: Planning): Promise<Plan> {
     if (!set.take_over && (listed.has(entry.definition.key) || isAdopted(planning, was))) {
       adopted.keys.push(entry.definition.key);
       planning.warnings.push(ignoredEntry(entry, entry.definition.key));
-    } else planning.problems.push(...problemAt(entry, () => compare(planning, plan, match)));
+    } else {
+      const days = entry.definition.calendar ? await datesOf(entry) : undefined;
+      planning.problems.push(...problemAt(entry, () => compare(planning, plan, match, days)));
+    }
   }
 
   for await (const batch of paced(gone, 2000))
@@ -76,7 +81,8 @@ function isAdopted({ db, set }: Planning, was?: Schedule): boolean {
   );
 }
 
-function compare(planning: Planning, plan: Plan, { entry, was, displaces }: Match): void {
+function compare(planning: Planning, plan: Plan, { entry, was, displaces }: Match, days?: WorkingDays | Error): void {
+  if (days instanceof Error) throw days;
   const { db, set, now } = planning;
   const live = was?.deleted_at === null ? was : undefined;
   for (const each of [was, displaces]) if (each) set.rights?.replace(each.definition.key ?? each.uuid, each.definition);
@@ -88,10 +94,13 @@ function compare(planning: Planning, plan: Plan, { entry, was, displaces }: Matc
   const anchor = definition.kind === "mask" ? stateFor(definition, was ?? null, now).anchor : undefined;
   if (anchor !== undefined) normalizeTiming(definition, now, anchor);
 
+  if (days && !(live && sameTiming(live.definition, definition)))
+    checkOnWorkingDays(definition, { anchor: stateFor(definition, was ?? null, now).anchor ?? null, days }, now);
+
   const origin = originOf(planning, entry, was, definition);
   const equal = live?.owner === set.owner && same(live.definition, definition);
   const list = equal ? set.importing && plan.unchanged : plan.changes;
-  list?.push({ ...planned(planning, was, definition), id: entry.definition.key });
+  list?.push({ ...planned(planning, was, definition, days), id: entry.definition.key });
   const stays = (field: keyof Origin): boolean => live?.state[field] === origin[field];
   if (equal && (set.importing || (stays("source") && stays("via") && stays("scripts_of")))) return;
   plan.put.push({ definition, origin, was: was && seen(was), displaces: displaces && seen(displaces) });
@@ -129,7 +138,12 @@ function originOf(
   return { source: set.sourceOf(entry) ?? undefined, former_key, scripts_of };
 }
 
-function planned({ set, now }: Planning, was: Schedule | undefined, definition: ScheduleDefinition | null): Planned {
+function planned(
+  { set, now }: Planning,
+  was: Schedule | undefined,
+  definition: ScheduleDefinition | null,
+  days = was?.state.days,
+): Planned {
   const live = was?.deleted_at === null ? was : null;
   return {
     kind: "schedule",
@@ -137,7 +151,13 @@ function planned({ set, now }: Planning, was: Schedule | undefined, definition: 
     before: live?.definition ?? null,
     after: definition,
     owners: live && definition && live.owner !== set.owner ? [live.owner, set.owner] : undefined,
-    timed: { before: live, after: definition && { definition, state: stateFor(definition, was ?? null, now) } },
+    timed: {
+      before: live,
+      after: definition && {
+        definition,
+        state: { ...stateFor(definition, was ?? null, now), days: definition.calendar ? days : undefined },
+      },
+    },
   };
 }
 
