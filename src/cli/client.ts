@@ -20,6 +20,9 @@ const REPEAT_AFTER_MS = [200, 1000, 3000];
 /** The request may have been carried out, though no answer from Tickwell says so. */
 export class InDoubt extends Failure {}
 
+/** The server refused what it was sent, field by field. */
+export class Refused extends Failure {}
+
 type Server = { url: string; token: string };
 let chosen: Server | undefined;
 
@@ -94,7 +97,7 @@ export async function send(
   if (Number(response.statusCode) < 300) return response;
   const problem = await jsonOf<{ detail?: string; errors?: { field: string; message: string }[] }>(response);
   const fields = response.statusCode === 422 ? fieldLines(problem?.errors ?? []) : "";
-  if (fields) throw badUsage(fields);
+  if (fields) throw new Refused(fields, 2);
   throw problem?.detail ? new Failure(problem.detail) : stranger(response);
 }
 

@@ -2,6 +2,8 @@ import type { z } from "zod";
 import type { ReadOptions } from "../formats/index.ts";
 import type { FileProblem } from "../model/files/file.ts";
 import type { sentFiles } from "../model/files/requests.ts";
+import { call, Refused } from "./client.ts";
+import { Failure } from "./failure.ts";
 
 type Options = Pick<ReadOptions, "format" | "timezone" | "user" | "fallback_script" | "run_on_create">;
 
@@ -19,3 +21,9 @@ export async function filesToSend(
   const files = [...contents].map(([path, bytes]) => [path, bytes && Buffer.from(bytes).toString("base64")]);
   return { body: { ...options, paths, files: Object.fromEntries(files) }, warnings };
 }
+
+/** The server's complaints are about the files, and a bad file is a failure instead of bad usage. */
+export const postFiles = <T>(path: string, body: object): Promise<T> =>
+  call<T>("POST", path, body).catch((error) => {
+    throw error instanceof Refused ? new Failure(error.message) : error;
+  });

@@ -12,7 +12,6 @@ import { copyOf, keyOfPath, type Source } from "./sources.ts";
 import { TOO_LARGE, walk } from "./walk.ts";
 
 export { exportYaml, fileJsonSchema } from "./export.ts";
-export { notImported } from "./not-imported.ts";
 export type { ReadOptions };
 
 async function readFrom(source: Source, paths: string[], options: ReadOptions): Promise<FileSet> {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { changeAlertRules } from "../../src/service/files/alerts.ts";
+import { insertAlertRule } from "../../src/store/alerts/rules.ts";
 import { ENGINES } from "../support/databases.ts";
 import { openApi, serve } from "../support/http-api.ts";
 import { openAlerting } from "./support.ts";
@@ -42,7 +42,9 @@ describe.each(ENGINES)("alert rules on %s", (kind) => {
     expect(await api.outcome("PATCH /alerts/first", {})).toBe("404 not_found");
 
     const owned = { rule: { ...RULE, run: "gone" }, owner: "billing", source: "/etc/tickwell.yaml" };
-    await engine.cluster.store.transaction((tx) => changeAlertRules(engine.cluster, tx, "file", [owned]));
+    await engine.cluster.store.transaction((tx) =>
+      insertAlertRule(tx, owned).then(() => engine.cluster.catalog.touch(tx)),
+    );
     expect(await api.ok("GET /alerts/1")).toMatchObject({
       origin: owned.source,
       editable: false,

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import type { ApplyView } from "../../model/views/files.ts";
-import { call, InDoubt } from "../client.ts";
+import { InDoubt } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { badUsage, Failure, report } from "../failure.ts";
 import { type FileFlags, problemLine, readOptions, shownProblem, TEAM_FLAG, withFileFlags } from "../file-flags.ts";
 import { say } from "../language.ts";
-import { filesToSend } from "../send-files.ts";
+import { filesToSend, postFiles } from "../send-files.ts";
 import { countsOf, printDifferences } from "../show-differences.ts";
 import { answer, print, remark, warn } from "../terminal.ts";
 import { zoneName } from "../timing-flags.ts";
@@ -57,7 +57,7 @@ async function sender(paths: string[], flags: Flags): Promise<(more: object) => 
   const { name, team, timezone, instance, takeOver: take_over, allowRemovals: allow_removals } = flags;
   const { body, warnings } = await filesToSend(paths, { ...readOptions(flags), timezone }, { checkout: true });
   return async (more) => {
-    const view = await call<ApplyView>("POST", "/apply", {
+    const view = await postFiles<ApplyView>("/apply", {
       ...body,
       name,
       team,

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import type { ImportView } from "../../model/views/files.ts";
 import { hostZone } from "../../timing/zones/zones.ts";
-import { call, send, textOf } from "../client.ts";
+import { send, textOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { type FileFlags, problemLine, readOptions, shownProblem, TEAM_FLAG, withFileFlags } from "../file-flags.ts";
 import { say } from "../language.ts";
-import { filesToSend } from "../send-files.ts";
+import { filesToSend, postFiles } from "../send-files.ts";
 import { printDifferences } from "../show-differences.ts";
 import { printPlanned, whatRuns } from "../show-schedule.ts";
 import { printTable } from "../table.ts";
@@ -53,7 +53,7 @@ async function importFiles(files: string[], flags: Flags): Promise<void> {
   // This folder means nothing to a server elsewhere.
   const folder = process.env.TICKWELL_URL ? undefined : process.cwd();
   const options = { folder, host_timezone: hostZone(), team, instance, activate, take_over, dry_run };
-  const result = await call<ImportView>("POST", "/import", { ...body, ...options });
+  const result = await postFiles<ImportView>("/import", { ...body, ...options });
   result.warnings.unshift(...warnings.map(shownProblem));
   answer(flags, result, (view) => printImport(view, activate));
 }

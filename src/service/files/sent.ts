@@ -1,3 +1,4 @@
+import { notImported } from "../../formats/not-imported.ts";
 import { text } from "../../language/text.ts";
 import { invalidField } from "../../model/errors.ts";
 import { type Contents, type FileSet, refuseOver } from "../../model/files/file.ts";
@@ -47,5 +48,5 @@ export async function readSent(
       text("Give either content, or paths and files.", "Укажите либо content, либо paths и files."),
     );
   refuseOver(set.errors);
-  return { ...set, warnings: [...set.warnings, ...formats.notImported(set)] };
+  return { ...set, warnings: [...set.warnings, ...notImported(set)] };
 }

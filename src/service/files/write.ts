@@ -2,7 +2,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { text } from "../../language/text.ts";
 import { type TickwellError, unavailable } from "../../model/errors.ts";
-import { chunks } from "../../model/lists.ts";
+import { chunks, partition } from "../../model/lists.ts";
 import { BATCH, paced } from "../../model/paced.ts";
 import type { Reason } from "../../model/schedules/change.ts";
 import type { Tx } from "../../store/db.ts";
@@ -16,7 +16,7 @@ import {
 import { lockDefinitions } from "../find.ts";
 import { restoreBuiltIn } from "../schedules/cleanup-schedule.ts";
 import { KINDS } from "./kinds/index.ts";
-import type { Writing } from "./kinds/kind.ts";
+import type { Kind, Writing } from "./kinds/kind.ts";
 import { isShared, type WantedSet } from "./ownership.ts";
 import type { Plan } from "./plan.ts";
 
@@ -45,11 +45,20 @@ type Head = Author & { steps: number };
 
 function stepsOf(plan: Plan): Step[] {
   return plan.sets.flatMap(({ set: { owner, via }, kinds }) => {
-    const steps = (action: Step["action"]): Step[][] =>
-      [...kinds].map(([{ name, large }, { [action]: all }]) =>
-        [...chunks(all, large ? BATCH : all.length)].map((items) => ({ owner, via, kind: name, action, items })),
-      );
-    return [...steps("put"), ...steps("remove").reverse()].flat();
+    const steps = (action: Step["action"], which: Kind[]): Step[] =>
+      which.flatMap((kind) => {
+        const all = kinds.get(kind)?.[action] ?? [];
+        return [...chunks(all, kind.large ? BATCH : all.length)].map((items) => ({
+          owner,
+          via,
+          kind: kind.name,
+          action,
+          items,
+        }));
+      });
+    // A schedule goes before its successor comes, so the two never run side by side. What it used goes last.
+    const [large, small] = partition(KINDS, (kind) => kind.large === true);
+    return [steps("put", small), steps("remove", large), steps("put", large), steps("remove", small.reverse())].flat();
   });
 }
 

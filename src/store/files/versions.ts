@@ -21,9 +21,3 @@ export async function setFileVersion(tx: Tx, owner: string, hash: string): Promi
     "on conflict (owner, hash) do update set applied_at = excluded.applied_at, is_current = 1",
   );
 }
-
-/** The schedules, not deleted, of one owner or of every owner. */
-export function ownedKeys(db: Db, owner?: string): Promise<{ id: number; key: string | null }[]> {
-  const query = db.q.selectFrom("schedules").select(["id", "key"]).where("mode", "<>", "deleted");
-  return db.all(owner === undefined ? query.where("owner", "is not", null) : query.where("owner", "=", owner));
-}
