@@ -10,7 +10,7 @@ export function thingsOn(s: Opened, team?: string, made = 0) {
   const make = {
     name,
     /** What a body needs to say whose new thing this is, and what it is called. */
-    named: (field = "name") => ({ [field]: name(), team }),
+    named: (field = "name") => ({ [field]: name(), ...(team && { team }) }),
     member: () => ({ name: name(), role: team ? null : "viewer", teams: team ? { [team]: "viewer" } : {} }),
     file: () => `${team ? `team: ${team}\n` : ""}schedules:\n  ${name()}: { cron: "@daily", command: "true" }\n`,
     script: async () => (await s.scripts.create({ ...make.named("id"), type: "http", url: "http://127.0.0.1:1/" })).id,
