@@ -49,8 +49,10 @@ test("on SQLite no read walks or sorts the queue", async () => {
   for (const [query, values] of [...asked.mock.calls])
     for (const { detail } of (await store.connection.query(`explain query plan ${query}`, values)).rows)
       if (/^(SCAN|SEARCH) live_runs/.test(detail)) steps.add(detail);
-  // The fingerprint reads a bounded number of rows from each end of the table.
-  expect([...steps].filter((step) => step.startsWith("SCAN"))).toEqual(["SCAN live_runs"]);
+  // The fingerprint reads a bounded number of rows from each end of the table. Executing runs are not the queue.
+  expect([...steps].filter((step) => step.startsWith("SCAN") && !step.endsWith("live_runs_executing"))).toEqual([
+    "SCAN live_runs",
+  ]);
   expect([...steps].filter((step) => step.includes("rowid<"))).toEqual([]);
   for (const [index, column] of [
     ["script", "script_id"],

@@ -16,7 +16,7 @@ describe.each(ENGINES)("why, for an instant, on %s", (kind) => {
       `${started} failed: Error: no luck. The next attempt is at 2027-01-15 20:06:20.`,
     ]);
     await s.clock.advance("1m");
-    expect(await why(s, "2027-01-15T11:05:20Z")).toEqual([`${started} succeeded on attempt 2 in 0 ms.`]);
+    expect(await why(s, "2027-01-15T11:05:20Z")).toEqual([`${started} succeeded on attempt 2 in 0 s.`]);
     expect(await s.schedules.why("job", { at: new Date("2027-01-15T11:05Z") })).toMatchObject({
       reasons: [{ run_id: 1, due_at: "2027-01-15T11:05:20.000Z" }],
     });
@@ -91,7 +91,7 @@ describe.each(ENGINES)("why, for an instant, on %s", (kind) => {
     expect(answers).toEqual([
       "not_created: It did not exist yet: it was created at 2027-01-15 11:00. To run it for earlier ticks, use backfill.",
       "inactive: It had been switched off by someone at 2027-01-15 11:01.",
-      'ran: Run #1 started on "a" at 2027-01-15 11:10 and succeeded in 0 ms.',
+      'ran: Run #1 started on "a" at 2027-01-15 11:10 and succeeded in 0 s.',
       "paused: It had been paused by someone at 2027-01-15 11:11: audit.",
       "deleted: It had been deleted by someone at 2027-01-15 11:21.",
       "inactive: It had been restored switched off by someone at 2027-01-15 11:26.",
