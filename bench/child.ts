@@ -15,6 +15,7 @@ const MODULES: Record<string, string> = {
   backlogReads: "backlog-reads",
   apply: "files",
   reload: "files",
+  agents: "agents",
   waiting: "server",
   reads: "server",
   soak: "server",

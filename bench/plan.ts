@@ -58,6 +58,7 @@ export const MEASUREMENTS: Measurement[] = [
   ...ours("lone tick", "loneTick", { count: 100 }, true),
   { name: "next tick", scenario: "nextTick", setup: { system: "tickwell", store: "sqlite", concurrency: 1, count: 1 } },
   ...ours("shell", "shell", { count: 2000 }),
+  ...ours("agents", "agents", { count: 200 }, true),
   ...ours("waiting", "waiting", { count: 100_000 }, true),
   ...ours("reads", "reads", { count: 100_000, old_runs: 5_000_000 }, true),
   ...ours("teams", "teams", { count: 100_000, old_runs: 5_000_000 }, true),

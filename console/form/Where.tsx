@@ -1,4 +1,4 @@
-import { Autocomplete, TagsInput } from "@mantine/core";
+import { Autocomplete, Checkbox, TagsInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import type { InstanceView } from "../../src/model/views/cluster.ts";
 import { useAll } from "../api/queries.ts";
@@ -10,13 +10,17 @@ import { FormFold } from "./FormFold.tsx";
 import { t } from "./words.ts";
 
 export function Where({ form }: PartProps): ReactNode {
-  const { instance, labels, timeout_seconds, start_deadline_seconds, source } = form.values;
+  const { instance, labels, run_on, timeout_seconds, start_deadline_seconds, source } = form.values;
   const instances = useAll<InstanceView>("instances").data ?? [];
   // Choosing where a command runs is choosing what executes.
   const fixed = !useCan(form.values.team ? form.values : undefined)("scripts") && source === "command";
   const pin = [instance || [], labels].flat().join(", ");
   const meaning = [
-    pin ? t("onInstance", { pin }) : t("anyInstance"),
+    run_on === "each"
+      ? [t("eachInstance"), pin].filter(Boolean).join(": ")
+      : pin
+        ? t("onInstance", { pin })
+        : t("anyInstance"),
     timeout_seconds ? t("timeout", { span: span(timeout_seconds * 1000) }) : t("noTimeout"),
   ];
   return (
@@ -24,7 +28,7 @@ export function Where({ form }: PartProps): ReactNode {
       <FormFold
         title={t("where")}
         meaning={meaning.join(", ")}
-        open={Boolean(pin || timeout_seconds || start_deadline_seconds)}
+        open={Boolean(pin || run_on === "each" || timeout_seconds || start_deadline_seconds)}
       >
         <div className="fields">
           <Autocomplete
@@ -43,6 +47,15 @@ export function Where({ form }: PartProps): ReactNode {
           <SecondsField {...form.field("timeout_seconds")} />
           <SecondsField {...form.field("start_deadline_seconds")} />
         </div>
+        <Checkbox
+          mt="md"
+          label={t("runOnEach")}
+          description={t("runOnEachHint")}
+          disabled={fixed}
+          checked={run_on === "each"}
+          error={form.errorAt("run_on")}
+          onChange={(event) => form.set({ run_on: event.currentTarget.checked ? "each" : "one" })}
+        />
       </FormFold>
     </section>
   );

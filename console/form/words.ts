@@ -71,6 +71,12 @@ export const t = dictionary("form", {
   onInstance: ["only {{pin}}", "только {{pin}}"],
   noTimeout: ["no timeout", "без тайм-аута"],
   timeout: ["timeout {{span}}", "тайм-аут {{span}}"],
+  eachInstance: ["every instance", "каждый экземпляр"],
+  runOnEach: ["Run on every instance", "Выполнять на каждом экземпляре"],
+  runOnEachHint: [
+    "Each tick gives one run to every instance that has the labels.",
+    "Каждое срабатывание даёт по запуску каждому экземпляру с этими метками.",
+  ],
   labelsHint: ["Only an instance with all of these takes it.", "Подойдёт только экземпляр со всеми этими метками."],
   inherited: [
     "no retries, unless the script or the server sets some",

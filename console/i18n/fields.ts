@@ -65,6 +65,7 @@ export const fieldName = terms("field", {
   partition: ["Partition", "Раздел"],
   is_active: ["Switched on", "Включено"],
   instance: ["Instance", "Экземпляр"],
+  run_on: ["Runs on", "Где выполняется"],
   labels: ["Labels", "Метки"],
   timeout_seconds: ["Timeout", "Тайм-аут"],
   succeed_by: ["Must succeed by", "Успех до"],

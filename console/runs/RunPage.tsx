@@ -18,6 +18,7 @@ import { Loaded } from "../ui/states.tsx";
 import { Moment, Took } from "../ui/Time.tsx";
 import { isEmpty, Value } from "../ui/Value.tsx";
 import { Attempts, Steps } from "./Attempts.tsx";
+import { EachRuns } from "./EachRuns.tsx";
 import { Log } from "./Log.tsx";
 import { ErrorText, startedBy } from "./RunTable.tsx";
 import { t } from "./words.ts";
@@ -87,6 +88,7 @@ function Story({ run }: { run: RunView }): ReactNode {
           {error.includes("\n") ? <ErrorText error={error} /> : <p className="wrap">{error}</p>}
         </Notice>
       )}
+      {run.each && <EachRuns run={run} />}
       {run.attempts.length > 1 && <Attempts attempts={run.attempts} timezone={run.timezone} />}
       {run.steps.length > 0 && <Steps steps={run.steps} />}
       {run.steps.length === 0 && !isEmpty(run.result) && (

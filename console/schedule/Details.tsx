@@ -34,6 +34,7 @@ const PLAIN = [
   "partition",
   "instance",
   "labels",
+  "run_on",
   "timeout_seconds",
   "start_deadline_seconds",
   "succeed_by",
@@ -52,6 +53,7 @@ export function Details({ schedule }: { schedule: ScheduleSnapshot }): ReactNode
   ]
     .filter((field) => schedule[field] && !isEmpty(schedule[field]))
     .filter((field) => !schedule.external || (field !== "missed_policy" && field !== "overlap_policy"))
+    .filter((field) => field !== "run_on" || schedule.run_on === "each")
     .map((field): Fact => [fieldName(field), fieldInWords(field, schedule[field])]);
   const tagLinks = tags.map((tag) => (
     <Link key={tag} to="/schedules" search={{ tag }}>

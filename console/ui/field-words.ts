@@ -3,10 +3,16 @@ import type { Path } from "../api/merge.ts";
 import { common } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { dateTime, elsewhere, MINUTE, span, weekdayName } from "../i18n/format.ts";
+import { dictionary } from "../i18n/language.ts";
 import { failureName, kindName, missedName, overlapName, permissionName, retryName, roleName } from "../i18n/terms.ts";
 import { inWords, isEmpty } from "./Value.tsx";
 
 // Fields and their values as a person would say them.
+
+const runOn = dictionary("runOn", {
+  one: ["One instance", "На одном экземпляре"],
+  each: ["Every instance", "На каждом экземпляре"],
+});
 
 const NAMES: Record<string, (name: string) => string> = {
   kind: kindName.or,
@@ -41,6 +47,7 @@ export function fieldInWords(field: string, value: unknown, zone?: string): stri
       )
       .join("; ");
   if (field === "weekdays" && Array.isArray(value)) return value.map(weekdayName).join(", ");
+  if (field === "run_on") return runOn(value === "each" ? "each" : "one");
   if (field === "steps") return writeJson(value);
   if (field === "every_minutes") return span(Number(value) * MINUTE, 4);
   if (field.endsWith("_seconds")) return span(Number(value) * 1000, 4);

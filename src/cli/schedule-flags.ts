@@ -22,6 +22,9 @@ export interface ScheduleFlags extends TimingFlags, Json {
   slowAfter?: number;
   jitter?: number;
   overlap?: string;
+  instance?: string;
+  labels?: string;
+  runOn?: string;
   retries?: string;
   retryDelay?: number;
   set?: string[];
@@ -43,6 +46,9 @@ export const withScheduleFlags = (command: Command): Command =>
     .option("--slow-after <period>", "slow once an attempt has run this long", period)
     .option("--jitter <period>", "spread the starts over this long", period)
     .option("--overlap <policy>", "while the last run goes on: skip, queue, cancel_previous or allow")
+    .option("--instance <name>", "pin it to this instance")
+    .option("--labels <list>", "run it only where these labels are, with commas")
+    .option("--run-on <one|each>", "on one of those instances, or on each")
     .option("--retries <n>", "how many times to retry a failure; 0 for never")
     .option("--retry-delay <period>", "the wait before the first retry", period)
     .option("--set <field=value>", "any field, such as queue_limit=5 or preset.time=9:30; null unsets", repeated)
@@ -74,6 +80,9 @@ export function scheduleFields(
     tags: tag && [...new Set([...(now.tags ?? []), ...tag])],
     params: param && merged("--param", param, now.params),
     env: env && merged("--env", env, now.env, String),
+    instance: flags.instance,
+    labels: flags.labels?.split(/[, ]+/).filter(Boolean),
+    run_on: flags.runOn,
     timeout_seconds: flags.timeout,
     // One kind of deadline replaces the other.
     succeed_by: flags.succeedBy ?? (flags.succeedWithin && now.succeed_by ? null : undefined),

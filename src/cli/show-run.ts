@@ -16,6 +16,7 @@ export const runColumns = (zone: string): Column<Listed>[] => [
   { title: say("RUN", "ЗАПУСК"), cell: ({ id }) => String(id) },
   { title: say("STATUS", "СТАТУС"), cell: ({ status }) => state(status) },
   { title: `${say("DUE", "СРОК")} (${zone})`, cell: ({ due_at }) => formatLocal(zone, Date.parse(due_at)) },
+  { title: say("INSTANCE", "ЭКЗЕМПЛЯР"), cell: (run) => (run.each ? run.instance : null), fit: "cut" },
   { title: say("TOOK", "ДЛИЛСЯ"), cell: (run) => duration(run.duration_ms) },
   { title: say("WHEN", "КОГДА"), cell: ({ due_at }) => relative(due_at), optional: true },
   { title: say("TRIGGER", "ПОВОД"), cell: (run) => run.trigger, optional: true },

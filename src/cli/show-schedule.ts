@@ -86,6 +86,7 @@ export function printSchedule(schedule: ScheduleSnapshot): void {
     [say("Variables", "Переменные"), pairs(schedule.env)],
     [say("Policies", "Правила"), pairs(Object.fromEntries(policies))],
     [say("Labels", "Метки"), schedule.labels.join(", ")],
+    [say("Runs on", "Выполняется"), schedule.run_on === "each" && say("each instance", "на каждом экземпляре")],
     [say("Tags", "Теги"), schedule.tags.join(", ")],
     [say("File", "Файл"), schedule.source],
     [say("Comment", "Комментарий"), schedule.comment],

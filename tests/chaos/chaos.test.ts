@@ -7,24 +7,26 @@ import { FAULTS } from "./faults.ts";
 describe.runIf(process.platform === "linux")("chaos", { timeout: 600_000 }, () => {
   test.each(ENGINES)("on %s, every kind of fault breaks no promise", async (engine) => {
     const kinds = Object.keys(FAULTS[engine]);
-    const result = await chaos({ engine, seed: 1, schedules: 12, faults: kinds.length, gap_ms: 1000 });
+    const result = await chaos({ engine, seed: 1, schedules: 14, faults: kinds.length, gap_ms: 1000 });
     expect(result.violations).toEqual([]);
     expect(Object.keys(result.faults).sort()).toEqual(kinds.sort());
     expect(result.starts).toBeGreaterThan(12);
   });
 
-  test("with the cursor's compare-and-set broken, the checker objects", async () => {
+  test("with the cursor's compare-and-set and the takeover broken, the checker objects", async () => {
     const { violations } = await chaos({
       engine: "postgres",
       seed: 1,
       schedules: 20,
       faults: 2,
       gap_ms: 2000,
-      break_fence: true,
+      only: ["agent restart"],
+      broken: ["fence", "takeover"],
     });
     expect(violations).toEqual(
       expect.arrayContaining([
         expect.stringMatching(/^started twice/),
+        expect.stringMatching(/^kept and lost/),
         expect.stringMatching(/^accounted for \d times/),
       ]),
     );

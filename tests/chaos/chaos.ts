@@ -6,9 +6,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { createScheduler } from "../../src/index.ts";
 import { LIVE_STATUSES } from "../../src/model/runs/run.ts";
+import { startNginx } from "../support/nginx.ts";
 import { startPgBouncer } from "../support/pgbouncer.ts";
 import { freePort } from "../support/ports.ts";
 import { startPostgres } from "../support/postgres.ts";
+import { startRelay } from "../support/relay.ts";
 import { startWire } from "../support/wire.ts";
 import { type Account, check } from "./checker.ts";
 import { FAULTS, type Stage } from "./faults.ts";
@@ -22,14 +24,17 @@ export interface Options {
   faults: number;
   /** Between the starts of two faults, at least. Faults on different instances overlap. */
   gap_ms: number;
-  break_fence?: boolean;
+  /** Safeguards to take out, to show that the checker notices. */
+  broken?: ("fence" | "takeover")[];
+  /** Deals only these faults. */
+  only?: string[];
   report?(line: string): void;
 }
 
 export interface Result extends Account {
   faults: Record<string, number>;
   requests: number;
-  /** The longest that any process outlived its killed server. */
+  /** The longest that any process outlived its killed keeper. */
   outlived_ms: number;
   /** Logs, ledger and data; kept only if there is a violation. */
   folder: string;
@@ -47,7 +52,7 @@ export async function chaos(options: Options): Promise<Result> {
   const cleanups: (() => unknown)[] = [];
   try {
     const result = await play(options, folder, run, (cleanup) => cleanups.unshift(cleanup));
-    if (result.violations.length === 0 || options.break_fence) cleanups.push(() => rmSync(folder, { recursive: true }));
+    if (result.violations.length === 0 || options.broken) cleanups.push(() => rmSync(folder, { recursive: true }));
     return result;
   } finally {
     for (const cleanup of cleanups) await cleanup();
@@ -73,11 +78,16 @@ async function play(
 
   const schedules = workload(folder, options.schedules);
   const keys = schedules.map(({ key }) => key);
-  const env = options.break_fence ? { CHAOS_BREAK_FENCE: "1" } : {};
+  const env = options.broken ? { CHAOS_BROKEN: String(options.broken) } : {};
   const nodes: Node[] = [];
   for (const each of databases)
     nodes.push(new Node(`node${nodes.length}`, { folder, run, port: await freePort(), database: each, env }));
-  defer(() => Promise.all(nodes.map((node) => node.child && node.stop("SIGKILL"))));
+  const agents: Node[] = [];
+  defer(async () => {
+    await Promise.all([...nodes, ...agents].map((node) => node.child && node.stop("SIGKILL")));
+    for (const { pid, command } of processesMarked(run))
+      if (command.includes("keeper/main")) process.kill(pid, "SIGKILL");
+  });
   await Promise.all(nodes.map((node) => node.start()));
 
   /** Asks whichever instance will answer. */
@@ -92,6 +102,20 @@ async function play(
     if (!(await eventually(accepted, 60_000))) throw new Error(`${path}: ${await answer?.text()}`);
     return answer?.json();
   };
+  // Each agent has a link of its own to nginx, which deals its requests out among the servers.
+  const nginx = await startNginx(nodes.map((node) => Number(node.setup.port)));
+  defer(nginx.close);
+  const { token } = await insist("/tokens", "POST", {
+    name: "agents",
+    agent: { instances: "agent*", labels: ["far"] },
+  });
+  for (const name of ["agent0", "agent1"]) {
+    const relay = await startRelay(nginx.url);
+    defer(relay.close);
+    agents.push(new Node(name, { folder, run, env, agent: { relay, token } }));
+  }
+  await Promise.all(agents.map((agent) => agent.start()));
+  await eventually(async () => (await insist("/instances")).items.filter((each) => each.agent).length === 2, 60_000);
   for (const schedule of schedules) await insist("/schedules", "POST", schedule);
 
   const people = meddle(nodes, keys, dice(options.seed + 1), violations);
@@ -99,10 +123,10 @@ async function play(
   const faults: Record<string, number> = {};
   let outlived_ms = 0;
   const outlived = (ms: number | null) => {
-    if (ms === null) violations.push("a process outlived its killed server");
+    if (ms === null) violations.push("a process outlived its killed keeper");
     else outlived_ms = Math.max(outlived_ms, Math.round(ms));
   };
-  await strike(options, nodes, { postgres, wire, outlived } as Stage, faults);
+  await strike(options, nodes, agents, { postgres, wire, outlived } as Stage, faults);
   const { acknowledged, requests } = await people.stop();
 
   // Unaided, every schedule must tick again. Then, once they are paused, everything must come to an end.
@@ -122,19 +146,25 @@ async function play(
     if (schedule_key === "job-1") await insist(`/runs/${id}/cancel`, "POST");
   await eventually(async () => (await unfinished()).length === 0, 90_000);
 
-  await Promise.all(nodes.map((node) => node.stop("SIGTERM")));
+  for (const some of [agents, nodes]) await Promise.all(some.map((node) => node.stop("SIGTERM")));
   if (!(await eventually(() => processesMarked(run).length === 0, 20_000)))
     violations.push(...processesMarked(run).map(({ command }) => `process left: ${command}`));
 
   const history = await createScheduler({ database });
   defer(history.stop);
   const account = await check(history, keys, readLedger(folder), acknowledged);
-  account.violations.push(...violations, ...nodes.flatMap((node) => node.deaths));
+  account.violations.push(...violations, ...[...nodes, ...agents].flatMap((node) => node.deaths));
   return { ...account, faults, requests, outlived_ms, folder };
 }
 
 /** Deals the faults like cards, so that even a short run has every kind. */
-async function strike(options: Options, nodes: Node[], stage: Stage, counts: Record<string, number>): Promise<void> {
+async function strike(
+  options: Options,
+  servers: Node[],
+  agents: Node[],
+  stage: Stage,
+  counts: Record<string, number>,
+): Promise<void> {
   const random = dice(options.seed);
   const all: Record<string, (stage: Stage) => Promise<unknown>> = FAULTS[options.engine];
   const database = { busy: false };
@@ -142,8 +172,9 @@ async function strike(options: Options, nodes: Node[], stage: Stage, counts: Rec
   let deck: string[] = [];
   for (let dealt = 1; dealt <= options.faults; dealt++) {
     await sleep(options.gap_ms);
-    if (deck.length === 0) deck = Object.keys(all);
+    if (deck.length === 0) deck = [...(options.only ?? Object.keys(all))];
     const [name] = deck.splice(Math.floor(random() * deck.length), 1);
+    const nodes = name.startsWith("agent") ? agents : servers;
     const [node, luck] = [nodes[Math.floor(random() * nodes.length)], [random(), random()] as [number, number]];
     const target = name.startsWith("PostgreSQL") ? database : node;
     await eventually(() => !target.busy, 120_000);

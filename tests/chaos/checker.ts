@@ -1,6 +1,6 @@
 import type { ChangeView, EventView, RunView, Scheduler } from "../../src/index.ts";
 import { everyItem } from "../support/pages.ts";
-import type { Entry } from "./workload.ts";
+import { type Entry, PINNED } from "./workload.ts";
 
 /** A change carries the time at which its transaction began, and a tick may be committed while that waits for its lock. */
 const CHANGE_MS = 5000;
@@ -41,7 +41,7 @@ export async function check(
       continue;
     }
     account.starts++;
-    const tick = run?.trigger === "manual" ? run_id : `${key} ${due_at}`;
+    const tick = run?.trigger === "manual" ? run_id : `${key} ${due_at} ${run?.each ? run.instance : ""}`;
     if (started.has(`${run_id} ${attempt}`) || (firstRun.get(tick) ?? run_id) !== run_id)
       object(`started twice: ${name}`);
     started.add(`${run_id} ${attempt}`);
@@ -54,6 +54,8 @@ export async function check(
     if (run.ended_at === null) object(`stuck: run ${run.id} is ${run.status}`);
     for (const { number, status, failure_class } of run.attempts) {
       if (failure_class === "lost") account.lost++;
+      if (failure_class === "lost" && PINNED.includes(String(run.schedule_key)) && started.has(`${run.uuid} ${number}`))
+        object(`kept and lost: run ${run.id}`);
       if (status === "success" && !started.has(`${run.uuid} ${number}`))
         object(`success that never ran: run ${run.id}`);
       if (status === "success" && number < run.attempt) object(`repeated after success: run ${run.id}`);
@@ -79,7 +81,13 @@ function checkTicks(key: string, runs: RunView[], events: EventView[], changes: 
 
   const counts = new Map<number, number>();
   const count = (tick: number): unknown => counts.set(tick, (counts.get(tick) ?? 0) + 1);
+  const spread = new Set<string>();
   for (const run of runs.filter((each) => each.trigger !== "manual")) {
+    // A tick that gives every instance a run counts once, and once more for any instance that got two.
+    const [same, own] = [run.due_at, `${run.due_at} ${run.instance}`];
+    const further = run.each && spread.has(same) && !spread.has(own);
+    if (run.each) spread.add(same).add(own);
+    if (further) continue;
     account.runs++;
     count(Date.parse(run.due_at));
   }

@@ -1,6 +1,6 @@
-// npm run chaos -- [--engine postgres|sqlite] [--seed N] [--faults N] [--schedules N] [--break-fence]
+// npm run chaos -- [--engine postgres|sqlite] [--seed N] [--faults N] [--schedules N] [--break fence|takeover]
 import { parseArgs } from "node:util";
-import { chaos } from "./chaos.ts";
+import { chaos, type Options } from "./chaos.ts";
 
 const { values } = parseArgs({
   options: {
@@ -8,7 +8,7 @@ const { values } = parseArgs({
     seed: { type: "string", default: "1" },
     faults: { type: "string", default: "208" },
     schedules: { type: "string", default: "170" },
-    "break-fence": { type: "boolean" },
+    break: { type: "string", multiple: true },
   },
 });
 const started = Date.now();
@@ -18,11 +18,11 @@ const { violations, folder, ...result } = await chaos({
   faults: Number(values.faults),
   schedules: Number(values.schedules),
   gap_ms: 2500,
-  break_fence: values["break-fence"],
+  broken: values.break as Options["broken"],
   report: console.log,
 });
 
 console.log({ seconds: Math.round((Date.now() - started) / 1000), ticks: result.runs + result.missed, ...result });
 console.log([...violations.slice(0, 50), `${violations.length} violations`].join("\n"));
-if (violations.length > 0 && !values["break-fence"]) console.log(`Logs and ledger: ${folder}`);
+if (violations.length > 0 && !values.break) console.log(`Logs and ledger: ${folder}`);
 process.exitCode = violations.length > 0 ? 1 : 0;

@@ -4,6 +4,8 @@ import { once } from "node:events";
 import { appendFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import type { Relay } from "../support/relay.ts";
 
 export const LEASE_SECONDS = 6;
 const TOKEN = randomUUID();
@@ -30,11 +32,34 @@ export async function eventually(holds: () => unknown, limit_ms: number): Promis
   return false;
 }
 
-/** One instance: a real server process, which the faults kill and start again. */
+interface Setup {
+  folder: string;
+  run: string;
+  port?: number;
+  database?: string;
+  env?: object;
+  /** Makes it an agent, which reaches the servers through this relay. */
+  agent?: { relay: Relay; token: string };
+}
+
+const parentOf = (pid: string): number =>
+  Number(readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ")[1]);
+
+function kill(pid: number): void {
+  try {
+    process.kill(pid, "SIGKILL");
+  } catch {
+    // It has just ended by itself.
+  }
+}
+
+/** One instance: a real server or agent process, which the faults kill and start again. */
 export class Node {
   child!: ChildProcess;
-  /** Of its current process. */
-  mark = "";
+  /** Of all the processes that have had its data folder. */
+  get mark(): string {
+    return `${this.setup.run}-${this.name}-${this.generation}.`;
+  }
   /** A fault has it. */
   busy = false;
   skew_ms = 0;
@@ -46,7 +71,7 @@ export class Node {
 
   constructor(
     readonly name: string,
-    private readonly setup: { folder: string; run: string; port: number; database?: string; env?: object },
+    readonly setup: Setup,
   ) {}
 
   get alive(): boolean {
@@ -55,7 +80,7 @@ export class Node {
 
   /** A start while the database is down is refused, so like any supervisor it tries again. */
   async start(): Promise<void> {
-    const answers = async () => (await this.fetch("/readyz").catch(() => null))?.ok;
+    const answers = async () => this.setup.agent || (await this.fetch("/readyz").catch(() => null))?.ok;
     this.ready = await eventually(async () => {
       if (!this.child || !this.alive) this.spawn();
       return answers();
@@ -71,9 +96,21 @@ export class Node {
     await exited;
   }
 
-  killRunner(): void {
-    for (const { pid, command } of processesMarked(this.mark))
-      if (command.includes("runner/main")) process.kill(pid, "SIGKILL");
+  killKeepers(): void {
+    for (const { pid, command } of processesMarked(this.mark)) if (command.includes("keeper/main")) kill(pid);
+  }
+
+  /** A runner has an environment of its own, with no mark, so it is known by its parent. */
+  killRunners(): void {
+    const parents = processesMarked(this.mark).map(({ pid }) => pid);
+    for (const pid of readdirSync("/proc").filter(Number)) {
+      try {
+        const isRunner = readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("runner/main");
+        if (isRunner && parents.includes(parentOf(pid))) kill(Number(pid));
+      } catch {
+        // It has ended.
+      }
+    }
   }
 
   fetch(path: string, method = "GET", body?: object): Promise<Response> {
@@ -86,28 +123,25 @@ export class Node {
   }
 
   private spawn(): void {
-    const { folder, run, port, database, env } = this.setup;
+    const { folder, port, database, env, agent } = this.setup;
     const settings = {
-      port,
+      ...(agent ? { labels: "far" } : { port, "lease-seconds": LEASE_SECONDS }),
       "instance-id": this.name,
       "data-dir": join(folder, `${this.name}-${this.generation}`),
-      "lease-seconds": LEASE_SECONDS,
       "shutdown-seconds": 1,
       "kill-grace-seconds": 1,
       "log-level": "warn",
       ...(database && { database }),
     };
-    this.mark = `${run}-${randomUUID()}`;
     const flags = Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
-    const chaos = { CHAOS_MARK: this.mark, CHAOS_SKEW_MS: String(this.skew_ms) };
-    this.child = spawn(
-      process.execPath,
-      ["--import", join(import.meta.dirname, "tamper.mjs"), MAIN, "serve", ...flags],
-      {
-        cwd: folder,
-        env: { PATH: process.env.PATH, HOME: folder, TICKWELL_TOKEN: TOKEN, ...chaos, ...env },
-      },
-    );
+    const chaos = { CHAOS_MARK: this.mark, CHAOS_NODE: this.name, CHAOS_SKEW_MS: String(this.skew_ms) };
+    const access = agent ? { TICKWELL_URL: agent.relay.url, TICKWELL_TOKEN: agent.token } : { TICKWELL_TOKEN: TOKEN };
+    // In a variable, so that its keepers share its wrong clock.
+    const NODE_OPTIONS = `--import=${pathToFileURL(join(import.meta.dirname, "tamper.mjs"))}`;
+    this.child = spawn(process.execPath, [MAIN, agent ? "agent" : "serve", ...flags], {
+      cwd: folder,
+      env: { PATH: process.env.PATH, HOME: folder, NODE_OPTIONS, ...access, ...chaos, ...env },
+    });
     for (const output of [this.child.stdout, this.child.stderr])
       output?.on("data", (data) => appendFileSync(join(folder, `${this.name}.log`), data));
     this.child.on(

@@ -8,10 +8,16 @@ globalThis.Date = new Proxy(RealDate, {
   get: (target, name) => (name === "now" ? () => RealDate.now() + skew : Reflect.get(target, name)),
 });
 
-// Takes the comparison out of the cursor's compare-and-set, to show that the checker notices.
+// Takes a safeguard out, to show that the checker notices: the comparison in the cursor's compare-and-set, or a
+// takeover's regard for the attempts that the worker still has.
+const BREAKS = {
+  fence: ["/engine/ticks/commit.js", "place.next_at === cursor", "true"],
+  takeover: ["/engine/cluster/leasing.js", "has.has(attemptKey(run))", "false"],
+};
+const breaks = process.env.CHAOS_BROKEN?.split(",").map((name) => BREAKS[name]);
 const hook = `export async function load(url, context, next) {
   const loaded = await next(url, context);
-  if (!url.endsWith("/engine/ticks/commit.js")) return loaded;
-  return { ...loaded, source: String(loaded.source).replace("place.next_at === cursor", "true") };
+  const [, sound, broken] = ${JSON.stringify(breaks)}.find(([file]) => url.endsWith(file)) ?? [];
+  return sound ? { ...loaded, source: String(loaded.source).replace(sound, broken) } : loaded;
 }`;
-if (process.env.CHAOS_BREAK_FENCE) register(`data:text/javascript,${encodeURIComponent(hook)}`);
+if (breaks && process.argv[2] === "serve") register(`data:text/javascript,${encodeURIComponent(hook)}`);

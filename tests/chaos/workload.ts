@@ -25,6 +25,11 @@ export function workload(folder: string, count: number): (ScheduleInput & { key:
     { command: `${exclusively(own, 0.2)}; exit $((RANDOM % 2))`, ...retried },
     { command: exclusively("group", 0.4), group: "one" },
     { command: exclusively("group", 0.4), group: "one", ...retried },
+    // On agents. The pinned ones nearly always have an attempt under way.
+    { command: exclusively(own, 2.8), instance: "agent0", overlap_policy: "queue", queue_limit: 1 },
+    { command: exclusively(own, 2.8), instance: "agent1", overlap_policy: "queue", queue_limit: 1 },
+    { command: exclusively(own, 1.4), labels: ["far"], ...retried },
+    { command: exclusively(`${own}-$CHAOS_NODE`, 1.4), labels: ["far"], run_on: "each" },
   ];
   return Array.from({ length: count }, (_, index) => ({
     key: `job-${index}`,
@@ -36,9 +41,16 @@ export function workload(folder: string, count: number): (ScheduleInput & { key:
     missed_policy: MISSED[index % MISSED.length],
     missed_limit: 3,
     grace_seconds: index % 2 ? 3 : 10,
-    ...(special[index] ?? { command: note("start"), overlap_policy: index % 4 ? "allow" : "queue" }),
+    ...(special[index] ?? {
+      command: note("start"),
+      overlap_policy: index % 4 ? "allow" : "queue",
+      labels: index % 3 ? [] : ["far"],
+    }),
   }));
 }
+
+/** The schedules whose work can start on one agent alone. */
+export const PINNED = ["job-7", "job-8", "job-10"];
 
 export interface Entry {
   word: "start" | "overlap";

@@ -12,6 +12,7 @@ export default async function setup(project: TestProject) {
   // Installed up front: two workers can't both run apt.
   program("mariadbd", "mariadb-server");
   program("pgbouncer", "pgbouncer");
+  program("nginx", "nginx-light");
   program("promtool", "prometheus");
   program("chromium", "chromium");
   program("nginx", "nginx-light");

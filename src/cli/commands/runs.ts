@@ -6,6 +6,7 @@ import { merged } from "../assignments.ts";
 import { actOnMany, type BulkFlags, isBulk, withBulkFlags } from "../bulk.ts";
 import { call, get, getSchedule, pathOf, send, textOf } from "../client.ts";
 import { define, JSON_FLAG, type Json, positiveNumber, repeated } from "../define.ts";
+import { showEachRun } from "../each-run.ts";
 import { badUsage, Failure } from "../failure.ts";
 import { say } from "../language.ts";
 import { type ListFlags, showList, withHistoryFlags } from "../listing.ts";
@@ -44,7 +45,8 @@ export function runCommands(program: Command): void {
         if (flags.missed)
           return requested(await call("POST", `${pathOf("schedules", name)}/missed/run`, { force }), flags);
         const params = flags.param && merged("--param", flags.param, (await getSchedule(name)).params);
-        await requested(await call("POST", `${pathOf("schedules", name)}/run`, { params, trial, force }), flags);
+        const run = await call<RunView>("POST", `${pathOf("schedules", name)}/run`, { params, trial, force });
+        await (run.each ? showEachRun(run, flags) : requested(run, flags));
       },
     );
 

@@ -27,6 +27,9 @@ const hasFailed = (run: Run): boolean => run.status === "error" || run.status ==
 /** Jobs with no schedule share their script's spell. */
 const subjectOf = (run: Run): string => String(run.schedule_id ?? ownName(run.team, `script:${run.script_id}`));
 
+/** Each instance of a `run_on: each` schedule fails and recovers by itself. */
+const failingOf = (run: Run): string => (run.detail.each ? `${run.schedule_id} ${run.instance}` : subjectOf(run));
+
 /** Hears of what transactions do, and adds the alerts that follow to the same commit. It also keeps the list of missed ticks. */
 export class Alerts implements AlertHooks {
   private readonly cluster: Cluster;
@@ -48,19 +51,25 @@ export class Alerts implements AlertHooks {
     if (runs.length === 0) return;
     this.raise(tx, async () => {
       // Most runs succeed with no spell to end, which one look tells without the lock.
-      const open = await getSpells(tx, kinds, [...new Set(runs.map(subjectOf))]);
+      const open = await getSpells(tx, kinds, [...new Set([...runs.map(subjectOf), ...runs.map(failingOf)])]);
       const failed = kinds.includes("failed") ? runs.filter(hasFailed) : [];
       const subjectsOf = (kind: SpellKind) => open.filter((spell) => spell.kind === kind);
-      const failing = new Set([...failed.map(subjectOf), ...subjectsOf("failed").map((spell) => spell.subject)]);
+      const failing = new Set([...failed.map(failingOf), ...subjectsOf("failed").map((spell) => spell.subject)]);
       const missing = new Map(subjectsOf("missed").map((spell) => [spell.subject, spell.since]));
-      const telling = runs.filter((run) => failing.has(subjectOf(run)) || missing.has(subjectOf(run)));
+      const telling = runs.filter((run) => failing.has(failingOf(run)) || missing.has(subjectOf(run)));
       const schedules = await getSchedules(tx, pluck(telling, "schedule_id"));
       return telling.flatMap((run) => {
         const schedule = schedules.get(run.schedule_id ?? 0);
         const about = { subject: subjectOf(run), name: schedule?.definition.name ?? run.script_id, schedule, run };
         const news: Happening[] = [];
-        if (failing.has(about.subject) && (hasFailed(run) || run.status === "success"))
-          news.push({ ...about, spell: "failed", ended: !hasFailed(run) });
+        if (failing.has(failingOf(run)) && (hasFailed(run) || run.status === "success"))
+          news.push({
+            ...about,
+            subject: failingOf(run),
+            name: run.detail.each ? `${about.name} (${run.instance})` : about.name,
+            spell: "failed",
+            ended: !hasFailed(run),
+          });
         if (run.trigger === "schedule" && run.due_at > (missing.get(about.subject) ?? Number.POSITIVE_INFINITY))
           news.push({ ...about, spell: "missed", ended: true });
         return news;
@@ -117,7 +126,15 @@ export class Alerts implements AlertHooks {
   /** Switching off, pausing or deleting a schedule ends its spells without a word. */
   schedulesChanged(tx: Tx, schedules: Schedule[]): void {
     const stopped = schedules.filter((schedule) => !isTicking(schedule)).map((schedule) => String(schedule.id));
-    tx.beforeCommit(() => deleteSpells(tx, SCHEDULE_SPELLS, stopped));
+    const spread = schedules.some((schedule) => !isTicking(schedule) && schedule.definition.run_on === "each");
+    tx.beforeCommit(async () => {
+      const failing = spread ? pluck(await getSpells(tx, ["failed"]), "subject") : [];
+      const ids = new Set(stopped);
+      await deleteSpells(tx, SCHEDULE_SPELLS, [
+        ...stopped,
+        ...failing.filter((each) => ids.has(each.split(" ")[0] ?? "")),
+      ]);
+    });
   }
 
   private raise(tx: Tx, gather: () => Promise<Happening[]>): void {

@@ -8,6 +8,7 @@ import { endLease, getLease, lockLease } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
 import { lockOwnAttempts, lockRunsOwnedBy, lockRunsPlacedAt } from "../../store/runs/live.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
+import { skipRunsOfLost } from "../runs/each.ts";
 import { rulesFor } from "../runs/retry-rules.ts";
 import { conclude, saveRuns } from "../runs/save.ts";
 import { briefly, type Cluster } from "./cluster.ts";
@@ -42,6 +43,10 @@ export async function closeLeaseIn(cluster: Cluster, tx: Tx, token: string, why:
   await endLease(tx, token, clean ? "stopped" : "lost");
   cluster.catalog.touch(tx);
   if (clean) return;
+  const taken_over = cluster.catalog.leases.some(
+    (other) => other.name === lease.name && other.token !== token && isLive(other, tx.now),
+  );
+  if (why === "lapsed" && !taken_over) await skipRunsOfLost(cluster, tx, lease.name);
   cluster.alerts.instanceLost(tx, lease);
   tx.afterCommit(() => cluster.signals.emit("notice", "warn", `A process of the instance "${lease.name}" was lost.`));
 }

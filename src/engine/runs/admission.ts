@@ -4,13 +4,14 @@ import { invalidField } from "../../model/errors.ts";
 import type { CallersTransaction } from "../../model/runs/job.ts";
 import { cancel, hold, skip } from "../../model/runs/lifecycle.ts";
 import { hasTurn, judgeOverlap, type Sibling } from "../../model/runs/overlap.ts";
-import { dedupeKeyOf, type Run, turnOf } from "../../model/runs/run.ts";
+import { dedupeKeyOf, hasEnded, type Run, turnOf } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import type { Tx } from "../../store/db.ts";
 import { insertJobsThrough } from "../../store/postgres/callers-transaction.ts";
 import { lockRuns, runsByDedupeKey, siblingsOf } from "../../store/runs/live.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Claim } from "./claim.ts";
+import { needsSpreading, spread } from "./each.ts";
 import { saveRuns } from "./save.ts";
 
 // How new runs enter: by the overlap policy if they have a schedule, by their dedupe key if not.
@@ -42,10 +43,12 @@ export async function survey(tx: Tx, schedule_ids: number[], arrivals: number): 
 export async function admit(
   cluster: Cluster,
   tx: Tx,
-  arrivals: Arrival[],
-  known?: Surroundings,
+  given: Arrival[],
+  surveyed?: Surroundings,
   claim?: Claim,
 ): Promise<Run[]> {
+  const arrivals = given.some(needsSpreading) ? await spread(cluster, tx, given) : given;
+  const known = arrivals === given ? surveyed : undefined;
   const scheduleIds = (): number[] => arrivals.map((each) => each.schedule.id);
   const { ids, siblings } = known ?? (await survey(tx, scheduleIds(), arrivals.length));
   /** Each run that `cancel_previous` ends, with the run that replaces it. */
@@ -56,6 +59,7 @@ export async function admit(
     const { run, schedule } = arrival;
     run.id = Number(ids[index]);
     run.created_at = tx.now;
+    if (hasEnded(run)) continue;
     let others = siblings.get(schedule.id) ?? [];
     const judgement = judgeOverlap(run, schedule.definition, others);
     if (judgement.action === "skip") {

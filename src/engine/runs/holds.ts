@@ -1,4 +1,5 @@
-import { pluck } from "../../model/lists.ts";
+import { isOnEach } from "../../model/cluster/instance.ts";
+import { groupBy, pluck } from "../../model/lists.ts";
 import { release } from "../../model/runs/lifecycle.ts";
 import { limitsConcurrency } from "../../model/runs/limits.ts";
 import { hasTurn } from "../../model/runs/overlap.ts";
@@ -60,8 +61,9 @@ interface Freed {
 async function freed(db: Db, schedule_ids: number[], groups: string[], now: number): Promise<Freed> {
   const [siblings, busy] = await Promise.all([siblingsOf(db, schedule_ids, now), busyGroups(db, groups)]);
   const turns = [...siblings.values()].flatMap((runs) => {
-    const first = runs.find((run) => run.hold?.kind === "turn");
-    return first && hasTurn(first.id, runs, now) ? first.id : [];
+    const parked = runs.filter((run) => run.hold?.kind === "turn");
+    const byInstance = groupBy(parked, ({ placement }) => (isOnEach(placement) ? placement : null));
+    return [...byInstance.values()].flatMap(([first]) => (first && hasTurn(first.id, runs, now) ? first.id : []));
   });
   return { turns, groups: groups.filter((name) => !busy.has(name)) };
 }

@@ -113,7 +113,7 @@ const concernsRuns = (before: Schedule, after: Schedule): boolean =>
   before.deleted_at !== after.deleted_at ||
   before.definition.team !== after.definition.team ||
   before.definition.script_id !== after.definition.script_id ||
-  (["overlap_policy", "group", "priority", "partition"] as const).some(
+  (["overlap_policy", "group", "priority", "partition", "run_on"] as const).some(
     (field) => before.definition[field] !== after.definition[field],
   ) ||
   before.definition.tags.join() !== after.definition.tags.join() ||

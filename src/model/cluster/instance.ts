@@ -81,6 +81,17 @@ export const schedulePlacement = ({
 }: Pick<Schedule, "definition" | "state">): string | null =>
   placementOf(scripts_of ? { ...definition, scripts_of } : definition);
 
+/** So every placement begins that is for one instance of a `run_on: each` schedule. */
+const EACH = '{"each":true,';
+
+/** The labels chose the instance, and have no say once it has its run. */
+export const placedOnEach = (placement: string | null, instance: string): string =>
+  EACH + JSON.stringify({ ...readPlacement(placement), each: undefined, instance, labels: [] }).slice(1);
+
+/** Whether two runs of one schedule may overlap freely, because each is for an instance of its own. */
+export const areApart = (a: string | null, b: string | null): boolean => a !== b && isOnEach(a) && isOnEach(b);
+export const isOnEach = (placement: string | null): boolean => placement?.startsWith(EACH) === true;
+
 export function readPlacement(placement: string | null): Placement {
   if (placement?.startsWith("{")) return JSON.parse(placement);
   const [instance, ...labels]: [string | null, ...string[]] = JSON.parse(placement ?? "[null]");

@@ -1,8 +1,12 @@
+import { areApart } from "../cluster/instance.ts";
 import type { ScheduleDefinition } from "../schedules/schedule.ts";
 import { isExecuting, type Run } from "./run.ts";
 
 /** As much of an unfinished run as these rules look at. */
-export type Sibling = Pick<Run, "id" | "schedule_id" | "status" | "trigger" | "start_at" | "owner" | "hold">;
+export type Sibling = Pick<
+  Run,
+  "id" | "schedule_id" | "status" | "trigger" | "start_at" | "owner" | "hold" | "placement"
+>;
 
 export type Judgement =
   | { action: "accept"; serial: boolean }
@@ -16,7 +20,7 @@ const isFrozen = (run: Sibling): boolean => run.hold?.kind === "freeze";
 
 /** What becomes of a new run, given its schedule's unfinished runs, oldest first. */
 export function judgeOverlap(
-  run: Pick<Run, "trigger">,
+  run: Pick<Run, "trigger"> & Partial<Pick<Run, "placement">>,
   { overlap_policy, queue_limit, external }: Pick<ScheduleDefinition, "overlap_policy" | "queue_limit" | "external">,
   siblings: Sibling[],
 ): Judgement {
@@ -26,7 +30,8 @@ export function judgeOverlap(
   // Every process gets its own on_start run, and has only the one.
   if (run.trigger === "start") return { action: "accept", serial: false };
 
-  const blockers = siblings.filter((other) => other.status !== "retrying" && !isFrozen(other));
+  const rivals = siblings.filter((other) => !areApart(run.placement ?? null, other.placement));
+  const blockers = rivals.filter((other) => other.status !== "retrying" && !isFrozen(other));
   const oldest = blockers[0];
   if (!oldest) return { action: "accept", serial: overlap_policy !== "allow" };
 
@@ -48,7 +53,8 @@ export function judgeOverlap(
 
 /** Whether a serial run may start now: nothing of its schedule is executing, and nothing older is due. */
 export function hasTurn(id: number, siblings: Sibling[], now: number): boolean {
-  return !siblings.some(
-    (other) => other.id !== id && (isExecuting(other) || (other.id < id && other.start_at <= now && !isFrozen(other))),
-  );
+  const placement = siblings.find((each) => each.id === id)?.placement ?? null;
+  const goesFirst = (other: Sibling): boolean =>
+    isExecuting(other) || (other.id < id && other.start_at <= now && !isFrozen(other));
+  return !siblings.some((other) => other.id !== id && goesFirst(other) && !areApart(placement, other.placement));
 }

@@ -17,6 +17,7 @@ export const SKIP_REASONS = [
   "duplicate",
   "expired",
   "superseded",
+  "instance_down",
   "unwatched",
   "script",
 ] as const;
@@ -76,6 +77,8 @@ export interface RunDetail {
   /** Its steps are in a table of their own. */
   has_steps?: true;
   dedupe_key?: string;
+  /** One of the runs that a tick gives to each instance. Its `instance` is set from the start. */
+  each?: true;
   /** Of an external job's run: the next tick, whether it has pinged its start, and whether Tickwell was down meanwhile. */
   watch?: { next_at: number | null; started?: boolean; unwatched?: boolean };
   /** How an attempt began, if the run was placed elsewhere while it ran. */

@@ -23,6 +23,7 @@ export const SCHEDULE_DEFAULTS = {
   partition: null,
   timeout_seconds: null,
   start_deadline_seconds: null,
+  run_on: "one" as const,
   succeed_by: null,
   succeed_within_seconds: null,
   slow_after_seconds: null,

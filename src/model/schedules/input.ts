@@ -84,6 +84,7 @@ export const scheduleInput = z.strictObject({
   ...retryFields.shape,
   instance: shortText.nullish(),
   labels: z.array(label).max(50).optional(),
+  run_on: z.enum(["one", "each"]).optional().describe("With `each`, every instance that has the labels gets a run"),
 });
 export type ScheduleInput = z.input<typeof scheduleInput>;
 
@@ -108,6 +109,14 @@ export function parseSchedule(input: unknown, environment: ScheduleEnvironment):
     throw invalidField(
       "jitter_seconds",
       text(`Expected at most ${most} (max_jitter_seconds).`, `Ожидается не больше ${most} (max_jitter_seconds).`),
+    );
+  if (fields.run_on === "each" && fields.instance)
+    throw invalidField(
+      "run_on",
+      text(
+        "A schedule that is pinned has one instance. Use labels.",
+        "У привязанного расписания один экземпляр. Используйте labels.",
+      ),
     );
   checkRetry(fields);
   if (fields.command !== undefined) checkCommand({ ...fields, command: fields.command });

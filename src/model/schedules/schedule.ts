@@ -47,6 +47,7 @@ export interface ScheduleDefinition extends Required<RetryFields>, Partial<Comma
   external: boolean;
   instance: string | null;
   labels: string[];
+  run_on: "one" | "each";
 }
 
 export interface Pause {

@@ -33,6 +33,7 @@ export const runSummary = z.object({
     .nullable(),
   next_attempt_at: time.nullable(),
   stop_requested: z.boolean(),
+  each: z.boolean().describe("One of the runs that a tick gives to each instance. They share `due_at`"),
   instance_silent: z.boolean().describe("It is running on an instance that is not answering"),
   reason: z.enum(SKIP_REASONS).nullable(),
   failure_class: z.enum(FAILURE_CLASSES).nullable(),

@@ -50,6 +50,7 @@ export const scheduleView = z.object({
   partition: words,
   timeout_seconds: z.int().nullable(),
   start_deadline_seconds: z.int().nullable(),
+  run_on: z.enum(["one", "each"]),
   succeed_by: words,
   succeed_within_seconds: z.int().nullable(),
   slow_after_seconds: z.int().nullable(),

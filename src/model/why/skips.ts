@@ -10,7 +10,7 @@ interface Skip {
   remedy?: Text;
 }
 
-const skips = ({ detail: { blocked_by: other, message } }: Run): Record<SkipReason, Skip> => ({
+const skips = ({ instance, detail: { blocked_by: other, message } }: Run): Record<SkipReason, Skip> => ({
   overlap: {
     cause: text(`: run #${other} had not finished.`, `: запуск #${other} ещё не завершился.`),
     remedy: text(
@@ -30,6 +30,13 @@ const skips = ({ detail: { blocked_by: other, message } }: Run): Record<SkipReas
     remedy: text(
       'That is what overlap_policy "cancel_previous" does.',
       "Так действует overlap_policy: cancel_previous.",
+    ),
+  },
+  instance_down: {
+    cause: text(`: the instance "${instance}" was down.`, `: экземпляр «${instance}» не отвечал.`),
+    remedy: text(
+      "Start it again, or drain it if it is gone for good.",
+      "Запустите его снова, а если он больше не нужен — выполните drain.",
     ),
   },
   expired: {

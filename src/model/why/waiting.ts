@@ -1,6 +1,6 @@
 import { lasting } from "../../language/duration.ts";
 import { type Text, text } from "../../language/text.ts";
-import { isAnswering, type Lease } from "../cluster/instance.ts";
+import { isAnswering, isPinned, type Lease } from "../cluster/instance.ts";
 import { laneOf } from "../runs/lanes.ts";
 import { judgeOverlap } from "../runs/overlap.ts";
 import { isExecuting, latestAttempt, type Run } from "../runs/run.ts";
@@ -106,6 +106,10 @@ export function previousRunning({ schedule: { definition }, cursor, live, leases
     ),
     replace: text("The next tick will cancel it.", "Следующее срабатывание его отменит."),
   }[judgement.action];
+  if (run.detail.each) {
+    const apart = text("That holds back no other instance.", "Другим экземплярам он не мешает.");
+    return { code: "previous_running", text: sentences(state, apart), run_id: run.id };
+  }
   return { code: "previous_running", text: sentences(state, cursor.next_at === null ? null : effect), run_id: run.id };
 }
 
@@ -141,10 +145,28 @@ function backlog(run: Run, depth: number | null, slots: number): Reason {
   return { code: "backlog", text: words, run_id: run.id };
 }
 
-function onSilentInstance(run: Run, { name, seen_at, expires_at }: Lease, zone: string): Text {
-  const [since, until] = [shortTime(zone, seen_at), shortTime(zone, expires_at)];
-  return text(
-    `Run #${run.id} was running on "${name}", which has not been heard from since ${since}. Unless it answers by ${until}, the attempt counts as lost.`,
-    `Запуск #${run.id} выполнялся на «${name}», но тот не отвечает с ${since}. Если он не ответит до ${until}, попытка будет считаться потерянной.`,
-  );
+export function onSilentInstance(run: Run, lease: Lease, zone: string): Text {
+  const { name, seen_at, expires_at, left_at, keeps_jobs } = lease;
+  const [since, until] = [shortTime(zone, left_at ?? seen_at), shortTime(zone, expires_at)];
+  const state =
+    left_at === null
+      ? text(
+          `Run #${run.id} was running on "${name}", which has not been heard from since ${since}.`,
+          `Запуск #${run.id} выполнялся на «${name}», но тот не отвечает с ${since}.`,
+        )
+      : text(
+          `Run #${run.id} was left running when "${name}" stopped, at ${since}.`,
+          `Запуск #${run.id} продолжил выполняться, когда «${name}» остановился (${since}).`,
+        );
+  const outlook =
+    keeps_jobs && isPinned(run)
+      ? text(
+          "It can start nowhere else, so it waits for that instance's word, its timeout or a cancel.",
+          "Больше его запустить негде, поэтому он ждёт ответа этого экземпляра, своего тайм-аута или отмены.",
+        )
+      : text(
+          `Unless it answers by ${until}, the attempt counts as lost.`,
+          `Если он не ответит до ${until}, попытка будет считаться потерянной.`,
+        );
+  return sentences(state, outlook);
 }

@@ -58,7 +58,7 @@ export async function runAgent(options: AgentOptions): Promise<void> {
 
   let refusal: TickwellError | null;
   try {
-    await agent.start();
+    await agent.start(signals);
     refusal = await Promise.race([shutdown.asked.then(() => null), agent.refused]);
     // The refusal is said once, by whoever called us.
     if (refusal) signals.removeAllListeners("failure");
@@ -142,12 +142,15 @@ class Agent {
     return granted ? [granted, ...asked.slice(-50)] : [];
   }
 
-  async start(): Promise<void> {
+  async start(signals: Signals): Promise<void> {
     const { worker } = this;
     await worker.takeOver(this.leases);
     await this.readFiles();
-    worker.heartbeat.start();
-    for (const loop of this.loops) if (!loop.started) loop.start();
+    for (const loop of [worker.heartbeat, this.files]) loop.start();
+    // Until it has joined, what it has to deliver stays with its keepers.
+    signals.once("joined", () => {
+      for (const loop of this.loops) if (!loop.started && worker.heartbeat.started) loop.start();
+    });
     const claim = async (): Promise<void> => {
       worker.claiming.wake();
       await worker.claiming.turning;

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { admit, survey } from "../../engine/runs/admission.ts";
+import { spread } from "../../engine/runs/each.ts";
 import { text } from "../../language/text.ts";
 import { authorize, SOMEWHERE } from "../../model/access/access.ts";
 import { invalidField } from "../../model/errors.ts";
@@ -60,7 +61,10 @@ export async function backfillSchedule(
     const plan = { ticks: ticks.map(iso), succeeded, unfinished, missing: missing.length, dry_run };
     if (dry_run || ticks.length === 0) return { id: null, ...plan, runs: [] };
 
-    const known = await survey(tx, [schedule.id], ticks.length);
+    const request = { trigger: "backfill", start_at: tx.now } as const;
+    const wanted = ticks.map((due_at) => ({ schedule, run: runOf(schedule, { ...request, due_at }, tx.now) }));
+    const arrivals = await spread(cluster, tx, wanted);
+    const known = await survey(tx, [schedule.id], arrivals.length);
     const id = await insertBackfill(tx, {
       schedule_id: schedule.id,
       first_due_at: Number(ticks[0]),
@@ -68,9 +72,7 @@ export async function backfillSchedule(
       first_run_id: Number(known.ids[0]),
       last_run_id: Number(known.ids.at(-1)),
     });
-    const detail = { requested_by: actor.name, backfill_id: id };
-    const request = { trigger: "backfill", start_at: tx.now, detail } as const;
-    const arrivals = ticks.map((due_at) => ({ schedule, run: runOf(schedule, { ...request, due_at }, tx.now) }));
+    for (const { run } of arrivals) run.detail = { ...run.detail, requested_by: actor.name, backfill_id: id };
     const runs = await admit(cluster, tx, arrivals, known);
     const fields = diff({}, { backfill_from: iso(from), backfill_to: iso(to) });
     await audit(tx, [

@@ -24,7 +24,7 @@ import { getSchedules } from "../../store/schedules/schedules.ts";
 import { concealAlert } from "../alerts/conceal.ts";
 import type { Context } from "../context.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
-import { type QueueWait, silentOwner, usageFor, waitInQueue } from "./waiting.ts";
+import { type QueueWait, silenceWords, silentOwner, usageFor, waitInQueue } from "./waiting.ts";
 
 const MAX_HEADLINE = 500;
 const HOLDS = {
@@ -70,6 +70,7 @@ export function summarizeRun(
     waiting_for,
     next_attempt_at: isoOrNull(wait?.until ?? (run.status === "retrying" ? run.start_at : null)),
     stop_requested: run.stopping !== null,
+    each: run.detail.each === true,
     instance_silent: silentOwner(context, run) !== undefined,
     reason: run.detail.reason ?? null,
     failure_class: latest?.failure_class ?? null,
@@ -143,7 +144,8 @@ export function viewRun(
     team: run.team,
     blocked_by: detail.blocked_by ?? null,
     cancelled_by: detail.cancelled_by ?? null,
-    message: (missing ?? wait?.words?.() ?? explainRun(run))?.[language] ?? null,
+    message:
+      (missing ?? wait?.words?.() ?? silenceWords(context, run, schedule) ?? explainRun(run))?.[language] ?? null,
     reported_status: attempts.at(-1)?.reported_status ?? null,
     result: attempts.at(-1)?.result ?? null,
     attempts: attempts.map((attempt) => ({

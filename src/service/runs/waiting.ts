@@ -7,7 +7,7 @@ import { hasEnded, type Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { noInstance } from "../../model/why/instance.ts";
 import { limitWait } from "../../model/why/limits.ts";
-import { waitsForWindow, windowOpening } from "../../model/why/waiting.ts";
+import { onSilentInstance, waitsForWindow, windowOpening } from "../../model/why/waiting.ts";
 import { usageOf } from "../../store/runs/usage.ts";
 import type { Services } from "../context.ts";
 
@@ -35,6 +35,13 @@ export function silentOwner({ cluster: { catalog, store }, local }: Services, { 
   const lease =
     owner === null || owner === local.token ? undefined : catalog.leases.find(({ token }) => token === owner);
   return lease && !isAnswering(lease, store.clock.now()) ? lease : undefined;
+}
+
+export function silenceWords(services: Services, run: Run, schedule: Schedule | undefined): Text | null {
+  const lease = silentOwner(services, run);
+  return lease
+    ? onSilentInstance(run, lease, schedule?.definition.timezone ?? services.cluster.settings.timezone)
+    : null;
 }
 
 export interface QueueWait {

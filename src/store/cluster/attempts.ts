@@ -1,7 +1,7 @@
 import { type SqlBool, sql } from "kysely";
 import { groupBy } from "../../model/lists.ts";
 import type { Run } from "../../model/runs/run.ts";
-import type { Db } from "../db.ts";
+import type { Db, Tx } from "../db.ts";
 import { EXECUTING } from "../runs/live.ts";
 import { readRun } from "../runs/rows.ts";
 
@@ -27,4 +27,14 @@ export async function countByOwner(db: Db): Promise<Map<string | null, number>> 
 export async function cancelledByOwner(db: Db): Promise<Map<string | null, { id: number }[]>> {
   const cancelled = executing(db).select(["id", "owner"]).where(sql<SqlBool>`stopping in ('cancel', 'replace')`);
   return groupBy(await db.all(cancelled), (row) => row.owner);
+}
+
+/** Only a run of a `run_on: each` schedule has an instance before it starts. */
+export async function lockUnstartedOf(tx: Tx, instance: string): Promise<Run[]> {
+  const query = tx.q
+    .selectFrom("live_runs")
+    .selectAll()
+    .where("schedule_id", "is not", null)
+    .where("instance", "=", instance);
+  return (await tx.lock(query.where("status", "=", "queued").orderBy("id"))).map(readRun);
 }

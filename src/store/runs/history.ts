@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { partition } from "../../model/lists.ts";
 import type { Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../db.ts";
 import type { Tables } from "../tables.ts";
@@ -14,33 +15,43 @@ export async function insertEndedRuns(tx: Tx, runs: Run[]): Promise<void> {
     await Promise.all([
       tx.insertMany("runs", runs.map(historyRow)),
       keepPreviousAttempts(tx, runs),
-      noteLastRuns(tx, runs),
+      ...partition(runs, isOneOfMany).map((some, index) => noteLastRuns(tx, some, index === 0)),
       countEnded(tx, runs, 1),
     ]);
 }
 
 const NEWER = "(excluded.due_at, excluded.run_id) >= (last_runs.due_at, last_runs.run_id)";
+const failed = (row: string): string => `${row}.status in ('error', 'timeout')`;
+/** Among one tick's runs on several instances, a failure stands for all. */
+const NEWER_OR_WORSE = `excluded.run_id = last_runs.run_id
+  or (excluded.due_at, ${failed("excluded")}) >= (last_runs.due_at, ${failed("last_runs")})`;
 const takeIf = (newer: string, column: string): string =>
   `${column} = case when ${newer} then excluded.${column} else last_runs.${column} end`;
-const LAST_RUN_UPDATE = `on conflict (schedule_id) do update set ${[
-  ...["run_id", "status", "duration_ms", "due_at"].map((column) => takeIf(NEWER, column)),
-  ...["success_due_at", "succeeded_at"].map((column) =>
-    takeIf(`excluded.${column} > coalesce(last_runs.${column}, 0)`, column),
-  ),
-]}`;
+const lastRunUpdate = (newer: string): string =>
+  `on conflict (schedule_id) do update set ${[
+    ...["run_id", "status", "duration_ms", "due_at"].map((column) => takeIf(newer, column)),
+    ...["success_due_at", "succeeded_at"].map((column) =>
+      takeIf(`excluded.${column} > coalesce(last_runs.${column}, 0)`, column),
+    ),
+  ]}`;
+const isFailure = (status: Run["status"]): number => Number(status === "error" || status === "timeout");
+/** A backfill that succeeds mends the tick that it repeats. */
+const isOneOfMany = ({ detail, trigger }: Run): boolean => detail.each === true && trigger !== "backfill";
 
 /**
  * Lists filter on this instead of searching history. The last result is that of the latest due time, so a backfill of
  * an old date does not hide today's failure. A run that never started is nobody's last result.
  */
-function noteLastRuns(tx: Tx, runs: Run[]): Promise<void> {
+function noteLastRuns(tx: Tx, runs: Run[], of_many: boolean): Promise<void> {
   const latest = new Map<number, Tables["last_runs"]>();
   for (const { id, schedule_id, status, attempt, due_at, started_at, ended_at, detail } of runs) {
     if (schedule_id === null || attempt === 0) continue;
     const known = latest.get(schedule_id);
     const duration_ms = started_at === null || ended_at === null ? 0 : ended_at - started_at;
     const { success_due_at = null, succeeded_at = null } = known ?? {};
-    const older = known && (due_at - known.due_at || id - known.run_id) < 0;
+    const older =
+      known &&
+      (due_at - known.due_at || (of_many ? isFailure(status) - isFailure(known.status) : id - known.run_id)) < 0;
     const row = older ? known : { schedule_id, run_id: id, status, duration_ms, due_at, success_due_at, succeeded_at };
     if (status === "success" && !detail.trial) {
       row.success_due_at = Math.max(success_due_at ?? 0, due_at);
@@ -49,7 +60,7 @@ function noteLastRuns(tx: Tx, runs: Run[]): Promise<void> {
     latest.set(schedule_id, row);
   }
   const rows = [...latest.values()].sort((a, b) => a.schedule_id - b.schedule_id);
-  return tx.insertMany("last_runs", rows, LAST_RUN_UPDATE);
+  return tx.insertMany("last_runs", rows, lastRunUpdate(of_many ? NEWER_OR_WORSE : NEWER));
 }
 
 /** Takes a run out of history, for a person's retry or a late report. Of two who try at once, one gets it. */

@@ -40,8 +40,13 @@ export const bucketOf = ({ partition, ready_at }: Run, now: number): string | nu
 export const FAR_BEHIND = Number.MAX_SAFE_INTEGER;
 
 /** From when a run matters to its schedule's other runs. A tick reads only those that do, and the first far behind. */
-export function blocksFrom({ status, trigger, hold, start_at }: Run): number {
-  if (hold?.kind === "turn" && (status === "retrying" || trigger === "catch_up" || trigger === "backfill"))
+export function blocksFrom({ status, trigger, hold, start_at, detail }: Run): number {
+  // The first that is far behind would stand for one instance alone.
+  if (
+    hold?.kind === "turn" &&
+    !detail.each &&
+    (status === "retrying" || trigger === "catch_up" || trigger === "backfill")
+  )
     return FAR_BEHIND;
   return status === "retrying" ? start_at : 0;
 }

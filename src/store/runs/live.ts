@@ -54,7 +54,7 @@ export async function removeUntouched(tx: Tx, ids: number[], owner: string | nul
   return new Set(pluck(await tx.all(query.where("attempt", "=", 1).where("detail", "is", null).returning("id")), "id"));
 }
 
-const SIBLING = ["id", "schedule_id", "status", "trigger", "start_at", "owner", "hold"] as const;
+const SIBLING = ["id", "schedule_id", "status", "trigger", "start_at", "owner", "hold", "placement"] as const;
 
 /**
  * Each schedule's unfinished runs, oldest first, as far as the overlap rules need them. It leaves out retries that are not due, and all but the first of the

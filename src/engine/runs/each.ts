@@ -1,0 +1,46 @@
+import { fits, type Lease, readPlacement } from "../../model/cluster/instance.ts";
+import { onEachInstance } from "../../model/runs/each.ts";
+import { skip } from "../../model/runs/lifecycle.ts";
+import type { Run } from "../../model/runs/run.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
+import { lockUnstartedOf } from "../../store/cluster/attempts.ts";
+import { listLeases } from "../../store/cluster/leases.ts";
+import type { Tx } from "../../store/db.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import { saveRuns } from "./save.ts";
+
+interface Arriving {
+  run: Run;
+  schedule: Schedule;
+}
+
+/** An on_start run is for one process already. */
+export const needsSpreading = ({ run, schedule }: Arriving): boolean =>
+  schedule.definition.run_on === "each" && !run.detail.each && run.trigger !== "start" && run.status === "queued";
+
+/** Replaces each new run of a `run_on: each` schedule by one for every instance. With no instance, it waits for one. */
+export async function spread({ catalog }: Cluster, tx: Tx, arrivals: Arriving[]): Promise<Arriving[]> {
+  if (!arrivals.some(needsSpreading)) return arrivals;
+  const leases = await listLeases(tx);
+  return arrivals.flatMap((arrival) => {
+    const { run, schedule } = arrival;
+    if (!needsSpreading(arrival)) return arrival;
+    const wanted = readPlacement(run.placement);
+    const suits = catalog.suits(run.script_id, run.placement);
+    // Labels say where it belongs, so an instance that has them and lacks the script gets a run that waits and says so.
+    const able = (lease: Lease): boolean =>
+      wanted.labels.length > 0 || !catalog.offers.has(lease.token) || suits(lease);
+    const runs = onEachInstance(
+      run,
+      leases.filter((lease) => fits(wanted, lease) && able(lease)),
+      tx.now,
+    );
+    return runs.length === 0 ? arrival : runs.map((each) => ({ run: each, schedule }));
+  });
+}
+
+/** What an instance that is now lost had been given, and had not started. */
+export async function skipRunsOfLost(cluster: Cluster, tx: Tx, name: string): Promise<void> {
+  const waiting = (await lockUnstartedOf(tx, name)).filter((run) => run.detail.each);
+  await saveRuns(cluster, tx, { changed: waiting.map((run) => skip(run, "instance_down", tx.now)) });
+}

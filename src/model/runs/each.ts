@@ -1,0 +1,28 @@
+import { isAnswering, type Lease, placedOnEach, takesWork } from "../cluster/instance.ts";
+import { groupBy } from "../lists.ts";
+import { skip } from "./lifecycle.ts";
+import type { Run } from "./run.ts";
+
+/**
+ * One run for each instance, for a schedule with `run_on: each`. `leases` are those that match it, newest first. An
+ * instance that stopped cleanly, is drained or takes no work gets none, and one that is down gets a skipped one.
+ */
+export function onEachInstance(run: Run, leases: Lease[], now: number): Run[] {
+  const [up, down]: [Run[], Run[]] = [[], []];
+  for (const [instance, processes] of [...groupBy(leases, (lease) => lease.name)].sort(([a], [b]) =>
+    a.localeCompare(b),
+  )) {
+    const own: Run = {
+      ...run,
+      instance,
+      placement: placedOnEach(run.placement, instance),
+      detail: { ...run.detail, each: true },
+    };
+    const answering = processes.filter((lease) => isAnswering(lease, now));
+    const [latest] = processes as [Lease];
+    if (answering.some(takesWork)) up.push(own);
+    else if (answering.length === 0 && takesWork(latest) && latest.left_at === null && latest.end_reason !== "stopped")
+      down.push(skip(own, "instance_down", now));
+  }
+  return [...up, ...down];
+}
