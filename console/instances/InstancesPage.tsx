@@ -2,6 +2,7 @@ import { Link } from "@tanstack/react-router";
 import { CircleMinus, Pause, Play, Server } from "lucide-react";
 import type { ReactNode } from "react";
 import type { BreakerView, InstanceView } from "../../src/model/views/cluster.ts";
+import { TeamChip } from "../access/team-parts.tsx";
 import { post } from "../api/client.ts";
 import { useAction, useAll } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
@@ -53,7 +54,7 @@ const t = dictionary("instances", {
   probe: ["Next probe", "Следующая проверка"],
 });
 
-function Name({ name, labels, current, http, scheduling, agent, dedicated, status }: InstanceView): ReactNode {
+function Name({ name, team, labels, current, http, scheduling, agent, dedicated, status }: InstanceView): ReactNode {
   const kind = agent ? t("agent") : !http && t("worker");
   const notes = [
     current && t("current"),
@@ -66,6 +67,7 @@ function Name({ name, labels, current, http, scheduling, agent, dedicated, statu
       <Link to="/runs" search={{ instance: name }}>
         <strong>{name}</strong>
       </Link>
+      <TeamChip team={team} />
       {labels.map((label) => (
         <Chip key={label}>{label}</Chip>
       ))}
@@ -100,9 +102,9 @@ function Slots({ status, running, concurrency }: InstanceView): ReactNode {
   );
 }
 
-function Actions({ name, drain }: InstanceView): ReactNode {
+function Actions({ name, team, drain }: InstanceView): ReactNode {
   const change = useAction((verb: string) => post(`instances/${encodeURIComponent(name)}/${verb}`));
-  const allowed = useCan()("admin");
+  const allowed = useCan({ team })("admin");
   const action = drain
     ? { label: t("undrain"), icon: Play, act: () => change.mutate("undrain") }
     : { label: t("drain"), icon: Pause, act: () => change.mutate("drain") };

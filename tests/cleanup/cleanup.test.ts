@@ -116,7 +116,7 @@ describe.each(ENGINES)("cleanup on %s", (kind) => {
     await first.stop();
     await first.clock.jump("31d");
     const s = await first.another({ instance_id: "here" });
-    const [{ store }, now] = [s.engine, s.clock.now()];
+    const [{ store }, now] = [s.cluster, s.clock.now()];
     const session = (hash, expires_at) => ({ hash, is_link: 0, expires_at });
     await store.insertMany("sessions", [session("expired", now - 1), session("valid", now + 1)]);
     const breaker = (target, failed_at) => ({ ...healthy(target), failures: 1, failed_at });

@@ -2,6 +2,7 @@ import { type AgentCaller, agentHeartbeat, checkOwner } from "../../engine/agent
 import { attemptsMadeBy, logWrites } from "../../engine/agents/reports.ts";
 import { reportCall } from "../../engine/runs/breakers.ts";
 import { text } from "../../language/text.ts";
+import { ownName } from "../../model/access/teams.ts";
 import type { Lease } from "../../model/cluster/instance.ts";
 import { TickwellError, unavailable } from "../../model/errors.ts";
 import { pluck } from "../../model/lists.ts";
@@ -71,8 +72,12 @@ const OPERATIONS: {
     };
   },
   async called(call, { run, target, options, availability }) {
-    const running = (await own(call, run))?.status === "running";
-    return { void: running && (await reportCall(call.cluster, run.id, target, options, availability)) };
+    const attempt = await own(call, run);
+    return {
+      void:
+        attempt?.status === "running" &&
+        (await reportCall(call.cluster, run.id, ownName(attempt.team, target), options, availability)),
+    };
   },
   async finish({ cluster, local, lease }, { results }) {
     const made = await attemptsMadeBy(cluster, lease, pluck(results, "run"));

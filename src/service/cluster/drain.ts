@@ -1,6 +1,6 @@
 import { nearest } from "../../language/nearest.ts";
 import { text } from "../../language/text.ts";
-import { authorize, INSTALLATION } from "../../model/access/access.ts";
+import { authorize, knowsOf, SOMEWHERE } from "../../model/access/access.ts";
 import { didYouMean, notFound } from "../../model/errors.ts";
 import { shortText } from "../../model/fields.ts";
 import { pluck } from "../../model/lists.ts";
@@ -21,19 +21,20 @@ export const undrainInstance = (context: Context, name: string): Promise<List<In
 
 async function drain(context: Context, given: string, draining: boolean): Promise<List<InstanceView>> {
   const { cluster, actor } = context;
-  authorize(actor, "admin", INSTALLATION);
+  authorize(actor, "admin", SOMEWHERE);
   const name = validate(shortText, given);
   await cluster.store.transaction(async (tx) => {
-    const all = await listLeases(tx);
+    const all = (await listLeases(tx)).filter(({ team }) => !team || knowsOf(actor, "admin", { team }));
     const leases = all.filter((lease) => lease.name === name);
     if (leases.length === 0) {
       const hint = didYouMean(nearest(name, pluck(all, "name")));
       throw notFound(text(`There is no instance "${name}".${hint.en}`, `Экземпляра «${name}» нет.${hint.ru}`));
     }
+    for (const { team = null } of leases) authorize(actor, "admin", { team });
     const changing = leases.filter((lease) => (lease.draining_since !== null) !== draining);
     if (changing.length === 0) return;
     await setDraining(tx, pluck(changing, "token"), draining ? tx.now : null);
-    await auditChange(tx, context, ["instance", name], { draining: !draining }, { draining });
+    await auditChange(tx, context, ["instance", name, leases[0]?.team], { draining: !draining }, { draining });
     cluster.catalog.touch(tx);
   });
   return { items: (await viewInstances(context)).filter((view) => view.name === name), next_cursor: null };

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
-import { authorizeList, can, covers, EVERYTHING, INSTALLATION } from "../../model/access/access.ts";
+import { authorizeList, can, covers, EVERYTHING } from "../../model/access/access.ts";
 import { teamOfName } from "../../model/access/teams.ts";
 import { isAnswering, isLive, type Lease } from "../../model/cluster/instance.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
@@ -74,10 +74,10 @@ export async function viewInstances({ cluster, local, actor, language }: Context
         started_at: iso(lease.started_at),
         last_seen_at: iso(lease.seen_at),
         current,
-        file_errors: (own ? [] : errors).map(({ file, line, text }) => ({
+        file_errors: (covers(scope, lease.team) ? errors : []).map(({ file, line, text }) => ({
           file,
           line,
-          message: (can(actor, "scripts", INSTALLATION) ? text : HIDDEN)[language],
+          message: (can(actor, "scripts", { team: lease.team ?? null }) ? text : HIDDEN)[language],
         })),
       };
     });
