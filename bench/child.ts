@@ -17,6 +17,8 @@ const MODULES: Record<string, string> = {
   reload: "files",
   agents: "agents",
   waiting: "server",
+  waitingOnCalendars: "calendars",
+  calendarEdit: "calendars",
   reads: "server",
   soak: "server",
   teams: "teams",

@@ -60,6 +60,8 @@ export const MEASUREMENTS: Measurement[] = [
   ...ours("shell", "shell", { count: 2000 }),
   ...ours("agents", "agents", { count: 200 }, true),
   ...ours("waiting", "waiting", { count: 100_000 }, true),
+  ...ours("waiting on ten calendars", "waitingOnCalendars", { count: 100_000 }, true),
+  ...ours("calendar edit", "calendarEdit", { count: 100_000 }, true),
   ...ours("reads", "reads", { count: 100_000, old_runs: 5_000_000 }, true),
   ...ours("teams", "teams", { count: 100_000, old_runs: 5_000_000 }, true),
   ...ours("growth, herd of 100,000", "herd", { count: 100_000 }),

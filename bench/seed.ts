@@ -6,7 +6,12 @@ const MONTH_MS = 30 * 86_400_000;
 const ZONES = ["Europe/Berlin", "Europe/Moscow", "America/New_York", "Asia/Tokyo", "UTC"];
 
 /** Daily and weekly jobs, none of which is due in the next hours. */
-export async function addSchedules(database: string, count: number, teams: string[] = []): Promise<void> {
+export async function addSchedules(
+  database: string,
+  count: number,
+  teams: string[] = [],
+  calendars: string[] = [],
+): Promise<void> {
   const scheduler = await createScheduler({ database });
   for (const some of chunks(range(count), 5000))
     await scheduler.schedule(
@@ -22,6 +27,7 @@ export async function addSchedules(database: string, count: number, teams: strin
           command: "true",
           cron: `${index % 60} ${(hour + 3 + (index % 19)) % 24} * * ${index % 11 ? "*" : 1}`,
           timezone,
+          calendar: calendars[index % calendars.length],
           tags: [`team-${index % 50}`],
           params: { customer: index },
         };

@@ -11,7 +11,7 @@ async function addSchedulesOnCalendars(database: string, count: number): Promise
   const scheduler = await createScheduler({ database });
   for (const holidays of REGIONS) await scheduler.calendars.create({ id: holidays, holidays, days_off: ["12-24"] });
   await scheduler.stop();
-  await addSchedules(database, count, REGIONS);
+  await addSchedules(database, count, [], REGIONS);
 }
 
 /** As `waiting`, with every schedule on one of ten calendars. */

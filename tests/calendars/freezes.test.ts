@@ -138,3 +138,10 @@ test("a plan accounts once for every tick outside freezes, and for none inside",
     { seed: 19, numRuns: 300 },
   );
 });
+
+test("a frozen tick misses no deadline", async () => {
+  const s = await withJob("sqlite", { succeed_within_seconds: 60 });
+  await s.freezes.create(freeze("11:08", "11:30"));
+  await s.clock.advance("25m");
+  expect((await s.overview()).attention.items).toEqual([]);
+});

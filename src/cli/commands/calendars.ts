@@ -56,9 +56,10 @@ export function calendarCommands(program: Command): void {
     .action(show);
   define(calendar, "rm <id>", "Delete a calendar that no schedule uses", ["calendar rm office"])
     .alias("delete")
-    .action(async (id: string) => {
+    .option(...JSON_FLAG)
+    .action(async (id: string, flags: Json) => {
       await call("DELETE", pathOf("calendars", id));
-      print(say(`Deleted the calendar ${id}.`, `Календарь ${id} удалён.`), "green");
+      answer(flags, { id }, () => print(say(`Deleted the calendar ${id}.`, `Календарь ${id} удалён.`), "green"));
     });
 }
 

@@ -50,9 +50,10 @@ export function freezeCommands(program: Command): void {
     .action(list);
   define(freeze, "rm <name>", "Delete a freeze; one that is in force ends now", ["freeze rm year-end"])
     .alias("delete")
-    .action(async (name: string) => {
+    .option(...JSON_FLAG)
+    .action(async (name: string, flags: Json) => {
       await call("DELETE", pathOf("freezes", name));
-      print(say(`Deleted the freeze ${name}.`, `Заморозка ${name} удалена.`), "green");
+      answer(flags, { name }, () => print(say(`Deleted the freeze ${name}.`, `Заморозка ${name} удалена.`), "green"));
     });
 }
 

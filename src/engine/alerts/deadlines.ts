@@ -2,6 +2,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import type { Text } from "../../language/text.ts";
 import type { Scope } from "../../model/access/access.ts";
 import { deadlineOf, hasDeadline, latestTickPastDeadline, lateWords, slowWords } from "../../model/alerts/deadlines.ts";
+import { frozenAt, frozenSpans } from "../../model/freezes/freeze.ts";
 import { indexBy, pluck } from "../../model/lists.ts";
 import type { Run } from "../../model/runs/run.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
@@ -109,11 +110,14 @@ async function judge(cluster: Cluster, tx: Tx, rows: Deadline[]): Promise<number
     if (row.due_at === null || Number(row.check_at) > now) continue;
 
     const timing = usableTiming(schedule);
-    const latest = (timing && latestTickPastDeadline(definition, timing, now)) ?? 0;
+    const gaps = frozenSpans(cluster.catalog.freezes, schedule, row.due_at, now);
+    const latest = (timing && latestTickPastDeadline(definition, timing.without(gaps), now)) ?? 0;
     // Before its last edit the schedule may have had other ticks than these.
     const due_at = Math.max(row.due_at, latest > updated_at ? latest : 0);
     const deadline = deadlineOf(definition, due_at);
     Object.assign(row, nextToJudge(schedule, timing?.next(Math.max(due_at, updated_at)) ?? null));
+    // A frozen tick was never meant to run.
+    if (frozenAt(cluster.catalog.freezes, schedule, due_at)) continue;
     if (success.due_at >= due_at && (success.at <= deadline || (await succeededBy(tx, id, due_at, deadline)))) continue;
 
     Object.assign(row, { late_due_at: due_at, late_since: deadline });
