@@ -1,6 +1,8 @@
 import { Checkbox, Input, NativeSelect, Textarea, TextInput, type TextInputProps } from "@mantine/core";
 import type { ChangeEvent, ReactNode } from "react";
 import type { Json } from "../api/json.ts";
+import { AfterFields } from "../flows/fields.tsx";
+import { t as flows } from "../flows/words.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { weekdayName } from "../i18n/format.ts";
 import { Toggles } from "../ui/inputs.tsx";
@@ -137,6 +139,8 @@ export function PresetFields({ form }: PartProps): ReactNode {
         onChange={(event) => set({ once_per_boot: event.currentTarget.checked })}
       />
     ),
+    after: () => <AfterFields form={form} />,
+    manual: () => <p className="muted">{flows("manualHint")}</p>,
     query: () => (
       <>
         <Textarea autosize minRows={3} {...MONO} description={t("queryHint")} {...text("sql")} />

@@ -3,10 +3,12 @@ import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useRef } from "react";
 import { SCHEDULE_DEFAULTS, usualMissedPolicy } from "../../src/model/schedules/defaults.ts";
 import type { List } from "../../src/model/views/common.ts";
+import { hasTicks } from "../../src/timing/spec.ts";
 import { get } from "../api/client.ts";
 import type { Json } from "../api/json.ts";
 import { ASK_ONCE } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
+import { NeedsFold } from "../flows/fields.tsx";
 import { DAY, span, toLocalInput } from "../i18n/format.ts";
 import { kindName, missedName, overlapName } from "../i18n/terms.ts";
 import { Toggles } from "../ui/inputs.tsx";
@@ -30,6 +32,8 @@ const PRESETS: Record<Kind, Json> = {
   rrule: { rrule: "FREQ=WEEKLY;INTERVAL=2", anchor: `${toLocalInput(Date.now() + DAY).slice(0, 10)}T09:00` },
   once: { at: `${toLocalInput(Date.now() + DAY).slice(0, 10)}T09:00` },
   on_start: {},
+  after: {},
+  manual: {},
   query: { connection: "default", sql: 'select 9 as "Hour"', refresh_seconds: 60 },
 };
 
@@ -118,9 +122,10 @@ export function When({ form, preview }: PartProps & { preview: Previewed }): Rea
           {(trusted || kind !== "query") && <PresetFields key={kind} form={form} />}
           <ZoneInput {...form.field("timezone")} />
         </div>
-        <Preview {...preview} />
+        {kind !== "after" && kind !== "manual" && <Preview {...preview} />}
       </div>
       {form.values.source !== "external" && <FineTuning form={form} />}
+      {form.values.source !== "external" && hasTicks(form.values) && <NeedsFold form={form} />}
     </section>
   );
 }

@@ -1,5 +1,6 @@
 import { SCHEDULE_DEFAULTS, STARTING_FIELDS, usualMissedPolicy } from "../../src/model/schedules/defaults.ts";
 import type { ScheduleView } from "../../src/model/views/schedules.ts";
+import { hasTicks } from "../../src/timing/spec.ts";
 import type { Json } from "../api/json.ts";
 import { changedFields, type MergeRules } from "../api/merge.ts";
 import { INLINE } from "../scripts/label.ts";
@@ -54,7 +55,7 @@ export const NO_RETRY_DETAILS = {
 };
 
 export const MERGING: MergeRules = {
-  sets: ["tags", "labels", "retry_on", "retry_on_statuses", "preset.weekdays", "preset.days"],
+  sets: ["tags", "after", "needs", "labels", "retry_on", "retry_on_statuses", "preset.weekdays", "preset.days"],
   together: [
     ["kind", "preset"],
     ["retry_policy", "retry_limit", "retry_delay_seconds", ...Object.keys(NO_RETRY_DETAILS)],
@@ -109,6 +110,9 @@ export function requestOf(draft: Draft): Json {
     const unused = Object.entries(DEFAULTS).filter(([field]) => STARTING_FIELDS.test(field));
     return { ...request, ...Object.fromEntries(unused), missed_policy: usualMissedPolicy(draft.kind), external: true };
   }
+  // The draft keeps what was typed for another kind.
+  if (draft.kind !== "after") Object.assign(request, { after: [], when: DEFAULTS.when });
+  if (!hasTicks(draft)) request.needs = [];
   // No retries is a policy of its own on the server, and one that takes no details.
   if (draft.retry_limit === 0)
     Object.assign(request, NO_RETRY_DETAILS, { retry_policy: "never", retry_limit: null, retry_delay_seconds: null });

@@ -28,6 +28,7 @@ export const triggerName = terms<RunSummary["trigger"]>("trigger", {
   enqueue: ["One-off", "Разовый запуск"],
   start: ["On start", "При старте"],
   alert: ["Alert", "Оповещение"],
+  after: ["After another", "Вслед за другим"],
 });
 
 export const failureName = terms<FailureClass>("failure", {
@@ -49,6 +50,8 @@ export const kindName = terms<ScheduleView["kind"]>("kind", {
   rrule: ["Rule", "Правило"],
   once: ["Once", "Один раз"],
   on_start: ["On start", "При старте"],
+  after: ["After another", "После другого"],
+  manual: ["By hand", "Вручную"],
   query: ["SQL query", "SQL-запрос"],
 });
 

@@ -5,6 +5,7 @@ import type { RunView } from "../../src/model/views/runs.ts";
 import { pathOf, post } from "../api/client.ts";
 import { useResource } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
+import { FlowTimeline } from "../flows/FlowTimeline.tsx";
 import { common, pageName } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { failureName } from "../i18n/terms.ts";
@@ -89,6 +90,7 @@ function Story({ run }: { run: RunView }): ReactNode {
         </Notice>
       )}
       {run.each && <EachRuns run={run} />}
+      {run.flow_id !== null && <FlowTimeline run={run} />}
       {run.attempts.length > 1 && <Attempts attempts={run.attempts} timezone={run.timezone} />}
       {run.steps.length > 0 && <Steps steps={run.steps} />}
       {run.steps.length === 0 && !isEmpty(run.result) && (

@@ -1,12 +1,14 @@
 import { Button } from "@mantine/core";
 import { Link, useNavigate } from "@tanstack/react-router";
-import { Copy, FileOutput, FlaskConical, History, Pause, SlidersHorizontal } from "lucide-react";
+import { Copy, FileOutput, FlaskConical, History, Pause, SlidersHorizontal, Unlink } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RunView } from "../../src/model/views/runs.ts";
 import type { ScheduleSnapshot } from "../../src/model/views/schedules.ts";
+import { hasTicks } from "../../src/timing/spec.ts";
 import { post } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
+import { t as flows } from "../flows/words.ts";
 import { common } from "../i18n/common.ts";
 import { RunDialog } from "../runs/RunDialog.tsx";
 import { ActiveSwitch, RestoreButton, RunButton, StopButton } from "../schedules/controls.tsx";
@@ -24,8 +26,8 @@ export function Actions({ schedule }: { schedule: ScheduleSnapshot }): ReactNode
   const path = `schedules/${id}`;
   const can = useCan(schedule);
   const navigate = useNavigate();
-  const trial = useAction(async () =>
-    navigate({ to: `/runs/${(await post<RunView>(`${path}/run`, { trial: true })).id}` }),
+  const start = useAction(async (request: object) =>
+    navigate({ to: `/runs/${(await post<RunView>(`${path}/run`, request)).id}` }),
   );
   if (schedule.state === "deleted") return <RestoreButton schedule={schedule} />;
 
@@ -73,11 +75,17 @@ export function Actions({ schedule }: { schedule: ScheduleSnapshot }): ReactNode
       <ActionMenu
         name={name}
         actions={[
-          startable && { label: t("trialRun"), icon: FlaskConical, act: () => trial.mutate() },
+          startable && { label: t("trialRun"), icon: FlaskConical, act: () => start.mutate({ trial: true }) },
+          can("run") &&
+            schedule.has_followers && {
+              label: flows("runAlone"),
+              icon: Unlink,
+              act: () => start.mutate({ alone: true }),
+            },
           startable &&
             can("edit") && { label: t("runWith"), icon: SlidersHorizontal, act: () => openDialog(runDialog) },
           startable &&
-            kind !== "on_start" && {
+            hasTicks(schedule) && {
               label: t("backfill"),
               icon: History,
               act: () => openDialog(<BackfillDialog schedule={schedule} />),

@@ -24,6 +24,7 @@ const PLAIN = [
   "stdin",
   "success_exit_codes",
   "skip_exit_codes",
+  "needs",
   "timezone",
   "jitter_seconds",
   "missed_policy",

@@ -1,5 +1,5 @@
 import { useParams } from "@tanstack/react-router";
-import type { ReactNode } from "react";
+import { lazy, type ReactNode, Suspense } from "react";
 import type { ScheduleSnapshot } from "../../src/model/views/schedules.ts";
 import { pathOf } from "../api/client.ts";
 import { useResource } from "../api/queries.ts";
@@ -16,6 +16,12 @@ import { Events } from "./Events.tsx";
 import { History } from "./History.tsx";
 import { Why } from "./Why.tsx";
 import { t } from "./words.ts";
+
+// Its layout library is loaded only for a schedule that has neighbours.
+const Graph = lazy(() => import("../flows/Graph.tsx"));
+
+const hasNeighbours = ({ state, after, needs, has_followers, is_needed }: ScheduleSnapshot): boolean =>
+  state !== "deleted" && (has_followers || is_needed || after.length + needs.length > 0);
 
 const TABS = [
   { value: "runs", label: pageName("runs") },
@@ -37,6 +43,7 @@ export default function SchedulePage(): ReactNode {
           <div className="with-aside">
             <div className="stack loose">
               <Why schedule={schedule} />
+              <Suspense>{hasNeighbours(schedule) && <Graph id={schedule.id} />}</Suspense>
               <Backfills schedule={schedule} />
               <UrlTabs tabs={TABS}>
                 {(tab) => {

@@ -20,6 +20,7 @@ const TONES: Partial<Record<WhyCode, Tone>> = {
   bad_timing: "bad",
   database_unavailable: "bad",
   pool_full: "warn",
+  upstream: "warn",
   backlog: "warn",
   late: "bad",
   slow: "warn",

@@ -69,6 +69,7 @@ export const eventName = terms<EventView["type"]>("event", {
   paused: ["Held", "Задержан"],
   lost: ["Lost", "Потерян"],
   late_result: ["Late result", "Поздний ответ"],
+  upstream_reversed: ["Taken back", "Успех отозван"],
 });
 
 export const changeName = terms<ChangeView["action"]>("change", {

@@ -50,6 +50,7 @@ export function essentials(schedule: ScheduleSnapshot): Fact[] {
     [say("Ping", "Сигналы"), schedule.ping_url],
     [say("Folder", "Папка"), schedule.cwd],
     timingOf(schedule),
+    [say("Needs", "Ждёт"), schedule.needs.join(", ")],
     ...(schedule.state === "active" ? [nextTicks(schedule, moment)] : []),
   ];
 }

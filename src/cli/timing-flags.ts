@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { WHENS } from "../model/schedules/schedule.ts";
 import { DIALECTS, MISSED_POLICIES, ON_DAY_OFF } from "../timing/spec.ts";
 import { canonicalZone, unknownZone } from "../timing/zones/zones.ts";
 import { type Fields, merged, typedValue } from "./assignments.ts";
@@ -17,9 +18,13 @@ const FORMS = {
   mask: ["--mask <fields>", '"weekdays=1-5 hours=9-18/2 minutes=0"'],
   once: ["--once <when>", '"tomorrow 9:00" or "in 2h"'],
   onStart: ["--on-start", "each time a server starts"],
+  after: ["--after <keys>", "each time these schedules have run: dump, or upload,report"],
+  manual: ["--manual", "only by hand"],
 } as const;
 
 export interface TimingFlags extends Partial<Record<keyof typeof FORMS, string>> {
+  when?: string;
+  needs?: string;
   dialect?: string;
   anchor?: string;
   calendar?: string;
@@ -48,6 +53,8 @@ export function withTimingFlags(command: Command): Command {
   for (const [name, [flags, help]] of Object.entries(FORMS))
     command.addOption(new Option(flags, help).conflicts(Object.keys(FORMS).filter((other) => other !== name)));
   return command
+    .addOption(new Option("--when <outcome>", "with --after: how they must end").choices(WHENS))
+    .option("--needs <keys>", "each tick waits until these schedules have succeeded, or none")
     .addOption(new Option("--dialect <name>", "whose rules the cron expression follows").choices(DIALECTS))
     .option("-z, --timezone <zone>", "an IANA zone such as Europe/Berlin", zoneName)
     .option("--anchor <when>", "where an --rrule starts, with its time of day")
@@ -72,6 +79,9 @@ export function timingFields(flags: TimingFlags, zone: string): Fields {
     dialect,
     every,
     ...kindOf(flags, zone),
+    after: keysIn(flags.after),
+    when: flags.when,
+    needs: flags.needs === "none" ? [] : keysIn(flags.needs),
     timezone,
     ...(window !== undefined && { window_start: open ? null : start, window_end: open ? null : end }),
     calendar: flags.holidays ? { holidays: flags.holidays } : flags.calendar === "none" ? null : flags.calendar,
@@ -81,8 +91,10 @@ export function timingFields(flags: TimingFlags, zone: string): Fields {
   };
 }
 
+const keysIn = (list?: string): string[] | undefined => list?.split(",").map((key) => key.trim());
+
 function kindOf(flags: TimingFlags, zone: string): Fields {
-  const { daily, weekly, monthly, workingDays, rrule, anchor, mask, once, onStart } = flags;
+  const { daily, weekly, monthly, workingDays, rrule, anchor, mask, once, onStart, manual } = flags;
   if (rrule !== undefined)
     return {
       kind: "rrule",
@@ -112,6 +124,7 @@ function kindOf(flags: TimingFlags, zone: string): Fields {
     const at = parseWhen("--once", once, { zone, toward: "future" });
     return { kind: "once", preset: { at: at.replace(/\.\d+Z$/, "Z") } };
   }
+  if (manual) return { kind: "manual" };
   return onStart ? { kind: "on_start", preset: {} } : {};
 }
 

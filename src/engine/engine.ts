@@ -17,6 +17,7 @@ import type { LocalInstance } from "./cluster/local.ts";
 import { closeLease, rescueLapsed } from "./cluster/rescue.ts";
 import { StoreLink } from "./cluster/store-link.ts";
 import { allowForDowntime } from "./external/downtime.ts";
+import { advanceFlows } from "./flows/flows.ts";
 import { enqueue } from "./runs/admission.ts";
 import { holdSweeper } from "./runs/holds.ts";
 import { clockWatcher, watch } from "./runs/waiting.ts";
@@ -65,11 +66,13 @@ export class Engine implements LocalInstance {
     const calendars = new CalendarUpkeep(cluster);
     const news = new Loop(around, "news", () => this.readNews());
     const timings = new Loop(around, "timings", () => this.timings.pass());
+    const flows = new Loop(around, "flows", () => advanceFlows(cluster));
     this.loops = [
       ...worker.loops,
       ...this.agents.loops,
       news,
       timings,
+      flows,
       new Loop(around, "calendars", () => calendars.pass()),
       new Loop(around, "watchdog", () => watch(cluster)),
       new Loop(around, "holds", holdSweeper(cluster)),
@@ -102,6 +105,7 @@ export class Engine implements LocalInstance {
     cluster.onHint("cursors", () => link.claimer.cursorsChanged());
     cluster.onHint("cursors", worker.claiming.wake);
     cluster.onHint("cursors", timings.wake);
+    cluster.onHint("flows", flows.wake);
     cluster.onHint("catalog", news.wake);
     cluster.onHint("stop", worker.cancels.wake);
   }

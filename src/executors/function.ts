@@ -40,6 +40,10 @@ export class FunctionContext implements ScriptContext {
     return this.#attempt.attempt;
   }
 
+  get upstream(): ScriptContext["upstream"] {
+    return forScript(this.#attempt.upstream);
+  }
+
   get signal(): AbortSignal {
     return this.#signal ?? this.#attempt.signal;
   }

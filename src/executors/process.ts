@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import { iso } from "../model/fields.ts";
 import { forScript, isWide, writeJson } from "../model/json.ts";
 import type { Outcome } from "../model/runs/attempt.ts";
+import type { Upstream } from "../model/scripts/script.ts";
 import { sha256 } from "../model/sha256.ts";
 import { type Call, type ScriptOf, signalOf } from "./call.ts";
 import { failed, fromJson, Refusal } from "./outcomes.ts";
@@ -22,6 +23,21 @@ function inheritedEnvironment(): Environment {
   return inherited;
 }
 
+/** A command that never reads this must not fail for its size, so the largest results are left out until it fits. */
+function upstreamVariable(upstream: Upstream): string {
+  const bytes = (value: unknown): number => Buffer.byteLength(writeJson(value));
+  const fitted: Record<string, object> = { ...upstream };
+  let excess = bytes({ TICKWELL_UPSTREAM: upstream }) - MAX_VARIABLE_BYTES;
+  const sized = Object.entries(excess > 0 ? upstream : {}).map(([key, run]) => ({ key, run, size: bytes(run) }));
+  for (const { key, run, size } of sized.sort((a, b) => b.size - a.size)) {
+    if (excess <= 0) break;
+    fitted[key] = { ...run, result: null, result_omitted: true };
+    excess -= size - bytes(fitted[key]);
+  }
+  // With a thousand long keys, even the statuses alone are too much.
+  return excess > 0 ? "null" : writeJson(fitted);
+}
+
 function runEnvironment({ context, params }: Call, own: Environment = {}): Environment {
   const env: Environment = {};
   for (const [name, value] of Object.entries(params))
@@ -33,6 +49,7 @@ function runEnvironment({ context, params }: Call, own: Environment = {}): Envir
     TICKWELL_DUE_AT: iso(context.due_at),
     TICKWELL_ATTEMPT: String(context.attempt),
     TICKWELL_PARAMS: writeJson(params),
+    TICKWELL_UPSTREAM: upstreamVariable(context.upstream),
     TRACEPARENT: context.traceparent(),
   });
   for (const [name, value] of Object.entries(env)) {
@@ -113,7 +130,14 @@ export async function runModule(script: ScriptOf<"module">, call: Call): Promise
   const job = moduleJob({
     type: "run",
     module: "path" in script ? { path: script.path, folder: script.folder ?? dirname(script.path) } : script,
-    context: { run_id, schedule_key, due_at: iso(due_at), attempt, params: forScript(call.params) },
+    context: {
+      run_id,
+      schedule_key,
+      due_at: iso(due_at),
+      attempt,
+      params: forScript(call.params),
+      upstream: forScript(call.context.upstream),
+    },
     env: runEnvironment(call),
   });
   return workerOutcome(await run(job, call), lastLines(call));

@@ -62,7 +62,7 @@ export class Templates {
       trigger: context.trigger,
       attempt: context.attempt,
     };
-    return new Templates(secrets, { params, run, ...more });
+    return new Templates(secrets, { params, run, upstream: context.upstream, ...more });
   }
 
   #evaluate(expression: Expression): unknown {

@@ -96,7 +96,8 @@ function written(definition: ScheduleDefinition, entryKey: string): object {
   };
 }
 
-function timing({ kind, preset }: ScheduleDefinition): object {
+function timing({ kind, after, preset }: ScheduleDefinition): object {
+  if (kind === "after") return { after };
   if (kind === "cron") return withStatedDialect(preset);
   if (kind === "rrule" && !preset.anchor) return preset;
   const { every_minutes: minutes, every_seconds: seconds, anchor } = preset;

@@ -70,7 +70,11 @@ export const pauseRequest = z.strictObject({ note: z.string().max(1000).nullish(
 
 export const forceRequest = z.strictObject({ force: z.boolean().optional().describe("Start it even in a freeze") });
 
-export const runRequest = forceRequest.extend({ params: params.optional(), trial: z.boolean().optional() });
+export const runRequest = forceRequest.extend({
+  params: params.optional(),
+  trial: z.boolean().optional(),
+  alone: z.boolean().optional().describe("Start no followers"),
+});
 
 export const backfillRequest = z.strictObject({
   from: instant.describe("Included"),
@@ -92,6 +96,7 @@ export const enqueueRequest = z.strictObject({
 export const runQuery = z.strictObject({
   team: teamName.optional(),
   schedule_id: reference.optional(),
+  flow: reference.optional().describe("Any run of the flow"),
   backfill_id: count(1, Number.MAX_SAFE_INTEGER).optional(),
   script_id: shortText.optional(),
   status: z

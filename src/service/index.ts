@@ -23,6 +23,7 @@ import { adoptSchedule } from "./files/adopt.ts";
 import { applySet } from "./files/apply.ts";
 import { exportSchedules } from "./files/export.ts";
 import { importSchedules } from "./files/import.ts";
+import { getFlow, scheduleGraph } from "./flows/views.ts";
 import { createFreeze, deleteFreeze, getFreeze, listFreezes, updateFreeze } from "./freezes/freezes.ts";
 import { getOverview } from "./insight/overview.ts";
 import { watchChanges } from "./insight/watch.ts";
@@ -73,12 +74,14 @@ export const operations = {
     events: scheduleEvents,
     changes: scheduleChanges,
     why: explainSchedule,
+    graph: scheduleGraph,
   },
   overview: getOverview,
   runs: {
     list: listRuns,
     get: getRun,
     log: readLog,
+    flow: getFlow,
     cancel: cancelRun,
     withdraw: withdrawRun,
     retry: retryRun,

@@ -20,7 +20,10 @@ export function patched(definition: ScheduleDefinition, patch: Patch): Record<st
     );
   const base: Partial<ScheduleDefinition> = { ...definition, preset: withStatedDialect(definition.preset) };
   const shorthand = (patch.cron ?? patch.every ?? patch.rrule) !== undefined;
-  if (shorthand || (patch.kind ?? definition.kind) !== definition.kind) {
+  const retimed = shorthand || (patch.kind ?? "after") !== "after";
+  if (retimed) Object.assign(base, { after: undefined, when: undefined });
+  const follows = Boolean(patch.after?.length) && definition.kind !== "after" && !retimed;
+  if (shorthand || follows || (patch.kind ?? definition.kind) !== definition.kind) {
     delete base.kind;
     delete base.preset;
     if (definition.missed_policy === (definition.kind === "once" ? "last" : "skip")) delete base.missed_policy;

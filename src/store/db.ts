@@ -32,7 +32,8 @@ export interface Connection {
   update(table: Table, key: string, batch: Batch): Promise<void>;
 }
 
-export type LockKind = "migration" | "definitions" | "limit" | "group" | "breaker" | "access" | "report" | "alert";
+export type LockKind =
+  "migration" | "definitions" | "limit" | "group" | "breaker" | "flow" | "access" | "report" | "alert";
 export type RowLock = "update" | "update skip locked" | "key share";
 
 /** All that differs between the engines in the text of a query. */
@@ -183,7 +184,7 @@ export class Tx extends Db {
 }
 
 /** A hint to other instances that something is worth a look. Polling alone is correct. */
-export type Hint = "queue" | "limits" | "cursors" | "catalog" | "stop";
+export type Hint = "queue" | "limits" | "cursors" | "catalog" | "stop" | "flows";
 
 /** An open database. */
 export interface Driver {

@@ -3,6 +3,7 @@ import { alerts } from "./alerts/migration.ts";
 import { calendars } from "./calendars/migration.ts";
 import { cluster } from "./cluster/migration.ts";
 import type { Dialect } from "./db.ts";
+import { flows } from "./flows/migration.ts";
 import { runs } from "./runs/migration.ts";
 import { commandSearch } from "./schedules/migration.ts";
 
@@ -15,4 +16,4 @@ const files: Statements = ({ schema: s }) => [
 
 /** What 0.2.0 adds to the database, by subject. The order matters: later parts may use what earlier ones made. */
 export const migration2: Statements = (ddl, engine) =>
-  [runs, alerts, access, commandSearch, cluster, files, calendars].flatMap((part) => part(ddl, engine));
+  [runs, flows, alerts, access, commandSearch, cluster, files, calendars].flatMap((part) => part(ddl, engine));

@@ -2,6 +2,7 @@ import type { Generated } from "kysely";
 import type { PrincipalKind } from "../model/access/access.ts";
 import type { StoredCalendar } from "../model/calendars/calendar.ts";
 import type { Lease } from "../model/cluster/instance.ts";
+import type { Link } from "../model/flows/graph.ts";
 import type { StoredFreeze } from "../model/freezes/freeze.ts";
 import type { Breaker } from "../model/runs/breaker.ts";
 import type { LogChunk } from "../model/runs/log.ts";
@@ -102,6 +103,11 @@ export interface Tables extends AlertTables {
   };
   /** The same totals again, for the runs that have a team. */
   team_run_stats: Tables["run_stats"] & { team: string };
+  links: Link;
+  flow_members: Record<"flow_id" | "schedule_id", number> &
+    Record<"run_id" | "watched", number | null> & { id: string; cancelled: Flag; origin: Run["trigger"]; place: Json };
+  /** `flow_id` is null if only ticks wait for the run. */
+  flow_news: Id & { run_id: number; flow_id: number | null };
   logs: LogChunk;
   events: Id & Required<ScheduleEvent>;
   changes: Id & Omit<Required<Change>, "fields"> & { note: string | null; commit_id: string | null; fields: Json };

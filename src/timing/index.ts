@@ -10,6 +10,7 @@ export { maskFromRow, readQueryRows } from "./reading/query.ts";
 export { zoneInRule } from "./recurrence/pasted.ts";
 export {
   DIALECTS,
+  hasTicks,
   KINDS,
   type Kind,
   MISSED_POLICIES,

@@ -11,8 +11,13 @@ export const KINDS = [
   "query",
   "once",
   "on_start",
+  "manual",
+  "after",
 ] as const;
 export type Kind = (typeof KINDS)[number];
+
+export const hasTicks = ({ kind }: { kind: Kind }): boolean =>
+  kind !== "on_start" && kind !== "manual" && kind !== "after";
 
 export const MISSED_POLICIES = ["skip", "last", "all", "restart", "restart_and_wait"] as const;
 export type MissedPolicy = (typeof MISSED_POLICIES)[number];
@@ -27,6 +32,9 @@ export type OnDayOff = (typeof ON_DAY_OFF)[number];
 export type Preset = Record<string, unknown>;
 
 export interface TimingSpec {
+  /** Of the kind `after`, for its description. */
+  after?: string[];
+  when?: "succeeded" | "failed" | "ended";
   kind: Kind;
   preset: Preset;
   timezone: string;

@@ -15,6 +15,7 @@ import {
 import type { Ending } from "../model/runs/lifecycle.ts";
 import { type Run, runUuid } from "../model/runs/run.ts";
 import type { Schedule } from "../model/schedules/schedule.ts";
+import type { Upstream } from "../model/scripts/script.ts";
 import type { Abandoned } from "./abandoned.ts";
 import { MOST_ABANDONED } from "./abandoned.ts";
 import { AttemptLog } from "./attempt-log.ts";
@@ -56,17 +57,20 @@ export class Attempt implements AttemptContext, AttemptInfo {
   private controller: AbortController | null = null;
   private final: AbortController | null = null;
   private log: AttemptLog | null = null;
+  /** Its upstream runs: as JSON until they are first read. */
+  private given: string | Upstream | undefined;
   private parsed: Params | null = null;
   /** Steps whose records are not stored yet, by path. */
   private unsaved: Map<string, StepRecord> | null = null;
   /** For each function that it waits for, what starts the kill grace, and its step's signal. */
   private functions: Map<() => void, AbortSignal | undefined> | null = null;
 
-  constructor(host: AttemptHost, { run, schedule, steps = [] }: Assignment) {
+  constructor(host: AttemptHost, { run, schedule, steps = [], upstream }: Assignment) {
     this.host = host;
     this.run = run;
     this.schedule = schedule;
     this.steps = steps;
+    this.given = upstream;
     this.began = host.clock.elapsed();
   }
 
@@ -88,6 +92,10 @@ export class Attempt implements AttemptContext, AttemptInfo {
   get params(): Params {
     this.parsed ??= this.run.params === null ? {} : (readJson(this.run.params) as Params);
     return this.parsed;
+  }
+  get upstream(): Upstream {
+    if (typeof this.given !== "object") this.given = readJson(this.given ?? "{}") as Upstream;
+    return this.given;
   }
   get timed_out(): boolean {
     return this.stopped?.status === "error" && this.stopped.failure_class === "timeout";

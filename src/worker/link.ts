@@ -18,6 +18,8 @@ export interface Assignment {
   script: Script | undefined;
   /** What earlier attempts of a `steps` run did. */
   steps?: StepRecord[];
+  /** An `Upstream` as JSON, if the run has any. */
+  upstream?: string;
   /** Why there is no script, if that is not because it is gone. */
   refusal?: string;
 }

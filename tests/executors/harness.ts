@@ -29,6 +29,7 @@ export function newAttempt(overrides: Partial<AttemptContext> = {}) {
     due_at: Date.parse("2027-01-31T09:00:00Z"),
     attempt: 1,
     params: {},
+    upstream: {},
     signal: controller.signal,
     final_signal: new AbortController().signal,
     status_url: "http://127.0.0.1/status",

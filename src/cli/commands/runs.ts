@@ -31,21 +31,26 @@ export function runCommands(program: Command): void {
     .option(...WAIT_FLAG)
     .option("-p, --param <name=value>", "a param for this run, over the schedule's; may be repeated", repeated)
     .option(...FORCE_FLAG)
-    .option("--trial", "a trial: no retries and no alerts")
+    .option("--trial", "a trial: no retries, no alerts and no followers")
+    .option("--alone", "don't start the schedules that follow it")
     .addOption(
-      new Option("--missed", "run the tick that was missed, under its own due time").conflicts(["param", "trial"]),
+      new Option("--missed", "run the tick that was missed, under its own due time").conflicts([
+        "param",
+        "trial",
+        "alone",
+      ]),
     )
     .option(...JSON_FLAG)
     .action(
       async (
         name: string,
-        flags: Waiting & { param?: string[]; trial?: boolean; missed?: boolean; force?: boolean },
+        flags: Waiting & { param?: string[]; trial?: boolean; alone?: boolean; missed?: boolean; force?: boolean },
       ) => {
-        const { trial, force } = flags;
+        const { trial, alone, force } = flags;
         if (flags.missed)
           return requested(await call("POST", `${pathOf("schedules", name)}/missed/run`, { force }), flags);
         const params = flags.param && merged("--param", flags.param, (await getSchedule(name)).params);
-        const run = await call<RunView>("POST", `${pathOf("schedules", name)}/run`, { params, trial, force });
+        const run = await call<RunView>("POST", `${pathOf("schedules", name)}/run`, { params, trial, alone, force });
         await (run.each ? showEachRun(run, flags) : requested(run, flags));
       },
     );
@@ -75,6 +80,7 @@ export function runCommands(program: Command): void {
       "cancel 42",
       "cancel --script mail --status queued",
       "cancel --backfill 3",
+      "cancel --flow 42",
     ]),
   )
     .option(...JSON_FLAG)
@@ -153,7 +159,7 @@ async function sayIfWaiting(id: number): Promise<void> {
   if (status === "queued") remark(message ?? say("Waiting for a free slot.", "Ждёт свободного слота."));
 }
 
-type Filters = Partial<Record<"status" | "script" | "team" | "instance" | "since" | "until", string>> & {
+type Filters = Partial<Record<"status" | "script" | "team" | "instance" | "flow" | "since" | "until", string>> & {
   backfill?: number;
 };
 type Many = BulkFlags & Filters & { schedule?: string };
@@ -165,6 +171,7 @@ const withFilters = (command: Command): Command =>
     .option("--team <team>", "only of this team")
     .option("--instance <name>", "only on this instance")
     .option("--backfill <id>", "only of this backfill", positiveNumber)
+    .option("--flow <run>", "only of the flow that this run is in")
     .option("--since <when>", "due at or after this time")
     .option("--until <when>", "due before this time");
 
@@ -178,8 +185,8 @@ async function filtersOf(named: string | ScheduleSnapshot | undefined, flags: Fi
   const [since, until] = (["since", "until"] as const).map(
     (flag) => flags[flag] && parseWhen(`--${flag}`, flags[flag], { zone, toward: "past" }),
   );
-  const { status, script: script_id, instance, backfill: backfill_id } = flags;
-  return { schedule_id: schedule?.id, team: flags.team, status, script_id, instance, backfill_id, since, until };
+  const { status, script: script_id, instance, backfill: backfill_id, flow } = flags;
+  return { schedule_id: schedule?.id, team: flags.team, status, script_id, instance, backfill_id, flow, since, until };
 }
 
 async function runs(name: string | undefined, flags: ListFlags & Filters): Promise<void> {
@@ -189,7 +196,7 @@ async function runs(name: string | undefined, flags: ListFlags & Filters): Promi
   if (
     schedule &&
     !flags.json &&
-    !(flags.status ?? flags.script ?? flags.instance ?? flags.backfill) &&
+    !(flags.status ?? flags.script ?? flags.instance ?? flags.backfill ?? flags.flow) &&
     (await showWithMisses(schedule, query, flags))
   )
     return;

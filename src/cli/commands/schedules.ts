@@ -4,6 +4,7 @@ import type { Command } from "commander";
 import { diff } from "../../model/schedules/change.ts";
 import type { InstanceView } from "../../model/views/cluster.ts";
 import type { List } from "../../model/views/common.ts";
+import type { GraphView } from "../../model/views/flows.ts";
 import type { RunView } from "../../model/views/runs.ts";
 import type { ScheduleSnapshot } from "../../model/views/schedules.ts";
 import { hostZone } from "../../timing/zones/zones.ts";
@@ -13,6 +14,7 @@ import { badUsage } from "../failure.ts";
 import { say } from "../language.ts";
 import { type ListFlags, showList } from "../listing.ts";
 import { type ScheduleFlags, scheduleFields, withScheduleFlags } from "../schedule-flags.ts";
+import { printTree } from "../show-flow.ts";
 import { printRun } from "../show-run.ts";
 import { essentials, printSchedule, scheduleColumns, warnOf } from "../show-schedule.ts";
 import { type Fact, printFacts } from "../table.ts";
@@ -58,8 +60,12 @@ export function scheduleCommands(program: Command): void {
     .option("--run", "the argument is a run's id")
     .option(...JSON_FLAG)
     .action(async (name: string, flags: Json & { run?: boolean }) => {
-      if (flags.run) answer(flags, await get<RunView>(pathOf("runs", name)), printRun);
-      else answer(flags, await getSchedule(name), printSchedule);
+      if (flags.run) return answer(flags, await get<RunView>(pathOf("runs", name)), printRun);
+      const schedule = await getSchedule(name);
+      const { id, after, needs, has_followers, is_needed } = schedule;
+      answer(flags, schedule, printSchedule);
+      if (!flags.json && (has_followers || is_needed || after.length + needs.length > 0))
+        printTree(await get<GraphView>(`${pathOf("schedules", id)}/graph`), id);
     });
 
   withScheduleFlags(

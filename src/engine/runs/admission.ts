@@ -10,6 +10,7 @@ import type { Tx } from "../../store/db.ts";
 import { insertJobsThrough } from "../../store/postgres/callers-transaction.ts";
 import { lockRuns, runsByDedupeKey, siblingsOf } from "../../store/runs/live.ts";
 import type { Cluster } from "../cluster/cluster.ts";
+import { holdForNeeds } from "../flows/needs.ts";
 import type { Claim } from "./claim.ts";
 import { needsSpreading, spread } from "./each.ts";
 import { saveRuns } from "./save.ts";
@@ -51,6 +52,7 @@ export async function admit(
   const known = arrivals === given ? surveyed : undefined;
   const scheduleIds = (): number[] => arrivals.map((each) => each.schedule.id);
   const { ids, siblings } = known ?? (await survey(tx, scheduleIds(), arrivals.length));
+  if (arrivals.some(({ schedule }) => schedule.definition.needs.length > 0)) await holdForNeeds(tx, arrivals);
   /** Each run that `cancel_previous` ends, with the run that replaces it. */
   const replaced = new Map<number, number>();
 
@@ -83,7 +85,7 @@ export async function admit(
       : cancel(run, SCHEDULER, tx.now, "replace");
   const added = arrivals.map(({ run, schedule }) => {
     if (replaced.has(run.id)) return replace(run);
-    if (run.status !== "queued" || run.start_at > tx.now) return run;
+    if (run.status !== "queued" || run.hold || run.start_at > tx.now) return run;
     const others = run.serial ? siblings.get(schedule.id) : undefined;
     if (others && !hasTurn(run.id, others, tx.now)) return hold(run, turnOf(schedule.id));
     return claim ? claim.offer(run, schedule) : run;

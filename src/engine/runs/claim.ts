@@ -11,6 +11,7 @@ import type { Tx } from "../../store/db.ts";
 import { storedSteps } from "../../store/runs/attempts.ts";
 import type { Assignment } from "../../worker/link.ts";
 import type { Cluster } from "../cluster/cluster.ts";
+import { addUpstream } from "../flows/upstream.ts";
 import { freezeHold } from "../freezes/holds.ts";
 import type { Eligibility } from "./eligibility.ts";
 
@@ -25,10 +26,12 @@ export function assignment(cluster: Cluster, run: Run, schedule: Schedule | null
   };
 }
 
-/** Call before handing assignments over: a `steps` run goes on from where its last attempt stopped. */
+/** Call before handing assignments over: a `steps` run goes on from where its last attempt stopped, and a follower
+ * reads its upstream runs. */
 export async function addSteps(tx: Tx, assignments: Assignment[]): Promise<Assignment[]> {
   const steps = await storedSteps(tx, pluck(assignments, "run"));
   if (steps.size > 0) for (const each of assignments) each.steps = steps.get(each.run.id);
+  if (assignments.some(({ run }) => run.detail.upstream)) await addUpstream(tx, assignments);
   return assignments;
 }
 

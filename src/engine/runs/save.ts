@@ -4,6 +4,7 @@ import { verdict } from "../../model/runs/report.ts";
 import { hasEnded, latestAttempt, type Run } from "../../model/runs/run.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
 import type { Tx } from "../../store/db.ts";
+import { insertNews } from "../../store/flows/news.ts";
 import { insertEndedRuns } from "../../store/runs/history.ts";
 import { deleteLiveRuns, insertLiveRuns, updateLiveRuns } from "../../store/runs/live.ts";
 import { insertEvents } from "../../store/schedules/events.ts";
@@ -30,17 +31,20 @@ export async function saveRuns(
   const [added_ended, added_live] = partition(added, hasEnded);
   const [changed_ended, changed_live] = partition(changed, hasEnded);
   const ended = added_ended.concat(changed_ended, removed);
+  const awaited = ended.filter(({ detail }) => detail.leads || detail.needed);
   await Promise.all([
     insertLiveRuns(tx, added_live),
     updateLiveRuns(tx, changed_live),
     deleteLiveRuns(tx, pluck(changed_ended, "id")),
     insertEndedRuns(tx, ended),
+    insertNews(tx, awaited),
     releaseAfter(cluster, tx, changed.concat(removed)),
   ]);
   cluster.alerts.runsEnded(tx, ended);
   tx.afterCommit(() => {
     if (ended.length > 0) cluster.signals.emit("runs_ended", ended);
     if (added_live.concat(changed_live).some((run) => run.ready_at !== null)) cluster.hint("queue");
+    if (awaited.length > 0) cluster.hint("flows");
     if (changed_live.some(isCancelled)) cluster.hint("stop");
   });
 }

@@ -4,49 +4,26 @@ import { followPause } from "../../model/runs/backfill.ts";
 import { following } from "../../model/runs/following.ts";
 import { cancel, release } from "../../model/runs/lifecycle.ts";
 import { isExecuting, paramsJson, type Run } from "../../model/runs/run.ts";
-import type { ChangeAction } from "../../model/schedules/change.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
-import { type Cursor, recursor, scheduleDiff } from "../../model/ticks/cursor.ts";
+import { recursor, scheduleDiff } from "../../model/ticks/cursor.ts";
 import { runOf } from "../../model/ticks/plan.ts";
 import { moveHistory } from "../../store/access/teams.ts";
 import type { Tx } from "../../store/db.ts";
 import { lockRunsOfSchedules } from "../../store/runs/live.ts";
 import { audit } from "../../store/schedules/changes.ts";
-import { getSchedules, insertSchedules, updateSchedules } from "../../store/schedules/schedules.ts";
-import { insertCursors, lockCursors, updateCursors } from "../../store/ticks/cursors.ts";
+import { insertSchedules, updateSchedules } from "../../store/schedules/schedules.ts";
+import { insertCursors, updateCursors } from "../../store/ticks/cursors.ts";
 import { trackDeadlines } from "../alerts/deadlines.ts";
 import { dater } from "../calendars/dates.ts";
 import type { Cluster } from "../cluster/cluster.ts";
+import { carryLinksToRuns, relink } from "../flows/links.ts";
 import { admit } from "../runs/admission.ts";
 import { saveEvents, saveRuns } from "../runs/save.ts";
+import type { Revision } from "./revision.ts";
 
 // Every change to a schedule is stored here, with its cursor, its audit entry and its effect on runs.
 
-export interface Locked {
-  schedule: Schedule;
-  cursor: Cursor;
-}
-
-export async function lockSchedules(tx: Tx, ids: number[]): Promise<Locked[]> {
-  const [cursors, schedules] = await tx.lockThenRead(
-    () => lockCursors(tx, ids),
-    () => getSchedules(tx, ids),
-  );
-  return [...cursors.values()].flatMap((cursor) => {
-    const schedule = schedules.get(cursor.schedule_id);
-    return schedule ? [{ schedule, cursor }] : [];
-  });
-}
-
-export interface Revision {
-  /** Null for a new schedule. */
-  before: Locked | null;
-  after: Schedule;
-  /** Null keeps it out of the audit trail, for what is no change of meaning. */
-  action: ChangeAction | null;
-  /** When it takes effect, if not now. */
-  at?: number;
-}
+export { type Locked, lockSchedules, type Revision } from "./revision.ts";
 
 /** Gives the schedules as stored. */
 export async function revise(cluster: Cluster, tx: Tx, actor: string, revisions: Revision[]): Promise<Schedule[]> {
@@ -57,7 +34,7 @@ export async function revise(cluster: Cluster, tx: Tx, actor: string, revisions:
     const concerned = each.after.definition.calendar !== null || each.after.state.days !== undefined;
     dated.push(concerned ? { ...each, after: await withDates(each.before?.schedule, each.after) } : each);
   }
-  const all = dated.map(({ before, after, action, at = tx.now }) => {
+  const all = (await relink(tx, dated)).map(({ before, after, action, at = tx.now }) => {
     const schedule = { ...after, version: (before?.schedule.version ?? 0) + 1, updated_at: tx.now };
     return { was: before?.schedule, schedule, action, ...recursor(schedule, before, at) };
   });
@@ -97,6 +74,7 @@ export async function revise(cluster: Cluster, tx: Tx, actor: string, revisions:
   const rehomed = changed.filter(({ was, schedule }) => was?.definition.team !== schedule.definition.team);
   for (const [team, schedules] of groupBy(pluck(rehomed, "schedule"), ({ definition }) => definition.team))
     await moveHistory(tx, pluck(schedules, "id"), team);
+  await carryLinksToRuns(cluster, tx, changed);
 
   const first = pluck(created, "schedule")
     .filter((schedule) => schedule.definition.run_on_create && isTicking(schedule))
@@ -106,7 +84,7 @@ export async function revise(cluster: Cluster, tx: Tx, actor: string, revisions:
   await trackDeadlines(tx, all);
   cluster.alerts.schedulesChanged(tx, pluck(changed, "schedule"));
   tx.afterCommit(() => cluster.hint("cursors"));
-  return all.map((each) => each.schedule);
+  return pluck(all.slice(0, revisions.length), "schedule");
 }
 
 const concernsRuns = (before: Schedule, after: Schedule): boolean =>

@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { forceRequest } from "../../model/requests.ts";
+import { flowView, graphView } from "../../model/views/flows.ts";
 import { overviewQuery, overviewView } from "../../model/views/overview.ts";
 import { runView } from "../../model/views/runs.ts";
 import { whyQuery, whyView } from "../../model/views/why.ts";
 import { dismissMissed, runMissed } from "../../service/alerts/misses.ts";
 import { renewPingUrl } from "../../service/external/pings.ts";
+import { getFlow, scheduleGraph } from "../../service/flows/views.ts";
 import { getOverview } from "../../service/insight/overview.ts";
 import { explainSchedule } from "../../service/insight/why.ts";
 import { type Route, route } from "../route.ts";
@@ -16,6 +18,18 @@ export const insightRoutes: Route[] = [
     query: whyQuery,
     response: whyView,
     call: (context, { path, query }) => explainSchedule(context, path.schedule, query),
+  }),
+  route("GET /schedules/{schedule}/graph", {
+    summary: "Show a schedule among those that it waits for and those that wait for it",
+    permission: "view",
+    response: graphView,
+    call: (context, { path }) => scheduleGraph(context, path.schedule),
+  }),
+  route("GET /runs/{run}/flow", {
+    summary: "Show a run's flow, with the followers that are still to come",
+    permission: "view",
+    response: flowView,
+    call: (context, { path }) => getFlow(context, path.run),
   }),
   route("POST /schedules/{schedule}/missed/run", {
     summary: "Run the latest missed tick now, under its own due time",

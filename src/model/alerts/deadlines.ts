@@ -2,6 +2,7 @@ import { z } from "zod";
 import { lasting } from "../../language/duration.ts";
 import { type Text, text } from "../../language/text.ts";
 import { compile, type Timing } from "../../timing/index.ts";
+import { hasTicks } from "../../timing/spec.ts";
 import { invalidField } from "../errors.ts";
 import { seconds } from "../fields.ts";
 import type { ScheduleDefinition } from "../schedules/schedule.ts";
@@ -33,7 +34,7 @@ export function checkDeadlines(definition: ScheduleDefinition): void {
   const field = definition.succeed_within_seconds === null ? "succeed_by" : "succeed_within_seconds";
   if (definition.succeed_by !== null && field !== "succeed_by")
     throw invalidField(field, text("Can't be combined with succeed_by.", "Нельзя сочетать с succeed_by."));
-  if (hasDeadline(definition) && definition.kind === "on_start")
+  if (hasDeadline(definition) && !hasTicks(definition))
     throw invalidField(
       field,
       text(

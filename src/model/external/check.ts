@@ -1,4 +1,5 @@
 import { text } from "../../language/text.ts";
+import { hasTicks } from "../../timing/spec.ts";
 import { conflict, invalidField } from "../errors.ts";
 import { same } from "../schedules/change.ts";
 import { SCHEDULE_DEFAULTS, STARTING_FIELDS, usualMissedPolicy } from "../schedules/defaults.ts";
@@ -31,7 +32,7 @@ export function checkExternal(definition: ScheduleDefinition): void {
   const field =
     changed.find(([name]) => name !== "retry_policy")?.[0] ??
     changed[0]?.[0] ??
-    (definition.kind === "on_start"
+    (!hasTicks(definition)
       ? "kind"
       : definition.missed_policy !== usualMissedPolicy(definition.kind) && "missed_policy");
   if (field)

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Params } from "../fields.ts";
-import type { breakerOptions } from "../scripts/script.ts";
+import type { breakerOptions, Upstream } from "../scripts/script.ts";
 import type { FailureClass } from "./retry.ts";
 
 // The contract between the engine and the executors.
@@ -51,6 +51,7 @@ export interface AttemptContext {
   readonly attempt: number;
   /** This attempt's own copy. */
   readonly params: Params;
+  readonly upstream: Upstream;
   /** Aborts on cancel, timeout and shutdown. The executor settles only once the work has really stopped. */
   readonly signal: AbortSignal;
   /** For `finally` steps. It aborts `FINALLY_SECONDS` after a cancel or a timeout, and at once on any other stop. */

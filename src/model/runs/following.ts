@@ -1,6 +1,7 @@
 import { ownNameOrNull } from "../access/teams.ts";
 import { place, placedOnEach, schedulePlacement } from "../cluster/instance.ts";
 import type { Schedule } from "../schedules/schedule.ts";
+import { isCatchingUp } from "./overlap.ts";
 import type { Run } from "./run.ts";
 
 /** A run as its schedule now wants it: where it may execute, whom it takes turns with, and how urgent it is. */
@@ -14,7 +15,7 @@ export function following(run: Run, schedule: Pick<Schedule, "definition" | "sta
   };
   // An on_start run belongs to one process, and takes turns with no other.
   if (run.trigger === "start" && run.placement !== null) return ordered;
-  const serial = overlap_policy !== "allow" || run.trigger === "catch_up" || run.trigger === "backfill";
+  const serial = overlap_policy !== "allow" || isCatchingUp(run);
   const placement = schedulePlacement(schedule);
   const own = run.detail.each && schedule.definition.run_on === "each" ? run.instance : null;
   return place({ ...ordered, serial }, own === null ? placement : placedOnEach(placement, own));

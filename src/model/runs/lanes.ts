@@ -10,8 +10,9 @@ const ALERT_SLOTS = 8;
 /** However many schedules there are, jobs have the rest. */
 const MOST_KEPT = 0.8;
 
-/** Whatever can come in any number is a job. */
-export function laneOf({ trigger, detail }: Pick<Run, "trigger" | "detail">): Lane {
+/** Whatever can come in any number is a job. A follower goes with the first run of its flow. */
+export function laneOf({ trigger: own, detail }: Pick<Run, "trigger" | "detail">): Lane {
+  const trigger = detail.flow?.trigger ?? own;
   if (trigger === "alert") return "alerts";
   return trigger === "enqueue" || trigger === "catch_up" || trigger === "backfill" || detail.in_bulk ? "jobs" : "ticks";
 }

@@ -66,6 +66,7 @@ export function cancel(run: Run, by: string, now: number, stopping: "cancel" | "
 
 /** A start deadline, or the wait for a report, has run out. */
 export function expire(run: Run, rules: Rules, now: number): Run {
+  if (run.detail.awaits) return skip(run, "upstream", now, run.detail.blocked_by);
   if (run.status !== "awaiting") return skip(run, "expired", now);
   const error = "The service accepted the call, but did not report back in time.";
   return endAttempt(run, { status: "error", failure_class: "timeout", error }, rules, now);
@@ -123,7 +124,7 @@ function fail(run: Run, failure: Extract<Ending, { status: "error" }>, rules: Ru
 /** A person's retry of an ended run: one more attempt, with a fresh count. Only a failure resumes its steps. */
 export function retryByHand(ended: Run, by: string, now: number): Run {
   const run = shelve(ended, []);
-  const { reason, blocked_by, message, cancelled_by, in_bulk, has_steps, ...kept } = run.detail;
+  const { reason, blocked_by, awaits, message, cancelled_by, in_bulk, has_steps, ...kept } = run.detail;
   const detail: RunDetail = { ...kept, requested_by: by, by_hand: true };
   return release({ ...run, detail: ended.status === "success" ? detail : { ...detail, has_steps } }, now);
 }

@@ -6,21 +6,29 @@ import { isExecuting, type Run } from "./run.ts";
 export type Sibling = Pick<
   Run,
   "id" | "schedule_id" | "status" | "trigger" | "start_at" | "owner" | "hold" | "placement"
->;
+> &
+  Origin;
+
+/** Only a follower's detail matters here. */
+type Origin = Pick<Run, "trigger"> & Partial<Pick<Run, "detail">>;
 
 export type Judgement =
   | { action: "accept"; serial: boolean }
   | { action: "skip"; reason: "overlap" | "queue_full"; blocked_by: Sibling }
   | { action: "replace"; previous: Sibling[] };
 
-const isCatchingUp = (run: Pick<Run, "trigger">): boolean => run.trigger === "catch_up" || run.trigger === "backfill";
+/** A catch-up, a backfill, or a follower of either. */
+export function isCatchingUp({ trigger, detail }: Origin): boolean {
+  const origin = detail?.flow?.trigger ?? trigger;
+  return origin === "catch_up" || origin === "backfill";
+}
 
-/** A run that waits for the end of a freeze is in the way of no run that was forced. */
-const isFrozen = (run: Sibling): boolean => run.hold?.kind === "freeze";
+/** A run that waits for its `needs`, or for the end of a freeze, is in the way of no run that is free to start. */
+const standsAside = ({ hold }: Sibling): boolean => hold?.kind === "upstream" || hold?.kind === "freeze";
 
 /** What becomes of a new run, given its schedule's unfinished runs, oldest first. */
 export function judgeOverlap(
-  run: Pick<Run, "trigger"> & Partial<Pick<Run, "placement">>,
+  run: Origin & Partial<Pick<Run, "placement">>,
   { overlap_policy, queue_limit, external }: Pick<ScheduleDefinition, "overlap_policy" | "queue_limit" | "external">,
   siblings: Sibling[],
 ): Judgement {
@@ -31,7 +39,7 @@ export function judgeOverlap(
   if (run.trigger === "start") return { action: "accept", serial: false };
 
   const rivals = siblings.filter((other) => !areApart(run.placement ?? null, other.placement));
-  const blockers = rivals.filter((other) => other.status !== "retrying" && !isFrozen(other));
+  const blockers = rivals.filter((other) => other.status !== "retrying" && !standsAside(other));
   const oldest = blockers[0];
   if (!oldest) return { action: "accept", serial: overlap_policy !== "allow" };
 
@@ -55,6 +63,6 @@ export function judgeOverlap(
 export function hasTurn(id: number, siblings: Sibling[], now: number): boolean {
   const placement = siblings.find((each) => each.id === id)?.placement ?? null;
   const goesFirst = (other: Sibling): boolean =>
-    isExecuting(other) || (other.id < id && other.start_at <= now && !isFrozen(other));
+    isExecuting(other) || (other.id < id && other.start_at <= now && !standsAside(other));
   return !siblings.some((other) => other.id !== id && goesFirst(other) && !areApart(placement, other.placement));
 }

@@ -8,7 +8,7 @@ export const ENDED_STATUSES = ["success", "error", "timeout", "cancelled", "skip
 export const STATUSES = [...LIVE_STATUSES, ...ENDED_STATUSES] as const;
 export type Status = (typeof STATUSES)[number];
 
-export const TRIGGERS = ["schedule", "catch_up", "backfill", "manual", "enqueue", "start", "alert"] as const;
+export const TRIGGERS = ["schedule", "catch_up", "backfill", "manual", "enqueue", "start", "alert", "after"] as const;
 export type Trigger = (typeof TRIGGERS)[number];
 
 export const SKIP_REASONS = [
@@ -17,6 +17,10 @@ export const SKIP_REASONS = [
   "duplicate",
   "expired",
   "superseded",
+  "upstream",
+  "paused",
+  "inactive",
+  "frozen",
   "instance_down",
   "unwatched",
   "script",
@@ -58,7 +62,7 @@ export interface RunDetail {
   /** It was retried along with many others, so it waits among the jobs, and takes no slot that is kept for ticks. */
   in_bulk?: true;
   reason?: SkipReason;
-  /** The run that was in its way. */
+  /** The run that was in its way, or the upstream run at fault. */
   blocked_by?: number;
   message?: string;
   cancelled_by?: string;
@@ -76,6 +80,18 @@ export interface RunDetail {
   probes?: number;
   /** Its steps are in a table of their own. */
   has_steps?: true;
+  /** Of a follower: its flow's first run. */
+  flow?: { id: number; trigger: Trigger };
+  /** Followers wait for its end. With no `flow`, it is the first run of one. */
+  leads?: true;
+  /** Other schedules' ticks may wait for its end. */
+  needed?: true;
+  /** It was asked to start no flow. */
+  alone?: true;
+  /** The runs that its `after` or `needs` stand for. */
+  upstream?: number[];
+  /** The need that it waits for, or was skipped for. */
+  awaits?: { key: string; tick: number | null };
   dedupe_key?: string;
   /** One of the runs that a tick gives to each instance. Its `instance` is set from the start. */
   each?: true;
@@ -127,7 +143,7 @@ export interface Run {
 
 /** What a run is parked behind, outside the queue. */
 export interface Hold {
-  kind: "turn" | "group" | "breaker" | "pause" | "freeze" | "alert";
+  kind: "turn" | "group" | "breaker" | "upstream" | "pause" | "freeze" | "alert";
   /** A schedule's id for `turn` and `pause`, a freeze's id for `freeze`, and otherwise the name of the group or target. */
   name: string;
 }

@@ -56,6 +56,11 @@ export function describeEvent(event: ScheduleEvent, zone: string): Text {
         `Paused: ${subject} is unavailable. It resumes by itself.`,
         `Приостановлен: ${subject} недоступен. Продолжится автоматически.`,
       );
+    case "upstream_reversed":
+      return text(
+        `The success of "${subject}" that this run followed was taken back by its service. Nothing was undone.`,
+        `Сервис отозвал успех «${subject}», за которым последовал этот запуск. Ничего не отменено.`,
+      );
     case "lost":
       return text(
         `Attempt ${count} was lost: the instance "${subject}" stopped or died. The work may or may not have been done.`,

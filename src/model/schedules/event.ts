@@ -7,6 +7,7 @@ export const EVENT_TYPES = [
   "paused",
   "lost",
   "late_result",
+  "upstream_reversed",
 ] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
 

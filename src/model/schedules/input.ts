@@ -21,6 +21,7 @@ import type { Settings } from "../cluster/settings.ts";
 import { invalidField } from "../errors.ts";
 import { checkExternal, externalScript } from "../external/check.ts";
 import { label, params, priority, seconds, shortText } from "../fields.ts";
+import { checkFlowFields, flowFields } from "../flows/fields.ts";
 import { withoutUndefined } from "../lists.ts";
 import { checkRetry, policyName, retryFields } from "../runs/retry.ts";
 import { checkCommand } from "../scripts/check.ts";
@@ -36,6 +37,8 @@ const key = shortText.refine(
   (value) => !/^(\d+|\.\.?)$/.test(value) && !UUID.test(value),
   saying(text("A key can't be a number, a UUID or dots alone.", "Ключ не может быть числом, UUID или точками.")),
 );
+
+const FORMS = ["cron", "every", "rrule", "kind"] as const;
 
 export const timingFields = z.strictObject({
   kind: z.enum(KINDS).optional(),
@@ -68,6 +71,7 @@ export const scheduleInput = z.strictObject({
   external: z.boolean().optional().describe("In place of a script: the job runs elsewhere, and pings Tickwell"),
   ...commandFields.partial().shape,
   ...timingFields.shape,
+  ...flowFields.shape,
   run_on_create: z.boolean().optional(),
   params: params.optional(),
   comment: z.string().max(10_000).nullish(),
@@ -100,7 +104,8 @@ export interface ScheduleEnvironment {
 /** Checks untrusted input, and throws an error that names the field. */
 export function parseSchedule(input: unknown, environment: ScheduleEnvironment): ScheduleDefinition {
   const parsed = validate(scheduleInput, input);
-  const timing = parseTiming(parsed, environment);
+  const follows = Boolean(parsed.after?.length) && FORMS.every((field) => parsed[field] === undefined);
+  const timing = parseTiming(follows ? { ...parsed, kind: "after" } : parsed, environment);
   const { cron, dialect, every, rrule, ...fields } = parsed;
   const name = fields.name ?? fields.key;
   if (!name) throw invalidField("name", text("Give a name or a key.", "Укажите название или ключ."));
@@ -133,6 +138,7 @@ export function parseSchedule(input: unknown, environment: ScheduleEnvironment):
     missed_policy: fields.missed_policy ?? usualMissedPolicy(timing.kind),
     retry_policy: policyName(fields),
   };
+  checkFlowFields(definition);
   checkDeadlines(definition);
   checkExternal(definition);
   return definition;
@@ -159,7 +165,7 @@ export function parseTiming(
   fields: z.output<typeof timingFields>,
   environment: Pick<ScheduleEnvironment, "now" | "timezone" | "anchor">,
 ): TimingSpec {
-  const [form, extra] = (["cron", "every", "rrule", "kind"] as const).filter((field) => fields[field] !== undefined);
+  const [form, extra] = FORMS.filter((field) => fields[field] !== undefined);
   if (!form)
     throw invalidField(
       "kind",
@@ -201,6 +207,7 @@ export function checkOnWorkingDays(timing: TimingSpec, state: TimingState, now: 
 /** Over HTTP the long form must name its zone: the default would depend on which instance answers. */
 export function requireZone(input: ScheduleInput, { timezone_is_set }: Settings): void {
   if (timezone_is_set || input?.kind === undefined || input.timezone !== undefined) return;
+  if (input.kind === "manual" || input.kind === "after") return;
   throw invalidField(
     "timezone",
     text(

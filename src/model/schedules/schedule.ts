@@ -9,6 +9,9 @@ import { SCHEDULE_DEFAULTS } from "./defaults.ts";
 export const OVERLAP_POLICIES = ["skip", "queue", "cancel_previous", "allow"] as const;
 export type OverlapPolicy = (typeof OVERLAP_POLICIES)[number];
 
+export const WHENS = ["succeeded", "failed", "ended"] as const;
+export type When = (typeof WHENS)[number];
+
 export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 /** A schedule as written, checked and with every default filled in. It is itself valid input. */
@@ -30,6 +33,9 @@ export interface ScheduleDefinition extends Required<RetryFields>, Partial<Comma
   missed_limit: number;
   grace_seconds: number | null;
   run_on_create: boolean;
+  after: string[];
+  when: When;
+  needs: string[];
   params: Params;
   comment: string | null;
   tags: string[];
@@ -88,6 +94,9 @@ export interface ScheduleState extends Origin {
   /** The dates of its calendar. Only their id is stored with the schedule. */
   days?: WorkingDays;
   pause?: Pause;
+  /** Whether others name it in `after`, and in `needs`. */
+  has_followers?: true;
+  is_needed?: true;
   /** How often an external job's ping address has been replaced. */
   ping_renewals?: number;
   /** The owner that it was adopted from, whose entry for it is now ignored. */

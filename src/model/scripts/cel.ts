@@ -57,7 +57,8 @@ function matches(text: string, source: string): boolean {
 
 function createEnvironment(): Environment {
   const created = new (loadCel().Environment)({ homogeneousAggregateLiterals: false, enableOptionalTypes: true });
-  for (const name of ["params", "run", "steps", "response", "secrets"]) created.registerVariable(name, "map");
+  for (const name of ["params", "run", "steps", "upstream", "response", "secrets"])
+    created.registerVariable(name, "map");
   // JSON numbers are doubles and `1` is an int, yet `params.n + 1` must work.
   for (const [sign, apply] of Object.entries(ARITHMETIC))
     for (const signature of [`double ${sign} int`, `int ${sign} double`, ...(sign === "%" ? ["double % double"] : [])])

@@ -8,7 +8,7 @@ import { childrenOf, compileCel, type Program } from "./cel.ts";
 
 // Conditions and `${{ … }}` templates, both in CEL.
 
-export type Scope = Partial<Record<"params" | "run" | "steps" | "response", unknown>>;
+export type Scope = Partial<Record<"params" | "run" | "steps" | "upstream" | "response", unknown>>;
 
 export interface Expression {
   source: string;
@@ -75,7 +75,7 @@ function compile(source: string): Expression {
     evaluate(scope, readSecret) {
       const values = Object.fromEntries(secrets.map((name) => [name, readSecret(name)]));
       try {
-        return program.run({ params: {}, run: {}, steps: {}, response: {}, ...scope, secrets: values });
+        return program.run({ params: {}, run: {}, steps: {}, upstream: {}, response: {}, ...scope, secrets: values });
       } catch (failure) {
         // The library's message may quote a piece of a secret, which masking would not recognise.
         throw new Error(`Can't evaluate "${source}"${secrets.length > 0 ? "." : `: ${summary(failure)}`}`);

@@ -132,6 +132,9 @@ export const scriptDefinition = z.discriminatedUnion("type", [
 ]);
 export type ScriptDefinition = z.output<typeof scriptDefinition>;
 
+/** The runs of a schedule's `after` or `needs`, by key. `run_id` is the UUID. */
+export type Upstream = Record<string, { status: string; result: unknown; run_id: string }>;
+
 /** What a function or a module's default export is called with. */
 export interface ScriptContext<P = Record<string, unknown>> {
   /** The run's UUID: the same for every attempt, so it serves as an idempotency key. */
@@ -141,6 +144,7 @@ export interface ScriptContext<P = Record<string, unknown>> {
   due_at: string;
   attempt: number;
   params: P;
+  upstream: Upstream;
   signal: AbortSignal;
   log: (...values: unknown[]) => void;
 }

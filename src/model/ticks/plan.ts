@@ -14,6 +14,7 @@ import {
 import { ownNameOrNull } from "../access/teams.ts";
 import { schedulePlacement } from "../cluster/instance.ts";
 import { watchTick } from "../external/watch.ts";
+import { marked } from "../flows/follow.ts";
 import { frozenSpans, type StoredFreeze } from "../freezes/freeze.ts";
 import { deadline } from "../runs/lifecycle.ts";
 import { newRun, paramsJson, type Run, type RunRequest } from "../runs/run.ts";
@@ -116,6 +117,7 @@ export function runOf(
     now,
   );
   run.schedule_id = id;
+  run.detail = marked(run.detail, state);
   run.team = definition.team;
   run.placement = schedulePlacement({ definition, state });
   run.group_name = ownNameOrNull(definition.team, definition.group);

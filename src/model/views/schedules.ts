@@ -2,7 +2,7 @@ import { z } from "zod";
 import { KINDS, MISSED_POLICIES, ON_DAY_OFF } from "../../timing/spec.ts";
 import { calendarReference } from "../calendars/calendar.ts";
 import { retryFields } from "../runs/retry.ts";
-import { OVERLAP_POLICIES } from "../schedules/schedule.ts";
+import { OVERLAP_POLICIES, WHENS } from "../schedules/schedule.ts";
 import { json, listOf, scheduleId, time, words } from "./common.ts";
 import { runSummary } from "./runs.ts";
 
@@ -39,6 +39,9 @@ export const scheduleView = z.object({
   missed_limit: z.int(),
   grace_seconds: z.int().nullable(),
   run_on_create: z.boolean(),
+  after: z.array(z.string()),
+  when: z.enum(WHENS),
+  needs: z.array(z.string()),
   params: json,
   comment: words,
   tags: z.array(z.string()),
@@ -66,6 +69,8 @@ export const scheduleView = z.object({
   owned_via: z.enum(["serve", "apply", "sync"]).nullable().describe("How its owner stores it"),
   source: words.describe("The file that it comes from"),
   anchor: time.nullable(),
+  has_followers: z.boolean().describe("Other schedules name it in `after`"),
+  is_needed: z.boolean().describe("Other schedules name it in `needs`"),
   script_missing: z.boolean(),
   pin_unknown: z.boolean().describe("No instance that fits its pin and labels has ever been seen"),
   timing_error: words,

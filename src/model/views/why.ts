@@ -22,6 +22,9 @@ const WHY_CODES = [
   "no_ticks",
   "on_start",
   // For now, and for an instant.
+  "manual",
+  "follower",
+  "upstream",
   "inactive",
   "paused",
   "frozen",

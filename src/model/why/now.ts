@@ -13,6 +13,7 @@ import type { Present } from "./present.ts";
 import { nextTick, quoting, type Reason, sentences, stopped } from "./reason.ts";
 import { outcomeWords } from "./run.ts";
 import { troublesOf } from "./troubles.ts";
+import { withoutTicks } from "./upstream.ts";
 import { noRoom, previousRunning, windowClosed } from "./waiting.ts";
 
 /** Beyond the ordinary skew between two transactions, and the time that a planner needs. */
@@ -125,6 +126,8 @@ function silence({ schedule, cursor, last, live, now }: Present): Reason | null 
     );
     return { code: "clock_jumped_back", text: jump, due_at: cursor.next_at ?? undefined };
   }
+  if (definition.kind === "manual" || definition.kind === "after")
+    return { ...withoutTicks(definition), run_id: last?.id };
   if (definition.kind === "on_start") return { ...ON_START, run_id: last?.id };
   // A pause that has just run out has no next tick yet.
   if (cursor.next_at !== null || state.pause || state.timing_error || live.length > 0) return null;

@@ -10,7 +10,7 @@ interface Skip {
   remedy?: Text;
 }
 
-const skips = ({ instance, detail: { blocked_by: other, message } }: Run): Record<SkipReason, Skip> => ({
+const skips = ({ instance, detail: { blocked_by: other, awaits, message } }: Run): Record<SkipReason, Skip> => ({
   overlap: {
     cause: text(`: run #${other} had not finished.`, `: запуск #${other} ещё не завершился.`),
     remedy: text(
@@ -55,6 +55,22 @@ const skips = ({ instance, detail: { blocked_by: other, message } }: Run): Recor
       ": сигнала не было, но Tickwell часть времени не работал, так что задача могла выполниться.",
     ),
   },
+  upstream: {
+    cause: awaits
+      ? text(
+          `: "${awaits.key}", which it needs, had not succeeded in time.`,
+          `: нужное ему «${awaits.key}» не выполнилось успешно в срок.`,
+        )
+      : other === undefined
+        ? text(": nothing that it follows had failed.", ": у предшественников не было ошибок.")
+        : text(
+            `: the upstream run #${other} did not succeed.`,
+            `: предшествующий запуск #${other} не завершился успешно.`,
+          ),
+  },
+  paused: { cause: text(": its schedule was paused.", ": расписание было на паузе.") },
+  frozen: { cause: text(": its schedule was frozen.", ": расписание было заморожено.") },
+  inactive: { cause: text(": its schedule was switched off.", ": расписание было выключено.") },
   script: { cause: text(` by its script${quoting(message)}`, ` самим скриптом${quoting(message)}`) },
 });
 

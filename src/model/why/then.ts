@@ -15,6 +15,7 @@ import { ON_START, obstacles, untaken } from "./now.ts";
 import type { Present } from "./present.ts";
 import { type Reason, sentences, stopped } from "./reason.ts";
 import { runReason } from "./run.ts";
+import { withoutTicks } from "./upstream.ts";
 
 /** What was asked about: one second or one minute, `to` excluded. */
 export interface Moment {
@@ -175,6 +176,7 @@ function movedByClockChange(zone: string, { from, skipped }: Moment): Reason {
 
 function noTick(schedule: Schedule, { from, to, skipped }: Moment, zone: string): Reason {
   const { definition, state } = schedule;
+  if (definition.kind === "manual" || definition.kind === "after") return withoutTicks(definition);
   if (definition.kind === "on_start") return ON_START;
   const off = dayOff(schedule, from, to);
   if (off?.due_at) return off;

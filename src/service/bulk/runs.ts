@@ -17,7 +17,8 @@ import { getSchedules } from "../../store/schedules/schedules.ts";
 import { mayUseScript } from "../access/guards.ts";
 import type { Context } from "../context.ts";
 import { runAt } from "../find.ts";
-import { runFilter, withPlacement } from "../runs/runs.ts";
+import { closeFlow } from "../flows/cancel.ts";
+import { forRetry, runFilter } from "../runs/runs.ts";
 import { inBatches, type Tally } from "./batches.ts";
 
 type Request = z.input<typeof bulkRunsRequest>;
@@ -49,12 +50,21 @@ async function save({ cluster, actor }: Context, tx: Tx, action: ChangeAction, c
   );
 }
 
+/** With `flow` as the only filter, the followers that are still to come are cancelled too. Gives their number. */
+async function closeIfWholeFlow(context: Context, input: Request): Promise<number> {
+  authorizeList(context.actor, "run");
+  const { flow, dry_run = false, all, ...others } = validate(bulkRunsRequest, input);
+  if (flow === undefined || Object.values(others).some((value) => value !== undefined)) return 0;
+  return closeFlow(context, await runAt(context.cluster.store, flow, context.actor, "run"), dry_run);
+}
+
 /** It goes from the newest run down, so runs that arrive meanwhile stay, and a backfill's next run is not let in. */
 export async function cancelRuns(context: Context, input: Request): Promise<BulkView> {
   const { store } = context.cluster;
+  const coming = await closeIfWholeFlow(context, input);
   const { filter, dry_run } = await read(context, input);
   const live = { ...filter, status: (filter.status ?? [...LIVE_STATUSES]).filter((status) => !hasEnded({ status })) };
-  if (dry_run) return { count: await countLiveRuns(store, live), refused: 0, dry_run };
+  if (dry_run) return { count: coming + (await countLiveRuns(store, live)), refused: 0, dry_run };
 
   const stillMatches = (run: Run): boolean => live.status.includes(run.status) && run.stopping !== "cancel";
   const tally = await inBatches(
@@ -67,7 +77,7 @@ export async function cancelRuns(context: Context, input: Request): Promise<Bulk
         return { count: runs.length, refused: 0 };
       }),
   );
-  return { ...tally, dry_run };
+  return { ...tally, count: tally.count + coming, dry_run };
 }
 
 /** With no `status` or `ids` it takes only failed runs: work that succeeded is repeated only when it is asked for by name. */
@@ -98,7 +108,7 @@ export async function retryRuns(context: Context, input: Request): Promise<BulkV
     if (dry_run) return { count: possible.length, refused };
 
     const revived = (await Promise.all(possible.map(({ id }) => reviveRun(tx, id)))).filter((run) => run !== undefined);
-    const placed = revived.map((run) => withPlacement(run, schedules.get(run.schedule_id ?? 0)));
+    const placed = revived.map((run) => forRetry(run, schedules.get(run.schedule_id ?? 0)));
     const retried = placed.map((run) => retryInTurn(run, context.actor.name, tx.now));
     await save(context, tx, "run_requested", retried);
     return { count: retried.length, refused };

@@ -50,6 +50,7 @@ export function rightsOver(context: Context, definitions: Definitions, given: st
     for (const each of [id, ...scriptsUsedBy(definition)]) guardScript(context, each);
 
   return {
+    actor,
     reaches: (thing) => can(actor, "scripts", teamOf(thing)),
     replace(name, thing) {
       if (permissionsIn(actor, teamOf(thing).team).length === 0) throw taken(name);

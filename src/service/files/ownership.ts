@@ -1,3 +1,4 @@
+import type { Actor } from "../../model/access/access.ts";
 import type { FileSet, Place } from "../../model/files/file.ts";
 import type { ScheduleDefinition } from "../../model/schedules/schedule.ts";
 import type { ScriptDefinition } from "../../model/scripts/script.ts";
@@ -25,6 +26,7 @@ export const definitionsOf = ({ schedules, scripts, alerts, calendars, freezes }
 
 /** What the sender of a set may do. These throw if they may not. */
 export interface Rights {
+  actor: Actor;
   /** Whether the sender could replace this stored definition. */
   reaches(thing: object): boolean;
   replace(name: string, thing: object): void;

@@ -1,10 +1,13 @@
 import { randomUUID } from "node:crypto";
+import { LIBRARY } from "../../model/access/access.ts";
+import { invalidField } from "../../model/errors.ts";
 import { type FileProblem, refuseOver } from "../../model/files/file.ts";
 import { same } from "../../model/schedules/change.ts";
 import { getMeta, setMeta } from "../../store/cluster/meta.ts";
 import type { Db, Tx } from "../../store/db.ts";
 import { setFileVersion } from "../../store/files/versions.ts";
 import type { Services } from "../context.ts";
+import { flowProblems } from "../flows/check.ts";
 import { type Adopted, getAdopted, setAdopted } from "./adopted.ts";
 import { MAX_PROBLEMS, stillNeeded } from "./checks.ts";
 import { KINDS } from "./kinds/index.ts";
@@ -59,7 +62,8 @@ export async function makePlan(services: Services, sets: WantedSet[]): Promise<P
   const { cluster } = services;
   const db = cluster.store;
   const plan: Plan = { sets: [], now: db.clock.now(), warnings: [] };
-  const shared = { cluster, db, now: plan.now, warnings: plan.warnings, problems: [], taken: new Set<number>() };
+  const [problems, edits]: [FileProblem[], Planning["edits"]] = [[], []];
+  const shared = { cluster, db, now: plan.now, warnings: plan.warnings, problems, edits, taken: new Set<number>() };
   for (const set of sets) {
     const basis = await basisOf(services, db, set);
     const { adopted, kinds }: Pick<SetPlan, "adopted" | "kinds"> = { adopted: { ...basis.adopted }, kinds: new Map() };
@@ -73,6 +77,9 @@ export async function makePlan(services: Services, sets: WantedSet[]): Promise<P
       ...new_teams.map((name) => newTeam(name, nameOf(set))),
     );
   }
+  const sender = sets[0]?.rights?.actor ?? LIBRARY;
+  for (const { edit, field, text: words } of problems.length > 0 ? [] : await flowProblems(db, sender, edits, true))
+    problems.push({ file: edit.file, line: edit.line, text: field ? invalidField(field, words).text : words });
   refuseOver(shared.problems.slice(0, MAX_PROBLEMS));
   return plan;
 }
@@ -89,6 +96,7 @@ export async function stillHolds(services: Services, tx: Tx, plan: Plan): Promis
       set,
       adopted,
       taken: new Set(),
+      edits: [],
       problems: [],
       warnings: [],
     };

@@ -36,6 +36,7 @@ import { formatLocal, fromLocal, offsetAt } from "../../timing/index.ts";
 import { scriptsBehind } from "../access/guards.ts";
 import type { Context } from "../context.ts";
 import { scheduleAt } from "../find.ts";
+import { withUpstream } from "../flows/why.ts";
 import { ableInstances, usageFor, withOwnNews } from "../runs/waiting.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
 
@@ -56,7 +57,8 @@ export async function explainSchedule(context: Context, reference: Reference, qu
   const moment = at === undefined || !usableTiming(schedule) ? null : momentOf(at, timezone);
   // The cursor is read before the runs, so a tick that is planned meanwhile is found in one or the other.
   const present = await presentOf(context, schedule);
-  const reasons = moment ? whyThen(await pastOf(cluster.store, schedule, moment), present) : whyNow(present);
+  const past = moment && (await pastOf(cluster.store, schedule, moment));
+  const reasons = await withUpstream(context, past ? whyThen(past, present) : whyNow(present), present, past);
   return {
     reasons: reasons.map(({ code, text, run_id = null, due_at }) => ({
       code,

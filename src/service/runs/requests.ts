@@ -30,7 +30,7 @@ export async function runSchedule(
 ): Promise<RunView> {
   const { cluster, actor } = context;
   authorize(actor, "run", SOMEWHERE);
-  const { params, trial, force } = validate(runRequest, input);
+  const { params, trial, alone, force } = validate(runRequest, input);
   // A result that we still hold would look like an overlap.
   await context.local.flushResults();
   return cluster.store.transaction(async (tx) => {
@@ -57,12 +57,13 @@ export async function runSchedule(
       by_hand: true,
       forced: passFreeze(cluster, schedule, force, tx.now),
       trial: trial || undefined,
+      alone: alone || undefined,
     } as const;
     const arrival = { schedule, run: runOf(schedule, { trigger: "manual", due_at: tx.now, params, detail }, tx.now) };
     const [run] = (await admit(cluster, tx, [arrival], known)) as [Run];
     const fields = diff(
       { params: definition.params },
-      { params: params ?? definition.params, trial: detail.trial, force: detail.forced },
+      { params: params ?? definition.params, trial: detail.trial, alone: detail.alone, force: detail.forced },
     );
     await audit(tx, [
       { entity: "schedule", entity_id: String(id), actor: actor.name, action: "run_requested", fields, run_id: run.id },

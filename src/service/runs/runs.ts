@@ -4,6 +4,7 @@ import { text } from "../../language/text.ts";
 import { authorize, narrowed, type Permission, SOMEWHERE, scopeOf } from "../../model/access/access.ts";
 import { conflict, type TickwellError } from "../../model/errors.ts";
 import { refuseExternal } from "../../model/external/check.ts";
+import { flowOf, marked } from "../../model/flows/follow.ts";
 import { forceRequest, type Reference, runQuery } from "../../model/requests.ts";
 import { following } from "../../model/runs/following.ts";
 import { cancel, retryByHand } from "../../model/runs/lifecycle.ts";
@@ -14,6 +15,7 @@ import { validate } from "../../model/validate.ts";
 import type { List } from "../../model/views/common.ts";
 import type { RunView } from "../../model/views/runs.ts";
 import type { Tx } from "../../store/db.ts";
+import { runIdsOfFlow } from "../../store/flows/members.ts";
 import { reviveRun } from "../../store/runs/history.ts";
 import * as lists from "../../store/runs/list.ts";
 import { lockRuns, runsByDedupeKey } from "../../store/runs/live.ts";
@@ -33,12 +35,14 @@ export async function getRun(context: Context, reference: Reference): Promise<Ru
 /** A list's filters as the store takes them, within what the actor may do `action` to. */
 export async function runFilter(
   { cluster: { store }, actor }: Context,
-  { schedule_id: named, backfill_id, team, ...filter }: z.output<typeof runQuery>,
+  { schedule_id: named, backfill_id, team, flow: member, ...filter }: z.output<typeof runQuery>,
   action: Permission,
 ): Promise<lists.RunQuery> {
   const schedule_id = named === undefined ? undefined : (await scheduleAt(store, named, actor, action)).id;
   const backfill = backfill_id === undefined ? undefined : await backfillAt(store, backfill_id, actor, action);
-  return { ...filter, scope: narrowed(scopeOf(actor, action), team), schedule_id, backfill };
+  const run = member === undefined ? undefined : await runAt(store, member, actor, action);
+  const flow = run && (await runIdsOfFlow(store, flowOf(run) ?? run.id));
+  return { ...filter, scope: narrowed(scopeOf(actor, action), team), schedule_id, backfill, flow };
 }
 
 /** Newest first, by due time. */
@@ -115,10 +119,14 @@ export const retryRun = (
         text(`Run #${twin ?? id} has not ended.`, `Запуск #${twin ?? id} ещё не завершился.`),
       );
     const forced = passFreeze(context.cluster, schedule, validate(forceRequest, input).force, tx.now);
-    const retried = retryByHand(withPlacement(run, schedule), context.actor.name, tx.now);
+    const retried = retryByHand(forRetry(run, schedule), context.actor.name, tx.now);
     return { ...retried, detail: { ...retried.detail, forced } };
   });
 
 /** History doesn't keep where a run may execute and whom it takes turns with. */
 export const withPlacement = (run: Run, schedule: Schedule | undefined): Run =>
   schedule ? following(run, schedule) : run;
+
+/** Other schedules may also have come to wait for it since it ended. */
+export const forRetry = (run: Run, schedule: Schedule | undefined): Run =>
+  withPlacement({ ...run, detail: marked(run.detail, schedule?.state ?? {}) }, schedule);

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { reversalEvents } from "../../engine/flows/reversal.ts";
 import { rulesFor } from "../../engine/runs/retry-rules.ts";
 import { saveEvents, saveOutcomes } from "../../engine/runs/save.ts";
 import { attemptOfToken } from "../../engine/runs/status-token.ts";
@@ -65,6 +66,8 @@ export async function reportStatus(
     if (after && after.status !== run.status) await saveOutcomes(cluster, tx, [after]);
     else if (live) await updateLiveRuns(tx, [after ?? run]);
     else await Promise.all([deleteLiveRuns(tx, [id]), insertEndedRuns(tx, [after ?? run])]);
+    if (after && run.status === "success" && after.status !== "success")
+      await saveEvents(cluster, tx, await reversalEvents(tx, run, schedule?.definition.key ?? null));
     if (!after)
       await saveEvents(cluster, tx, [
         {

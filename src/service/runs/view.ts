@@ -2,6 +2,7 @@ import { startOf } from "../../language/clip.ts";
 import { type Text, text } from "../../language/text.ts";
 import { givenName } from "../../model/access/teams.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
+import { flowOf } from "../../model/flows/follow.ts";
 import { readJson } from "../../model/json.ts";
 import { pluck } from "../../model/lists.ts";
 import type { StepRecord } from "../../model/runs/attempt.ts";
@@ -31,6 +32,7 @@ const HOLDS = {
   turn: "turn",
   group: "turn",
   breaker: "breaker",
+  upstream: "upstream",
   pause: "pause",
   freeze: "freeze",
   alert: "turn",
@@ -97,6 +99,11 @@ export function explainRun(run: Run): Text | null {
   const { name } = hold;
   if (hold.kind === "breaker")
     return text(`Paused until ${name} answers again.`, `Приостановлен, пока ${name} не начнёт отвечать.`);
+  if (hold.kind === "upstream")
+    return text(
+      `Waits until "${name}" has succeeded for its latest tick.`,
+      `Ждёт, пока «${name}» успешно выполнится за своё последнее срабатывание.`,
+    );
   if (hold.kind === "pause")
     return text("Held while its schedule is paused or switched off.", "Ждёт, пока расписание на паузе или выключено.");
   if (hold.kind === "freeze") return text("Held until a freeze ends.", "Ждёт окончания заморозки.");
@@ -142,6 +149,7 @@ export function viewRun(
     partition: run.partition && givenName(run.team, run.partition),
     backfill_id: detail.backfill_id ?? null,
     team: run.team,
+    flow_id: flowOf(run),
     blocked_by: detail.blocked_by ?? null,
     cancelled_by: detail.cancelled_by ?? null,
     message:

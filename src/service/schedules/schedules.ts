@@ -17,6 +17,7 @@ import { guardDefinition, guardOwner, guardParams, guardScript, teamOfScript } f
 import { authorizeIn, teamForNew } from "../access/teams.ts";
 import type { Context } from "../context.ts";
 import { lockAny, lockDefinitions, lockExisting } from "../find.ts";
+import { guardFlows } from "../flows/check.ts";
 import { patched } from "../patch.ts";
 import { makeWay } from "./cleanup-schedule.ts";
 import { keyTaken, lockKeys, upsert } from "./upsert.ts";
@@ -59,6 +60,7 @@ export async function createSchedule(context: Context, input: ScheduleInput): Pr
       if (holder.definition.team !== definition.team) authorize(actor, "delete", holder.definition);
       guardScript(context, holder.definition.script_id);
     }
+    await guardFlows(tx, actor, [{ was: holder, definition }]);
     return upsert(cluster, tx, actor.name, [{ definition }], null, holders);
   });
   return snapshot(context, created?.schedule as Schedule);
@@ -85,6 +87,11 @@ export async function upsertSchedules(context: Context, inputs: ScheduleInput[])
     const holders = await lockKeys(tx, [...keys]);
     for (const holder of holders.values())
       if (holder.deleted_at === null && holder.owner !== null) throw taken(context, holder);
+    await guardFlows(
+      tx,
+      actor,
+      entries.map(({ definition }) => ({ was: holders.get(definition.key), definition })),
+    );
     return upsert(cluster, tx, actor.name, entries, null, holders);
   });
   return viewSchedules(context, pluck(results, "schedule"));
@@ -94,8 +101,14 @@ export async function upsertSchedules(context: Context, inputs: ScheduleInput[])
 async function change(context: Context, decide: (tx: Tx) => Promise<Revision>): Promise<ScheduleSnapshot> {
   const { cluster, actor } = context;
   const [schedule] = await cluster.store.transaction(async (tx) => {
+    // The graph of schedules and the calendars must stay as they are meanwhile. This lock comes before a cursor's.
+    await lockDefinitions(tx);
     const revision = await decide(tx);
     guardScript(context, revision.after.definition.script_id);
+    const { before, after } = revision;
+    await guardFlows(tx, actor, [
+      { was: before?.schedule, definition: after.deleted_at === null ? after.definition : null },
+    ]);
     return revision.action ? revise(cluster, tx, actor.name, [revision]) : [revision.after];
   });
   return snapshot(context, schedule as Schedule);
@@ -114,8 +127,6 @@ export async function updateSchedule(
   authorize(context.actor, action, SOMEWHERE);
   const { version, ...patch } = validate(schedulePatch, input);
   return change(context, async (tx) => {
-    // So that the calendar is neither changed nor deleted while the schedule takes its dates.
-    if (patch.calendar) await lockDefinitions(tx);
     const holder = patch.key ? (await lockKeys(tx, [patch.key])).get(patch.key) : undefined;
     const before = await lockExisting(tx, reference, context.actor, action);
     const was = before.schedule;

@@ -75,6 +75,8 @@ export async function viewSchedules(context: Context, schedules: Schedule[]): Pr
       owned_via: schedule.owner === null ? null : (state.via ?? "serve"),
       source: state.source ?? null,
       anchor: isoOrNull(state.anchor),
+      has_followers: state.has_followers ?? false,
+      is_needed: state.is_needed ?? false,
       script_missing: catalog.missingEverywhere(definition.script_id) !== null,
       pin_unknown: isUnknownPlacement(catalog, definition),
       timing_error: state.timing_error ? readableTimingError(context, state.timing_error) : null,

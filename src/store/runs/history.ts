@@ -91,6 +91,17 @@ async function recountSuccess(tx: Tx, schedule_id: number): Promise<void> {
   await tx.updateMany("last_runs", "schedule_id", [{ schedule_id, ...values }]);
 }
 
+export async function lockEndedRuns(tx: Tx, ids: number[]): Promise<Run[]> {
+  return (await tx.lock(tx.q.selectFrom("runs").selectAll().where(tx.among("id", ids)).orderBy("id"))).map(readRun);
+}
+
+export const updateEndedDetails = (tx: Tx, runs: Run[]): Promise<void> =>
+  tx.updateMany(
+    "runs",
+    "id",
+    runs.map((run) => ({ id: run.id, detail: historyRow(run).detail })),
+  );
+
 /** Unfinished or ended. The live table is read first, so a run that ends meanwhile is still found. */
 export async function getRuns(db: Db, ids: number[]): Promise<Map<number, Run>> {
   if (ids.length === 0) return new Map();

@@ -1,4 +1,5 @@
 import { type Lane, laneOf } from "../../model/runs/lanes.ts";
+import { isCatchingUp } from "../../model/runs/overlap.ts";
 import { BY_HAND, type Run } from "../../model/runs/run.ts";
 
 // How a waiting run is filed, so that the next one to start is found in a few steps of one index, however many wait.
@@ -40,13 +41,9 @@ export const bucketOf = ({ partition, ready_at }: Run, now: number): string | nu
 export const FAR_BEHIND = Number.MAX_SAFE_INTEGER;
 
 /** From when a run matters to its schedule's other runs. A tick reads only those that do, and the first far behind. */
-export function blocksFrom({ status, trigger, hold, start_at, detail }: Run): number {
+export function blocksFrom(run: Run): number {
+  const { status, hold, start_at, detail } = run;
   // The first that is far behind would stand for one instance alone.
-  if (
-    hold?.kind === "turn" &&
-    !detail.each &&
-    (status === "retrying" || trigger === "catch_up" || trigger === "backfill")
-  )
-    return FAR_BEHIND;
+  if (hold?.kind === "turn" && !detail.each && (status === "retrying" || isCatchingUp(run))) return FAR_BEHIND;
   return status === "retrying" ? start_at : 0;
 }

@@ -14,6 +14,8 @@ import { allOf, before, liveRuns, SLICE, withStatus } from "./seeks.ts";
 export interface RunQuery {
   scope: Scope;
   ids?: number[];
+  /** The ids of one flow's runs. */
+  flow?: number[];
   schedule_id?: number;
   backfill?: Backfill;
   script_id?: string;
@@ -42,6 +44,7 @@ function matching(db: Db, table: "live_runs" | "runs", filter: RunQuery, from = 
   if (isByEnd(filter))
     query = query.where(table === "runs" ? endedBetween(ended_since, ended_until) : sql<SqlBool>`1 = 0`);
   if (ids) query = query.where(db.among("id", ids));
+  if (filter.flow) query = query.where(db.among("id", filter.flow));
   if (backfill)
     query = query
       .where("schedule_id", "=", backfill.schedule_id)

@@ -6,7 +6,7 @@ import type { Db, Tx } from "../db.ts";
 import type { LiveRunRow } from "../tables.ts";
 import { keepPreviousAttempts } from "./attempts.ts";
 import { FAR_BEHIND } from "./lines.ts";
-import { liveRow, readHold, readRun } from "./rows.ts";
+import { liveRow, readDetail, readHold, readRun } from "./rows.ts";
 
 // Unfinished runs. Change one only while its row is locked.
 
@@ -63,7 +63,9 @@ const SIBLING = ["id", "schedule_id", "status", "trigger", "start_at", "owner", 
 export async function siblingsOf(db: Db, schedule_ids: number[], now: number): Promise<Map<number | null, Sibling[]>> {
   if (schedule_ids.length === 0) return new Map();
   const runs = sql.raw(`${db.dialect.ddl.schema}live_runs`);
-  const columns = sql.raw(SIBLING.map((column) => `run.${column}`).join());
+  const columns = sql.raw(
+    `${SIBLING.map((column) => `run.${column}`)}, case when run.trigger = 'after' then run.detail end as detail`,
+  );
   const rows = await db.all(sql<LiveRunRow>`
       with busy (id) as materialized (
         select wanted.value from ${db.dialect.rowsOf(schedule_ids)} where (
@@ -73,7 +75,9 @@ export async function siblingsOf(db: Db, schedule_ids: number[], now: number): P
       select ${columns} from busy cross join ${runs} run where run.id = (
         select id from ${runs} where schedule_id = busy.id and blocks_from >= ${FAR_BEHIND}
         order by blocks_from, id limit 1)`);
-  const siblings = rows.map((row): Sibling => ({ ...row, hold: row.hold === null ? null : readHold(row.hold) }));
+  const siblings = rows.map(
+    (row): Sibling => ({ ...row, detail: readDetail(row.detail), hold: row.hold === null ? null : readHold(row.hold) }),
+  );
   return groupBy(
     siblings.sort((a, b) => a.id - b.id),
     (run) => run.schedule_id,

@@ -2,6 +2,7 @@ import { type SqlBool, sql } from "kysely";
 import { indexBy, pluck } from "../../model/lists.ts";
 import { getMeta, setMeta } from "../cluster/meta.ts";
 import type { Db, Tx } from "../db.ts";
+import { deleteMembersOf, neededByFlows } from "../flows/members.ts";
 import { beyond, type Position } from "../page.ts";
 import { deleteAttemptsAndSteps } from "./attempts.ts";
 import { nthNewest } from "./history.ts";
@@ -19,7 +20,7 @@ export async function notePruning(db: Db, before: number): Promise<void> {
 
 /**
  * Looks at the next `limit` runs that were due before `before`, and gives those that may go. A schedule keeps its newest
- * `keep` runs and its last result, which is older when all of those were skipped.
+ * `keep` runs and its last result, which is older when all of those were skipped. An unfinished flow keeps all its runs.
  */
 export async function oldRuns(
   db: Db,
@@ -53,7 +54,8 @@ export async function oldRuns(
     return Number(ended_at) < before && due_at < since && id !== last;
   });
   const last = rows[limit - 1];
-  return { ids: old.map((row) => row.id), next: last && [last.due_at, last.id] };
+  const needed = await neededByFlows(db, pluck(old, "id"));
+  return { ids: pluck(old, "id").filter((id) => !needed.has(id)), next: last && [last.due_at, last.id] };
 }
 
 // A person may retry one of these runs meanwhile. The tests of time below leave its new attempt alone.
@@ -73,6 +75,7 @@ export async function deleteRuns(tx: Tx, ids: number[], before: number): Promise
   const query = tx.q.deleteFrom("runs").where(tx.among("id", ids)).where("ended_at", "<", before);
   const deleted = pluck(await tx.all(query.returning("id")), "id");
   await deleteAttemptsAndSteps(tx, deleted);
+  await deleteMembersOf(tx, deleted);
   return deleted.length;
 }
 

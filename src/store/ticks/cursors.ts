@@ -101,12 +101,19 @@ export const insertCursors = (tx: Tx, cursors: Cursor[]): Promise<void> => tx.in
 export const updateCursors = (tx: Tx, cursors: Cursor[]): Promise<void> =>
   tx.updateMany("cursors", "schedule_id", cursors);
 
-/** What up to `limit` of the schedules that have a next tick need in order to run, the cleanup apart. */
-export function tickingNeeds(
+/** What up to `limit` of the schedules that have a next tick or follow others need in order to run, the cleanup apart. */
+export async function tickingNeeds(
   db: Db,
   lacking: Lacking,
   limit: number,
 ): Promise<Pick<Cursor, "script_id" | "placement">[]> {
-  const query = db.q.selectFrom("cursors").select(["script_id", "placement"]).where("next_at", "is not", null);
-  return db.all(query.where("script_id", "<>", CLEANUP).where(servable(db, lacking)).limit(limit));
+  const query = db.q
+    .selectFrom("cursors")
+    .select(["script_id", "placement"])
+    .where("script_id", "<>", CLEANUP)
+    .where(servable(db, lacking));
+  const ticking = await db.all(query.where("next_at", "is not", null).limit(limit));
+  const followers = db.q.selectFrom("links").select("schedule_id").where("kind", "<>", "needs");
+  const room = limit - ticking.length;
+  return room > 0 ? ticking.concat(await db.all(query.where("schedule_id", "in", followers).limit(room))) : ticking;
 }

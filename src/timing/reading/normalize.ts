@@ -3,7 +3,7 @@ import { text } from "../../language/text.ts";
 import { MONDAY_TO_FRIDAY, WorkingDays } from "../calendars/working-days.ts";
 import { initialAnchor, Timing } from "../compile.ts";
 import { badValue, TimingError } from "../error.ts";
-import { KINDS, type TimingSpec, type TimingState } from "../spec.ts";
+import { hasTicks, KINDS, type TimingSpec, type TimingState } from "../spec.ts";
 import { countsElapsed, patternsOf } from "../ticks/pattern.ts";
 import { DAY, FIRST_SECOND, formatTime, MINUTE, parseTime } from "../units.ts";
 import { describeTiming } from "../words/describe.ts";
@@ -58,15 +58,15 @@ function readDaysOff(spec: TimingSpec, normal: TimingSpec): Pick<TimingSpec, "ca
 }
 
 /** A timing that has run out is still valid, or its file would be refused from that day on. */
-function hasTicks(spec: TimingSpec, state: TimingState, now: number): boolean {
-  if (spec.kind === "on_start" || spec.kind === "query") return true;
+function everTicks(spec: TimingSpec, state: TimingState, now: number): boolean {
+  if (!hasTicks(spec) || spec.kind === "query") return true;
   const mayEnd = spec.kind === "once" || spec.kind === "rrule" || patternsOf(spec).some(({ years }) => years);
   return new Timing(spec, state).next(mayEnd ? FIRST_SECOND * 1000 : now) !== null;
 }
 
 /** For a normalized timing, once the dates of its calendar are known. */
 export function refuseIfOnlyDaysOff(spec: TimingSpec, state: TimingState, now: number): void {
-  if (hasTicks(spec, state, now)) return;
+  if (everTicks(spec, state, now)) return;
   const { en, ru } = describeTiming({ ...spec, calendar: null, on_day_off: "skip" });
   throw new TimingError(
     "calendar",
@@ -80,7 +80,7 @@ export function refuseIfOnlyDaysOff(spec: TimingSpec, state: TimingState, now: n
 function refuseIfNeverTicks(spec: TimingSpec, now: number, anchor: number | null): void {
   // A calendar may have more working days than Monday to Friday, so its dates are checked when they are known.
   const days = spec.calendar ? EVERY_DAY : null;
-  const ticks = (timing: TimingSpec): boolean => hasTicks(timing, { anchor, days }, now);
+  const ticks = (timing: TimingSpec): boolean => everTicks(timing, { anchor, days }, now);
   if (ticks(spec)) return;
   const bare = { ...spec, window_start: null, window_end: null };
   const { en, ru } = describeTiming(bare);

@@ -165,6 +165,8 @@ const READERS: Record<Kind, Record<string, Reader>> = {
   // Rounded up, because a run is never early.
   once: { at: instant(Math.ceil) },
   on_start: { once_per_boot: optional(readFlag) },
+  manual: {},
+  after: {},
 };
 
 export function readPreset(kind: Kind, given: unknown, zone: string): Preset {

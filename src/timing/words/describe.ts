@@ -107,7 +107,23 @@ function describePattern(pattern: Pattern, window: Text[]): Text {
   return join([...dates, ...(hours.full && rest.length ? [...window, ...rest] : [...rest, ...window.map(within)])]);
 }
 
-function describeOther({ kind, preset, timezone }: TimingSpec): Text {
+const MAX_NAMED = 3;
+
+function describeAfter({ after = [], when }: TimingSpec): Text {
+  const rest = after.length - MAX_NAMED;
+  const names =
+    rest > 1 ? [...after.slice(0, MAX_NAMED).map(plain), text(`${rest} more`, `ещё ${rest}`)] : after.map(plain);
+  const { en, ru } = after.length > 0 ? and(names) : text("other schedules", "других расписаний");
+  const one = after.length === 1;
+  if (when === "failed") return text(`after ${en}, if ${one ? "it" : "one"} fails`, `после ${ru}, при ошибке`);
+  if (when !== "ended") return text(`after ${en}`, `после ${ru}`);
+  return text(`after ${en}, however ${one ? "it ends" : "they end"}`, `после ${ru}, при любом исходе`);
+}
+
+function describeOther(spec: TimingSpec): Text {
+  const { kind, preset, timezone } = spec;
+  if (kind === "after") return describeAfter(spec);
+  if (kind === "manual") return text("only by hand", "только вручную");
   if (kind === "query") {
     return text(`as the query on "${preset.connection}" says`, `по результату запроса к «${preset.connection}»`);
   }

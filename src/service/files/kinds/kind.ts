@@ -1,9 +1,11 @@
 // This folder has one file for each kind of thing that a set can own. Most need only `namedKind`.
+
 import type { Cluster } from "../../../engine/cluster/cluster.ts";
-import type { FileProblem } from "../../../model/files/file.ts";
+import type { FileProblem, Place } from "../../../model/files/file.ts";
 import type { Schedule } from "../../../model/schedules/schedule.ts";
 import type { OwnedKind } from "../../../model/views/files.ts";
 import type { Db, Tx } from "../../../store/db.ts";
+import type { Edit } from "../../flows/check.ts";
 import type { Adopted } from "../adopted.ts";
 import type { WantedSet } from "../ownership.ts";
 
@@ -17,6 +19,8 @@ export interface Planning {
   adopted: Adopted;
   /** The schedules that an earlier set of the same change has taken. */
   taken: Set<number>;
+  /** The schedules that the change lists or removes. Their graph is checked once every set is planned. */
+  edits: (Edit & Place)[];
   /** Any one of these refuses the whole change. */
   problems: FileProblem[];
   warnings: FileProblem[];

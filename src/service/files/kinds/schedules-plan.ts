@@ -64,6 +64,7 @@ export async function planSchedules(planning: Planning): Promise<Plan> {
     for (const was of batch) {
       if (taken.has(was.id)) continue;
       plan.remove.push(seen(was));
+      planning.edits.push({ file: was.state.source ?? String(set.owner), line: null, was, definition: null });
       plan.changes.push(planned(planning, was, null));
     }
   for (const { file, was } of await leftCrontabs(planning, keys)) switchOff(planning, plan, file, was);
@@ -96,6 +97,8 @@ function compare(planning: Planning, plan: Plan, { entry, was, displaces }: Matc
 
   if (days && !(live && sameTiming(live.definition, definition)))
     checkOnWorkingDays(definition, { anchor: stateFor(definition, was ?? null, now).anchor ?? null, days }, now);
+
+  planning.edits.push({ file: entry.file, line: entry.line, was, definition });
 
   const origin = originOf(planning, entry, was, definition);
   const equal = live?.owner === set.owner && same(live.definition, definition);

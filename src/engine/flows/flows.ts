@@ -1,0 +1,90 @@
+// This folder makes one schedule follow another. This file is the loop that acts on the ends of runs. followers.ts
+// gives followers their runs, needs.ts holds and releases ticks, and links.ts keeps the stored graph true.
+import type { Member } from "../../model/flows/follow.ts";
+import { pluck } from "../../model/lists.ts";
+import type { Run } from "../../model/runs/run.ts";
+import type { Tx } from "../../store/db.ts";
+import { linksTo } from "../../store/flows/links.ts";
+import { getMembers, insertMembers, lockFlows, memberId } from "../../store/flows/members.ts";
+import { deleteNews, hasNews, lockNews, type News } from "../../store/flows/news.ts";
+import { getRuns } from "../../store/runs/history.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import { briefly, type Cluster } from "../cluster/cluster.ts";
+import { lockSchedules } from "../schedules/revision.ts";
+import { type Ended, judgeFollowers, moveFollowers } from "./followers.ts";
+import { flowMaker } from "./members.ts";
+import { reviewNeeds } from "./needs.ts";
+
+const BATCH = 200;
+/** A transaction takes no more news once it has this many members to write or judge. */
+const ENOUGH_MEMBERS = 1000;
+
+/** One pass of the loop. Any instance may make it, and several at once. */
+export async function advanceFlows(cluster: Cluster): Promise<number | null> {
+  if (!(await hasNews(cluster.store))) return null;
+  const more = await cluster.store.transaction((tx) => actOnNews(cluster, tx), briefly(cluster));
+  return more ? 0 : null;
+}
+
+/** True if there may be more. */
+async function actOnNews(cluster: Cluster, tx: Tx): Promise<boolean> {
+  const news = await lockNews(tx, BATCH);
+  if (news.length === 0) return false;
+  const [, runs] = await tx.lockThenRead(
+    () =>
+      lockFlows(
+        tx,
+        news.flatMap((each) => each.flow_id ?? []),
+      ),
+    () => getRuns(tx, [...new Set(pluck(news, "run_id"))]),
+  );
+  const { taken, ended } = await take(tx, news, runs);
+  const needed = taken.flatMap(({ run_id }) => (runs.get(run_id)?.detail.needed && runs.get(run_id)) || []);
+  const [turns, waiting] = await Promise.all([judgeFollowers(tx, ended), schedulesThatNeed(tx, needed)]);
+
+  // All the cursors are locked at once, and before any run.
+  const ids = [...waiting, ...turns.filter((turn) => turn.move).map((turn) => turn.member.schedule_id)];
+  const schedules = ids.length > 0 ? pluck(await lockSchedules(tx, ids), "schedule") : [];
+  await Promise.all([moveFollowers(cluster, tx, turns, schedules), deleteNews(tx, pluck(taken, "id"))]);
+  await reviewNeeds(
+    cluster,
+    tx,
+    schedules.filter(({ id }) => waiting.has(id)),
+  );
+  return taken.length === BATCH || taken.length < news.length;
+}
+
+/** The oldest of the news, with the member that each is about. The end of a first run is what makes a flow's members. */
+async function take(tx: Tx, news: News[], runs: Map<number, Run>): Promise<{ taken: News[]; ended: Ended[] }> {
+  const idIn = ({ flow_id, run_id }: News): string => memberId(Number(flow_id), runs.get(run_id)?.schedule_id ?? null);
+  const members = await getMembers(tx, news.filter((each) => each.flow_id !== null).map(idIn));
+  const isNew = (each: News): boolean => each.flow_id === each.run_id && !members.has(idIn(each));
+  const membersOf = await flowMaker(
+    tx,
+    news.filter(isNew).flatMap((each) => runs.get(each.run_id) ?? []),
+  );
+  const [taken, ended, made]: [News[], Ended[], Member[][]] = [[], [], []];
+  let count = 0;
+  for (const each of news) {
+    if (count >= ENOUGH_MEMBERS) break;
+    taken.push(each);
+    const run = runs.get(each.run_id);
+    if (run && isNew(each)) {
+      const flow = membersOf(run);
+      made.push(flow);
+      members.set(idIn(each), flow[0] as Member);
+      count += flow.length;
+    }
+    const member = members.get(idIn(each));
+    if (run && member) ended.push({ run, member });
+    count += member?.place.followers.length ?? 0;
+  }
+  await insertMembers(tx, made.flat());
+  return { taken, ended };
+}
+
+async function schedulesThatNeed(tx: Tx, runs: Run[]): Promise<Set<number>> {
+  const schedules = await getSchedules(tx, pluck(runs, "schedule_id"));
+  const keys = [...schedules.values()].flatMap((schedule) => schedule.definition.key ?? []);
+  return new Set((await linksTo(tx, keys)).flatMap((link) => (link.kind === "needs" ? link.schedule_id : [])));
+}

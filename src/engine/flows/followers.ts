@@ -1,0 +1,167 @@
+import {
+  concerns,
+  isOpen,
+  isSkippedForUpstream,
+  judge,
+  type Member,
+  moveFor,
+  type Standing,
+  type Verdict,
+} from "../../model/flows/follow.ts";
+import { frozenAt } from "../../model/freezes/freeze.ts";
+import { indexBy, partition, pluck } from "../../model/lists.ts";
+import { skip } from "../../model/runs/lifecycle.ts";
+import type { Run, RunDetail } from "../../model/runs/run.ts";
+import { isTicking, modeOf, type Schedule } from "../../model/schedules/schedule.ts";
+import { runOf } from "../../model/ticks/plan.ts";
+import type { Tx } from "../../store/db.ts";
+import { endedStandings, getMembers, idOf, memberId, updateMembers } from "../../store/flows/members.ts";
+import { insertNews } from "../../store/flows/news.ts";
+import { lockEndedRuns, reviveRun, updateEndedDetails } from "../../store/runs/history.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import { admit } from "../runs/admission.ts";
+import { saveRuns } from "../runs/save.ts";
+
+/** A member whose run has ended. */
+export interface Ended {
+  run: Run;
+  member: Member;
+}
+
+/** A follower that has been judged. */
+export interface Turn {
+  member: Member;
+  verdict: Verdict;
+  move: ReturnType<typeof moveFor>;
+  /** The run whose end brought it about. */
+  cause: Run;
+  /** The ids of the runs that its `after` have in the flow. */
+  upstream: number[];
+}
+
+/** Call under the flows' locks. */
+export async function judgeFollowers(tx: Tx, ended: Ended[]): Promise<Turn[]> {
+  const told = ended.flatMap(({ run, member }) =>
+    member.place.followers.map((follower) => ({ id: memberId(member.flow_id, follower), cause: run })),
+  );
+  const followers = await getMembers(tx, pluck(told, "id"));
+  const own = await endedStandings(
+    tx,
+    [...followers.values()].flatMap((member) => member.run_id ?? []),
+  );
+  const causes = new Map<Member, Run>();
+  for (const { id, cause } of told) {
+    const member = followers.get(id);
+    if (member && isOpen(member, own.get(member.run_id)) && concerns(member, cause)) causes.set(member, cause);
+  }
+
+  const above = [...causes.keys()].flatMap(({ flow_id, place }) => place.after.map((id) => memberId(flow_id, id)));
+  const known = indexBy(pluck(ended, "member"), idOf);
+  for (const [id, member] of await getMembers(
+    tx,
+    above.filter((id) => !known.has(id)),
+  ))
+    known.set(id, member);
+  const standings = await endedStandings(
+    tx,
+    [...known.values()].flatMap((member) => member.run_id ?? []),
+  );
+  return [...causes].map(([member, cause]) => {
+    const runIdOf = (id: number): number | null => known.get(memberId(member.flow_id, id))?.run_id ?? null;
+    const verdict = judge(member.place, (id): Standing => standings.get(runIdOf(id)));
+    const upstream = member.place.after.flatMap((id) => runIdOf(id) ?? []);
+    return { member, verdict, move: moveFor(verdict, own.get(member.run_id)), cause, upstream };
+  });
+}
+
+/** `locked` has the schedule of each turn that has a move. */
+export async function moveFollowers(cluster: Cluster, tx: Tx, turns: Turn[], locked: Schedule[]): Promise<void> {
+  const schedules = indexBy(locked, (schedule) => schedule.id);
+  const scheduleOf = ({ member }: Turn): Schedule => schedules.get(member.schedule_id) as Schedule;
+
+  // One schedule's arrivals must come together, oldest first.
+  const adding = turns.filter((turn) => turn.move === "add");
+  adding.sort((a, b) => a.member.schedule_id - b.member.schedule_id || a.cause.due_at - b.cause.due_at);
+  const arrivals = adding.map((turn) => {
+    const schedule = scheduleOf(turn);
+    const run = followerRun(turn.member, schedule, turn.cause, tx.now);
+    return { turn, schedule, run: byVerdict(cluster, run, turn, schedule, tx.now) };
+  });
+  const [skipped, starting] = partition(arrivals, ({ run }) => run.status === "skipped");
+  const started = starting.length > 0 ? await admit(cluster, tx, starting) : [];
+  const stored = [...started, ...(await addEnded(cluster, tx, pluck(skipped, "run")))];
+  const run_ids = new Map([...starting, ...skipped].map(({ turn }, index) => [turn, stored[index]?.id]));
+  await updateMembers(
+    tx,
+    turns.map((turn) => ({
+      ...turn.member,
+      run_id: run_ids.get(turn) ?? turn.member.run_id,
+      watched: turn.verdict.watched,
+    })),
+  );
+
+  const again = indexBy(
+    turns.filter(({ move }) => move === "revive" || move === "blame"),
+    (turn) => Number(turn.member.run_id),
+  );
+  if (again.size === 0) return;
+  // A person may have retried one since it was judged.
+  const still = (await lockEndedRuns(tx, [...again.keys()])).filter(isSkippedForUpstream);
+  const [reviving, blaming] = partition(
+    still.map((run) => {
+      const turn = again.get(run.id) as Turn;
+      return {
+        was: run,
+        run: byVerdict(cluster, afresh(run, turn, scheduleOf(turn), tx.now), turn, scheduleOf(turn), tx.now),
+      };
+    }),
+    ({ run }) => run.status === "queued",
+  );
+  await Promise.all(reviving.map(({ run }) => reviveRun(tx, run.id)));
+  await saveRuns(cluster, tx, { changed: pluck(reviving, "run") });
+  await updateEndedDetails(tx, pluck(blaming, "run"));
+  await insertNews(
+    tx,
+    pluck(blaming, "run").filter(({ detail }) => detail.leads),
+  );
+  tx.afterCommit(() => cluster.hint("flows"));
+}
+
+/** A member's new run, queued. `cause` is any run of its flow. */
+export function followerRun({ flow_id, origin, place }: Member, schedule: Schedule, cause: Run, now: number): Run {
+  const detail: RunDetail = {
+    flow: { id: flow_id, trigger: origin },
+    leads: place.followers.length > 0 || undefined,
+    in_bulk: cause.detail.in_bulk,
+  };
+  return runOf(schedule, { trigger: "after", due_at: cause.due_at, start_at: now, detail }, now);
+}
+
+/** Stores new runs that have ended without starting. No overlap policy has a say in that. */
+export async function addEnded(cluster: Cluster, tx: Tx, runs: Run[]): Promise<Run[]> {
+  if (runs.length === 0) return [];
+  const ids = await tx.dialect.nextIds(tx, "run", runs.length);
+  const added = runs.map((run, index) => ({ ...run, id: Number(ids[index]) }));
+  await saveRuns(cluster, tx, { added });
+  return added;
+}
+
+/** Leaves a queued run so, or skips it. */
+function byVerdict(
+  { catalog }: Cluster,
+  queued: Run,
+  { verdict, upstream }: Turn,
+  schedule: Schedule,
+  now: number,
+): Run {
+  const run = { ...queued, detail: { ...queued.detail, upstream } };
+  if (verdict.action === "skip") return skip(run, "upstream", now, verdict.fault);
+  if (!isTicking(schedule)) return skip(run, modeOf(schedule) === "paused" ? "paused" : "inactive", now);
+  return frozenAt(catalog.freezes, schedule, now) ? skip(run, "frozen", now) : run;
+}
+
+/** A skipped run, queued as if it were new. It takes its turn, since skipping it for overlap would lose it again. */
+function afresh({ id, salt, created_at }: Run, { member, cause }: Turn, schedule: Schedule, now: number): Run {
+  const serial = schedule.definition.overlap_policy !== "allow";
+  return { ...followerRun(member, schedule, cause, now), id, salt, created_at, serial };
+}

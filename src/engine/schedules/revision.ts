@@ -1,0 +1,32 @@
+import type { ChangeAction } from "../../model/schedules/change.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
+import type { Cursor } from "../../model/ticks/cursor.ts";
+import type { Tx } from "../../store/db.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import { lockCursors } from "../../store/ticks/cursors.ts";
+
+export interface Locked {
+  schedule: Schedule;
+  cursor: Cursor;
+}
+
+export async function lockSchedules(tx: Tx, ids: number[]): Promise<Locked[]> {
+  const [cursors, schedules] = await tx.lockThenRead(
+    () => lockCursors(tx, ids),
+    () => getSchedules(tx, ids),
+  );
+  return [...cursors.values()].flatMap((cursor) => {
+    const schedule = schedules.get(cursor.schedule_id);
+    return schedule ? [{ schedule, cursor }] : [];
+  });
+}
+
+export interface Revision {
+  /** Null for a new schedule. */
+  before: Locked | null;
+  after: Schedule;
+  /** Null keeps it out of the audit trail, for what is no change of meaning. */
+  action: ChangeAction | null;
+  /** When it takes effect, if not now. */
+  at?: number;
+}

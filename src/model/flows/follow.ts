@@ -1,0 +1,80 @@
+import { hasEnded, type Run, type RunDetail, type Trigger } from "../runs/run.ts";
+import type { ScheduleState } from "../schedules/schedule.ts";
+import type { Place } from "./graph.ts";
+
+/** One schedule in one flow. Its `run_id` is set once, under the flow's lock: that is what prevents a second run. */
+export interface Member {
+  flow_id: number;
+  schedule_id: number;
+  /** The trigger of the flow's first run. */
+  origin: Trigger;
+  place: Place;
+  run_id: number | null;
+  /** The upstream schedule that its last verdict hung on. */
+  watched: number | null;
+  /** The flow was cancelled, so nothing more starts in it by itself. */
+  cancelled: boolean;
+}
+
+/** As much of a member's run as these rules look at. It is undefined while there is none. */
+export type Standing = (Pick<Run, "id" | "status"> & { detail: Pick<RunDetail, "reason" | "blocked_by"> }) | undefined;
+
+export interface Verdict {
+  action: "wait" | "start" | "skip";
+  /** For `skip`, the run at fault. There is none when a follower of failures had none to follow. */
+  fault?: number;
+  watched: number | null;
+}
+
+export const isSkippedForUpstream = (run: Standing): boolean =>
+  run?.status === "skipped" && run.detail.reason === "upstream";
+
+const hasFailed = (run: Standing): boolean => run?.status === "error" || run?.status === "timeout";
+const isOver = (run: Standing): boolean => run !== undefined && hasEnded(run);
+
+/** Blame passes down a chain of skips unchanged, so every run in it names the first cause. */
+const faultOf = (run: Standing): number | undefined =>
+  (isSkippedForUpstream(run) ? run?.detail.blocked_by : undefined) ?? run?.id;
+
+/** What a follower's upstream runs ask of it, as they stand. */
+export function judge({ when, after }: Place, runOf: (schedule_id: number) => Standing): Verdict {
+  const spoilt = after.find((id) => when === "succeeded" && isOver(runOf(id)) && runOf(id)?.status !== "success");
+  if (spoilt !== undefined) return { action: "skip", fault: faultOf(runOf(spoilt)), watched: spoilt };
+  // Runs start in this order, so the last is likely to end last.
+  const unfinished = after.findLast((id) => !isOver(runOf(id)));
+  if (unfinished !== undefined) return { action: "wait", watched: unfinished };
+  return { action: when !== "failed" || after.some((id) => hasFailed(runOf(id))) ? "start" : "skip", watched: null };
+}
+
+/** Whether the flow may still start it: it has no run yet, or one that was skipped for its upstream. */
+export const isOpen = (member: Member, own: Standing): boolean =>
+  !member.cancelled && (member.run_id === null || isSkippedForUpstream(own));
+
+/**
+ * Whether the end of one upstream run can change an open follower's verdict. Mostly it can't, and so a follower of a
+ * thousand schedules is not judged a thousand times.
+ */
+export function concerns({ place, watched, run_id }: Member, ended: Pick<Run, "schedule_id" | "status">): boolean {
+  if (watched === null || watched === ended.schedule_id) return true;
+  return place.when === "succeeded" && ended.status !== "success" && run_id === null;
+}
+
+/** What to do to an open follower's run. `blame` names another run at fault in one that stays skipped. */
+export function moveFor(verdict: Verdict, own: Standing): "add" | "revive" | "blame" | null {
+  if (verdict.action === "wait") return null;
+  if (!own) return "add";
+  if (verdict.action === "start") return "revive";
+  return verdict.fault === own.detail.blocked_by ? null : "blame";
+}
+
+/** Marks a run whose end other schedules wait for. Any other run's detail stays as it is, which is mostly bare. */
+export function marked(detail: RunDetail, { has_followers, is_needed }: ScheduleState): RunDetail {
+  if ((!has_followers && !is_needed) || detail.trial) return detail;
+  // A follower's own followers are those of its flow, whatever its schedule has now.
+  const leads = detail.flow || detail.alone ? detail.leads : (has_followers ?? detail.leads);
+  return { ...detail, leads, needed: is_needed };
+}
+
+/** The id of the first run of a run's flow, if it is in one. */
+export const flowOf = ({ id, detail }: Pick<Run, "id" | "detail">): number | null =>
+  detail.flow?.id ?? (detail.leads ? id : null);

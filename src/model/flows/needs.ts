@@ -1,0 +1,42 @@
+import { deadline, hold, release } from "../runs/lifecycle.ts";
+import type { Run } from "../runs/run.ts";
+import type { Schedule } from "../schedules/schedule.ts";
+import { timingSince, usableTiming } from "../ticks/plan.ts";
+
+/** How one entry of `needs` stands for one tick. */
+export interface Need {
+  key: string;
+  /** Its latest tick at or before the waiting one, if it has had any. */
+  tick: number | null;
+  /** The run whose success counts. */
+  met_by?: number;
+  /** Otherwise the newest run of that tick, if there is one. */
+  run_id?: number;
+}
+
+/** A person's run starts regardless. */
+export const mustWait = ({ trigger }: Run, { definition }: Schedule): boolean =>
+  definition.needs.length > 0 && trigger !== "manual";
+
+/** `first` is the needed schedule itself or, for a follower, the first schedule of its flows. */
+export function neededTick(first: Schedule, due_at: number): number | null {
+  return usableTiming(first) && timingSince(first, due_at).previous(due_at + 1);
+}
+
+/** The run as it is to be stored: held for its first unmet need, or else free to start. */
+export function heldFor(run: Run, schedule: Schedule, needs: Need[]): Run {
+  const { awaits, blocked_by, ...detail } = run.detail;
+  const expires_at = deadline(run, schedule.definition.start_deadline_seconds);
+  const unmet = needs.find((need) => need.met_by === undefined);
+  if (!unmet) {
+    const upstream = needs.map((need) => Number(need.met_by));
+    return release({ ...run, expires_at, detail: { ...detail, upstream } });
+  }
+  const waiting: Run = {
+    ...run,
+    // The next tick of a catch-up or a backfill has passed, so it has until the next that is still to come.
+    expires_at: expires_at ?? usableTiming(schedule)?.next(Math.max(run.due_at, run.start_at)) ?? null,
+    detail: { ...detail, awaits: { key: unmet.key, tick: unmet.tick }, blocked_by: unmet.run_id },
+  };
+  return hold(waiting, { kind: "upstream", name: unmet.key });
+}

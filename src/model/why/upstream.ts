@@ -1,0 +1,112 @@
+import { type Text, text } from "../../language/text.ts";
+import { isSkippedForUpstream } from "../flows/follow.ts";
+import { hasEnded, type Run } from "../runs/run.ts";
+import { modeOf, type Schedule, type ScheduleDefinition } from "../schedules/schedule.ts";
+import { shortTime } from "../time-words.ts";
+import { type Reason, sentences } from "./reason.ts";
+import { outcomeWords } from "./run.ts";
+import { wasSkipped } from "./skips.ts";
+
+// Why a run waits for other schedules or was skipped for them, back to the first cause.
+
+/** One link of the chain: a schedule, with its run or else the tick for which it has none. */
+export interface Cause {
+  schedule: Schedule;
+  run?: Run;
+  tick?: number | null;
+  /** It is another team's, so only its status is told. */
+  restricted: boolean;
+}
+
+export function withoutTicks({ kind, after }: ScheduleDefinition): Reason {
+  if (kind === "manual")
+    return {
+      code: "manual",
+      text: text("It has no ticks, and runs only by hand.", "Расписание запускается только вручную."),
+    };
+  const more = after.length > 3 ? ", …" : "";
+  const [en, ru] = [after.slice(0, 3).map((key) => `"${key}"`), after.slice(0, 3).map((key) => `«${key}»`)];
+  return {
+    code: "follower",
+    text: text(
+      `It has no ticks: it follows ${en.join(", ")}${more}, once in each flow.`,
+      `Своего времени у расписания нет: оно идёт вслед за ${ru.join(", ")}${more}, один раз в каждой цепочке.`,
+    ),
+  };
+}
+
+/** For a run that waits for its `needs`, or was skipped for an upstream run. */
+export function upstreamReason(run: Run, chain: Cause[], zone: string): Reason {
+  const [due, cause] = [shortTime(zone, run.due_at), told(chain, zone)];
+  const until = run.expires_at === null || hasEnded(run) ? null : shortTime(zone, run.expires_at);
+  const verb = hasEnded(run) ? text("was skipped for", "пропущен из-за") : text("waits for", "ждёт");
+  const words = sentences(
+    text(
+      `Run #${run.id}, due at ${due}, ${verb.en} ${cause.en}`,
+      `Запуск #${run.id}, назначенный на ${due}, ${verb.ru} ${cause.ru}`,
+    ),
+    remedy(run, chain.at(-1) as Cause),
+    until === null ? null : text(`It waits until ${until}.`, `Ожидание продлится до ${until}.`),
+  );
+  return { code: hasEnded(run) ? "skipped" : "upstream", text: words, run_id: run.id, due_at: run.due_at };
+}
+
+/** For a follower whose turn in a flow has not come. */
+export function awaitedReason(due_at: number, chain: Cause[], zone: string): Reason {
+  const [due, cause] = [shortTime(zone, due_at), told(chain, zone)];
+  const words = text(`In the flow of ${due} it waits for ${cause.en}`, `В цепочке за ${due} оно ждёт ${cause.ru}`);
+  return { code: "upstream", text: words, run_id: chain[0]?.restricted ? undefined : chain[0]?.run?.id, due_at };
+}
+
+/** For a follower whose first schedule starts no flows. */
+export function firstStopped(first: Schedule, zone: string): Reason {
+  const { en, ru } = told([{ schedule: first, restricted: false }], zone);
+  return { code: "upstream", text: text(`Its flows begin with ${en}`, `Его цепочки начинаются с ${ru}`) };
+}
+
+/** `"b", whose run #2 waits for "a", whose run #1 failed: disk full.` */
+function told([cause, ...rest]: Cause[], zone: string): Text {
+  const { schedule, run, restricted } = cause as Cause;
+  const key = schedule.definition.key ?? schedule.definition.name;
+  if (!run) {
+    const { en, ru } = withoutRun(cause as Cause, zone);
+    return text(`"${key}", ${en}`, `«${key}»: ${ru}`);
+  }
+  if (restricted)
+    return text(`"${key}", whose run has the status ${run.status}.`, `«${key}»: статус его запуска — ${run.status}.`);
+  const [due, { en, ru }] = [shortTime(zone, run.due_at), fate(run, rest, zone)];
+  return text(`"${key}", whose run #${run.id} of ${due} ${en}`, `«${key}»: его запуск #${run.id} за ${due} ${ru}`);
+}
+
+function fate(run: Run, further: Cause[], zone: string): Text {
+  if (further.length > 0) {
+    const { en, ru } = told(further, zone);
+    return hasEnded(run)
+      ? text(`was skipped for ${en}`, `пропущен из-за ${ru}`)
+      : text(`waits for ${en}`, `ждёт ${ru}`);
+  }
+  if (run.status === "skipped") return wasSkipped(run);
+  return run.status === "queued" ? text("has not started yet.", "ещё не начался.") : outcomeWords(run, zone);
+}
+
+function withoutRun({ schedule, tick, restricted }: Cause, zone: string): Text {
+  const mode = modeOf(schedule);
+  if (mode === "paused") return text("which is paused.", "оно на паузе.");
+  if (mode !== "active") return text("which is switched off.", "оно выключено.");
+  if (tick == null || restricted) return text("which has not run yet.", "оно ещё не выполнялось.");
+  const time = shortTime(zone, tick);
+  return text(`which has no run for its tick at ${time}.`, `у его срабатывания ${time} нет запуска.`);
+}
+
+function remedy(run: Run, { run: fault, schedule, restricted }: Cause): Text | null {
+  const { key } = schedule.definition;
+  if (hasEnded(run) && run.detail.awaits)
+    return text("Once that is put right, retry this run.", "Когда это будет исправлено, повторите этот запуск.");
+  if (restricted || (fault && (!hasEnded(fault) || fault.status === "success"))) return null;
+  if (!fault) return text(`Start "${key}" by hand, or backfill it.`, `Запустите «${key}» вручную или через backfill.`);
+  if (isSkippedForUpstream(fault) && !fault.detail.awaits) return null;
+  return text(
+    `Retry #${fault.id}: once it succeeds, this one runs.`,
+    `Повторите #${fault.id}: после его успеха выполнится и этот.`,
+  );
+}

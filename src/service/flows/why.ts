@@ -1,0 +1,124 @@
+import { membersOf } from "../../engine/flows/members.ts";
+import { firstScheduleOf, Needs } from "../../engine/flows/needs.ts";
+import { EVERYTHING } from "../../model/access/access.ts";
+import { isSkippedForUpstream, type Member } from "../../model/flows/follow.ts";
+import { indexBy } from "../../model/lists.ts";
+import { hasEnded, type Run } from "../../model/runs/run.ts";
+import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
+import type { Present } from "../../model/why/present.ts";
+import type { Reason } from "../../model/why/reason.ts";
+import type { Past } from "../../model/why/then.ts";
+import { awaitedReason, type Cause, firstStopped, upstreamReason } from "../../model/why/upstream.ts";
+import { getRuns, recentRuns } from "../../store/runs/history.ts";
+import { listRuns, unfinishedRuns } from "../../store/runs/list.ts";
+import { findSchedule, getSchedules } from "../../store/schedules/schedules.ts";
+import type { Context } from "../context.ts";
+import { mayView } from "./views.ts";
+
+/** A chain of followers counts once, since each skipped run names the first cause. Only `needs` make it longer. */
+const MAX_CHAIN = 20;
+const RUNS_SHOWN = 5;
+
+const isHeldUp = (run: Run): boolean => run.hold?.kind === "upstream" || isSkippedForUpstream(run);
+
+/** Puts what other schedules have to do with it before the reasons that a schedule has by itself. */
+export async function withUpstream(
+  context: Context,
+  reasons: Reason[],
+  present: Present,
+  past: Past | null,
+): Promise<Reason[]> {
+  const { schedule, live } = present;
+  const { after, needs, timezone } = schedule.definition;
+  if (!past && (after.length + needs.length === 0 || !isTicking(schedule))) return reasons;
+  const runs = past?.runs ?? (live.length > 0 ? live : await recentRuns(context.cluster.store, [schedule.id], 1));
+  const found: Reason[] = [];
+  for (const run of runs.filter(isHeldUp).slice(0, past ? RUNS_SHOWN : 1)) {
+    const chain = await chainFrom(context, run);
+    if (chain.length > 0) found.push(upstreamReason(run, chain, timezone));
+  }
+  if (after.length > 0 && (past ? runs : live).length === 0)
+    found.unshift(...(await comingTurn(context, schedule, past)));
+  const waits = found.some(({ code }) => code === "upstream");
+  const isTold = ({ code, run_id }: Reason): boolean =>
+    (waits && code === "ok") ||
+    ((code === "skipped" || code === "pending") && found.some((each) => each.run_id === run_id));
+  return [...found, ...reasons.filter((reason) => !isTold(reason))];
+}
+
+async function causeOf({ cluster, actor }: Context, run: Run): Promise<Cause> {
+  const [schedule] = (await getSchedules(cluster.store, [run.schedule_id])).values();
+  return { schedule: schedule as Schedule, run, restricted: !mayView(actor, schedule as Schedule) };
+}
+
+/** What held a run up, what held that up, and so on. It ends where the actor may see no further. */
+async function chainFrom(context: Context, start: Run): Promise<Cause[]> {
+  const chain: Cause[] = [];
+  for (let run: Run | undefined = start; run && isHeldUp(run) && chain.length < MAX_CHAIN; ) {
+    const cause: Cause | undefined = await directCause(context, run);
+    if (cause) chain.push(cause);
+    run = cause?.restricted ? undefined : cause?.run;
+  }
+  return chain;
+}
+
+async function directCause(context: Context, run: Run): Promise<Cause | undefined> {
+  const { store } = context.cluster;
+  const { awaits, blocked_by, upstream = [] } = run.detail;
+  // The needed tick may have got its run since this one was last judged.
+  const id = awaits ? ((await new Needs(store).of(awaits.key, run.due_at)).run_id ?? blocked_by) : blocked_by;
+  const fault = (await getRuns(store, id === undefined ? [] : [id])).get(id ?? 0);
+  const cause = fault && (await causeOf(context, fault));
+  if (cause && !cause.restricted) return cause;
+  // Of another team's schedules, only one that this schedule names may be told of.
+  if (!awaits) {
+    const named = [...(await getRuns(store, cause ? upstream : [])).values()].find(
+      (each) => each.id === id || each.detail.blocked_by === id,
+    );
+    return named && causeOf(context, named);
+  }
+  if (cause?.schedule.definition.key === awaits.key) return cause;
+  const schedule = await findSchedule(store, awaits.key);
+  return schedule && { schedule, tick: awaits.tick, restricted: !mayView(context.actor, schedule) };
+}
+
+/** What a follower waits for in a flow that has begun, or that none will begin. */
+async function comingTurn(context: Context, schedule: Schedule, past: Past | null): Promise<Reason[]> {
+  const { store } = context.cluster;
+  const { timezone } = schedule.definition;
+  const first = await firstScheduleOf(store, schedule);
+  if (!first) return [];
+  const then = past && { scope: EVERYTHING, schedule_id: first.id, since: past.from, until: past.to };
+  const begun = then
+    ? (await listRuns(store, then, { limit: RUNS_SHOWN })).items
+    : [...(await recentRuns(store, [first.id], RUNS_SHOWN)).reverse(), ...(await unfinishedRuns(store, first.id, 1))];
+  for (const run of begun.filter(({ detail }) => detail.leads)) {
+    const members = indexBy(await membersOf(store, run), (member) => member.schedule_id);
+    const awaited = await awaitedRun(context, members, schedule.id);
+    const cause = awaited && (await causeOf(context, awaited));
+    if (!cause || (cause.restricted && !schedule.definition.after.includes(String(cause.schedule.definition.key))))
+      continue;
+    return [
+      awaitedReason(run.due_at, [cause, ...(cause.restricted ? [] : await chainFrom(context, awaited))], timezone),
+    ];
+  }
+  return past || isTicking(first) || !mayView(context.actor, first) ? [] : [firstStopped(first, timezone)];
+}
+
+/** The nearest unfinished run upstream of a member that has no run yet. */
+async function awaitedRun(
+  { cluster }: Context,
+  members: Map<number, Member>,
+  schedule_id: number,
+): Promise<Run | undefined> {
+  const [coming, ids] = [new Set([schedule_id]), [] as number[]];
+  if (members.get(schedule_id)?.run_id !== null) return undefined;
+  for (const id of coming)
+    for (const above of members.get(id)?.place.after ?? []) {
+      const run_id = members.get(above)?.run_id;
+      if (run_id) ids.push(run_id);
+      else coming.add(above);
+    }
+  const runs = await getRuns(cluster.store, [...new Set(ids)]);
+  return ids.map((id) => runs.get(id)).find((run) => run && !hasEnded(run));
+}

@@ -1,0 +1,102 @@
+import { describe, expect, test } from "vitest";
+import { ENGINES } from "../support/databases.ts";
+import { HANGING } from "../support/scheduler.ts";
+import { SOON, withFlow } from "./support.ts";
+
+const BILLING = { cron: "5 11 * * *", needs: ["dump"] };
+const [OK, SKIPPED] = ["success", "skipped upstream"];
+
+describe.each(ENGINES)("%s", (kind) => {
+  test("a tick waits with no slot for the needed tick, even one of the same instant", async () => {
+    const { s, slow, held, calls, reaches, lastOf } = await withFlow(
+      kind,
+      { billing: { ...SOON, needs: ["dump"] }, dump: SOON },
+      { concurrency: 1 },
+    );
+    slow.add("dump");
+    await s.clock.advance("2m", HANGING);
+    await reaches({ dump: "running", billing: "queued" });
+    expect(await lastOf("billing")).toMatchObject({
+      waiting_for: "upstream",
+      message: expect.stringContaining('"dump"'),
+    });
+    held.open();
+    await reaches({ dump: OK, billing: OK });
+    expect(calls[1].upstream.dump.result).toEqual({ from: "dump" });
+  });
+
+  test.each(["retry", "backfill", "manual run"])("an earlier success doesn't count, and a %s does", async (remedy) => {
+    const { s, broken, reaches, lastOf, why } = await withFlow(kind, { dump: SOON, billing: BILLING });
+    await s.schedules.run("dump");
+    await s.clock.advance("1s");
+    broken.add("dump");
+    await s.clock.advance("10m");
+    broken.clear();
+    const failed = await lastOf("dump");
+    await s.schedules.run("dump", { trial: true });
+    await reaches({ dump: `${OK}, error, ${OK}`, billing: "queued" });
+    expect((await why("billing"))[0]).toMatch(
+      /^upstream: Run #\d+, .* waits for "dump", whose run #\d+ of .*11:01 failed: .*disk full/,
+    );
+    if (remedy === "retry") await s.runs.retry(failed.id);
+    else if (remedy === "backfill") await s.schedules.backfill("dump", { from: failed.due_at, to: failed.due_at });
+    else await s.schedules.run("dump");
+    await reaches({ billing: OK }, { schedule_id: "billing" });
+  });
+
+  test("it is skipped at its next tick, which neither it nor a later success of the other gets in the way of", async () => {
+    const { s, broken, reaches, runsOf } = await withFlow(kind, {
+      dump: { cron: "1,7 11 * * *" },
+      billing: { ...BILLING, cron: "5,10 11 * * *" },
+    });
+    broken.add("dump");
+    await s.clock.advance("6m");
+    broken.clear();
+    await s.clock.advance("3m");
+    await reaches({ dump: `error, ${OK}`, billing: "queued" });
+    await s.clock.advance("1m");
+    await reaches({ dump: `error, ${OK}`, billing: `${SKIPPED}, ${OK}` });
+    expect((await runsOf("billing"))[0].blocked_by).toBe((await runsOf("dump"))[0].id);
+  });
+
+  test("a deadline ends the wait sooner, and a person's run doesn't wait", async () => {
+    const { s, reaches, why } = await withFlow(kind, {
+      dump: SOON,
+      billing: { ...BILLING, start_deadline_seconds: 120 },
+    });
+    await s.schedules.pause("dump");
+    await s.clock.advance("6m");
+    await s.schedules.run("billing");
+    await reaches({ billing: `queued, ${OK}` });
+    await s.clock.advance("1m");
+    await reaches({ billing: `${SKIPPED}, ${OK}` });
+    expect((await why("billing", "2027-01-15T11:05:00Z"))[0]).toContain('was skipped for "dump", which is paused.');
+  });
+
+  test("a follower can be needed, and `why` goes through it to the first cause", async () => {
+    const { s, broken, reaches, why } = await withFlow(kind, {
+      dump: SOON,
+      upload: { after: ["dump"] },
+      billing: { ...BILLING, needs: ["upload"] },
+      audit: { cron: "6 11 * * *", needs: ["billing"] },
+    });
+    broken.add("dump");
+    await s.clock.advance("10m");
+    expect((await why("audit"))[0]).toMatch(
+      /waits for "billing", .* waits for "upload", .* was skipped for "dump", .* disk full/,
+    );
+    broken.clear();
+    await s.schedules.run("dump");
+    await reaches({ dump: `error, ${OK}`, upload: `${SKIPPED}, ${OK}`, billing: OK, audit: OK });
+  });
+
+  test("backfilled ticks each wait for their own day, and an edit of `needs` frees the rest", async () => {
+    const { s, reaches } = await withFlow(kind, { dump: SOON, billing: BILLING });
+    await s.schedules.backfill("billing", { from: "2027-01-13T00:00:00Z", to: "2027-01-15T00:00:00Z" });
+    await s.schedules.backfill("dump", { from: "2027-01-14T00:00:00Z", to: "2027-01-15T00:00:00Z" });
+    await s.clock.advance("10s");
+    await reaches({ dump: OK, billing: `queued, ${OK}` });
+    await s.schedules.update("billing", { needs: [] });
+    await reaches({ dump: OK, billing: `${OK}, ${OK}` });
+  });
+});
