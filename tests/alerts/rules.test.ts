@@ -14,6 +14,7 @@ describe.each(ENGINES)("alert rules on %s", (kind) => {
       ...RULE,
       id: 1,
       summarise: true,
+      team: null,
       version: expect.any(Number),
       params: {},
       after_failures: 1,

@@ -160,3 +160,28 @@ test("check --strict fails on a warning, on params that a script refuses, and on
   );
   await cli.out("check", "--strict", "remote.yaml", "jobs.crontab", "--user", "shop", "--known", "elsewhere");
 });
+
+test("calendars and freezes show in the differences, with the ticks that a calendar's file moves", async () => {
+  const { server, cli, folder, apply } = await checkout("payroll");
+  const year = new Date().getUTCFullYear() + 1;
+  const day = (date: string) =>
+    `BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:1\nDTSTART;VALUE=DATE:${year}${date}\nEND:VEVENT\nEND:VCALENDAR\n`;
+  const fileOf = (until: string) => `name: payroll
+settings: { timezone: Europe/Berlin }
+calendars: { office: { weekend: [], files: [off.ics] } }
+freezes: { close: { from: "2099-12-20 00:00", to: "${until} 00:00" } }
+schedules:
+  pay: { kind: once, preset: { at: "${year}-06-10 09:00" }, calendar: office, on_day_off: next, command: ./pay }
+`;
+  writeFiles(folder, { "tickwell.yaml": fileOf("2099-12-27"), "off.ics": day("0101") });
+  expect(await apply()).toMatch(/\+ calendar office\n[\s\S]*\+ freeze close\n/);
+  await cli.out("diff", "tickwell.yaml");
+
+  writeFiles(folder, { "tickwell.yaml": fileOf("2099-12-31"), "off.ics": day("0610") });
+  const shown = await apply();
+  expect(shown).toMatch(
+    /~ calendar office\n[\s\S]*~ freeze close\n {4}to: .*\n~ schedule pay\n {4}next tick: .*-06-10 .* → .*-06-11 /,
+  );
+  expect(await server.api("/schedules/pay")).toMatchObject({ team: "payroll", next_at: `${year}-06-11T07:00:00.000Z` });
+  await cli.out("diff", "tickwell.yaml");
+});

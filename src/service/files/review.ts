@@ -42,7 +42,7 @@ function differenceOf({ kind, id, before, after, owners, timed }: Planned, now: 
       ? fieldChanges(timed.before && written(timed.before), timed.after && written(timed.after))
       : fieldChanges(before, after);
   if (owners) fields.push({ field: "owner", old: owners[0], new: owners[1] });
-  const retimed = timed && fields.some(({ field }) => TIMING.test(field));
+  const retimed = timed && (fields.length === 0 || fields.some(({ field }) => TIMING.test(field)));
   const next = retimed ? { old: nextTick(timed.before, now), new: nextTick(timed.after, now) } : null;
   return { kind, id, action, fields, next };
 }

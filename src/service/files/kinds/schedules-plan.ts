@@ -7,6 +7,7 @@ import { same } from "../../../model/schedules/change.ts";
 import { checkOnWorkingDays, parseSchedule } from "../../../model/schedules/input.ts";
 import type { Origin, Schedule, ScheduleDefinition } from "../../../model/schedules/schedule.ts";
 import { sameTiming, stateFor } from "../../../model/ticks/cursor.ts";
+import { usableTiming } from "../../../model/ticks/plan.ts";
 import { normalizeTiming, type WorkingDays } from "../../../timing/index.ts";
 import { isBuiltIn } from "../../schedules/cleanup-schedule.ts";
 import { ignoredEntry } from "../adopted.ts";
@@ -102,11 +103,21 @@ function compare(planning: Planning, plan: Plan, { entry, was, displaces }: Matc
 
   const origin = originOf(planning, entry, was, definition);
   const equal = live?.owner === set.owner && same(live.definition, definition);
-  const list = equal ? set.importing && plan.unchanged : plan.changes;
-  list?.push({ ...planned(planning, was, definition, days), id: entry.definition.key });
+  const change = (): Planned => ({ ...planned(planning, was, definition, days), id: entry.definition.key });
+  // An edited calendar moves a schedule that is itself unchanged, and a reviewer needs to see that.
+  const moves = equal && set.via === "apply" && days !== undefined && nextTickMoves(change(), now);
+  const list = equal && !moves ? set.importing && plan.unchanged : plan.changes;
+  list?.push(change());
   const stays = (field: keyof Origin): boolean => live?.state[field] === origin[field];
   if (equal && (set.importing || (stays("source") && stays("via") && stays("scripts_of")))) return;
   plan.put.push({ definition, origin, was: was && seen(was), displaces: displaces && seen(displaces) });
+}
+
+function nextTickMoves({ timed }: Planned, now: number): boolean {
+  const [old, next] = [timed?.before, timed?.after].map(
+    (each) => each?.definition.is_active && usableTiming(each)?.next(now),
+  );
+  return old !== next;
 }
 
 /** A crontab's schedule from before the database was shared, which this host now takes under its own key. */
