@@ -11,6 +11,8 @@ const MODULES: Record<string, string> = {
   snapshot: "backlog",
   oneAtATime: "backlog",
   nextTick: "next-tick",
+  handover: "flows",
+  flowSize: "flows",
   cleanup: "cleanup",
   backlogReads: "backlog-reads",
   apply: "files",

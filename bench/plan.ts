@@ -57,6 +57,8 @@ export const MEASUREMENTS: Measurement[] = [
   ...ours("catch-up", "catchUp", {}, true),
   ...ours("lone tick", "loneTick", { count: 100 }, true),
   { name: "next tick", scenario: "nextTick", setup: { system: "tickwell", store: "sqlite", concurrency: 1, count: 1 } },
+  ...ours("followers, end to start", "handover", { count: 200, concurrency: 100 }),
+  ...ours("followers, flows of 100 and 1,000", "flowSize", { count: 1000, concurrency: 100 }),
   ...ours("shell", "shell", { count: 2000 }),
   ...ours("agents", "agents", { count: 200 }, true),
   ...ours("waiting", "waiting", { count: 100_000 }, true),

@@ -77,6 +77,13 @@ export async function fill(database: string) {
     { key: "inactive", every: "1h", script_id: "note", is_active: false },
     { key: "deleted", every: "1h", script_id: "note" },
   ]);
+  await s.schedule([
+    { key: "follower", after: ["failing", "passed-over"], when: "ended", script_id: "note" },
+    { key: "passed-over", after: ["failing"], script_id: "note" },
+    { key: "needing", cron: "3 11 * * *", needs: ["failing"], script_id: "note" },
+    { key: "by-hand", kind: "manual", script_id: "note" },
+    { key: "after-by-hand", after: ["by-hand"], script_id: "note" },
+  ]);
   await s.calendars.create({ id: "office", holidays: "DE-BE", days_off: ["12-24"] });
   await s.schedule([
     {
@@ -118,5 +125,9 @@ export async function fill(database: string) {
   await s.clock.advance("330s");
   await s.schedules.update("missed", { cron: "3 12 * * *" });
   await s.clock.advance("2m", { wait: false });
+  // A run that has ended, and whose follower has yet to hear of it.
+  await engine.loops.find((loop) => loop.name === "flows")?.stop();
+  const { id: first } = await s.schedules.run("by-hand");
+  while (!(await s.runs.get(first)).ended_at) await s.clock.settle({ wait: false });
   return { scheduler: s, token };
 }
