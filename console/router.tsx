@@ -14,6 +14,7 @@ const PAGES: Record<string, () => Promise<{ default: () => ReactNode }>> = {
   "/runs": () => import("./runs/RunsPage.tsx"),
   "/runs/$id": () => import("./runs/RunPage.tsx"),
   "/scripts": () => import("./scripts/ScriptsPage.tsx"),
+  "/secrets": () => import("./secrets/SecretsPage.tsx"),
   "/instances": () => import("./instances/InstancesPage.tsx"),
   "/import": () => import("./import/ImportPage.tsx"),
   "/alerts": () => import("./alerts/AlertsPage.tsx"),

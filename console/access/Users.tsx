@@ -49,7 +49,8 @@ function UserDialog({ user }: { user?: UserView }): ReactNode {
         />
       )}
       <Memberships {...form.field("teams")} />
-      {(everywhere || !user) && (
+      {user?.company && <p className="muted">{t("companyHint")}</p>}
+      {(everywhere || !user) && !user?.company && (
         <NewPassword {...form.text("password")} {...(user && { description: t("keepPassword") })} />
       )}
     </FormDialog>

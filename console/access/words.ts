@@ -48,6 +48,10 @@ export const t = dictionary("access", {
   builtIn: ["Built in", "Встроенная"],
   everything: ["Everything", "Всё"],
   expired: ["Expired", "Истёк"],
+  companyHint: [
+    "They sign in with their company account. Their groups there decide their roles again at each sign-in.",
+    "Этот пользователь входит через учётную запись компании. При каждом входе роли заново определяются его группами.",
+  ],
   keepPassword: ["Leave empty to keep the current one.", "Оставьте пустым, чтобы не менять."],
   expiresHint: ["Leave empty for a token that never expires.", "Оставьте пустым для бессрочного токена."],
   noUsers: ["No users yet", "Пользователей пока нет"],

@@ -57,6 +57,7 @@ export const pageName = terms("page", {
   schedules: ["Schedules", "Расписания"],
   runs: ["Runs", "Запуски"],
   scripts: ["Scripts", "Скрипты"],
+  secrets: ["Secrets", "Секреты"],
   instances: ["Instances", "Экземпляры"],
   import: ["Import", "Импорт"],
   alerts: ["Alerts", "Оповещения"],

@@ -65,7 +65,7 @@ export const t = dictionary("schedules", {
   stoppedEarly: ["Stopped.", "Остановлено."],
   runningOn: ["Running on {{instance}}", "Идёт на {{instance}}"],
   requested: ["Run requested", "Запуск запрошен"],
-  scriptMissing: ["Script not found", "Скрипт не найден"],
+  scriptMissing: ["Can't run", "Невыполнимо"],
   badTiming: ["Timing broken", "Сбой расписания"],
   pinUnknown: ["No such instance has ever been seen", "Такой экземпляр ни разу не подключался"],
   pinned: ["Runs only there", "Выполняется только там"],

@@ -31,7 +31,7 @@ function PasswordDialog(): ReactNode {
 }
 
 export function Account(): ReactNode {
-  const { name, kind, version } = useSession();
+  const { name, kind, company, version } = useSession();
   const { colorScheme, setColorScheme } = useMantineColorScheme();
   // A fresh page, so that nothing of this account stays in memory.
   const signOut = useAction(() => send("DELETE", "session").then(() => location.assign(document.baseURI)));
@@ -67,7 +67,9 @@ export function Account(): ReactNode {
           </Menu.Item>
         ))}
         <Menu.Divider />
-        {kind === "user" && <Menu.Item onClick={() => openDialog(<PasswordDialog />)}>{t("changePassword")}</Menu.Item>}
+        {kind === "user" && !company && (
+          <Menu.Item onClick={() => openDialog(<PasswordDialog />)}>{t("changePassword")}</Menu.Item>
+        )}
         <Menu.Item onClick={() => signOut.mutate()}>{t("signOut")}</Menu.Item>
         <Menu.Label>Tickwell {version}</Menu.Label>
       </Menu.Dropdown>

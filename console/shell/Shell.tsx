@@ -9,6 +9,7 @@ import {
   FileInput,
   Gauge,
   KeyRound,
+  LockKeyhole,
   type LucideIcon,
   Menu,
   Server,
@@ -46,6 +47,7 @@ function Navigation({ onLeave }: { onLeave: () => void }): ReactNode {
       {link("instances", Server)}
       {(can("scripts") || can("admin")) && <p className="muted">{t("manage")}</p>}
       {can("scripts") && link("import", FileInput)}
+      {can("scripts") && link("secrets", LockKeyhole)}
       {can("admin") && link("alerts", Bell)}
       {can("admin") && link("access", KeyRound)}
     </nav>
@@ -102,10 +104,16 @@ export function Shell(): ReactNode {
 
   // The page waits out of sight with whatever was typed in it. It comes back only for the same person.
   const last = query.data;
-  const notice = last ? t("sessionEnded") : refusal?.setup_pending ? t("setupPending") : undefined;
+  const notice = last ? t("sessionEnded") : undefined;
   return (
     <>
-      {refusal && <SignIn notice={notice} onEnter={({ name }) => name === last?.name || location.reload()} />}
+      {refusal && (
+        <SignIn
+          notice={notice}
+          setup_pending={refusal.setup_pending}
+          onEnter={({ name }) => name === last?.name || location.reload()}
+        />
+      )}
       <Kept mode={refusal ? "hidden" : "visible"}>
         <Loaded query={query}>
           {(session) => (

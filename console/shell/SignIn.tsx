@@ -1,11 +1,13 @@
-import { Button, TextInput, type TextInputProps } from "@mantine/core";
+import { Button, Divider, TextInput, type TextInputProps } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { Navigate, useLocation, useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useEffect } from "react";
-import type { SessionView } from "../../src/model/views/access.ts";
+import { pageAt } from "../../src/model/access/return-page.ts";
+import { SIGN_IN_REFUSALS, type SignInRefusal } from "../../src/model/access/sign-in-refusals.ts";
+import type { SessionView, SignInMethods } from "../../src/model/views/access.ts";
 import { ApiError, ask, get } from "../api/client.ts";
-import { ASK_ONCE } from "../api/queries.ts";
+import { ASK_ONCE, useResource } from "../api/queries.ts";
 import { chooseLanguage, LANGUAGES, language } from "../i18n/language.ts";
 import { FormProblem, useForm } from "../ui/form.tsx";
 import { Notice } from "../ui/Status.tsx";
@@ -20,47 +22,70 @@ interface DoorProps {
   /** Whether the account is being made. */
   first?: boolean;
   notice?: string;
+  setup_pending?: boolean;
+  /** The page to come back to from the company's provider. Default: this one. */
+  return_to?: string;
   enter: (account: { name: string; password: string }) => Promise<unknown>;
 }
 
-function Door({ first, notice, enter }: DoorProps): ReactNode {
+function PasswordForm({ first, enter, secondary }: DoorProps & { secondary: boolean }): ReactNode {
   const form = useForm({ name: "", password: "" }, enter, { disposable: true });
+  return (
+    <form className="stack" onSubmit={form.submit}>
+      <TextInput
+        autoFocus={!secondary}
+        required
+        withAsterisk={false}
+        autoComplete="username"
+        autoCapitalize="none"
+        {...form.text("name")}
+        label={t("userName")}
+      />
+      {first ? (
+        <NewPassword {...form.text("password")} />
+      ) : (
+        <TextInput
+          required
+          withAsterisk={false}
+          type="password"
+          autoComplete="current-password"
+          {...form.text("password")}
+        />
+      )}
+      <FormProblem form={form} />
+      <Button type="submit" size="sm" variant={secondary ? "default" : undefined} loading={form.pending}>
+        {t(first ? "setup" : "signIn")}
+      </Button>
+    </form>
+  );
+}
+
+function Door(props: DoorProps): ReactNode {
+  const { first, setup_pending, return_to = location.pathname + location.search + location.hash } = props;
+  const methods = useResource<SignInMethods>("session/methods");
+  const { password = true, oidc = null } = first ? {} : (methods.data ?? {});
+  const notice = props.notice ?? (setup_pending && !oidc ? t("setupPending") : undefined);
   const title = t(first ? "setupTitle" : "signInTitle");
   const other = language === "en" ? "ru" : "en";
   useDocumentTitle(title);
+  if (!methods.isFetched) return <Loading />;
   return (
     <main className="door">
       <img src="logo.svg" alt="" width={40} height={40} />
       <h1>{title}</h1>
-      <form className="card stack" onSubmit={form.submit}>
+      <div className="card stack">
         {notice && <Notice tone="warn">{notice}</Notice>}
         {first && <p>{t("setupHint")}</p>}
-        <TextInput
-          autoFocus
-          required
-          withAsterisk={false}
-          autoComplete="username"
-          autoCapitalize="none"
-          {...form.text("name")}
-          label={t("userName")}
-        />
-        {first ? (
-          <NewPassword {...form.text("password")} />
-        ) : (
-          <TextInput
-            required
-            withAsterisk={false}
-            type="password"
-            autoComplete="current-password"
-            {...form.text("password")}
-          />
+        {oidc && (
+          <Button component="a" size="sm" href={`${oidc}?${new URLSearchParams({ return_to })}`}>
+            {t("companySignIn")}
+          </Button>
         )}
-        <FormProblem form={form} />
-        <Button type="submit" size="sm" loading={form.pending}>
-          {t(first ? "setup" : "signIn")}
-        </Button>
-      </form>
-      {!first && <p className="muted">{t("signInHint")}</p>}
+        {oidc && password && <Divider label={t("orPassword")} />}
+        {password && <PasswordForm {...props} secondary={oidc !== null} />}
+        {!oidc && !password && <p>{t("linkHint")}</p>}
+      </div>
+      {!first && (oidc || password) && <p className="muted">{t(oidc ? "linkHint" : "signInHint")}</p>}
       <Button variant="subtle" lang={other} onClick={() => chooseLanguage(other)}>
         {LANGUAGES[other]}
       </Button>
@@ -71,17 +96,13 @@ function Door({ first, notice, enter }: DoorProps): ReactNode {
 /** Replacing the address also takes the link's secret out of the browser's history. */
 const goHome = (): void => location.replace(document.baseURI);
 
-export function SignIn({
-  notice,
-  onEnter,
-}: {
-  notice?: string;
-  onEnter: (session: SessionView) => unknown;
-}): ReactNode {
-  return <Door notice={notice} enter={(account) => ask<SessionView>("session", account).then(onEnter)} />;
+type SignInProps = Omit<DoorProps, "enter"> & { onEnter: (session: SessionView) => unknown };
+
+export function SignIn({ onEnter, ...door }: SignInProps): ReactNode {
+  return <Door {...door} enter={(account) => ask<SessionView>("session", account).then(onEnter)} />;
 }
 
-/** Where a one-time link leads. */
+/** Where a one-time link leads, and a company sign-in that was refused. */
 export function SignInPage(): ReactNode {
   const token = useLocation().hash;
   const { data, error } = useQuery({
@@ -94,7 +115,11 @@ export function SignInPage(): ReactNode {
   useEffect(() => {
     if (data) navigate({ to: "/", replace: true });
   }, [data, navigate]);
-  return error || !token ? <SignIn notice={error?.message} onEnter={goHome} /> : <Loading />;
+  if (token && !error) return <Loading />;
+  const query = new URLSearchParams(location.search);
+  const notice = error?.message ?? SIGN_IN_REFUSALS[query.get("refused") as SignInRefusal]?.[language];
+  const page = pageAt(document.baseURI.replace(/\/$/, ""), query.get("return_to") ?? "") ?? document.baseURI;
+  return <SignIn notice={notice} return_to={page} onEnter={() => location.replace(page)} />;
 }
 
 export function SetupPage(): ReactNode {
@@ -104,6 +129,7 @@ export function SetupPage(): ReactNode {
   if (isPending) return <Loading />;
   const done = error instanceof ApiError && error.status === 401 && !error.setup_pending;
   if (!error) return <Navigate to="/" replace />;
-  if (!token || done) return <SignIn notice={done ? t("setupDone") : undefined} onEnter={goHome} />;
+  if (!token || done)
+    return <SignIn return_to={document.baseURI} notice={done ? t("setupDone") : undefined} onEnter={goHome} />;
   return <Door first enter={(account) => ask("setup", { ...account, token }).then(goHome)} />;
 }

@@ -15,6 +15,12 @@ export const t = dictionary("shell", {
   language: ["Language", "Язык"],
   signOut: ["Sign out", "Выйти"],
   signIn: ["Sign in", "Войти"],
+  companySignIn: ["Sign in with your company account", "Войти через учётную запись компании"],
+  orPassword: ["or with a password", "или с паролем"],
+  linkHint: [
+    "An admin can also run “tickwell open” on the server for a one-time link.",
+    "Администратор может выполнить на сервере «tickwell open» и получить одноразовую ссылку.",
+  ],
   signInTitle: ["Sign in to Tickwell", "Вход в Tickwell"],
   signInHint: [
     "No password? Run “tickwell open” on the server for a one-time link.",

@@ -10,7 +10,7 @@ import { badUsage, Failure, fieldLines } from "./failure.ts";
 import { language, say } from "./language.ts";
 import { warn } from "./terminal.ts";
 
-type Method = "GET" | "POST" | "PATCH" | "DELETE";
+type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 export type Query = Record<string, string | number | boolean | null | undefined>;
 
 const PAGE = 1000;

@@ -3,24 +3,30 @@ import { text } from "node:stream/consumers";
 import { Failure } from "./failure.ts";
 import { say } from "./language.ts";
 
-/** Asked for twice on a terminal, unseen; otherwise the first line of standard input. Never an argument, which `ps` shows. */
-export async function readPassword(): Promise<string> {
-  if (!process.stdin.isTTY) return (await text(process.stdin)).split(/\r?\n/, 1).join("");
+/** Asks on the terminal for a line after each prompt, and shows nothing of what is typed. */
+export async function askUnseen(prompts: string[]): Promise<string[]> {
   // With no output to write to, nothing is echoed.
   const terminal = createInterface({ input: process.stdin, terminal: true, historySize: 0 });
   const lines = terminal[Symbol.asyncIterator]();
-  const ask = async (prompt: string): Promise<string> => {
-    process.stderr.write(prompt);
-    const { value, done } = await lines.next();
-    process.stderr.write("\n");
-    if (done) throw new Failure(say("Cancelled.", "Отменено."));
-    return value;
-  };
+  const answers: string[] = [];
   try {
-    const password = await ask(say("Password: ", "Пароль: "));
-    if (password === (await ask(say("Once more: ", "Ещё раз: ")))) return password;
-    throw new Failure(say("The two passwords differ.", "Пароли не совпадают."));
+    for (const prompt of prompts) {
+      process.stderr.write(prompt);
+      const { value, done } = await lines.next();
+      process.stderr.write("\n");
+      if (done) throw new Failure(say("Cancelled.", "Отменено."));
+      answers.push(value);
+    }
+    return answers;
   } finally {
     terminal.close();
   }
+}
+
+/** Asked for twice on a terminal, unseen; otherwise the first line of standard input. Never an argument, which `ps` shows. */
+export async function readPassword(): Promise<string> {
+  if (!process.stdin.isTTY) return (await text(process.stdin)).split(/\r?\n/, 1).join("");
+  const [password = "", again] = await askUnseen([say("Password: ", "Пароль: "), say("Once more: ", "Ещё раз: ")]);
+  if (password === again) return password;
+  throw new Failure(say("The two passwords differ.", "Пароли не совпадают."));
 }

@@ -18,6 +18,7 @@ import { initCommand } from "./commands/init.ts";
 import { previewCommand } from "./commands/preview.ts";
 import { runCommands } from "./commands/runs.ts";
 import { scheduleCommands } from "./commands/schedules.ts";
+import { secretCommands } from "./commands/secrets.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { switchCommands } from "./commands/switches.ts";
 import { teamCommands } from "./commands/teams.ts";
@@ -44,6 +45,7 @@ const GROUPS: Record<string, ((program: Command) => void | Promise<void>)[]> = {
     userCommands,
     teamCommands,
     tokenCommands,
+    secretCommands,
     dbCommands,
   ],
 };

@@ -6,6 +6,7 @@ import { Executors } from "../executors/index.ts";
 import type { Lease } from "../model/cluster/instance.ts";
 import type { Tracer } from "../model/cluster/signals.ts";
 import type { Run } from "../model/runs/run.ts";
+import { WRONG_KEY } from "../model/secrets/secret.ts";
 import type { QueryRow } from "../timing/index.ts";
 import { Loop } from "../worker/loop.ts";
 import { Worker, type WorkerOptions } from "../worker/worker.ts";
@@ -22,6 +23,7 @@ import { enqueue } from "./runs/admission.ts";
 import { holdSweeper } from "./runs/holds.ts";
 import { clockWatcher, watch } from "./runs/waiting.ts";
 import { adoptZoneRules, queryRows, Timings } from "./schedules/timing-upkeep.ts";
+import { placeBySecrets } from "./secrets/upgrade.ts";
 import { runOnStart } from "./ticks/on-start.ts";
 import { Refusals } from "./ticks/unclaimed.ts";
 
@@ -136,7 +138,7 @@ export class Engine implements LocalInstance {
   }
 
   queryRows(preset: Record<string, unknown>): Promise<QueryRow[]> {
-    return queryRows(this.executors, preset);
+    return queryRows(this.cluster, this.executors, preset);
   }
 
   /** Call after changing the settings, or the catalog's own scripts, connections or files. */
@@ -210,6 +212,8 @@ export class Engine implements LocalInstance {
     if (worker.keepers) await worker.takeOver(dead);
     else for (const token of dead) await closeLease(cluster, token, "died");
     await adoptZoneRules(cluster);
+    await placeBySecrets(cluster);
+    cluster.catalog.secrets.look();
     await worker.membership.beat();
     if (prepare) {
       worker.heartbeat.start();
@@ -225,6 +229,9 @@ export class Engine implements LocalInstance {
   private async readNews(): Promise<null> {
     const { cluster } = this;
     await cluster.catalog.refresh();
+    const { secrets } = cluster.catalog;
+    if (secrets.look()) this.reconfigured();
+    if (secrets.hasBecomeLocked()) cluster.signals.emit("notice", "warn", WRONG_KEY.en);
     this.checkClock();
     if (!this.greeted && cluster.settings.scheduling) {
       this.greeted = true;

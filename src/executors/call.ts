@@ -32,6 +32,7 @@ export interface Host {
 export interface Call {
   host: Host;
   context: AttemptContext;
+  script_id: string;
   params: Params;
   secrets: Secrets;
   log: MaskedLog;

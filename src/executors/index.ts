@@ -4,6 +4,7 @@ import { TickwellError } from "../model/errors.ts";
 import type { AttemptContext, Outcome } from "../model/runs/attempt.ts";
 import { checkParams } from "../model/scripts/params-check.ts";
 import type { Script } from "../model/scripts/script.ts";
+import type { HandedSecret } from "../model/secrets/secret.ts";
 import { loadAjv, loadAjv2020, loadAjvFormats, loadCel, loadRe2 } from "../packages/on-demand.cjs";
 import { type Call, type ExecutorOptions, type Host, isStopped, type ScriptOf, throughBreaker } from "./call.ts";
 import { type Description, describeModule, readFolder, type ScriptsFolder } from "./folder.ts";
@@ -60,7 +61,7 @@ async function perform(script: Script, call: Call): Promise<Outcome> {
   let outcome: Outcome;
   try {
     const params = checkParams(script.params, call.params);
-    outcome = isStopped(call) ? stopped() : await dispatch(script, { ...call, params });
+    outcome = isStopped(call) ? stopped() : await dispatch(script, { ...call, script_id: script.id, params });
   } catch (error) {
     outcome = refusedOrFailed(error);
   }
@@ -83,9 +84,9 @@ export class Executors {
   /** Never rejects, and settles only once the work has really stopped, or is a function that won't. */
   execute(script: Script, context: AttemptContext): Promise<Outcome> {
     if (script.type === "function" && !script.breaker) return this.#callDirectly(script, context);
-    const secrets = new Secrets(this.#host.options.secrets_dir);
+    const secrets = new Secrets(this.#host.options.secrets_dir, context.secrets);
     const log = new MaskedLog(secrets, context);
-    return perform(script, { host: this.#host, context, params: context.params, secrets, log });
+    return perform(script, { host: this.#host, context, script_id: script.id, params: context.params, secrets, log });
   }
 
   /** The hot path. A function that is no step can have been given no secret, so it needs none of the masking. */
@@ -102,8 +103,8 @@ export class Executors {
   }
 
   /** For `query` timings: one statement, read-only, limited in time and rows. Its errors hold no secret. */
-  query(connection: string, sql: string, timeout_ms: number): Promise<QueryResult> {
-    return this.#queries.run(connection, sql, timeout_ms);
+  query(connection: string, sql: string, timeout_ms: number, stored?: HandedSecret[]): Promise<QueryResult> {
+    return this.#queries.run(connection, sql, timeout_ms, stored);
   }
 
   /** What a module says about itself, read in a child process. */

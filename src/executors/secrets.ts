@@ -1,14 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import { writeJson } from "../model/json.ts";
+import { CONNECTION, type HandedSecret, type SecretUse } from "../model/secrets/secret.ts";
 import { Refusal } from "./outcomes.ts";
+import { SECRET_PREFIX } from "./own-secrets.ts";
 
 const MASK = "***";
 /** A shorter piece of a secret would match ordinary text, and gives little away. */
 const MIN_FRAGMENT = 6;
-/** `secrets.NAME` or `secrets["NAME"]`, as it looks inside JSON. */
-const NAMED = /secrets(?:\.(\w+)|\[ *(?:\\"|')(\w[\w.-]*))/g;
 
 export const escapeXml = (value: string): string =>
   value.replace(/[<>&"']/g, (sign) => `&${{ "<": "lt", ">": "gt", "&": "amp", '"': "quot" }[sign] ?? "apos"};`);
@@ -41,18 +40,24 @@ function spellings(value: string): string[] {
 /** The secrets that one attempt has read, and the means to keep them out of what it leaves behind. */
 export class Secrets {
   readonly #folder: string | undefined;
-  readonly #values = new Map<string, string>();
+  readonly #stored: HandedSecret[];
+  /** The instance's own are read once for each attempt. Undefined stands for one that it doesn't have. */
+  readonly #own = new Map<string, string | undefined>();
+  /** Each value that has been read, and its name. */
+  readonly #names = new Map<string, string>();
   readonly #spellings = new Set<string>();
 
-  constructor(folder: string | undefined) {
+  constructor(folder: string | undefined, stored: HandedSecret[] = []) {
     this.#folder = folder;
+    this.#stored = stored;
   }
 
-  read(name: string): string {
-    const known = this.#values.get(name);
-    if (known !== undefined) return known;
-    const value = process.env[`TICKWELL_SECRET_${name}`] ?? this.#readFile(name);
-    this.#values.set(name, value);
+  /** `reader` is the id of the script that names it. Steps of different teams may get different stored secrets. */
+  read(name: string, reader = CONNECTION): string {
+    if (!this.#own.has(name)) this.#own.set(name, process.env[SECRET_PREFIX + name] ?? this.#readFile(name));
+    const value = this.#own.get(name) ?? this.#readStored(name, reader);
+    if (this.#names.has(value)) return value;
+    this.#names.set(value, name);
     this.hide(value);
     if (/^\w+:\/\//.test(value) && URL.canParse(value)) {
       // A webhook's address is secret for its path, which an error page may quote by itself.
@@ -64,25 +69,36 @@ export class Secrets {
     return value;
   }
 
-  /** For what arrives after the attempt that read them: hides each secret that a definition names and this process has. */
-  hideNamedIn(definition: unknown): void {
-    for (const [, field, key] of (writeJson(definition) ?? "").matchAll(NAMED))
+  /** For what arrives after the attempt that read them: hides each of these that this process has. */
+  hideAll(uses: SecretUse[]): void {
+    // The attempt may have read a stored value where this process has one of its own.
+    for (const { value } of this.#stored) this.hide(value ?? "");
+    for (const { name, reader } of uses)
       try {
-        this.read(field ?? key ?? "");
+        this.read(name, reader);
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
       }
   }
 
-  #readFile(name: string): string {
+  #readFile(name: string): string | undefined {
     try {
       if (this.#folder) return new TextDecoder().decode(readFileSync(join(this.#folder, name))).replace(/\r?\n$/, "");
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "ENOENT")
         throw new Refusal(`Can't read the secret ${name}: ${(error as Error).message}.`);
     }
+    return undefined;
+  }
+
+  #readStored(name: string, reader: string): string {
+    const value = this.#stored.find((each) => each.name === name && each.reader === reader)?.value;
+    if (value === null) throw new Refusal(`The stored secret ${name} can't be decrypted. Set it again.`);
+    if (value !== undefined) return value;
     const file = this.#folder ? join(this.#folder, name) : `${name} in secrets_dir`;
-    throw new Refusal(`The secret ${name} is not set. Set TICKWELL_SECRET_${name}, or create the file ${file}.`);
+    throw new Refusal(
+      `The secret ${name} is not set. Store it, set TICKWELL_SECRET_${name}, or create the file ${file}.`,
+    );
   }
 
   hide(value: string): void {
@@ -96,8 +112,8 @@ export class Secrets {
 
   /** For an origin that is itself a secret: a name that tells it from other such origins. */
   nameFor(origin: string): string {
-    const holder = [...this.#values].find(([, value]) => value.replace(/\/$/, "").toLowerCase() === origin);
-    return holder ? `secrets.${holder[0]}` : this.mask(origin);
+    const holder = [...this.#names].find(([value]) => value.replace(/\/$/, "").toLowerCase() === origin);
+    return holder ? `secrets.${holder[1]}` : this.mask(origin);
   }
 
   /** Where secrets lie in the text: in order, and joined where they overlap. */

@@ -8,6 +8,7 @@ import {
   parseTemplate,
   type Scope,
 } from "../model/scripts/expressions.ts";
+import { CONNECTION } from "../model/secrets/secret.ts";
 import type { Call } from "./call.ts";
 import { fromJson, messageOf, Refusal, toJson } from "./outcomes.ts";
 import type { Secrets } from "./secrets.ts";
@@ -37,13 +38,15 @@ const dotSegments = (url: string): number =>
 export class Templates {
   readonly #secrets: Secrets;
   readonly #scope: Scope;
+  readonly #reader: string;
 
-  constructor(secrets: Secrets, scope: Scope = {}) {
+  constructor(secrets: Secrets, scope: Scope = {}, reader = CONNECTION) {
+    this.#reader = reader;
     this.#secrets = secrets;
     this.#scope = scope;
   }
 
-  static of({ context, params, secrets }: Call, more: Scope = {}): Templates {
+  static of({ context, script_id, params, secrets }: Call, more: Scope = {}): Templates {
     const run = {
       get id() {
         return context.run_id;
@@ -62,12 +65,12 @@ export class Templates {
       trigger: context.trigger,
       attempt: context.attempt,
     };
-    return new Templates(secrets, { params, run, upstream: context.upstream, ...more });
+    return new Templates(secrets, { params, run, upstream: context.upstream, ...more }, script_id);
   }
 
   #evaluate(expression: Expression): unknown {
     try {
-      return expression.evaluate(this.#scope, (name) => this.#secrets.read(name));
+      return expression.evaluate(this.#scope, (name) => this.#secrets.read(name, this.#reader));
     } catch (error) {
       throw new Refusal(messageOf(error));
     }

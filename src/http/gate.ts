@@ -73,7 +73,7 @@ export class Gate implements Services {
           'Sign in, or send a token as "Authorization: Bearer TOKEN".',
           "Войдите или передайте токен: «Authorization: Bearer ТОКЕН».",
         );
-    throw new Refusal(401, "unauthorized", message, { setup_pending: (await setupToken(this.cluster.store)) !== null });
+    throw new Refusal(401, "unauthorized", message, { setup_pending: (await setupToken(this.cluster)) !== null });
   }
 
   /** Another site's page can make a browser send our cookie, but not a token, and the browser says whose page it is. */
@@ -120,8 +120,10 @@ export class Gate implements Services {
     reply.clearCookie(this.cookie, this.cookieOptions(reply.request));
   }
 
-  private cookieOptions({ protocol, headers }: FastifyRequest): CookieSerializeOptions {
-    const secure = protocol === "https" || headers.origin?.startsWith("https:");
+  cookieOptions({ method, protocol, headers }: FastifyRequest): CookieSerializeOptions {
+    // Only company sign-in sets a cookie on a GET. That has no Origin, and always takes place at public_url.
+    const origin = method === "GET" ? this.cluster.settings.public_url : headers.origin;
+    const secure = protocol === "https" || origin?.toLowerCase().startsWith("https:");
     return { httpOnly: true, sameSite: "lax", secure, path: basePath(this.cluster) || "/" };
   }
 }

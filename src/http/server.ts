@@ -148,7 +148,7 @@ export async function listen(services: Services, options: ServerOptions): Promis
   return {
     url,
     async setupLink() {
-      const token = await setupToken(services.cluster.store);
+      const token = await setupToken(services.cluster);
       return token && `${publicUrl(services.cluster)}/setup#${token}`;
     },
     async close() {

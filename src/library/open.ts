@@ -1,12 +1,15 @@
+import { resolve } from "node:path";
 import type { Writable } from "node:stream";
 import { cleanupScript } from "../engine/cluster/cleanup.ts";
 import type { Cluster } from "../engine/cluster/cluster.ts";
 import { openCluster } from "../engine/cluster/open.ts";
 import { Engine } from "../engine/engine.ts";
+import { SecretKeys } from "../engine/secrets/keys.ts";
 import type { Clock } from "../model/cluster/clock.ts";
 import type { Settings } from "../model/cluster/settings.ts";
 import { defaultDatabase } from "../model/cluster/settings.ts";
 import { CLEANUP } from "../model/scripts/script.ts";
+import { KEY_VARIABLE } from "../model/secrets/secret.ts";
 import { finishJournal } from "../service/files/write.ts";
 import { createCleanupSchedule } from "../service/schedules/cleanup-schedule.ts";
 import { getSchedules } from "../store/schedules/schedules.ts";
@@ -19,6 +22,10 @@ export interface OpenOptions {
   /** Stands in for the database's own. */
   clock?: Clock;
   logs?: Writable;
+  /** Stands in for the variable. */
+  secrets_key?: string;
+  /** Where the key file lies, if not in the data folder. */
+  key_folder?: string;
   /** Whether a database that never had the built-in `cleanup` schedule gets it. */
   cleanup?: boolean;
   /** For a server, whose attempts may outlive it. */
@@ -30,7 +37,9 @@ export async function openEngine(settings: Settings, options: OpenOptions = {}):
   const { clock, logs = process.stderr, cleanup = true } = options;
   const database = settings.database ?? defaultDatabase(settings.data_dir);
   const traces = tracesUrl(settings, process.env);
-  const cluster = await openCluster({ ...settings, database }, clock);
+  const { secrets_key = process.env[KEY_VARIABLE] ?? "", key_folder = settings.data_dir } = options;
+  const keys = new SecretKeys(secrets_key, database === ":memory:" ? null : resolve(key_folder, "secrets-key"));
+  const cluster = await openCluster({ ...settings, database }, clock, keys);
   const tracer = traces
     ? (await import("../telemetry/tracer.ts")).createTracer(traces, cluster.settings, cluster.signals)
     : null;

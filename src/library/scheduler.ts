@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { Engine } from "../engine/engine.ts";
 import { type DefinedScript, defineScript, type StandardSchema } from "../executors/script-api.ts";
 import { type Language, text } from "../language/text.ts";
@@ -16,6 +17,7 @@ import { type Context, perform } from "../service/context.ts";
 import { type EnqueueInput, enqueueRuns } from "../service/runs/requests.ts";
 import { upsertSchedules } from "../service/schedules/schedules.ts";
 import { checkScriptId, definedTwice } from "../service/scripts/storing.ts";
+import { isPostgresUrl } from "../store/store.ts";
 import { type Api, apiFor } from "./api.ts";
 import { type OpenOptions, openEngine } from "./open.ts";
 import { type Sync, syncFor } from "./synced.ts";
@@ -23,6 +25,8 @@ import { type Sync, syncFor } from "./synced.ts";
 export interface SchedulerOptions extends SettingsInput {
   /** URLs by name, for `sql` and `email` scripts and `query` timings. */
   connections?: Record<string, string>;
+  /** The key of the stored secrets. Default: `TICKWELL_SECRETS_KEY`, or on SQLite a file that is made when needed. */
+  secrets_key?: string;
   /** Of descriptions, warnings and explanations. */
   language?: Language;
 }
@@ -67,8 +71,15 @@ export async function createScheduler(options: SchedulerOptions = {}): Promise<S
   return schedulerOn(await engineFor(options), options);
 }
 
-export function engineFor({ connections, language, ...given }: SchedulerOptions, open?: OpenOptions): Promise<Engine> {
-  return openEngine(resolveSettings({ http: false, log_level: "warn" }, given), open);
+export function engineFor(
+  { connections, language, secrets_key, ...given }: SchedulerOptions,
+  open?: OpenOptions,
+): Promise<Engine> {
+  const settings = resolveSettings({ http: false, log_level: "warn" }, given);
+  const { database } = settings;
+  // The default data folder follows the current folder, and a key must be found again from anywhere.
+  const key_folder = database && !given.data_dir && !isPostgresUrl(database) ? dirname(database) : undefined;
+  return openEngine(settings, { ...open, secrets_key, key_folder });
 }
 
 const stoppedError = (): Error =>

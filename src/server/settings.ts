@@ -10,7 +10,7 @@ type Name = keyof SettingsInput;
 const YES = /^(true|yes|on|1)$/i;
 const NO = /^(false|no|off|0)$/i;
 
-/** A flag's or a variable's text as that setting's value. Labels are separated by commas, and `retry` is JSON. */
+/** A flag's or a variable's text as that setting's value. Labels are separated by commas, and `retry` and `oidc` are JSON. */
 export function settingFromText<N extends Name>(name: N, given: string): SettingsInput[N] {
   return validate(settingsInput, { [name]: typed(name, given.trim()) })[name];
 }
@@ -27,7 +27,10 @@ function typed(name: Name, given: string): unknown {
   try {
     return JSON.parse(given);
   } catch {
-    const example = '{"retry_policy": "transient", "retry_limit": 3}';
+    const example =
+      name === "oidc"
+        ? '{"issuer": "https://login.example.com", …}'
+        : '{"retry_policy": "transient", "retry_limit": 3}';
     throw invalidField(name, text(`Expected JSON such as ${example}.`, `Ожидается JSON вида ${example}.`));
   }
 }

@@ -44,6 +44,8 @@ import {
   updateSchedule,
 } from "./schedules/schedules.ts";
 import { createScript, deleteScript, getScript, listScripts, updateScript } from "./scripts/scripts.ts";
+import { rekeySecrets } from "./secrets/rekey.ts";
+import { deleteSecret, listSecrets, setSecret } from "./secrets/secrets.ts";
 
 /** All that people can do, under the names by which the library offers it. */
 export const operations = {
@@ -100,6 +102,7 @@ export const operations = {
     regions: listHolidayRegions,
   },
   freezes: { list: listFreezes, get: getFreeze, create: createFreeze, update: updateFreeze, delete: deleteFreeze },
+  secrets: { list: listSecrets, set: setSecret, delete: deleteSecret, rekey: rekeySecrets },
   instances: { list: listInstances, drain: drainInstance, undrain: undrainInstance },
   breakers: { list: listBreakers },
   alerts: {

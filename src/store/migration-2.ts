@@ -6,6 +6,7 @@ import type { Dialect } from "./db.ts";
 import { flows } from "./flows/migration.ts";
 import { runs } from "./runs/migration.ts";
 import { commandSearch } from "./schedules/migration.ts";
+import { secrets } from "./secrets/migration.ts";
 
 type Statements = (ddl: Dialect["ddl"], engine: Dialect["engine"]) => string[];
 
@@ -16,4 +17,4 @@ const files: Statements = ({ schema: s }) => [
 
 /** What 0.2.0 adds to the database, by subject. The order matters: later parts may use what earlier ones made. */
 export const migration2: Statements = (ddl, engine) =>
-  [runs, flows, alerts, access, commandSearch, cluster, files, calendars].flatMap((part) => part(ddl, engine));
+  [runs, flows, alerts, access, commandSearch, cluster, files, calendars, secrets].flatMap((part) => part(ddl, engine));

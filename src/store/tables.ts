@@ -9,6 +9,7 @@ import type { LogChunk } from "../model/runs/log.ts";
 import type { Run, Status } from "../model/runs/run.ts";
 import type { Change } from "../model/schedules/change.ts";
 import type { ScheduleEvent } from "../model/schedules/event.ts";
+import type { SecretEntry } from "../model/secrets/secret.ts";
 import type { Cursor } from "../model/ticks/cursor.ts";
 import type { AlertTables } from "./alerts/tables.ts";
 
@@ -115,9 +116,19 @@ export interface Tables extends AlertTables {
   alert_rules: Id & { rule: Json; owner: string | null; source: string | null };
   spells: { kind: string; subject: string; since: number; data: Json };
   file_versions: { owner: string; hash: string; applied_at: number; is_current: Flag };
+  /** `sealed` is the encrypted value. */
+  secrets: SecretEntry & { sealed: string };
   teams: { name: string; created_at: number };
-  /** `role` is empty for none. */
-  users: Id & { name: string; name_key: string; password_hash: string; role: string; teams: Json; created_at: number };
+  /** `role` is empty for none. `subject` is set for a company account: its issuer and its `sub`. */
+  users: Id & {
+    name: string;
+    name_key: string;
+    password_hash: string;
+    role: string;
+    teams: Json;
+    subject: string | null;
+    created_at: number;
+  };
   roles: { name: string; permissions: Json };
   tokens: Id & {
     team: string | null;

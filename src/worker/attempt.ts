@@ -47,6 +47,7 @@ export class Attempt implements AttemptContext, AttemptInfo {
   /** Whether a function of it was left behind. */
   abandoned = false;
   readonly steps: StepRecord[];
+  readonly secrets: Assignment["secrets"];
   /** On the elapsed clock. */
   readonly began: number;
   /** When it really began, if it had to wait for a slot after its claim. */
@@ -65,11 +66,12 @@ export class Attempt implements AttemptContext, AttemptInfo {
   /** For each function that it waits for, what starts the kill grace, and its step's signal. */
   private functions: Map<() => void, AbortSignal | undefined> | null = null;
 
-  constructor(host: AttemptHost, { run, schedule, steps = [], upstream }: Assignment) {
+  constructor(host: AttemptHost, { run, schedule, secrets, steps = [], upstream }: Assignment) {
     this.host = host;
     this.run = run;
     this.schedule = schedule;
     this.steps = steps;
+    this.secrets = secrets;
     this.given = upstream;
     this.began = host.clock.elapsed();
   }

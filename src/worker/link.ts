@@ -6,6 +6,7 @@ import type { LogWrite } from "../model/runs/log.ts";
 import type { Run } from "../model/runs/run.ts";
 import type { Schedule } from "../model/schedules/schedule.ts";
 import type { Script } from "../model/scripts/script.ts";
+import type { HandedSecret } from "../model/secrets/secret.ts";
 
 /** The longest that a worker keeps a result to itself while it is starting ticks. */
 export const RESULT_WAIT_MS = 250;
@@ -18,6 +19,8 @@ export interface Assignment {
   script: Script | undefined;
   /** What earlier attempts of a `steps` run did. */
   steps?: StepRecord[];
+  /** The stored secrets that it names, decrypted. No assignment may be written to a disk or a log. */
+  secrets?: HandedSecret[];
   /** An `Upstream` as JSON, if the run has any. */
   upstream?: string;
   /** Why there is no script, if that is not because it is gone. */

@@ -42,7 +42,10 @@ export async function openPage({ failures, ...options }: PageOptions = {}) {
     const expected = message.text().startsWith("Failed to load resource") && failures?.test(message.text());
     if (message.type() === "error" && !expected) errors.push(`${message.text()} ${message.location().url}`);
   });
-  page.on("request", (request) => new URL(request.url()).hostname === "127.0.0.1" || errors.push(request.url()));
+  page.on(
+    "request",
+    (request) => ["127.0.0.1", "localhost"].includes(new URL(request.url()).hostname) || errors.push(request.url()),
+  );
   onTestFinished(async () => {
     const seen = [...errors];
     await context.close();

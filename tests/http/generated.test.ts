@@ -11,7 +11,7 @@ const SEED = 2027;
 
 /** It is never started, so nothing that the requests define is ever executed. */
 async function furnished(kind: Engine) {
-  const scheduler = await openScheduler(kind);
+  const scheduler = await openScheduler(kind, { secrets_key: "k".repeat(32) });
   scheduler.script("job", () => {});
   await scheduler.scripts.create({ id: "stored", type: "shell", command: "true" });
   await scheduler.schedule([

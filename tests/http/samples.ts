@@ -71,6 +71,16 @@ const SAMPLES: Record<string, Make> = {
   "PUT /scripts/{script}": at("script", CALL),
   "DELETE /scripts/{script}": at("script"),
 
+  "GET /secrets": plain,
+  "PUT /secrets/{secret}": async (make) => ({
+    at: [await make.secret()],
+    body: { value: "another", team: make.named().team },
+  }),
+  "DELETE /secrets/{secret}": async (make) => {
+    const { team } = make.named();
+    return { at: [await make.secret()], query: team && `team=${team}` };
+  },
+
   "GET /calendars": plain,
   "POST /calendars": (make) => ({ body: make.named("id") }),
   "GET /calendars/{calendar}": at("calendar"),
@@ -137,6 +147,7 @@ const SAMPLES: Record<string, Make> = {
   "DELETE /tokens/{token}": at("token"),
 
   "GET /session": plain,
+  "GET /session/methods": plain,
   "DELETE /session": plain,
   "POST /session/link": plain,
 };
@@ -147,6 +158,9 @@ export const TESTED_ELSEWHERE: Record<string, string> = {
   "POST /runs/{run}/status": "tests/engine/reports.test.ts",
   "POST /session": "tests/http/sign-in.test.ts",
   "POST /session/password": "tests/http/sign-in.test.ts",
+  "GET /session/oidc": "tests/sign-in/company.test.ts",
+  "GET /session/oidc/callback": "tests/sign-in/company.test.ts",
+  "POST /secrets/rekey": "tests/secrets/stored.test.ts",
   "POST /setup": "tests/http/sign-in.test.ts",
 };
 

@@ -46,6 +46,7 @@ export function thingsOn(s: Opened, team?: string, made = 0) {
       await store.transaction((tx) => insertLease(tx, lease));
       return lease.name;
     },
+    secret: async () => (await s.secrets.set(name(), { value: "a value", team })).name,
     token: async () => (await s.tokens.create({ ...make.named(), permissions: ["admin"] })).id,
   };
   return make;

@@ -16,6 +16,7 @@ import { briefly, type Cluster } from "../cluster/cluster.ts";
 import { addSteps, assignment, Claim, type Claimant, type Room } from "../runs/claim.ts";
 import { Dispatcher } from "../runs/dispatcher.ts";
 import { Eligibility } from "../runs/eligibility.ts";
+import { addSecrets } from "../secrets/handing.ts";
 
 /** Keeps an answer small, however many slots are free. */
 const MOST_AT_ONCE = 100;
@@ -66,7 +67,7 @@ export class AgentClaimer implements Claimant {
       if (((await lockLease(tx, lease.token, "key share")) ?? 0) <= tx.now)
         throw unavailable("lease_lapsed", text("That lease has lapsed.", "Эта аренда истекла."));
       const claim = new Claim(this, lease, room, tx.now);
-      return [await work(tx, claim), await addSteps(tx, claim.claimed)];
+      return [await work(tx, claim), await this.complete(tx, claim.claimed)];
     }, briefly(cluster));
     this.give(claimed);
     return result;
@@ -111,12 +112,20 @@ export class AgentClaimer implements Claimant {
       await this.link.finish(cancelled.map((run) => ({ run, ending: { status: "cancelled" }, at })));
     const again = await cluster.store.transaction(async (tx) => {
       const schedules = await getSchedules(tx, pluck(wanted, "schedule_id"));
-      return addSteps(
+      return this.complete(
         tx,
         wanted.map((run) => assignment(cluster, run, schedules.get(run.schedule_id ?? 0) ?? null)),
       );
     }, briefly(cluster));
     this.give(again);
+  }
+
+  /** The offer says whose agent it is, so without one it is given no secret. */
+  private async complete(tx: Tx, assignments: Assignment[]): Promise<Assignment[]> {
+    const { catalog } = this.cluster;
+    const offer = catalog.offers.get(this.lease.token);
+    if (offer) await addSecrets(tx, catalog, assignments, offer);
+    return addSteps(tx, assignments);
   }
 
   private give(assignments: Assignment[]): void {
@@ -142,6 +151,7 @@ export class AgentClaimer implements Claimant {
     const scripts = new Map(script ? [[script.id, script]] : []);
     for (const each of scripts.values())
       for (const inner of scriptsUsedBy(each).flatMap((id) => stored(id) ?? [])) scripts.set(inner.id, inner);
-    return { ...given, script, scripts: [...scripts.values()].slice(1), status: this.link.statusAddress(run) };
+    const secrets = script && given.secrets;
+    return { ...given, script, secrets, scripts: [...scripts.values()].slice(1), status: this.link.statusAddress(run) };
   }
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Text } from "../../language/text.ts";
+import { EVERYTHING } from "../../model/access/access.ts";
 import { isUsableBy, notUsable } from "../../model/access/teams.ts";
 import {
   fits,
@@ -23,6 +24,9 @@ import {
   scriptsUsedBy,
   summarize,
 } from "../../model/scripts/script.ts";
+import { type SecretsOffer, type SecretUse, secretsOfConnections } from "../../model/secrets/secret.ts";
+import { type Reader, usesOfScript } from "../../model/secrets/uses.ts";
+import { commonLack, type Lack, type MissingSecret } from "../../model/why/lacks.ts";
 import { listTeams, type Team } from "../../store/access/teams.ts";
 import { listAlertRules, type StoredAlertRule } from "../../store/alerts/rules.ts";
 import { listLeases, listOffers } from "../../store/cluster/leases.ts";
@@ -30,7 +34,9 @@ import { getMeta, setMeta } from "../../store/cluster/meta.ts";
 import type { Tx } from "../../store/db.ts";
 import { listFreezeVersions } from "../../store/freezes/freezes.ts";
 import { listStoredScripts, type StoredScript } from "../../store/scripts/scripts.ts";
+import { listSecretEntries } from "../../store/secrets/secrets.ts";
 import type { Store } from "../../store/store.ts";
+import type { KnownSecrets } from "../secrets/known.ts";
 
 /** Heartbeats don't touch the catalog, and a process that runs no loops must still know who is answering. */
 const LEASES_MS = 10_000;
@@ -48,6 +54,7 @@ export type LocalScript = Script & { source: string };
  */
 export class Catalog {
   readonly local = new Map<string, LocalScript>();
+  readonly secrets: KnownSecrets;
   connections: Record<string, string> = {};
   files: Offer["files"] = [];
   stored = new Map<string, StoredScript>();
@@ -67,7 +74,8 @@ export class Catalog {
   private reading: Promise<unknown> = Promise.resolve();
 
   /** `announce` tells the other instances that the catalog has changed. */
-  constructor(store: Store, announce: () => void) {
+  constructor(store: Store, secrets: KnownSecrets, announce: () => void) {
+    this.secrets = secrets;
     this.store = store;
     this.announce = announce;
   }
@@ -109,6 +117,7 @@ export class Catalog {
     const byTrust = this.leases.toSorted((a, b) => trustIn(a) - trustIn(b));
     const scripts = byTrust.flatMap((lease) => this.offers.get(lease.token)?.scripts ?? []);
     this.offered = new Map(scripts.map((each) => [each.id, each]));
+    this.secrets.learn(await listSecretEntries(store, EVERYTHING), [...this.offers.values()]);
     this.revision = revision;
     for (const listener of this.listeners) listener();
   }
@@ -142,18 +151,67 @@ export class Catalog {
 
   offer(): Offer {
     const scripts = [...this.local.values()].map((script) => ({ ...summarize(script), source: script.source }));
-    return { scripts, connections: Object.keys(this.connections), files: this.files };
+    const { own, keys } = this.secrets;
+    const secrets: SecretsOffer = { own, connections: this.reader().connections, keys: keys.ids };
+    return { scripts, connections: Object.keys(this.connections), secrets, files: this.files };
   }
 
-  /** What a process (by default this one) lacks to run a script: the script, one of its steps', or a connection. */
-  missing(
-    id: string,
-    offer?: Offer,
-    seen = new Set<string>(),
-  ): { script: string } | { agent_of: string } | { connection: string } | null {
+  /** An instance, by default this one, as a reader of secrets. */
+  reader(offer?: Offer): Reader {
+    if (offer) return { team: offer.team ?? null, connections: offer.secrets?.connections ?? {} };
+    return { team: null, connections: secretsOfConnections(this.connections) };
+  }
+
+  /** The secrets that a script may read on an instance. Only stored scripts have templates. */
+  secretUses(id: string, offer?: Offer): SecretUse[] {
+    const definitionOf = (each: string) => (this.hasOwn(each, offer) ? undefined : this.stored.get(each)?.definition);
+    return definitionOf(id) ? usesOfScript(id, definitionOf, this.reader(offer)) : [];
+  }
+
+  /** The uses that an instance, by default this one, has no secret for. */
+  missingSecrets(uses: SecretUse[], offer?: Offer): MissingSecret[] {
+    const { own, keys }: Pick<SecretsOffer, "own" | "keys"> = offer
+      ? (offer.secrets ?? { own: [] })
+      : { own: this.secrets.own };
+    return this.secrets.missing(uses, { own, keys, team: offer?.team ?? null }, (id) => this.isShared(id));
+  }
+
+  isShared(id: string): boolean {
+    const definition = this.stored.get(id)?.definition;
+    return definition?.shared === true && !definition.team;
+  }
+
+  /**
+   * What an instance, by default this one, lacks to run a script: the script, one of its steps', a connection or a
+   * secret. The secrets of a schedule's own command are in its `placement`.
+   */
+  missing(id: string, offer?: Offer, placement: string | null = null): Lack | null {
+    return this.lacks(id, offer, placement)[0] ?? null;
+  }
+
+  private lacks(id: string, offer: Offer | undefined, placement: string | null): Lack[] {
+    const part = this.missingPart(id, offer);
+    if (part) return [part];
+    if (id === INLINE) return this.missingOfCommand(readPlacement(placement), offer);
+    return this.missingSecrets(this.secretUses(id, offer), offer);
+  }
+
+  private missingOfCommand({ secrets }: Placement, offer?: Offer): MissingSecret[] {
+    const { names = [], team = null } = secrets ?? {};
+    return this.missingSecrets(
+      names.map((name) => ({ name, reader: INLINE, team, certain: true })),
+      offer,
+    );
+  }
+
+  private hasOwn(id: string, offer?: Offer): boolean {
+    return offer ? offer.scripts.some((script) => script.id === id) : this.local.has(id);
+  }
+
+  private missingPart(id: string, offer?: Offer, seen = new Set<string>()): Lack | null {
     if (offer?.own_scripts_only) return offer.scripts.some((script) => script.id === id) ? null : { script: id };
     if (id === INLINE || id === EXTERNAL || seen.has(id)) return null;
-    if (offer ? offer.scripts.some((script) => script.id === id) : this.local.has(id)) return null;
+    if (this.hasOwn(id, offer)) return null;
     const definition = this.stored.get(id)?.definition;
     if (!definition) return { script: id };
     const { team, confined } = definition;
@@ -165,16 +223,21 @@ export class Catalog {
       return { connection };
     seen.add(id);
     for (const inner of scriptsUsedBy(definition)) {
-      const missing = this.missing(inner, offer, seen);
+      const missing = this.missingPart(inner, offer, seen);
       if (missing) return missing;
     }
     return null;
   }
 
   /** The same for the cluster: null if any instance, or this process, has all that it takes. */
-  missingEverywhere(id: string): ReturnType<Catalog["missing"]> {
-    const missing = this.missing(id);
-    return missing && [...this.offers.values()].every((offer) => this.missing(id, offer)) ? missing : null;
+  missingEverywhere(id: string, placement: string | null = null): Lack | { apart: MissingSecret[] } | null {
+    const each: Lack[][] = [];
+    for (const offer of [undefined, ...this.offers.values()]) {
+      const lacks = this.lacks(id, offer, placement);
+      if (lacks.length === 0) return null;
+      each.push(lacks);
+    }
+    return commonLack(each);
   }
 
   /** Why this team's work may not run the script, or one of its steps. Ids can change hands after they were checked. */
@@ -205,7 +268,11 @@ export class Catalog {
 
   /** Whether a process, by default this one, is what a placement asks for. */
   fitsPlacement(lease: Lease, wanted: Placement, offer?: Offer): boolean {
-    return fits(wanted, lease) && lendsScripts(offer?.files ?? this.files, wanted);
+    return (
+      fits(wanted, lease) &&
+      lendsScripts(offer?.files ?? this.files, wanted) &&
+      this.missingOfCommand(wanted, offer).length === 0
+    );
   }
 
   /** A test of whether a process has all that such a run asks for. */

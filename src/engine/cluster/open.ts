@@ -8,6 +8,8 @@ import { claimMeta } from "../../store/cluster/meta.ts";
 import type { Hint } from "../../store/db.ts";
 import { openStore, type Store } from "../../store/store.ts";
 import { Alerts } from "../alerts/alerts.ts";
+import { SecretKeys } from "../secrets/keys.ts";
+import { KnownSecrets } from "../secrets/known.ts";
 import { Catalog } from "./catalog.ts";
 import type { Cluster } from "./cluster.ts";
 
@@ -15,10 +17,14 @@ import type { Cluster } from "./cluster.ts";
 const OUTAGE_MS = 2000;
 
 /** Opens and migrates the database. A given clock stands in for the database's own. */
-export async function openCluster(settings: Settings & { database: string }, clock?: Clock): Promise<Cluster> {
+export async function openCluster(
+  settings: Settings & { database: string },
+  clock?: Clock,
+  keys = new SecretKeys("", null),
+): Promise<Cluster> {
   const store = await openStore(settings.database, { ...settings, clock });
   const signing_key = await claimMeta(store, "signing_key", randomBytes(32).toString("hex"));
-  const cluster = new OpenCluster(store, settings, signing_key);
+  const cluster = new OpenCluster(store, settings, signing_key, keys);
   await cluster.catalog.refresh();
   return cluster;
 }
@@ -34,11 +40,11 @@ class OpenCluster implements Cluster {
   private readonly hints = new EventEmitter();
   private failed: { error: TickwellError; at: number } | null = null;
 
-  constructor(store: Store, settings: Settings, signing_key: string) {
+  constructor(store: Store, settings: Settings, signing_key: string, keys: SecretKeys) {
     this.store = store;
     this.settings = settings;
     this.signing_key = signing_key;
-    this.catalog = new Catalog(store, () => this.hint("catalog"));
+    this.catalog = new Catalog(store, new KnownSecrets(keys, settings.secrets_dir), () => this.hint("catalog"));
     store.driver.onHint((hint) => this.hints.emit(hint));
     this.signals.on("failure", (_, error) => {
       if (error instanceof TickwellError && error.code === "database_unavailable")

@@ -11,6 +11,7 @@ import { lockRunsOwnedBy } from "../../store/runs/live.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import type { Assignment, Link, Taker } from "../../worker/link.ts";
 import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
+import { addSecrets } from "../secrets/handing.ts";
 import { Planner } from "../ticks/planner.ts";
 import type { Room } from "./claim.ts";
 import { addSteps, assignment, Claim, type Claimant } from "./claim.ts";
@@ -196,6 +197,7 @@ export class Claimer implements Claimant {
           "lease_lapsed",
           text("This instance's lease has lapsed.", "Аренда этого экземпляра истекла."),
         );
+      await addSecrets(tx, cluster.catalog, claim.claimed);
       return [done.value, await addSteps(tx, claim.claimed)];
     };
     this.reserve(room, 1);
@@ -223,10 +225,9 @@ export class Claimer implements Claimant {
       await lockLease(tx, token, "update");
       const runs = (await lockRunsOwnedBy(tx, token)).filter((run) => !taker.holds(run));
       const schedules = await getSchedules(tx, pluck(runs, "schedule_id"));
-      return addSteps(
-        tx,
-        runs.map((run) => assignment(cluster, run, schedules.get(run.schedule_id ?? 0) ?? null)),
-      );
+      const assignments = runs.map((run) => assignment(cluster, run, schedules.get(run.schedule_id ?? 0) ?? null));
+      await addSecrets(tx, cluster.catalog, assignments);
+      return addSteps(tx, assignments);
     }, briefly(cluster));
     this.doubted = null;
     taker.start(orphans);

@@ -1,9 +1,11 @@
 import type { Executors } from "../../executors/index.ts";
 import { startOf } from "../../language/clip.ts";
 import { SCHEDULER } from "../../model/access/access.ts";
+import type { Offer } from "../../model/cluster/instance.ts";
 import { chunks, pluck } from "../../model/lists.ts";
 import { same } from "../../model/schedules/change.ts";
 import type { Schedule, ScheduleState } from "../../model/schedules/schedule.ts";
+import { usesOfConnection } from "../../model/secrets/uses.ts";
 import { usableTiming } from "../../model/ticks/plan.ts";
 import { getMeta, setMeta } from "../../store/cluster/meta.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
@@ -11,14 +13,21 @@ import { futureCursorIds, moveWake, nextWakeAfter, updateCursors, wakingCursors 
 import { type QueryRow, readQueryRows, ZONE_RULES_VERSION } from "../../timing/index.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { saveEvents } from "../runs/save.ts";
+import { secretsOfConnection } from "../secrets/handing.ts";
 import { lockSchedules, revise } from "./revise.ts";
 
 const QUERY_TIMEOUT_MS = 10_000;
 const QUERIES_AT_ONCE = 8;
 const CHUNK = 1000;
 
-export async function queryRows(executors: Executors, preset: Record<string, unknown>): Promise<QueryRow[]> {
-  const { rows, columns } = await executors.query(String(preset.connection), String(preset.sql), QUERY_TIMEOUT_MS);
+export async function queryRows(
+  { store, catalog }: Cluster,
+  executors: Executors,
+  preset: Record<string, unknown>,
+): Promise<QueryRow[]> {
+  const connection = String(preset.connection);
+  const stored = await secretsOfConnection(store, catalog, connection);
+  const { rows, columns } = await executors.query(connection, String(preset.sql), QUERY_TIMEOUT_MS, stored);
   return readQueryRows(rows, columns);
 }
 
@@ -87,18 +96,22 @@ export class Timings {
     });
   }
 
-  /** Leaves it to an instance that has the connection. If none has, failing here is what says so. */
+  /** Leaves it to an instance that has the connection and its secrets. If none has, failing here is what says so. */
   private mayQuery({ definition, state }: Schedule): boolean {
     if (definition.kind !== "query" || state.pause) return false;
-    const { connections, offers } = this.cluster.catalog;
+    const { catalog } = this.cluster;
     const name = String(definition.preset.connection);
-    return Object.hasOwn(connections, name) || ![...offers.values()].some((offer) => offer.connections.includes(name));
+    const has = (offer?: Offer): boolean =>
+      (offer?.connections ?? Object.keys(catalog.connections)).includes(name) &&
+      catalog.missingSecrets(usesOfConnection(name, catalog.reader(offer)), offer).length === 0;
+    const servers = catalog.leases.filter((lease) => lease.agent_token_id === null);
+    return has() || !servers.some(({ token }) => catalog.offers.has(token) && has(catalog.offers.get(token)));
   }
 
   /** A failure keeps the last good rows. */
   private async refresh(schedule: Schedule): Promise<void> {
     const { cluster } = this;
-    const news: ScheduleState = await queryRows(this.executors, schedule.definition.preset).then(
+    const news: ScheduleState = await queryRows(cluster, this.executors, schedule.definition.preset).then(
       (rows) => ({ rows, timing_error: undefined }),
       (error: Error) => ({ timing_error: startOf(error.message, 1000) }),
     );

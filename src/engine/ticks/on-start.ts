@@ -1,4 +1,4 @@
-import { fits, type Lease, lendsScripts, type Offer } from "../../model/cluster/instance.ts";
+import { fits, type Lease, lendsScripts, type Offer, schedulePlacement } from "../../model/cluster/instance.ts";
 import { latestAttempt } from "../../model/runs/run.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
 import { runOf } from "../../model/ticks/plan.ts";
@@ -37,7 +37,7 @@ export async function addOnStartRuns(
       !isTicking(schedule) ||
       !fits(definition, lease) ||
       !lendsScripts(agent?.offer.files ?? cluster.catalog.files, schedule.state) ||
-      cluster.catalog.missing(definition.script_id, agent?.offer)
+      cluster.catalog.missing(definition.script_id, agent?.offer, schedulePlacement(schedule))
     )
       continue;
     const boot = definition.preset.once_per_boot ? (agent?.boot ?? thisBoot()) : null;

@@ -1,6 +1,7 @@
 import { pluck } from "../../model/lists.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
 import { plan } from "../../model/ticks/plan.ts";
+import { nameOfLack } from "../../model/why/lacks.ts";
 import {
   getSpells,
   type Need,
@@ -82,9 +83,9 @@ export class Refusals {
   private causeOf({ script_id, placement }: Need): Cause | null {
     const { catalog } = this.cluster;
     if (catalog.eligible(script_id, placement).length > 0) return null;
-    const missing = catalog.missingEverywhere(script_id);
-    if (!missing || "agent_of" in missing) return { reason: "no_instance" };
-    return { reason: "script_missing", subject: "script" in missing ? missing.script : missing.connection };
+    const missing = catalog.missingEverywhere(script_id, placement);
+    if (!missing || "agent_of" in missing || "apart" in missing) return { reason: "no_instance" };
+    return { reason: "script_missing", subject: nameOfLack(missing) };
   }
 
   private async badTimings(ticks: WaitingTick[]): Promise<(WaitingTick & Cause)[]> {

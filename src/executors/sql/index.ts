@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { writeJson } from "../../model/json.ts";
 import type { Outcome } from "../../model/runs/attempt.ts";
+import type { HandedSecret } from "../../model/secrets/secret.ts";
 import { type Call, type Host, type ScriptOf, signalOf, throughBreaker, traced, withDeadline } from "../call.ts";
 import { workerJob, workerOutcome } from "../process.ts";
 import type { Ending, SqlTask } from "../runner/protocol.ts";
@@ -60,8 +61,8 @@ export class Queries {
     this.#host = host;
   }
 
-  async run(connection: string, sql: string, timeoutMs: number): Promise<QueryResult> {
-    const secrets = new Secrets(this.#host.options.secrets_dir);
+  async run(connection: string, sql: string, timeoutMs: number, stored?: HandedSecret[]): Promise<QueryResult> {
+    const secrets = new Secrets(this.#host.options.secrets_dir, stored);
     const url = resolveConnection(this.#host.options.connections(), connection, secrets);
     const turns = this.#turns.get(connection) ?? new Turns(QUERIES_AT_ONCE);
     this.#turns.set(connection, turns);

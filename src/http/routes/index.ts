@@ -3,6 +3,7 @@ import { accessRoutes } from "./access.ts";
 import { bulkRoutes } from "./bulk.ts";
 import { calendarRoutes } from "./calendars.ts";
 import { clusterRoutes } from "./cluster.ts";
+import { companyRoutes } from "./company.ts";
 import { fileRoutes } from "./files.ts";
 import { freezeRoutes } from "./freezes.ts";
 import { insightRoutes } from "./insight.ts";
@@ -10,6 +11,7 @@ import { monitoringRoutes } from "./monitoring.ts";
 import { runRoutes } from "./runs.ts";
 import { scheduleRoutes } from "./schedules.ts";
 import { scriptRoutes } from "./scripts.ts";
+import { secretRoutes } from "./secrets.ts";
 import { sessionRoutes } from "./session.ts";
 
 /** The whole API. What is listed here is served, described in OpenAPI, and covered by the tests that walk every route. */
@@ -18,6 +20,7 @@ export const ROUTES: Route[] = [
   ...runRoutes,
   ...bulkRoutes,
   ...scriptRoutes,
+  ...secretRoutes,
   ...calendarRoutes,
   ...freezeRoutes,
   ...fileRoutes,
@@ -26,4 +29,5 @@ export const ROUTES: Route[] = [
   ...insightRoutes,
   ...accessRoutes,
   ...sessionRoutes,
+  ...companyRoutes,
 ];

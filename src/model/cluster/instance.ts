@@ -2,6 +2,8 @@ import type { FileProblem } from "../files/file.ts";
 import type { Run } from "../runs/run.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import type { ScriptSummary } from "../scripts/script.ts";
+import { secretsOfCommand } from "../secrets/names.ts";
+import type { SecretsOffer } from "../secrets/secret.ts";
 
 /** One process's membership of the cluster. */
 export interface Lease {
@@ -39,6 +41,7 @@ export interface Offer {
   team?: string | null;
   scripts: (ScriptSummary & { source: string })[];
   connections: string[];
+  secrets?: SecretsOffer;
   /** It runs no inline command and no stored script. */
   own_scripts_only?: boolean;
   /**
@@ -66,6 +69,8 @@ export interface Placement {
   confined?: boolean;
   /** The served set whose scripts/ folder it needs. */
   scripts_of?: string;
+  /** What a schedule's own command names. Only an instance that has them all takes its runs. */
+  secrets?: { names: string[]; team: string | null };
 }
 
 /** As one comparable value; null is anywhere. */
@@ -75,11 +80,16 @@ export function placementOf({ instance, labels, team, confined, scripts_of }: Pl
   return JSON.stringify(team ? { instance, labels, team, confined: confined || undefined } : [instance, ...labels]);
 }
 
-export const schedulePlacement = ({
+export function schedulePlacement({
   definition,
   state: { scripts_of },
-}: Pick<Schedule, "definition" | "state">): string | null =>
-  placementOf(scripts_of ? { ...definition, scripts_of } : definition);
+}: Pick<Schedule, "definition" | "state">): string | null {
+  const where = placementOf(scripts_of ? { ...definition, scripts_of } : definition);
+  const names = secretsOfCommand(definition);
+  if (names.length === 0) return where;
+  // The store finds such placements by how they begin.
+  return JSON.stringify({ secrets: { names, team: definition.team ?? null }, ...readPlacement(where) });
+}
 
 /** So every placement begins that is for one instance of a `run_on: each` schedule. */
 const EACH = '{"each":true,';

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { z } from "zod";
 import { text } from "../../language/text.ts";
 import { canonicalZone, hostZone, unknownZone } from "../../timing/index.ts";
-import { within } from "../errors.ts";
+import { oidcSettings } from "../access/company.ts";
+import { invalidField, within } from "../errors.ts";
 import { label, seconds, shortText } from "../fields.ts";
 import { checkRetry, retryFields } from "../runs/retry.ts";
 import { saying, validate } from "../validate.ts";
@@ -48,6 +49,8 @@ export const settingsInput = z
     trust_proxy: z
       .union([z.boolean(), z.string()])
       .describe("trust X-Forwarded-* headers: true, or the proxy's addresses"),
+    oidc: oidcSettings.describe("company sign-in through OpenID Connect, as JSON"),
+    password_sign_in: z.boolean().describe("let people sign in with passwords"),
     http: z.boolean().describe("serve the API and console"),
     scheduling: z.boolean().describe("start runs"),
     instance_id: shortText.describe("this instance's name, for pins and display (default: the host name)"),
@@ -68,7 +71,7 @@ export const settingsInput = z
   .partial();
 export type SettingsInput = z.output<typeof settingsInput>;
 
-type Unset = "database" | "public_url" | "secrets_dir" | "otlp_endpoint";
+type Unset = "database" | "public_url" | "oidc" | "secrets_dir" | "otlp_endpoint";
 export type Settings = Required<Omit<SettingsInput, Unset>> &
   Pick<SettingsInput, Unset> & {
     /** False when `timezone` is only the host's. */
@@ -76,7 +79,15 @@ export type Settings = Required<Omit<SettingsInput, Unset>> &
   };
 
 /** The settings that change without a restart. */
-export const LIVE_SETTINGS = ["scheduling", "concurrency", "lease_seconds", "retry", "log_level"] as const;
+export const LIVE_SETTINGS = [
+  "scheduling",
+  "concurrency",
+  "lease_seconds",
+  "retry",
+  "log_level",
+  "oidc",
+  "password_sign_in",
+] as const;
 
 export const defaultSettings = (): Settings => ({
   schema: DEFAULT_SCHEMA,
@@ -85,6 +96,7 @@ export const defaultSettings = (): Settings => ({
   host: "127.0.0.1",
   port: 7070,
   trust_proxy: false,
+  password_sign_in: true,
   http: true,
   scheduling: true,
   instance_id: hostname(),
@@ -113,5 +125,13 @@ export function resolveSettings(...layers: unknown[]): Settings {
     timezone_is_set: given.some(([name, value]) => name === "timezone" && value !== undefined),
   };
   within("retry", () => checkRetry(settings.retry));
+  if (settings.oidc && !settings.public_url)
+    throw invalidField(
+      "public_url",
+      text(
+        "Is required with oidc: the provider sends people back to it.",
+        "Обязателен вместе с oidc: туда провайдер возвращает людей.",
+      ),
+    );
   return settings;
 }

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Params } from "../fields.ts";
 import type { breakerOptions, Upstream } from "../scripts/script.ts";
+import type { HandedSecret } from "../secrets/secret.ts";
 import type { FailureClass } from "./retry.ts";
 
 // The contract between the engine and the executors.
@@ -62,6 +63,8 @@ export interface AttemptContext {
   readonly status_token: string;
   /** What earlier attempts of a `steps` run did. */
   readonly steps: StepRecord[];
+  /** The stored secrets that it names. */
+  readonly secrets?: HandedSecret[];
   now(): number;
   /** Appends to the attempt's log, which the engine caps. */
   write(text: string): void;

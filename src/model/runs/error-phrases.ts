@@ -54,10 +54,14 @@ export const ERROR_PHRASES: [en: string, ru: string][] = [
     'Commands, modules and SQL scripts need the files of the "tickwell" package. Leave it out of your bundle, as external.',
     "Командам, модулям и SQL-скриптам нужны файлы пакета «tickwell». Не включайте его в сборку (external).",
   ],
+  [
+    "The stored secret {} can't be decrypted. Set it again.",
+    "Хранимый секрет {} не удаётся расшифровать. Задайте его заново.",
+  ],
   ["Can't read the secret {}: {}", "Не удаётся прочитать секрет {}: {}"],
   [
-    "The secret {} is not set. Set TICKWELL_SECRET_{}, or create the file {}.",
-    "Секрет {} не задан. Задайте TICKWELL_SECRET_{} или создайте файл {}.",
+    "The secret {} is not set. Store it, set TICKWELL_SECRET_{}, or create the file {}.",
+    "Секрет {} не задан. Сохраните его, задайте TICKWELL_SECRET_{} или создайте файл {}.",
   ],
   [
     'The condition "{}" gave neither true nor false. Compare it, or use truthy(…).',

@@ -22,6 +22,7 @@ export const CHANGE_ENTITIES = [
   "schedule",
   "run",
   "script",
+  "secret",
   "calendar",
   "freeze",
   "alert",

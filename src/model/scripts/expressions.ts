@@ -16,6 +16,8 @@ export interface Expression {
   type: string;
   /** The names that it reads from `steps`. */
   steps: string[];
+  /** The names that it reads from `secrets`. */
+  secrets: string[];
   /** Set when it is `secrets.NAME` and nothing more. */
   isSecret: boolean;
   evaluate(scope: Scope, readSecret: (name: string) => string): unknown;
@@ -25,7 +27,7 @@ export type Template = (string | Expression)[];
 
 const OPEN = "${{";
 const MAX_CACHED = 2000;
-const SECRET_NAME = /^\w[\w.-]*$/;
+export const SECRET_NAME = /^\w[\w.-]*$/;
 
 const compiled = new LRUCache<string, Expression>({ max: MAX_CACHED, memoMethod: compile });
 
@@ -71,6 +73,7 @@ function compile(source: string): Expression {
     source,
     type: program.type,
     steps: members(program.ast, "steps").filter((name) => name !== null),
+    secrets,
     isSecret: memberOf(program.ast, "secrets") !== null,
     evaluate(scope, readSecret) {
       const values = Object.fromEntries(secrets.map((name) => [name, readSecret(name)]));

@@ -26,7 +26,7 @@ const pathName = shortText.refine(
     ),
   ),
 );
-const userName = pathName.refine(
+export const userName = pathName.refine(
   (value) => ![SCHEDULER, LIBRARY.name, "file"].includes(value.toLowerCase()),
   saying(text("This name is reserved.", "Это имя зарезервировано.")),
 );
@@ -58,6 +58,7 @@ export const userView = z.object({
   role: z.string().nullable(),
   teams: z.record(z.string(), z.string()),
   permissions: permissions.describe("Those of `role`"),
+  company: z.boolean().describe("They sign in through the provider, which decides their roles"),
   created_at: time,
 });
 export type UserView = z.output<typeof userView>;
@@ -106,12 +107,19 @@ export const sessionView = z.object({
   role: z.string().nullable().describe("Of a user"),
   permissions: permissions.describe("What the caller may do everywhere"),
   teams: z.record(z.string(), permissions).describe("What they may do in each team that they know of"),
+  company: z.boolean().describe("A user who signs in through the provider, and has no password"),
   version: z.string().describe("The server's"),
   timezone: z.string().describe("The zone of schedules that name none"),
   database: z.enum(["sqlite", "postgres"]),
   instance: z.string(),
 });
 export type SessionView = z.output<typeof sessionView>;
+
+export const signInMethodsView = z.object({
+  password: z.boolean(),
+  oidc: z.string().nullable().describe("Where company sign-in starts, if it is set up"),
+});
+export type SignInMethods = z.output<typeof signInMethodsView>;
 
 export const linkView = z.object({ url: z.string(), expires_at: time });
 export type LinkView = z.output<typeof linkView>;

@@ -14,6 +14,7 @@ export const ATTENTION_KINDS = [
   "stuck",
   "overdue",
   "script_missing",
+  "secrets_key",
   "bad_timing",
   "calendar_ending",
   "breaker_open",

@@ -7,6 +7,7 @@ import { pluck } from "../lists.ts";
 import type { ScheduleDefinition } from "../schedules/schedule.ts";
 import { INLINE } from "../scripts/script.ts";
 import { shortTime } from "../time-words.ts";
+import { type Lack, lacksSecret } from "./lacks.ts";
 import { sentences } from "./reason.ts";
 
 const NAMES_SHOWN = 5;
@@ -14,7 +15,7 @@ const NAMES_SHOWN = 5;
 type Wanted = Placement & Pick<ScheduleDefinition, "script_id" | "timezone">;
 
 /** Why no instance takes such runs, given that none does. */
-export function noInstance(definition: Wanted, all: Lease[], now: number): Text {
+export function noInstance(definition: Wanted, all: Lease[], now: number, lackOf: (lease: Lease) => Lack | null): Text {
   const { team, confined } = definition;
   // Other teams' agents are not even named.
   const leases = all.filter((lease) => !lease.team || lease.team === team);
@@ -35,6 +36,8 @@ export function noInstance(definition: Wanted, all: Lease[], now: number): Text 
       `No instance that serves "${definition.scripts_of}" has the script "${definition.script_id}" and all that it needs, and those that serve other names don't lend theirs. Start one, or add the script to its scripts/ folder.`,
       `Ни у одного экземпляра с набором «${definition.scripts_of}» нет скрипта «${definition.script_id}» со всем необходимым, а экземпляры других наборов свои скрипты не дают. Запустите такой экземпляр или добавьте скрипт в его папку scripts/.`,
     );
+  const lack = lacking && lackOf(lacking);
+  if (lack && "secret" in lack) return lacksSecret(lacking.name, lack);
   if (lacking)
     return text(
       `The instance "${lacking.name}" may run it, but lacks the script "${definition.script_id}" or something that it needs. Add that there, or send the schedule to an instance that has it.`,

@@ -56,13 +56,13 @@ function unwritable({ outage }: Present): Reason | null {
 export const scriptMissing = (missing: Text): Text =>
   sentences(missing, text("Nothing runs until that is put right.", "Пока это не исправлено, запусков не будет."));
 
-function unserved({ schedule, missing, leases, eligible, now }: Present): Reason | null {
+function unserved({ schedule, missing, leases, lackOf, eligible, now }: Present): Reason | null {
   if (missing) return { code: "script_missing", text: scriptMissing(missing) };
   return eligible.length > 0
     ? null
     : {
         code: "no_instance",
-        text: noInstance({ ...schedule.definition, scripts_of: schedule.state.scripts_of }, leases, now),
+        text: noInstance({ ...schedule.definition, scripts_of: schedule.state.scripts_of }, leases, now, lackOf),
       };
 }
 

@@ -10,6 +10,7 @@ import type { Change } from "../schedules/change.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import type { ScriptSummary } from "../scripts/script.ts";
 import type { Cursor } from "../ticks/cursor.ts";
+import type { Lack } from "./lacks.ts";
 
 /** All that "why" knows of a schedule and the cluster as they are now. */
 export interface Present {
@@ -35,6 +36,8 @@ export interface Present {
   /** What no instance has. */
   missing: Text | null;
   leases: Lease[];
+  /** What one instance lacks for it. */
+  lackOf(lease: Lease): Lack | null;
   /** The instances that would take its runs. */
   eligible: Lease[];
   /** The open breaker that it would meet. */

@@ -46,6 +46,7 @@ export async function runAgent(options: AgentOptions): Promise<void> {
   const traces = tracesUrl(settings, process.env);
   const tracer = traces ? (await import("../../telemetry/tracer.ts")).createTracer(traces, settings, signals) : null;
   const belongings = new Belongings(configuration, set, options.own_scripts_only);
+  belongings.lookForSecrets(settings.secrets_dir);
   const agent = new Agent({ settings, signals, tracer }, new Client(options), belongings, data, traces);
   const source = { signals, settings, loops: agent.loops, peer: "The server" };
   logSignals(createLogger(settings, process.stdout), source, async () => new Map());
@@ -126,6 +127,7 @@ class Agent {
         }),
     });
     this.readFiles = async () => {
+      if (belongings.lookForSecrets(settings.secrets_dir)) this.worker.heartbeat.wake();
       if (!(await belongings.refresh(executors))) return null;
       warnOf(signals, belongings.problems.map(problemLine));
       this.worker.heartbeat.wake();

@@ -1,9 +1,11 @@
 import { type Executors, readScriptsFolder } from "../../executors/index.ts";
 import { Refusal } from "../../executors/outcomes.ts";
+import { ownSecretNames } from "../../executors/own-secrets.ts";
 import { text } from "../../language/text.ts";
 import type { Offer } from "../../model/cluster/instance.ts";
 import type { FileProblem, FileSet } from "../../model/files/file.ts";
 import { CLEANUP, INLINE, type Script, scriptDefinition, summarize } from "../../model/scripts/script.ts";
+import { secretsOfConnections } from "../../model/secrets/secret.ts";
 import { VERSION } from "../../model/version.ts";
 import type { AgentJob } from "../../worker/agent/protocol.ts";
 import type { Configuration } from "../configuration.ts";
@@ -21,6 +23,7 @@ export class Belongings {
   private own = new Map<string, Script & { source: string }>();
   private script_problems: FileProblem[] = [];
   private file_errors: FileProblem[] = [];
+  private secrets: string[] = [];
   private paths: string[];
   private files: Stamps = new Map();
   private scripts: string | null = null;
@@ -61,9 +64,17 @@ export class Belongings {
     return {
       scripts: [...this.own.values()].map((script) => ({ ...summarize(script), source: script.source })),
       connections: Object.keys(this.connections),
+      secrets: { own: this.secrets, connections: secretsOfConnections(this.connections) },
       files: [{ owner: "", hash: "", errors: this.problems }],
       own_scripts_only: this.own_scripts_only,
     };
+  }
+
+  /** Says whether one of its own secrets has come or gone. */
+  lookForSecrets(folder: string | undefined): boolean {
+    const before = this.secrets.join();
+    this.secrets = ownSecretNames(folder);
+    return this.secrets.join() !== before;
   }
 
   /** Reads again what has changed on disk, and says whether anything had. A bad file leaves the last connections. */

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { type Text, text } from "../../language/text.ts";
 import { type Actor, PERMISSIONS, permissionsIn } from "../../model/access/access.ts";
+import { PASSWORDS_OFF } from "../../model/access/company.ts";
 import { conflict, invalidField, TickwellError } from "../../model/errors.ts";
 import { DAY_MS } from "../../model/fields.ts";
 import { validate } from "../../model/validate.ts";
@@ -21,6 +22,7 @@ import { addUser, saveUser, setupToken } from "./users.ts";
 
 const PASSWORD_SESSION_MS = 30 * DAY_MS;
 const LINK_SESSION_MS = 12 * 3_600_000;
+const COMPANY_SESSION_MS = 12 * 3_600_000;
 const LINK_MS = 5 * 60_000;
 
 type Holder = Pick<accounts.Session, "kind" | "user_id" | "token_id">;
@@ -30,6 +32,8 @@ type Door = Host & { admin?: AdminToken };
 
 export interface Caller extends Actor, Holder {
   role: string | null;
+  /** Set for a user who signs in through the company's provider. */
+  company?: boolean;
   /** Unless they came with a bearer token. */
   session?: accounts.Session;
 }
@@ -70,7 +74,17 @@ async function callerOf(db: Db, { kind, user_id, token_id }: Holder, now: number
   if (kind === "token" && token_id !== null) return callerOfToken(await accounts.findToken(db, "id", token_id), now);
   if (kind !== "user" || user_id === null) return null;
   const [user, roles] = await Promise.all([accounts.getUser(db, user_id), allRoles(db)]);
-  return user ? { kind, name: user.name, ...permissionsOf(user, roles), role: user.role, user_id, token_id } : null;
+  return user
+    ? {
+        kind,
+        name: user.name,
+        ...permissionsOf(user, roles),
+        role: user.role,
+        company: user.subject !== null,
+        user_id,
+        token_id,
+      }
+    : null;
 }
 
 export async function bearerOf({ cluster: { store }, admin }: Door, token: string): Promise<Caller | null> {
@@ -85,6 +99,7 @@ async function holderOf({ cluster, admin }: Door, session: accounts.Session | un
   if (!session || hasExpired(session, now)) return null;
   if (session.kind === "admin_token" && !(await admin?.stillStands(store, session, now))) return null;
   const caller = await callerOf(store, session, now);
+  if (caller?.kind === "user" && !caller.company && !cluster.settings.password_sign_in) return null;
   return caller && { ...caller, session };
 }
 
@@ -97,6 +112,7 @@ export const viewSession = ({ cluster }: Host, actor: Caller): SessionView => ({
   role: actor.role,
   permissions: [...actor.permissions],
   teams: Object.fromEntries(knownTeams({ cluster, actor }).map(({ name }) => [name, permissionsIn(actor, name)])),
+  company: actor.company === true,
   version: VERSION,
   timezone: cluster.settings.timezone,
   database: cluster.store.dialect.engine,
@@ -124,6 +140,16 @@ async function openSession(tx: Tx, holder: Holder | undefined, refusal: Tickwell
   return { ...(await issue(tx, caller, { expires_at: tx.now + PASSWORD_SESSION_MS })), caller };
 }
 
+/** For a user whom the company's provider has just vouched for. */
+export async function openCompanySession(tx: Tx, user_id: number): Promise<SignedIn | null> {
+  const caller = await callerOf(tx, { kind: "user", user_id, token_id: null }, tx.now);
+  return caller && { ...(await issue(tx, caller, { expires_at: tx.now + COMPANY_SESSION_MS })), caller };
+}
+
+function needPasswords({ cluster }: Host): void {
+  if (!cluster.settings.password_sign_in) throw new TickwellError("forbidden", "passwords_off", PASSWORDS_OFF);
+}
+
 const spentLink = (): TickwellError =>
   refused("bad_link", text("This link is wrong, used or expired.", "Ссылка неверна, уже использована или устарела."));
 
@@ -144,6 +170,7 @@ export async function signIn(door: Door, input: z.input<typeof signInRequest>): 
   const { store } = door.cluster;
   const request = validate(signInRequest, input);
   if ("token" in request) return followLink(door, request.token);
+  needPasswords(door);
 
   const wrong = refused("bad_credentials", text("Wrong name or password.", "Неверное имя или пароль."));
   const user = await accounts.userNamed(store, request.name);
@@ -172,8 +199,9 @@ export async function createLink({ cluster }: Host, caller: Caller, admin: Admin
 /** Creates the first admin, and signs them in. */
 export async function setUp(context: Context, input: z.input<typeof setupRequest>): Promise<SignedIn> {
   const { token, name, password } = validate(setupRequest, input);
+  needPasswords(context);
   const check = async (db: Db): Promise<void> => {
-    const expected = await setupToken(db);
+    const expected = await setupToken(context.cluster, db);
     if (expected === null)
       throw conflict("already_set_up", text("Set-up is done. Sign in.", "Настройка уже выполнена. Войдите."));
     if (!sameSecret(token, expected)) throw spentLink();

@@ -121,6 +121,7 @@ const HOLDINGS: Record<teams.Holding | "users" | "rules", Text> = {
   scripts: text("scripts", "скрипты"),
   calendars: text("calendars", "календари"),
   freezes: text("freezes", "заморозки"),
+  secrets: text("secrets", "секреты"),
   tokens: text("tokens", "токены"),
   live_runs: text("unfinished runs", "незавершённые запуски"),
   users: text("members", "участники"),

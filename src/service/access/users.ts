@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
 import { type Actor, authorize, INSTALLATION, SOMEWHERE } from "../../model/access/access.ts";
+import { NO_PASSWORD } from "../../model/access/company.ts";
 import { checkVersion, versionOf } from "../../model/content-version.ts";
 import { conflict, invalidField, notFound } from "../../model/errors.ts";
 import { iso } from "../../model/fields.ts";
@@ -31,9 +32,9 @@ import { authorizeIn } from "./teams.ts";
 
 const SETUP_TOKEN = "setup_token";
 
-/** What creates the first admin, the same on every instance. Null once there is a user. */
-export const setupToken = async (db: Db): Promise<string | null> =>
-  (await accounts.hasUsers(db)) ? null : claimMeta(db, SETUP_TOKEN, newSecret());
+/** What creates the first admin, the same on every instance. Null once there is a user, or with passwords off. */
+export const setupToken = async ({ settings, store }: Context["cluster"], db: Db = store): Promise<string | null> =>
+  !settings.password_sign_in || (await accounts.hasUsers(db)) ? null : claimMeta(db, SETUP_TOKEN, newSecret());
 
 /** The same for every spelling that signs in as one user. */
 export const nameKey = (name: string): string => fold(name.trim());
@@ -49,6 +50,7 @@ function view({ actor }: Context, user: accounts.User, roles: Roles): UserView {
     role,
     teams,
     permissions,
+    company: user.subject !== null,
     created_at: iso(user.created_at),
   };
 }
@@ -104,6 +106,8 @@ export async function addUser(context: Context, tx: Tx, user: accounts.NewUser):
 /** Call inside `changeAccess`. A new password signs the user out everywhere. */
 export async function saveUser(context: Context, tx: Tx, was: accounts.User, user: accounts.User): Promise<void> {
   const rekeyed = user.password_hash !== was.password_hash;
+  // A password would let them in after the company has shut them out.
+  if (rekeyed && user.subject !== null) throw invalidField("password", NO_PASSWORD);
   await accounts.updateUser(tx, user);
   if (rekeyed) await accounts.deleteSessions(tx, "user_id", user.id);
   const after = { name: user.name, role: user.role, password: rekeyed ? "changed" : null };

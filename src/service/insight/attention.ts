@@ -5,6 +5,7 @@ import { can, covers, INSTALLATION, type Scope } from "../../model/access/access
 import { teamOfName } from "../../model/access/teams.ts";
 import { lateWords } from "../../model/alerts/deadlines.ts";
 import { describeMiss } from "../../model/alerts/miss.ts";
+import { schedulePlacement } from "../../model/cluster/instance.ts";
 import { isoOrNull } from "../../model/fields.ts";
 import { pluck } from "../../model/lists.ts";
 import { isBlocking } from "../../model/runs/breaker.ts";
@@ -12,18 +13,18 @@ import type { Schedule } from "../../model/schedules/schedule.ts";
 import type { InstanceView } from "../../model/views/cluster.ts";
 import { ATTENTION_KINDS, type AttentionKind, type OverviewView } from "../../model/views/overview.ts";
 import { lostInstance, overdueTick, stuckRun } from "../../model/why/attention.ts";
-import { scriptMissing, timingFailure, unavailableTarget } from "../../model/why/now.ts";
+import { timingFailure, unavailableTarget } from "../../model/why/now.ts";
 import { listLate } from "../../store/alerts/deadlines.ts";
 import { listMisses } from "../../store/alerts/misses.ts";
-import { activeUsing, badTimings, type Census, type Some } from "../../store/insight/overview.ts";
+import { badTimings, type Census, type Some } from "../../store/insight/overview.ts";
 import { listBreakers } from "../../store/runs/breakers.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { plain } from "../../timing/words/grammar.ts";
 import { endingCalendars } from "../calendars/ending.ts";
 import type { Context } from "../context.ts";
-import { missingScriptWarning } from "../scripts/missing.ts";
 import { backfillsFailed, failed, retrying } from "./failures.ts";
 import { FADE_MS, type Item, SHOWN } from "./items.ts";
+import { cannotRun, keyless } from "./lacks.ts";
 
 // What needs a person, kind by kind.
 
@@ -90,7 +91,7 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
   async overdue({ cluster, scope }) {
     // One with no script is listed for that, which says more.
     const found = (await findOverdue(cluster, scope)).filter(
-      ({ schedule }) => !cluster.catalog.missingEverywhere(schedule.definition.script_id),
+      ({ schedule }) => !cluster.catalog.missingEverywhere(schedule.definition.script_id, schedulePlacement(schedule)),
     );
     const items = found.slice(0, SHOWN).map(({ schedule, due_at, since, run_id }) => {
       return { ...about(schedule), text: overdueTick(due_at, run_id, schedule.definition.timezone), since, run_id };
@@ -98,18 +99,8 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
     return { items, total: found.length };
   },
 
-  async script_missing({ cluster: { catalog, store }, scope, census }) {
-    const lacking = census.filter(({ mode, script_id }) => mode === "active" && catalog.missingEverywhere(script_id));
-    const items: Item[] = [];
-    for (const { script_id } of lacking) {
-      if (items.length >= SHOWN) break;
-      for (const schedule of (await getSchedules(store, await activeUsing(store, scope, script_id, SHOWN))).values()) {
-        const missing = missingScriptWarning(catalog, schedule.definition);
-        if (missing) items.push({ ...about(schedule), text: scriptMissing(missing) });
-      }
-    }
-    return { items, total: lacking.reduce((sum, each) => sum + each.count, 0) };
-  },
+  script_missing: cannotRun,
+  secrets_key: async (survey) => all(keyless(survey)),
 
   async bad_timing({ cluster: { store }, scope, actor }) {
     const { items, total } = await badTimings(store, scope, SHOWN);

@@ -105,6 +105,8 @@ async function presentOf(context: Context, schedule: Schedule): Promise<Present>
     script: catalog.summary(definition.script_id),
     usage: (await usageFor(context, live)).get(definition.script_id),
     leases: withOwnNews(context, catalog.leases),
+    lackOf: ({ token }) =>
+      catalog.missing(definition.script_id, catalog.offers.get(token), schedulePlacement(schedule)),
     eligible: ableInstances(context, definition.script_id, schedulePlacement(schedule)),
     // The cause names the database's path, or its host and user.
     outage: outage ? { cause: can(actor, "admin", INSTALLATION) ? outage.text : null } : undefined,

@@ -3,6 +3,7 @@ import { reversalEvents } from "../../engine/flows/reversal.ts";
 import { rulesFor } from "../../engine/runs/retry-rules.ts";
 import { saveEvents, saveOutcomes } from "../../engine/runs/save.ts";
 import { attemptOfToken } from "../../engine/runs/status-token.ts";
+import { openSecrets, usesOfRun } from "../../engine/secrets/handing.ts";
 import { presentReport } from "../../executors/results.ts";
 import { Secrets } from "../../executors/secrets.ts";
 import { text } from "../../language/text.ts";
@@ -14,7 +15,6 @@ import { validate } from "../../model/validate.ts";
 import { insertEndedRuns, reviveRun } from "../../store/runs/history.ts";
 import { deleteLiveRuns, lockRuns, runsByDedupeKey, updateLiveRuns } from "../../store/runs/live.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
-import { scriptsBehind } from "../access/guards.ts";
 import type { Context } from "../context.ts";
 import { findRun } from "../find.ts";
 import { withPlacement } from "./runs.ts";
@@ -55,10 +55,10 @@ export async function reportStatus(
       );
 
     // A service may quote what it was sent.
-    const secrets = new Secrets(cluster.settings.secrets_dir);
+    const uses = usesOfRun(catalog, run, schedule);
+    const secrets = new Secrets(cluster.settings.secrets_dir, await openSecrets(tx, catalog, uses, run.team));
     secrets.hide(token);
-    secrets.hideNamedIn(schedule?.definition.env);
-    for (const each of scriptsBehind(catalog, run.script_id)) secrets.hideNamedIn(catalog.script(each));
+    secrets.hideAll(uses);
     const report = presentReport(given, secrets);
     const rules = rulesFor(cluster, run, schedule);
     const retry = rules.retry && replaced ? { ...rules.retry, limit: 0 } : rules.retry;

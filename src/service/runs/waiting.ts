@@ -78,5 +78,6 @@ export function waitInQueue(
   if (ableInstances(services, run.script_id, run.placement).length > 0) return { cause: "slot" };
   const timezone = schedule?.definition.timezone ?? settings.timezone;
   const wanted = { ...readPlacement(run.placement), script_id: run.script_id, timezone };
-  return { cause: "instance", words: () => noInstance(wanted, withOwnNews(services, catalog.leases), now) };
+  const lackOf = ({ token }: Lease) => catalog.missing(run.script_id, catalog.offers.get(token), run.placement);
+  return { cause: "instance", words: () => noInstance(wanted, withOwnNews(services, catalog.leases), now, lackOf) };
 }

@@ -19,6 +19,7 @@ const READ_BY: Record<ChangeEntity, Permission> = {
   schedule: "view",
   run: "view",
   script: "scripts",
+  secret: "scripts",
   calendar: "view",
   freeze: "view",
   alert: "admin",

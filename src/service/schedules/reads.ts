@@ -12,6 +12,7 @@ import {
 import { readPlacement } from "../../model/cluster/instance.ts";
 import { invalidField } from "../../model/errors.ts";
 import { previewRequest, type Reference, type ScheduleFilter, scheduleQuery } from "../../model/requests.ts";
+import { INLINE } from "../../model/scripts/script.ts";
 import { previewOf, readPreviewRequest } from "../../model/ticks/preview.ts";
 import { validate } from "../../model/validate.ts";
 import type { List } from "../../model/views/common.ts";
@@ -41,7 +42,10 @@ export async function breakageFor(
   ]);
   return {
     scripts: scripts.filter((id) => catalog.missingEverywhere(id)),
-    placements: placements.filter((placement) => isUnknownPlacement(catalog, readPlacement(placement))),
+    placements: placements.filter(
+      (placement) =>
+        isUnknownPlacement(catalog, readPlacement(placement)) || catalog.missingEverywhere(INLINE, placement),
+    ),
   };
 }
 

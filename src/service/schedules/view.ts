@@ -3,7 +3,7 @@ import { text } from "../../language/text.ts";
 import { can, INSTALLATION } from "../../model/access/access.ts";
 import { noAgentOf } from "../../model/access/teams.ts";
 import { runsOutSoon } from "../../model/calendars/knowledge.ts";
-import { fits, type Placement, placementOf } from "../../model/cluster/instance.ts";
+import { fits, type Placement, placementOf, schedulePlacement } from "../../model/cluster/instance.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { groupBy } from "../../model/lists.ts";
 import { COMMAND_FIELDS, modeOf, type Schedule, type ScheduleDefinition } from "../../model/schedules/schedule.ts";
@@ -77,7 +77,7 @@ export async function viewSchedules(context: Context, schedules: Schedule[]): Pr
       anchor: isoOrNull(state.anchor),
       has_followers: state.has_followers ?? false,
       is_needed: state.is_needed ?? false,
-      script_missing: catalog.missingEverywhere(definition.script_id) !== null,
+      script_missing: catalog.missingEverywhere(definition.script_id, schedulePlacement(schedule)) !== null,
       pin_unknown: isUnknownPlacement(catalog, definition),
       timing_error: state.timing_error ? readableTimingError(context, state.timing_error) : null,
       description: describeTiming(definition)[context.language],

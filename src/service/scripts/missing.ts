@@ -2,15 +2,24 @@ import type { Catalog } from "../../engine/cluster/catalog.ts";
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
 import { isUsableBy, noAgentOf } from "../../model/access/teams.ts";
+import { schedulePlacement } from "../../model/cluster/instance.ts";
 import { didYouMean } from "../../model/errors.ts";
+import type { ScheduleDefinition } from "../../model/schedules/schedule.ts";
+import { neverTogether, secretNowhere } from "../../model/why/lacks.ts";
 
 /** What no instance has, if anything, in a sentence. */
 export function missingScriptWarning(
   catalog: Catalog,
-  { script_id, team }: { script_id: string; team: string | null },
+  wanted: ScheduleDefinition | { script_id: string; team: string | null; placement?: string | null },
 ): Text | null {
-  const missing = catalog.missingEverywhere(script_id);
+  const { script_id, team } = wanted;
+  const missing = catalog.missingEverywhere(
+    script_id,
+    "labels" in wanted ? schedulePlacement({ definition: wanted, state: {} }) : wanted.placement,
+  );
   if (!missing) return null;
+  if ("secret" in missing) return secretNowhere(missing);
+  if ("apart" in missing) return neverTogether(missing.apart);
   if ("agent_of" in missing) return noAgentOf(missing.agent_of);
   if ("connection" in missing)
     return text(

@@ -10,7 +10,7 @@ import type { Tables } from "../tables.ts";
 type UserRow = Selectable<Tables["users"]>;
 /** `role` holds everywhere, and `teams` gives a role for each team. */
 export type User = Omit<UserRow, "role" | "teams"> & { role: string | null; teams: Record<string, string> };
-export type NewUser = Omit<User, "id" | "name_key" | "created_at">;
+export type NewUser = Omit<User, "id" | "name_key" | "subject" | "created_at"> & Partial<Pick<User, "subject">>;
 export type Token = Omit<Selectable<Tables["tokens"]>, "permissions" | "agent"> & {
   permissions: Permission[];
   agent: AgentGrant | null;
@@ -38,8 +38,11 @@ export const hasUsers = async (db: Db): Promise<boolean> => (await db.one(users(
 export const userNamed = (db: Db, name: string): Promise<User | undefined> =>
   oneUser(db, users(db).where("name_key", "=", fold(name)));
 
+export const userWithSubject = (db: Db, subject: string): Promise<User | undefined> =>
+  oneUser(db, users(db).where("subject", "=", subject));
+
 export async function insertUser(tx: Tx, user: NewUser): Promise<User> {
-  const row = { ...userRow(user), created_at: tx.now };
+  const row = { ...userRow(user), subject: user.subject ?? null, created_at: tx.now };
   return readUser((await tx.one(tx.q.insertInto("users").values(row).returningAll())) as UserRow);
 }
 

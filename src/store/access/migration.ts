@@ -19,6 +19,8 @@ export const access = ({ schema: s, int, name, serial }: Dialect["ddl"]): string
 
   `create table ${s}teams (name ${name} primary key, created_at ${int} not null)`,
   `alter table ${s}users add column teams text not null default '{}'`,
+  `alter table ${s}users add column subject text`,
+  `create unique index users_subject on ${s}users (subject)`,
   ...["tokens", "scripts", "schedules", "live_runs", "runs", "changes"].map(
     (table) => `alter table ${s}${table} add column team ${name}`,
   ),

@@ -12,7 +12,7 @@ export const deleteTeam = (tx: Tx, name: string): Promise<number> =>
   tx.run(tx.q.deleteFrom("teams").where("name", "=", name));
 
 /** The tables whose rows keep their team from being deleted. */
-const HOLDINGS = ["schedules", "scripts", "tokens", "live_runs", "calendars", "freezes"] as const;
+const HOLDINGS = ["schedules", "scripts", "tokens", "secrets", "live_runs", "calendars", "freezes"] as const;
 export type Holding = (typeof HOLDINGS)[number];
 
 /** The first table in which the team has something. Deleted schedules and history don't count. */

@@ -94,6 +94,9 @@ export const REQUESTS = {
       .object({
         scripts: z.array(offeredScript),
         connections: z.array(shortText),
+        secrets: z
+          .object({ own: z.array(z.string()), connections: z.record(z.string(), z.array(z.string())) })
+          .optional(),
         problems: z.array(problem).max(100),
         own_scripts_only: z.boolean(),
       })

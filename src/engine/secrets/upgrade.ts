@@ -1,0 +1,29 @@
+import { place, schedulePlacement } from "../../model/cluster/instance.ts";
+import { chunks } from "../../model/lists.ts";
+import { INLINE } from "../../model/scripts/script.ts";
+import { getMeta, setMeta } from "../../store/cluster/meta.ts";
+import { lockRunsOfSchedules, updateLiveRuns } from "../../store/runs/live.ts";
+import { unplacedScheduleIds } from "../../store/secrets/placed.ts";
+import { updateCursors } from "../../store/ticks/cursors.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import { lockSchedules } from "../schedules/revise.ts";
+
+const DONE = "placed_by_secrets";
+
+/** 0.1.0 left a command's secrets out of its placement. A migration can't read templates, so the first start adds them. */
+export async function placeBySecrets({ store }: Cluster): Promise<void> {
+  if (await getMeta(store, DONE)) return;
+  for (const ids of chunks(await unplacedScheduleIds(store, INLINE), 1000))
+    await store.transaction(async (tx) => {
+      const locked = await lockSchedules(tx, ids);
+      const cursors = locked.map(({ schedule, cursor }) => ({ ...cursor, placement: schedulePlacement(schedule) }));
+      await updateCursors(tx, cursors);
+      const placements = new Map(cursors.map((cursor) => [cursor.schedule_id, cursor.placement]));
+      const runs = (await lockRunsOfSchedules(tx, ids)).filter((run) => run.trigger !== "start");
+      await updateLiveRuns(
+        tx,
+        runs.map((run) => place(run, placements.get(Number(run.schedule_id)) ?? null)),
+      );
+    });
+  await setMeta(store, DONE, "1");
+}

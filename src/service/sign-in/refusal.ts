@@ -1,0 +1,20 @@
+import { SIGN_IN_REFUSALS, type SignInRefusal } from "../../model/access/sign-in-refusals.ts";
+import { type ErrorKind, TickwellError } from "../../model/errors.ts";
+
+const KINDS: Partial<Record<SignInRefusal, ErrorKind>> = {
+  bad_return: "invalid",
+  provider_unavailable: "unavailable",
+  misconfigured: "unavailable",
+  no_groups_claim: "forbidden",
+  no_group: "forbidden",
+};
+
+export class SignInRefused extends TickwellError {
+  /** For the server's log alone. What any stranger can cause has none. */
+  readonly details: string | undefined;
+
+  constructor(code: SignInRefusal, details?: string) {
+    super(KINDS[code] ?? "unauthorized", code, SIGN_IN_REFUSALS[code]);
+    this.details = details;
+  }
+}
