@@ -37,5 +37,5 @@ async function drain(context: Context, given: string, draining: boolean): Promis
     await auditChange(tx, context, ["instance", name, leases[0]?.team], { draining: !draining }, { draining });
     cluster.catalog.touch(tx);
   });
-  return { items: (await viewInstances(context)).filter((view) => view.name === name), next_cursor: null };
+  return { items: (await viewInstances(context, "admin")).filter((view) => view.name === name), next_cursor: null };
 }

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
-import { authorizeList, can, covers, EVERYTHING } from "../../model/access/access.ts";
+import { authorizeList, can, covers, EVERYTHING, type Permission } from "../../model/access/access.ts";
 import { teamOfName } from "../../model/access/teams.ts";
 import { isAnswering, isLive, type Lease } from "../../model/cluster/instance.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
@@ -25,7 +25,7 @@ export async function listInstances(
   context: Context,
   query: z.input<typeof pageQuery> = {},
 ): Promise<List<InstanceView>> {
-  return slicePage(await viewInstances(context), validate(pageQuery, query));
+  return slicePage(await viewInstances(context, "view"), validate(pageQuery, query));
 }
 
 function statusOf(lease: Lease, current: boolean, now: number): InstanceView["status"] {
@@ -35,9 +35,12 @@ function statusOf(lease: Lease, current: boolean, now: number): InstanceView["st
 }
 
 /** Every live process, and the last one of each instance that has none. */
-export async function viewInstances({ cluster, local, actor, language }: Context): Promise<InstanceView[]> {
+export async function viewInstances(
+  { cluster, local, actor, language }: Context,
+  action: Permission,
+): Promise<InstanceView[]> {
   const { catalog, store } = cluster;
-  const scope = authorizeList(actor, "view");
+  const scope = authorizeList(actor, action);
   const own = scope === EVERYTHING ? null : await runningByInstance(store, scope);
   await catalog.refreshLeases();
   const stored = await countByOwner(store);
