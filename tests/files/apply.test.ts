@@ -98,7 +98,7 @@ describe.each(ENGINES)("apply on %s", (kind) => {
     const content = "schedules:\n  a: { every: 1h, command: x }\n";
     await expect(app.schedules.apply({ content, timezone: "UTC" })).rejects.toThrow("need an owner");
     app.cluster.settings.timezone_is_set = false;
-    await expect(app.schedules.apply({ content, name: "shop" })).rejects.toThrow(/:2: This schedule has no time zone/);
+    await expect(app.schedules.apply({ content, name: "shop" })).rejects.toThrow(/:2: This has no time zone/);
     Object.assign(app.cluster.settings, { timezone_is_set: true, timezone: "Asia/Tokyo" });
     await app.as("scripts").schedules.apply({ content, name: "shop", dry_run: true });
     await expect(app.as("scripts").schedules.apply({ content, name: "shop" })).rejects.toThrow('"create"');
