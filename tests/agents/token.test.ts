@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { renameSync } from "node:fs";
 import { expect, test } from "vitest";
 import { matchesName } from "../../src/model/access/agent-grant.ts";
 import { PROTOCOL, PROTOCOL_HEADER } from "../../src/worker/agent/protocol.ts";
@@ -6,7 +7,7 @@ import { cliAt, sharedServer } from "../cli/support.ts";
 import { scratch } from "../support/databases.ts";
 import { startHttp } from "../support/http.ts";
 import { freePort } from "../support/ports.ts";
-import { writeFiles } from "../support/server.ts";
+import { startServer, writeFiles } from "../support/server.ts";
 import { agentToken, runOnce, spawnAgent, startAgent, until } from "./support.ts";
 
 const shared = sharedServer();
@@ -167,4 +168,20 @@ test("an agent has connections and secrets of its own, and keeps its token from 
   });
   await expect.poll(() => server.api(sql)).toMatchObject({ status: "success", result: { rows: [{ n: 7 }] } });
   await expect.poll(() => server.api(`${shell}/log`)).toBe("17 *** []\n");
+});
+
+test("a served file's command runs in the agent's folder, where the host lacks the file's", async () => {
+  const yaml = "schedules:\n  where: { kind: manual, labels: [app], run_on: each, command: pwd }\n";
+  const files = writeFiles(`${scratch()}/files`, { "tickwell.yaml": yaml });
+  const server = await startServer({ args: [`${files}/tickwell.yaml`] });
+  renameSync(files, `${files}-elsewhere`);
+  const agent = await startAgent({
+    url: server.url,
+    token: await agentToken(server),
+    name: "web-1",
+    args: ["--labels", "app"],
+  });
+  expect(await cliAt(scratch(), server.env).out("run", "where", "--wait")).toMatch(/success .* web-1/);
+  const [{ id }] = (await server.api("/runs")).items;
+  expect(await server.api(`/runs/${id}/log`)).toBe(`${agent.folder}\n`);
 });

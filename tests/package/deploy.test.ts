@@ -10,8 +10,8 @@ import { shell } from "../support/shell.ts";
 
 const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
 
-test("systemd has nothing to say against the unit", async () => {
-  const verify = `${program("systemd-analyze", "systemd")} verify deploy/tickwell.service`;
+test("systemd has nothing to say against the units", async () => {
+  const verify = `${program("systemd-analyze", "systemd")} verify deploy/tickwell.service deploy/tickwell-agent.service`;
   // An unknown key is only a warning, and the host's own units may draw some too.
   expect(await shell(verify, ROOT)).not.toContain("tickwell");
 });

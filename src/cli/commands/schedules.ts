@@ -104,7 +104,8 @@ async function add(
     script_id: flags.script,
     external: flags.external,
     timezone: hostZone(),
-    cwd: fields.command === undefined ? undefined : process.cwd(),
+    // Another host may not have this folder.
+    cwd: fields.command === undefined || flags.instance || flags.labels ? undefined : process.cwd(),
     is_active: !flags.inactive,
     ...fields,
   });
@@ -118,9 +119,9 @@ async function add(
 }
 
 /** Better now than at the first tick. Only a local server shares our disk, and only a path can be looked up. */
-function warnOfProgram({ command, cwd }: ScheduleSnapshot): void {
+function warnOfProgram({ command, cwd, instance, labels }: ScheduleSnapshot): void {
   const [program] = Array.isArray(command) ? command : [];
-  if (process.env.TICKWELL_URL || !program?.includes("/")) return;
+  if (process.env.TICKWELL_URL || instance || labels.length > 0 || !program?.includes("/")) return;
   const path = resolve(cwd ?? ".", program);
   if (!existsSync(path)) warn(say(`There is no file ${path} on this host.`, `На этом компьютере нет файла ${path}.`));
 }

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { text } from "../../language/text.ts";
 import { isLive, type Lease, takesWork } from "../../model/cluster/instance.ts";
 import { unavailable } from "../../model/errors.ts";
@@ -152,6 +153,18 @@ export class AgentClaimer implements Claimant {
     for (const each of scripts.values())
       for (const inner of scriptsUsedBy(each).flatMap((id) => stored(id) ?? [])) scripts.set(inner.id, inner);
     const secrets = script && given.secrets;
-    return { ...given, script, secrets, scripts: [...scripts.values()].slice(1), status: this.link.statusAddress(run) };
+    const fileOf = (id: string): string | null | undefined =>
+      id === INLINE ? given.schedule?.state.source : catalog.stored.get(id)?.source;
+    const beside_their_files = [...scripts.values()]
+      .filter((each) => each.type === "shell" && each.cwd === dirname(fileOf(each.id) ?? "."))
+      .map((each) => each.id);
+    return {
+      ...given,
+      beside_their_files,
+      script,
+      secrets,
+      scripts: [...scripts.values()].slice(1),
+      status: this.link.statusAddress(run),
+    };
   }
 }

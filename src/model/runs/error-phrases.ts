@@ -174,6 +174,22 @@ export const ERROR_PHRASES: [en: string, ru: string][] = [
     "Its instance stopped, or lost its lease, before it could start.",
     "Экземпляр остановился или потерял аренду до начала запуска.",
   ],
+  [
+    "The process that kept it ended; the work may or may not be done.",
+    "Процесс, в котором он выполнялся, завершился. Неизвестно, выполнена ли работа.",
+  ],
+  [
+    "The cluster ended this attempt while its instance was out of touch.",
+    "Кластер завершил эту попытку, пока экземпляр был без связи.",
+  ],
+  [
+    'Its timeout of {} s passed while the instance "{}" was silent. The work may or may not have been done.',
+    "Тайм-аут ({} с) истёк, пока экземпляр «{}» не отвечал. Неизвестно, выполнена ли работа.",
+  ],
+  [
+    'The script "{}" is too new for this agent, which is Tickwell {}. Upgrade it.',
+    "Скрипт «{}» слишком новый для этого агента (Tickwell {}). Обновите агента.",
+  ],
   ["Its instance was shut down before it finished.", "Экземпляр был остановлен до завершения запуска."],
   [
     'The instance "{}" stopped or died during this attempt. The work may or may not have been done.',

@@ -99,7 +99,8 @@ export function endAttempt(attempted: Run, ending: Ending, rules: Rules, now: nu
 
 /** A run that was claimed and never began goes back to its place in the queue. */
 export function handBack(claimed: Run, rules: Rules, now: number): Run {
-  const run = { ...undoBegin(claimed, rules), instance: claimed.detail.previous?.instance ?? null };
+  const { each, previous } = claimed.detail;
+  const run = { ...undoBegin(claimed, rules), instance: each ? claimed.instance : (previous?.instance ?? null) };
   return isCancelled(claimed) ? end(run, "cancelled", now, run.detail) : release(run);
 }
 

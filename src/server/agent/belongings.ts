@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { type Executors, readScriptsFolder } from "../../executors/index.ts";
 import { Refusal } from "../../executors/outcomes.ts";
 import { ownSecretNames } from "../../executors/own-secrets.ts";
@@ -44,7 +45,7 @@ export class Belongings {
   }
 
   /** With `own_scripts_only`, nothing that a server sends is ever run, whatever it says. */
-  scriptOf({ run, script, scripts, refusal }: AgentJob): Script | undefined {
+  scriptOf({ run, script, scripts, beside_their_files, refusal }: AgentJob): Script | undefined {
     if (refusal) return undefined;
     const own = this.own.get(run.script_id);
     if (own || this.own_scripts_only || !script) return own;
@@ -56,8 +57,13 @@ export class Belongings {
       const message = `The script "${unknown.id}" is too new for this agent, which is Tickwell ${VERSION}. Upgrade it.`;
       return { id: script.id, type: "function", run: () => Promise.reject(new Refusal(message)) };
     }
-    for (const each of scripts) this.received.set(each.id, each);
-    return script;
+    // A file gives its commands its own folder, which is on the server's host.
+    const here = (each: Script): Script =>
+      each.type === "shell" && beside_their_files.includes(each.id) && !existsSync(String(each.cwd))
+        ? { ...each, cwd: this.configuration.folder }
+        : each;
+    for (const each of scripts) this.received.set(each.id, here(each));
+    return here(script);
   }
 
   offer(): Offer {

@@ -139,6 +139,8 @@ export type RequestOf<Name extends Operation> = z.output<(typeof REQUESTS)[Name]
 export interface AgentJob extends Assignment {
   /** The stored scripts that its steps run. */
   scripts: Script[];
+  /** The ids of those whose `cwd` is the folder of the file that defines them. */
+  beside_their_files: string[];
   status: { url: string; token: string };
 }
 
