@@ -93,6 +93,30 @@ describe.each(ENGINES)("deadlines on %s", (kind) => {
     expect([(await times())[0].split(" ")[1], s.subjects()]).toEqual(["0", ["Late: job"]]);
   });
 
+  test("a follower's deadline counts from its first schedule's ticks, while there are any", async () => {
+    const s = await openAlerting(kind, RULE);
+    await s.schedule([
+      { key: "summary", script_id: "job", after: ["upload"], succeed_by: "14:00" },
+      { key: "upload", script_id: "job", after: ["job"] },
+      { ...JOB, succeed_by: null },
+    ]);
+    await s.start();
+    await s.clock.advance("1d");
+    await s.schedules.pause("job");
+    await s.clock.advance("2d");
+    await s.schedules.resume("job");
+    expect(s.told).toEqual([]);
+    s.job.fails = true;
+    await s.clock.advance("4h");
+    expect(s.told).toMatchObject([
+      { subject: "Late: summary", text: expect.stringContaining("tick at 2027-01-18 12:00") },
+    ]);
+    s.job.fails = false;
+    await s.runs.retry((await s.schedules.get("job")).last_run.id);
+    await s.clock.advance("1m");
+    expect(s.subjects()).toEqual(["Late: summary", "No longer late: summary"]);
+  });
+
   test("slow: told at its time, not stopped, and over when it ends", async () => {
     const s = await openAlerting(kind, RULE);
     await s.schedule({ ...JOB, succeed_by: null, slow_after_seconds: 300 });

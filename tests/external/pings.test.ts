@@ -68,6 +68,26 @@ describe.each(ENGINES)("external jobs on %s", (kind) => {
     expect([await s.runsOf(), s.told.length]).toEqual([["12:00:00 success", "12:00:00 success"], 4]);
   });
 
+  test("after and needs go by its runs, and a late ping releases what was skipped for it", async () => {
+    const s = await watching(kind);
+    await s.schedule([
+      { key: "verify", script_id: "job", after: ["job"] },
+      { key: "bill", script_id: "job", cron: "30 12 * * *", needs: ["job"], start_deadline_seconds: 3600 },
+    ]);
+    const outlines = () => Promise.all(["verify", "bill"].map((schedule_id) => s.outline({ schedule_id })));
+    await s.clock.advance("3h");
+    expect(await outlines()).toEqual([["12:00:00 skipped upstream"], ["12:30:00 skipped upstream"]]);
+    expect(s.subjects()).toEqual(["Failed: job", "Missed: bill"]);
+    await s.ping();
+    await s.clock.advance(22 * 3_600_000 - 30_000);
+    await s.ping();
+    await s.clock.advance("1h");
+    expect(await outlines()).toEqual([
+      ["12:00:00 success", "12:00:00 success"],
+      ["12:30:00 skipped upstream", "12:30:00 success"],
+    ]);
+  });
+
   test("each minute's ping is its own, and no wait outlasts the next tick", async () => {
     const s = await watching(kind, { cron: "* * * * *" });
     await s.clock.advance("100s");
@@ -92,7 +112,9 @@ describe.each(ENGINES)("external jobs on %s", (kind) => {
     expect(await s.runsOf(again)).toEqual(["12:00:00 awaiting"]);
     await s.clock.advance("2m");
     expect([await s.runsOf(again), s.subjects()]).toEqual([["12:00:00 skipped unwatched"], ["Missed: job"]]);
-    expect((await again.overview()).attention.items).toMatchObject([{ kind: "missed", external: true }]);
+    expect((await again.overview()).attention.items).toMatchObject([
+      { kind: "missed", external: true, message: expect.stringContaining("may well have run") },
+    ]);
     await again.schedules.ping("job");
     expect((await again.overview()).attention.total).toBe(0);
 

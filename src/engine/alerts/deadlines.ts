@@ -1,16 +1,13 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Text } from "../../language/text.ts";
 import type { Scope } from "../../model/access/access.ts";
-import { deadlineOf, hasDeadline, latestTickPastDeadline, lateWords, slowWords } from "../../model/alerts/deadlines.ts";
+import { deadlineOf, latestTickPastDeadline, lateWords, slowWords } from "../../model/alerts/deadlines.ts";
 import { frozenAt, frozenSpans } from "../../model/freezes/freeze.ts";
-import { indexBy, pluck } from "../../model/lists.ts";
+import { pluck } from "../../model/lists.ts";
 import type { Run } from "../../model/runs/run.ts";
-import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
-import type { Cursor } from "../../model/ticks/cursor.ts";
-import { usableTiming } from "../../model/ticks/plan.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
 import {
   type Deadline,
-  deleteDeadlines,
   lastSuccesses,
   lockDeadlines,
   lockDueDeadlines,
@@ -20,11 +17,11 @@ import {
   runsBySlowness,
   succeededBy,
 } from "../../store/alerts/deadlines.ts";
-import { deleteSpells } from "../../store/alerts/spells.ts";
 import type { Tx } from "../../store/db.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { briefly, type Cluster } from "../cluster/cluster.ts";
 import { aboutSchedule } from "./alerts.ts";
+import { NOT_LATE, nextToJudge, tickSources } from "./deadline-tracking.ts";
 import { MOST_FINDINGS } from "./overdue-and-stuck.ts";
 import { announce, type Happening } from "./sending.ts";
 
@@ -34,42 +31,6 @@ import { announce, type Happening } from "./sending.ts";
 const BATCH = 200;
 /** A run that ended just in time may not have its result stored yet. */
 const SETTLING_MS = 1000;
-const NOT_LATE = { late_due_at: null, late_since: null };
-
-const isWatched = ({ definition }: Schedule): boolean =>
-  hasDeadline(definition) || definition.slow_after_seconds !== null;
-
-const nextToJudge = ({ definition }: Schedule, due_at: number | null): Pick<Deadline, "due_at" | "check_at"> =>
-  due_at === null || !hasDeadline(definition)
-    ? { due_at: null, check_at: null }
-    : { due_at, check_at: deadlineOf(definition, due_at) };
-
-/** Call when schedules are stored. An edit does not let off a tick that has already come, but a pause does. */
-export async function trackDeadlines(
-  tx: Tx,
-  all: { was?: Schedule; schedule: Schedule; cursor: Cursor }[],
-): Promise<void> {
-  const concerned = all.filter(({ was, schedule }) => isWatched(schedule) || (was && isWatched(was)));
-  if (concerned.length === 0) return;
-  const ids = concerned.map(({ schedule }) => schedule.id);
-  const stored = indexBy(await lockDeadlines(tx, ids), (row) => row.schedule_id);
-  const rows = concerned.flatMap(({ schedule, cursor }): Deadline | [] => {
-    if (!isWatched(schedule) || !isTicking(schedule)) return [];
-    const { id, definition } = schedule;
-    const before = hasDeadline(definition) ? stored.get(id) : undefined;
-    const due_at = before?.due_at && before.due_at <= tx.now ? before.due_at : cursor.next_at;
-    const slow_ms = definition.slow_after_seconds && definition.slow_after_seconds * 1000;
-    return { schedule_id: id, ...NOT_LATE, ...before, ...nextToJudge(schedule, due_at), slow_ms };
-  });
-  const kept = indexBy(rows, (row) => row.schedule_id);
-  await deleteDeadlines(
-    tx,
-    ids.filter((id) => !kept.has(id)),
-  );
-  await putDeadlines(tx, rows);
-  const let_off = ids.filter((id) => stored.get(id)?.late_due_at && !kept.get(id)?.late_due_at);
-  tx.beforeCommit(() => deleteSpells(tx, ["late"], let_off.map(String)));
-}
 
 /** Ends the lateness that a success has mended, and judges the deadlines that have come. Gives the time of the next. */
 export async function watchDeadlines(cluster: Cluster): Promise<number | null> {
@@ -95,10 +56,12 @@ async function judge(cluster: Cluster, tx: Tx, rows: Deadline[]): Promise<number
   const ids = pluck(rows, "schedule_id");
   const [schedules, successes] = await Promise.all([getSchedules(tx, ids), lastSuccesses(tx, ids)]);
   const now = tx.now - SETTLING_MS;
+  const { freezes } = cluster.catalog;
   const news: Happening[] = [];
+  const ticksOf = tickSources(tx);
   for (const row of rows) {
     const schedule = schedules.get(row.schedule_id) as Schedule;
-    const { id, definition, updated_at } = schedule;
+    const { id, definition } = schedule;
     const success = successes.get(id) ?? { due_at: 0, at: 0 };
     const about = { ...aboutSchedule(schedule), spell: "late" } as const;
     const endIfMended = (): void => {
@@ -109,15 +72,17 @@ async function judge(cluster: Cluster, tx: Tx, rows: Deadline[]): Promise<number
     endIfMended();
     if (row.due_at === null || Number(row.check_at) > now) continue;
 
-    const timing = usableTiming(schedule);
-    const gaps = frozenSpans(cluster.catalog.freezes, schedule, row.due_at, now);
-    const latest = (timing && latestTickPastDeadline(definition, timing.without(gaps), now)) ?? 0;
+    const { source, timing } = await ticksOf(schedule);
+    const [both, first] = [[...new Set([schedule, source])], row.due_at];
+    const updated_at = Math.max(schedule.updated_at, source.updated_at);
+    const thawed = both.reduce((ticks, each) => ticks?.without(frozenSpans(freezes, each, first, now)) ?? null, timing);
+    const latest = (thawed && latestTickPastDeadline(definition, thawed, now)) ?? 0;
     // Before its last edit the schedule may have had other ticks than these.
     const due_at = Math.max(row.due_at, latest > updated_at ? latest : 0);
     const deadline = deadlineOf(definition, due_at);
     Object.assign(row, nextToJudge(schedule, timing?.next(Math.max(due_at, updated_at)) ?? null));
     // A frozen tick was never meant to run.
-    if (frozenAt(cluster.catalog.freezes, schedule, due_at)) continue;
+    if (both.some((each) => frozenAt(freezes, each, due_at))) continue;
     if (success.due_at >= due_at && (success.at <= deadline || (await succeededBy(tx, id, due_at, deadline)))) continue;
 
     Object.assign(row, { late_due_at: due_at, late_since: deadline });

@@ -13,7 +13,7 @@ import { lockRunsOfSchedules } from "../../store/runs/live.ts";
 import { audit } from "../../store/schedules/changes.ts";
 import { insertSchedules, updateSchedules } from "../../store/schedules/schedules.ts";
 import { insertCursors, updateCursors } from "../../store/ticks/cursors.ts";
-import { trackDeadlines } from "../alerts/deadlines.ts";
+import { trackDeadlines } from "../alerts/deadline-tracking.ts";
 import { dater } from "../calendars/dates.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { carryLinksToRuns, relink } from "../flows/links.ts";

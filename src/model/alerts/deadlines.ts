@@ -34,7 +34,15 @@ export function checkDeadlines(definition: ScheduleDefinition): void {
   const field = definition.succeed_within_seconds === null ? "succeed_by" : "succeed_within_seconds";
   if (definition.succeed_by !== null && field !== "succeed_by")
     throw invalidField(field, text("Can't be combined with succeed_by.", "Нельзя сочетать с succeed_by."));
-  if (hasDeadline(definition) && !hasTicks(definition))
+  if (hasDeadline(definition) && definition.when === "failed")
+    throw invalidField(
+      field,
+      text(
+        "It runs only after a failure, so every good day would count as late.",
+        "Оно выполняется только после сбоя, поэтому каждый удачный день считался бы опозданием.",
+      ),
+    );
+  if (hasDeadline(definition) && !hasTicks(definition) && definition.kind !== "after")
     throw invalidField(
       field,
       text(

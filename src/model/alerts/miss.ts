@@ -19,9 +19,24 @@ export function missOfEvent({ type, schedule_id, due_at, until, count, reason }:
   return { schedule_id, due_at: Number(due_at), last_due_at: Number(until), count: Number(count), reason };
 }
 
-/** A tick whose run waited past its start deadline, or whose ping nobody could hear, is as lost as one that no instance took. */
+/** Why a tick's run may be skipped without anyone having decided so. Such a tick is as lost as one that no instance took. */
+const LOSSES: Record<string, Text> = {
+  expired: text(
+    "was skipped: its run had not started by its deadline",
+    "пропущено: запуск не начался до крайнего срока",
+  ),
+  upstream: text(
+    "was skipped: a schedule that it needs had not succeeded in time",
+    "пропущено: нужное ему расписание не выполнилось успешно в срок",
+  ),
+  unwatched: text(
+    "got no ping, but Tickwell was down for some of the time, so the job may well have run",
+    "осталось без сигнала, но Tickwell часть времени не работал, так что задача могла выполниться",
+  ),
+};
+
 export const isLostTick = ({ detail: { reason }, trigger }: Run): boolean =>
-  (reason === "expired" || reason === "unwatched") && (trigger === "schedule" || trigger === "catch_up");
+  reason !== undefined && reason in LOSSES && (trigger === "schedule" || trigger === "catch_up");
 
 export const missOfRun = ({ schedule_id, due_at, detail }: Run): Miss => ({
   schedule_id: Number(schedule_id),
@@ -32,11 +47,8 @@ export const missOfRun = ({ schedule_id, due_at, detail }: Run): Miss => ({
 });
 
 export function describeMiss(miss: Miss, zone: string): Text {
-  if (miss.reason !== "expired")
-    return describeEvent({ ...miss, type: "missed", at: miss.due_at, until: miss.last_due_at }, zone);
+  const loss = LOSSES[miss.reason ?? ""];
+  if (!loss) return describeEvent({ ...miss, type: "missed", at: miss.due_at, until: miss.last_due_at }, zone);
   const due = zonedTime(zone, miss.due_at);
-  return text(
-    `The tick at ${due} was skipped: its run had not started by its deadline.`,
-    `Срабатывание ${due} пропущено: запуск не начался до крайнего срока.`,
-  );
+  return text(`The tick at ${due} ${loss.en}.`, `Срабатывание ${due} ${loss.ru}.`);
 }

@@ -1,0 +1,76 @@
+import { deadlineOf, hasDeadline } from "../../model/alerts/deadlines.ts";
+import { indexBy, pluck } from "../../model/lists.ts";
+import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
+import type { Cursor } from "../../model/ticks/cursor.ts";
+import { usableTiming } from "../../model/ticks/plan.ts";
+import { type Deadline, deleteDeadlines, lockDeadlines, putDeadlines } from "../../store/alerts/deadlines.ts";
+import { deleteSpells } from "../../store/alerts/spells.ts";
+import type { Tx } from "../../store/db.ts";
+import { linksFrom } from "../../store/flows/links.ts";
+import { findSchedule, getSchedules } from "../../store/schedules/schedules.ts";
+import type { Timing } from "../../timing/index.ts";
+
+// Keeps each schedule's next tick to judge in step with its definition. deadlines.ts does the judging.
+
+export const NOT_LATE = { late_due_at: null, late_since: null };
+
+const isWatched = ({ definition }: Schedule): boolean =>
+  hasDeadline(definition) || definition.slow_after_seconds !== null;
+
+export const nextToJudge = ({ definition }: Schedule, due_at: number | null): Pick<Deadline, "due_at" | "check_at"> =>
+  due_at === null || !hasDeadline(definition)
+    ? { due_at: null, check_at: null }
+    : { due_at, check_at: deadlineOf(definition, due_at) };
+
+/** Finds whose ticks a deadline counts from: the schedule's own or, for a follower, those of its flows' first schedule. */
+export function tickSources(tx: Tx): (schedule: Schedule) => Promise<{ source: Schedule; timing: Timing | null }> {
+  const firsts = new Map<string, Schedule | undefined>();
+  async function firstOf(schedule: Schedule): Promise<Schedule> {
+    const [key] = schedule.definition.after;
+    if (key === undefined) return schedule;
+    if (!firsts.has(key)) {
+      // Marked before going on, so that a set of schedules which is only half stored can't lead round in a circle.
+      firsts.set(key, undefined);
+      const upstream = await findSchedule(tx, key);
+      firsts.set(key, upstream && (await firstOf(upstream)));
+    }
+    return firsts.get(key) ?? schedule;
+  }
+  return async (schedule) => {
+    const source = await firstOf(schedule);
+    return { source, timing: isTicking(source) ? usableTiming(source) : null };
+  };
+}
+
+/** Call when schedules are stored. An edit does not let off a tick that has already come, but a pause does. */
+export async function trackDeadlines(
+  tx: Tx,
+  all: { was?: Schedule; schedule: Schedule; cursor: Cursor }[],
+): Promise<void> {
+  const own = all.filter(({ was, schedule }) => isWatched(schedule) || (was && isWatched(was)));
+  const leading = all.flatMap(({ schedule: { state, definition } }) => (state.has_followers && definition.key) || []);
+  const followers = pluck(await linksFrom(tx, leading, "down", "after"), "schedule_id");
+  if (own.length + followers.length === 0) return;
+  const next_ticks = new Map(own.map(({ schedule, cursor }) => [schedule.id, cursor.next_at]));
+  const stored = indexBy(await lockDeadlines(tx, [...next_ticks.keys(), ...followers]), (row) => row.schedule_id);
+  const ids = [...new Set([...next_ticks.keys(), ...stored.keys()])];
+
+  const ticksOf = tickSources(tx);
+  const kept = new Map<number, Deadline>();
+  for (const schedule of (await getSchedules(tx, ids)).values()) {
+    if (!isWatched(schedule) || !isTicking(schedule)) continue;
+    const { id, definition } = schedule;
+    const before = hasDeadline(definition) ? stored.get(id) : undefined;
+    const next = definition.kind === "after" ? (await ticksOf(schedule)).timing?.next(tx.now) : next_ticks.get(id);
+    const due_at = before?.due_at && before.due_at <= tx.now ? before.due_at : (next ?? null);
+    const slow_ms = definition.slow_after_seconds && definition.slow_after_seconds * 1000;
+    kept.set(id, { schedule_id: id, ...NOT_LATE, ...before, ...nextToJudge(schedule, due_at), slow_ms });
+  }
+  await deleteDeadlines(
+    tx,
+    ids.filter((id) => !kept.has(id)),
+  );
+  await putDeadlines(tx, [...kept.values()]);
+  const let_off = ids.filter((id) => stored.get(id)?.late_due_at && !kept.get(id)?.late_due_at);
+  tx.beforeCommit(() => deleteSpells(tx, ["late"], let_off.map(String)));
+}
