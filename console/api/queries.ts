@@ -17,8 +17,10 @@ import { get, hasStatus, type Query } from "./client.ts";
 
 export const queryClient: QueryClient = new QueryClient({
   queryCache: new QueryCache({
-    onError(error, { queryKey }) {
-      if (hasStatus(error, 401) && queryKey[0] !== "session") queryClient.invalidateQueries({ queryKey: ["session"] });
+    onError(error, query) {
+      // What the viewer may no longer see leaves the screen. After any other failure it stays.
+      if (hasStatus(error, 403)) query.setState({ data: undefined });
+      if (hasStatus(error, 401) && query.queryKey[0] !== "session") queryClient.invalidateQueries({ queryKey: ["session"] });
     },
   }),
   defaultOptions: {

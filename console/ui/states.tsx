@@ -61,12 +61,12 @@ interface LoadedProps<Query, T> {
   children: (data: T) => ReactNode;
 }
 
-/** What was once loaded stays on the screen through a failed reload, unless the viewer may no longer see it. */
+/** What was once loaded stays on the screen through a failed reload. */
 export function Loaded<T>({
   query,
   children,
 }: LoadedProps<{ data: T | undefined; error: Error | null }, T>): ReactNode {
-  if (query.data !== undefined && !hasStatus(query.error, 403)) return children(query.data);
+  if (query.data !== undefined) return children(query.data);
   return query.error ? <Failed error={query.error} /> : <Loading />;
 }
 
