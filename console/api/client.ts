@@ -76,8 +76,9 @@ async function sendOnce<T>(method: Method, path: string, body: unknown, headers 
 /** A question that is put by POST and changes nothing. */
 export const ask = <T>(path: string, body: unknown): Promise<T> => sendOnce("POST", path, body);
 
-/** The server may or may not have done it: the reply was lost, here or in a proxy. */
-const isUnanswered = (error: unknown): boolean => [0, 502, 503, 504].some((status) => hasStatus(error, status));
+/** The server may or may not have done it: the reply was lost, here or in a proxy, or the work still goes on. */
+const isUnanswered = (error: unknown): boolean =>
+  error instanceof ApiError && ([0, 502, 503, 504].includes(error.status) || error.code === "no_answer_yet");
 
 const REPEAT_AFTER_MS = [300, 1500];
 const REMEMBER_MS = 10 * 60_000;
@@ -96,6 +97,8 @@ export async function send<T>(method: Method, path: string, body?: unknown): Pro
     try {
       return await sendOnce(method, path, body, { "idempotency-key": key });
     } catch (error) {
+      // The first try did delete it.
+      if (method === "DELETE" && repeats > 0 && hasStatus(error, 404)) return undefined as T;
       if (!isUnanswered(error)) throw error;
       if (repeats === REPEAT_AFTER_MS.length) {
         unanswered.set(signature, key);

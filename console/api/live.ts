@@ -53,7 +53,10 @@ export function useLive(): boolean {
     if (!visible) return;
     // The stream needs "view". Without it there is only a change of one's role to watch for.
     if (!streams) {
-      const asking = window.setInterval(() => queryClient.invalidateQueries({ queryKey: ["session"] }), WITHOUT_STREAM_MS);
+      const asking = window.setInterval(
+        () => queryClient.invalidateQueries({ queryKey: ["session"] }),
+        WITHOUT_STREAM_MS,
+      );
       return () => window.clearInterval(asking);
     }
     let source: EventSource;

@@ -20,7 +20,8 @@ export const queryClient: QueryClient = new QueryClient({
     onError(error, query) {
       // What the viewer may no longer see leaves the screen. After any other failure it stays.
       if (hasStatus(error, 403)) query.setState({ data: undefined });
-      if (hasStatus(error, 401) && query.queryKey[0] !== "session") queryClient.invalidateQueries({ queryKey: ["session"] });
+      if (hasStatus(error, 401) && query.queryKey[0] !== "session")
+        queryClient.invalidateQueries({ queryKey: ["session"] });
     },
   }),
   defaultOptions: {

@@ -35,7 +35,7 @@ function exactly(value: unknown): string {
   return isWide(value) ? String(value) : writeJson(value);
 }
 
-/** With `zone`, an instant is also given on that zone's clock where it differs from the viewer's. */
+/** With `zone`, an instant is also given on that zone's clock or, where that is the viewer's too, with its name. */
 export function fieldInWords(field: string, value: unknown, zone?: string): string {
   if (isEmpty(value)) return inWords(value);
   if (isObject(value))
@@ -52,7 +52,7 @@ export function fieldInWords(field: string, value: unknown, zone?: string): stri
   if (field === "every_minutes") return span(Number(value) * MINUTE, 4);
   if (field.endsWith("_seconds")) return span(Number(value) * 1000, 4);
   if (INSTANTS.includes(field) && (typeof value === "string" || typeof value === "number"))
-    return [dateTime(value), (zone && elsewhere(value, zone)) || []].flat().join(" · ");
+    return [dateTime(value), zone ? (elsewhere(value, zone) ?? zone) : []].flat().join(" · ");
   const say = NAMES[field];
   return say ? [value].flat().map(String).map(say).join(", ") : inWords(value);
 }

@@ -119,6 +119,10 @@ test("two people's edits are merged part by part, a clash is chosen, and Changes
     .poll(() => facts("Edited"))
     .toEqual(['Params: size 200"200"', "Tags a, theirsa, theirs, mine", "Time 04:0003:15"]);
   expect(await facts("Paused")).toEqual(["Note moving", "Paused until 1 Jan 2099, 00:00 · 09:00 Tokyo"]);
+  for (const at of ["2099-01-01T09:00", "2099-01-02T09:00"]) await other({ kind: "once", preset: { at } });
+  await expect
+    .poll(() => facts("Edited"))
+    .toEqual(["Date and time 1 Jan 2099, 00:00 · 09:00 Tokyo2 Jan 2099, 00:00 · 09:00 Tokyo"]);
 });
 
 test("an older dialog undoes nobody's change to a user, a role or an alert rule", async () => {

@@ -31,6 +31,10 @@ describe.each(versions.flatMap((version) => ENGINES.map((kind) => [version, kind
     expect(await contentsOf(await open())).toMatchObject(contents);
   });
 
+  test("its commands can be searched", async () => {
+    expect((await (await open()).schedules.list({ q: "no disk" })).items).toMatchObject([{ key: "failing" }]);
+  });
+
   test("its password and its token still work", async () => {
     const { url } = await (await open()).listen({ port: 0 });
     const session = async (request: RequestInit) => (await fetch(`${url}/api/v1/session`, request)).json();

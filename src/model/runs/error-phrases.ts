@@ -134,6 +134,15 @@ export const ERROR_PHRASES: [en: string, ru: string][] = [
   ],
   ['"to" names nobody.', "В «to» нет ни одного адреса."],
   ["Not sent to {}", "Не отправлено: {}"],
+  ["Give either ssl as JSON, or the ssl-… options.", "Задайте либо ssl в виде JSON, либо параметры ssl-…."],
+  [
+    "To verify the server's authority, name that authority's file in {}.",
+    "Чтобы проверять центр сертификации сервера, укажите его файл в {}.",
+  ],
+  [
+    "{}=system needs the mode that checks the host's name. Leave the mode out to get it.",
+    "Для {}=system нужен режим с проверкой имени хоста. Он действует, если режим не указан.",
+  ],
   // Steps
   [
     "A run has at most {} steps, with those of inner scripts.",
@@ -161,6 +170,18 @@ export const ERROR_PHRASES: [en: string, ru: string][] = [
     "Это выполняется только на агентах команды «{}», а подходящего агента нет.",
   ],
   // Workers
+  [
+    'Its timeout of {} s passed while the instance "{}" was silent. The work may or may not have been done.',
+    "Тайм-аут в {} с истёк, пока экземпляр «{}» молчал. Неизвестно, выполнена ли работа.",
+  ],
+  [
+    "The process that kept it ended; the work may or may not be done.",
+    "Процесс, который вёл запуск, завершился. Неизвестно, выполнена ли работа.",
+  ],
+  [
+    "The cluster ended this attempt while its instance was out of touch.",
+    "Кластер завершил эту попытку, пока с её экземпляром не было связи.",
+  ],
   ["It ran past its timeout of {} s.", "Превышен тайм-аут в {} с."],
   ["Stopped before it finished.", "Остановлен до завершения."],
   ["It did not stop when asked.", "Не остановился по запросу."],
@@ -169,10 +190,6 @@ export const ERROR_PHRASES: [en: string, ru: string][] = [
   [
     "Its instance could not renew its lease, and stopped its own work.",
     "Экземпляр не смог продлить аренду и остановил свою работу.",
-  ],
-  [
-    "Its instance stopped, or lost its lease, before it could start.",
-    "Экземпляр остановился или потерял аренду до начала запуска.",
   ],
   [
     "The process that kept it ended; the work may or may not be done.",
