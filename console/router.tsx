@@ -15,6 +15,8 @@ const PAGES: Record<string, () => Promise<{ default: () => ReactNode }>> = {
   "/runs/$id": () => import("./runs/RunPage.tsx"),
   "/scripts": () => import("./scripts/ScriptsPage.tsx"),
   "/secrets": () => import("./secrets/SecretsPage.tsx"),
+  "/calendars": () => import("./calendars/CalendarsPage.tsx"),
+  "/calendars/$id": () => import("./calendars/CalendarPage.tsx"),
   "/instances": () => import("./instances/InstancesPage.tsx"),
   "/import": () => import("./import/ImportPage.tsx"),
   "/alerts": () => import("./alerts/AlertsPage.tsx"),

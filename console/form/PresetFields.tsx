@@ -1,6 +1,7 @@
 import { Checkbox, Input, NativeSelect, Textarea, TextInput, type TextInputProps } from "@mantine/core";
 import type { ChangeEvent, ReactNode } from "react";
 import type { Json } from "../api/json.ts";
+import { MonthDays } from "../calendars/DaysOff.tsx";
 import { AfterFields } from "../flows/fields.tsx";
 import { t as flows } from "../flows/words.ts";
 import { fieldName } from "../i18n/fields.ts";
@@ -79,14 +80,17 @@ export function PresetFields({ form }: PartProps): ReactNode {
     ),
     monthly: () => (
       <>
-        <div className="calendar">
-          <Toggles<unknown>
-            {...about("days")}
-            choices={DAYS}
-            value={listed("days")}
-            onChange={(days) => set({ days })}
-          />
-        </div>
+        <MonthDays
+          form={form}
+          byDate={
+            <Toggles<unknown>
+              {...about("days")}
+              choices={DAYS}
+              value={listed("days")}
+              onChange={(days) => set({ days })}
+            />
+          }
+        />
         {time()}
       </>
     ),
@@ -154,6 +158,7 @@ export function PresetFields({ form }: PartProps): ReactNode {
     ),
   };
   const inputs = fields[kind]();
+  if (preset.working_days) about("working_days");
   const general = form.errorAt("preset");
   return (
     <>

@@ -18,8 +18,17 @@ export interface Previewed {
 
 /** Asks the server, whose answer is a promise, each time the typing pauses. */
 export function usePreview(draft: Draft, edited?: ScheduleView): Previewed {
-  const { kind, timezone, window_start, window_end } = draft;
-  const request = { kind, preset: presetOf(draft), timezone, window_start, window_end, schedule_id: edited?.id };
+  const { kind, timezone, window_start, window_end, calendar, on_day_off } = draft;
+  const request = {
+    kind,
+    preset: presetOf(draft),
+    timezone,
+    window_start,
+    window_end,
+    calendar,
+    on_day_off,
+    schedule_id: edited?.id,
+  };
   const [timing] = useDebouncedValue(JSON.stringify(request), 250);
   const { data } = useQuery({
     queryKey: ["preview", timing],
@@ -36,6 +45,21 @@ export function usePreview(draft: Draft, edited?: ScheduleView): Previewed {
   return data instanceof ApiError ? { refusal: data } : { view: data, refusal: null };
 }
 
+const notesAt = ({ notes }: PreviewView, at: string): string =>
+  notes.flatMap((note) => (note.at === at ? note.message : [])).join(" ");
+
+const MOST_DROPPED = 6;
+
+/** About the ticks that a day off or a clock change has taken away. */
+function droppedNotes({ notes, preview }: PreviewView): ReactNode {
+  const dropped = notes.filter(({ at }) => !preview.includes(at));
+  return dropped.slice(0, MOST_DROPPED).map(({ at, message }, index) => (
+    <p key={at} className="muted">
+      {message} {index === MOST_DROPPED - 1 && dropped.length > MOST_DROPPED && "…"}
+    </p>
+  ));
+}
+
 export function Preview({ view, refusal }: Previewed): ReactNode {
   return (
     <section className="preview stack tight" aria-label={t("preview")} aria-live="polite">
@@ -47,10 +71,11 @@ export function Preview({ view, refusal }: Previewed): ReactNode {
             {view.preview.map((at) => (
               <li key={at}>
                 <Moment at={at} zone={view.timezone} weekday="short" />
-                <div className="muted">{view.notes.find((note) => note.at === at)?.message}</div>
+                <div className="muted">{notesAt(view, at)}</div>
               </li>
             ))}
           </ol>
+          {droppedNotes(view)}
           {view.warnings.map((warning) => (
             <Notice key={warning} tone="warn">
               {warning}

@@ -8,6 +8,7 @@ import { get } from "../api/client.ts";
 import type { Json } from "../api/json.ts";
 import { ASK_ONCE } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
+import { DaysOff } from "../calendars/DaysOff.tsx";
 import { NeedsFold } from "../flows/fields.tsx";
 import { DAY, span, toLocalInput } from "../i18n/format.ts";
 import { kindName, missedName, overlapName } from "../i18n/terms.ts";
@@ -124,6 +125,7 @@ export function When({ form, preview }: PartProps & { preview: Previewed }): Rea
         </div>
         {kind !== "after" && kind !== "manual" && <Preview {...preview} />}
       </div>
+      {(hasTicks(form.values) || form.values.calendar !== null) && <DaysOff form={form} />}
       {form.values.source !== "external" && <FineTuning form={form} />}
       {form.values.source !== "external" && hasTicks(form.values) && <NeedsFold form={form} />}
     </section>

@@ -55,7 +55,17 @@ export const NO_RETRY_DETAILS = {
 };
 
 export const MERGING: MergeRules = {
-  sets: ["tags", "after", "needs", "labels", "retry_on", "retry_on_statuses", "preset.weekdays", "preset.days"],
+  sets: [
+    "tags",
+    "after",
+    "needs",
+    "labels",
+    "retry_on",
+    "retry_on_statuses",
+    "preset.weekdays",
+    "preset.days",
+    "preset.working_days",
+  ],
   together: [
     ["kind", "preset"],
     ["retry_policy", "retry_limit", "retry_delay_seconds", ...Object.keys(NO_RETRY_DETAILS)],

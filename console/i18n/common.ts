@@ -58,6 +58,7 @@ export const pageName = terms("page", {
   runs: ["Runs", "Запуски"],
   scripts: ["Scripts", "Скрипты"],
   secrets: ["Secrets", "Секреты"],
+  calendars: ["Calendars", "Календари"],
   instances: ["Instances", "Экземпляры"],
   import: ["Import", "Импорт"],
   alerts: ["Alerts", "Оповещения"],

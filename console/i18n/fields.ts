@@ -91,6 +91,7 @@ export const fieldName = terms("field", {
   note: ["Note", "Заметка"],
   until: ["Until", "До"],
   owner: ["Owner", "Владелец"],
+  force: ["In spite of a freeze", "Вопреки заморозке"],
   trial: ["Trial run", "Пробный запуск"],
   backfill_from: ["From", "С"],
   backfill_to: ["To", "По"],

@@ -11,11 +11,12 @@ import { attentionName, t } from "./words.ts";
 
 type Item = OverviewView["attention"]["items"][number];
 
-/** These may still mend by themselves. */
-const WARNINGS: AttentionKind[] = ["retrying", "slow", "stuck", "breaker_open"];
+/** These may still mend by themselves, or have done no harm yet. */
+const WARNINGS: AttentionKind[] = ["retrying", "slow", "stuck", "breaker_open", "calendar_ending"];
 
-function pageOf({ run_id, schedule_id }: Item): string {
+function pageOf({ kind, title, run_id, schedule_id }: Item): string {
   if (run_id !== null) return `/runs/${run_id}`;
+  if (kind === "calendar_ending" && schedule_id === null) return `/calendars/${title}`;
   return schedule_id === null ? "/instances" : `/schedules/${schedule_id}`;
 }
 

@@ -3,6 +3,7 @@ import { Link, useNavigate } from "@tanstack/react-router";
 import type { CSSProperties, ReactNode } from "react";
 import type { Status } from "../../src/model/runs/run.ts";
 import type { OverviewView } from "../../src/model/views/overview.ts";
+import { FreezeBands, FreezeList } from "../calendars/OnTimeline.tsx";
 import { clock, dateTime, epoch, HOUR, MINUTE, number } from "../i18n/format.ts";
 import { statusName } from "../i18n/terms.ts";
 import { type Bar, Bars, Legend } from "../ui/Bars.tsx";
@@ -83,6 +84,7 @@ export function Timeline({ timeline, now }: { timeline: Data; now: string }): Re
     <Section title={t("timeline")} beside={<Legend parts={legend} />}>
       <div className="card">
         <div className="timeline" style={{ "--now": passed, "--buckets": buckets.length } as CSSProperties}>
+          <FreezeBands {...timeline} />
           <span className="timeline-now">
             <span>{t("now")}</span>
           </span>
@@ -103,6 +105,7 @@ export function Timeline({ timeline, now }: { timeline: Data; now: string }): Re
         </div>
         {more}
       </div>
+      <FreezeList {...timeline} />
     </Section>
   );
 }

@@ -2,9 +2,10 @@ import { Link, useParams } from "@tanstack/react-router";
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RunView } from "../../src/model/views/runs.ts";
-import { pathOf, post } from "../api/client.ts";
+import { pathOf } from "../api/client.ts";
 import { useResource } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
+import { startByHand } from "../calendars/force.tsx";
 import { FlowTimeline } from "../flows/FlowTimeline.tsx";
 import { common, pageName } from "../i18n/common.ts";
 import { fieldName } from "../i18n/fields.ts";
@@ -25,7 +26,7 @@ import { ErrorText, startedBy } from "./RunTable.tsx";
 import { t } from "./words.ts";
 
 function Actions({ run }: { run: RunView }): ReactNode {
-  const retry = run.ended_at !== null && (() => post(`runs/${run.id}/retry`));
+  const retry = run.ended_at !== null && (() => startByHand(`runs/${run.id}/retry`));
   return (
     <>
       <StopButton run={run} of={run} />

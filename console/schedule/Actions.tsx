@@ -8,6 +8,7 @@ import { hasTicks } from "../../src/timing/spec.ts";
 import { post } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
+import { startByHand } from "../calendars/force.tsx";
 import { t as flows } from "../flows/words.ts";
 import { common } from "../i18n/common.ts";
 import { RunDialog } from "../runs/RunDialog.tsx";
@@ -26,8 +27,8 @@ export function Actions({ schedule }: { schedule: ScheduleSnapshot }): ReactNode
   const path = `schedules/${id}`;
   const can = useCan(schedule);
   const navigate = useNavigate();
-  const start = useAction(async (request: object) =>
-    navigate({ to: `/runs/${(await post<RunView>(`${path}/run`, request)).id}` }),
+  const start = useAction((request: object) =>
+    startByHand<RunView>(`${path}/run`, request, (run) => navigate({ to: `/runs/${run.id}` })),
   );
   if (schedule.state === "deleted") return <RestoreButton schedule={schedule} />;
 

@@ -73,6 +73,14 @@ export function Details({ schedule }: { schedule: ScheduleSnapshot }): ReactNode
               <ScriptLink key="script" script_id={schedule.script_id} command={schedule.command} />,
             ],
             [fieldName("preset"), description],
+            [
+              fieldName("calendar"),
+              typeof schedule.calendar === "string" && (
+                <Link className="link" to={`/calendars/${schedule.calendar}`}>
+                  {schedule.calendar}
+                </Link>
+              ),
+            ],
             [t("window"), window_start && `${window_start}–${window_end}`],
             ...plain,
             [fieldName("owner"), schedule.owned_via && ownedVia(schedule.owned_via, { owner: schedule.owner })],

@@ -29,6 +29,7 @@ const TONES: Partial<Record<WhyCode, Tone>> = {
   breaker_open: "warn",
   clock_jumped_back: "warn",
   paused: "warn",
+  frozen: "warn",
   missed: "warn",
 };
 

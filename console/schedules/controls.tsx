@@ -6,6 +6,7 @@ import type { ScheduleView } from "../../src/model/views/schedules.ts";
 import { post, send } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
+import { startByHand } from "../calendars/force.tsx";
 import { ActionButton } from "../ui/ActionButton.tsx";
 import { toast } from "../ui/toasts.tsx";
 import { isRequested } from "./Badges.tsx";
@@ -50,7 +51,7 @@ export function RunButton({ schedule }: { schedule: ScheduleView }): ReactNode {
   if (!useCan(schedule)("run") || schedule.external) return null;
   // A run that only waits for its retry is in nobody's way.
   const free = !active_run || active_run.status === "retrying";
-  return <ActionButton label={t("run")} icon={Play} act={free && (() => post(`schedules/${id}/run`))} />;
+  return <ActionButton label={t("run")} icon={Play} act={free && (() => startByHand(`schedules/${id}/run`))} />;
 }
 
 export function RestoreButton({ schedule }: { schedule: ScheduleView }): ReactNode {

@@ -4,6 +4,7 @@ import {
   Activity,
   Bell,
   CalendarClock,
+  CalendarDays,
   CloudOff,
   FileCode,
   FileInput,
@@ -44,6 +45,7 @@ function Navigation({ onLeave }: { onLeave: () => void }): ReactNode {
       {link("schedules", CalendarClock)}
       {link("runs", Activity)}
       {link("scripts", FileCode)}
+      {link("calendars", CalendarDays)}
       {link("instances", Server)}
       {(can("scripts") || can("admin")) && <p className="muted">{t("manage")}</p>}
       {can("scripts") && link("import", FileInput)}

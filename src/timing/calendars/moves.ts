@@ -11,7 +11,8 @@ export interface DayOffPolicy {
 /** Null for a timing that takes no notice of days off. */
 export function policyOf({ on_day_off = "skip", preset }: TimingSpec, { days }: TimingState): DayOffPolicy | null {
   if (!days && on_day_off === "skip" && !preset.working_days) return null;
-  return { days: days ?? MONDAY_TO_FRIDAY, action: on_day_off };
+  // A tick that is placed among the working days never needs moving.
+  return { days: days ?? MONDAY_TO_FRIDAY, action: preset.working_days ? "skip" : on_day_off };
 }
 
 /** The working days at these places in each month: 1 is the first, and -1 the last. */

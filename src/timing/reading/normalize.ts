@@ -38,12 +38,12 @@ function readWindow(spec: TimingSpec): Pick<TimingSpec, "window_start" | "window
 function readDaysOff(spec: TimingSpec, normal: TimingSpec): Pick<TimingSpec, "calendar" | "on_day_off"> {
   const { calendar, on_day_off = "skip" } = spec;
   if (!calendar && on_day_off === "skip") return {};
-  if (normal.kind === "on_start")
+  if (!hasTicks(normal))
     throw new TimingError(
       calendar ? "calendar" : "on_day_off",
       text(
-        "on_start has no ticks for days off to act on.",
-        "У on_start нет срабатываний, и выходные на него не влияют.",
+        `The kind ${normal.kind} has no ticks for days off to act on.`,
+        `У вида ${normal.kind} нет срабатываний, и выходные на него не влияют.`,
       ),
     );
   if (on_day_off !== "skip" && patternsOf(normal).some(countsElapsed))
