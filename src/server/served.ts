@@ -172,7 +172,10 @@ export class Served {
     Object.assign(engine.cluster.settings, Object.fromEntries(changed.map((name) => [name, wanted[name]])));
     engine.reconfigured();
     const stale = (Object.keys({ ...this.settings, ...wanted }) as (keyof ServerSettings)[]).filter(
-      (name) => !LIVE_SETTINGS.some((live) => live === name) && !isDeepStrictEqual(wanted[name], this.settings[name]),
+      (name) =>
+        name !== "timezone_is_set" &&
+        !LIVE_SETTINGS.some((live) => live === name) &&
+        !isDeepStrictEqual(wanted[name], this.settings[name]),
     );
     return { changed, stale };
   }
