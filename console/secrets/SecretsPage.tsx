@@ -64,7 +64,8 @@ function ValueDialog({ secret }: { secret?: SecretView }): ReactNode {
   );
 }
 
-const usersOf = ({ scripts, schedules }: SecretView): string => [...scripts, ...schedules].join(", ");
+const usersOf = ({ scripts, schedules, settings }: SecretView): string =>
+  [...scripts, ...schedules, ...settings].join(", ");
 
 function Actions(secret: SecretView): ReactNode {
   const { name, team } = secret;

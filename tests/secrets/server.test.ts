@@ -35,6 +35,7 @@ test("secrets are set from the command line and the console, and no file or outp
   const { out, err } = await cli.exits(0, ["secret", "rekey"]);
   expect(out + err).toContain(join(data_dir, "secrets-key"));
   expect(await run()).toContain("23\n***\n");
+  expect((await cli.exits(0, ["db", "backup", "copy.db"])).err).toContain("secrets-key");
   await cli.out("secret", "rm", "SECOND");
   expect((await api("/secrets")).items).toMatchObject([{ name: "KEY" }]);
 

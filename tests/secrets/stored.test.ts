@@ -40,7 +40,7 @@ test.each(ENGINES)("on %s, a stored secret serves the next attempt, and nothing 
   expect(await send()).toBe("the first value");
   expect(await api.ok("PUT /secrets/KEY", { value: VALUE })).toEqual({
     ...{ name: "KEY", team: null, set_by: "admin", set_at: "2027-01-15T11:00:00.000Z" },
-    ...{ scripts: ["send"], schedules: ["own"], overridden_on: [], readable: true },
+    ...{ scripts: ["send"], schedules: ["own"], settings: [], overridden_on: [], readable: true },
   });
   expect(await send()).toBe(VALUE);
   const { id } = await s.schedules.run("own");
@@ -83,6 +83,7 @@ test("a called service's report, and a timing's query, know the stored secrets",
   const { token } = JSON.parse(hook.requests[0].body);
   await api.bearing(token).ok(`POST /runs/${id}/status`, { status: "error", message: `bad key ${VALUE}` });
   expect((await s.runs.get(id)).error).toContain("bad key ***");
+  expect((await s.secrets.list()).items[0]).toMatchObject({ name: "DB", settings: ["connections.default"] });
   expect((await s.schedules.get("timed")).next_at).toBe("2027-01-15T11:59:00.000Z");
 });
 

@@ -33,5 +33,10 @@ export async function contentsOf(s: Scheduler) {
 }
 
 /** What the program that owns the database brings to it. */
-export const OPTIONS = { instance_id: "one", lease_seconds: 300, connections: { shop: ":memory:" } };
+export const OPTIONS = {
+  instance_id: "one",
+  lease_seconds: 300,
+  connections: { shop: ":memory:" },
+  secrets_key: "the-key-of-the-secrets-in-the-fixture",
+};
 export const USER = { name: "operator", password: "a password for the fixture" };

@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import type { Command } from "commander";
 import { DEFAULT_SCHEMA } from "../../model/cluster/database.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
@@ -53,6 +54,14 @@ async function backup(file: string, flags: Flags & { force?: boolean }): Promise
       "green",
     ),
   );
+  const key = join(flags.dataDir ?? dirname(database), "secrets-key");
+  if (existsSync(key) && !flags.json)
+    remark(
+      say(
+        `The copy's stored secrets can't be read without ${key}. Back that up too, in another place.`,
+        `Хранимые секреты в копии не прочитать без ${key}. Сохраните и его, в другом месте.`,
+      ),
+    );
 }
 
 async function copy(flags: Flags & { to: string; schema?: string }): Promise<void> {

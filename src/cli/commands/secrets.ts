@@ -30,7 +30,8 @@ async function readValue(name: string): Promise<string> {
   }
 }
 
-const usedBy = ({ scripts, schedules }: SecretView): string => [...scripts, ...schedules].join(", ");
+const usedBy = ({ scripts, schedules, settings }: SecretView): string =>
+  [...scripts, ...schedules, ...settings].join(", ");
 
 async function set(name: string, flags: Flags): Promise<void> {
   // Nobody should type a secret to learn that the server is down.

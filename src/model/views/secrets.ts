@@ -38,6 +38,7 @@ export const secretView = z.object({
   set_at: time,
   scripts: z.array(z.string()).describe("Those that name it, or whose connection does"),
   schedules: z.array(z.string()).describe("The names of the first 20 whose own `env` names it"),
+  settings: z.array(z.string()).describe("The connections and settings of the instance that answers which name it"),
   overridden_on: z.array(z.string()).describe("The instances that use a secret of their own with this name instead"),
   readable: z.boolean().describe("Whether the instance that answers has its key"),
 });

@@ -3,6 +3,7 @@ import { can, covers, INSTALLATION, type Scope, scopeOf } from "../../model/acce
 import { readPlacement } from "../../model/cluster/instance.ts";
 import { iso } from "../../model/fields.ts";
 import { groupBy, pluck } from "../../model/lists.ts";
+import { secretsInTemplates } from "../../model/secrets/names.ts";
 import type { SecretEntry } from "../../model/secrets/secret.ts";
 import type { SecretView } from "../../model/views/secrets.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
@@ -43,6 +44,12 @@ export async function viewSecrets({ cluster, actor }: Context, entries: SecretEn
   const schedules = await getSchedules(store, entries.flatMap(idsFor));
   const scriptsOf = readersOf(catalog, scope);
 
+  const settings = Object.entries(catalog.reader().connections).map(([name, names]) => ({
+    at: `connections.${name}`,
+    names,
+  }));
+  settings.push({ at: "oidc.client_secret", names: secretsInTemplates(cluster.settings.oidc?.client_secret) });
+
   const overriding = ({ name, team }: SecretEntry): string[] => {
     const owners = catalog.leases.filter((lease) => {
       // A team is not told what the servers have.
@@ -58,6 +65,7 @@ export async function viewSecrets({ cluster, actor }: Context, entries: SecretEn
     set_at: iso(entry.set_at),
     scripts: scriptsOf(entry),
     schedules: idsFor(entry).flatMap((id) => schedules.get(id)?.definition.name ?? []),
+    settings: settings.flatMap(({ at, names }) => (entry.team === null && names.includes(entry.name) ? at : [])),
     overridden_on: overriding(entry),
     readable: catalog.secrets.keys.find(entry.key_id) !== undefined,
   }));
