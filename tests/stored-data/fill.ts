@@ -62,6 +62,7 @@ export async function fill(database: string) {
   await s.schedule({ key: "of-a-team", team: "billing", cron: "1 11 * * *", script_id: "invoice" });
   await signIn(engine, USER);
   await s.tokens.create({ name: "web", agent: { instances: "web-*", labels: ["app"] } });
+  await s.secrets.set("API_KEY", { value: "a value for the fixture" });
   const { token } = await s.tokens.create({ name: "monitor", permissions: ["view"] });
 
   for (const [kind, preset] of Object.entries(TIMINGS))
