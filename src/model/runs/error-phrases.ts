@@ -170,18 +170,6 @@ export const ERROR_PHRASES: [en: string, ru: string][] = [
     "Это выполняется только на агентах команды «{}», а подходящего агента нет.",
   ],
   // Workers
-  [
-    'Its timeout of {} s passed while the instance "{}" was silent. The work may or may not have been done.',
-    "Тайм-аут в {} с истёк, пока экземпляр «{}» молчал. Неизвестно, выполнена ли работа.",
-  ],
-  [
-    "The process that kept it ended; the work may or may not be done.",
-    "Процесс, который вёл запуск, завершился. Неизвестно, выполнена ли работа.",
-  ],
-  [
-    "The cluster ended this attempt while its instance was out of touch.",
-    "Кластер завершил эту попытку, пока с её экземпляром не было связи.",
-  ],
   ["It ran past its timeout of {} s.", "Превышен тайм-аут в {} с."],
   ["Stopped before it finished.", "Остановлен до завершения."],
   ["It did not stop when asked.", "Не остановился по запросу."],
