@@ -1,7 +1,7 @@
 import { type Locked, lockSchedules } from "../engine/schedules/revise.ts";
 import { nearest } from "../language/nearest.ts";
 import { text } from "../language/text.ts";
-import { type Actor, authorize, knowsOf, type Permission, scopeOf } from "../model/access/access.ts";
+import { type Actor, authorize, knowsOf, type Permission, SOMEWHERE, scopeOf } from "../model/access/access.ts";
 import { conflict, didYouMean, notFound, type TickwellError } from "../model/errors.ts";
 import { type Reference, reference } from "../model/requests.ts";
 import { type Run, runIdIn, runUuid } from "../model/runs/run.ts";
@@ -17,6 +17,7 @@ import { findSchedule, scheduleValues } from "../store/schedules/schedules.ts";
 const KEYS_TO_SUGGEST_FROM = 5000;
 
 export async function scheduleAt(db: Db, given: Reference, actor: Actor, action: Permission): Promise<Schedule> {
+  authorize(actor, action, SOMEWHERE);
   const name = validate(reference, given);
   const schedule = await findSchedule(db, name);
   if (schedule && knowsOf(actor, action, schedule.definition)) {
@@ -55,6 +56,7 @@ export async function findRun(db: Db, given: Reference): Promise<Run | undefined
 }
 
 export async function runAt(db: Db, given: Reference, actor: Actor, action: Permission): Promise<Run> {
+  authorize(actor, action, SOMEWHERE);
   const run = await findRun(db, given);
   if (!run || !knowsOf(actor, action, run)) throw notFound(text(`There is no run ${given}.`, `Запуска ${given} нет.`));
   authorize(actor, action, run);

@@ -8,7 +8,7 @@ const PASSWORD = "long enough";
 
 /** A server with the teams "billing" and "sales". It is not started. Its scripts are shared, except for "private". */
 export async function openCompany(kind: Engine) {
-  const scheduler = await openScheduler(kind);
+  const scheduler = await openScheduler(kind, { secrets_key: "k".repeat(32) });
   const api = await serve(scheduler);
   for (const name of ["billing", "sales"]) await scheduler.teams.create({ name });
   scheduler.script("private", () => {});

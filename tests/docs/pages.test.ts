@@ -11,8 +11,8 @@ import { blocksOf, PAGES, ROOT, tokensOf } from "../support/markdown.ts";
 import { START } from "../support/scheduler.ts";
 import { writeFiles } from "../support/server.ts";
 
-// `serve` has its settings as flags only when the process was asked for it.
-process.argv.push("serve");
+// `serve` and `agent` have their settings as flags only when the process was asked for them.
+process.argv.push("serve", "agent");
 
 /** What the command line says against these words, with every action taken out. */
 async function complaintAbout(words: string[]) {

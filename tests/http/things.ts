@@ -42,7 +42,7 @@ export function thingsOn(s: Opened, team?: string, made = 0) {
     team: async () => (await s.teams.create({ name: name() })).name,
     role: async () => (await s.roles.create({ name: name(), permissions: ["admin"] })).name,
     async instance() {
-      const lease = { ...s.engine.worker.lease, token: name(), name: name(), ended_at: 1 };
+      const lease = { ...s.engine.worker.lease, token: name(), name: name(), team: team ?? null, ended_at: 1 };
       await store.transaction((tx) => insertLease(tx, lease));
       return lease.name;
     },

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import type { Text } from "../../language/text.ts";
+import { type Text, text } from "../../language/text.ts";
 import { EVERYTHING } from "../../model/access/access.ts";
-import { isUsableBy, notUsable } from "../../model/access/teams.ts";
+import { isUsableBy, notUsable, ownName } from "../../model/access/teams.ts";
 import {
   fits,
   isLive,
@@ -66,6 +66,8 @@ export class Catalog {
   offers = new Map<string, Offer>();
   /** What only other instances have. */
   private offered = new Map<string, Offer["scripts"][number]>();
+  /** The same by `ownName`, since the agents of two teams may each have a script with one id. */
+  private offeredByTeam = new Map<string, Offer["scripts"][number]>();
   private readonly store: Store;
   private readonly announce: () => void;
   private readonly listeners: (() => void)[] = [];
@@ -118,6 +120,7 @@ export class Catalog {
     const scripts = byTrust.flatMap((lease) => this.offers.get(lease.token)?.scripts ?? []);
     this.offered = new Map(scripts.map((each) => [each.id, each]));
     this.secrets.learn(await listSecretEntries(store, EVERYTHING), [...this.offers.values()]);
+    this.offeredByTeam = new Map(scripts.flatMap((each) => (each.team ? [[ownName(each.team, each.id), each]] : [])));
     this.revision = revision;
     for (const listener of this.listeners) listener();
   }
@@ -135,14 +138,18 @@ export class Catalog {
     return stored && { id, ...stored.definition };
   }
 
-  /** A script that some instance has. */
-  summary(id: string): ScriptSummary | undefined {
-    return this.script(id) ?? this.offered.get(id);
+  /** A script that some instance has. Where only teams' agents have one by this id, `team` gets its own. */
+  summary(id: string, team: string | null = null): ScriptSummary | undefined {
+    const own = this.script(id);
+    if (own) return own;
+    const offered = this.offered.get(id);
+    return (team && offered?.team && this.offeredByTeam.get(ownName(team, id))) || offered;
   }
 
   /** Where a script that is not stored comes from. */
-  source(id: string): string | undefined {
-    return (this.local.get(id) ?? this.offered.get(id))?.source;
+  source(id: string, team: string | null = null): string | undefined {
+    return (this.local.get(id) ?? (team ? this.offeredByTeam.get(ownName(team, id)) : null) ?? this.offered.get(id))
+      ?.source;
   }
 
   ids(): string[] {
@@ -209,14 +216,16 @@ export class Catalog {
   }
 
   private missingPart(id: string, offer?: Offer, seen = new Set<string>()): Lack | null {
+    // A team's agent runs that team's scripts alone. It must not stand in for another with a file of the same name,
+    // or it would be sent that script's secrets.
+    const known = offer?.team ? this.summary(id, offer.team) : undefined;
+    if (known && known.team !== offer?.team) return { script: id };
     if (offer?.own_scripts_only) return offer.scripts.some((script) => script.id === id) ? null : { script: id };
     if (id === INLINE || id === EXTERNAL || seen.has(id)) return null;
     if (this.hasOwn(id, offer)) return null;
     const definition = this.stored.get(id)?.definition;
     if (!definition) return { script: id };
     const { team, confined } = definition;
-    // A team's agent is given no other team's script, nor one that has none: its secrets would go with it.
-    if (offer?.team && offer.team !== team) return { script: id };
     if (confined && team && !offer?.team) return { agent_of: team };
     const connection = connectionUsedBy(definition);
     if (connection && !(offer?.connections ?? Object.keys(this.connections)).includes(connection))
@@ -242,8 +251,10 @@ export class Catalog {
 
   /** Why this team's work may not run the script, or one of its steps. Ids can change hands after they were checked. */
   forbidden(id: string, team: string | null, seen = new Set<string>()): Text | null {
-    const script = this.script(id) ?? this.offered.get(id);
+    const script = this.summary(id, team);
     if (!script || seen.has(id)) return null;
+    if (script.team && team && script.team !== team)
+      return text(`The script "${id}" is gone.`, `Скрипта «${id}» больше нет.`);
     if (!isUsableBy(script, team)) return notUsable(id, script);
     const definition = this.stored.get(id)?.definition;
     for (const inner of definition ? scriptsUsedBy(definition) : []) {

@@ -7,7 +7,7 @@ import type { Cluster } from "../cluster/cluster.ts";
 /** Gathers what a run's schedule, script and settings say now. One that is off or paused, or has another script by now,
  * gives no new retries. */
 export function rulesFor({ catalog, settings }: Cluster, run: Run, schedule: Schedule | undefined): Rules {
-  const script = catalog.summary(run.script_id);
+  const script = catalog.summary(run.script_id, run.team);
   const definition = schedule?.definition;
   const retries = !schedule || (isTicking(schedule) && definition?.script_id === run.script_id);
   const retry = resolveRetry(definition, script, run.trigger === "alert" ? ALERT_RETRY : settings.retry);

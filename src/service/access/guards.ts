@@ -46,25 +46,37 @@ export function guardScript({ cluster, actor }: Context, script_id: string): voi
 export const mayUseScript = ({ cluster, actor }: Context, script_id: string): boolean =>
   can(actor, "admin", INSTALLATION) || !scriptsBehind(cluster.catalog, script_id).has(CLEANUP);
 
-export function guardParams({ cluster }: Context, script_id: string, params: Params): void {
-  const schema = cluster.catalog.summary(script_id)?.params;
+export function guardParams(
+  { cluster }: Context,
+  { script_id, team }: { script_id: string; team?: string | null },
+  params: Params,
+): void {
+  const schema = cluster.catalog.summary(script_id, team)?.params;
   if (schema) checkParams(schema, params);
 }
 
 /** A script is seen in its team. One that is shared is seen by all who may do the action anywhere. */
-export function knowsScript(actor: Actor, action: Permission, { team = null, shared }: ScriptSummary): boolean {
+function knowsScript(actor: Actor, action: Permission, { team = null, shared }: ScriptSummary): boolean {
   const anywhere = can(actor, "view", SOMEWHERE) || can(actor, action, SOMEWHERE);
   return knowsOf(actor, action, { team }) || (team === null && shared === true && anywhere);
 }
 
-export const knownScriptIds = ({ cluster: { catalog }, actor }: Context, action: Permission): string[] =>
-  catalog.ids().filter((id) => knowsScript(actor, action, catalog.summary(id) as ScriptSummary));
+/** The script that the actor knows by this id, if any. */
+export function knownScript(
+  { cluster: { catalog }, actor }: Context,
+  action: Permission,
+  id: string,
+): ScriptSummary | undefined {
+  const candidates = [...(actor.teams?.keys() ?? []), null].flatMap((team) => catalog.summary(id, team) ?? []);
+  return candidates.find((script) => knowsScript(actor, action, script));
+}
+
+export const knownScriptIds = (context: Context, action: Permission): string[] =>
+  context.cluster.catalog.ids().filter((id) => knownScript(context, action, id));
 
 /** The team of the script that a new thing is to run, which is the thing's own unless it names one. */
-export function teamOfScript({ cluster, actor }: Context, action: Permission, script_id: string): string | undefined {
-  const script = cluster.catalog.summary(script_id);
-  return script && knowsScript(actor, action, script) ? (script.team ?? undefined) : undefined;
-}
+export const teamOfScript = (context: Context, action: Permission, script_id: string): string | undefined =>
+  knownScript(context, action, script_id)?.team ?? undefined;
 
 /**
  * Refuses a script that the team can't run. Only those who may do the action everywhere can name one that no instance
@@ -78,7 +90,7 @@ export function guardUse(
   field = "script_id",
 ): void {
   const { cluster, actor } = context;
-  const script = cluster.catalog.summary(id);
+  const script = cluster.catalog.summary(id, team);
   if (id === INLINE || id === EXTERNAL || (script ? isUsableBy(script, team) : can(actor, action, INSTALLATION)))
     return;
   if (script && knowsScript(actor, action, script)) throw invalidField(field, notUsable(id, script));

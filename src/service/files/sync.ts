@@ -47,7 +47,7 @@ export async function readSynced(
         "key",
         text("Each schedule needs a key of its own.", "У каждого расписания должен быть свой ключ."),
       );
-    guardParams(context, definition.script_id, definition.params);
+    guardParams(context, definition, definition.params);
     const entry = {
       file: key,
       line: null,

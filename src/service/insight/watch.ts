@@ -44,7 +44,7 @@ async function ofTeams({ store, catalog }: Cluster, teams: readonly string[]): P
     listLeases(store),
     catalog.refresh(),
   ]);
-  const usable = catalog.ids().filter((id) => teams.some((team) => isUsableBy(catalog.summary(id) ?? {}, team)));
+  const usable = catalog.ids().filter((id) => teams.some((team) => isUsableBy(catalog.summary(id, team) ?? {}, team)));
   const scripts = JSON.stringify(usable.sort().map((id) => [id, catalog.stored.get(id)?.version]));
   const known = leases.filter(({ team }) => !team || teams.includes(team));
   const instances = JSON.stringify(known.map((lease) => [lease.token, isLive(lease, store.clock.now())]));

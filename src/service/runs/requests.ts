@@ -40,7 +40,7 @@ export async function runSchedule(
     guardScript(context, definition.script_id);
     if (params && !same(params, definition.params)) {
       authorize(actor, "edit", definition);
-      guardParams(context, definition.script_id, params);
+      guardParams(context, definition, params);
     }
     const known = await survey(tx, [id], 1);
     const waiting = known.siblings.get(id)?.find((run) => run.trigger === "manual" && run.status === "queued");
@@ -98,7 +98,7 @@ export async function enqueueRuns(
       guardUse(context, "create", request.team, request.script_id);
       guardScript(context, request.script_id);
     }
-    guardParams(context, request.script_id, request.params ?? {});
+    guardParams(context, request, request.params ?? {});
     return request;
   };
   const requests = readEach(inputs, parse);

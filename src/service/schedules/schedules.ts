@@ -32,7 +32,7 @@ function parseNew(context: Context, input: unknown): ScheduleDefinition {
   const parsed = parse(context, input);
   const team = teamForNew(context, "create", parsed.team ?? teamOfScript(context, "create", parsed.script_id));
   const definition = guardDefinition(context, { ...parsed, team });
-  guardParams(context, definition.script_id, definition.params);
+  guardParams(context, definition, definition.params);
   return definition;
 }
 
@@ -142,7 +142,7 @@ export async function updateSchedule(
     const definition = guardDefinition(context, edited, was.definition);
     const fields = diff(was.definition, definition).map(({ field }) => field);
     if (fields.includes("is_active")) authorize(context.actor, "toggle", was.definition);
-    if (fields.includes("params")) guardParams(context, definition.script_id, definition.params);
+    if (fields.includes("params")) guardParams(context, definition, definition.params);
 
     const after = { ...was, definition, state: stateFor(definition, was, tx.now) };
     if (fields.join() === "is_active") return { before, after, action: definition.is_active ? "enable" : "disable" };

@@ -26,7 +26,7 @@ import type { List } from "../../model/views/common.ts";
 import type { ScriptView } from "../../model/views/scripts.ts";
 import type { Tx } from "../../store/db.ts";
 import type { StoredScript } from "../../store/scripts/scripts.ts";
-import { guardScript, guardWritten, knownScriptIds, knowsScript, scriptsBehind } from "../access/guards.ts";
+import { guardScript, guardWritten, knownScript, knownScriptIds, scriptsBehind } from "../access/guards.ts";
 import { teamForNew } from "../access/teams.ts";
 import type { Context } from "../context.ts";
 import { slicePage } from "../paging.ts";
@@ -39,8 +39,8 @@ const named = z.looseObject({ id: shortText, team: teamName.nullish() });
 const versioned = z.looseObject({ id: shortText.optional(), version: z.int().min(1).optional() });
 
 function find(context: Context, id: string, action: Permission): ScriptSummary {
-  const script = context.cluster.catalog.summary(id);
-  if (script && knowsScript(context.actor, action, script)) return script;
+  const script = knownScript(context, action, id);
+  if (script) return script;
   throw notFound(noSuchScript(knownScriptIds(context, action), id));
 }
 
@@ -60,7 +60,7 @@ function view(context: Context, id: string, action: Permission): ScriptView {
     title: script.title ?? null,
     description: script.description ?? null,
     params: script.params ?? null,
-    origin: stored ? stored.owner && (stored.source ?? stored.owner) : (catalog.source(id) ?? null),
+    origin: stored ? stored.owner && (stored.source ?? stored.owner) : (catalog.source(id, team) ?? null),
     editable: stored?.owner === null,
     alert_rules: catalog.rules
       .filter(
