@@ -1,6 +1,7 @@
 import { Button } from "@mantine/core";
 import { Link } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
+import { groupBy } from "../../src/model/lists.ts";
 import type { FlowView } from "../../src/model/views/flows.ts";
 import type { RunView } from "../../src/model/views/runs.ts";
 import { post, serverNow } from "../api/client.ts";
@@ -16,11 +17,30 @@ import { t } from "./words.ts";
 type Member = FlowView["members"][number];
 type Span = [from: number, to: number];
 
+const IN_SIGHT = 15;
 const FIRST_ROWS = 100;
 
 /** From its first attempt to its end. A run that never started has none. */
 const spanOf = ({ run }: Member, now: number): Span | null =>
   run?.started_at ? [epoch(run.started_at), run.ended_at ? epoch(run.ended_at) : now] : null;
+
+/** Scrolls the list, and not the page. */
+function bringIntoSight(row: HTMLLIElement | null): void {
+  row?.parentElement?.scrollTo(0, row.offsetTop - row.parentElement.clientHeight / 2);
+}
+
+/** How many runs have each status, for a flow that is too long to take in. */
+function Tally({ members }: { members: Member[] }): ReactNode {
+  return (
+    <p className="row wrapping muted">
+      {[...groupBy(members, (member) => member.status)].map(([status, own]) => (
+        <span key={status} className="flow-tally">
+          {status ? <Status status={status} /> : t("toCome")} {own.length}
+        </span>
+      ))}
+    </p>
+  );
+}
 
 function Row({
   member,
@@ -38,7 +58,7 @@ function Row({
   const { name, run, status } = member;
   const share = (ms: number): string => `${(100 * ms) / Math.max(1, whole[1] - whole[0])}%`;
   return (
-    <li aria-current={own}>
+    <li aria-current={own} ref={own ? bringIntoSight : undefined}>
       <span className="cut" title={above ? `${name}\n${t("after", { names: above })}` : name}>
         {run && !own ? (
           <Link to={`/runs/${run.id}`} className="link">
@@ -86,6 +106,7 @@ export function FlowTimeline({ run }: { run: RunView }): ReactNode {
   );
   return (
     <Section title={t("flow")} beside={beside}>
+      {members.length > IN_SIGHT && <Tally members={members} />}
       <ol className="card flow">
         {times.length > 0 && (
           <li className="muted" aria-hidden>

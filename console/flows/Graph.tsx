@@ -7,7 +7,7 @@ import { statusName } from "../i18n/terms.ts";
 import { Section } from "../ui/Page.tsx";
 import { StatusIcon, ToneIcon } from "../ui/Status.tsx";
 import { Loaded } from "../ui/states.tsx";
-import { draw, NODE } from "./layout.ts";
+import { draw } from "./layout.ts";
 import { t, whenName } from "./words.ts";
 
 type Node = GraphView["nodes"][number];
@@ -32,17 +32,17 @@ function NodeFace({ node }: { node: Node }): ReactNode {
 function Drawn({ id, nodes }: { id: number; nodes: Node[] }): ReactNode {
   // Statuses change all the time, and the shape hardly ever.
   const shape = JSON.stringify(nodes.map((node) => [node.id, node.after, node.needs]));
-  const { width, height, corners, edges } = useMemo(() => draw(JSON.parse(shape)), [shape]);
+  const { width, height, compact, node: size, corners, edges } = useMemo(() => draw(JSON.parse(shape)), [shape]);
   const [pointed, setPointed] = useState<number | null>(null);
   const frame = useRef<HTMLDivElement>(null);
   useEffect(() => {
     const [box, own] = [frame.current, corners.get(id)];
     if (box && own)
-      box.scrollTo(own.x + (NODE.width - box.clientWidth) / 2, own.y + (NODE.height - box.clientHeight) / 2);
-  }, [corners, id]);
+      box.scrollTo(own.x + (size.width - box.clientWidth) / 2, own.y + (size.height - box.clientHeight) / 2);
+  }, [corners, size, id]);
   const lit = pointed ?? id;
   return (
-    <div ref={frame} className="card graph">
+    <div ref={frame} className="card graph" data-compact={compact}>
       <div style={{ width, height }}>
         <svg width={width} height={height} aria-hidden>
           {edges.map(({ from, to, needs, path }) => (
@@ -50,7 +50,7 @@ function Drawn({ id, nodes }: { id: number; nodes: Node[] }): ReactNode {
           ))}
         </svg>
         {nodes.map((node) => {
-          const style = { ...NODE, left: corners.get(node.id)?.x, top: corners.get(node.id)?.y };
+          const style = { ...size, left: corners.get(node.id)?.x, top: corners.get(node.id)?.y };
           return (
             <Link
               key={node.id}

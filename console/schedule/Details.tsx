@@ -1,6 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { ScheduleSnapshot } from "../../src/model/views/schedules.ts";
+import { hasTicks } from "../../src/timing/spec.ts";
 import { fieldName } from "../i18n/fields.ts";
 import { ownedVia } from "../schedules/words.ts";
 import { ScriptLink } from "../scripts/ScriptLink.tsx";
@@ -54,6 +55,7 @@ export function Details({ schedule }: { schedule: ScheduleSnapshot }): ReactNode
   ]
     .filter((field) => schedule[field] && !isEmpty(schedule[field]))
     .filter((field) => !schedule.external || (field !== "missed_policy" && field !== "overlap_policy"))
+    .filter((field) => field !== "missed_policy" || hasTicks(schedule))
     .filter((field) => field !== "run_on" || schedule.run_on === "each")
     .map((field): Fact => [fieldName(field), fieldInWords(field, schedule[field])]);
   const tagLinks = tags.map((tag) => (

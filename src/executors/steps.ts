@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Params } from "../model/fields.ts";
 import type { Outcome, StepRecord } from "../model/runs/attempt.ts";
 import { MAX_STEP_DEPTH, MAX_STEPS } from "../model/scripts/check.ts";
@@ -55,6 +56,8 @@ class Walk {
 
   async #list(steps: Step[], prefix: string, stopOnError: boolean, atOnce = 1): Promise<boolean> {
     let sound = true;
+    // Each step that is under way listens to the signal.
+    if (atOnce > 1) setMaxListeners(0, signalOf(this.#call));
     const untaken = steps.entries();
     const work = async (): Promise<void> => {
       for (const [index, step] of untaken) {

@@ -14,6 +14,7 @@ import { connectionWarnings, paramsWarnings, problemAt, scriptUses, scriptWarnin
 import { holds } from "../service/files/ownership.ts";
 import { type Part, partsOf } from "../service/files/parts.ts";
 import { type Applied, applyFiles, wouldRemove } from "../service/files/served.ts";
+import { graphErrors, unknownUpstream } from "../service/flows/offline.ts";
 import { checkScriptId, definedTwice } from "../service/scripts/storing.ts";
 import { isPostgresUrl } from "../store/store.ts";
 import type { Configuration, ServerSettings } from "./configuration.ts";
@@ -53,6 +54,7 @@ export async function checkOffline(
   settings: ServerSettings,
 ): Promise<ScriptsFolder> {
   partsFor(set, configuration, settings);
+  refuseOver(graphErrors(set.schedules));
   const folder = await readFolder(configuration.scripts_folder, async () => ({ options: {} }));
   const places = placesOf(set);
   refuseOver(clashes(folder, (id) => placeIn(places, id)));
@@ -86,6 +88,7 @@ export async function offlineWarnings(set: FileSet, folder: ScriptsFolder, given
   return [
     ...unlined(folder.problems),
     ...missing,
+    ...unknownUpstream(set.schedules, given),
     ...connectionWarnings(set, [...Object.keys(set.connections), ...given]),
     ...(await paramsWarnings(set.schedules, (id) => schemas.get(id))),
   ];

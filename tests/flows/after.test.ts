@@ -23,7 +23,7 @@ describe.each(ENGINES)("%s", (kind) => {
     await s.clock.advance("1m", HANGING);
     await reaches({ dump: OK, upload: OK, report: "running", rescue: SKIPPED });
     expect((await why("summary"))[0]).toMatch(
-      /^upstream: In the flow of .*11:01 it waits for "report", whose run #\d+ .* is still running/,
+      /^upstream: In the flow of .*11:01 it waits for "report", whose run #\d+ is still running/,
     );
     const [dump, upload] = [await lastOf("dump"), await lastOf("upload")];
     expect(await s.runs.flow(upload.id)).toMatchObject({ id: dump.id, finished: false });
@@ -54,7 +54,7 @@ describe.each(ENGINES)("%s", (kind) => {
     expect(publish.blocked_by).toBe(dump.id);
     for (const at of [undefined, "2027-01-15T11:01:00Z"])
       expect((await why("publish", at))[0]).toMatch(
-        /was skipped for "dump", whose run #\d+ .* failed after 2 attempts: .*disk full/,
+        /was skipped for "dump", whose run #\d+ failed after 2 attempts: .*disk full/,
       );
 
     broken.delete("dump");
@@ -86,6 +86,18 @@ describe.each(ENGINES)("%s", (kind) => {
     expect([(await lastOf("upload")).id, (await lastOf("report")).id]).toContain((await lastOf("publish")).blocked_by);
     await s.schedules.pause("dump");
     expect((await why("summary"))[0]).toBe('upstream: Its flows begin with "dump", which is paused.');
+  });
+
+  test("a follower that is frozen is passed over, and doesn't run when the freeze ends", async () => {
+    const { s, reaches } = await withFlow(kind, { dump: SOON, upload: { after: ["dump"], tags: ["network"] } });
+    await s.freezes.create({
+      name: "move",
+      from: "2027-01-15T11:00:30Z",
+      to: "2027-01-15T11:05:00Z",
+      tags: ["network"],
+    });
+    await s.clock.advance("10m");
+    await reaches({ dump: OK, upload: "skipped frozen" });
   });
 
   test("a manual run takes along the followers that lie wholly below it, unless it is alone or a trial", async () => {

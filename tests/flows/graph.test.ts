@@ -24,6 +24,8 @@ describe.each(ENGINES)("%s", (kind) => {
       [() => create({ after: ["dump", "dump"] }), /^after: "dump" is named twice/],
       [() => create({ after: ["dump"], ...SOON }), /^after: A follower has no timing/],
       [() => create({ after: ["dump"], needs: ["other"] }), /^needs: Only ticks can wait/],
+      [() => create({ after: ["dump"], run_on: "each" }), /^run_on: Can't be combined with after/],
+      [() => s.schedules.update("dump", { run_on: "each" }), /^That would break "upload": "dump" has run_on: each/],
       [() => create({ ...SOON, when: "failed" }), /^when: Applies only with after/],
       [() => create({ ...SOON, needs: ["rebuild"] }), /^needs: There is no tick of "rebuild"/],
       [() => create({ after: Array.from({ length: 1001 }, (_, index) => `s${index}`) }), /^after: .*1000/],

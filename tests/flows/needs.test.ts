@@ -22,6 +22,8 @@ describe.each(ENGINES)("%s", (kind) => {
     });
     held.open();
     await reaches({ dump: OK, billing: OK });
+    const stats = s.cluster.store.q.selectFrom("run_stats").select("lateness_max").where("lateness_max", ">", 0);
+    expect(await s.cluster.store.all(stats)).toEqual([]);
     expect(calls[1].upstream.dump.result).toEqual({ from: "dump" });
   });
 
@@ -93,6 +95,8 @@ describe.each(ENGINES)("%s", (kind) => {
   test("backfilled ticks each wait for their own day, and an edit of `needs` frees the rest", async () => {
     const { s, reaches } = await withFlow(kind, { dump: SOON, billing: BILLING });
     await s.schedules.backfill("billing", { from: "2027-01-13T00:00:00Z", to: "2027-01-15T00:00:00Z" });
+    await s.schedules.pause("billing");
+    await s.schedules.resume("billing");
     await s.schedules.backfill("dump", { from: "2027-01-14T00:00:00Z", to: "2027-01-15T00:00:00Z" });
     await s.clock.advance("10s");
     await reaches({ dump: OK, billing: `queued, ${OK}` });

@@ -22,7 +22,7 @@ export function checkCommand(program: Command): void {
       "check /etc/crontab --timezone Europe/Berlin --json",
     ])
       .option("--strict", "fail on warnings too, and load the modules in scripts/ to check params")
-      .option("--known <name>", "a script or connection that the server has (repeatable)", repeated)
+      .option("--known <name>", "a script, schedule or connection that the server has (repeatable)", repeated)
       .option("-z, --timezone <zone>", "the zone of schedules that name none", zoneName)
       .option("--from <when>", "show the ticks after this time", "now")
       .option(...JSON_FLAG),

@@ -25,10 +25,10 @@ export class Needs {
   }
 
   /** The run as it is to be stored. */
-  async judge(run: Run, schedule: Schedule): Promise<Run> {
+  async judge(run: Run, schedule: Schedule, now: number): Promise<Run> {
     const needs: Need[] = [];
     for (const key of schedule.definition.needs) needs.push(await this.of(key, run.due_at));
-    return heldFor(run, schedule, needs);
+    return heldFor(run, schedule, needs, now);
   }
 
   async of(key: string, due_at: number): Promise<Need> {
@@ -68,7 +68,7 @@ export async function firstScheduleOf(db: Db, schedule: Schedule): Promise<Sched
 export async function holdForNeeds(tx: Tx, arrivals: { run: Run; schedule: Schedule }[]): Promise<void> {
   const needs = new Needs(tx);
   for (const arrival of arrivals)
-    if (mustWait(arrival.run, arrival.schedule)) arrival.run = await needs.judge(arrival.run, arrival.schedule);
+    if (mustWait(arrival.run, arrival.schedule)) arrival.run = await needs.judge(arrival.run, arrival.schedule, tx.now);
 }
 
 /** Judges the waiting ticks of locked schedules again. */
@@ -78,7 +78,7 @@ export async function reviewNeeds(cluster: Cluster, tx: Tx, schedules: Schedule[
   const changed: Run[] = [];
   for (const run of await lockRunsOfSchedules(tx, pluck(schedules, "id"))) {
     if (run.hold?.kind !== "upstream") continue;
-    const judged = await needs.judge(run, byId.get(run.schedule_id) as Schedule);
+    const judged = await needs.judge(run, byId.get(run.schedule_id) as Schedule, tx.now);
     if (!same(judged, run)) changed.push(judged);
   }
   await saveRuns(cluster, tx, { changed });

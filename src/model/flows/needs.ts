@@ -24,13 +24,15 @@ export function neededTick(first: Schedule, due_at: number): number | null {
 }
 
 /** The run as it is to be stored: held for its first unmet need, or else free to start. */
-export function heldFor(run: Run, schedule: Schedule, needs: Need[]): Run {
+export function heldFor(run: Run, schedule: Schedule, needs: Need[], now: number): Run {
   const { awaits, blocked_by, ...detail } = run.detail;
   const expires_at = deadline(run, schedule.definition.start_deadline_seconds);
   const unmet = needs.find((need) => need.met_by === undefined);
   if (!unmet) {
     const upstream = needs.map((need) => Number(need.met_by));
-    return release({ ...run, expires_at, detail: { ...detail, upstream } });
+    // Time spent waiting for another schedule is no lateness of the scheduler.
+    const start_at = run.hold ? Math.max(run.start_at, now) : run.start_at;
+    return release({ ...run, expires_at, detail: { ...detail, upstream } }, start_at);
   }
   const waiting: Run = {
     ...run,

@@ -37,7 +37,7 @@ export function withoutTicks({ kind, after }: ScheduleDefinition): Reason {
 
 /** For a run that waits for its `needs`, or was skipped for an upstream run. */
 export function upstreamReason(run: Run, chain: Cause[], zone: string): Reason {
-  const [due, cause] = [shortTime(zone, run.due_at), told(chain, zone)];
+  const [due, cause] = [shortTime(zone, run.due_at), told(chain, zone, run.due_at)];
   const until = run.expires_at === null || hasEnded(run) ? null : shortTime(zone, run.expires_at);
   const verb = hasEnded(run) ? text("was skipped for", "пропущен из-за") : text("waits for", "ждёт");
   const words = sentences(
@@ -53,7 +53,7 @@ export function upstreamReason(run: Run, chain: Cause[], zone: string): Reason {
 
 /** For a follower whose turn in a flow has not come. */
 export function awaitedReason(due_at: number, chain: Cause[], zone: string): Reason {
-  const [due, cause] = [shortTime(zone, due_at), told(chain, zone)];
+  const [due, cause] = [shortTime(zone, due_at), told(chain, zone, due_at)];
   const words = text(`In the flow of ${due} it waits for ${cause.en}`, `В цепочке за ${due} оно ждёт ${cause.ru}`);
   return { code: "upstream", text: words, run_id: chain[0]?.restricted ? undefined : chain[0]?.run?.id, due_at };
 }
@@ -64,8 +64,8 @@ export function firstStopped(first: Schedule, zone: string): Reason {
   return { code: "upstream", text: text(`Its flows begin with ${en}`, `Его цепочки начинаются с ${ru}`) };
 }
 
-/** `"b", whose run #2 waits for "a", whose run #1 failed: disk full.` */
-function told([cause, ...rest]: Cause[], zone: string): Text {
+/** `"b", whose run #2 waits for "a", whose run #1 failed: disk full.` The due time `said` is not repeated. */
+function told([cause, ...rest]: Cause[], zone: string, said?: number): Text {
   const { schedule, run, restricted } = cause as Cause;
   const key = schedule.definition.key ?? schedule.definition.name;
   if (!run) {
@@ -75,12 +75,13 @@ function told([cause, ...rest]: Cause[], zone: string): Text {
   if (restricted)
     return text(`"${key}", whose run has the status ${run.status}.`, `«${key}»: статус его запуска — ${run.status}.`);
   const [due, { en, ru }] = [shortTime(zone, run.due_at), fate(run, rest, zone)];
-  return text(`"${key}", whose run #${run.id} of ${due} ${en}`, `«${key}»: его запуск #${run.id} за ${due} ${ru}`);
+  const of = run.due_at === said ? text("", "") : text(` of ${due}`, ` за ${due}`);
+  return text(`"${key}", whose run #${run.id}${of.en} ${en}`, `«${key}»: его запуск #${run.id}${of.ru} ${ru}`);
 }
 
 function fate(run: Run, further: Cause[], zone: string): Text {
   if (further.length > 0) {
-    const { en, ru } = told(further, zone);
+    const { en, ru } = told(further, zone, run.due_at);
     return hasEnded(run)
       ? text(`was skipped for ${en}`, `пропущен из-за ${ru}`)
       : text(`waits for ${en}`, `ждёт ${ru}`);

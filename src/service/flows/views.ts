@@ -1,5 +1,5 @@
 import { membersOf } from "../../engine/flows/members.ts";
-import { type Actor, can, INSTALLATION } from "../../model/access/access.ts";
+import { type Actor, authorize, can, INSTALLATION, SOMEWHERE } from "../../model/access/access.ts";
 import { iso } from "../../model/fields.ts";
 import { flowOf } from "../../model/flows/follow.ts";
 import { inOrder, type Link } from "../../model/flows/graph.ts";
@@ -43,6 +43,7 @@ function identity(
 export async function scheduleGraph(context: Context, reference: Reference): Promise<GraphView> {
   const { cluster, actor, language } = context;
   const { store } = cluster;
+  authorize(actor, "view", SOMEWHERE);
   const own = await scheduleAt(store, reference, actor, "view");
   const { schedules, left_out } = await neighbours(store, own);
   const ids = pluck(schedules, "id");
@@ -93,6 +94,7 @@ async function neighbours(db: Db, own: Schedule): Promise<{ schedules: Schedule[
 export async function getFlow(context: Context, reference: Reference): Promise<FlowView> {
   const { cluster, actor } = context;
   const { store } = cluster;
+  authorize(actor, "view", SOMEWHERE);
   const run = await runAt(store, reference, actor, "view");
   const id = flowOf(run) ?? run.id;
   const members = flowOf(run) === null ? [] : await membersOf(store, run);

@@ -1,0 +1,40 @@
+import { expect, test } from "vitest";
+import { button, expectAccessible, field, heading, openConsole, pick, see } from "./browser.ts";
+
+test("a follower is made in the form, drawn in the graph, and cancelled with its flow", async () => {
+  const { api, page, visit } = await openConsole({ failures: /422/ });
+  await api("/schedules", { key: "dump", kind: "manual", command: "sleep 600" });
+  await visit("/schedules/new");
+  await field(page, "Name").fill("Upload");
+  await page.getByText("A command", { exact: true }).click();
+  await field(page, "Command").fill("true");
+  await page.getByText("After another", { exact: true }).click();
+  await field(page, "After").fill("dmup");
+  await page.keyboard.press("Enter");
+  await button(page, "Create schedule").click();
+  await see(page, 'Did you mean "dump"?');
+  await field(page, "After").press("Backspace");
+  await page.getByRole("option", { name: "dump" }).click();
+  await page.keyboard.press("Escape");
+  await field(page, "Runs").selectOption("ended");
+  await button(page, "Create schedule").click();
+  await heading(page, "Upload");
+  await see(page.locator(".aside"), "After dump, however it ends");
+
+  await page.getByRole("region", { name: "Neighbours" }).getByRole("link", { name: /dump/ }).click();
+  await heading(page, "dump");
+  await expectAccessible(page);
+  await visit(`/runs/${(await api("/schedules/dump/run", {})).id}`);
+  const flow = page.getByRole("region", { name: "Flow" });
+  await see(flow, "To come");
+  await button(flow, "Cancel the flow").click();
+  await button(page.getByRole("dialog"), "Cancel the flow").click();
+  await expect.poll(() => flow.getByText("Cancelled").count()).toBe(2);
+
+  await visit("/schedules/dump");
+  await pick(page, /dump/, "Run without its followers");
+  await page.getByRole("heading", { name: /^Run #/ }).waitFor();
+  const [alone] = (await api("/runs?schedule_id=dump")).items;
+  expect(alone.flow_id).toBeNull();
+  await api(`/runs/${alone.id}/cancel`, {});
+});
