@@ -10,6 +10,7 @@ describe.runIf(process.platform === "linux")("chaos", { timeout: 600_000 }, () =
     const result = await chaos({ engine, seed: 1, schedules: 14, faults: kinds.length, gap_ms: 1000 });
     expect(result.violations).toEqual([]);
     expect(Object.keys(result.faults).sort()).toEqual(kinds.sort());
+    expect(result.followers).toBeGreaterThan(4);
     expect(result.starts).toBeGreaterThan(12);
   });
 

@@ -4,9 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import { createScheduler } from "../../src/index.ts";
+import { createScheduler, type RunView } from "../../src/index.ts";
 import { LIVE_STATUSES } from "../../src/model/runs/run.ts";
 import { startNginx } from "../support/nginx.ts";
+import { everyItem } from "../support/pages.ts";
 import { startPgBouncer } from "../support/pgbouncer.ts";
 import { freePort } from "../support/ports.ts";
 import { startPostgres } from "../support/postgres.ts";
@@ -14,6 +15,7 @@ import { startRelay } from "../support/relay.ts";
 import { startWire } from "../support/wire.ts";
 import { type Account, check } from "./checker.ts";
 import { FAULTS, type Stage } from "./faults.ts";
+import { checkFlows, FIRST, flowWorkload, NEEDING, readFlowLedger } from "./flows.ts";
 import { eventually, Node, processesMarked } from "./node.ts";
 import { readLedger, workload } from "./workload.ts";
 
@@ -34,6 +36,8 @@ export interface Options {
 export interface Result extends Account {
   faults: Record<string, number>;
   requests: number;
+  /** Followers' runs that were checked. */
+  followers: number;
   /** The longest that any process outlived its killed keeper. */
   outlived_ms: number;
   /** Logs, ledger and data; kept only if there is a violation. */
@@ -116,7 +120,9 @@ async function play(
   }
   await Promise.all(agents.map((agent) => agent.start()));
   await eventually(async () => (await insist("/instances")).items.filter((each) => each.agent).length === 2, 60_000);
-  for (const schedule of schedules) await insist("/schedules", "POST", schedule);
+  const flow = flowWorkload(folder);
+  for (const schedule of [...schedules, ...flow]) await insist("/schedules", "POST", schedule);
+  for (const key of [FIRST, NEEDING]) await insist(`/schedules/${key}`, "PATCH", { is_active: true });
 
   const people = meddle(nodes, keys, dice(options.seed + 1), violations);
   defer(people.stop);
@@ -140,11 +146,27 @@ async function play(
       ))
     )
       violations.push(`silent: ${key}`);
-  for (const key of keys) await insist(`/schedules/${key}/pause`, "POST");
+  for (const key of [...keys, FIRST, NEEDING]) await insist(`/schedules/${key}/pause`, "POST");
+  // A person retries what failed in the flows, which brings skipped followers back.
+  for (const { key } of flow.filter((each) => each.key !== NEEDING))
+    await insist("/runs/retry", "POST", { schedule_id: key });
   const unfinished = async () => (await insist(`/runs?status=${LIVE_STATUSES}`)).items;
   for (const { id, schedule_key } of await unfinished())
     if (schedule_key === "job-1") await insist(`/runs/${id}/cancel`, "POST");
   await eventually(async () => (await unfinished()).length === 0, 90_000);
+  // Between a run's end and its followers' start nothing is unfinished, so the flows get some time of their own.
+  const runsOf = (key: string) =>
+    everyItem(({ cursor }) => insist(`/runs?schedule_id=${key}&limit=1000${cursor ? `&cursor=${cursor}` : ""}`));
+  let [flow_runs, objections]: [RunView[], string[]] = [[], []];
+  await eventually(
+    async () => {
+      flow_runs = (await Promise.all(flow.map(({ key }) => runsOf(key)))).flat() as RunView[];
+      objections = checkFlows(flow_runs, readFlowLedger(folder));
+      return objections.length === 0;
+    },
+    options.broken ? 1 : 30_000,
+  );
+  violations.push(...objections);
 
   for (const some of [agents, nodes]) await Promise.all(some.map((node) => node.stop("SIGTERM")));
   if (!(await eventually(() => processesMarked(run).length === 0, 20_000)))
@@ -154,7 +176,14 @@ async function play(
   defer(history.stop);
   const account = await check(history, keys, readLedger(folder), acknowledged);
   account.violations.push(...violations, ...[...nodes, ...agents].flatMap((node) => node.deaths));
-  return { ...account, faults, requests, outlived_ms, folder };
+  return {
+    ...account,
+    faults,
+    requests,
+    followers: flow_runs.filter((each) => each.trigger === "after").length,
+    outlived_ms,
+    folder,
+  };
 }
 
 /** Deals the faults like cards, so that even a short run has every kind. */

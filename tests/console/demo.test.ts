@@ -37,6 +37,8 @@ async function asAdmin(options = {}) {
     ["/schedules/prices-furniture", ".error-text"],
     ["/schedules/uploads-backup?tab=events", "td .chip"],
     ["/schedules/database-backup?tab=changes", "ins"],
+    ["/schedules/backup-summary", ".graph-node"],
+    [await firstRun("schedule_id=backup-staging-reports&status=skipped"), ".flow li"],
     ["/runs?tab=failed", ".error-text"],
     [await firstRun("script_id=catalog/stock&status=error"), ".log [data-index]"],
     [await firstRun("script_id=reports/build-and-send&status=success"), ".log [data-index]"],

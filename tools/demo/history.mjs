@@ -109,6 +109,12 @@ export async function playHistory(settings, world, { scripts, password }) {
     comment: "Kept for 30 days. Moved off the 02:00 rush.",
   });
 
+  // A night on which one branch of the backup's flow failed.
+  await until(ago(6, 1));
+  world.broken.set("backup-staging-refresh", new Error("No space left on the staging disk"));
+  await until(ago(6, 9));
+  world.broken.clear();
+
   // The missed night.
   await until(ago(4, 23.6));
   await shutDown();

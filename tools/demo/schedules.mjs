@@ -5,6 +5,7 @@ const weekly = (time, ...weekdays) => ({ kind: "weekly", preset: { time, weekday
 const monthly = (time, ...days) => ({ kind: "monthly", preset: { time, days } });
 const mask = (preset) => ({ kind: "mask", preset });
 const cron = (expression) => ({ cron: expression });
+const after = (...keys) => ({ after: keys });
 const every = (period) => ({ every: period });
 
 const RETRY = { retry_limit: 3, retry_delay_seconds: 120 };
@@ -20,9 +21,14 @@ const ROWS = [
     daily("02:00"),
     { ...CATCH_UP, succeed_by: "05:00", timeout_seconds: 3600, comment: "Kept for 30 days." },
   ],
+  ["Backup: off-site copy", "backup/files", after("database-backup"), RETRY],
+  ["Backup: staging refresh", "backup/verify", after("database-backup")],
+  ["Backup: staging reports", "reports/build", after("backup-staging-refresh"), report("sales", 1)],
+  ["Backup: summary", "reports/send", after("backup-off-site-copy", "backup-staging-reports"), { when: "ended" }],
+  ["Rebuild staging", "backup/verify", { kind: "manual" }],
   ["Uploads backup", "backup/files", daily("02:00"), RETRY],
   ["Backup restore drill", "backup/verify", weekly("04:00", 6)],
-  ["Charge subscriptions", "billing/charge", daily("06:00"), { ...RETRY, ...CATCH_UP }],
+  ["Charge subscriptions", "billing/charge", daily("06:00"), { ...RETRY, ...CATCH_UP, needs: ["database-backup"] }],
   ["Monthly invoices", "billing/invoices", monthly("05:00", 1), CATCH_UP],
   ["Reconcile payments", "billing/reconcile", cron("20 */2 * * *"), RETRY],
   ["Payment reminders", "billing/remind", weekly("10:00", 1, 4), { params: { overdue_days: 7 } }],
