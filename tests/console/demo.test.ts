@@ -46,6 +46,7 @@ async function asAdmin(options = {}) {
     ["/instances", "td"],
     ["/import", "textarea"],
     ["/alerts", "td"],
+    ["/secrets", ".toolbar"],
     ["/access", "td"],
     ["/nowhere", ".empty strong"],
   ];
