@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createScheduler } from "../../dist/index.js";
 import { cpuPercent, now, percentile, range, residentMb } from "../measure.ts";
@@ -5,12 +6,18 @@ import { addHistory, addSchedules } from "../seed.ts";
 import { startServer } from "../server.ts";
 import type { Setup } from "../systems/system.ts";
 
-/** A server with nothing due. */
+function withDescendants(pid: number): number[] {
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
+  return [pid, ...children.map(Number).flatMap(withDescendants)];
+}
+
+/** A server with nothing due, and any keeper or runner that it has started. */
 export async function waiting({ database, count }: Setup) {
   await addSchedules(database, count);
   const server = await startServer(database);
   await sleep(5000);
-  return { cpu: await cpuPercent(server.pid, 20), rss_mb: residentMb(server.pid) };
+  const cpu = await cpuPercent(server.pid, 20);
+  return { cpu, rss_mb: withDescendants(server.pid).reduce((sum, pid) => sum + residentMb(pid), 0) };
 }
 
 /** The p95 of each request, over HTTP. */

@@ -6,7 +6,8 @@ import type { About, Link } from "./link.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 const FOREVER_MS = 1000 * 365 * 86_400_000;
-const LONGEST_HEARTBEAT_MS = 5000;
+/** A server may have hundreds of agents, and each heartbeat is a commit. */
+const LONGEST_HEARTBEAT_MS = { server: 5000, agent: 8000 };
 
 export interface Workload {
   /** Whether nobody could take the work over. Then the lease never lapses. */
@@ -77,7 +78,8 @@ export class Membership {
   }
 
   get heartbeat_ms(): number {
-    return Math.min((this.around.settings.lease_seconds * 1000) / 5, LONGEST_HEARTBEAT_MS);
+    const longest = LONGEST_HEARTBEAT_MS[this.lease.agent_token_id === null ? "server" : "agent"];
+    return Math.min((this.around.settings.lease_seconds * 1000) / 5, longest);
   }
 
   private get duration_ms(): number {

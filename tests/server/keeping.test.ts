@@ -141,3 +141,16 @@ test("the process that the last line names stops the work, and a keeper that die
   const { steps } = await begin(second, "steps");
   await expect.poll(() => second.api(`${steps.path}/log`)).toBe("before\nafter\n");
 });
+
+test("large logs take turns on their way from the keeper, and each arrives with its head and its tail", async () => {
+  const { api } = await startServer();
+  const manual = { kind: "manual", timezone: "UTC" };
+  await api("/schedules", { ...manual, key: "quiet", command: "true" });
+  const floods = Array.from({ length: 30 }, (_, n) => `flood-${n}`);
+  for (const key of floods) await api("/schedules", { ...manual, key, command: "seq 300000; echo last" });
+  const ids = await Promise.all([...floods, "quiet"].map(async (key) => (await api(`/schedules/${key}/run`, {})).id));
+  await expect.poll(async () => (await api("/runs?status=queued,running")).items).toEqual([]);
+  const logs = await Promise.all(ids.slice(0, -1).map((id) => api(`/runs/${id}/log`)));
+  expect(logs.map((log) => log.slice(0, 4) + log.slice(-12))).toEqual(floods.map(() => "1\n2\n300000\nlast\n"));
+  expect(await api(`/runs/${ids.at(-1)}`)).toMatchObject({ status: "success" });
+});

@@ -53,7 +53,7 @@ export interface Offer {
 
 export const isLive = (lease: Lease, now: number): boolean => lease.ended_at === null && lease.expires_at > now;
 
-/** Six heartbeats. A process that has died keeps its lease for minutes, and takes no work meanwhile. */
+/** Several heartbeats. A process that has died keeps its lease for minutes, and takes no work meanwhile. */
 const SILENCE_MS = 30_000;
 
 export const isAnswering = (lease: Lease, now: number): boolean =>

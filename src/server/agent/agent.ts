@@ -6,6 +6,7 @@ import type { Settings, SettingsInput } from "../../model/cluster/settings.ts";
 import type { Signals } from "../../model/cluster/signals.ts";
 import type { TickwellError } from "../../model/errors.ts";
 import { type FileSet, refuseOver } from "../../model/files/file.ts";
+import { INLINE } from "../../model/scripts/script.ts";
 import { VERSION } from "../../model/version.ts";
 import { logSignals } from "../../telemetry/log-signals.ts";
 import { createLogger } from "../../telemetry/logger.ts";
@@ -151,6 +152,7 @@ class Agent {
     for (const loop of [worker.heartbeat, this.files]) loop.start();
     // Until it has joined, what it has to deliver stays with its keepers.
     signals.once("joined", () => {
+      worker.keepers?.prepare(INLINE);
       for (const loop of this.loops) if (!loop.started && worker.heartbeat.started) loop.start();
     });
     const claim = async (): Promise<void> => {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { Turns } from "../../executors/turns.ts";
 import { isPinned } from "../../model/cluster/instance.ts";
 import type { BreakerOptions, BreakerPass, StepRecord } from "../../model/runs/attempt.ts";
 import type { Ending } from "../../model/runs/lifecycle.ts";
@@ -10,6 +11,12 @@ import type { Surroundings } from "../surroundings.ts";
 import type { KeptFolder } from "./folder.ts";
 import type { Answer, Line } from "./line.ts";
 import type { Call, Job, Report } from "./protocol.ts";
+
+/** A log with more than this to store waits for a turn, so that no result queues behind many floods. */
+const SMALL_LOG_BYTES = 64 * 1024;
+const largeLogs = new Turns(4);
+/** A turn ends after this long even if the cluster has not stored what it sent. */
+const TURN_MS = 10_000;
 
 /** It stays empty, since a keeper runs no function. */
 const abandoned = new Abandoned();
@@ -34,6 +41,8 @@ export class Charge {
   private readonly steps = new Map<string, StepRecord>();
   private log: AttemptLog | undefined;
   private on_disk = false;
+  private stored = false;
+  private onStored = (): void => {};
   private sending_log = false;
   private sending_steps: Promise<true> | null = null;
 
@@ -62,7 +71,13 @@ export class Charge {
     for (const step of attempt.unsavedSteps() ?? []) this.steps.set(step.path, step);
     this.end = { ending, at };
     around.signals.emit("attempt_ended", attempt, ending, at - (attempt.run.started_at ?? at));
-    this.line.send({ type: "ended", report: this.report });
+    void this.inTurn(async () => {
+      if (this.stored || !this.line.connected) return;
+      this.line.send({ type: "ended", report: this.report });
+      await new Promise<void>((resolve) => {
+        this.onStored = resolve;
+      });
+    });
   }
 
   /** False if the disk refuses. The report then stays in memory. */
@@ -77,8 +92,11 @@ export class Charge {
     }
   }
 
+  /** The database has its result. */
   forget(): void {
-    if (this.on_disk) this.folder.remove(this.key);
+    this.stored = true;
+    this.onStored();
+    this.removeFromDisk();
   }
 
   logWritten(log: AttemptLog): void {
@@ -112,6 +130,21 @@ export class Charge {
     return this.status;
   }
 
+  private removeFromDisk(): void {
+    if (this.on_disk) this.folder.remove(this.key);
+  }
+
+  private async inTurn(send: () => Promise<void>): Promise<void> {
+    const bytes = this.log?.pending().chunks.reduce((sum, chunk) => sum + chunk.size, 0) ?? 0;
+    if (bytes <= SMALL_LOG_BYTES) return send();
+    let sending: Promise<void> | undefined;
+    await largeLogs.take(() => {
+      sending = send();
+      return briefly(sending, TURN_MS);
+    });
+    await sending;
+  }
+
   private call(call: Call): Promise<Answer | null> {
     return this.line.call(this.key, call);
   }
@@ -120,8 +153,10 @@ export class Charge {
     this.sending_log = true;
     for (await sleep(LOG_MS); log.unsaved && !this.end; await sleep(LOG_MS)) {
       if (!this.line.connected) continue;
-      const write = log.pending();
-      if (await this.call({ method: "log", write })) log.saved(write);
+      await this.inTurn(async () => {
+        const write = log.pending();
+        if (!this.end && (await this.call({ method: "log", write }))) log.saved(write);
+      });
     }
     this.sending_log = false;
   }
@@ -133,15 +168,15 @@ export class Charge {
       else for (const step of steps) if (this.steps.get(step.path) === step) this.steps.delete(step.path);
     } while (this.steps.size > 0 && !this.end);
     // The copy on the disk is older than the database's now.
-    if (!this.end) this.forget();
+    if (!this.end) this.removeFromDisk();
     this.sending_steps = null;
     return true;
   }
 }
 
-function briefly<T>(answer: Promise<T>): Promise<T | null> {
+function briefly<T>(answer: Promise<T>, ms = PATIENCE_MS): Promise<T | null> {
   return new Promise((resolve) => {
-    const timer = setTimeout(resolve, PATIENCE_MS, null);
+    const timer = setTimeout(resolve, ms, null);
     void answer.then(resolve).finally(() => clearTimeout(timer));
   });
 }

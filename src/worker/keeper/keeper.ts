@@ -100,7 +100,11 @@ export class Keeper {
     if (this.leaving) return void socket.destroy();
     this.retired = true;
     this.line.attach(socket, this.receive, this.workerGone);
-    this.line.send({ type: "hello", reports: [...this.charges.values()].map((charge) => charge.report) });
+    // The log of an attempt that goes on follows in its own time.
+    const reports = [...this.charges.values()].map(({ report }) =>
+      report.end ? report : { ...report, log: undefined },
+    );
+    this.line.send({ type: "hello", reports });
   }
 
   private async start(job: Job): Promise<void> {

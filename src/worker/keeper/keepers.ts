@@ -144,7 +144,7 @@ export class Keepers {
     // The folder's path is there for whoever reads a list of processes.
     const child = spawn(
       process.execPath,
-      ["--max-semi-space-size=4", String(ownFile("worker/keeper/main.js")), folder.path],
+      ["--max-semi-space-size=4", String(ownFile("server/keeper/main.js")), folder.path],
       {
         detached: true,
         stdio: ["ignore", "ignore", "pipe", "pipe"],

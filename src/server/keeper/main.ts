@@ -4,9 +4,9 @@ import { messageOf } from "../../executors/outcomes.ts";
 import { systemClock } from "../../model/cluster/clock.ts";
 import type { Signals } from "../../model/cluster/signals.ts";
 import { loadLosslessJson } from "../../packages/on-demand.cjs";
-import { Keeper } from "./keeper.ts";
-import { Line } from "./line.ts";
-import type { Setup, ToKeeper } from "./protocol.ts";
+import { Keeper } from "../../worker/keeper/keeper.ts";
+import { Line } from "../../worker/keeper/line.ts";
+import type { Setup, ToKeeper } from "../../worker/keeper/protocol.ts";
 
 // The keeper's process. Descriptor 3 leads to the worker that started it.
 
