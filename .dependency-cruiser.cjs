@@ -33,7 +33,11 @@ module.exports = {
       name: "the-console-takes-only-types-words-and-defaults",
       severity: "error",
       from: { path: "^console/" },
-      to: { path: "^src/", pathNot: "^src/(language/|model/schedules/defaults)", dependencyTypesNot: ["type-only"] },
+      to: {
+        path: "^src/",
+        pathNot: "^src/(language/|model/schedules/defaults|model/access/(return-page|sign-in-refusals))",
+        dependencyTypesNot: ["type-only"],
+      },
     },
     {
       name: "no-cycles",

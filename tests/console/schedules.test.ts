@@ -32,7 +32,7 @@ test("every filter narrows the list, and lives in the address", async () => {
     await expect.poll(async () => (await names(page)).length).toBe(10);
   };
   await see(row(page, "pinned"), "no-such-host: never seen");
-  await see(row(page, "orphan"), "Script not found");
+  await see(row(page, "orphan"), "Can't run");
   await see(row(page, "busy"), /Running on/);
   await expectAccessible(page);
 

@@ -16,7 +16,6 @@ import type { StoredFreeze } from "../../model/freezes/freeze.ts";
 import { same } from "../../model/schedules/change.ts";
 import {
   CLEANUP,
-  connectionUsedBy,
   EXTERNAL,
   INLINE,
   type Script,
@@ -37,6 +36,7 @@ import { listStoredScripts, type StoredScript } from "../../store/scripts/script
 import { listSecretEntries } from "../../store/secrets/secrets.ts";
 import type { Store } from "../../store/store.ts";
 import type { KnownSecrets } from "../secrets/known.ts";
+import { hasOwn, missingPart } from "./missing.ts";
 
 /** Heartbeats don't touch the catalog, and a process that runs no loops must still know who is answering. */
 const LEASES_MS = 10_000;
@@ -171,7 +171,7 @@ export class Catalog {
 
   /** The secrets that a script may read on an instance. Only stored scripts have templates. */
   secretUses(id: string, offer?: Offer): SecretUse[] {
-    const definitionOf = (each: string) => (this.hasOwn(each, offer) ? undefined : this.stored.get(each)?.definition);
+    const definitionOf = (each: string) => (hasOwn(this, each, offer) ? undefined : this.stored.get(each)?.definition);
     return definitionOf(id) ? usesOfScript(id, definitionOf, this.reader(offer)) : [];
   }
 
@@ -197,7 +197,7 @@ export class Catalog {
   }
 
   private lacks(id: string, offer: Offer | undefined, placement: string | null): Lack[] {
-    const part = this.missingPart(id, offer);
+    const part = missingPart(this, id, offer);
     if (part) return [part];
     if (id === INLINE) return this.missingOfCommand(readPlacement(placement), offer);
     return this.missingSecrets(this.secretUses(id, offer), offer);
@@ -209,33 +209,6 @@ export class Catalog {
       names.map((name) => ({ name, reader: INLINE, team, certain: true })),
       offer,
     );
-  }
-
-  private hasOwn(id: string, offer?: Offer): boolean {
-    return offer ? offer.scripts.some((script) => script.id === id) : this.local.has(id);
-  }
-
-  private missingPart(id: string, offer?: Offer, seen = new Set<string>()): Lack | null {
-    // A team's agent runs that team's scripts alone. It must not stand in for another with a file of the same name,
-    // or it would be sent that script's secrets.
-    const known = offer?.team ? this.summary(id, offer.team) : undefined;
-    if (known && known.team !== offer?.team) return { script: id };
-    if (offer?.own_scripts_only) return offer.scripts.some((script) => script.id === id) ? null : { script: id };
-    if (id === INLINE || id === EXTERNAL || seen.has(id)) return null;
-    if (this.hasOwn(id, offer)) return null;
-    const definition = this.stored.get(id)?.definition;
-    if (!definition) return { script: id };
-    const { team, confined } = definition;
-    if (confined && team && !offer?.team) return { agent_of: team };
-    const connection = connectionUsedBy(definition);
-    if (connection && !(offer?.connections ?? Object.keys(this.connections)).includes(connection))
-      return { connection };
-    seen.add(id);
-    for (const inner of scriptsUsedBy(definition)) {
-      const missing = this.missingPart(inner, offer, seen);
-      if (missing) return missing;
-    }
-    return null;
   }
 
   /** The same for the cluster: null if any instance, or this process, has all that it takes. */
