@@ -53,7 +53,7 @@ function Days({ path, editable }: { path: string; editable: boolean }): ReactNod
             <ActionIcon aria-label={t("yearAfter")} onClick={() => setYear(year + 1)}>
               <ChevronRight />
             </ActionIcon>
-            <span className="muted grow">{t("total", { n: days.filter(({ working }) => working).length })}</span>
+            <span className="muted year-total">{t("total", { n: days.filter(({ working }) => working).length })}</span>
             <Legend parts={LEGEND} />
           </div>
           {guess && <Notice tone="warn">{t("guess")}</Notice>}
