@@ -182,9 +182,14 @@ export class Engine implements LocalInstance {
   }
 
   /** Resolves once every loop has done all that is due. For a clock that a test moves. */
-  async settle(): Promise<void> {
+  settle(): Promise<void> {
     this.reconsider();
     for (const loop of this.loops) loop.wake();
+    return this.idle();
+  }
+
+  /** Resolves once no loop is at work. */
+  async idle(): Promise<void> {
     for (;;) {
       await breathe();
       const busy = [...this.loops.flatMap((loop) => loop.turning ?? []), ...this.timings.workers];

@@ -9,6 +9,14 @@ export interface MoveOptions {
   wait?: boolean;
 }
 
+export interface ClockOptions {
+  /**
+   * For playing weeks quickly: the checks that a scheduler makes every second, as for alerts and deadlines, are made
+   * only this often, and at both ends of each move. Ticks, retries and timeouts stay exact.
+   */
+  check_every?: Duration;
+}
+
 interface Timer {
   at: number;
   callback: () => void;
@@ -26,12 +34,18 @@ function milliseconds(duration: Duration): number {
 /** A clock that stands still until a test moves it. Several schedulers can share one. */
 export class TestClock implements Clock {
   /** Each lets one scheduler do what is due, and says whether anything happened. */
-  readonly settlers = new Set<(wait: boolean) => Promise<boolean>>();
+  readonly settlers = new Set<(wait: boolean, check: boolean) => Promise<boolean>>();
+  /** How many calls of `sleep` have not returned. */
+  sleeping = 0;
+  /** Each is called when a script falls asleep. */
+  readonly onSleep = new Set<() => void>();
   private readonly timers = new Set<Timer>();
+  private readonly check_ms: number;
   private origin: number;
   private passed = 0;
 
-  constructor(now: string | number | Date = Date.now()) {
+  constructor(now: string | number | Date = Date.now(), { check_every = 0 }: ClockOptions = {}) {
+    this.check_ms = milliseconds(check_every);
     this.origin = new Date(now).getTime();
     if (Number.isNaN(this.origin)) throw new TypeError(`Expected an instant, got ${JSON.stringify(now)}.`);
   }
@@ -49,7 +63,16 @@ export class TestClock implements Clock {
   }
 
   poll(ms: number, callback: () => void): Cancel {
-    return this.add({ at: this.passed + ms, callback, exact: false });
+    return this.add({ at: this.passed + (ms < 1000 ? ms : Math.max(ms, this.check_ms)), callback, exact: false });
+  }
+
+  /** For a script that should take time: the clock goes on while it waits here. */
+  sleep(duration: Duration): Promise<void> {
+    return new Promise((resolve) => {
+      this.after(milliseconds(duration), () => resolve(void this.sleeping--));
+      this.sleeping++;
+      for (const listener of this.onSleep) listener();
+    });
   }
 
   /** Lets time pass, stopping at everything that falls due on the way. */
@@ -60,7 +83,7 @@ export class TestClock implements Clock {
       let next = end;
       for (const { at, exact } of this.timers) if (exact) next = Math.min(next, at);
       this.moveTo(next);
-      await this.settle(options);
+      await this.catchUp(options, next === end || this.check_ms === 0);
     }
   }
 
@@ -73,11 +96,15 @@ export class TestClock implements Clock {
   }
 
   /** Resolves once all that is due now has happened. */
-  async settle({ wait = true }: MoveOptions = {}): Promise<void> {
+  settle(options: MoveOptions = {}): Promise<void> {
+    return this.catchUp(options, true);
+  }
+
+  private async catchUp({ wait = true }: MoveOptions, check: boolean): Promise<void> {
     // One part's work may give another something to wait for, which takes it another round to notice.
     for (let quiet = 0; quiet < 2; ) {
       let active = false;
-      for (const settler of this.settlers) if (await settler(wait)) active = true;
+      for (const settler of this.settlers) if (await settler(wait, check)) active = true;
       quiet = active ? 0 : quiet + 1;
     }
   }

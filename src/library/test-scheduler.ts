@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import type { Engine } from "../engine/engine.ts";
 import { engineFor, type Scheduler, type SchedulerOptions, schedulerOn } from "./scheduler.ts";
 import { TestClock } from "./test-clock.ts";
@@ -35,16 +34,22 @@ export async function openTestScheduler(
   const { now, clock = new TestClock(now), cleanup = false, ...rest } = options;
   const engine = await engineFor({ ...DEFAULTS, ...rest }, { clock, cleanup });
   let active = false;
+  let stirred = (): void => {};
+  clock.onSleep.add(() => stirred());
   for (const signal of ["attempt_started", "attempt_ended", "runs_ended", "events"] as const)
     engine.cluster.signals.on(signal, () => {
       active = true;
+      stirred();
     });
 
-  const settler = async (wait: boolean): Promise<boolean> => {
+  const settler = async (wait: boolean, check: boolean): Promise<boolean> => {
     if (engine.state === "stopping") clock.settlers.delete(settler);
     if (engine.state !== "running") return false;
-    await engine.settle();
-    while (wait && engine.running > 0) await once(engine.cluster.signals, "attempt_ended");
+    await (check ? engine.settle() : engine.idle());
+    while (wait && engine.running > clock.sleeping)
+      await new Promise<void>((resolve) => {
+        stirred = resolve;
+      });
     const was = active;
     active = false;
     return was;

@@ -118,3 +118,14 @@ test("mistakes in options and scripts are named", async () => {
   await expect(s.clock.advance("5 minutes")).rejects.toThrow('Expected milliseconds or a length such as "5m"');
   await s.stop();
 });
+
+test("a script can take time on the test clock", async () => {
+  const s = await openScheduler("sqlite");
+  s.script("slow", () => s.clock.sleep("90s"));
+  await s.schedule({ key: "slow", script_id: "slow", every: "1m" });
+  await s.start();
+  await s.clock.advance("3m");
+  expect(await s.outline()).toEqual(["11:01:00 success", "11:02:00 skipped overlap", "11:03:00 running"]);
+  expect((await s.runs.get(1)).duration_ms).toBe(90_000);
+  await s.clock.advance("90s");
+});

@@ -42,7 +42,7 @@ describe.each(ENGINES)("metrics on %s", (kind) => {
       expect(before).toMatchObject({ [runs("job", status)]: 0, [runs("inline", status)]: 0 });
 
     await s.clock.advance("2m");
-    await s.enqueue([{ script_id: "call" }, { script_id: odd }, { script_id: "job" }]);
+    await s.enqueue([{ script_id: "call", priority: 2 }, { script_id: odd, priority: 1 }, { script_id: "job" }]);
     await expect.poll(async () => (await s.history({ script_id: odd }))[0].status).toBe("running");
     await s.clock.jump("1h", HANGING);
     await s.clock.advance("1s", HANGING);

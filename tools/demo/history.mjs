@@ -1,23 +1,13 @@
 // A month in the shop's life, played through the real engine on a moved clock.
-import { PermanentError, TransientError } from "../../dist/index.js";
-import { apiFor } from "../../dist/library/api.js";
-import { engineFor, schedulerOn } from "../../dist/library/scheduler.js";
-import { PERMISSIONS } from "../../dist/model/access/access.js";
-import { DemoClock } from "./clock.mjs";
+import { PermanentError, TransientError } from "tickwell";
+import { createTestScheduler, TestClock } from "tickwell/testing";
 import { EXTERNAL, SCHEDULES } from "./schedules.mjs";
+import { signIn } from "./sign-in.mjs";
 import { registerJobs } from "./work.mjs";
 
 const HOUR = 3_600_000;
 const DAY = 24 * HOUR;
-
-/** The API, with changes recorded under this name. */
-export const actingAs = (engine, name) =>
-  apiFor({
-    cluster: engine.cluster,
-    local: engine,
-    actor: { kind: "user", name, permissions: PERMISSIONS },
-    language: "en",
-  });
+const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /** What the external job says each night. Once it fails, and once its machine is off. */
 function nasPings(midnight) {
@@ -38,73 +28,67 @@ function nasPings(midnight) {
 
 export async function playHistory(settings, world, { scripts, password }) {
   const midnight = new Date().setHours(0, 0, 0, 0);
-  const clock = new DemoClock(midnight - 30 * DAY);
+  const clock = new TestClock(midnight - 30 * DAY, { check_every: "2h" });
   const pings = nasPings(midnight);
   async function until(end) {
     for (const { at, ...ping } of pings.filter(({ at }) => at > clock.now() && at <= end)) {
       await clock.advance(at - clock.now());
       if (ping.signal || ping.body) await scheduler.schedules.ping(EXTERNAL.key, ping);
-      // This clock polls rarely, and the wait for a ping must be seen to run out on time.
-      else for (const loop of engine.loops) loop.wake();
     }
     await clock.advance(end - clock.now());
   }
   const ago = (days, hour) => midnight - days * DAY + hour * HOUR;
   let scheduler;
-  let engine;
+  let url;
 
   // No run may end in the future.
   const atMost = (ms) => Math.min(ms, Date.now() - clock.now());
   Object.assign(world, { hurried: true, sleep: (ms) => clock.sleep(atMost(ms)) });
   async function boot() {
     // Few slots, so that the jobs which pile up at night start a little late.
-    engine = await engineFor({ ...settings, concurrency: 4, lease_seconds: 86_400 }, { clock });
-    // Scratch data need not survive a power cut.
-    await engine.cluster.store.connection.query("pragma synchronous = off", []);
-    clock.engine = engine;
-    scheduler = schedulerOn(engine, {});
+    scheduler = await createTestScheduler({ ...settings, concurrency: 4, timezone, cleanup: true, clock });
     registerJobs(scheduler, world);
+    ({ url } = await scheduler.listen({ port: 0 }));
     await scheduler.start();
   }
   async function shutDown() {
-    engine.cluster.settings.scheduling = false;
-    while (engine.running > 0) await clock.advance(atMost(1000));
+    while (clock.sleeping > 0) await clock.advance(atMost(1000));
     await scheduler.stop();
   }
-  const as = (name) => actingAs(engine, name);
+  const as = async (name, line, body) => (await signIn(url, name, password))(line, body);
 
   await boot();
-  const admin = as("admin");
-  await admin.roles.create({ name: "on-call", permissions: ["view", "toggle", "run"] });
+  await scheduler.roles.create({ name: "on-call", permissions: ["view", "toggle", "run"] });
   for (const name of ["admin", "operator", "on-call", "viewer"])
-    await admin.users.create({ name, role: name, password });
-  await admin.tokens.create({ name: "Prometheus", permissions: ["view"] });
-  await admin.tokens.create({
+    await scheduler.users.create({ name, role: name, password });
+  await scheduler.tokens.create({ name: "Prometheus", permissions: ["view"] });
+  await scheduler.tokens.create({
     name: "Deploy pipeline",
     permissions: ["view", "toggle"],
     expires_at: new Date(midnight + 60 * DAY),
   });
-  for (const script of scripts) await admin.scripts.create(script);
-  await admin.alerts.create({ on: ["failed", "recovered", "breaker_open"], run: "notify/chat" });
-  await admin.alerts.create({
+  for (const script of scripts) await scheduler.scripts.create(script);
+  await scheduler.alerts.create({ on: ["failed", "recovered", "breaker_open"], run: "notify/chat" });
+  await scheduler.alerts.create({
     on: ["missed", "overdue", "stuck", "late"],
     run: "notify/chat",
     tags: ["billing", "backup"],
   });
-  for (const schedule of [...SCHEDULES, EXTERNAL]) await admin.schedules.create(schedule);
+  const admin = await signIn(url, "admin", password);
+  for (const schedule of [...SCHEDULES, EXTERNAL]) await admin("POST /schedules", { timezone, ...schedule });
 
   await until(ago(21, 11.2));
-  await as("operator").schedules.update("database-backup", { timeout_seconds: 5400, retry_limit: 2 });
+  await as("operator", "PATCH /schedules/database-backup", { timeout_seconds: 5400, retry_limit: 2 });
   await until(ago(17, 9.5));
   world.broken.set("stock-levels", new Error("The inventory service returned an empty page"));
   await until(ago(17, 15.1));
   world.broken.clear();
-  await as("on-call").schedules.run("stock-levels");
+  await as("on-call", "POST /schedules/stock-levels/run");
   await until(ago(12, 16.4));
-  await as("operator").schedules.delete("legacy-ftp-export");
-  await as("operator").schedules.update("payment-reminders", { params: { overdue_days: 5 } });
+  await as("operator", "DELETE /schedules/legacy-ftp-export");
+  await as("operator", "PATCH /schedules/payment-reminders", { params: { overdue_days: 5 } });
   await until(ago(9, 10.3));
-  await as("operator").schedules.update("database-backup", {
+  await as("operator", "PATCH /schedules/database-backup", {
     preset: { time: "02:10" },
     comment: "Kept for 30 days. Moved off the 02:00 rush.",
   });
@@ -121,11 +105,11 @@ export async function playHistory(settings, world, { scripts, password }) {
   await clock.jump(ago(3, 5.8) - clock.now());
   await boot();
   await until(ago(3, 9.2));
-  await as("on-call").schedules.run("uploads-backup");
+  await as("on-call", "POST /schedules/uploads-backup/run");
 
   await until(ago(2, 13.7));
-  await as("operator").schedules.pause("weekly-newsletter", { note: "Until the new template is approved" });
-  await as("admin").schedules.create({ name: "Loyalty points", script_id: "loyalty/accrue", cron: "0 5 * * *" });
+  await as("operator", "POST /schedules/weekly-newsletter/pause", { note: "Until the new template is approved" });
+  await as("admin", "POST /schedules", { name: "Loyalty points", script_id: "loyalty/accrue", cron: "0 5 * * *" });
   world.broken.set("prices-furniture", new PermanentError('The price list has no column "sku"'));
   await until(Date.now() - 9 * HOUR);
   world.broken.set("stock-levels", new TransientError("The inventory service refused the connection"));

@@ -5,9 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { listen } from "../../dist/http/server.js";
-import { engineFor, schedulerOn } from "../../dist/library/scheduler.js";
-import { actingAs, playHistory } from "./history.mjs";
+import { createScheduler } from "tickwell";
+import { playHistory } from "./history.mjs";
+import { signIn } from "./sign-in.mjs";
 import { registerJobs, startService, storedScripts } from "./work.mjs";
 
 const { port } = parseArgs({ options: { port: { type: "string", default: "0" } } }).values;
@@ -24,21 +24,13 @@ console.log("Playing a month of history…");
 await playHistory(settings, world, { scripts, password });
 
 Object.assign(world, { hurried: false, sleep: (ms, signal) => sleep(ms, undefined, { signal }) });
-const engine = await engineFor({ ...settings, concurrency: 20, http: true });
-const scheduler = schedulerOn(engine, {});
+const scheduler = await createScheduler({ ...settings, concurrency: 20 });
 registerJobs(scheduler, world);
+const { url } = await scheduler.listen({ port: Number(port) });
 await scheduler.start();
-for (const key of ["search-index", "warehouse-clicks"]) await actingAs(engine, "operator").schedules.run(key);
-
-const { url } = await listen(engine, { host: "127.0.0.1", port: Number(port) });
-const post = (path, body, cookie = "") =>
-  fetch(`${url}/api/v1/${path}`, {
-    method: "POST",
-    headers: { "content-type": "application/json", origin: url, cookie },
-    body: JSON.stringify(body),
-  });
-const session = await post("session", { name: "admin", password });
-const link = await (await post("session/link", {}, session.headers.get("set-cookie").split(";")[0])).json();
+const operator = await signIn(url, "operator", password);
+for (const key of ["search-index", "warehouse-clicks"]) await operator(`POST /schedules/${key}/run`);
+const link = await (await signIn(url, "admin", password))("POST /session/link");
 
 console.log(`
 Open this link, which works once: ${link.url}

@@ -1,6 +1,6 @@
 // The demo's scripts. They only pretend: each takes its time, prints a log, and now and then fails.
 import { createServer } from "node:http";
-import { TransientError } from "../../dist/index.js";
+import { TransientError } from "tickwell";
 
 const paint = (code) => (text) => `\x1b[${code}m${text}\x1b[0m`;
 const [green, yellow, dim] = [paint(32), paint(33), paint(2)];
