@@ -1,5 +1,5 @@
 export { parseEntry } from "./calendars/entries.ts";
-export { displacedTick, localDay } from "./calendars/notes.ts";
+export { displacedTick } from "./calendars/notes.ts";
 export { type CalendarDates, WorkingDays } from "./calendars/working-days.ts";
 export { compile, type Gap, initialAnchor, type Timing } from "./compile.ts";
 export { TimingError } from "./error.ts";

@@ -13,7 +13,7 @@ import type { WorkingDays } from "./working-days.ts";
 const DAY_MS = DAY * 1000;
 const MOST_DROPPED = 1000;
 
-export const localDay = (zone: string, at: number): number => Math.floor(toSeconds(at + offsetAt(zone, at)) / DAY);
+const localDay = (zone: string, at: number): number => Math.floor(toSeconds(at + offsetAt(zone, at)) / DAY);
 
 function dateWords(day: number): Text {
   const date = formatDay(day);
@@ -75,7 +75,7 @@ function movedNotes(zone: string, bare: Timing, { days, action }: DayOffPolicy, 
   return notes;
 }
 
-export function guessWords(day: number): Text {
+function guessWords(day: number): Text {
   const year = yearOf(monthOf(day));
   return text(
     `A guess: the calendar doesn't know the days off of ${year}.`,

@@ -5,7 +5,7 @@ import { type Text, text } from "../../language/text.ts";
 import { badValue, TimingError } from "../error.ts";
 import { parseStamp, type Stamp } from "./lines.ts";
 
-export const RULE_FIELD = "preset.rrule";
+const RULE_FIELD = "preset.rrule";
 const FREQUENCIES = ["DAILY", "WEEKLY", "MONTHLY", "YEARLY"] as const;
 const WEEKDAYS = ["MO", "TU", "WE", "TH", "FR", "SA", "SU"];
 
