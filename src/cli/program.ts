@@ -9,6 +9,7 @@ import { attentionCommands } from "./commands/attention.ts";
 import { calendarCommands } from "./commands/calendars.ts";
 import { checkCommand } from "./commands/check.ts";
 import { clusterCommands } from "./commands/cluster.ts";
+import { completionCommand } from "./commands/completion.ts";
 import { dbCommands } from "./commands/db.ts";
 import { drainCommands } from "./commands/drain.ts";
 import { externalCommands } from "./commands/external.ts";
@@ -23,31 +24,19 @@ import { serveCommand } from "./commands/serve.ts";
 import { switchCommands } from "./commands/switches.ts";
 import { teamCommands } from "./commands/teams.ts";
 import { transferCommands } from "./commands/transfer.ts";
+import { helpCommand, withShortHelp } from "./help.ts";
 import { setLanguage } from "./language.ts";
 
 // All of these load at every start, so each imports what is heavy (zod, the engine, drivers) only when it runs.
 const GROUPS: Record<string, ((program: Command) => void | Promise<void>)[]> = {
-  "Start:": [serveCommand, agentCommand, initCommand, checkCommand, previewCommand],
-  "Schedules:": [
-    scheduleCommands,
-    switchCommands,
-    externalCommands,
-    calendarCommands,
-    freezeCommands,
-    applyCommands,
-    transferCommands,
-  ],
-  "Runs and history:": [runCommands, attentionCommands, historyCommands],
-  "Administration:": [
-    clusterCommands,
-    drainCommands,
-    alertCommands,
-    userCommands,
-    teamCommands,
-    tokenCommands,
-    secretCommands,
-    dbCommands,
-  ],
+  "Start:": [serveCommand, initCommand, checkCommand, previewCommand],
+  "Schedules:": [scheduleCommands, switchCommands, transferCommands, applyCommands, externalCommands],
+  "Runs and history:": [runCommands, historyCommands, attentionCommands],
+  "The server:": [clusterCommands, alertCommands, secretCommands, dbCommands],
+  "Working days:": [calendarCommands, freezeCommands],
+  "Other hosts:": [agentCommand, drainCommands],
+  "People and programs:": [userCommands, teamCommands, tokenCommands],
+  "Help:": [helpCommand, completionCommand],
 };
 
 const EPILOGUE = `
@@ -56,22 +45,22 @@ Examples:
   $ tickwell add backup --cron "30 2 * * *" -- ./backup.sh
   $ tickwell run backup --wait
   $ tickwell why backup --at "yesterday 02:30"
+  $ tickwell help add
 
 Commands reach your local server from any folder. For another server, set
 TICKWELL_URL and TICKWELL_TOKEN.`;
 
 export async function buildProgram(): Promise<Command> {
-  const program = new Command("tickwell")
+  const program = withShortHelp(new Command("tickwell"))
     .description("A job scheduler that accounts for every tick.")
     .version(VERSION)
     .addOption(new Option("--lang <language>", "the language of messages (default: from LANG)").choices(LANGUAGES))
     .on("option:lang", setLanguage)
-    .configureHelp({ subcommandTerm: (command) => command.name() })
     .addHelpText("after", EPILOGUE)
     .exitOverride();
   for (const [heading, definitions] of Object.entries(GROUPS)) {
     program.commandsGroup(heading);
     for (const addTo of definitions) await addTo(program);
   }
-  return program.helpCommand("help [command]", "Show a command's flags and examples");
+  return program;
 }

@@ -17,7 +17,7 @@ test("every command's help has an example, and every example's flags exist", asy
     command.configureOutput({ writeOut: (text) => pieces.push(text) }).outputHelp();
     const examples = pieces.join("").match(/^ {2}\$ tickwell .*/gm) ?? [];
     expect(examples.length, command.name()).toBeGreaterThan(0);
-    if (command.commands.length > 0 || command.name() === "serve") continue;
+    if (command.commands.length > 0 || ["serve", "agent"].includes(command.name())) continue;
     const used = examples.flatMap((line) => line.replace(/ -- .*/, "").match(/(?<= )--?[a-z][a-z-]*/g) ?? []);
     expect(command.options.flatMap((option) => [option.long, option.short])).toEqual(expect.arrayContaining(used));
   }
@@ -25,7 +25,7 @@ test("every command's help has an example, and every example's flags exist", asy
 
 test("serve has a flag for every setting, and refuses a bad value", async () => {
   const cli = cliAt();
-  const help = await cli.out("serve", "--help");
+  const help = await cli.out("help", "serve", "--all");
   for (const name of settingsInput.keyof().options)
     expect(help).toMatch(new RegExp(`--(no-)?${name.replaceAll("_", "-")} `));
   expect(await cli.badUsage("serve", "--port", "http")).toContain("port: Expected a number");

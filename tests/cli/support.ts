@@ -24,6 +24,12 @@ export function cliAt(folder = scratch(), env: Env = { HOME: folder }) {
   }
   const start = (...args: string[]) => launch(process.execPath, [MAIN, ...args]);
 
+  /** Runs a command in a real pseudo-terminal of 60 columns. */
+  function inTerminal(command: string, more: Env = {}) {
+    const args = ["-qec", `stty cols 60; exec ${command}`, "/dev/null"];
+    return launch(program("script", "bsdutils"), args, { TERM: "xterm", NO_COLOR: "", ...more });
+  }
+
   /** Gives what it printed, and fails the test unless it exits with `code`. */
   async function exits(code: number, args: string[], input = "") {
     const { child, ended } = start(...args);
@@ -44,15 +50,9 @@ export function cliAt(folder = scratch(), env: Env = { HOME: folder }) {
       JSON.parse((await exits(0, [...command.split(" "), "--json", ...args])).out),
     failure: async (...args: string[]) => (await exits(1, args)).err,
     badUsage: async (...args: string[]) => (await exits(2, args)).err,
-    /** In a real pseudo-terminal of 60 columns. */
-    terminal(args: string[], more: Env = {}) {
-      const line = `stty cols 60; exec ${[process.execPath, MAIN, ...args].map(shellWord).join(" ")}`;
-      return launch(program("script", "bsdutils"), ["-qec", line, "/dev/null"], {
-        TERM: "xterm",
-        NO_COLOR: "",
-        ...more,
-      });
-    },
+    inTerminal,
+    terminal: (args: string[], more: Env = {}) =>
+      inTerminal([process.execPath, MAIN, ...args].map(shellWord).join(" "), more),
   };
 }
 
