@@ -1,8 +1,9 @@
 import { sql } from "kysely";
 import { text } from "../language/text.ts";
 import { unavailable } from "../model/errors.ts";
-import type { Db, Dialect } from "./db.ts";
+import type { Db, Dialect, Tx } from "./db.ts";
 import { migration2 } from "./migration-2.ts";
+import { refuseOlderInstances, shutOutFormat1 } from "./postgres/older-instances.ts";
 import { splitRunDetails } from "./runs/migration.ts";
 
 interface Migration {
@@ -12,6 +13,8 @@ interface Migration {
   statements(ddl: Dialect["ddl"], engine: Dialect["engine"]): string | string[];
   /** Changes rows in ways that SQL can't, once the statements have run. */
   rewrite?(tx: Db): Promise<void>;
+  /** Stops what older processes could still write to a PostgreSQL database that they have open. */
+  shutOut?(tx: Tx): Promise<void>;
 }
 
 // A released migration never changes: add the next one.
@@ -124,11 +127,11 @@ const MIGRATIONS: Migration[] = [
       create table ${s}sessions (
         hash text primary key, is_link ${int} not null, user_id ${int}, token_id ${int}, expires_at ${int} not null)`,
   },
-  { breaking: true, statements: migration2, rewrite: splitRunDetails },
+  { breaking: true, statements: migration2, rewrite: splitRunDetails, shutOut: shutOutFormat1 },
 ];
 
 /** Call in one transaction. The lock makes instances that start together take turns. */
-export async function migrate(tx: Db): Promise<void> {
+export async function migrate(tx: Tx): Promise<void> {
   const { ddl, engine } = tx.dialect;
   await tx.dialect.lockNames(tx, "migration", [""]);
   await tx.dialect.prepareSchema(tx);
@@ -141,12 +144,15 @@ export async function migrate(tx: Db): Promise<void> {
         "Базу данных обновила более новая версия Tickwell, несовместимая с этой. Установите новую версию.",
       ),
     );
+  const shared = engine === "postgres" && applied.length > 0;
+  if (shared && MIGRATIONS.slice(applied.length).some(({ breaking }) => breaking)) await refuseOlderInstances(tx);
   for (const [index, migration] of MIGRATIONS.entries()) {
     if (index < applied.length) continue;
     const statements = migration.statements(ddl, engine);
     for (const statement of Array.isArray(statements) ? statements : statements.split(";"))
       await tx.run(sql.raw(statement));
     await migration.rewrite?.(tx);
+    if (shared) await migration.shutOut?.(tx);
     await tx.run(tx.q.insertInto("migrations").values({ version: index + 1, breaking: migration.breaking ? 1 : 0 }));
   }
 }

@@ -17,11 +17,19 @@ test("this version has a fixture; `npm run fixture` makes it", () => {
 describe.each(versions.flatMap((version) => ENGINES.map((kind) => [version, kind])))("%s on %s", (version, kind) => {
   const read = (extension: string) => readFileSync(join(FIXTURES, version, `${kind}.${extension}`), "utf8");
   const { now, token, contents } = JSON.parse(read("json"));
+  const lapsed = new Date(Date.parse(now) + OPTIONS.lease_seconds * 1000).toISOString();
 
-  async function open() {
+  async function restore() {
     const database = await freshDatabase(kind);
     if (kind === "sqlite") new Database(database).exec(`begin; ${read("sql")} commit`).close();
     else await queryPostgres(database, read("sql"));
+    return database;
+  }
+
+  async function open(restored?: string) {
+    const database = restored ?? (await restore());
+    // The fixture's process was killed, and an upgrade waits for its lease.
+    await (await openScheduler(kind, { ...OPTIONS, database, now: lapsed })).stop();
     const s = await openScheduler(kind, { ...OPTIONS, database, now });
     for (const id of ["note", "hang", "call", "page"]) s.script(id, () => {});
     return s;
@@ -29,6 +37,30 @@ describe.each(versions.flatMap((version) => ENGINES.map((kind) => [version, kind
 
   test("opens whole", async () => {
     expect(await contentsOf(await open())).toMatchObject(contents);
+  });
+
+  describe.runIf(version === "0.1.0" && kind === "postgres")("beside a process of its own version", () => {
+    test("it is not upgraded while that holds a lease", async () => {
+      const database = await restore();
+      await expect(openScheduler(kind, { ...OPTIONS, database, now })).rejects.toMatchObject({
+        code: "older_instances",
+        message: expect.stringMatching(/one \(0\.1\.0\).*lapse in 300 s/),
+      });
+      expect((await queryPostgres(database, "select version from tickwell.migrations")).rowCount).toBe(1);
+    });
+
+    test("once it is upgraded, that can neither join again nor add a job that would never start", async () => {
+      const database = await restore();
+      await open(database);
+      const joining = `insert into tickwell.leases
+          (token, name, version, labels, scheduling, http, concurrency, running, started_at, seen_at, expires_at, offer)
+        values ('again', 'one', '0.1.0', '[]', 1, 0, 50, 0, 0, 0, ${Date.parse(lapsed) + 5000}, '{}')`;
+      const adding = `insert into tickwell.live_runs
+          (id, salt, due_at, created_at, attempt, start_at, ready_at, serial, script_id, trigger, status)
+        values (9999, 1, 0, 0, 0, 0, 0, 0, 'note', 'enqueue', 'queued')`;
+      for (const statement of [joining, adding])
+        await expect(queryPostgres(database, statement)).rejects.toThrow("Tickwell 0.1.0 is too old");
+    });
   });
 
   test("its commands can be searched", async () => {

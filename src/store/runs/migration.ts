@@ -23,6 +23,9 @@ export const runs = ({ schema: s, int, name }: Dialect["ddl"], engine: Dialect["
   `alter table ${s}live_runs add column line ${name}`,
   `alter table ${s}live_runs add column bucket ${name}`,
   `alter table ${s}live_runs add column blocks_from ${int} not null default 0`,
+  // Format 1 could hold two unfinished runs with one key. `not in` would be quadratic once it outgrew PostgreSQL's memory.
+  `update ${s}live_runs set dedupe_key = null where dedupe_key is not null and exists (
+    select 1 from ${s}live_runs as other where other.dedupe_key = live_runs.dedupe_key and other.id < live_runs.id)`,
   `drop index ${s}live_runs_queue`,
   `drop index ${s}live_runs_alerts`,
   `drop index ${s}live_runs_schedule`,
@@ -35,9 +38,6 @@ export const runs = ({ schema: s, int, name }: Dialect["ddl"], engine: Dialect["
   `update ${s}live_runs set blocks_from = start_at where status = 'retrying'`,
   `update ${s}live_runs set blocks_from = ${FAR_BEHIND}
     where hold like 'turn:%' and (status = 'retrying' or trigger in ('catch_up', 'backfill'))`,
-  // Format 1 could hold two unfinished runs with one key.
-  `update ${s}live_runs set dedupe_key = null where dedupe_key is not null
-    and id not in (select min(id) from ${s}live_runs where dedupe_key is not null group by dedupe_key)`,
   `create index live_runs_lines on ${s}live_runs (line, bucket, ready_at, id) where line is not null`,
   `create index live_runs_schedule on ${s}live_runs (schedule_id, blocks_from, id) where schedule_id is not null`,
   `create unique index live_runs_dedupe on ${s}live_runs (dedupe_key) where dedupe_key is not null`,
