@@ -35,7 +35,8 @@ module.exports = {
       from: { path: "^console/" },
       to: {
         path: "^src/",
-        pathNot: "^src/(language/|model/schedules/defaults|model/access/(return-page|sign-in-refusals))",
+        pathNot:
+          "^src/(language/|timing/spec|model/lists|model/schedules/defaults|model/access/(return-page|sign-in-refusals))",
         dependencyTypesNot: ["type-only"],
       },
     },
