@@ -97,12 +97,16 @@ async function copyAll(source: Database.Database, tx: Tx, progress: Progress): P
   for (const table of tables) {
     const total = here(table);
     let copied = 0;
-    for (const rows of batches(source.prepare<[], Row>(`select * from "${table}"`).iterate())) {
-      await tx.connection.insert(table, batchOf(rows), "").catch((error) => Promise.reject(failedAt(table, error)));
-      copied += rows.length;
-      progress(table, copied, total);
-    }
-    const arrived = await there(table);
+    const copy = async (): Promise<number | undefined> => {
+      for (const rows of batches(source.prepare<[], Row>(`select * from "${table}"`).iterate())) {
+        await tx.connection.insert(table, batchOf(rows), "");
+        copied += rows.length;
+        progress(table, copied, total);
+      }
+      return there(table);
+    };
+    // An insert's error may show only with a later statement.
+    const arrived = await copy().catch((error) => Promise.reject(failedAt(table, error)));
     if (arrived !== total)
       throw conflict(
         "count_mismatch",

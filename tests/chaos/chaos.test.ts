@@ -7,7 +7,7 @@ import { FAULTS } from "./faults.ts";
 describe.runIf(process.platform === "linux")("chaos", { timeout: 600_000 }, () => {
   test.each(ENGINES)("on %s, every kind of fault breaks no promise", async (engine) => {
     const kinds = Object.keys(FAULTS[engine]);
-    const result = await chaos({ engine, seed: 1, schedules: 14, faults: kinds.length, gap_ms: 1000 });
+    const result = await chaos({ engine, seed: 1, schedules: 14, functions: 40, faults: kinds.length, gap_ms: 1000 });
     expect(result.violations).toEqual([]);
     expect(Object.keys(result.faults).sort()).toEqual(kinds.sort());
     expect(result.followers).toBeGreaterThan(4);

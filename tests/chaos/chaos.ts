@@ -17,12 +17,14 @@ import { type Account, check } from "./checker.ts";
 import { FAULTS, type Stage } from "./faults.ts";
 import { checkFlows, FIRST, flowWorkload, NEEDING, readFlowLedger } from "./flows.ts";
 import { eventually, Node, processesMarked } from "./node.ts";
-import { readLedger, workload } from "./workload.ts";
+import { functionWorkload, readLedger, workload } from "./workload.ts";
 
 export interface Options {
   engine: "postgres" | "sqlite";
   seed: number;
   schedules: number;
+  /** Schedules of library functions, which two applications run. Only on PostgreSQL. */
+  functions?: number;
   faults: number;
   /** Between the starts of two faults, at least. Faults on different instances overlap. */
   gap_ms: number;
@@ -80,15 +82,18 @@ async function play(
   const databases = wire && bouncer ? [wire.url, wire.url, bouncer.url] : [undefined];
   const database = postgres?.url ?? join(folder, "node0-0", "tickwell.db");
 
-  const schedules = workload(folder, options.schedules);
+  const schedules = [...workload(folder, options.schedules), ...functionWorkload(wire ? (options.functions ?? 0) : 0)];
   const keys = schedules.map(({ key }) => key);
   const env = options.broken ? { CHAOS_BROKEN: String(options.broken) } : {};
   const nodes: Node[] = [];
   for (const each of databases)
     nodes.push(new Node(`node${nodes.length}`, { folder, run, port: await freePort(), database: each, env }));
   const agents: Node[] = [];
+  const programs = (wire && options.functions ? ["program0", "program1"] : []).map(
+    (name) => new Node(name, { folder, run, env, database: wire.url, program: true }),
+  );
   defer(async () => {
-    await Promise.all([...nodes, ...agents].map((node) => node.child && node.stop("SIGKILL")));
+    await Promise.all([...nodes, ...agents, ...programs].map((node) => node.child && node.stop("SIGKILL")));
     for (const { pid, command } of processesMarked(run))
       if (command.includes("keeper/main")) process.kill(pid, "SIGKILL");
   });
@@ -118,7 +123,7 @@ async function play(
     defer(relay.close);
     agents.push(new Node(name, { folder, run, env, agent: { relay, token } }));
   }
-  await Promise.all(agents.map((agent) => agent.start()));
+  await Promise.all([...agents, ...programs].map((each) => each.start()));
   await eventually(async () => (await insist("/instances")).items.filter((each) => each.agent).length === 2, 60_000);
   const flow = flowWorkload(folder);
   for (const schedule of [...schedules, ...flow]) await insist("/schedules", "POST", schedule);
@@ -132,7 +137,7 @@ async function play(
     if (ms === null) violations.push("a process outlived its killed keeper");
     else outlived_ms = Math.max(outlived_ms, Math.round(ms));
   };
-  await strike(options, nodes, agents, { postgres, wire, outlived } as Stage, faults);
+  await strike(options, { servers: nodes, agents, programs }, { postgres, wire, outlived } as Stage, faults);
   const { acknowledged, requests } = await people.stop();
 
   // Unaided, every schedule must tick again. Then, once they are paused, everything must come to an end.
@@ -168,14 +173,14 @@ async function play(
   );
   violations.push(...objections);
 
-  for (const some of [agents, nodes]) await Promise.all(some.map((node) => node.stop("SIGTERM")));
+  for (const some of [programs, agents, nodes]) await Promise.all(some.map((node) => node.stop("SIGTERM")));
   if (!(await eventually(() => processesMarked(run).length === 0, 20_000)))
     violations.push(...processesMarked(run).map(({ command }) => `process left: ${command}`));
 
   const history = await createScheduler({ database });
   defer(history.stop);
   const account = await check(history, keys, readLedger(folder), acknowledged);
-  account.violations.push(...violations, ...[...nodes, ...agents].flatMap((node) => node.deaths));
+  account.violations.push(...violations, ...[...nodes, ...agents, ...programs].flatMap((node) => node.deaths));
   return {
     ...account,
     faults,
@@ -189,8 +194,7 @@ async function play(
 /** Deals the faults like cards, so that even a short run has every kind. */
 async function strike(
   options: Options,
-  servers: Node[],
-  agents: Node[],
+  { servers, agents, programs }: Record<string, Node[]>,
   stage: Stage,
   counts: Record<string, number>,
 ): Promise<void> {
@@ -203,7 +207,7 @@ async function strike(
     await sleep(options.gap_ms);
     if (deck.length === 0) deck = [...(options.only ?? Object.keys(all))];
     const [name] = deck.splice(Math.floor(random() * deck.length), 1);
-    const nodes = name.startsWith("agent") ? agents : servers;
+    const nodes = name.startsWith("agent") ? agents : name.startsWith("program") ? programs : servers;
     const [node, luck] = [nodes[Math.floor(random() * nodes.length)], [random(), random()] as [number, number]];
     const target = name.startsWith("PostgreSQL") ? database : node;
     await eventually(() => !target.busy, 120_000);

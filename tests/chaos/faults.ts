@@ -91,6 +91,10 @@ export const FAULTS = {
       await sleep(luck[0] ** 3 * (LEASE_SECONDS + 2) * 1000);
       await postgres.start();
     },
+    async "program fault"(stage) {
+      if (stage.luck[0] < 0.6) return killServer(stage, false);
+      return stage.luck[0] < 0.8 ? freeze(stage) : restart(stage);
+    },
     "PostgreSQL failover": ({ postgres, luck }) => postgres.failOver(500 + luck[0] * 4500),
     "cut at commit"({ wire, luck }) {
       const statement = luck[0] < 0.6 ? "update tickwell.cursors" : "insert into tickwell.runs";

@@ -1,4 +1,5 @@
-// npm run chaos -- [--engine postgres|sqlite] [--seed N] [--faults N] [--schedules N] [--break fence|takeover]
+// npm run chaos -- [--engine postgres|sqlite] [--seed N] [--faults N] [--schedules N] [--functions N] [--gap MS]
+//   [--break fence|takeover]
 import { parseArgs } from "node:util";
 import { chaos, type Options } from "./chaos.ts";
 
@@ -7,7 +8,9 @@ const { values } = parseArgs({
     engine: { type: "string", default: "postgres" },
     seed: { type: "string", default: "1" },
     faults: { type: "string", default: "208" },
-    schedules: { type: "string", default: "170" },
+    schedules: { type: "string", default: "30" },
+    functions: { type: "string", default: "400" },
+    gap: { type: "string", default: "2500" },
     break: { type: "string", multiple: true },
   },
 });
@@ -17,7 +20,8 @@ const { violations, folder, ...result } = await chaos({
   seed: Number(values.seed),
   faults: Number(values.faults),
   schedules: Number(values.schedules),
-  gap_ms: 2500,
+  functions: Number(values.functions),
+  gap_ms: Number(values.gap),
   broken: values.break as Options["broken"],
   report: console.log,
 });

@@ -38,6 +38,8 @@ interface Setup {
   port?: number;
   database?: string;
   env?: object;
+  /** Makes it an application that runs functions through the library. */
+  program?: boolean;
   /** Makes it an agent, which reaches the servers through this relay. */
   agent?: { relay: Relay; token: string };
 }
@@ -53,7 +55,7 @@ function kill(pid: number): void {
   }
 }
 
-/** One instance: a real server or agent process, which the faults kill and start again. */
+/** One instance: a real server, agent or application, which the faults kill and start again. */
 export class Node {
   child!: ChildProcess;
   /** Of all the processes that have had its data folder. */
@@ -80,7 +82,7 @@ export class Node {
 
   /** A start while the database is down is refused, so like any supervisor it tries again. */
   async start(): Promise<void> {
-    const answers = async () => this.setup.agent || (await this.fetch("/readyz").catch(() => null))?.ok;
+    const answers = async () => !this.setup.port || (await this.fetch("/readyz").catch(() => null))?.ok;
     this.ready = await eventually(async () => {
       if (!this.child || !this.alive) this.spawn();
       return answers();
@@ -138,7 +140,10 @@ export class Node {
     const access = agent ? { TICKWELL_URL: agent.relay.url, TICKWELL_TOKEN: agent.token } : { TICKWELL_TOKEN: TOKEN };
     // In a variable, so that its keepers share its wrong clock.
     const NODE_OPTIONS = `--import=${pathToFileURL(join(import.meta.dirname, "tamper.mjs"))}`;
-    this.child = spawn(process.execPath, [MAIN, agent ? "agent" : "serve", ...flags], {
+    const command = this.setup.program
+      ? [join(import.meta.dirname, "program.mjs"), String(database), this.name, String(LEASE_SECONDS)]
+      : [MAIN, agent ? "agent" : "serve", ...flags];
+    this.child = spawn(process.execPath, command, {
       cwd: folder,
       env: { PATH: process.env.PATH, HOME: folder, NODE_OPTIONS, ...access, ...chaos, ...env },
     });

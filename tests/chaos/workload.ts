@@ -49,6 +49,20 @@ export function workload(folder: string, count: number): (ScheduleInput & { key:
   }));
 }
 
+/** For the applications. Every schedule ticks each second, and the first two share a script that has limits. */
+export const functionWorkload = (count: number): (ScheduleInput & { key: string })[] =>
+  Array.from({ length: count }, (_, index) => ({
+    key: `function-${index}`,
+    every: "1s",
+    timezone: "UTC",
+    script_id: index < 2 ? "limited" : "quick",
+    missed_policy: MISSED[index % MISSED.length],
+    missed_limit: 3,
+    overlap_policy: index % 2 ? "allow" : "skip",
+    priority: index % 7 ? null : 10,
+    partition: index % 5 ? null : `customer-${index % 3}`,
+  }));
+
 /** The schedules whose work can start on one agent alone. */
 export const PINNED = ["job-7", "job-8", "job-10"];
 

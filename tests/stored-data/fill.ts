@@ -117,6 +117,8 @@ export async function fill(database: string) {
     JSON.stringify(await backfillSchedule(keyed, "daily", day)),
   );
   await s.enqueue({ script_id: "note", start_at: "2027-01-15T11:15:00Z", dedupe_key: "later" });
+  s.script("paced", { rate_limit: { max: 1, per_seconds: 60 }, run() {} });
+  await s.enqueue({ script_id: "paced", priority: 5, partition: "acme" });
   await s.start();
 
   writeFileSync("tickwell.yaml", FILE);
