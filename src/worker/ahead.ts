@@ -9,6 +9,7 @@ export const AHEAD_MS = 30;
 /** One that has waited this long goes back to the queue, where another instance can take it. */
 const PATIENCE_MS = 100;
 const SAMPLES = 10;
+const MEMORY = 100;
 const QUICK_MS = AHEAD_MS / 2;
 /** No run counts as shorter than this, which bounds how many are claimed ahead. */
 const SHORTEST_MS = 0.25;
@@ -17,12 +18,12 @@ const SHORTEST_MS = 0.25;
 export class Durations {
   private readonly scripts = new Map<string, { ms: number; samples: number }>();
 
-  /** A slow run counts in full at once, and is forgotten little by little. */
+  /** It keeps the mean of about the last hundred runs, so that one pause of the process doesn't undo it. */
   note(script_id: string, ms: number): void {
     const known = this.scripts.get(script_id);
     if (!known) return void this.scripts.set(script_id, { ms, samples: 1 });
-    known.ms = Math.max(ms, 0.9 * known.ms + 0.1 * ms);
-    known.samples++;
+    known.samples = Math.min(known.samples + 1, MEMORY);
+    known.ms += (ms - known.ms) / known.samples;
   }
 
   forget(script_id: string): void {

@@ -131,7 +131,9 @@ export class Slots {
     const { clock, signals, tracer } = this.host;
     const attempt = new Attempt(this.host, assignment);
     if (waited) attempt.started_at = Math.max(clock.now(), Number(run.started_at));
-    if (!this.attempts.has(run.id)) this.busy[laneOf(run)]++;
+    const replaced = this.attempts.get(run.id);
+    if (replaced) this.busy[laneOf(replaced.run)]--;
+    this.busy[laneOf(run)]++;
     this.attempts.set(run.id, attempt);
     signals.emit("attempt_started", attempt);
 

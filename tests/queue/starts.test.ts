@@ -64,6 +64,20 @@ describe.each(ENGINES)("who goes first, on %s", (kind) => {
     expect((await s.schedules.why("c")).reasons.map((each) => each.code)).toContain("backlog");
   });
 
+  test("a catch-up that is stuck among jobs gets its schedule's slot once a tick waits behind it", async () => {
+    const s = await openScheduler(kind, { concurrency: 2 });
+    s.script("slow", gate().run);
+    s.script("tick", () => {});
+    await s.schedule({ key: "hourly", script_id: "tick", every: "1h", missed_policy: "last" });
+    await s.enqueue(many(3, { script_id: "slow" }));
+    await s.start();
+    await s.settle();
+    await s.clock.jump("150m", HANGING);
+    expect(await s.outline({ schedule_id: "hourly" })).toEqual(["13:00:00 queued"]);
+    await s.clock.advance("30m", HANGING);
+    expect(await s.outline({ schedule_id: "hourly" })).toEqual(["13:00:00 success", "14:00:00 success"]);
+  });
+
   test("a job's priority wins over its script's, and a run by hand over both", async () => {
     const { s, order, job } = await recording({ plain: {}, urgent: { priority: 50 } });
     await s.schedule({ key: "by-hand", script_id: "plain", every: "1d", priority: -100, params: { name: "by hand" } });

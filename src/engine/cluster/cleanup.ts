@@ -59,6 +59,8 @@ class Cleanup {
     await this.older("sessions", ago(0));
     await this.older("backfills", before);
     await this.older("keyed_requests", ago(1));
+    // No rate limit looks further back than this.
+    await this.older("starts", ago(32));
     await this.older("leases", ago(FORGET_DAYS));
     await this.older("breakers", ago(FORGET_DAYS));
     return deleted;

@@ -96,18 +96,11 @@ export class Claimer implements Claimant {
       if (!this.ticks_wait) {
         await this.countSchedules();
         await dispatcher.step("jobs");
-        await planner.catchUp();
       }
+      await planner.catchUp();
       return earliest(planner.dueAt(), ...LANES.map((lane) => this.nextClaimAt(lane)));
     } finally {
-      const queued = LANES.some((lane) => dispatcher.hasBacklog(lane));
-      this.waiting = !taker.open
-        ? null
-        : planner.behind && !dispatcher.hasBacklog("ticks")
-          ? "ticks"
-          : queued || planner.behind
-            ? "runs"
-            : null;
+      this.waiting = taker.open ? this.whatWaits() : null;
     }
   }
 
@@ -149,6 +142,13 @@ export class Claimer implements Claimant {
   /** Resolves once the claims that are under way have ended, well or badly. */
   async settled(): Promise<void> {
     await Promise.allSettled(this.claims);
+  }
+
+  private whatWaits(): Link["waiting"] {
+    const { planner, dispatcher } = this;
+    if (dispatcher.hasBacklog("ticks")) return "runs";
+    if (planner.behind) return "ticks";
+    return LANES.some((lane) => dispatcher.hasBacklog(lane)) ? "runs" : null;
   }
 
   /** While ticks wait, jobs are given no slot. */

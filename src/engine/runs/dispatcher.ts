@@ -1,6 +1,7 @@
 import { groupBy, pluck } from "../../model/lists.ts";
 import type { Lane } from "../../model/runs/lanes.ts";
 import { hold, release, skip } from "../../model/runs/lifecycle.ts";
+import type { Usage } from "../../model/runs/limits.ts";
 import { orderOfStarts, type Turns } from "../../model/runs/order.ts";
 import { hasTurn } from "../../model/runs/overlap.ts";
 import { type Run, turnOf } from "../../model/runs/run.ts";
@@ -31,6 +32,8 @@ interface Locked extends LineQueue {
 
 interface Batch {
   locked: Locked[];
+  /** Of the scripts that have limits, once this batch has started. */
+  usage: Map<string, Usage>;
   /** How many runs were started, parked or skipped. */
   handled: number;
   /** Whether some of the runs that it counted on were not to be had. */
@@ -48,7 +51,7 @@ export class Dispatcher {
   constructor(host: Claimant) {
     this.host = host;
     this.front = new QueueFront(host);
-    this.limits = new ScriptLimits(host.cluster, this.front.usage);
+    this.limits = new ScriptLimits(host.cluster);
   }
 
   /** When `step` next has something to do in this lane, given a free slot. */
@@ -74,14 +77,16 @@ export class Dispatcher {
 
     // The order is worked out twice: from what we know, to see what to lock, and then from what the locks show.
     const queues = (await Promise.all(lines.map((line) => front.queuesOf(line, slots, this.turns[lane])))).flat();
-    const wanted = orderOfStarts(queues, limits.constraints(slots), new Map(this.turns[lane]));
+    const wanted = orderOfStarts(queues, limits.constraints(slots, front.usage), new Map(this.turns[lane]));
     if (wanted.length === 0) front.block(lines);
     else {
       const ahead = Math.max(0, wanted.length - room.slots);
-      const { locked, handled, missed } = await host.claim(
+      const noteUsage = front.expectUsage();
+      const { locked, usage, handled, missed } = await host.claim(
         { ...room, slots: wanted.length - ahead, ahead },
         (tx, claim) => this.claim(tx, lane, wanted, claim),
       );
+      noteUsage(usage);
       moveFronts(locked);
       if (missed) front.queueChanged();
       await front.refresh();
@@ -98,8 +103,8 @@ export class Dispatcher {
 
   private async claim(tx: Tx, lane: Lane, wanted: LineQueue[], claim: Claim): Promise<Batch> {
     const { host, limits } = this;
-    const [locked] = await Promise.all([lockQueues(tx, wanted), limits.lock(tx, pluck(wanted, "script_id"))]);
-    const order = orderOfStarts(locked, limits.constraints(wanted.length), this.turns[lane]);
+    const [locked, usage] = await Promise.all([lockQueues(tx, wanted), limits.lock(tx, pluck(wanted, "script_id"))]);
+    const order = orderOfStarts(locked, limits.constraints(wanted.length, usage), this.turns[lane]);
     const changed = await decide(
       host.cluster,
       tx,
@@ -107,9 +112,18 @@ export class Dispatcher {
       claim,
     );
     const started = pluck(claim.claimed, "run");
-    await Promise.all([markStarted(tx, started), limits.count(tx, started), saveRuns(host.cluster, tx, { changed })]);
+    await Promise.all([
+      markStarted(tx, started),
+      limits.count(tx, started, usage),
+      saveRuns(host.cluster, tx, { changed }),
+    ]);
     const handled = started.length + changed.length;
-    return { locked, handled, missed: handled < order.length || locked.some((each) => each.length < each.wanted) };
+    return {
+      locked,
+      usage,
+      handled,
+      missed: handled < order.length || locked.some((each) => each.length < each.wanted),
+    };
   }
 }
 

@@ -1,11 +1,12 @@
 import { isOnEach } from "../../model/cluster/instance.ts";
 import { groupBy, pluck } from "../../model/lists.ts";
+import { laneOf } from "../../model/runs/lanes.ts";
 import { release } from "../../model/runs/lifecycle.ts";
 import { limitsConcurrency } from "../../model/runs/limits.ts";
 import { hasTurn } from "../../model/runs/overlap.ts";
 import { type Hold, isExecuting, priorityOf, type Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../../store/db.ts";
-import { holdsInUse, lockHeldRuns, lockHeldRunsById } from "../../store/runs/holds.ts";
+import { holdsInUse, lockFreeRuns, lockHeldRuns } from "../../store/runs/holds.ts";
 import { siblingsOf, updateLiveRuns } from "../../store/runs/live.ts";
 import { busyGroups } from "../../store/runs/usage.ts";
 import { briefly, type Cluster } from "../cluster/cluster.ts";
@@ -20,8 +21,7 @@ const SWEEP = 1000;
 /** Lets in whoever waited for these runs, which have just been stored. */
 export async function releaseAfter(cluster: Cluster, tx: Tx, stored: Run[]): Promise<void> {
   const runs = stored.filter((run) => !isExecuting(run));
-  const over = runs.filter((run) => run.attempt > 0);
-  if ([...new Set(pluck(over, "script_id"))].some((id) => limitsConcurrency(cluster.catalog.summary(id))))
+  if ([...new Set(pluck(runs, "script_id"))].some((id) => limitsConcurrency(cluster.catalog.summary(id))))
     tx.afterCommit(() => cluster.hint("limits"));
   const distinct = <T>(values: (T | null)[]): T[] => [...new Set(values)].filter((value) => value !== null);
   // One that has just been parked behind its group frees nobody there.
@@ -69,13 +69,26 @@ async function freed(db: Db, schedule_ids: number[], groups: string[], now: numb
 }
 
 async function releaseFreed(cluster: Cluster, tx: Tx, { turns, groups }: Freed): Promise<void> {
-  const runs = (await lockHeldRunsById(tx, turns)).filter((run) => run.hold?.kind === "turn");
+  const runs = (await lockFreeRuns(tx, turns)).filter((run) => run.hold?.kind === "turn");
   for (const name of groups) {
     const waiting = await lockHeldRuns(tx, { kind: "group", name }, RELEASE_LIMIT);
     const rank = (run: Run): number => priorityOf(run, cluster.catalog.summary(run.script_id));
     runs.push(...waiting.sort((a, b) => rank(b) - rank(a)).slice(0, 1));
   }
   await releaseRuns(cluster, tx, runs);
+}
+
+/**
+ * A tick is parked behind these runs of its schedule. Those that wait in the queue among the jobs may now use the slot
+ * that is kept for the tick, or a backlog would delay it through them.
+ */
+export async function lendSlots(cluster: Cluster, tx: Tx, ids: number[]): Promise<void> {
+  const waiting = (await lockFreeRuns(tx, ids)).filter((run) => run.ready_at !== null && laneOf(run) === "jobs");
+  await releaseRuns(
+    cluster,
+    tx,
+    waiting.map((run) => ({ ...run, detail: { ...run.detail, before_a_tick: true } })),
+  );
 }
 
 /** Puts the oldest runs behind a hold back in the queue. */

@@ -1,4 +1,4 @@
-import { groupBy, pluck } from "../../model/lists.ts";
+import { pluck } from "../../model/lists.ts";
 import { isLimited, type Usage } from "../../model/runs/limits.ts";
 import type { Constraints } from "../../model/runs/order.ts";
 import type { Run } from "../../model/runs/run.ts";
@@ -15,41 +15,38 @@ export const limitedScripts = ({ catalog }: Cluster, ids: string[]): ScriptSumma
 /** Holds claims to their scripts' limits. Instances take turns at a limited script, under a lock on its id. */
 export class ScriptLimits {
   private readonly cluster: Cluster;
-  private readonly usage: Map<string, Usage>;
   /** An attempt really starts after its claim's commit. Rate limits count that much longer, so a partner sees them kept. */
   private lag_ms = 0;
 
-  /** It keeps `usage` as the latest claim left it. */
-  constructor(cluster: Cluster, usage: Map<string, Usage>) {
+  constructor(cluster: Cluster) {
     this.cluster = cluster;
-    this.usage = usage;
   }
 
-  constraints(slots: number): Constraints {
-    return { slots, usage: this.usage, limits: (id) => this.cluster.catalog.summary(id) };
+  constraints(slots: number, usage: Map<string, Usage>): Constraints {
+    return { slots, usage, limits: (id) => this.cluster.catalog.summary(id) };
   }
 
-  async lock(tx: Tx, script_ids: string[]): Promise<void> {
+  /** Locks those of the scripts that have limits, and gives their usage. */
+  async lock(tx: Tx, script_ids: string[]): Promise<Map<string, Usage>> {
     const scripts = limitedScripts(this.cluster, script_ids);
-    if (scripts.length === 0) return;
+    if (scripts.length === 0) return new Map();
     const { lag_ms } = this;
     const [, usage] = await tx.lockThenRead(
       () => tx.dialect.lockNames(tx, "limit", pluck(scripts, "id")),
       () => usageOf(tx, scripts, tx.now - lag_ms),
     );
-    for (const [id, each] of usage) this.usage.set(id, { ...each, eases_at: each.eases_at && each.eases_at + lag_ms });
+    for (const each of usage.values()) each.eases_at &&= each.eases_at + lag_ms;
+    return usage;
   }
 
-  /** Counts runs that the transaction has claimed, after `lock`. */
-  async count(tx: Tx, runs: Run[]): Promise<void> {
+  /** Adds the runs that the transaction has claimed to the usage that `lock` gave, and stores their starts. */
+  async count(tx: Tx, runs: Run[], locked: Map<string, Usage>): Promise<void> {
     const { catalog, store } = this.cluster;
-    if (this.usage.size === 0) return;
-    for (const [id, own] of groupBy(runs, (run) => run.script_id)) {
-      const usage = this.usage.get(id);
-      if (!usage) continue;
+    for (const [id, usage] of locked) {
+      const own = runs.filter((run) => run.script_id === id);
       for (const { partition } of own) usage.executing.set(partition, (usage.executing.get(partition) ?? 0) + 1);
       const per_ms = (catalog.summary(id)?.rate_limit?.per_seconds ?? 0) * 1000;
-      if (per_ms === 0) continue;
+      if (per_ms === 0 || own.length === 0) continue;
       usage.started += own.length;
       usage.eases_at ??= tx.now + per_ms + this.lag_ms;
       await noteStarts(tx, id, own.length, tx.now - per_ms - LONGEST_LAG_MS);

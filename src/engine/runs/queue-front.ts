@@ -9,6 +9,7 @@ import type { Claimant } from "./claim.ts";
 const POLL_MS = 500;
 /** A look takes this long only while a snapshot keeps PostgreSQL from removing dead rows. */
 const SLOW_LOOK_MS = 25;
+const LONGEST_REST_MS = 2000;
 const FILED_AT_ONCE = 1000;
 
 export interface LineQueue extends Queue {
@@ -18,7 +19,8 @@ export interface LineQueue extends Queue {
 /** What one instance knows of the front of the queue. It may be out of date: every claim checks again, under locks. */
 export class QueueFront {
   /** How much of their limits scripts were using, when a claim last saw it. */
-  readonly usage = new Map<string, Usage>();
+  usage = new Map<string, Usage>();
+  private usage_since = Number.NEGATIVE_INFINITY;
   /** Only those that this instance can take. */
   private lines: LineFront[] = [];
   /** Lines whose partitions are all at their limit. */
@@ -41,19 +43,33 @@ export class QueueFront {
   }
 
   limitsChanged(): void {
-    this.usage.clear();
+    this.usage = new Map();
+    this.usage_since = this.host.cluster.store.clock.elapsed();
     this.blocked.clear();
+  }
+
+  /** Call before a claim, and give the result what the claim saw. If a run ends in between, that is not kept. */
+  expectUsage(): (seen: Map<string, Usage>) => void {
+    const { usage } = this;
+    return (seen) => {
+      for (const [id, each] of seen) usage.set(id, each);
+    };
   }
 
   async refresh(): Promise<void> {
     const { cluster, eligibility } = this.host;
     const { clock } = cluster.store;
+    // A hint that a run has ended may never come.
+    if (clock.elapsed() - this.usage_since >= POLL_MS) this.limitsChanged();
     const age = clock.elapsed() - this.looked_at;
     if (!this.changed && age < POLL_MS) return;
     // While there is known work, slow looks get a tenth of the time.
-    if (this.look_ms > SLOW_LOOK_MS && age < 10 * this.look_ms && this.isDue(this.readyAt("jobs"))) return;
-    // A hint that a run has ended may never come.
-    if (age >= POLL_MS) this.limitsChanged();
+    if (
+      this.look_ms > SLOW_LOOK_MS &&
+      age < Math.min(10 * this.look_ms, LONGEST_REST_MS) &&
+      this.isDue(this.readyAt("jobs"))
+    )
+      return;
     const began = clock.elapsed();
     this.changed = false;
     const lines = await listLines(cluster.store).catch((error) => {

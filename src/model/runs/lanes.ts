@@ -14,6 +14,7 @@ const MOST_KEPT = 0.8;
 export function laneOf({ trigger: own, detail }: Pick<Run, "trigger" | "detail">): Lane {
   const trigger = detail.flow?.trigger ?? own;
   if (trigger === "alert") return "alerts";
+  if (detail.before_a_tick) return "ticks";
   return trigger === "enqueue" || trigger === "catch_up" || trigger === "backfill" || detail.in_bulk ? "jobs" : "ticks";
 }
 

@@ -61,6 +61,8 @@ export interface RunDetail {
   forced?: true;
   /** It was retried along with many others, so it waits among the jobs, and takes no slot that is kept for ticks. */
   in_bulk?: true;
+  /** A tick of its schedule waits behind it, so it may use the slot that is kept for that tick. */
+  before_a_tick?: true;
   reason?: SkipReason;
   /** The run that was in its way, or the upstream run at fault. */
   blocked_by?: number;

@@ -88,6 +88,8 @@ export async function open(url: string, given: Clock | undefined, schema: string
       if (!given && (real.value < now || real.value > now + CLOCK_SLACK_MS + performance.now() - asked))
         throw CLOCK_MOVED;
       if (done.status === "rejected") throw done.reason;
+      // After an error that `work` has swallowed, a commit would roll back without a word.
+      if (first) rethrow(first);
       await Promise.all([...writes, direct.query("commit", [])]);
       return done.value;
     } catch (error) {

@@ -24,8 +24,9 @@ export async function lockHeldRuns(tx: Tx, hold: Hold, limit: number): Promise<R
   return (await tx.lock(query, "update skip locked")).map(readRun);
 }
 
-export async function lockHeldRunsById(tx: Tx, ids: number[]): Promise<Run[]> {
+/** Leaves out the runs that someone else has locked. */
+export async function lockFreeRuns(tx: Tx, ids: number[]): Promise<Run[]> {
   if (ids.length === 0) return [];
   const query = tx.q.selectFrom("live_runs").selectAll().where(tx.among("id", ids));
-  return (await tx.lock(query, "update skip locked")).map(readRun).filter((run) => run.hold !== null);
+  return (await tx.lock(query, "update skip locked")).map(readRun);
 }

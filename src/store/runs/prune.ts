@@ -88,6 +88,7 @@ const AGED = {
   keyed_requests: ["id", "at"],
   backfills: ["id", "created_at"],
   leases: ["token", "ended_at"],
+  starts: ["at", "at"],
   breakers: ["target", "failed_at"],
 } as const;
 export type AgedTable = keyof typeof AGED;
