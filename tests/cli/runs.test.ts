@@ -36,6 +36,15 @@ test("the log streams while the run goes on, and an overlapping request fails", 
   expect(await cli.out("events", "slow")).toMatch(/skipped.*\n.*started/);
 });
 
+test("a key's log is that of the run that is going, and not of the one before", async () => {
+  const { cli } = await connect();
+  await cli.out("add", "again", ...LATER, "--", "echo $PARAM_N; until [ $PARAM_N = 1 ]; do sleep 0.05; done");
+  await cli.out("run", "again", "-p", "n=1", "--wait");
+  const { id } = await cli.json("run", "again", "-p", "n=2");
+  await expect.poll(() => cli.json("logs", "again")).toMatchObject({ id, status: "running", log: "2\n" });
+  await cli.out("cancel", "again");
+});
+
 test("cancel stops the run, and whoever waits for it fails", async () => {
   const { cli } = await connect();
   await cli.out("add", "endless", ...LATER, "--", UNTIL_TOLD);

@@ -208,7 +208,10 @@ async function runs(name: string | undefined, flags: ListFlags & Filters): Promi
 async function logs(name: string, { follow, attempt, json }: Json & { follow?: boolean; attempt?: number }) {
   // A skipped run printed nothing, so the latest that started is the one that people mean.
   const latest = ({ active_run, recent_runs, last_run }: ScheduleSnapshot): RunSummary | null =>
-    (follow ? active_run : null) ?? recent_runs.find((run) => run.attempt > 0) ?? active_run ?? last_run;
+    (follow || active_run?.status === "running" ? active_run : null) ??
+    recent_runs.find((run) => run.attempt > 0) ??
+    active_run ??
+    last_run;
   const path = pathOf("runs", await runOf(name, latest, say("not run yet", "запусков ещё не было")));
   if (json) {
     const log = await textOf(await send("GET", `${path}/log`, { follow, attempt }));
