@@ -75,6 +75,20 @@ describe.each(ENGINES)("%s", (kind) => {
     expect((await why("billing", "2027-01-15T11:05:00Z"))[0]).toContain('was skipped for "dump", which is paused.');
   });
 
+  test("`why` says what keeps the run that is waited for in the queue", async () => {
+    const { s, why } = await withFlow(kind, {
+      dump: SOON,
+      upload: { after: ["dump"], command: "true", env: { KEY: `\${{ secrets.UPLOAD }}` } },
+      summary: { after: ["upload"] },
+      billing: { ...BILLING, needs: ["upload"] },
+    });
+    await s.clock.advance("10m");
+    for (const key of ["summary", "billing"])
+      expect((await why(key))[0]).toMatch(
+        /waits for "upload", .* not started yet. No instance has the secret "UPLOAD"/,
+      );
+  });
+
   test("a follower can be needed, and `why` goes through it to the first cause", async () => {
     const { s, broken, reaches, why } = await withFlow(kind, {
       dump: SOON,

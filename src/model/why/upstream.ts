@@ -14,6 +14,8 @@ export interface Cause {
   schedule: Schedule;
   run?: Run;
   tick?: number | null;
+  /** What keeps its run in the queue. */
+  obstacle?: Text;
   /** It is another team's, so only its status is told. */
   restricted: boolean;
 }
@@ -66,7 +68,7 @@ export function firstStopped(first: Schedule, zone: string): Reason {
 
 /** `"b", whose run #2 waits for "a", whose run #1 failed: disk full.` The due time `said` is not repeated. */
 function told([cause, ...rest]: Cause[], zone: string, said?: number): Text {
-  const { schedule, run, restricted } = cause as Cause;
+  const { schedule, run, obstacle, restricted } = cause as Cause;
   const key = schedule.definition.key ?? schedule.definition.name;
   if (!run) {
     const { en, ru } = withoutRun(cause as Cause, zone);
@@ -74,7 +76,7 @@ function told([cause, ...rest]: Cause[], zone: string, said?: number): Text {
   }
   if (restricted)
     return text(`"${key}", whose run has the status ${run.status}.`, `«${key}»: статус его запуска — ${run.status}.`);
-  const [due, { en, ru }] = [shortTime(zone, run.due_at), fate(run, rest, zone)];
+  const [due, { en, ru }] = [shortTime(zone, run.due_at), sentences(fate(run, rest, zone), obstacle ?? null)];
   const of = run.due_at === said ? text("", "") : text(` of ${due}`, ` за ${due}`);
   return text(`"${key}", whose run #${run.id}${of.en} ${en}`, `«${key}»: его запуск #${run.id}${of.ru} ${ru}`);
 }

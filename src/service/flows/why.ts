@@ -13,6 +13,8 @@ import { getRuns, recentRuns } from "../../store/runs/history.ts";
 import { listRuns, unfinishedRuns } from "../../store/runs/list.ts";
 import { findSchedule, getSchedules } from "../../store/schedules/schedules.ts";
 import type { Context } from "../context.ts";
+import { usageFor, waitInQueue } from "../runs/waiting.ts";
+import { missingScriptWarning } from "../scripts/missing.ts";
 import { mayView } from "./views.ts";
 
 /** A chain of followers counts once, since each skipped run names the first cause. Only `needs` make it longer. */
@@ -46,9 +48,13 @@ export async function withUpstream(
   return [...found, ...reasons.filter((reason) => !isTold(reason))];
 }
 
-async function causeOf({ cluster, actor }: Context, run: Run): Promise<Cause> {
-  const [schedule] = (await getSchedules(cluster.store, [run.schedule_id])).values();
-  return { schedule: schedule as Schedule, run, restricted: !mayView(actor, schedule as Schedule) };
+async function causeOf(context: Context, run: Run): Promise<Cause> {
+  const { cluster, actor } = context;
+  const schedule = (await getSchedules(cluster.store, [run.schedule_id])).get(run.schedule_id ?? 0) as Schedule;
+  if (!mayView(actor, schedule)) return { schedule, run, restricted: true };
+  if (run.status !== "queued" || run.ready_at === null) return { schedule, run, restricted: false };
+  const wait = waitInQueue(context, run, schedule, await usageFor(context, [run]));
+  return { schedule, run, restricted: false, obstacle: missingScriptWarning(cluster.catalog, run) ?? wait?.words?.() };
 }
 
 /** What held a run up, what held that up, and so on. It ends where the actor may see no further. */
