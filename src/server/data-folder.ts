@@ -61,6 +61,15 @@ export class DataFolder {
     this.write("lease", token);
   }
 
+  /** The last lease here whose process was stopped on purpose. */
+  get stopped(): string | undefined {
+    return this.read("stopped");
+  }
+
+  rememberStop(token: string): void {
+    this.write("stopped", token);
+  }
+
   /** What the last server here used: a SQLite file's path, or a URL that only says "PostgreSQL". */
   get database(): string | undefined {
     const noted = this.read("database");

@@ -49,6 +49,8 @@ export type About = Pick<
 export interface Takeover {
   /** The leases of earlier processes on its data folder. */
   dead: string[];
+  /** The one of them whose process was stopped on purpose, though it may have reached no server to say so. */
+  stopped?: string;
   /** This process's own last lease. */
   lapsed: string | null;
   /** The keys of the attempts that it has. */

@@ -2,7 +2,7 @@ import type { Cancel } from "../model/cluster/clock.ts";
 import type { Lease, Offer } from "../model/cluster/instance.ts";
 import { writeJson } from "../model/json.ts";
 import { VERSION } from "../model/version.ts";
-import type { About, Link } from "./link.ts";
+import type { About, Link, Takeover } from "./link.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 const FOREVER_MS = 1000 * 365 * 86_400_000;
@@ -31,7 +31,7 @@ export interface Workload {
 export class Membership {
   lease: Lease;
   /** The leases of processes that are known to be dead. Joining takes them over. */
-  predecessors: string[] = [];
+  predecessors: Pick<Takeover, "dead" | "stopped"> = { dead: [] };
   /** On the elapsed clock: since when heartbeats have succeeded without a break. */
   private steady_since = Number.POSITIVE_INFINITY;
   private readonly around: Surroundings;
@@ -133,12 +133,12 @@ export class Membership {
       duration_ms,
       offer: joining || offered !== this.offered ? offer : null,
       draining: this.lease.draining_since !== null,
-      takeover: held ? { dead: this.predecessors, lapsed: this.lease.token || null, held } : undefined,
+      takeover: held ? { ...this.predecessors, lapsed: this.lease.token || null, held } : undefined,
     });
     if (!renewal) return false;
     const { adopted, ...lease } = renewal;
     const undrained = this.lease.draining_since !== null && lease.draining_since === null;
-    Object.assign(this, { lease, offered, joined: true, predecessors: [] });
+    Object.assign(this, { lease, offered, joined: true, predecessors: { dead: [] } });
     if (adopted) this.workload.adopted(adopted);
     if (undrained) this.workload.resume();
     if (joining) this.around.signals.emit("joined", lease.token);

@@ -133,9 +133,9 @@ export class Worker implements Taker {
     return this.slots.runs.map(attemptKey);
   }
 
-  /** Call before joining. `predecessors` are the leases of processes that are known to be dead. */
-  async takeOver(predecessors: string[]): Promise<void> {
-    this.membership.predecessors = predecessors;
+  /** Call before joining. `dead` are the leases of processes that are known to be gone, and `stopped` is one that did not crash. */
+  async takeOver(dead: string[], stopped?: string): Promise<void> {
+    this.membership.predecessors = { dead, stopped };
     const found = (await this.keepers?.takeOver()) ?? [];
     // A run's earlier attempt, which is over, must leave its slot before the later one takes it.
     for (const kept of found.sort((a, b) => Number(a.run.started_at) - Number(b.run.started_at))) {

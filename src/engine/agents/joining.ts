@@ -65,7 +65,7 @@ export function agentHeartbeat(
       ...beat,
       renews: null,
       offer: offer ?? { ...NO_OFFER, team: caller.team },
-      takeover: { dead, lapsed, held: joining.held },
+      takeover: { dead, stopped: joining.stopped, lapsed, held: joining.held },
     };
     const renewal = await storeBeat(cluster, tx, joined, { token, agent_token_id: caller.token_id, team: caller.team });
     if (renewal?.scheduling && joining.lapsed === null)

@@ -45,7 +45,8 @@ export async function storeBeat(cluster: Cluster, tx: Tx, beat: Beat, identity?:
  * Moves the attempts that a worker still has from its earlier leases to its new one, and closes those leases. What it
  * no longer has is lost. Gives the keys of the attempts that were moved.
  */
-async function takeOver(cluster: Cluster, tx: Tx, lease: Lease, { dead, lapsed, held }: Takeover): Promise<string[]> {
+async function takeOver(cluster: Cluster, tx: Tx, lease: Lease, takeover: Takeover): Promise<string[]> {
+  const { dead, stopped, lapsed, held } = takeover;
   const earlier = [...new Set([...dead, ...(lapsed ? [lapsed] : [])])].sort();
   // These locks wait out a claim that is still being committed, and a rescue.
   for (const token of earlier) await lockLease(tx, token, "update");
@@ -64,6 +65,7 @@ async function takeOver(cluster: Cluster, tx: Tx, lease: Lease, { dead, lapsed, 
   await conclude(cluster, tx, finished);
 
   for (const run of gone) if (run.trigger === "start") await dropOnStartRuns(cluster, tx, String(run.owner));
-  for (const token of earlier) await closeLeaseIn(cluster, tx, token, token === lapsed ? "stopped" : "died");
+  for (const token of earlier)
+    await closeLeaseIn(cluster, tx, token, token === lapsed || token === stopped ? "stopped" : "died");
   return kept.map(attemptKey);
 }

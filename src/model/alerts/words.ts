@@ -107,8 +107,8 @@ export const BREAKER_WORDS = text(
 );
 
 export const INSTANCE_WORDS = text(
-  "It died or went silent. Any attempts that it was running are lost, and their retry policy applies.",
-  "Он упал или перестал отвечать. Его незавершённые попытки потеряны и повторяются по своим правилам.",
+  "It died or went silent. Attempts that did not outlive it are lost, and their retry policy applies.",
+  "Он упал или перестал отвечать. Попытки, которые его не пережили, потеряны и повторяются по своим правилам.",
 );
 
 function failureWords({ id, attempt }: Run, failures: number): Text {

@@ -54,7 +54,9 @@ export async function runAgent(options: AgentOptions): Promise<void> {
   signals.emit("notice", "info", `Tickwell ${VERSION}, agent ${settings.instance_id}, for ${options.url.origin}.`);
   if (set.schedules.length + set.scripts.length > 0)
     signals.emit("notice", "warn", "An agent reads only settings and connections from its file. Serve the rest.");
-  signals.once("joined", () => signals.emit("notice", "info", `Ready. ${whatItTakes(settings)}`));
+  signals.once("joined", () =>
+    signals.emit("notice", "info", `Ready. ${whatItTakes(settings, agent.worker.lease.team ?? null)}`),
+  );
   signals.on("joined", (token) => data.rememberLease(token));
   shutdown.target = { worker: agent.worker, settings, signals };
 
@@ -80,9 +82,12 @@ function settingsOf(configuration: Configuration, set: FileSet, given: SettingsI
   return { ...settings, dedicated, http: false, data_dir: data_dir ? settings.data_dir : `${settings.data_dir}-agent` };
 }
 
-function whatItTakes({ dedicated, instance_id, labels }: Settings): string {
-  if (!dedicated) return "It takes any work that it can run.";
-  return `It takes work that is pinned to ${instance_id}${labels.length > 0 ? `, or asks for ${labels.join(", ")}` : ""}.`;
+function whatItTakes({ dedicated, instance_id, labels }: Settings, team: string | null): string {
+  if (!dedicated) return `It takes any work ${team === null ? "" : `of the team ${team} `}that it can run.`;
+  const asked = `that is pinned to ${instance_id}${labels.length > 0 ? `, or asks for ${labels.join(", ")}` : ""}`;
+  return team === null
+    ? `It takes work ${asked}.`
+    : `It takes the code that the team ${team} writes, and the team's other work ${asked}.`;
 }
 
 class Agent {
@@ -147,7 +152,7 @@ class Agent {
 
   async start(signals: Signals): Promise<void> {
     const { worker } = this;
-    await worker.takeOver(this.leases);
+    await worker.takeOver(this.leases, this.data.stopped);
     await this.readFiles();
     for (const loop of [worker.heartbeat, this.files]) loop.start();
     // Until it has joined, what it has to deliver stays with its keepers.
@@ -165,5 +170,7 @@ class Agent {
   async stop(keep_jobs: boolean): Promise<void> {
     await this.worker.stop(keep_jobs, { busy: () => false, stop: () => this.files.stop() });
     this.link.claims.close();
+    // No server may have heard of this stop, as when both are restarted. The next start then tells of it.
+    if (this.worker.lease.token) this.data.rememberStop(this.worker.lease.token);
   }
 }

@@ -69,12 +69,12 @@ export class HttpLink implements Link {
   }
 
   async heartbeat({ renews, duration_ms, offer, draining, takeover, ...about }: Beat): Promise<Renewal | null> {
-    const { dead = [], lapsed = null, held = [] } = takeover ?? {};
+    const { dead = [], stopped, lapsed = null, held = [] } = takeover ?? {};
     const request: RequestOf<"heartbeat"> = {
       lease: renews ?? this.propose(),
       joining: renews
         ? null
-        : { dead: [...dead, ...this.unknown].slice(-100), lapsed, held, draining, boot: thisBoot() },
+        : { dead: [...dead, ...this.unknown].slice(-100), stopped, lapsed, held, draining, boot: thisBoot() },
       about,
       duration_ms,
       offer: offer && {

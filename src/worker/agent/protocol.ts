@@ -73,6 +73,7 @@ export const REQUESTS = {
     joining: z
       .object({
         dead: z.array(lease).max(100),
+        stopped: lease.optional(),
         lapsed: lease.nullable(),
         held: keys,
         draining: z.boolean(),
