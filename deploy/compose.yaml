@@ -1,4 +1,4 @@
-# Two instances on one PostgreSQL. It needs a password in .env, beside this file: see docs/cluster.md.
+# Two instances on one PostgreSQL. It needs a password in .env, beside this file: see docs/guides/service.md.
 name: tickwell
 
 x-environment: &environment # Jobs don't inherit TICKWELL_* variables, so the password is not in their environment.
