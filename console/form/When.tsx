@@ -1,6 +1,6 @@
-import { Autocomplete, NativeSelect, TextInput } from "@mantine/core";
+import { Autocomplete, Button, NativeSelect, TextInput } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
-import { type ReactNode, useRef } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { SCHEDULE_DEFAULTS, usualMissedPolicy } from "../../src/model/schedules/defaults.ts";
 import type { List } from "../../src/model/views/common.ts";
 import { hasTicks } from "../../src/timing/spec.ts";
@@ -37,6 +37,9 @@ const PRESETS: Record<Kind, Json> = {
   manual: {},
   query: { connection: "default", sql: 'select 9 as "Hour"', refresh_seconds: 60 },
 };
+
+/** The other kinds are offered on request. */
+const EVERYDAY_KINDS: Kind[] = ["interval", "daily", "weekly", "monthly", "cron", "once"];
 
 export function ZoneInput(props: {
   label: string;
@@ -101,6 +104,9 @@ function Limit({ form, name }: PartProps & { name: "missed_limit" | "queue_limit
 export function When({ form, preview }: PartProps & { preview: Previewed }): ReactNode {
   const { kind, preset, missed_policy } = form.values;
   const trusted = useCan({ team: null })("scripts");
+  const [allKinds, setAllKinds] = useState(!EVERYDAY_KINDS.includes(kind));
+  const isOffered = (each: Kind): boolean =>
+    each === kind || EVERYDAY_KINDS.includes(each) || (allKinds && (trusted || each !== "query"));
   // A look at another kind loses nothing that was typed.
   const typed = useRef({ ...PRESETS });
   function choose([chosen = kind]: Kind[]): void {
@@ -114,10 +120,14 @@ export function When({ form, preview }: PartProps & { preview: Previewed }): Rea
       <Toggles
         single
         label={t("repeats")}
-        choices={kindName.choices.filter(({ value }) => trusted || value !== "query" || kind === "query")}
+        choices={kindName.choices.filter(({ value }) => isOffered(value))}
         value={[kind]}
         onChange={choose}
-      />
+      >
+        <Button variant="subtle" size="compact-sm" aria-expanded={allKinds} onClick={() => setAllKinds(!allKinds)}>
+          {t(allKinds ? "fewerKinds" : "moreKinds")}
+        </Button>
+      </Toggles>
       <div className="timing">
         <div className="stack">
           {(trusted || kind !== "query") && <PresetFields key={kind} form={form} />}
@@ -125,9 +135,11 @@ export function When({ form, preview }: PartProps & { preview: Previewed }): Rea
         </div>
         {kind !== "after" && kind !== "manual" && <Preview {...preview} />}
       </div>
-      {(hasTicks(form.values) || form.values.calendar !== null) && <DaysOff form={form} />}
-      {form.values.source !== "external" && <FineTuning form={form} />}
-      {form.values.source !== "external" && hasTicks(form.values) && <NeedsFold form={form} />}
+      <div>
+        {form.values.source !== "external" && <FineTuning form={form} />}
+        {(hasTicks(form.values) || form.values.calendar !== null) && <DaysOff form={form} />}
+        {form.values.source !== "external" && hasTicks(form.values) && <NeedsFold form={form} />}
+      </div>
     </section>
   );
 }

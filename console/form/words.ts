@@ -36,6 +36,8 @@ export const t = dictionary("form", {
   asText: ["Edit as text", "Править как текст"],
   asForm: ["Edit as a form", "Править в форме"],
   repeats: ["Repeats", "Повторение"],
+  moreKinds: ["More…", "Ещё…"],
+  fewerKinds: ["Fewer", "Меньше"],
   every: ["Every", "Каждые"],
   lastDay: ["Last", "Последнее"],
   cronHint: ["Minute, hour, day, month, weekday.", "Минута, час, число, месяц, день недели."],

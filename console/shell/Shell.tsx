@@ -1,60 +1,20 @@
 import { ActionIcon } from "@mantine/core";
-import { Link, Outlet } from "@tanstack/react-router";
-import {
-  Activity,
-  Bell,
-  CalendarClock,
-  CalendarDays,
-  CloudOff,
-  FileCode,
-  FileInput,
-  Gauge,
-  KeyRound,
-  LockKeyhole,
-  type LucideIcon,
-  Menu,
-  Server,
-  X,
-} from "lucide-react";
+import { Outlet } from "@tanstack/react-router";
+import { CloudOff, Menu, X } from "lucide-react";
 import { Activity as Kept, type ReactNode, useEffect, useRef, useState } from "react";
 import type { SessionView } from "../../src/model/views/access.ts";
 import { ApiError } from "../api/client.ts";
 import { useLive } from "../api/live.ts";
 import { queryClient, useResource } from "../api/queries.ts";
-import { SessionContext, useCan, useSession } from "../api/session.ts";
-import { pageName } from "../i18n/common.ts";
+import { SessionContext, useSession } from "../api/session.ts";
 import { DialogHost } from "../ui/dialog-host.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Toasts } from "../ui/toasts.tsx";
 import { LeaveQuestion } from "../ui/unsaved.tsx";
 import { Account } from "./Account.tsx";
+import { Navigation } from "./Navigation.tsx";
 import { SignIn } from "./SignIn.tsx";
 import { t } from "./words.ts";
-
-function Navigation({ onLeave }: { onLeave: () => void }): ReactNode {
-  const can = useCan();
-  const link = (page: (typeof pageName.keys)[number], Icon: LucideIcon): ReactNode => (
-    <Link to={page === "overview" ? "/" : `/${page}`} activeOptions={{ includeSearch: false }} onClick={onLeave}>
-      <Icon />
-      {pageName(page)}
-    </Link>
-  );
-  return (
-    <nav aria-label={t("navigation")}>
-      {link("overview", Gauge)}
-      {link("schedules", CalendarClock)}
-      {link("runs", Activity)}
-      {link("scripts", FileCode)}
-      {link("calendars", CalendarDays)}
-      {link("instances", Server)}
-      {(can("scripts") || can("admin")) && <p className="muted">{t("manage")}</p>}
-      {can("scripts") && link("import", FileInput)}
-      {can("scripts") && link("secrets", LockKeyhole)}
-      {can("admin") && link("alerts", Bell)}
-      {can("admin") && link("access", KeyRound)}
-    </nav>
-  );
-}
 
 function Frame(): ReactNode {
   const connected = useLive();

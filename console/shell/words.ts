@@ -4,7 +4,7 @@ export const t = dictionary("shell", {
   navigation: ["Pages", "Разделы"],
   menu: ["Menu", "Меню"],
   skip: ["Skip to the content", "Перейти к содержимому"],
-  manage: ["Manage", "Управление"],
+  more: ["More", "Ещё"],
   live: ["Live", "На связи"],
   lost: [
     "The connection to the server is lost. Reconnecting; what you see may be out of date.",

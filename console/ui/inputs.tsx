@@ -7,6 +7,8 @@ interface TogglesProps<T> {
   choices: { value: T; label: string }[];
   value: T[];
   onChange: (value: T[]) => void;
+  /** Stands at the end of the row. */
+  children?: ReactNode;
 }
 
 /** Any of a few short choices, as a row of keys. With `single`, exactly one. */
@@ -17,6 +19,7 @@ export function Toggles<T>({
   value,
   onChange,
   single,
+  children,
 }: TogglesProps<T> & { single?: boolean }): ReactNode {
   const name = useId();
   const toggled = (chosen: T): T[] =>
@@ -38,6 +41,7 @@ export function Toggles<T>({
             {choice.label}
           </label>
         ))}
+        {children}
       </div>
       {error && <Input.Error mt={6}>{error}</Input.Error>}
     </fieldset>

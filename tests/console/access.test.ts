@@ -62,7 +62,6 @@ test("a viewer is offered no action, and loses the page when removed", async () 
     "Schedules",
     "Runs",
     "Scripts",
-    "Instances",
   ]);
 
   const filters = ["State", "Last result", "Cadence", "Slower than", "Sort"];

@@ -3,6 +3,7 @@ import { button, expectAccessible, field, fold, go, heading, openConsole, overla
 
 test("a calendar is made, turned by a click and used; a freeze shows ahead, and a run in it asks first", async () => {
   const { page, api } = await openConsole({ failures: /409/ });
+  await fold(page.getByRole("navigation"), "More");
   await page.getByRole("link", { name: "Calendars" }).click();
   await button(page, "New calendar").click();
   await field(page, "Id").fill("office");

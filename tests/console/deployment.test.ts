@@ -59,7 +59,7 @@ test("the console of one instance follows, and acts on, what happens on another"
   await go(page, "/scripts?id=call");
   await field(page, "URL").waitFor();
   await api("/users/ann", { role: "viewer" }, "PATCH");
-  await page.getByRole("link", { name: "Access" }).waitFor({ state: "detached", timeout: 25_000 });
+  await page.getByRole("link", { name: "Alerts" }).waitFor({ state: "detached", timeout: 25_000 });
   await expect.poll(() => page.content()).not.toContain(target.url);
 });
 

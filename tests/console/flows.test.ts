@@ -8,6 +8,7 @@ test("a follower is made in the form, drawn in the graph, and cancelled with its
   await field(page, "Name").fill("Upload");
   await page.getByText("A command", { exact: true }).click();
   await field(page, "Command").fill("true");
+  await button(page, "More…").click();
   await page.getByText("After another", { exact: true }).click();
   await field(page, "After").fill("dmup");
   await page.keyboard.press("Enter");

@@ -53,6 +53,7 @@ test("a schedule of each kind is put in words as it is typed, and saved", async 
     await type("Name", `A ${label} job`);
     await type("Script", "hello");
     await page.keyboard.press("Escape");
+    await button(page, "More…").click();
     await check(label);
     await fill();
     await see(page.getByRole("region", { name: "Preview" }), words);
@@ -68,6 +69,8 @@ test("a bad mask is marked and blocks the save, and a refusal keeps what was typ
   await field(page, "Name").fill("Masked");
   await field(page, "A command").check();
   await field(page, "Command").fill("echo hi");
+  expect(await field(page, "Mask").count()).toBe(0);
+  await button(page, "More…").click();
   await field(page, "Mask").check();
   await field(page, "Hours").fill("25");
   await see(page, "Expected hours within 0–23");

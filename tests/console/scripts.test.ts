@@ -75,6 +75,7 @@ test("schedules with a SQL timing and with an on-start one, made in the form, re
     await field(page, "Name").fill(kind);
     await field(page, "A command").check();
     await field(page, "Command").fill("true");
+    await button(page, "More…").click();
     await field(page, kind).check();
     await fill();
     await button(page, "Create schedule").click();
