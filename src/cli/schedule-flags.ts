@@ -5,7 +5,7 @@ import { withoutUndefined } from "../model/lists.ts";
 import type { ScheduleView } from "../model/views/schedules.ts";
 import { type Fields, merged, pairOf, typedValue, withValueAt } from "./assignments.ts";
 import { JSON_FLAG, type Json, repeated } from "./define.ts";
-import { period, type TimingFlags, timingFields, withTimingFlags } from "./timing-flags.ts";
+import { flowFields, period, type TimingFlags, timingFields, withTimingFlags } from "./timing-flags.ts";
 import { shellWord } from "./words.ts";
 
 export interface ScheduleFlags extends TimingFlags, Json {
@@ -32,7 +32,7 @@ export interface ScheduleFlags extends TimingFlags, Json {
 
 /** What `add` and `edit` both take. */
 export const withScheduleFlags = (command: Command): Command =>
-  withTimingFlags(command)
+  withTimingFlags(command, { flows: true })
     .option("--name <name>", "a name for people")
     .option("--team <team>", "the team that it belongs to")
     .option("--comment <text>", "a note")
@@ -72,6 +72,7 @@ export function scheduleFields(
   const { name, comment, tag, param, env, cwd, retries, retryDelay } = flags;
   const fields: Fields = {
     ...timingFields(flags, flags.timezone ?? zone),
+    ...flowFields(flags),
     name,
     team: flags.team,
     comment,

@@ -48,13 +48,17 @@ export function zoneName(value: string): string {
   return zone;
 }
 
-export function withTimingFlags(command: Command): Command {
+/** Only a schedule has `flows`: a timing by itself follows nothing. */
+export function withTimingFlags(command: Command, { flows }: { flows: boolean }): Command {
   command.optionsGroup("Timing:");
   for (const [name, [flags, help]] of Object.entries(FORMS))
-    command.addOption(new Option(flags, help).conflicts(Object.keys(FORMS).filter((other) => other !== name)));
+    if (flows || !["after", "manual"].includes(name))
+      command.addOption(new Option(flags, help).conflicts(Object.keys(FORMS).filter((other) => other !== name)));
+  if (flows)
+    command
+      .addOption(new Option("--when <outcome>", "with --after: how they must end").choices(WHENS))
+      .option("--needs <keys>", "each tick waits until these schedules have succeeded, or none");
   return command
-    .addOption(new Option("--when <outcome>", "with --after: how they must end").choices(WHENS))
-    .option("--needs <keys>", "each tick waits until these schedules have succeeded, or none")
     .addOption(new Option("--dialect <name>", "whose rules the cron expression follows").choices(DIALECTS))
     .option("-z, --timezone <zone>", "an IANA zone such as Europe/Berlin", zoneName)
     .option("--anchor <when>", "where an --rrule starts, with its time of day")
@@ -79,9 +83,6 @@ export function timingFields(flags: TimingFlags, zone: string): Fields {
     dialect,
     every,
     ...kindOf(flags, zone),
-    after: keysIn(flags.after),
-    when: flags.when,
-    needs: flags.needs === "none" ? [] : keysIn(flags.needs),
     timezone,
     ...(window !== undefined && { window_start: open ? null : start, window_end: open ? null : end }),
     calendar: flags.holidays ? { holidays: flags.holidays } : flags.calendar === "none" ? null : flags.calendar,
@@ -90,6 +91,12 @@ export function timingFields(flags: TimingFlags, zone: string): Fields {
     grace_seconds: grace,
   };
 }
+
+export const flowFields = ({ after, when, needs }: TimingFlags): Fields => ({
+  after: keysIn(after),
+  when,
+  needs: needs === "none" ? [] : keysIn(needs),
+});
 
 const keysIn = (list?: string): string[] | undefined => list?.split(",").map((key) => key.trim());
 

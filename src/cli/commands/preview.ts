@@ -27,6 +27,7 @@ export function previewCommand(program: Command): void {
       'preview --working-days "-1 18:00" --holidays DE-BE',
       'preview 5m --missed all --last-tick "today 11:00" --from "today 11:28"',
     ]),
+    { flows: false },
   )
     .option("-n, --count <n>", "how many ticks", positiveNumber, 5)
     .option("--from <when>", "start here", "now")
