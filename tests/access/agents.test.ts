@@ -54,4 +54,8 @@ test("a team's code runs on its own agents, which run nothing else", async () =>
   const told = JSON.stringify(await Promise.all(seen));
   expect(told.replace('\\"billing-1\\", which has never been seen', "")).not.toContain("billing");
   expect(told).toContain("backup");
+
+  await api("/instances/billing-1/drain", {});
+  for (const key of ["command", "stored"])
+    expect(JSON.stringify(await billing.ok(`GET /schedules/${key}/why`))).toContain('billing-1\\" is drained');
 });

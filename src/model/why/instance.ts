@@ -16,11 +16,15 @@ type Wanted = Placement & Pick<ScheduleDefinition, "script_id" | "timezone">;
 
 /** Why no instance takes such runs, given that none does. */
 export function noInstance(definition: Wanted, all: Lease[], now: number, lackOf: (lease: Lease) => Lack | null): Text {
-  const { team, confined } = definition;
+  const { team } = definition;
   // Other teams' agents are not even named.
   const leases = all.filter((lease) => !lease.team || lease.team === team);
+  // A schedule says so only of its own command. A stored script has the mark itself.
+  const confined = definition.confined || leases.some((lease) => "agent_of" in (lackOf(lease) ?? {}));
   if (team && confined && !leases.some((lease) => lease.team)) return noAgentOf(team);
-  const fitting = leases.filter((lease) => fits(definition, lease)).sort((a, b) => b.seen_at - a.seen_at);
+  const fitting = leases
+    .filter((lease) => fits({ ...definition, confined }, lease))
+    .sort((a, b) => b.seen_at - a.seen_at);
   const up = fitting.filter((lease) => isAnswering(lease, now));
   const [latest] = fitting;
   if (!latest) return neverSeen(definition, leases);
