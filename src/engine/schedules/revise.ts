@@ -1,4 +1,4 @@
-import { schedulePlacement } from "../../model/cluster/instance.ts";
+import { fits, place, readPlacement, schedulePlacement } from "../../model/cluster/instance.ts";
 import { groupBy, indexBy, partition, pluck } from "../../model/lists.ts";
 import { followPause } from "../../model/runs/backfill.ts";
 import { following } from "../../model/runs/following.ts";
@@ -111,7 +111,11 @@ async function carryOverToRuns(cluster: Cluster, tx: Tx, actor: string, schedule
     const { script_id } = definition;
     // Whether it must wait for its schedule, its group or a freeze is decided afresh.
     const parked = run.hold?.kind === "turn" || run.hold?.kind === "group" || run.hold?.kind === "freeze";
-    const placed = following(parked ? release(run) : run, { definition, state });
+    const free = parked ? release(run) : run;
+    const placed = following(hasWrongProcess(cluster, run, definition) ? place(free, null) : free, {
+      definition,
+      state,
+    });
     if (deleted_at !== null && run.status !== "running") return cancel(run, actor, tx.now);
     if (script_id === run.script_id || (isExecuting(run) && !run.detail.watch)) return placed;
     const untouched =
@@ -119,6 +123,13 @@ async function carryOverToRuns(cluster: Cluster, tx: Tx, actor: string, schedule
     return untouched ? { ...placed, script_id, params: paramsJson(definition.params) } : cancel(run, actor, tx.now);
   });
   await saveRuns(cluster, tx, { changed });
+}
+
+/** An on_start run keeps to its process, unless the schedule's team may no longer run its code there. */
+function hasWrongProcess({ catalog }: Cluster, run: Run, { team, confined }: Schedule["definition"]): boolean {
+  if (run.trigger !== "start") return false;
+  const lease = catalog.leases.find(({ token }) => token === readPlacement(run.placement).instance);
+  return lease ? !fits({ instance: lease.name, labels: [], team, confined }, lease) : confined === true;
 }
 
 async function holdBackfills(cluster: Cluster, tx: Tx, schedules: Schedule[]): Promise<void> {
