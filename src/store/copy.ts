@@ -12,6 +12,8 @@ import { openMigrated, type Store } from "./store.ts";
 const BATCH_ROWS = 5000;
 const BATCH_CHARACTERS = 4_000_000;
 const LIMIT_MS = 3_600_000;
+/** How long the old server has to come back on the copy, and take its kept jobs over. */
+const LEASE_MS = 300_000;
 
 export type Progress = (table: string, copied: number, total: number) => void;
 
@@ -119,6 +121,9 @@ async function copyAll(source: Database.Database, tx: Tx, progress: Progress): P
     counts[table] = total;
   }
   await continueIds(source, tx);
+  // A server's lease on SQLite never lapses, and on PostgreSQL nobody else would ever end what it left running.
+  const lapses_at = tx.now + LEASE_MS;
+  await tx.run(tx.q.updateTable("leases").set({ expires_at: lapses_at }).where("expires_at", ">", lapses_at));
   return counts;
 }
 

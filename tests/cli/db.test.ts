@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { copyDatabase } from "../../src/store/copy.ts";
 import { openStore } from "../../src/store/store.ts";
 import { freshDatabase, queryPostgres, scratch } from "../support/databases.ts";
+import { gate, openScheduler } from "../support/scheduler.ts";
 import { startServer, writeFiles } from "../support/server.ts";
 import { cliAt, LATER } from "./support.ts";
 
@@ -109,4 +110,21 @@ test("a copy that fails names the table and leaves nothing behind", async () => 
   const url = await freshDatabase("postgres");
   expect(await cliAt().failure("db", "copy", "--database", path, "--to", url)).toMatch(/meta.*Nothing was kept/);
   expect((await queryPostgres(url, "select * from tickwell.events")).rows).toEqual([]);
+});
+
+test("what the old server left running is lost on the copy, and holds its schedule up no longer", async () => {
+  const old = await openScheduler("sqlite", { now: new Date().toISOString() });
+  old.script("job", gate().run);
+  await old.start();
+  const { id } = await old.enqueue({ script_id: "job" });
+  await old.settle();
+  await old.crash();
+  const database = await freshDatabase("postgres");
+  await copyDatabase(old.database, database, () => {});
+
+  const moved = await openScheduler("postgres", { database, instance_id: "b", clock: old.clock });
+  await moved.start();
+  await moved.clock.advance("10m");
+  await moved.settle();
+  expect(await moved.runs.get(id)).toMatchObject({ status: "error", failure_class: "lost" });
 });
