@@ -28,6 +28,8 @@ export interface OpenOptions {
   key_folder?: string;
   /** Whether a database that never had the built-in `cleanup` schedule gets it. */
   cleanup?: boolean;
+  /** Thrown if no Tickwell has used the database yet. */
+  if_unused?: Error;
   /** For a server, whose attempts may outlive it. */
   keepers?: (cluster: Cluster, traces: string | null) => WorkerOptions["keepers"];
 }
@@ -39,7 +41,7 @@ export async function openEngine(settings: Settings, options: OpenOptions = {}):
   const traces = tracesUrl(settings, process.env);
   const { secrets_key = process.env[KEY_VARIABLE] ?? "", key_folder = settings.data_dir } = options;
   const keys = new SecretKeys(secrets_key, database === ":memory:" ? null : resolve(key_folder, "secrets-key"));
-  const cluster = await openCluster({ ...settings, database }, clock, keys);
+  const cluster = await openCluster({ ...settings, database }, clock, keys, options.if_unused);
   const tracer = traces
     ? (await import("../telemetry/tracer.ts")).createTracer(traces, cluster.settings, cluster.signals)
     : null;

@@ -3,12 +3,19 @@ import { basename, dirname, join, resolve } from "node:path";
 import { text } from "../language/text.ts";
 import { defaultDatabase } from "../model/cluster/settings.ts";
 import { TickwellError, unavailable } from "../model/errors.ts";
+import { sha256 } from "../model/sha256.ts";
 import { newSecret } from "../service/access/secrets.ts";
 import { lockFile } from "../store/sqlite/lock.ts";
 import { isPostgresUrl } from "../store/store.ts";
 import { writePrivately } from "./local.ts";
 
 const LOCK = "server.lock";
+
+type Place = { database: string; schema: string };
+
+/** It leaves out the user, the password and the options, which may change while the data stays. */
+const digestOf = ({ database, schema }: Place): string =>
+  sha256(`${schema} ${database.replace(/\?.*/s, "").replace(/^.*(\/\/|@)/s, "")}`);
 
 /** What one server keeps on its own disk. */
 export class DataFolder {
@@ -108,6 +115,23 @@ export class DataFolder {
     throw unavailable(
       "database_lost",
       text(`${cause.en} To start anew, delete ${doomed}.`, `${cause.ru} Чтобы начать заново, удалите ${doomed}.`),
+    );
+  }
+
+  rememberSchema(place: Place): void {
+    if (isPostgresUrl(place.database)) this.write("schema", digestOf(place));
+  }
+
+  /** The same for PostgreSQL, which must be opened to tell: the error to give if the schema turns out to be new. */
+  refusalIfUnused(place: Place): TickwellError | undefined {
+    if (!isPostgresUrl(place.database) || this.read("schema") !== digestOf(place)) return undefined;
+    const note = join(this.path, "schema");
+    return unavailable(
+      "database_lost",
+      text(
+        `The schema "${place.schema}" of this PostgreSQL database held data, and is now missing or empty. Restore it from a backup. To start anew, delete ${note}.`,
+        `В схеме «${place.schema}» этой базы PostgreSQL были данные, а теперь её нет или она пуста. Восстановите её из резервной копии. Чтобы начать заново, удалите ${note}.`,
+      ),
     );
   }
 

@@ -74,7 +74,8 @@ class Server {
     data.refuseEmptyStart(settings.database);
     if (settings.http) await checkPort(settings.host, settings.port);
 
-    const engine = await openEngine(settings, { logs: process.stdout, keepers });
+    const if_unused = data.refusalIfUnused(settings);
+    const engine = await openEngine(settings, { logs: process.stdout, keepers, if_unused });
     this.engine = engine;
     this.shutdown.target = {
       worker: engine.worker,
@@ -83,6 +84,7 @@ class Server {
     };
     data.claim();
     data.rememberDatabase(settings.database);
+    data.rememberSchema(settings);
     // A closure here would share its scope with the parsed set, and keep that alive.
     engine.cluster.signals.on("joined", data.rememberLease.bind(data));
     const intro = `Tickwell ${VERSION}, instance ${settings.instance_id}, on ${describeDatabase(settings.database)}.`;

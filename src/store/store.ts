@@ -1,5 +1,6 @@
 import type { Clock } from "../model/cluster/clock.ts";
 import { DEFAULT_SCHEMA } from "../model/cluster/database.ts";
+import { getMeta } from "./cluster/meta.ts";
 import { Db, type Driver, Tx } from "./db.ts";
 import { migrate } from "./migrations.ts";
 import { refuseIfMoved } from "./moved.ts";
@@ -46,6 +47,8 @@ interface StoreOptions {
   clock?: Clock;
   schema?: string;
   serve_moved?: boolean;
+  /** Thrown if no Tickwell has used the database yet. */
+  if_unused?: Error;
 }
 
 /** Opens a PostgreSQL URL or a SQLite path, and migrates it. `check` may refuse it, and then nothing is changed. */
@@ -69,4 +72,5 @@ export async function openMigrated(
 export const openStore = (database: string, options: StoreOptions = {}): Promise<Store> =>
   openMigrated(database, options, async (tx) => {
     if (!isPostgresUrl(database)) await refuseIfMoved(tx, database, options.serve_moved ?? false);
+    if (options.if_unused && (await getMeta(tx, "signing_key")) === null) throw options.if_unused;
   });

@@ -6,7 +6,7 @@ import { DataFolder } from "../../src/server/data-folder.ts";
 import { getMeta, setMeta } from "../../src/store/cluster/meta.ts";
 import { backUp } from "../../src/store/sqlite/backup.ts";
 import { openStore } from "../../src/store/store.ts";
-import { freshDatabase, scratch } from "../support/databases.ts";
+import { freshDatabase, queryPostgres, scratch } from "../support/databases.ts";
 import { spawnServer, startServer } from "../support/server.ts";
 
 const JOB = { name: "job", cron: "0 0 29 2 *", command: "true" };
@@ -48,6 +48,22 @@ test("a folder that has held data refuses to start empty, until it is told to", 
   rmSync(join(data_dir, "database"));
   await startServer({ folder });
   expect(existsSync(file)).toBe(true);
+});
+
+test("a dropped PostgreSQL schema doesn't start as a fresh installation", async () => {
+  const database = await freshDatabase("postgres");
+  const { folder, data_dir, kill } = await startServer({ database });
+  await kill("SIGKILL");
+  await queryPostgres(database, "drop schema tickwell cascade");
+  const refused = spawnServer({ folder, database });
+  expect(await refused.exited).not.toBe(0);
+  expect(refused.output()).toContain(`To start anew, delete ${join(data_dir, "schema")}`);
+  // So a backup can still be restored into it.
+  expect((await queryPostgres(database, "select from pg_namespace where nspname = 'tickwell'")).rowCount).toBe(0);
+
+  const data = new DataFolder(data_dir);
+  expect(data.refusalIfUnused({ database: `${database}?sslmode=disable`, schema: "tickwell" })).toBeDefined();
+  expect(data.refusalIfUnused({ database, schema: "another" })).toBeUndefined();
 });
 
 async function served() {

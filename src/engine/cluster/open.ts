@@ -21,8 +21,9 @@ export async function openCluster(
   settings: Settings & { database: string },
   clock?: Clock,
   keys = new SecretKeys("", null),
+  if_unused?: Error,
 ): Promise<Cluster> {
-  const store = await openStore(settings.database, { ...settings, clock });
+  const store = await openStore(settings.database, { ...settings, clock, if_unused });
   const signing_key = await claimMeta(store, "signing_key", randomBytes(32).toString("hex"));
   const cluster = new OpenCluster(store, settings, signing_key, keys);
   await cluster.catalog.refresh();
