@@ -122,3 +122,21 @@ test.each(ENGINES)(
     expect(await why("anywhere")).toContain("Every instance is dedicated");
   },
 );
+
+test("what waits for an instance that has left for good ends after an hour", async () => {
+  const { a, b, at } = await fleet((name) => () => (name === "b" ? Promise.reject(new Error("No disk")) : undefined));
+  const retry = { retry_limit: 1, retry_delay_seconds: 600 };
+  await a.schedules.create({ ...EACH, ...retry, every: undefined, cron: "1,2 11 * * *" });
+  await a.clock.advance(MINUTE + 1000);
+  // It takes the next tick's run no more.
+  b.cluster.catalog.local.delete("job");
+  b.engine.reconfigured();
+  await a.clock.advance(MINUTE);
+  await b.stop();
+  await a.clock.advance("50m");
+  expect([(await at(1))[1], (await at(2))[1]]).toEqual(["b retrying", "b queued"]);
+  await a.clock.advance("11m");
+  await a.settle();
+  expect([(await at(1))[1], (await at(2))[1]]).toEqual(["b error", "b skipped instance_down"]);
+  expect(await a.history({ status: "error" })).toMatchObject([{ error: "Error: No disk", attempts: [{ number: 1 }] }]);
+});

@@ -1,13 +1,18 @@
-import { fits, type Lease, readPlacement } from "../../model/cluster/instance.ts";
-import { onEachInstance } from "../../model/runs/each.ts";
+import { fits, isOnEach, type Lease, readPlacement } from "../../model/cluster/instance.ts";
+import { onEachInstance, withoutInstance } from "../../model/runs/each.ts";
 import { skip } from "../../model/runs/lifecycle.ts";
-import type { Run } from "../../model/runs/run.ts";
+import { isExecuting, type Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { lockUnstartedOf } from "../../store/cluster/attempts.ts";
 import { listLeases } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
-import type { Cluster } from "../cluster/cluster.ts";
+import { lockRunsPlacedAt } from "../../store/runs/live.ts";
+import { listLines } from "../../store/runs/queue.ts";
+import { briefly, type Cluster } from "../cluster/cluster.ts";
 import { saveRuns } from "./save.ts";
+
+/** How long after its lease has ended an instance is still waited for. */
+const PATIENCE_MS = 3_600_000;
 
 interface Arriving {
   run: Run;
@@ -43,4 +48,23 @@ export async function spread({ catalog }: Cluster, tx: Tx, arrivals: Arriving[])
 export async function skipRunsOfLost(cluster: Cluster, tx: Tx, name: string): Promise<void> {
   const waiting = (await lockUnstartedOf(tx, name)).filter((run) => run.detail.each);
   await saveRuns(cluster, tx, { changed: waiting.map((run) => skip(run, "instance_down", tx.now)) });
+}
+
+/** No other instance can take these runs, so those of one that has gone for good would wait for ever. */
+export async function endRunsOfGone(cluster: Cluster): Promise<void> {
+  const { store, catalog } = cluster;
+  const since = store.clock.now() - PATIENCE_MS;
+  const expected = new Set<string | null>(
+    catalog.leases.filter(({ ended_at }) => ended_at === null || ended_at > since).map((lease) => lease.name),
+  );
+  for (const { placement } of await listLines(store)) {
+    if (!isOnEach(placement) || expected.has(readPlacement(placement).instance)) continue;
+    await store.transaction(async (tx) => {
+      // It may have joined just now.
+      const name = readPlacement(placement).instance;
+      if ((await listLeases(tx)).some((lease) => lease.name === name && lease.ended_at === null)) return;
+      const waiting = (await lockRunsPlacedAt(tx, String(placement))).filter((run) => !isExecuting(run));
+      await saveRuns(cluster, tx, { changed: waiting.map((run) => withoutInstance(run, tx.now)) });
+    }, briefly(cluster));
+  }
 }
