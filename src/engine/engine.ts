@@ -17,9 +17,10 @@ import type { Cluster } from "./cluster/cluster.ts";
 import type { LocalInstance } from "./cluster/local.ts";
 import { closeLease, rescueLapsed } from "./cluster/rescue.ts";
 import { StoreLink } from "./cluster/store-link.ts";
-import { allowForDowntime } from "./external/downtime.ts";
+import { allowForDowntime, allowingForOutages } from "./external/downtime.ts";
 import { advanceFlows } from "./flows/flows.ts";
 import { enqueue } from "./runs/admission.ts";
+import { endRunsOfGone } from "./runs/each.ts";
 import { holdSweeper } from "./runs/holds.ts";
 import { clockWatcher, watch } from "./runs/waiting.ts";
 import { adoptZoneRules, queryRows, Timings } from "./schedules/timing-upkeep.ts";
@@ -76,7 +77,11 @@ export class Engine implements LocalInstance {
       timings,
       flows,
       new Loop(around, "calendars", () => calendars.pass()),
-      new Loop(around, "watchdog", () => watch(cluster)),
+      new Loop(
+        around,
+        "watchdog",
+        allowingForOutages(cluster, () => watch(cluster)),
+      ),
       new Loop(around, "holds", holdSweeper(cluster)),
       new Loop(
         around,
@@ -247,7 +252,9 @@ export class Engine implements LocalInstance {
 
   private async rescue(): Promise<null> {
     await this.cluster.catalog.refreshLeases();
-    if (this.worker.membership.settled) await rescueLapsed(this.cluster);
+    if (!this.worker.membership.settled) return null;
+    await rescueLapsed(this.cluster);
+    await endRunsOfGone(this.cluster);
     return null;
   }
 }

@@ -46,8 +46,11 @@ export class Secrets {
   /** Each value that has been read, and its name. */
   readonly #names = new Map<string, string>();
   readonly #spellings = new Set<string>();
+  readonly #shortest: number;
 
-  constructor(folder: string | undefined, stored: HandedSecret[] = []) {
+  /** A value of fewer than `shortest` characters is not hidden. */
+  constructor(folder: string | undefined, stored: HandedSecret[] = [], shortest = 1) {
+    this.#shortest = shortest;
     this.#folder = folder;
     this.#stored = stored;
   }
@@ -102,7 +105,7 @@ export class Secrets {
   }
 
   hide(value: string): void {
-    if (value.trim() !== "") for (const spelling of spellings(value)) this.#spellings.add(spelling);
+    if (value.trim().length >= this.#shortest) for (const spelling of spellings(value)) this.#spellings.add(spelling);
   }
 
   hidePassword(url: URL): void {

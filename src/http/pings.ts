@@ -1,7 +1,7 @@
 import type { FastifyInstance } from "fastify";
 import { LRUCache } from "lru-cache";
 import type { Cluster } from "../engine/cluster/cluster.ts";
-import { KEPT_BODY_BYTES } from "../engine/external/pings.ts";
+import { KEPT_BODY_BYTES } from "../engine/external/body.ts";
 import { text } from "../language/text.ts";
 import { admitPing, pingByToken } from "../service/external/pings.ts";
 import { Refusal } from "./problems.ts";

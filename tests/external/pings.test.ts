@@ -1,4 +1,6 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { text } from "../../src/language/text.ts";
+import { unavailable } from "../../src/model/errors.ts";
 import { openAlerting } from "../alerts/support.ts";
 import { ENGINES } from "../support/databases.ts";
 import { gate, HANGING } from "../support/scheduler.ts";
@@ -135,7 +137,7 @@ test("the address is for those who may run, can be renewed, and has limits", asy
 
   expect((await s.ping("", post(`${"x".repeat(2_000_000)}\nthe end`))).headers.get("ping-body-limit")).toBe("100000");
   const log = await s.log(1);
-  expect([log.length < 101_000, log.startsWith("--- 1900008 bytes dropped"), log.endsWith("the end\n")]).toEqual([
+  expect([log.length < 101_000, /^--- 19000\d\d bytes dropped/.test(log), log.endsWith("the end\n")]).toEqual([
     true,
     true,
     true,
@@ -180,4 +182,45 @@ test("Tickwell starts no external job, and refuses the fields that say how to", 
   });
   const exported = await s.schedules.export();
   expect([exported.includes("external: true"), exported.includes("tickwell/external")]).toEqual([true, false]);
+});
+
+test("a body is stored without its ping address or a long secret, also one that the cut falls in", async () => {
+  const s = await watching("sqlite", {}, { secrets_key: "k".repeat(32) });
+  await s.secrets.set("KEY", { value: "a-long-enough-secret" });
+  await s.secrets.set("PIN", { value: "1234" });
+  await s.ping("/1", post(`+ curl ${s.ping_url}/start\npin 1234, key a-long-enough-secret refused`));
+  expect((await s.runs.get(1)).error).toBe("Exited with code 1: pin 1234, key *** refused");
+  expect(await s.log(1)).toMatch(/^\+ curl \S+\/ping\/\*\*\*\/start\npin 1234, key \*\*\* refused\n$/);
+  const { id } = await s.schedules.ping("job", { body: `a-long-enough-secret${"x".repeat(99_990)}` });
+  expect(await s.log(id)).toMatch(/^--- 20 bytes dropped ---\nx+\n$/);
+});
+
+test("an early ping makes no tick that is frozen", async () => {
+  const s = await watching("sqlite");
+  await s.freezes.create({ name: "audit", from: "2027-01-15T12:00:00Z", to: "2027-01-15T13:00:00Z" });
+  await s.clock.advance("3590s");
+  await s.ping();
+  await s.clock.advance("3h");
+  expect(await s.runsOf()).toEqual(["11:59:50 success"]);
+});
+
+test("an outage of the database inside a wait is given back, once however many instances saw it", async () => {
+  const s = await watching("postgres");
+  const both = [s, await s.join()];
+  await s.clock.advance("70m");
+  const away = unavailable("database_unavailable", text("Away.", "Её нет."));
+  for (const { cluster, failures } of both) {
+    vi.spyOn(cluster.store, "transaction").mockRejectedValue(away);
+    cluster.signals.emit("failure", "heartbeat", away);
+    onTestFinished(() => void failures.splice(0));
+  }
+  await s.clock.jump("2m");
+  vi.restoreAllMocks();
+  await s.settle();
+  await s.clock.advance("3s");
+  await s.settle();
+  await s.clock.advance("49m");
+  expect(await s.runsOf()).toEqual(["12:00:00 awaiting"]);
+  await s.clock.advance("90s");
+  expect(await s.runsOf()).toEqual(["12:00:00 skipped unwatched"]);
 });

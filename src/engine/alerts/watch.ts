@@ -139,15 +139,7 @@ export class AlertWatch {
     const mended = served.length === 0 ? [] : open.filter(({ subject }) => !problems.has(subject));
     await this.announce([
       ...this.unheard(news, open),
-      ...mended.map(
-        ({ subject }): Happening => ({
-          spell,
-          ended: true,
-          team: catalog.leases.find(({ name }) => name === subject)?.team,
-          subject,
-          name: subject,
-        }),
-      ),
+      ...mended.map(({ subject }): Happening => ({ spell, ended: true, subject, name: subject })),
     ]);
   }
 

@@ -12,14 +12,15 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { admit } from "../runs/admission.ts";
 import { saveEvents, saveOutcomes } from "../runs/save.ts";
 import type { Locked } from "../schedules/revise.ts";
+import { keptOf } from "./body.ts";
 
-/** Of one body, as in Healthchecks. */
-export const KEPT_BODY_BYTES = 100_000;
 const KEPT_LOG_BYTES = 1_000_000;
 
 /** Gives the run that the ping belongs to, or null if the schedule is paused or off and no run waits. */
-export async function recordPing(cluster: Cluster, tx: Tx, locked: Locked, ping: Ping): Promise<Run | null> {
+export async function recordPing(cluster: Cluster, tx: Tx, locked: Locked, given: Ping): Promise<Run | null> {
   const { schedule } = locked;
+  const { body, dropped } = await keptOf(cluster, tx, schedule, given.body);
+  const ping = { ...given, body };
   const known = [...(await lockRunsOfSchedules(tx, [schedule.id])), ...(await recentRuns(tx, [schedule.id], 1))];
   let [run] = known.sort((a, b) => b.due_at - a.due_at || b.id - a.id);
   if (!isTicking(schedule) && run?.status !== "awaiting") return null;
@@ -33,7 +34,7 @@ export async function recordPing(cluster: Cluster, tx: Tx, locked: Locked, ping:
     [run] = (await admit(cluster, tx, [{ schedule, run: runOf(schedule, request, tx.now) }])) as [Run];
   } else if (judgement === "update" && run.status !== "awaiting") run = (await reviveRun(tx, run.id)) as Run;
 
-  await appendToLog(tx, run, ping.body, judgement !== "note" && ping.signal !== "start");
+  await appendToLog(tx, run, body, dropped, judgement !== "note" && ping.signal !== "start");
   if (judgement === "note") return run;
   const after = applyPing(ping, run, schedule, tx.now);
   await saveOutcomes(cluster, tx, [after]);
@@ -54,7 +55,7 @@ async function takeTick(
   const { next_at } = cursor;
   if (next_at === null || (next_at > tx.now && !isEarly(ping, schedule, latest, next_at, tx.now))) return undefined;
   const settled_at = Math.max(next_at, tx.now);
-  const ticks = plan(schedule, next_at, settled_at);
+  const ticks = plan(schedule, next_at, settled_at, cluster.catalog.freezes);
   await moveCursors(tx, [{ schedule_id: schedule.id, next_at: ticks.next_at, settled_at }]);
   await saveEvents(cluster, tx, ticks.missed ? [ticks.missed] : []);
   tx.afterCommit(() => cluster.hint("cursors"));
@@ -67,13 +68,12 @@ async function takeTick(
   ).at(-1);
 }
 
-/** The end of a long body is kept, since that is where a job says what went wrong. A full log still takes the verdict's. */
-async function appendToLog(tx: Tx, run: Run, body: string, is_verdict: boolean): Promise<void> {
+/** A full log still takes the verdict's body. `dropped` bytes came before it. */
+async function appendToLog(tx: Tx, run: Run, body: string, dropped: number, is_verdict: boolean): Promise<void> {
   if (body === "") return;
   const { end, kept } = await logExtent(tx, run.id);
   if (kept >= KEPT_LOG_BYTES && !is_verdict) return;
-  const bytes = Buffer.from(body.endsWith("\n") ? body : `${body}\n`);
-  const tail = bytes.subarray(-KEPT_BODY_BYTES - 1);
-  const place = { position: end + bytes.length - tail.length, size: tail.length };
-  await appendLogChunk(tx, { run_id: run.id, attempt: 1, started_at: run.created_at, ...place, text: tail.toString() });
+  const text = body.endsWith("\n") ? body : `${body}\n`;
+  const place = { position: end + dropped, size: Buffer.byteLength(text) };
+  await appendLogChunk(tx, { run_id: run.id, attempt: 1, started_at: run.created_at, ...place, text });
 }

@@ -37,10 +37,15 @@ export function watchTick(run: Run, schedule: Schedule, next_at: number | null, 
   return awaitPing(run, schedule, { next_at, unwatched }, Math.max(now, run.due_at));
 }
 
-/** Gives back the time for which every instance was down. */
+/**
+ * Gives back the time in which no ping could be stored. `start_at` says since when the wait has been unbroken, so
+ * however many instances tell of one outage, it is given back once.
+ */
 export function afterDowntime(run: Run, down_since: number, now: number): Run {
-  const watch = { next_at: null, ...run.detail.watch, unwatched: true };
-  return until({ ...run, detail: { ...run.detail, watch } }, now + Math.max(0, Number(run.expires_at) - down_since));
+  const since = Math.max(down_since, run.start_at);
+  if (now - since <= ABSENCE_MS) return run;
+  const detail = { ...run.detail, watch: { next_at: null, ...run.detail.watch, unwatched: true } };
+  return until({ ...run, start_at: now, detail }, now + Math.max(0, Number(run.expires_at) - since));
 }
 
 /** The wait has run out. Only one that Tickwell listened to throughout is the job's fault. */
