@@ -94,9 +94,10 @@ function mapWide(value: unknown, replace: (wide: Wide) => unknown): unknown {
  * A copy as functions and modules see it, made of JavaScript's own types. A wide fraction becomes text, unless it is
  * only a double printed in full, as many programs print 0.1: 0.10000000000000001.
  */
-export const forScript = <T>(value: T): T =>
-  mapWide(value, (wide) => {
-    if (typeof wide === "bigint") return wide;
-    const number = Number(wide);
-    return Number.isFinite(number) && sameNumber(wide.digits, number.toPrecision(17)) ? number : wide.digits;
-  }) as T;
+export const forScript = <T>(value: T): T => mapWide(value, wideForScript) as T;
+
+function wideForScript(wide: Wide): unknown {
+  if (typeof wide === "bigint") return wide;
+  const number = Number(wide);
+  return Number.isFinite(number) && sameNumber(wide.digits, number.toPrecision(17)) ? number : wide.digits;
+}

@@ -38,6 +38,14 @@ export interface Kept extends Pick<Assignment, "run" | "schedule"> {
 
 const RETRY_MS = 500;
 
+interface PendingFunction {
+  work: Promise<unknown>;
+  step?: AbortSignal;
+  reject(error: Error): void;
+  /** Whether its kill grace has begun. */
+  grace: boolean;
+}
+
 /** One execution of a run in this process. Everything costly is made on first use: most attempts need none of it. */
 export class Attempt implements AttemptContext, AttemptInfo {
   readonly run: Run;
@@ -63,8 +71,8 @@ export class Attempt implements AttemptContext, AttemptInfo {
   private parsed: Params | null = null;
   /** Steps whose records are not stored yet, by path. */
   private unsaved: Map<string, StepRecord> | null = null;
-  /** For each function that it waits for, what starts the kill grace, and its step's signal. */
-  private functions: Map<() => void, AbortSignal | undefined> | null = null;
+  /** The functions that it waits for. */
+  private functions: PendingFunction[] | null = null;
 
   constructor(host: AttemptHost, { run, schedule, secrets, steps = [], upstream }: Assignment) {
     this.host = host;
@@ -132,7 +140,7 @@ export class Attempt implements AttemptContext, AttemptInfo {
       if (this.final) this.limitFinally();
     }
     if (isLost) this.stopFinally();
-    if (!patiently) for (const [startGrace, step] of this.functions ?? []) if (step?.aborted ?? true) startGrace();
+    if (!patiently) for (const each of this.functions ?? []) if (each.step?.aborted ?? true) this.startGrace(each);
   }
 
   private limitFinally(): void {
@@ -144,7 +152,7 @@ export class Attempt implements AttemptContext, AttemptInfo {
 
   private stopFinally(): void {
     this.final?.abort();
-    for (const startGrace of this.functions?.keys() ?? []) startGrace();
+    for (const each of this.functions ?? []) this.startGrace(each);
   }
 
   timeOut(seconds: number): void {
@@ -186,25 +194,13 @@ export class Attempt implements AttemptContext, AttemptInfo {
   }
 
   awaitFunction<T>(work: Promise<T>, step?: AbortSignal): Promise<T> {
-    const { clock, settings } = this.host;
     return new Promise((resolve, reject) => {
-      let cancelGrace: Cancel | undefined;
-      const startGrace = (): void => {
-        cancelGrace ??= clock.after(settings.kill_grace_seconds * 1000, () => {
-          if (this.abandon(work)) reject(new Error("It did not stop when asked, and may still be running."));
-        });
-      };
+      const awaited = { work, step, reject, grace: false };
+      this.functions ??= [];
+      this.functions.push(awaited);
       // A step's signal also aborts when the whole attempt is stopped, which decides for itself.
-      const late = this.stopped !== null;
-      step?.addEventListener("abort", () => (this.stopped && !late) || startGrace(), { once: true });
-      this.functions ??= new Map();
-      this.functions.set(startGrace, step);
-      const done = (): void => {
-        this.functions?.delete(startGrace);
-        cancelGrace?.();
-        cancelGrace = () => {};
-      };
-      work.then(resolve, reject).then(done);
+      step?.addEventListener("abort", () => this.stopped || this.startGrace(awaited), { once: true });
+      work.then(resolve, reject);
     });
   }
 
@@ -220,6 +216,17 @@ export class Attempt implements AttemptContext, AttemptInfo {
 
   span(name: string, attributes: Record<string, string | number>, work: () => Promise<Outcome>): Promise<Outcome> {
     return this.host.tracer ? this.host.tracer.span(name, attributes, work) : work();
+  }
+
+  private startGrace(awaited: PendingFunction): void {
+    const { clock, settings } = this.host;
+    if (awaited.grace) return;
+    awaited.grace = true;
+    const cancel = clock.after(settings.kill_grace_seconds * 1000, () => {
+      if (this.abandon(awaited.work))
+        awaited.reject(new Error("It did not stop when asked, and may still be running."));
+    });
+    awaited.work.then(cancel, cancel);
   }
 
   private abandon(work: Promise<unknown>): boolean {

@@ -78,8 +78,8 @@ export interface Taker {
   start(assignments: Assignment[]): void;
   /** Whether it has this attempt: executing, or over with its result not yet stored. */
   holds(run: Run): boolean;
-  /** If it has a result of one of these schedules that is not yet stored, it stores it. */
-  flushResultsOf(schedule_ids: number[]): Promise<void>;
+  /** Resolves once the results that it has so far are stored. */
+  flushResults(): Promise<void>;
 }
 
 /**

@@ -1,4 +1,4 @@
-import { AsyncLocalStorage, AsyncResource } from "node:async_hooks";
+import { AsyncResource } from "node:async_hooks";
 import type { Executors } from "../executors/index.ts";
 import type { Outcome } from "../model/runs/attempt.ts";
 import type { Capacity, Lane } from "../model/runs/lanes.ts";
@@ -17,7 +17,7 @@ import type { Surroundings } from "./surroundings.ts";
 const MOST_AHEAD = 2000;
 
 /** Whoever enqueues a job may be the one to start it. The job must not see that caller's `AsyncLocalStorage`. */
-const withNoContext = AsyncLocalStorage.snapshot();
+const NO_CONTEXT = new AsyncResource("tickwell");
 
 interface Owner {
   mayStart(run: Run): boolean;
@@ -106,10 +106,12 @@ export class Slots {
 
   private begin(assignment: Assignment, waited = false): void {
     if (!this.owner.mayStart(assignment.run)) this.giveBack(assignment);
-    else
-      withNoContext(() =>
-        new AsyncResource("tickwell.attempt").runInAsyncScope(this.execute, this, assignment, undefined, waited),
-      );
+    else NO_CONTEXT.runInAsyncScope(this.executeApart, this, assignment, waited);
+  }
+
+  /** In a scope of its own, so that what one job enters into its context reaches no other. */
+  private executeApart(assignment: Assignment, waited: boolean): void {
+    new AsyncResource("tickwell.attempt").runInAsyncScope(this.execute, this, assignment, undefined, waited);
   }
 
   private giveBack({ run }: Assignment): void {

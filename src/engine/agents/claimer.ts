@@ -74,7 +74,7 @@ export class AgentClaimer implements Claimant {
     return result;
   }
 
-  async flushResultsOf(): Promise<void> {}
+  async flushResults(): Promise<void> {}
 
   private async take(lease: Lease, request: RequestOf<"claim">): Promise<Claimed> {
     const { cluster, dispatcher } = this;

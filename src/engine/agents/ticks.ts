@@ -97,5 +97,5 @@ export class AgentTicks implements Claimant {
     return this.cluster.store.transaction((tx) => work(tx, nothing(tx)), briefly(this.cluster));
   }
 
-  async flushResultsOf(): Promise<void> {}
+  async flushResults(): Promise<void> {}
 }

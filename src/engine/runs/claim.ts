@@ -17,8 +17,15 @@ import type { Eligibility } from "./eligibility.ts";
 
 export function assignment(cluster: Cluster, run: Run, schedule: Schedule | null): Assignment {
   const refusal = cluster.catalog.teams.size > 0 && cluster.catalog.forbidden(run.script_id, run.team);
+  const { flow, in_bulk } = run.detail;
   // Nothing of the run goes with a refusal, since the worker may be another team's agent.
-  if (refusal) return { run: { ...run, params: null }, schedule: null, script: undefined, refusal: refusal.en };
+  if (refusal)
+    return {
+      run: { ...run, params: null, detail: { flow, in_bulk } },
+      schedule: null,
+      script: undefined,
+      refusal: refusal.en,
+    };
   return {
     run,
     schedule,
@@ -53,7 +60,7 @@ export interface Claimant {
   isQuick(script_id: string): boolean;
   /** Keeps the room free and the lease held while `work` runs, and starts what it claimed once that is committed. */
   claim<T>(room: Room, work: (tx: Tx, claim: Claim) => Promise<T>): Promise<T>;
-  flushResultsOf(schedule_ids: number[]): Promise<void>;
+  flushResults(): Promise<void>;
   /** Hears that a tick of this script is due within seconds. */
   foresee?(script_id: string): void;
 }

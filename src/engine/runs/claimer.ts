@@ -135,8 +135,8 @@ export class Claimer implements Claimant {
     this.cluster.signals.emit("foreseen", script_id);
   }
 
-  flushResultsOf(schedule_ids: number[]): Promise<void> {
-    return this.taker.flushResultsOf(schedule_ids);
+  flushResults(): Promise<void> {
+    return this.taker.flushResults();
   }
 
   /** Resolves once the claims that are under way have ended, well or badly. */

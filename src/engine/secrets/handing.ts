@@ -43,9 +43,10 @@ export function usesOfRun(
 
 /** Gives each assignment the stored secrets that it names. `offer` is that of the agent that they are for. */
 export async function addSecrets(db: Db, catalog: Catalog, assignments: Assignment[], offer?: Offer): Promise<void> {
-  const naming = assignments.flatMap((assignment) => {
-    const { run, schedule, script } = assignment;
-    const uses = !script || script.type === "function" ? [] : usesOfRun(catalog, run, schedule, offer);
+  const scripted = assignments.filter(({ script }) => script && script.type !== "function");
+  const naming = scripted.flatMap((assignment) => {
+    const { run, schedule } = assignment;
+    const uses = usesOfRun(catalog, run, schedule, offer);
     return uses.length > 0 ? { assignment, uses } : [];
   });
   if (naming.length === 0) return;

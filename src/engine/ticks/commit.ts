@@ -16,6 +16,8 @@ export interface Committed {
   good: number;
   /** Good, but left for a moment: the run in their way may be over, with its result not yet written. */
   deferred: Prepared[];
+  /** Whether any of those runs is on another instance. */
+  elsewhere: boolean;
 }
 
 /** Makes plans real: moves their cursors, and stores their runs and events. */
@@ -31,9 +33,7 @@ export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], c
     const place = places.get(schedule.id);
     return place?.version === schedule.version && place.next_at === cursor && at <= tx.now;
   });
-  const [deferred, plans] = partition(good, (each) =>
-    mayBeOver(claim.token, each, known.siblings.get(each.schedule.id)),
-  );
+  const [deferred, plans] = partition(good, (each) => mayBeOver(each, known.siblings.get(each.schedule.id)));
 
   const arrivals: Arrival[] = [];
   const missed: ScheduleEvent[] = [];
@@ -53,15 +53,17 @@ export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], c
   ]);
   const restarted = plans.filter(({ plan }) => plan.anchor !== null);
   if (restarted.length > 0) await moveAnchors(cluster, tx, restarted);
-  return { good: good.length, deferred };
+  const inTheWay = deferred.flatMap(({ schedule }) => known.siblings.get(schedule.id) ?? []);
+  const elsewhere = inTheWay.some((run) => run.status === "running" && run.owner !== claim.token);
+  return { good: good.length, deferred, elsewhere };
 }
 
-/** Whether what stands in a tick's way is running on another instance, which may be about to store its result. */
-function mayBeOver(token: string, { schedule, plan, deferred }: Prepared, siblings?: Sibling[]): boolean {
+/** Whether what stands in a tick's way is a running run, whose result may be about to be stored. */
+function mayBeOver({ schedule, plan, deferred }: Prepared, siblings?: Sibling[]): boolean {
   if (!siblings || deferred) return false;
   const [run] = plan.runs;
   if (!run || judgeOverlap(run, schedule.definition, siblings).action === "accept") return false;
-  return siblings.some((other) => other.status === "running" && other.owner !== token);
+  return siblings.some((other) => other.status === "running");
 }
 
 async function moveAnchors(cluster: Cluster, tx: Tx, plans: Prepared[]): Promise<void> {

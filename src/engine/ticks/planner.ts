@@ -110,13 +110,17 @@ export class Planner {
     if (batch.length === 0) return;
     const recheck_at = this.now + RECHECK_MS;
     try {
-      // A run that is over here, and still `running` in the database, would look like an overlap.
-      await host.flushResultsOf(batch.map((each) => each.schedule.id));
-      const { good, deferred } = await host.claim(room, (tx, claim) => commitTicks(host.cluster, tx, batch, claim));
+      const { good, deferred, elsewhere } = await host.claim(room, (tx, claim) =>
+        commitTicks(host.cluster, tx, batch, claim),
+      );
       for (const each of batch) ahead.expect(each.plan.next_at);
       // A cursor that was locked may still be due.
       if (good < batch.length) ahead.expect(recheck_at);
-      for (const each of deferred) ahead.put({ ...each, deferred: true }, this.now + RESULT_WAIT_MS + RECHECK_MS);
+      if (deferred.length === 0) return;
+      // Our own results we can store now. Another instance's take a moment.
+      const again_at = this.now + (elsewhere ? RESULT_WAIT_MS + RECHECK_MS : 0);
+      for (const each of deferred) ahead.put({ ...each, deferred: true }, again_at);
+      await host.flushResults();
     } catch (error) {
       ahead.expect(recheck_at);
       throw error;

@@ -34,6 +34,8 @@ export const sqlite: Dialect = {
     const statement = "update counters set value = value + ? where name = ? returning value";
     const { rows } = await tx.connection.query<{ value: number }>(statement, [count, counter]);
     const first = Number(rows[0]?.value) - count + 1;
-    return Array.from({ length: count }, (_, index) => first + index);
+    return Array<number>(count)
+      .fill(first)
+      .map((id, index) => id + index);
   },
 };
