@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { scratch } from "../support/databases.ts";
 import { blocksOf } from "../support/markdown.ts";
 import { MAIN, startServer, writeFiles } from "../support/server.ts";
@@ -26,7 +26,8 @@ test.each(["docs/getting-started.md", "docs/getting-started.ru.md"])("the steps 
   const folder = (await run(start.replace(/tickwell serve$/, "pwd"))).trim().split("\n").at(-1);
   const server = await startServer({ folder, data_dir: null, env });
   expect(server.output()).toContain("Create the first admin");
-  expect(await run("tickwell run hello --wait")).toContain("Hello, world!");
+  // A manual run is skipped if it meets the run of the schedule's own tick, which comes each minute.
+  expect(await vi.waitFor(() => run("tickwell run hello --wait"), 30_000)).toContain("Hello, world!");
 
   expect(await run(add)).toContain("Filesystem");
   expect(await run(open)).toContain(server.url);
