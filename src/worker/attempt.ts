@@ -199,7 +199,8 @@ export class Attempt implements AttemptContext, AttemptInfo {
       this.functions ??= [];
       this.functions.push(awaited);
       // A step's signal also aborts when the whole attempt is stopped, which decides for itself.
-      step?.addEventListener("abort", () => this.stopped || this.startGrace(awaited), { once: true });
+      const late = this.stopped !== null;
+      step?.addEventListener("abort", () => (this.stopped && !late) || this.startGrace(awaited), { once: true });
       work.then(resolve, reject);
     });
   }

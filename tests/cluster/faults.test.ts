@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { closeLease } from "../../src/engine/cluster/rescue.ts";
 import { createScheduler } from "../../src/index.ts";
 import { endLease, lockLease } from "../../src/store/cluster/leases.ts";
@@ -183,7 +183,7 @@ describe("a cluster under faults", () => {
     expect(a.failures.splice(0)).toHaveLength(1);
   });
 
-  test("a process frozen between the commit and the start starts nothing", async () => {
+  test("a process frozen between the commit and the start hands the run back", async () => {
     let calls = 0;
     const { a } = await pair(() => void calls++);
     await a.start();
@@ -199,9 +199,14 @@ describe("a cluster under faults", () => {
       }
       return result;
     };
+    const finish = vi.spyOn(a.engine.link, "finish");
     await a.enqueue({ script_id: "job" });
     await a.clock.settle();
-    expect([calls, await attempts(a)]).toEqual([0, ["a lost"]]);
+    expect(finish.mock.calls.flatMap(([results]) => results.map(({ ending }) => ending.status))).toEqual([
+      "unstarted",
+      "success",
+    ]);
+    expect([calls, await attempts(a)]).toEqual([1, ["a success"]]);
   });
 
   test("a frozen transaction loses its locks well within the lease", async () => {

@@ -62,7 +62,7 @@ describe.each(ENGINES)("logs on %s", (kind) => {
 
   test("a run that fails while it awaits a report is an error too, with its cause", async () => {
     const s = await openScheduler(kind, { public_url: "https://jobs.example.com" });
-    const [log, { signals, loops, store, settings }] = [capture(), s.engine];
+    const [log, { signals, loops, store, settings }] = [capture(), { ...s.cluster, loops: s.engine.loops }];
     const loud = { ...settings, log_level: "error" };
     logSignals(createLogger(loud, log.stream), { signals, loops, settings: loud }, (ids) => getSchedules(store, ids));
     const { url } = await startHttp((response) => response.writeHead(202).end());
@@ -75,7 +75,7 @@ describe.each(ENGINES)("logs on %s", (kind) => {
 
   test("a flood of events is cut short", async () => {
     const s = await openScheduler(kind);
-    const [log, { signals, loops, store }] = [capture(), s.engine];
+    const [log, { signals, loops, store }] = [capture(), { ...s.cluster, loops: s.engine.loops }];
     const settings = { ...s.engine.cluster.settings, log_level: "warn" };
     logSignals(createLogger(settings, log.stream), { signals, loops, settings }, (ids) => getSchedules(store, ids));
     await s.schedule(Array.from({ length: 50 }, (_, n) => ({ key: `job-${n}`, script_id: "gone", every: "1m" })));
