@@ -62,6 +62,17 @@ describe.each(ENGINES)("status reported later on %s", (kind) => {
     expect((await s.runs.get(1)).attempts.map((attempt) => attempt.status)).toEqual(["error", "success"]);
   });
 
+  test("a late error is not retried once its dedupe key has been enqueued again", async () => {
+    const { s, report } = await calling({ async: false, retry_limit: 1 });
+    await s.clock.settle();
+    const job = { script_id: "call", dedupe_key: "k" };
+    const first = await s.enqueue(job);
+    await s.clock.settle();
+    const second = await s.enqueue({ ...job, start_at: "2027-02-01T00:00:00Z" });
+    expect(await report({ status: "error" }, 1)).toEqual({ status: "error", counted: true });
+    expect([(await s.runs.get(first.id)).status, (await s.runs.get(second.id)).status]).toEqual(["error", "queued"]);
+  });
+
   test("retry_on_statuses and a script's own words", async () => {
     const script = { retry_on: ["transient"], retry_on_statuses: ["Busy"], success_statuses: ["done"] };
     const { s, report, late } = await calling(script);
