@@ -2,9 +2,9 @@ import type { Command } from "commander";
 import type { BulkView } from "../model/bulk.ts";
 import { call } from "./client.ts";
 import type { Json } from "./define.ts";
-import { badUsage } from "./failure.ts";
+import { badUsage } from "./error.ts";
 import { say } from "./language.ts";
-import { answer, print, remark } from "./terminal.ts";
+import { answer, print, remark } from "./terminal/terminal.ts";
 
 // What lets a command act on all that its filters match, when it is given no name.
 

@@ -5,10 +5,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { readJson, writeJson } from "../model/json.ts";
 import type { List } from "../model/views/common.ts";
 import type { ScheduleSnapshot } from "../model/views/schedules.ts";
-import { findLocalServer, standsIn } from "../server/local.ts";
-import { badUsage, Failure, fieldLines } from "./failure.ts";
+import { findLocalServer, standsIn } from "../server/local-servers.ts";
+import { badUsage, CliError, fieldLines } from "./error.ts";
 import { language, say } from "./language.ts";
-import { warn } from "./terminal.ts";
+import { warn } from "./terminal/terminal.ts";
 
 type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 export type Query = Record<string, string | number | boolean | null | undefined>;
@@ -18,10 +18,10 @@ const ANSWER_MS = 120_000;
 const REPEAT_AFTER_MS = [200, 1000, 3000];
 
 /** The request may have been carried out, though no answer from Tickwell says so. */
-export class InDoubt extends Failure {}
+export class InDoubt extends CliError {}
 
 /** The server refused what it was sent, field by field. */
-export class Refused extends Failure {}
+export class Refused extends CliError {}
 
 type Server = { url: string; token: string };
 let chosen: Server | undefined;
@@ -48,7 +48,7 @@ function chooseServer(): Server {
         ),
       );
     if (local) return { url: local.url, token: token || local.token };
-    throw new Failure(
+    throw new CliError(
       say(
         "No server is running for this user.\nStart one with `tickwell serve`, or set TICKWELL_URL and TICKWELL_TOKEN.",
         "У этого пользователя нет запущенного сервера.\nЗапустите `tickwell serve` или задайте TICKWELL_URL и TICKWELL_TOKEN.",
@@ -98,13 +98,13 @@ export async function send(
   const problem = await jsonOf<{ detail?: string; errors?: { field: string; message: string }[] }>(response);
   const fields = response.statusCode === 422 ? fieldLines(problem?.errors ?? []) : "";
   if (fields) throw new Refused(fields, 2);
-  throw problem?.detail ? new Failure(problem.detail) : stranger(response);
+  throw problem?.detail ? new CliError(problem.detail) : stranger(response);
 }
 
-export function unreachable(error: NodeJS.ErrnoException): Failure {
+export function unreachable(error: NodeJS.ErrnoException): CliError {
   const [{ origin }, cause] = [new URL(server().url), error.code ?? error.message];
   const neverSent = ["connect", "getaddrinfo"].includes(error.syscall ?? "") || cause === "ECONNREFUSED";
-  return new (neverSent ? Failure : InDoubt)(
+  return new (neverSent ? CliError : InDoubt)(
     say(
       `No answer from ${origin} (${cause}).\nIf no server is running there, start one with \`tickwell serve\`.`,
       `Нет ответа от ${origin} (${cause}).\nЕсли сервер не запущен, запустите его: \`tickwell serve\`.`,
@@ -112,9 +112,9 @@ export function unreachable(error: NodeJS.ErrnoException): Failure {
   );
 }
 
-function stranger({ statusCode, headers: { location } }: IncomingMessage): Failure {
+function stranger({ statusCode, headers: { location } }: IncomingMessage): CliError {
   const [{ origin }, status] = [new URL(server().url), `HTTP ${statusCode}${location ? ` → ${location}` : ""}`];
-  return new (statusCode === 502 || statusCode === 504 ? InDoubt : Failure)(
+  return new (statusCode === 502 || statusCode === 504 ? InDoubt : CliError)(
     say(
       `The answer from ${origin} is not Tickwell's (${status}).`,
       `По адресу ${origin} отвечает не Tickwell (${status}).`,

@@ -3,7 +3,7 @@ import type { List } from "../model/views/common.ts";
 import type { ScheduleView } from "../model/views/schedules.ts";
 import { get } from "./client.ts";
 import { subcommandOf } from "./help.ts";
-import { shellWord } from "./words.ts";
+import { shellWord } from "./show/words.ts";
 
 // What a shell offers at Tab. It is read from the commands' own definitions, so a new command or flag needs nothing here.
 

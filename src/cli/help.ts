@@ -1,6 +1,6 @@
 import { type Command, Help, type Option } from "commander";
 import { define } from "./define.ts";
-import { badUsage } from "./failure.ts";
+import { badUsage } from "./error.ts";
 
 // Help shows what someone with three cron jobs needs. All that is not listed here takes `tickwell help --all`.
 

@@ -2,8 +2,8 @@ import type { Command } from "commander";
 import { list, type Query } from "./client.ts";
 import { JSON_FLAG, type Json, positiveNumber } from "./define.ts";
 import { say } from "./language.ts";
-import { type Column, printTable } from "./table.ts";
-import { printJson, remark } from "./terminal.ts";
+import { type Column, printTable } from "./terminal/table.ts";
+import { printJson, remark } from "./terminal/terminal.ts";
 
 export interface ListFlags extends Json {
   limit?: number;

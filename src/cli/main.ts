@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-import { report } from "./failure.ts";
+import { report } from "./error.ts";
 import { buildProgram } from "./program.ts";
-import { onLostOutput } from "./terminal.ts";
+import { onLostOutput } from "./terminal/terminal.ts";
 
 // `tickwell list | head` is no failure.
 onLostOutput((error) => process.exit(error.code === "EPIPE" ? undefined : report(error)));

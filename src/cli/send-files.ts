@@ -3,7 +3,7 @@ import type { ReadOptions } from "../formats/index.ts";
 import type { FileProblem } from "../model/files/file.ts";
 import type { sentFiles } from "../model/files/requests.ts";
 import { call, Refused } from "./client.ts";
-import { Failure } from "./failure.ts";
+import { CliError } from "./error.ts";
 
 type Options = Pick<ReadOptions, "format" | "timezone" | "user" | "fallback_script" | "run_on_create">;
 
@@ -25,5 +25,5 @@ export async function filesToSend(
 /** The server's complaints are about the files, and a bad file is a failure instead of bad usage. */
 export const postFiles = <T>(path: string, body: object): Promise<T> =>
   call<T>("POST", path, body).catch((error) => {
-    throw error instanceof Refused ? new Failure(error.message) : error;
+    throw error instanceof Refused ? new CliError(error.message) : error;
   });

@@ -2,7 +2,7 @@ import pg from "pg";
 import type { PostgresTarget } from "./postgres-url.ts";
 import { BadUrl, tlsOptions } from "./tls.ts";
 
-type Host = PostgresTarget["hosts"][number];
+type PostgresHost = PostgresTarget["hosts"][number];
 
 const STARTING_UP = "57P03";
 const NO_HBA_ENTRY = "28000";
@@ -22,7 +22,7 @@ export class NoServer extends Error {
 export async function connectPostgres(target: PostgresTarget, config: pg.ClientConfig = {}): Promise<pg.Client> {
   const order = target.hosts.map((host, index) => ({ host, rank: target.shuffled ? Math.random() : index }));
   const hosts = order.sort((a, b) => a.rank - b.rank).map(({ host }) => host);
-  const problems = new Map<Host, string>();
+  const problems = new Map<PostgresHost, string>();
   let answered = false;
   for (const wanted of target.wanted === "prefer-standby" ? (["standby", "any"] as const) : [target.wanted])
     for (const host of hosts) {

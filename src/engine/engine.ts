@@ -13,6 +13,7 @@ import { Worker, type WorkerOptions } from "../worker/worker.ts";
 import { Agents } from "./agents/agents.ts";
 import { AlertWatch, WATCH_MS } from "./alerts/watch.ts";
 import { CalendarUpkeep } from "./calendars/upkeep.ts";
+import { clockWatcher } from "./cluster/clock-jumps.ts";
 import type { Cluster } from "./cluster/cluster.ts";
 import type { LocalInstance } from "./cluster/local.ts";
 import { closeLease, rescueLapsed } from "./cluster/rescue.ts";
@@ -22,11 +23,12 @@ import { advanceFlows } from "./flows/flows.ts";
 import { enqueue } from "./runs/admission.ts";
 import { endRunsOfGone } from "./runs/each.ts";
 import { holdSweeper } from "./runs/holds.ts";
-import { clockWatcher, watch } from "./runs/waiting.ts";
-import { adoptZoneRules, queryRows, Timings } from "./schedules/timing-upkeep.ts";
+import { tendWaitingRuns } from "./runs/watchdog.ts";
+import { queryRows, TimingUpkeep } from "./schedules/timing-upkeep.ts";
+import { adoptZoneRules } from "./schedules/zone-rules.ts";
 import { placeBySecrets } from "./secrets/upgrade.ts";
 import { runOnStart } from "./ticks/on-start.ts";
-import { Refusals } from "./ticks/unclaimed.ts";
+import { UnclaimedTicks } from "./ticks/unclaimed.ts";
 
 /** Until it is started it only gives access to the cluster. */
 export class Engine implements LocalInstance {
@@ -39,7 +41,7 @@ export class Engine implements LocalInstance {
   readonly loops: Loop[];
   state: "new" | "running" | "stopping" = "new";
   private readonly tracer: Tracer | null;
-  private readonly timings: Timings;
+  private readonly timings: TimingUpkeep;
   private checkClock = (): void => {};
   private starting: Promise<void> | null = null;
   /** Whether this process has been given its `on_start` runs. */
@@ -63,9 +65,9 @@ export class Engine implements LocalInstance {
     this.link = link;
     this.worker = worker;
     this.agents = new Agents(cluster, link, () => worker.lease);
-    this.timings = new Timings(cluster, executors);
+    this.timings = new TimingUpkeep(cluster, executors);
 
-    const [refusals, alertWatch] = [new Refusals(cluster), new AlertWatch(cluster)];
+    const [unclaimed, alertWatch] = [new UnclaimedTicks(cluster), new AlertWatch(cluster)];
     const calendars = new CalendarUpkeep(cluster);
     const news = new Loop(around, "news", () => this.readNews());
     const timings = new Loop(around, "timings", () => this.timings.pass());
@@ -80,7 +82,7 @@ export class Engine implements LocalInstance {
       new Loop(
         around,
         "watchdog",
-        allowingForOutages(cluster, () => watch(cluster)),
+        allowingForOutages(cluster, () => tendWaitingRuns(cluster)),
       ),
       new Loop(around, "holds", holdSweeper(cluster)),
       new Loop(
@@ -89,7 +91,7 @@ export class Engine implements LocalInstance {
         () => this.rescue(),
         () => worker.membership.heartbeat_ms,
       ),
-      new Loop(around, "refusals", () => refusals.pass()),
+      new Loop(around, "refusals", () => unclaimed.pass()),
       new Loop(
         around,
         "alerts",

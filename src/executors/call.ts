@@ -1,12 +1,12 @@
 import type { Params } from "../model/fields.ts";
 import type { AttemptContext, Availability, Outcome } from "../model/runs/attempt.ts";
 import type { Script, ScriptOptions } from "../model/scripts/script.ts";
-import type { Journal } from "./journal.ts";
-import type { MaskedLog } from "./log.ts";
 import { outcomeOf } from "./outcomes.ts";
 import { present } from "./results.ts";
-import type { Runner } from "./runner-client.ts";
-import type { Secrets } from "./secrets.ts";
+import type { RunnerClient } from "./runner/client.ts";
+import type { MaskedLog } from "./secrets/masked-log.ts";
+import type { Secrets } from "./secrets/secrets.ts";
+import type { Journal } from "./steps/journal.ts";
 
 export type ScriptOf<Type extends Script["type"]> = Extract<Script, { type: Type }>;
 
@@ -20,9 +20,9 @@ export interface ExecutorOptions {
 }
 
 /** What lives as long as the executors do. */
-export interface Host {
+export interface ExecutorHost {
   options: ExecutorOptions;
-  runner: Runner;
+  runner: RunnerClient;
   /** Aborts when the executors are closed. */
   closing: AbortSignal;
   perform(script: Script, call: Call): Promise<Outcome>;
@@ -30,7 +30,7 @@ export interface Host {
 
 /** One script being run: a whole attempt, or one of its steps. */
 export interface Call {
-  host: Host;
+  host: ExecutorHost;
   context: AttemptContext;
   script_id: string;
   params: Params;
@@ -41,7 +41,7 @@ export interface Call {
 }
 
 /** An outcome, and what it says about the target's health. */
-export interface Verdict {
+export interface CallVerdict {
   outcome: Outcome;
   /** Null when the target was never asked. */
   availability: Availability | null;
@@ -85,11 +85,11 @@ export async function traced(
   { context, secrets }: Call,
   name: string,
   attributes: Record<string, string>,
-  work: () => Promise<Verdict>,
-): Promise<Verdict> {
-  let availability: Verdict["availability"] = null;
+  work: () => Promise<CallVerdict>,
+): Promise<CallVerdict> {
+  let availability: CallVerdict["availability"] = null;
   const outcome = await context.span(name, attributes, async () => {
-    const verdict = await work().catch((error): Verdict => ({ outcome: outcomeOf(error), availability: null }));
+    const verdict = await work().catch((error): CallVerdict => ({ outcome: outcomeOf(error), availability: null }));
     availability = verdict.availability;
     return present(verdict.outcome, secrets);
   });
@@ -101,7 +101,7 @@ export async function throughBreaker(
   script: ScriptOptions,
   call: Call,
   ownTarget: string | null,
-  work: () => Promise<Verdict>,
+  work: () => Promise<CallVerdict>,
 ): Promise<Outcome> {
   const options = script.breaker ?? {};
   const target = options && (options.key ?? ownTarget);

@@ -5,12 +5,12 @@ import { type Text, text } from "../language/text.ts";
 import { TickwellError } from "../model/errors.ts";
 import { checkOptions } from "../model/scripts/check.ts";
 import { type Script, type ScriptOptions, scriptOptions } from "../model/scripts/script.ts";
+import { Semaphore } from "../model/semaphore.ts";
 import { validate } from "../model/validate.ts";
 import { withDeadline } from "./call.ts";
 import { messageOf } from "./outcomes.ts";
 import { moduleJob, workerOutcome } from "./process.ts";
-import type { Runner } from "./runner-client.ts";
-import { Turns } from "./turns.ts";
+import type { RunnerClient } from "./runner/client.ts";
 
 interface Problem {
   file: string;
@@ -33,7 +33,7 @@ const LOAD_SECONDS = 30;
 const LOADS_AT_ONCE = 4;
 const MAX_ID_CHARS = 255;
 
-export async function describeModule(runner: Runner, path: string, folder: string): Promise<Description> {
+export async function describeModule(runner: RunnerClient, path: string, folder: string): Promise<Description> {
   const job = moduleJob({ type: "describe", module: { path, folder } });
   return withDeadline([], LOAD_SECONDS * 1000, async (signal, expired) => {
     const outcome = workerOutcome(await runner.run(job, { signal, grace_ms: 0 }));
@@ -120,7 +120,7 @@ export async function readFolder(
     else if (id !== "") files.set(id, file);
   }
 
-  const turns = new Turns(LOADS_AT_ONCE);
+  const turns = new Semaphore(LOADS_AT_ONCE);
   const read = async ([id, path]: [string, string]): Promise<ScriptsFolder["scripts"][number]> => {
     if (await turns.take(() => isProgram(path)))
       return { id, type: "shell", command: [path], cwd: dirname(folder), source_file: path };

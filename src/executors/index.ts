@@ -6,17 +6,24 @@ import { checkParams } from "../model/scripts/params-check.ts";
 import type { Script } from "../model/scripts/script.ts";
 import type { HandedSecret } from "../model/secrets/secret.ts";
 import { loadAjv, loadAjv2020, loadAjvFormats, loadCel, loadRe2 } from "../packages/on-demand.cjs";
-import { type Call, type ExecutorOptions, type Host, isStopped, type ScriptOf, throughBreaker } from "./call.ts";
+import {
+  type Call,
+  type ExecutorHost,
+  type ExecutorOptions,
+  isStopped,
+  type ScriptOf,
+  throughBreaker,
+} from "./call.ts";
 import { type Description, describeModule, readFolder, type ScriptsFolder } from "./folder.ts";
 import { FunctionContext } from "./function.ts";
-import { MaskedLog } from "./log.ts";
 import { failed, outcomeOf, stopped } from "./outcomes.ts";
 import { runModule, runShell } from "./process.ts";
 import { present } from "./results.ts";
-import { Runner } from "./runner-client.ts";
-import { Secrets } from "./secrets.ts";
+import { RunnerClient } from "./runner/client.ts";
+import { MaskedLog } from "./secrets/masked-log.ts";
+import { Secrets } from "./secrets/secrets.ts";
 import { Queries, type QueryResult, runSql } from "./sql/index.ts";
-import { runSteps } from "./steps.ts";
+import { runSteps } from "./steps/steps.ts";
 
 export { defineScript, PermanentError, SkipRun, TransientError } from "./script-api.ts";
 
@@ -40,8 +47,8 @@ async function runFunction(script: ScriptOf<"function">, { context, params, log,
 }
 
 async function dispatch(script: Script, call: Call): Promise<Outcome> {
-  if (script.type === "http") return (await import("./http.ts")).runHttp(script, call);
-  if (script.type === "email") return (await import("./email.ts")).runEmail(script, call);
+  if (script.type === "http") return (await import("./http/http.ts")).runHttp(script, call);
+  if (script.type === "email") return (await import("./email/email.ts")).runEmail(script, call);
   if (script.type === "sql") return runSql(script, call);
   return throughBreaker(script, call, null, async () => {
     let outcome: Outcome;
@@ -72,12 +79,12 @@ async function perform(script: Script, call: Call): Promise<Outcome> {
 /** Runs scripts of every type. It knows no store: the attempt's context brings the rest. */
 export class Executors {
   readonly #closing = new AbortController();
-  readonly #host: Host;
+  readonly #host: ExecutorHost;
   readonly #queries: Queries;
 
   constructor(options: ExecutorOptions) {
     setMaxListeners(0, this.#closing.signal);
-    this.#host = { options, runner: new Runner(), closing: this.#closing.signal, perform };
+    this.#host = { options, runner: new RunnerClient(), closing: this.#closing.signal, perform };
     this.#queries = new Queries(this.#host);
   }
 
@@ -118,7 +125,7 @@ export class Executors {
     this.warm();
     for (const load of [loadCel, loadRe2]) load();
     if (scripts.some((script) => script.params)) for (const load of [loadAjv, loadAjv2020, loadAjvFormats]) load();
-    await Promise.all([has("http") && import("./http.ts"), has("email") && import("./email.ts")]);
+    await Promise.all([has("http") && import("./http/http.ts"), has("email") && import("./email/email.ts")]);
   }
 
   /** Starts the runner ahead of the first script that needs it. */

@@ -20,7 +20,7 @@ export const failed = (failure_class: FailureClass, error: string): Failed => ({
 export const stopped = (): Failed => failed("lost", "Stopped before it finished.");
 
 /** A failure that we can explain ourselves: shown without a stack. */
-export class Refusal extends Error {}
+export class ExplainedFailure extends Error {}
 
 /** A failed connection to several addresses has an empty message, and one error for each. */
 export const messageOf = (error: unknown): string =>
@@ -41,7 +41,7 @@ function describe(error: unknown, depth = 0): string {
 }
 
 function classify(error: unknown): Outcome {
-  if (error instanceof Refusal) return failed("permanent", error.message);
+  if (error instanceof ExplainedFailure) return failed("permanent", error.message);
   const thrown = error as { [BRAND]?: string; name?: string } | null;
   const kind = thrown?.[BRAND] ?? thrown?.name;
   if (kind === "SkipRun") return { status: "skipped", message: messageOf(error) || undefined };
@@ -77,4 +77,6 @@ export function fromJson(json: string | undefined): unknown {
 }
 
 export const couldNotStart = (error: unknown): Outcome =>
-  error instanceof Refusal ? outcomeOf(error) : failed("unknown", `Could not be started: ${messageOf(error)}.`);
+  error instanceof ExplainedFailure
+    ? outcomeOf(error)
+    : failed("unknown", `Could not be started: ${messageOf(error)}.`);

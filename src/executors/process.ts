@@ -5,8 +5,8 @@ import type { Outcome } from "../model/runs/attempt.ts";
 import type { Upstream } from "../model/scripts/script.ts";
 import { sha256 } from "../model/sha256.ts";
 import { type Call, type ScriptOf, signalOf } from "./call.ts";
-import { failed, fromJson, Refusal } from "./outcomes.ts";
-import type { Ending, Environment, Job, ModuleSource, Task, Work } from "./runner/protocol.ts";
+import { ExplainedFailure, failed, fromJson } from "./outcomes.ts";
+import type { Environment, JobEnding, ModuleSource, RunnerJob, Task, Work } from "./runner/protocol.ts";
 import { Templates } from "./templates.ts";
 
 // Shell and module scripts: what their processes get, and what their endings mean.
@@ -53,21 +53,22 @@ function runEnvironment({ context, params }: Call, own: Environment = {}): Envir
     TRACEPARENT: context.traceparent(),
   });
   for (const [name, value] of Object.entries(env)) {
-    if (value.includes("\0")) throw new Refusal(`${name} holds a NUL byte, which no environment variable can.`);
+    if (value.includes("\0"))
+      throw new ExplainedFailure(`${name} holds a NUL byte, which no environment variable can.`);
     if (Buffer.byteLength(`${name}=${value}`) >= MAX_VARIABLE_BYTES)
-      throw new Refusal(`${name} is too large for an environment variable; the limit is 128 KiB.`);
+      throw new ExplainedFailure(`${name} is too large for an environment variable; the limit is 128 KiB.`);
   }
   return env;
 }
 
-const run = (job: Job, call: Call): Promise<Ending> =>
+const run = (job: RunnerJob, call: Call): Promise<JobEnding> =>
   call.host.runner.run(job, {
     signal: signalOf(call),
     grace_ms: call.host.options.kill_grace_seconds * 1000,
     sink: call.log,
   });
 
-function exitWords({ code, signal }: Extract<Ending, { kind: "exit" }>): string {
+function exitWords({ code, signal }: Extract<JobEnding, { kind: "exit" }>): string {
   return signal ? `Killed by ${signal}` : `Exited with code ${code}`;
 }
 
@@ -120,7 +121,7 @@ export const moduleJob = (task: Extract<Task, { module: ModuleSource }>): Work =
     ? workerJob(`${task.type} ${task.module.path}`, dirname(task.module.folder), task)
     : workerJob(sha256(task.module.source), process.cwd(), task);
 
-export function workerOutcome(ending: Ending, output = ""): Outcome {
+export function workerOutcome(ending: JobEnding, output = ""): Outcome {
   if (ending.kind === "exit") return failed("unknown", `${exitWords(ending)} before it returned.\n${output}`.trim());
   return ending.json === undefined ? ending.outcome : { status: "success", result: fromJson(ending.json) };
 }

@@ -3,7 +3,7 @@ import { isWide, writeJson } from "../model/json.ts";
 import { MAX_ERROR_CHARS, MAX_RESULT_BYTES, type Outcome } from "../model/runs/attempt.ts";
 import type { Report } from "../model/runs/run.ts";
 import { fromJson, toJson } from "./outcomes.ts";
-import type { Secrets } from "./secrets.ts";
+import type { Secrets } from "./secrets/secrets.ts";
 
 const MAX_DEPTH = 64;
 

@@ -3,15 +3,15 @@ import { didYouMean } from "../model/errors.ts";
 import { iso } from "../model/fields.ts";
 import {
   type Expression,
+  type ExpressionScope,
   mapStrings,
   parseExpression,
   parseTemplate,
-  type Scope,
 } from "../model/scripts/expressions.ts";
 import { CONNECTION } from "../model/secrets/secret.ts";
 import type { Call } from "./call.ts";
-import { fromJson, messageOf, Refusal, toJson } from "./outcomes.ts";
-import type { Secrets } from "./secrets.ts";
+import { ExplainedFailure, fromJson, messageOf, toJson } from "./outcomes.ts";
+import type { Secrets } from "./secrets/secrets.ts";
 
 /** How a value is written into the text so far. */
 export type Escape = (value: unknown, before: string, expression: Expression) => string;
@@ -34,19 +34,19 @@ const inUrl: Escape = (value, before, expression) =>
 const dotSegments = (url: string): number =>
   (url.split(/[?#]/)[0] ?? "").split(/[/\\]/).filter((segment) => /^(\.|%2e){1,2}$/i.test(segment)).length;
 
-/** Fills templates and decides conditions. A template that can't be filled is a `Refusal`. */
+/** Fills templates and decides conditions. A template that can't be filled is a `ExplainedFailure`. */
 export class Templates {
   readonly #secrets: Secrets;
-  readonly #scope: Scope;
+  readonly #scope: ExpressionScope;
   readonly #reader: string;
 
-  constructor(secrets: Secrets, scope: Scope = {}, reader = CONNECTION) {
+  constructor(secrets: Secrets, scope: ExpressionScope = {}, reader = CONNECTION) {
     this.#reader = reader;
     this.#secrets = secrets;
     this.#scope = scope;
   }
 
-  static of({ context, script_id, params, secrets }: Call, more: Scope = {}): Templates {
+  static of({ context, script_id, params, secrets }: Call, more: ExpressionScope = {}): Templates {
     const run = {
       get id() {
         return context.run_id;
@@ -72,14 +72,16 @@ export class Templates {
     try {
       return expression.evaluate(this.#scope, (name) => this.#secrets.read(name, this.#reader));
     } catch (error) {
-      throw new Refusal(messageOf(error));
+      throw new ExplainedFailure(messageOf(error));
     }
   }
 
   holds(condition: string): boolean {
     const value = this.#evaluate(parseExpression(condition));
     if (typeof value === "boolean") return value;
-    throw new Refusal(`The condition "${condition}" gave neither true nor false. Compare it, or use truthy(…).`);
+    throw new ExplainedFailure(
+      `The condition "${condition}" gave neither true nor false. Compare it, or use truthy(…).`,
+    );
   }
 
   text(source: string, write: Escape = asText): string {
@@ -101,7 +103,7 @@ export class Templates {
     const url = this.text(source, inUrl);
     // Percent-encoding is no help here: to a URL, %2E%2E is still "..".
     if (dotSegments(url) > dotSegments(this.text(source, () => "x")))
-      throw new Refusal('A value in the URL\'s path can\'t be "." or "..".');
+      throw new ExplainedFailure('A value in the URL\'s path can\'t be "." or "..".');
     return url;
   }
 }
@@ -111,7 +113,7 @@ export function resolveConnection(connections: Record<string, string>, name: str
   const source = Object.hasOwn(connections, name) ? connections[name] : undefined;
   if (source === undefined) {
     const hint = didYouMean(nearest(name, Object.keys(connections))).en;
-    throw new Refusal(`There is no connection "${name}". Define it under "connections".${hint}`);
+    throw new ExplainedFailure(`There is no connection "${name}". Define it under "connections".${hint}`);
   }
   const address = new Templates(secrets).text(source, source.includes("://") ? inUrl : asText).trim();
   if (URL.canParse(address)) secrets.hidePassword(new URL(address));

@@ -10,25 +10,25 @@ const PIECE = 500;
 const readers = { readFiles, readCopy, readText };
 
 export type Readers = typeof readers;
-export interface Job {
+export interface AsideJob {
   reader: keyof Readers;
   input: unknown[];
 }
-export interface Answer extends Pick<FileSet, "digests" | "contents"> {
+export interface AsideAnswer extends Pick<FileSet, "digests" | "contents"> {
   /** The JSON of the other fields, with every list empty. */
   rest: string;
   pieces: [list: string, json: Uint8Array<ArrayBuffer>][];
 }
 
-const { reader, input } = workerData as Job;
+const { reader, input } = workerData as AsideJob;
 const { digests, contents, ...set } = await (readers[reader] as (...input: unknown[]) => Promise<FileSet>)(...input);
 const lists = Object.entries(set).filter((entry): entry is [string, never[]] => Array.isArray(entry[1]));
 const encoder = new TextEncoder();
-const pieces = lists.flatMap(([list, items]): Answer["pieces"] =>
+const pieces = lists.flatMap(([list, items]): AsideAnswer["pieces"] =>
   [...chunks(items, PIECE)].map((piece) => [list, encoder.encode(writeJson(piece))]),
 );
 const rest = writeJson({ ...set, ...Object.fromEntries(lists.map(([list]) => [list, []])) });
 parentPort?.postMessage(
-  { digests, contents, rest, pieces } satisfies Answer,
+  { digests, contents, rest, pieces } satisfies AsideAnswer,
   pieces.map(([, json]) => json.buffer),
 );

@@ -4,7 +4,7 @@ import { Worker } from "node:worker_threads";
 import type { FileSet } from "../model/files/file.ts";
 import { readJson } from "../model/json.ts";
 import { ownFile } from "../packages/own-files.ts";
-import type { Answer, Job, Readers } from "./aside-worker.ts";
+import type { AsideAnswer, AsideJob, Readers } from "./aside-worker.ts";
 import { readCopy, readFiles, readText } from "./index.ts";
 
 const readers = { readFiles, readCopy, readText };
@@ -17,8 +17,8 @@ export async function readAside<R extends keyof Readers>(
   const file = ownFile("formats/aside-worker.js");
   // Inside an application's bundle there is no file for a thread to run.
   if (!file) return (readers[reader] as (...given: typeof input) => Promise<FileSet>)(...input);
-  const worker = new Worker(file, { workerData: { reader, input } satisfies Job, execArgv: [] });
-  const [{ digests, contents, rest, pieces }] = (await once(worker, "message")) as [Answer];
+  const worker = new Worker(file, { workerData: { reader, input } satisfies AsideJob, execArgv: [] });
+  const [{ digests, contents, rest, pieces }] = (await once(worker, "message")) as [AsideAnswer];
   const set = { ...readJson(rest), digests, contents };
   const decoder = new TextDecoder();
   for (const [list, json] of pieces) {

@@ -7,11 +7,11 @@ import { contentOf, type FileEntry, type FileProblem, type FileSet, type Place, 
 import { findCycle } from "../model/scripts/check.ts";
 import { scriptsUsedBy } from "../model/scripts/script.ts";
 import { canonicalZone, unknownZone } from "../timing/index.ts";
-import { rootWarnings } from "./as-root.ts";
 import { checkCalendar, checkFreeze, workingDayChecker } from "./calendars/sections.ts";
+import { rootWarnings } from "./crontab/as-root.ts";
 import { draftChecker } from "./drafts.ts";
 import { optionName } from "./option-names.ts";
-import { about, type Line, type Reading, type ReadOptions } from "./reading.ts";
+import { about, type LineNumber, type Reading, type ReadOptions } from "./reading.ts";
 
 type Contents = Omit<FileSet, "files" | "digests" | "folders" | "contents">;
 
@@ -115,7 +115,7 @@ function giveTeams(readings: Reading[], entries: FileEntry[]): FileProblem[] {
 }
 
 /** Gives each name to the first place that asks for it. */
-function claims(): (name: string, reading: Reading, line: Line) => boolean {
+function claims(): (name: string, reading: Reading, line: LineNumber) => boolean {
   const places = new Map<string, Place>();
   return (name, reading, line) => {
     const first = places.get(name);

@@ -14,21 +14,21 @@ interface Description {
 }
 
 const crontab: Description = {
-  load: async () => (await import("./crontab.ts")).readCrontab,
+  load: async () => (await import("./crontab/crontab.ts")).readCrontab,
   sign: /^[ \t]*(@[a-z]+[ \t]|([\d*~][^\s=]*[ \t]+){2}(\S+[ \t]+){3}\S)/m,
 };
 
 const FORMATS: Record<Format, Description> = {
   "workflow-xml": {
-    load: async () => (await import("./workflow.ts")).readWorkflow,
+    load: async () => (await import("./workflow/workflow.ts")).readWorkflow,
     sign: /^\s*<[?!a-z]/i,
   },
   bgerp: {
-    load: async () => (await import("./bgerp.ts")).readBgerp,
+    load: async () => (await import("./bgerp/bgerp.ts")).readBgerp,
     sign: /^[ \t]*scheduler\.(task\.|start|pool\.)/m,
   },
   yaml: {
-    load: async () => (await import("./yaml.ts")).readYaml,
+    load: async () => (await import("./yaml/yaml.ts")).readYaml,
     sign: /^(\{ ?|[ \t]*")?(schedules|scripts|include|settings|connections|alerts)"?:|^\{\s*"/m,
   },
   crontab,

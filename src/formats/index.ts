@@ -4,14 +4,14 @@ import { text } from "../language/text.ts";
 import { type Contents, type FileProblem, type FileSet, MAX_FILE_BYTES, refuseOver } from "../model/files/file.ts";
 import { assemble } from "./assemble.ts";
 import { openCalendarFiles } from "./calendars/named-files.ts";
-import { decode } from "./decode.ts";
-import { disk } from "./disk.ts";
 import { formatOf, readContent } from "./formats.ts";
 import { Reading, type ReadOptions } from "./reading.ts";
-import { copyOf, keyOfPath, type Source } from "./sources.ts";
-import { TOO_LARGE, walk } from "./walk.ts";
+import { decode } from "./sources/decode.ts";
+import { disk } from "./sources/disk.ts";
+import { copyOf, keyOfPath, type Source } from "./sources/sources.ts";
+import { TOO_LARGE, walk } from "./sources/walk.ts";
 
-export { exportYaml, fileJsonSchema } from "./export.ts";
+export { exportYaml, fileJsonSchema } from "./yaml/export.ts";
 export type { ReadOptions };
 
 async function readFrom(source: Source, paths: string[], options: ReadOptions): Promise<FileSet> {

@@ -30,9 +30,9 @@ export interface ReaderContext extends Pick<ReadOptions, "format" | "user" | "fa
   users?: ReadonlySet<string>;
 }
 
-export type Line = number | null;
+export type LineNumber = number | null;
 /** The line of a dotted field, or of the whole entry for "". */
-type Locate = (field: string) => Line;
+type Locate = (field: string) => LineNumber;
 
 /** A schedule that waits to be checked until every file is read, since any of them may set the zone. */
 export interface Draft {
@@ -45,13 +45,13 @@ export interface Draft {
 
 export interface Include extends Pick<ReadOptions, "format" | "timezone" | "user" | "fallback_script"> {
   path: string;
-  line: Line;
+  line: LineNumber;
 }
 
 const MAX_ERRORS = 1000;
 
 /** Ends the reading of a file that it is pointless to go on with. */
-class Abandoned extends Error {}
+class ReadingAbandoned extends Error {}
 
 /** What one file says, and what is wrong with it. */
 export class Reading {
@@ -64,13 +64,13 @@ export class Reading {
   /** Its own, or else its includer's. */
   team?: string;
   settings: SettingsInput & { name?: string } = {};
-  readonly settingLines = new Map<string, Line>();
-  readonly connections: { name: string; address: string; line: Line }[] = [];
+  readonly settingLines = new Map<string, LineNumber>();
+  readonly connections: { name: string; address: string; line: LineNumber }[] = [];
   readonly includes: Include[] = [];
   readonly drafts: Draft[] = [];
   readonly calendars: (Draft & { id: string })[] = [];
   readonly freezes: (Draft & { id: string })[] = [];
-  readonly scripts: { id: string; definition: ScriptDefinition; line: Line }[] = [];
+  readonly scripts: { id: string; definition: ScriptDefinition; line: LineNumber }[] = [];
   readonly alerts: FileSet["alerts"] = [];
   readonly errors: FileProblem[] = [];
   readonly warnings: FileProblem[] = [];
@@ -80,18 +80,18 @@ export class Reading {
     this.format = format;
   }
 
-  error(line: Line, message: Text): void {
+  error(line: LineNumber, message: Text): void {
     if (this.errors.length < MAX_ERRORS) this.errors.push({ file: this.file, line, text: message });
     else this.abandon(line, text("Too many errors to list the rest.", "Ошибок слишком много, остальные не показаны."));
   }
 
-  warn(line: Line, message: Text): void {
+  warn(line: LineNumber, message: Text): void {
     this.warnings.push({ file: this.file, line, text: message });
   }
 
-  abandon(line: Line, message: Text): never {
+  abandon(line: LineNumber, message: Text): never {
     this.errors.push({ file: this.file, line, text: message });
-    throw new Abandoned();
+    throw new ReadingAbandoned();
   }
 
   /** Runs work that may abandon the file. */
@@ -99,7 +99,7 @@ export class Reading {
     try {
       await work();
     } catch (error) {
-      if (!(error instanceof Abandoned)) throw error;
+      if (!(error instanceof ReadingAbandoned)) throw error;
     }
   }
 

@@ -6,7 +6,7 @@ import { agentOfToken, answerAgent } from "../service/cluster/agents.ts";
 import type { Services } from "../service/context.ts";
 import { OLDEST_PROTOCOL, type Operation, PROTOCOL, PROTOCOL_HEADER, REQUESTS } from "../worker/agent/protocol.ts";
 import { bearerToken } from "./gate.ts";
-import { Refusal } from "./problems.ts";
+import { HttpRefusal } from "./problems.ts";
 
 const BODY_LIMIT = 8 * 2 ** 20;
 
@@ -23,7 +23,7 @@ function checkProtocol({ headers }: FastifyRequest): void {
           `This agent is too old for the server. Upgrade it to Tickwell ${VERSION}.`,
           `Агент слишком стар для этого сервера. Обновите его до Tickwell ${VERSION}.`,
         );
-  throw new Refusal(426, "protocol", message);
+  throw new HttpRefusal(426, "protocol", message);
 }
 
 /** Serves the agents' protocol. It is no part of the API, and has a version of its own. */

@@ -6,7 +6,7 @@ import type { LocalInstance } from "../engine/cluster/local.ts";
 import { text } from "../language/text.ts";
 import type { SessionView } from "../model/views/access.ts";
 import { AdminToken } from "../service/access/admin-token.ts";
-import { digest, sameSecret } from "../service/access/secrets.ts";
+import { digest, sameSecret } from "../service/access/credentials.ts";
 import {
   bearerOf,
   type Caller,
@@ -17,7 +17,7 @@ import {
 } from "../service/access/sessions.ts";
 import { nameKey, setupToken } from "../service/access/users.ts";
 import type { Services } from "../service/context.ts";
-import { Refusal } from "./problems.ts";
+import { HttpRefusal } from "./problems.ts";
 import { Throttle } from "./throttle.ts";
 
 const KNOWN_BROWSER_SECONDS = 365 * 86_400;
@@ -61,7 +61,7 @@ export class Gate implements Services {
   async admit(request: FastifyRequest): Promise<Caller> {
     const caller = await this.identify(request);
     if (caller?.kind === "agent")
-      throw new Refusal(
+      throw new HttpRefusal(
         403,
         "forbidden",
         text("This is an agent's token, which can't use the API.", "Это токен агента: с ним нельзя обращаться к API."),
@@ -73,7 +73,7 @@ export class Gate implements Services {
           'Sign in, or send a token as "Authorization: Bearer TOKEN".',
           "Войдите или передайте токен: «Authorization: Bearer ТОКЕН».",
         );
-    throw new Refusal(401, "unauthorized", message, { setup_pending: (await setupToken(this.cluster)) !== null });
+    throw new HttpRefusal(401, "unauthorized", message, { setup_pending: (await setupToken(this.cluster)) !== null });
   }
 
   /** Another site's page can make a browser send our cookie, but not a token, and the browser says whose page it is. */
@@ -84,7 +84,7 @@ export class Gate implements Services {
     if (site === "same-origin" || (origin === undefined && site === undefined)) return;
     if (public_url && origin === new URL(public_url).origin) return;
     if (site === undefined && origin?.replace(/^https?:\/\//, "") === request.host) return;
-    throw new Refusal(
+    throw new HttpRefusal(
       403,
       "bad_origin",
       text(

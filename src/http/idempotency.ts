@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { writeJson } from "../model/json.ts";
 import { validate } from "../model/validate.ts";
-import { once } from "../service/access/once.ts";
+import { once } from "../service/access/idempotency.ts";
 import type { Context } from "../service/context.ts";
-import type { Call, Route } from "./route.ts";
+import type { Route, RouteCall } from "./route.ts";
 
 const header = z.object({ "Idempotency-Key": z.string().min(1).max(255) });
 
@@ -14,7 +14,7 @@ export const takesKey = ({ method, permission, produces }: Route): boolean =>
 /** Gives the body as text, because a repeat gets the very same bytes. */
 export async function answerOnce(
   context: Context,
-  { request, reply, gate, body }: Call,
+  { request, reply, gate, body }: RouteCall,
   operation: (context: Context) => Promise<unknown>,
 ): Promise<string | undefined> {
   const { headers, url } = request;

@@ -4,7 +4,7 @@ import type { Cluster } from "../engine/cluster/cluster.ts";
 import { KEPT_BODY_BYTES } from "../engine/external/body.ts";
 import { text } from "../language/text.ts";
 import { admitPing, pingByToken } from "../service/external/pings.ts";
-import { Refusal } from "./problems.ts";
+import { HttpRefusal } from "./problems.ts";
 
 // The ping addresses of external jobs. They follow the Healthchecks convention and not the API's, so that wrappers
 // written for that work: any method, any body, no sign-in, and "OK" for an answer.
@@ -34,7 +34,7 @@ export async function servePings(server: FastifyInstance, cluster: Cluster): Pro
         counts.set(minute, count);
         if (count <= MOST_A_MINUTE) return;
         reply.header("retry-after", Math.ceil((60_000 - (now % 60_000)) / 1000));
-        throw new Refusal(
+        throw new HttpRefusal(
           429,
           "too_many_pings",
           text(

@@ -15,7 +15,7 @@ const STATUSES: Record<ErrorKind, number> = {
 };
 
 /** A refusal that only HTTP has. */
-export class Refusal extends Error {
+export class HttpRefusal extends Error {
   readonly status: number;
   readonly code: string;
   readonly text: Text;
@@ -40,11 +40,11 @@ export function languageOf({ headers }: FastifyRequest): Language {
   return ranked.sort((a, b) => b.weight - a.weight)[0]?.language ?? "en";
 }
 
-function refusalFor(services: Services, request: FastifyRequest, error: unknown): Refusal {
-  if (error instanceof Refusal) return error;
+function refusalFor(services: Services, request: FastifyRequest, error: unknown): HttpRefusal {
+  if (error instanceof HttpRefusal) return error;
   // Strangers get this answer too, and the cause names the database's host and user. The engine logs it.
   if (error instanceof TickwellError && error.code === "database_unavailable")
-    return new Refusal(
+    return new HttpRefusal(
       503,
       error.code,
       text(
@@ -52,14 +52,18 @@ function refusalFor(services: Services, request: FastifyRequest, error: unknown)
         "База данных недоступна, причина — в журнале сервера. Повторите чуть позже.",
       ),
     );
-  if (error instanceof TickwellError) return new Refusal(STATUSES[error.kind], error.code, error.text);
+  if (error instanceof TickwellError) return new HttpRefusal(STATUSES[error.kind], error.code, error.text);
   const { code, statusCode = 500, message } = error as FastifyError;
   if (statusCode === 413) {
     const most = request.routeOptions.bodyLimit / 2 ** 20;
-    return new Refusal(413, "too_large", text(`A request is limited to ${most} MiB.`, `Запрос ограничен ${most} МиБ.`));
+    return new HttpRefusal(
+      413,
+      "too_large",
+      text(`A request is limited to ${most} MiB.`, `Запрос ограничен ${most} МиБ.`),
+    );
   }
   if (code === "FST_ERR_BAD_URL")
-    return new Refusal(
+    return new HttpRefusal(
       400,
       "bad_url",
       text(
@@ -68,12 +72,12 @@ function refusalFor(services: Services, request: FastifyRequest, error: unknown)
       ),
     );
   if (statusCode < 500)
-    return new Refusal(statusCode, "bad_request", text(message, `Не удалось принять запрос: ${message}`));
+    return new HttpRefusal(statusCode, "bad_request", text(message, `Не удалось принять запрос: ${message}`));
   // The database closes a moment before the server does.
   if (services.local.state === "stopping")
-    return new Refusal(503, "stopping", text("The server is shutting down.", "Сервер останавливается."));
+    return new HttpRefusal(503, "stopping", text("The server is shutting down.", "Сервер останавливается."));
   services.cluster.signals.emit("failure", `${request.method} ${request.routeOptions.url}`, error);
-  return new Refusal(
+  return new HttpRefusal(
     500,
     "internal",
     text(

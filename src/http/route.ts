@@ -9,7 +9,7 @@ type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 type NamesIn<P> = P extends `${string}{${infer Name}}${infer Rest}` ? Name | NamesIn<Rest> : never;
 
 /** What a request brings. The types are the schemas', but nothing is checked yet: the operation does that. */
-export interface Call<Names extends string = string, Query = unknown, Body = unknown> {
+export interface RouteCall<Names extends string = string, Query = unknown, Body = unknown> {
   path: Record<Names, string>;
   query: Query;
   /** An absent body is `{}`. */
@@ -43,7 +43,7 @@ export interface Route extends Description {
   path: string;
   query?: z.ZodType;
   body?: z.ZodType;
-  call(context: Context, call: Call): unknown;
+  call(context: Context, call: RouteCall): unknown;
 }
 
 /** One line of the API, such as `route("POST /schedules/{schedule}/pause", { … })`. */
@@ -52,7 +52,7 @@ export function route<P extends string, Q extends z.ZodType, B extends z.ZodType
   definition: Description & {
     query?: Q;
     body?: B;
-    call(context: Context, call: Call<NamesIn<P>, z.input<Q>, z.input<B>>): unknown;
+    call(context: Context, call: RouteCall<NamesIn<P>, z.input<Q>, z.input<B>>): unknown;
   },
 ): Route {
   const [method, path] = line.split(" ") as [Method, string];

@@ -15,7 +15,7 @@ import { basePath, Gate } from "./gate.ts";
 import { mount } from "./mount.ts";
 import { openApi } from "./openapi.ts";
 import { servePings } from "./pings.ts";
-import { Refusal, sendProblem } from "./problems.ts";
+import { HttpRefusal, sendProblem } from "./problems.ts";
 import { ROUTES } from "./routes/index.ts";
 import { Streams } from "./streams.ts";
 
@@ -52,7 +52,7 @@ async function parseBody(_: FastifyRequest, body: Buffer): Promise<unknown> {
     return body.length === 0 ? undefined : readJson(new TextDecoder("utf-8", { fatal: true }).decode(body));
   } catch (error) {
     const why = (error as Error).message.replace(/\p{Surrogate}/gu, "");
-    throw new Refusal(
+    throw new HttpRefusal(
       400,
       "bad_json",
       text(

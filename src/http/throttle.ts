@@ -1,7 +1,7 @@
 import type { FastifyReply } from "fastify";
 import { text } from "../language/text.ts";
 import type { Clock } from "../model/cluster/clock.ts";
-import { Refusal } from "./problems.ts";
+import { HttpRefusal } from "./problems.ts";
 
 const WINDOW_MS = 5 * 60_000;
 const PER_NAME = 10;
@@ -31,7 +31,7 @@ export class Throttle {
       if (count.guesses < most) return count;
       const wait = Math.ceil((count.until - now) / 1000);
       reply.header("retry-after", wait);
-      throw new Refusal(
+      throw new HttpRefusal(
         429,
         "too_many_attempts",
         text(`Too many attempts. Try again in ${wait} s.`, `Слишком много попыток. Повторите через ${wait} с.`),

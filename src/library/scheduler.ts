@@ -40,14 +40,17 @@ export interface ListenOptions {
   token?: string;
 }
 
-type Run<P> = (context: ScriptContext<P>) => unknown;
+type ScriptFunction<P> = (context: ScriptContext<P>) => unknown;
 type Options = Omit<ScriptOptions, "params">;
 type Keyed = ScheduleInput & { key: string };
 
 export interface Scheduler extends Api {
   /** Registers a function that runs in this process. With a schema for `params`, their type is inferred from it. */
-  script<P>(id: string, script: Options & { params: StandardSchema<P>; run: Run<P> }): void;
-  script<P = Record<string, unknown>>(id: string, script: Run<P> | (ScriptOptions & { run: Run<P> })): void;
+  script<P>(id: string, script: Options & { params: StandardSchema<P>; run: ScriptFunction<P> }): void;
+  script<P = Record<string, unknown>>(
+    id: string,
+    script: ScriptFunction<P> | (ScriptOptions & { run: ScriptFunction<P> }),
+  ): void;
   /**
    * Makes the set called `name` equal to these schedules, all or nothing: what has left the code is soft-deleted. An
    * old process that restarts during a deploy undoes nothing.

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { messageOf } from "../executors/outcomes.ts";
-import { Secrets } from "../executors/secrets.ts";
+import { Secrets } from "../executors/secrets/secrets.ts";
 import { resolveConnection } from "../executors/templates.ts";
 import { readAside } from "../formats/aside.ts";
 import { formatOf } from "../formats/formats.ts";
@@ -11,7 +11,7 @@ import { defaultDatabase, resolveSettings, type Settings, type SettingsInput } f
 import { unavailable } from "../model/errors.ts";
 import type { Contents, FileSet } from "../model/files/file.ts";
 import { pluck } from "../model/lists.ts";
-import { stateFolder } from "./local.ts";
+import { stateFolder } from "./local-servers.ts";
 
 export type ReadFlags = Pick<ReadOptions, "format" | "name" | "user" | "fallback_script" | "run_on_create">;
 export type ServerSettings = Settings & { database: string };

@@ -4,10 +4,10 @@ import { text } from "../language/text.ts";
 import { defaultDatabase } from "../model/cluster/settings.ts";
 import { TickwellError, unavailable } from "../model/errors.ts";
 import { sha256 } from "../model/sha256.ts";
-import { newSecret } from "../service/access/secrets.ts";
+import { newSecret } from "../service/access/credentials.ts";
 import { lockFile } from "../store/sqlite/lock.ts";
 import { isPostgresUrl } from "../store/store.ts";
-import { writePrivately } from "./local.ts";
+import { writePrivately } from "./local-servers.ts";
 
 const LOCK = "server.lock";
 

@@ -9,7 +9,7 @@ import { pluck } from "../model/lists.ts";
 import { isPostgresUrl } from "../store/store.ts";
 import { Configuration } from "./configuration.ts";
 import { DataFolder } from "./data-folder.ts";
-import { localServers } from "./local.ts";
+import { localServers } from "./local-servers.ts";
 import { givenSettings } from "./settings.ts";
 
 /** The database that the user means. It never guesses, since a backup of the wrong one looks like a success. */

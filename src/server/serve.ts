@@ -6,12 +6,12 @@ import { VERSION } from "../model/version.ts";
 import { Keepers } from "../worker/keeper/keepers.ts";
 import { Configuration, type ReadFlags, type ServerSettings } from "./configuration.ts";
 import { DataFolder } from "./data-folder.ts";
-import { readLastGood } from "./last-good.ts";
-import { registerLocalServer } from "./local.ts";
+import { readLastGood } from "./files/last-good.ts";
+import { Reloader } from "./files/reloader.ts";
+import { checkOffline, Served } from "./files/served.ts";
+import { registerLocalServer } from "./local-servers.ts";
 import { checkPort } from "./port.ts";
-import { Reloader } from "./reloader.ts";
 import { describeDatabase } from "./reports.ts";
-import { checkOffline, Served } from "./served.ts";
 import { givenSettings } from "./settings.ts";
 import { Shutdown } from "./shutdown.ts";
 

@@ -1,4 +1,4 @@
-import { type Locked, lockSchedules } from "../engine/schedules/revise.ts";
+import { type LockedSchedule, lockSchedules } from "../engine/schedules/revision.ts";
 import { nearest } from "../language/nearest.ts";
 import { text } from "../language/text.ts";
 import { type Actor, authorize, knowsOf, type Permission, SOMEWHERE, scopeOf } from "../model/access/access.ts";
@@ -31,15 +31,20 @@ export async function scheduleAt(db: Db, given: Reference, actor: Actor, action:
 /** Changes to keys, stored scripts and alert rules take turns. */
 export const lockDefinitions = (tx: Tx): Promise<void> => tx.dialect.lockNames(tx, "definitions", [""]);
 
-export async function lockAny(tx: Tx, given: Reference, actor: Actor, action: Permission): Promise<Locked> {
+export async function lockAny(tx: Tx, given: Reference, actor: Actor, action: Permission): Promise<LockedSchedule> {
   const [locked] = await lockSchedules(tx, [(await scheduleAt(tx, given, actor, action)).id]);
   // It may have changed teams while we waited for the lock.
-  authorize(actor, action, (locked as Locked).schedule.definition);
-  return locked as Locked;
+  authorize(actor, action, (locked as LockedSchedule).schedule.definition);
+  return locked as LockedSchedule;
 }
 
 /** Locks a schedule that is to be changed or run, which a deleted one can't be. */
-export async function lockExisting(tx: Tx, given: Reference, actor: Actor, action: Permission): Promise<Locked> {
+export async function lockExisting(
+  tx: Tx,
+  given: Reference,
+  actor: Actor,
+  action: Permission,
+): Promise<LockedSchedule> {
   const locked = await lockAny(tx, given, actor, action);
   if (locked.schedule.deleted_at !== null) throw deleted(locked.schedule);
   return locked;

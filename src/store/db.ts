@@ -12,7 +12,7 @@ import {
 } from "kysely";
 import type { Clock } from "../model/cluster/clock.ts";
 import type { DatabaseProblem } from "../model/cluster/database.ts";
-import type { Reason } from "../model/schedules/change.ts";
+import type { ChangeReason } from "../model/schedules/change.ts";
 import { type Batch, batchOf, type Row } from "./batch.ts";
 import type { Tables } from "./tables.ts";
 
@@ -150,7 +150,7 @@ export class Tx extends Db {
   /** The database's time when the transaction began. */
   readonly now: number;
   /** Recorded with every audit entry that it writes. */
-  reason?: Reason;
+  reason?: ChangeReason;
   readonly closing: (() => Promise<void>)[] = [];
   readonly committed: (() => unknown)[] = [];
   private readonly counter: { readonly sent: number };

@@ -2,7 +2,7 @@ import type { Generated } from "kysely";
 import type { PrincipalKind } from "../model/access/access.ts";
 import type { StoredCalendar } from "../model/calendars/calendar.ts";
 import type { Lease } from "../model/cluster/instance.ts";
-import type { Link } from "../model/flows/graph.ts";
+import type { FlowLink } from "../model/flows/graph.ts";
 import type { StoredFreeze } from "../model/freezes/freeze.ts";
 import type { Breaker } from "../model/runs/breaker.ts";
 import type { LogChunk } from "../model/runs/log.ts";
@@ -47,12 +47,14 @@ export interface ScheduleRow {
 }
 
 type LiveOnly =
-  "start_at" | "ready_at" | "hold" | "stopping" | "expires_at" | "owner" | "placement" | "serial" | "group_name";
+  "start_at" | "ready_at" | "hold" | "stopping" | "expires_at" | "lease_token" | "placement" | "serial" | "group_name";
 export type RunRow = Omit<Run, LiveOnly | "partition" | "detail"> & {
   partition_key: string | null;
   detail: Json | null;
 };
-export type LiveRunRow = Omit<Run, "ended_at" | "serial" | "hold" | "partition" | "detail"> & {
+export type LiveRunRow = Omit<Run, "ended_at" | "lease_token" | "serial" | "hold" | "partition" | "detail"> & {
+  /** The run's `lease_token`. In every other table, `owner` names a set of definitions. */
+  owner: string | null;
   partition_key: string | null;
   // These three repeat the rest, for the indexes. See runs/lines.ts.
   line: string | null;
@@ -104,7 +106,7 @@ export interface Tables extends AlertTables {
   };
   /** The same totals again, for the runs that have a team. */
   team_run_stats: Tables["run_stats"] & { team: string };
-  links: Link;
+  links: FlowLink;
   flow_members: Record<"flow_id" | "schedule_id", number> &
     Record<"run_id" | "watched", number | null> & { id: string; cancelled: Flag; origin: Run["trigger"]; place: Json };
   /** `flow_id` is null if only ticks wait for the run. */

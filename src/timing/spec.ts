@@ -24,7 +24,7 @@ export type MissedPolicy = (typeof MISSED_POLICIES)[number];
 
 /** Whose rules a cron expression follows. */
 export const DIALECTS = ["unix", "quartz", "aws"] as const;
-export type Dialect = (typeof DIALECTS)[number];
+export type CronDialect = (typeof DIALECTS)[number];
 
 export const ON_DAY_OFF = ["skip", "next", "previous"] as const;
 export type OnDayOff = (typeof ON_DAY_OFF)[number];

@@ -38,7 +38,7 @@ export class Durations {
 }
 
 /** The claimed runs of one lane that wait for a slot, oldest first. */
-export class Waiting {
+export class ClaimedAhead {
   private entries: { assignment: Assignment; since: number }[] = [];
   private next = 0;
   private cancelTimer: Cancel | null = null;

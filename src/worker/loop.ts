@@ -13,7 +13,7 @@ export function untilQuiet(now: number, ms: number): number {
 }
 
 /** Does some work, and says when there is next some to do, if it knows. */
-type Pass = () => Promise<number | null>;
+type LoopPass = () => Promise<number | null>;
 
 /** Repeats a pass when it is due, when woken, and at least every `poll_ms`. No error ends it. */
 export class Loop {
@@ -24,12 +24,17 @@ export class Loop {
   /** Set while it is awake. */
   turning: Promise<void> | null = null;
   private readonly around: Pick<Surroundings, "clock" | "signals">;
-  private readonly pass: Pass;
+  private readonly pass: LoopPass;
   readonly poll_ms: () => number;
   private timers: Cancel[] = [];
   private woken = false;
 
-  constructor(around: Pick<Surroundings, "clock" | "signals">, name: string, pass: Pass, poll_ms = (): number => 1000) {
+  constructor(
+    around: Pick<Surroundings, "clock" | "signals">,
+    name: string,
+    pass: LoopPass,
+    poll_ms = (): number => 1000,
+  ) {
     this.around = around;
     this.name = name;
     this.pass = pass;

@@ -7,12 +7,12 @@ import { type Link, RESULT_WAIT_MS } from "./link.ts";
 import { Loop } from "./loop.ts";
 import type { Surroundings } from "./surroundings.ts";
 
-export interface Result extends Finished {
+export interface UnsavedResult extends Finished {
   stored?(): void;
 }
 
 /** The result of an attempt that a keeper executed. */
-export type KeptResult = Result & { ending: Ending };
+export type KeptResult = UnsavedResult & { ending: Ending };
 
 type UnsavedLog = Pick<AttemptLog, "unsaved" | "pending" | "saved">;
 
@@ -26,7 +26,7 @@ export class Outbox {
   private readonly around: Surroundings;
   private readonly link: Link;
   private readonly starting: () => boolean;
-  private results: Result[] = [];
+  private results: UnsavedResult[] = [];
   private readonly logs = new Set<UnsavedLog>();
   private logs_at = 0;
   private writing: Promise<unknown> = Promise.resolve();
@@ -39,7 +39,7 @@ export class Outbox {
     this.loop = new Loop(around, "recorder", () => this.pass());
   }
 
-  add(finished: Result): void {
+  add(finished: UnsavedResult): void {
     if (this.results.push(finished) === 1) this.loop.wake();
   }
 
@@ -109,7 +109,7 @@ export class Outbox {
   }
 
   /** Splits a batch that fails, so that one row blocks no other. Gives what could not be written. */
-  private async writeApart(batch: Result[]): Promise<Map<Result, unknown>> {
+  private async writeApart(batch: UnsavedResult[]): Promise<Map<UnsavedResult, unknown>> {
     try {
       await this.link.finish(batch);
       for (const result of batch) result.stored?.();

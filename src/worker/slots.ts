@@ -7,7 +7,7 @@ import { type Ending, lost } from "../model/runs/lifecycle.ts";
 import type { Run } from "../model/runs/run.ts";
 import { INLINE } from "../model/scripts/script.ts";
 import { Abandoned } from "./abandoned.ts";
-import { AHEAD_MS, Durations, Waiting } from "./ahead.ts";
+import { AHEAD_MS, ClaimedAhead, Durations } from "./ahead.ts";
 import { Attempt, type AttemptHost, type Kept } from "./attempt.ts";
 import type { Keepers } from "./keeper/keepers.ts";
 import type { Assignment, Link } from "./link.ts";
@@ -19,7 +19,7 @@ const MOST_AHEAD = 2000;
 /** Whoever enqueues a job may be the one to start it. The job must not see that caller's `AsyncLocalStorage`. */
 const NO_CONTEXT = new AsyncResource("tickwell");
 
-interface Owner {
+interface SlotUser {
   mayStart(run: Run): boolean;
   onFree(run: Run): void;
 }
@@ -33,16 +33,16 @@ export class Slots {
   /** How many schedules slots are kept for. */
   schedules = 0;
   private readonly busy: Record<Lane, number> = { alerts: 0, ticks: 0, jobs: 0 };
-  private readonly waiting: Record<Lane, Waiting>;
+  private readonly waiting: Record<Lane, ClaimedAhead>;
   private readonly host: AttemptHost & { outbox: Outbox };
   private readonly executors: Executors;
-  private readonly owner: Owner;
+  private readonly user: SlotUser;
 
-  constructor(around: Surroundings, link: Link, executors: Executors, outbox: Outbox, owner: Owner) {
+  constructor(around: Surroundings, link: Link, executors: Executors, outbox: Outbox, user: SlotUser) {
     this.host = { ...around, link, outbox, abandoned: this.abandoned };
     this.executors = executors;
-    this.owner = owner;
-    const waiting = (): Waiting => new Waiting(around.clock, (assignment) => this.giveBack(assignment));
+    this.user = user;
+    const waiting = (): ClaimedAhead => new ClaimedAhead(around.clock, (assignment) => this.giveBack(assignment));
     this.waiting = { alerts: waiting(), ticks: waiting(), jobs: waiting() };
   }
 
@@ -105,7 +105,7 @@ export class Slots {
   }
 
   private begin(assignment: Assignment, waited = false): void {
-    if (!this.owner.mayStart(assignment.run)) this.giveBack(assignment);
+    if (!this.user.mayStart(assignment.run)) this.giveBack(assignment);
     else NO_CONTEXT.runInAsyncScope(this.executeApart, this, assignment, waited);
   }
 
@@ -174,6 +174,6 @@ export class Slots {
     signals.emit("attempt_ended", attempt, ending, at - (attempt.started_at ?? run.started_at ?? at));
     outbox.add(kept ?? { run, ending, at, started_at: attempt.started_at, steps: attempt.unsavedSteps(), abandoned });
     this.startWaiting(elapsed);
-    this.owner.onFree(run);
+    this.user.onFree(run);
   }
 }

@@ -54,7 +54,7 @@ export class Worker implements Taker {
     this.outbox = new Outbox(options, link, () => this.open && link.waiting === "ticks" && this.slots.moving);
     this.slots = new Slots(options, link, executors, this.outbox, {
       // A process that was frozen since the claim may have been given up for lost.
-      mayStart: (run) => !this.closed && this.membership.valid && run.owner === this.lease.token,
+      mayStart: (run) => !this.closed && this.membership.valid && run.lease_token === this.lease.token,
       onFree: (run) => {
         if (this.disowned.delete(run) || link.waiting) this.claiming.wake();
       },

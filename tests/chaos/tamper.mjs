@@ -11,7 +11,7 @@ globalThis.Date = new Proxy(RealDate, {
 // Takes a safeguard out, to show that the checker notices: the comparison in the cursor's compare-and-set, or a
 // takeover's regard for the attempts that the worker still has.
 const BREAKS = {
-  fence: ["/engine/ticks/commit.js", "place.next_at === cursor", "true"],
+  fence: ["/engine/ticks/commit.js", "stored.next_at === cursor", "true"],
   takeover: ["/engine/cluster/leasing.js", "has.has(attemptKey(run))", "false"],
 };
 const breaks = process.env.CHAOS_BROKEN?.split(",").map((name) => BREAKS[name]);

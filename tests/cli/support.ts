@@ -4,7 +4,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished } from "vitest";
-import { shellWord } from "../../src/cli/words.ts";
+import { shellWord } from "../../src/cli/show/words.ts";
 import { scratch } from "../support/databases.ts";
 import { program } from "../support/debian.ts";
 import { MAIN, type Server, startServer, writeFiles } from "../support/server.ts";

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import widthOf from "string-width";
 import { expect, test } from "vitest";
-import { typedValue } from "../../src/cli/assignments.ts";
-import { type Column, renderTable } from "../../src/cli/table.ts";
-import { duration, relative } from "../../src/cli/words.ts";
+import { typedValue } from "../../src/cli/flags/assignments.ts";
+import { duration, relative } from "../../src/cli/show/words.ts";
+import { type Column, renderTable } from "../../src/cli/terminal/table.ts";
 
 const columns: Column<string[]>[] = [
   { title: "NAME", cell: (row) => row[0], fit: "cut" },

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseWhen } from "../../src/cli/when.ts";
+import { parseWhen } from "../../src/cli/flags/when.ts";
 
 // A Wednesday, 14:20:35 in Berlin.
 const outlook = { zone: "Europe/Berlin", now: Date.parse("2027-01-20T13:20:35.500Z") };

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { encodeBody } from "../../src/executors/http-body.ts";
+import { encodeBody } from "../../src/executors/http/body.ts";
 import { ENGINES } from "../support/databases.ts";
 import { startHttp } from "../support/http.ts";
 import { openScheduler } from "../support/scheduler.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { proxyFor } from "../../src/executors/http-proxy.ts";
+import { proxyFor } from "../../src/executors/http/proxy.ts";
 import { certificate, startHttp, startProxy } from "../support/http.ts";
 import { freePort } from "../support/ports.ts";
 import { failure, setEnv, setup } from "./harness.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { MaskedLog } from "../../src/executors/log.ts";
-import { Secrets } from "../../src/executors/secrets.ts";
+import { MaskedLog } from "../../src/executors/secrets/masked-log.ts";
+import { Secrets } from "../../src/executors/secrets/secrets.ts";
 import { scratch } from "../support/databases.ts";
 import { writeFiles } from "../support/server.ts";
 import { failure, newAttempt, setEnv, setup, shell } from "./harness.ts";

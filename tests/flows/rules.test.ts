@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { checkGraph, type Node } from "../../src/model/flows/check.ts";
+import { checkGraph, type GraphNode } from "../../src/model/flows/check.ts";
 import {
   concerns,
   isOpen,
@@ -149,7 +149,7 @@ test("a run from the middle takes in just the followers whose `after` all lie do
   );
 });
 
-const nodesOf = (graph: Graph): Node[] =>
+const nodesOf = (graph: Graph): GraphNode[] =>
   graph.map((node) => ({ ...node, name: node.key, run_on: "one", kind: node.id ? "after" : "cron" }));
 
 test("a sound graph passes in any order, and a link back to a follower is a cycle", () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { typedValue } from "../../src/cli/assignments.ts";
+import { typedValue } from "../../src/cli/flags/assignments.ts";
 import { openScheduler } from "../support/scheduler.ts";
 
 const TEXTS = [

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { Configuration } from "../../src/server/configuration.ts";
-import { findLocalServer, registerLocalServer } from "../../src/server/local.ts";
+import { findLocalServer, registerLocalServer } from "../../src/server/local-servers.ts";
 import { locateDatabase } from "../../src/server/locate-database.ts";
 import { describeDatabase } from "../../src/server/reports.ts";
 import { givenSettings, settingFromText, settingsFromEnvironment } from "../../src/server/settings.ts";

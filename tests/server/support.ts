@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { TestSchedulerOptions } from "../../src/library/test-scheduler.ts";
 import { Configuration, type ReadFlags } from "../../src/server/configuration.ts";
-import { Served } from "../../src/server/served.ts";
+import { Served } from "../../src/server/files/served.ts";
 import { type Engine, scratch } from "../support/databases.ts";
 import { openScheduler } from "../support/scheduler.ts";
 import { writeFiles } from "../support/server.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { BUILT_IN_ROLES } from "../../src/model/access/access.ts";
-import { groupsIn, nameIn, scopesFor, standingOf } from "../../src/model/access/company.ts";
+import { grantedRoles, groupsIn, nameIn, scopesFor } from "../../src/model/access/company.ts";
 import { pageAt } from "../../src/model/access/return-page.ts";
 import { resolveSettings } from "../../src/model/cluster/settings.ts";
 import { settingsFromEnvironment } from "../../src/server/settings.ts";
@@ -29,7 +29,7 @@ test("groups give the strongest role in each place, and nothing that doesn't exi
     f: "admin",
   };
   expect(
-    standingOf(["e", "d", "c", "b", "a", "F", "constructor"], { ...oidc, groups }, BUILT_IN_ROLES, ["bi"]),
+    grantedRoles(["e", "d", "c", "b", "a", "F", "constructor"], { ...oidc, groups }, BUILT_IN_ROLES, ["bi"]),
   ).toEqual({
     role: "operator",
     teams: { bi: "admin" },

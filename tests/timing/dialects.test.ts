@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { exportYaml } from "../../src/formats/export.ts";
+import { exportYaml } from "../../src/formats/yaml/export.ts";
 import { parseSchedule } from "../../src/model/schedules/input.ts";
 import { patched } from "../../src/service/patch.ts";
 import { describeTiming, timingWarnings } from "../../src/timing/index.ts";

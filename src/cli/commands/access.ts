@@ -4,13 +4,13 @@ import type { NewTokenView, RoleView, TeamView, TokenView, UserView } from "../.
 import { hostZone } from "../../timing/zones/zones.ts";
 import { call, get, list, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
-import { badUsage, Failure } from "../failure.ts";
+import { badUsage, CliError } from "../error.ts";
+import { parseWhen } from "../flags/when.ts";
 import { say } from "../language.ts";
 import { showList, teamColumn } from "../listing.ts";
-import { readPassword } from "../password.ts";
-import { answer, print, remark } from "../terminal.ts";
-import { parseWhen } from "../when.ts";
-import { relative } from "../words.ts";
+import { relative } from "../show/words.ts";
+import { readPassword } from "../terminal/password.ts";
+import { answer, print, remark } from "../terminal/terminal.ts";
 
 const done = (flags: Json, value: object, message: string): void => answer(flags, value, () => print(message, "green"));
 
@@ -176,10 +176,10 @@ async function revoke(name: string, flags: Json): Promise<void> {
   const { items } = await list<TokenView>("/tokens");
   const found = items.filter((each) => (/^\d+$/.test(name) ? String(each.id) : each.name) === name);
   const [token, twin] = found;
-  if (!token) throw new Failure(say(`There is no token "${name}".`, `Токена «${name}» нет.`));
+  if (!token) throw new CliError(say(`There is no token "${name}".`, `Токена «${name}» нет.`));
   const ids = found.map(({ id }) => id).join(", ");
   if (twin)
-    throw new Failure(
+    throw new CliError(
       say(`Several tokens have that name. Give an id: ${ids}.`, `Таких токенов несколько. Укажите id: ${ids}.`),
     );
   await call("DELETE", pathOf("tokens", token.id));

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { define } from "../define.ts";
-import { badUsage, report } from "../failure.ts";
+import { badUsage, report } from "../error.ts";
+import { addSettingFlags, type SettingFlags, settingsFrom } from "../flags/settings.ts";
 import { language, say } from "../language.ts";
-import { addSettingFlags, type SettingFlags, settingsFrom } from "../setting-flags.ts";
-import { onLostOutput } from "../terminal.ts";
+import { onLostOutput } from "../terminal/terminal.ts";
 
 const SETTINGS = [
   ...["instance_id", "labels", "dedicated", "concurrency", "data_dir", "secrets_dir"],

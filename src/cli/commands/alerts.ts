@@ -5,9 +5,9 @@ import type { RunView } from "../../model/views/runs.ts";
 import { call, get, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json, positiveNumber } from "../define.ts";
 import { say } from "../language.ts";
-import { printTable } from "../table.ts";
-import { answer } from "../terminal.ts";
-import { state } from "../words.ts";
+import { state } from "../show/words.ts";
+import { printTable } from "../terminal/table.ts";
+import { answer } from "../terminal/terminal.ts";
 
 const QUEUED_MS = 30_000;
 

@@ -2,13 +2,13 @@ import type { Command } from "commander";
 import type { ApplyView } from "../../model/views/files.ts";
 import { InDoubt } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
-import { badUsage, Failure, report } from "../failure.ts";
-import { type FileFlags, problemLine, readOptions, shownProblem, TEAM_FLAG, withFileFlags } from "../file-flags.ts";
+import { badUsage, CliError, report } from "../error.ts";
+import { type FileFlags, problemLine, readOptions, shownProblem, TEAM_FLAG, withFileFlags } from "../flags/files.ts";
+import { zoneName } from "../flags/timing.ts";
 import { say } from "../language.ts";
 import { filesToSend, postFiles } from "../send-files.ts";
-import { countsOf, printDifferences } from "../show-differences.ts";
-import { answer, print, remark, warn } from "../terminal.ts";
-import { zoneName } from "../timing-flags.ts";
+import { countsOf, printDifferences } from "../show/differences.ts";
+import { answer, print, remark, warn } from "../terminal/terminal.ts";
 
 interface Flags extends FileFlags, Json {
   name?: string;
@@ -92,9 +92,9 @@ async function apply(paths: string[], flags: Flags): Promise<void> {
   const shown = asks ? await send({ dry_run: true }) : undefined;
   if (shown) {
     printPlan(shown);
-    if (shown.needs_allow_removals) throw new Failure(shown.needs_allow_removals);
+    if (shown.needs_allow_removals) throw new CliError(shown.needs_allow_removals);
     if (shown.differences.length > 0 && !(await agrees()))
-      throw new Failure(say("Nothing was applied.", "Ничего не применено."));
+      throw new CliError(say("Nothing was applied.", "Ничего не применено."));
   }
   const commit = await commitOf(String(paths[0]));
   const view = await send({ note: flags.note, commit, expect: shown?.fingerprint }).catch((error) => {

@@ -3,8 +3,8 @@ import type { OverviewView } from "../../model/views/overview.ts";
 import { call, get, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { say } from "../language.ts";
-import { printTable } from "../table.ts";
-import { answer, print, remark } from "../terminal.ts";
+import { printTable } from "../terminal/table.ts";
+import { answer, print, remark } from "../terminal/terminal.ts";
 
 export function attentionCommands(program: Command): void {
   define(program, "attention", "List what needs a person, and exit with 1 if anything does", ["attention"])

@@ -4,12 +4,12 @@ import type { CalendarFile } from "../../model/calendars/calendar.ts";
 import type { CalendarView, CalendarYear } from "../../model/views/calendars.ts";
 import { call, get, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json, positiveNumber, repeated } from "../define.ts";
-import { badUsage } from "../failure.ts";
+import { badUsage } from "../error.ts";
+import { weekdaysIn } from "../flags/timing.ts";
 import { say } from "../language.ts";
 import { showList } from "../listing.ts";
-import { printFacts, printTable } from "../table.ts";
-import { answer, print, warn } from "../terminal.ts";
-import { weekdaysIn } from "../timing-flags.ts";
+import { printFacts, printTable } from "../terminal/table.ts";
+import { answer, print, warn } from "../terminal/terminal.ts";
 
 type Flags = Json &
   Partial<Record<"holidays" | "weekend" | "team", string>> &
@@ -65,7 +65,7 @@ export function calendarCommands(program: Command): void {
 
 async function readCalendarFile(path: string): Promise<CalendarFile> {
   const { calendarFileOf } = await import("../../formats/calendars/named-files.ts");
-  const { disk } = await import("../../formats/disk.ts");
+  const { disk } = await import("../../formats/sources/disk.ts");
   const { Reading } = await import("../../formats/reading.ts");
   return calendarFileOf(basename(path), await (await disk()).open(path, new Reading(path, "yaml")));
 }

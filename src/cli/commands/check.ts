@@ -4,13 +4,13 @@ import type { ScriptsFolder } from "../../executors/folder.ts";
 import type { FileSet } from "../../model/files/file.ts";
 import { hostZone } from "../../timing/zones/zones.ts";
 import { define, JSON_FLAG, type Json, repeated } from "../define.ts";
-import { Failure } from "../failure.ts";
-import { type FileFlags, NAME_FLAG, problemLine, readOptions, shownProblem, withFileFlags } from "../file-flags.ts";
+import { CliError } from "../error.ts";
+import { type FileFlags, NAME_FLAG, problemLine, readOptions, shownProblem, withFileFlags } from "../flags/files.ts";
+import { zoneName } from "../flags/timing.ts";
+import { parseWhen } from "../flags/when.ts";
 import { pick, say } from "../language.ts";
-import { printPlanned, whatRuns } from "../show-schedule.ts";
-import { print, printJson, remark, warn } from "../terminal.ts";
-import { zoneName } from "../timing-flags.ts";
-import { parseWhen } from "../when.ts";
+import { printPlanned, whatRuns } from "../show/schedule.ts";
+import { print, printJson, remark, warn } from "../terminal/terminal.ts";
 
 type Flags = FileFlags & Json & { timezone?: string; from: string; name?: string; strict?: boolean; known?: string[] };
 
@@ -36,7 +36,7 @@ async function read(files: string[], flags: Flags, now: number): Promise<FileSet
   const { readFiles } = await import("../../formats/index.ts");
   const { FileErrors } = await import("../../model/files/file.ts");
   const { Configuration } = await import("../../server/configuration.ts");
-  const { checkOffline, offlineWarnings } = await import("../../server/served.ts");
+  const { checkOffline, offlineWarnings } = await import("../../server/files/served.ts");
   const { givenSettings } = await import("../../server/settings.ts");
   // The database in the environment is left out: the files may be meant for `import`, which needs no name.
   const { database, ...given } = givenSettings({ timezone: flags.timezone });
@@ -86,7 +86,7 @@ async function check(files: string[], flags: Flags): Promise<void> {
   if (errors.length > 0) {
     if (flags.json) printJson({ schedules: [], scripts: [], warnings, errors });
     for (const error of errors) remark(problemLine(error), "red");
-    throw new Failure(say(`Errors found: ${errors.length}.`, `Найдено ошибок: ${errors.length}.`));
+    throw new CliError(say(`Errors found: ${errors.length}.`, `Найдено ошибок: ${errors.length}.`));
   }
 
   const schedules = await planned(set, now);
@@ -94,7 +94,7 @@ async function check(files: string[], flags: Flags): Promise<void> {
   if (flags.json) printJson({ schedules, scripts, warnings });
   else printSchedules(schedules, warnings);
   const failure = flags.strict && strictFailure(set);
-  if (failure) throw new Failure(failure);
+  if (failure) throw new CliError(failure);
   if (flags.json) return;
   print(
     say(

@@ -5,12 +5,12 @@ import type { InstanceView } from "../../model/views/cluster.ts";
 import type { ScriptView } from "../../model/views/scripts.ts";
 import { call, get, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
-import { problemLine } from "../file-flags.ts";
+import { problemLine } from "../flags/files.ts";
 import { say } from "../language.ts";
 import { showList } from "../listing.ts";
-import { printFacts } from "../table.ts";
-import { answer, print, remark, warn } from "../terminal.ts";
-import { relative, shownValue, state } from "../words.ts";
+import { relative, shownValue, state } from "../show/words.ts";
+import { printFacts } from "../terminal/table.ts";
+import { answer, print, remark, warn } from "../terminal/terminal.ts";
 
 export function clusterCommands(program: Command): void {
   define(program, "open", "Open the console in a browser, signed in", ["open", "open --print"])

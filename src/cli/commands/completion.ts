@@ -1,7 +1,7 @@
 import { Argument, type Command } from "commander";
 import { complete, type Offer } from "../complete.ts";
 import { define } from "../define.ts";
-import { print } from "../terminal.ts";
+import { print } from "../terminal/terminal.ts";
 
 /** A server that doesn't answer must not hang the user's shell. */
 const GIVE_UP_MS = 5000;

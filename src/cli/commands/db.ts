@@ -3,10 +3,10 @@ import { dirname, join, resolve } from "node:path";
 import type { Command } from "commander";
 import { DEFAULT_SCHEMA } from "../../model/cluster/database.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
-import { badUsage, Failure } from "../failure.ts";
+import { badUsage, CliError } from "../error.ts";
 import { say } from "../language.ts";
-import { printTable } from "../table.ts";
-import { answer, print, remark } from "../terminal.ts";
+import { printTable } from "../terminal/table.ts";
+import { answer, print, remark } from "../terminal/terminal.ts";
 
 type Flags = Json & { database?: string; dataDir?: string };
 
@@ -35,7 +35,7 @@ async function sqlitePath({ database, dataDir: data_dir }: Flags): Promise<strin
   const { isPostgresUrl } = await import("../../store/store.ts");
   const found = await locateDatabase({ database, data_dir });
   if (!isPostgresUrl(found)) return resolve(found);
-  throw new Failure(
+  throw new CliError(
     say(
       "The database is PostgreSQL, so use pg_dump; or name a SQLite file with --database.",
       "База данных — PostgreSQL: используйте pg_dump или укажите файл SQLite через --database.",

@@ -4,9 +4,9 @@ import type { InstanceView } from "../../model/views/cluster.ts";
 import type { List } from "../../model/views/common.ts";
 import { call, list, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
-import { Failure } from "../failure.ts";
+import { CliError } from "../error.ts";
 import { say } from "../language.ts";
-import { answer, print, remark } from "../terminal.ts";
+import { answer, print, remark } from "../terminal/terminal.ts";
 
 const POLL_MS = 500;
 
@@ -37,7 +37,7 @@ async function drain(name: string, flags: Json & { wait?: boolean }): Promise<vo
     await sleep(POLL_MS);
     items = (await list<InstanceView>("/instances")).items.filter((each) => each.name === name);
     if (items.some((each) => each.drain === null))
-      throw new Failure(say(`${name} was undrained or restarted.`, `${name} перезапущен или снова берёт задачи.`));
+      throw new CliError(say(`${name} was undrained or restarted.`, `${name} перезапущен или снова берёт задачи.`));
   }
   const left = runningOn(items);
   answer(flags, { items, next_cursor: null }, () =>

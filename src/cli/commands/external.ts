@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { call, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
 import { say } from "../language.ts";
-import { answer, print, remark } from "../terminal.ts";
+import { answer, print, remark } from "../terminal/terminal.ts";
 
 export function externalCommands(program: Command): void {
   define(program, "renew-ping <schedule>", "Give an external job a new ping address", ["renew-ping nas-backup"])

@@ -3,13 +3,13 @@ import type { FreezeView } from "../../model/views/freezes.ts";
 import { hostZone } from "../../timing/zones/zones.ts";
 import { call, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json, repeated } from "../define.ts";
+import { zoneName } from "../flags/timing.ts";
+import { parseWhen } from "../flags/when.ts";
 import { say } from "../language.ts";
 import { showList } from "../listing.ts";
-import { printFacts } from "../table.ts";
-import { answer, print, warn } from "../terminal.ts";
-import { zoneName } from "../timing-flags.ts";
-import { parseWhen } from "../when.ts";
-import { localTime, moment } from "../words.ts";
+import { localTime, moment } from "../show/words.ts";
+import { printFacts } from "../terminal/table.ts";
+import { answer, print, warn } from "../terminal/terminal.ts";
 
 type Flags = Json &
   Partial<Record<"from" | "to" | "note" | "team" | "timezone", string>> & { tag?: string[]; all?: boolean };

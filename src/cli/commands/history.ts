@@ -4,12 +4,12 @@ import type { WhyView } from "../../model/views/why.ts";
 import { formatLocal, hostZone } from "../../timing/zones/zones.ts";
 import { get, getSchedule, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
+import { parseWhen, skippedReading } from "../flags/when.ts";
 import { say } from "../language.ts";
 import { type ListFlags, showList, withHistoryFlags } from "../listing.ts";
-import { type Column, printTable } from "../table.ts";
-import { answer, print } from "../terminal.ts";
-import { parseWhen, skippedReading } from "../when.ts";
-import { localTime, shownValue, titleOf } from "../words.ts";
+import { localTime, shownValue, titleOf } from "../show/words.ts";
+import { type Column, printTable } from "../terminal/table.ts";
+import { answer, print } from "../terminal/terminal.ts";
 
 const NAMED = 100;
 

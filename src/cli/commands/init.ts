@@ -4,8 +4,8 @@ import type { Command } from "commander";
 import { hostZone } from "../../timing/zones/zones.ts";
 import { define } from "../define.ts";
 import { say } from "../language.ts";
-import { print, remark } from "../terminal.ts";
-import { shellWord } from "../words.ts";
+import { shellWord } from "../show/words.ts";
+import { print, remark } from "../terminal/terminal.ts";
 
 const configuration = (
   zone: string,

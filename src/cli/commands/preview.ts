@@ -4,13 +4,13 @@ import { parseDuration } from "../../timing/units.ts";
 import { hostZone, offsetAt } from "../../timing/zones/zones.ts";
 import { call } from "../client.ts";
 import { define, JSON_FLAG, type Json, positiveNumber } from "../define.ts";
-import { badUsage } from "../failure.ts";
+import { badUsage } from "../error.ts";
+import { namesTiming, type TimingFlags, timingFields, withTimingFlags } from "../flags/timing.ts";
+import { parseWhen } from "../flags/when.ts";
 import { language, say } from "../language.ts";
-import { printTable } from "../table.ts";
-import { answer, print, warn } from "../terminal.ts";
-import { namesTiming, type TimingFlags, timingFields, withTimingFlags } from "../timing-flags.ts";
-import { parseWhen } from "../when.ts";
-import { localTime, relative } from "../words.ts";
+import { localTime, relative } from "../show/words.ts";
+import { printTable } from "../terminal/table.ts";
+import { answer, print, warn } from "../terminal/terminal.ts";
 
 interface Flags extends TimingFlags, Json {
   count: number;

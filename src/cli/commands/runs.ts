@@ -2,22 +2,22 @@ import { type Command, Option } from "commander";
 import type { RunSummary, RunView } from "../../model/views/runs.ts";
 import type { BackfillView, ScheduleSnapshot } from "../../model/views/schedules.ts";
 import { hostZone } from "../../timing/zones/zones.ts";
-import { merged } from "../assignments.ts";
 import { actOnMany, type BulkFlags, isBulk, withBulkFlags } from "../bulk.ts";
 import { call, get, getSchedule, pathOf, send, textOf } from "../client.ts";
 import { define, JSON_FLAG, type Json, positiveNumber, repeated } from "../define.ts";
-import { showEachRun } from "../each-run.ts";
-import { badUsage, Failure } from "../failure.ts";
+import { badUsage, CliError } from "../error.ts";
+import { merged } from "../flags/assignments.ts";
+import { parseWhen } from "../flags/when.ts";
 import { say } from "../language.ts";
 import { type ListFlags, showList, withHistoryFlags } from "../listing.ts";
-import { showWithMisses } from "../missed-rows.ts";
-import { copyLog, remarkOn, runColumns, sourceOf, waitFor } from "../show-run.ts";
-import type { Column } from "../table.ts";
-import { answer, print, printJson, remark } from "../terminal.ts";
-import { parseWhen } from "../when.ts";
-import { localTime } from "../words.ts";
+import { showEachRun } from "../show/each-run.ts";
+import { showWithMisses } from "../show/missed-rows.ts";
+import { copyLog, remarkOn, runColumns, sourceOf, waitFor } from "../show/run.ts";
+import { localTime } from "../show/words.ts";
+import type { Column } from "../terminal/table.ts";
+import { answer, print, printJson, remark } from "../terminal/terminal.ts";
 
-type Waiting = Json & { wait?: boolean };
+type WaitFlags = Json & { wait?: boolean };
 const PATIENCE_MS = 3000;
 const WAIT_FLAG = ["-w, --wait", "stream the log, and exit with 0 only if the run succeeds"] as const;
 
@@ -44,7 +44,7 @@ export function runCommands(program: Command): void {
     .action(
       async (
         name: string,
-        flags: Waiting & { param?: string[]; trial?: boolean; alone?: boolean; missed?: boolean; force?: boolean },
+        flags: WaitFlags & { param?: string[]; trial?: boolean; alone?: boolean; missed?: boolean; force?: boolean },
       ) => {
         const { trial, alone, force } = flags;
         if (flags.missed)
@@ -106,7 +106,7 @@ export function runCommands(program: Command): void {
     .option(...WAIT_FLAG)
     .option(...FORCE_FLAG)
     .option(...JSON_FLAG)
-    .action(async (name: string | undefined, flags: Waiting & Many & { force?: boolean }) => {
+    .action(async (name: string | undefined, flags: WaitFlags & Many & { force?: boolean }) => {
       const filters = await filtersOf(flags.schedule, flags);
       if (name === undefined && flags.wait)
         throw badUsage(say("--wait follows one run.", "--wait следит за одним запуском."));
@@ -135,11 +135,11 @@ export function runCommands(program: Command): void {
 async function runOf(name: string, choose: (schedule: ScheduleSnapshot) => RunSummary | null, lack: string) {
   if (/^(#?\d+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})$/i.test(name)) return name.replace("#", "");
   const run = choose(await getSchedule(name));
-  if (!run) throw new Failure(say(`"${name}" has ${lack}.`, `«${name}»: ${lack}.`));
+  if (!run) throw new CliError(say(`"${name}" has ${lack}.`, `«${name}»: ${lack}.`));
   return run.id;
 }
 
-async function requested(run: RunView, flags: Waiting): Promise<void> {
+async function requested(run: RunView, flags: WaitFlags): Promise<void> {
   if (flags.wait) {
     if (run.message && !run.ended_at) remark(run.message);
     const timer = run.message ? undefined : setTimeout(() => sayIfWaiting(run.id).catch(() => {}), PATIENCE_MS);

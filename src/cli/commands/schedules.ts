@@ -10,17 +10,17 @@ import type { ScheduleSnapshot } from "../../model/views/schedules.ts";
 import { hostZone } from "../../timing/zones/zones.ts";
 import { call, get, getSchedule, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json, positiveNumber } from "../define.ts";
-import { badUsage } from "../failure.ts";
+import { badUsage } from "../error.ts";
+import { type ScheduleFlags, scheduleFields, withScheduleFlags } from "../flags/schedule.ts";
+import { namesTiming, period } from "../flags/timing.ts";
 import { say } from "../language.ts";
 import { type ListFlags, showList } from "../listing.ts";
-import { type ScheduleFlags, scheduleFields, withScheduleFlags } from "../schedule-flags.ts";
-import { printTree } from "../show-flow.ts";
-import { printRun } from "../show-run.ts";
-import { essentials, printSchedule, scheduleColumns, warnOf } from "../show-schedule.ts";
-import { type Fact, printFacts } from "../table.ts";
-import { answer, print, warn } from "../terminal.ts";
-import { namesTiming, period } from "../timing-flags.ts";
-import { moment, shownValue, titleOf } from "../words.ts";
+import { printTree } from "../show/flow.ts";
+import { printRun } from "../show/run.ts";
+import { essentials, printSchedule, scheduleColumns, warnOf } from "../show/schedule.ts";
+import { moment, shownValue, titleOf } from "../show/words.ts";
+import { type Fact, printFacts } from "../terminal/table.ts";
+import { answer, print, warn } from "../terminal/terminal.ts";
 import { warnOfFiles } from "./cluster.ts";
 
 export function scheduleCommands(program: Command): void {

@@ -3,12 +3,12 @@ import type { Command } from "commander";
 import type { RekeyView, SecretView } from "../../model/views/secrets.ts";
 import { call, get, pathOf, send, textOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
-import { badUsage } from "../failure.ts";
+import { badUsage } from "../error.ts";
 import { say } from "../language.ts";
 import { showList } from "../listing.ts";
-import { askUnseen } from "../password.ts";
-import { answer, print, remark, warn } from "../terminal.ts";
-import { relative } from "../words.ts";
+import { relative } from "../show/words.ts";
+import { askUnseen } from "../terminal/password.ts";
+import { answer, print, remark, warn } from "../terminal/terminal.ts";
 
 type Flags = Json & { team?: string };
 

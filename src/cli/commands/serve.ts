@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { define } from "../define.ts";
-import { report } from "../failure.ts";
-import { type FileFlags, NAME_FLAG, readOptions, withFileFlags } from "../file-flags.ts";
-import { addSettingFlags, type SettingFlags, settingsFrom } from "../setting-flags.ts";
-import { onLostOutput } from "../terminal.ts";
+import { report } from "../error.ts";
+import { type FileFlags, NAME_FLAG, readOptions, withFileFlags } from "../flags/files.ts";
+import { addSettingFlags, type SettingFlags, settingsFrom } from "../flags/settings.ts";
+import { onLostOutput } from "../terminal/terminal.ts";
 
 type Flags = FileFlags & { name?: string } & SettingFlags;
 

@@ -4,11 +4,11 @@ import { hostZone } from "../../timing/zones/zones.ts";
 import { actOnMany, type BulkFlags, isBulk, withBulkFlags } from "../bulk.ts";
 import { call, getSchedule, pathOf } from "../client.ts";
 import { define, JSON_FLAG } from "../define.ts";
-import { Failure } from "../failure.ts";
+import { CliError } from "../error.ts";
+import { parseWhen } from "../flags/when.ts";
 import { say } from "../language.ts";
-import { answer, print, remark } from "../terminal.ts";
-import { parseWhen } from "../when.ts";
-import { handleOf, moment, titleOf } from "../words.ts";
+import { handleOf, moment, titleOf } from "../show/words.ts";
+import { answer, print, remark } from "../terminal/terminal.ts";
 
 // The commands that move a schedule from one state to another.
 
@@ -37,7 +37,7 @@ const pause: Change = async (path, name, { until, note }) => {
 const restore: Change = async (path, name, flags) => {
   const schedule = await getSchedule(name);
   if (schedule.state === "deleted") return post("restore")(path, name, flags);
-  throw new Failure(say(`${titleOf(schedule)} is not deleted.`, `Расписание ${titleOf(schedule)} не удалено.`));
+  throw new CliError(say(`${titleOf(schedule)} is not deleted.`, `Расписание ${titleOf(schedule)} не удалено.`));
 };
 
 function report(done: Words, schedule: ScheduleSnapshot): void {

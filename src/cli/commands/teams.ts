@@ -2,11 +2,11 @@ import type { Command } from "commander";
 import type { TeamView, UserView } from "../../model/views/access.ts";
 import { call, get, list, pathOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
-import { Failure } from "../failure.ts";
+import { CliError } from "../error.ts";
 import { say } from "../language.ts";
 import { showList } from "../listing.ts";
-import { answer, print } from "../terminal.ts";
-import { relative } from "../words.ts";
+import { relative } from "../show/words.ts";
+import { answer, print } from "../terminal/terminal.ts";
 
 const done = (flags: Json, value: object, message: string): void => answer(flags, value, () => print(message, "green"));
 
@@ -16,7 +16,7 @@ async function setRole(given: string, name: string, role: string | null): Promis
   const { items } = await list<UserView>("/users");
   const user = items.find((each) => each.name.toLowerCase() === name.toLowerCase() || String(each.id) === name);
   if (role === null && !Object.hasOwn(user?.teams ?? {}, team))
-    throw new Failure(say(`${name} is not in ${team}.`, `${name} не состоит в команде ${team}.`));
+    throw new CliError(say(`${name} is not in ${team}.`, `${name} не состоит в команде ${team}.`));
   // A team's admin can name a user whom they don't see yet. Any other unknown name is the server's to refuse.
   const known = user ?? (await get<UserView>(pathOf("users", name)).catch(() => undefined));
   return call("PATCH", pathOf("users", name), { teams: { ...known?.teams, [team]: role }, version: known?.version });

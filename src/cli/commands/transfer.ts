@@ -3,15 +3,15 @@ import type { ImportView } from "../../model/views/files.ts";
 import { hostZone } from "../../timing/zones/zones.ts";
 import { send, textOf } from "../client.ts";
 import { define, JSON_FLAG, type Json } from "../define.ts";
-import { type FileFlags, problemLine, readOptions, shownProblem, TEAM_FLAG, withFileFlags } from "../file-flags.ts";
+import { type FileFlags, problemLine, readOptions, shownProblem, TEAM_FLAG, withFileFlags } from "../flags/files.ts";
+import { zoneName } from "../flags/timing.ts";
 import { say } from "../language.ts";
 import { filesToSend, postFiles } from "../send-files.ts";
-import { printDifferences } from "../show-differences.ts";
-import { printPlanned, whatRuns } from "../show-schedule.ts";
-import { printTable } from "../table.ts";
-import { answer, print, printJson, remark, warn } from "../terminal.ts";
-import { zoneName } from "../timing-flags.ts";
-import { state } from "../words.ts";
+import { printDifferences } from "../show/differences.ts";
+import { printPlanned, whatRuns } from "../show/schedule.ts";
+import { state } from "../show/words.ts";
+import { printTable } from "../terminal/table.ts";
+import { answer, print, printJson, remark, warn } from "../terminal/terminal.ts";
 
 type Flags = FileFlags &
   Json & {
@@ -42,7 +42,7 @@ export function transferCommands(program: Command): void {
     .option(...JSON_FLAG)
     .action(async (flags: Json) => {
       const yaml = await textOf(await send("GET", "/export"));
-      if (flags.json) printJson((await import("../../formats/export.ts")).readExport(yaml));
+      if (flags.json) printJson((await import("../../formats/yaml/export.ts")).readExport(yaml));
       else process.stdout.write(yaml);
     });
 }

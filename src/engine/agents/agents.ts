@@ -7,14 +7,14 @@ import type { Link } from "../../worker/link.ts";
 import { Loop } from "../../worker/loop.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { AgentClaimer } from "./claimer.ts";
-import { Desk } from "./desk.ts";
 import { AgentTicks } from "./ticks.ts";
+import { WaitingAgents } from "./waiting.ts";
 
 export class Agents {
   readonly loops: Loop[];
   private readonly cluster: Cluster;
   private readonly link: Link;
-  private readonly desk: Desk;
+  private readonly waiting: WaitingAgents;
   private readonly waking: Loop;
   /** They remember whose turn it is among scripts and partitions. */
   private readonly claimers = new LRUCache<string, AgentClaimer>({ max: 2000 });
@@ -24,16 +24,16 @@ export class Agents {
   constructor(cluster: Cluster, link: Link, own: () => Lease) {
     const { catalog } = cluster;
     const around = { clock: cluster.store.clock, signals: cluster.signals };
-    const [desk, ticks] = [new Desk(cluster), new AgentTicks(cluster, own)];
+    const [waiting, ticks] = [new WaitingAgents(cluster), new AgentTicks(cluster, own)];
     const planning = new Loop(around, "agents' planner", () => ticks.pass());
     this.cluster = cluster;
     this.link = link;
-    this.desk = desk;
-    this.waking = new Loop(around, "agents", () => desk.pass());
+    this.waiting = waiting;
+    this.waking = new Loop(around, "agents", () => waiting.pass());
     this.loops = [planning, this.waking];
 
-    const wake = (): void => void (desk.empty || this.waking.wake());
-    cluster.onHint("limits", () => desk.limitsChanged());
+    const wake = (): void => void (waiting.empty || this.waking.wake());
+    cluster.onHint("limits", () => waiting.limitsChanged());
     for (const hint of ["queue", "limits", "stop"] as const) cluster.onHint(hint, wake);
     cluster.onHint("cursors", () => {
       ticks.cursorsChanged();
@@ -52,8 +52,8 @@ export class Agents {
   }
 
   wait(lease: Lease, request: RequestOf<"wait">, gone: AbortSignal): Promise<Answers["wait"]> {
-    const answer = this.desk.wait(lease, request, gone);
-    if (this.closed) this.desk.dismissAll();
+    const answer = this.waiting.wait(lease, request, gone);
+    if (this.closed) this.waiting.dismissAll();
     this.waking.wake();
     return answer;
   }
@@ -67,6 +67,6 @@ export class Agents {
   /** Sends the agents on to another server. */
   close(): void {
     this.closed = true;
-    this.desk.dismissAll();
+    this.waiting.dismissAll();
   }
 }

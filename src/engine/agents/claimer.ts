@@ -7,7 +7,7 @@ import { freeSlots, LANES, type Lane, laneOf } from "../../model/runs/lanes.ts";
 import { isCancelled } from "../../model/runs/lifecycle.ts";
 import { attemptKey, type Run } from "../../model/runs/run.ts";
 import { INLINE, type Script, scriptsUsedBy } from "../../model/scripts/script.ts";
-import { runsOwnedBy } from "../../store/cluster/attempts.ts";
+import { runsUnderLease } from "../../store/cluster/attempts.ts";
 import { lockLease } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
@@ -17,7 +17,7 @@ import { briefly, type Cluster } from "../cluster/cluster.ts";
 import { addSteps, assignment, Claim, type Claimant, type Room } from "../runs/claim.ts";
 import { Dispatcher } from "../runs/dispatcher.ts";
 import { Eligibility } from "../runs/eligibility.ts";
-import { addSecrets } from "../secrets/handing.ts";
+import { addSecrets } from "../secrets/hand-over.ts";
 
 /** Keeps an answer small, however many slots are free. */
 const MOST_AT_ONCE = 100;
@@ -83,7 +83,7 @@ export class AgentClaimer implements Claimant {
     await cluster.catalog.refresh();
     if (!isLive(lease, cluster.store.clock.now()) || !cluster.catalog.offers.has(lease.token))
       return { jobs: [], more: false, room: [], full: false };
-    const owned = await runsOwnedBy(cluster.store, lease.token);
+    const owned = await runsUnderLease(cluster.store, lease.token);
     for (const run of owned) if (executing.has(attemptKey(run))) this.busy[laneOf(run)]++;
     await this.giveAgain(owned.filter((run) => !held.has(attemptKey(run))));
 

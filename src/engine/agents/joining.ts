@@ -3,7 +3,7 @@ import { type AgentGrant, allowsName, authorizeAgent } from "../../model/access/
 import { isAnswering, isLive, type Lease, type Offer } from "../../model/cluster/instance.ts";
 import { conflict, TickwellError, unavailable } from "../../model/errors.ts";
 import { attemptKey } from "../../model/runs/run.ts";
-import { runsOwnedBy } from "../../store/cluster/attempts.ts";
+import { runsUnderLease } from "../../store/cluster/attempts.ts";
 import { getLease, listLeases } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
 import type { RequestOf } from "../../worker/agent/protocol.ts";
@@ -19,7 +19,7 @@ export interface AgentCaller {
   grant: AgentGrant;
 }
 
-export function checkOwner(lease: Lease, { token_id }: AgentCaller): Lease {
+export function checkCallersLease(lease: Lease, { token_id }: AgentCaller): Lease {
   if (lease.agent_token_id === token_id) return lease;
   throw new TickwellError("forbidden", "forbidden", text("That lease is another's.", "Это чужая аренда."));
 }
@@ -37,12 +37,12 @@ export function agentHeartbeat(
   return cluster.store.transaction(async (tx) => {
     if (joining) await tx.dialect.lockNames(tx, "access", [`agent ${about.name}`]);
     const known = await getLease(tx, token);
-    if (known) checkOwner(known, caller);
+    if (known) checkCallersLease(known, caller);
     if (!joining) return known ? storeBeat(cluster, tx, beat) : null;
     if (known) {
       // It has joined already, and never heard the answer.
       const renewal = await storeBeat(cluster, tx, beat);
-      return renewal && { ...renewal, adopted: (await runsOwnedBy(tx, token)).map(attemptKey) };
+      return renewal && { ...renewal, adopted: (await runsUnderLease(tx, token)).map(attemptKey) };
     }
 
     const leases = await listLeases(tx);

@@ -23,9 +23,9 @@ export async function attemptsMadeBy(
     const run = runs.get(name.id);
     const stored = run && attemptsOf(run, earlier.get(run.id)).find((each) => each.number === name.attempt);
     // An attempt that was taken over after a change of name still bears the old one.
-    const own = stored?.instance === lease.name || (run?.owner === lease.token && run.attempt === name.attempt);
+    const own = stored?.instance === lease.name || (run?.lease_token === lease.token && run.attempt === name.attempt);
     if (run && own && stored?.started_at === name.started_at)
-      made.set(attemptKey(name), { ...run, ...name, owner: lease.token, instance: stored.instance });
+      made.set(attemptKey(name), { ...run, ...name, lease_token: lease.token, instance: stored.instance });
   }
   return made;
 }

@@ -1,4 +1,5 @@
-import { isAnswering, type Lease, readPlacement } from "../../model/cluster/instance.ts";
+import { isAnswering, type Lease } from "../../model/cluster/instance.ts";
+import { readPlacement } from "../../model/cluster/placement.ts";
 import { pluck } from "../../model/lists.ts";
 import type { Lane } from "../../model/runs/lanes.ts";
 import type { Tx } from "../../store/db.ts";

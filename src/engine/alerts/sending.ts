@@ -9,8 +9,15 @@ import {
   type SpellKind,
   type SpellState,
 } from "../../model/alerts/spells.ts";
-import { type AlertNews, alertParams, type Message, messageOf, pathOf, summaryOf } from "../../model/alerts/words.ts";
-import { lendsScripts, placementOf } from "../../model/cluster/instance.ts";
+import {
+  type AlertNews,
+  alertMessage,
+  alertParams,
+  consolePathOf,
+  type Message,
+  summaryOf,
+} from "../../model/alerts/words.ts";
+import { lendsScripts, placementOf } from "../../model/cluster/placement.ts";
 import { groupBy, indexBy, pluck } from "../../model/lists.ts";
 import { newRun, paramsJson, type Run, type RunDetail } from "../../model/runs/run.ts";
 import { isTicking } from "../../model/schedules/schedule.ts";
@@ -70,7 +77,7 @@ export async function announce(cluster: Cluster, tx: Tx, happenings: Happening[]
     if (ended && (!open || next)) continue;
     const [state, since] = [next ?? was, open?.since ?? news.since ?? tx.now];
     const hearers = hearersOf(listeners, news, state);
-    const message = (): Message => messageOf(news, since, state.failures, tx.now);
+    const message = (): Message => alertMessage(news, since, state.failures, tx.now);
     heard.push(...hearers.map((listener) => ({ listener, news, message })));
 
     const told = [...state.told, ...pluck(hearers, "audience")];
@@ -92,7 +99,7 @@ const itemOf = (news: Happening): SummaryItem => ({
   subject: news.subject,
   name: news.name,
   ended: news.ended,
-  path: pathOf(news),
+  path: consolePathOf(news),
   schedule_id: news.schedule?.id ?? null,
   run_id: news.run?.id ?? null,
   count: 1,

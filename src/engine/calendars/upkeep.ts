@@ -19,7 +19,8 @@ import {
 import { getDates } from "../../store/calendars/dates.ts";
 import type { Tx } from "../../store/db.ts";
 import { briefly, type Cluster } from "../cluster/cluster.ts";
-import { lockSchedules, revise } from "../schedules/revise.ts";
+import { revise } from "../schedules/revise.ts";
+import { lockSchedules } from "../schedules/revision.ts";
 import { storeCalendar } from "./dates.ts";
 
 /** On SQLite a batch holds up the whole process, so it must take a few milliseconds. */

@@ -2,16 +2,8 @@ import { randomUUID } from "node:crypto";
 import { type Text, text } from "../../language/text.ts";
 import { EVERYTHING } from "../../model/access/access.ts";
 import { isUsableBy, notUsable, ownName } from "../../model/access/teams.ts";
-import {
-  fits,
-  isLive,
-  type Lease,
-  lendsScripts,
-  type Offer,
-  type Placement,
-  readPlacement,
-  takesWork,
-} from "../../model/cluster/instance.ts";
+import { isLive, type Lease, type Offer, takesWork } from "../../model/cluster/instance.ts";
+import { fits, lendsScripts, type Placement, readPlacement } from "../../model/cluster/placement.ts";
 import type { StoredFreeze } from "../../model/freezes/freeze.ts";
 import { same } from "../../model/schedules/change.ts";
 import {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Lease } from "../../model/cluster/instance.ts";
 import { partition, pluck } from "../../model/lists.ts";
 import { attemptKey } from "../../model/runs/run.ts";
-import { runsOwnedBy, strandedRuns } from "../../store/cluster/attempts.ts";
+import { runsUnderLease, strandedRuns } from "../../store/cluster/attempts.ts";
 import { forgetPredecessors, insertLease, lockLease, renewLease, updateOffer } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
 import { lockRuns, updateLiveRuns } from "../../store/runs/live.ts";
@@ -51,20 +51,20 @@ async function takeOver(cluster: Cluster, tx: Tx, lease: Lease, takeover: Takeov
   // These locks wait out a claim that is still being committed, and a rescue.
   for (const token of earlier) await lockLease(tx, token, "update");
   const left = (await strandedRuns(tx)).filter((run) => run.instance === lease.name);
-  for (const token of earlier) left.push(...(await runsOwnedBy(tx, token)));
+  for (const token of earlier) left.push(...(await runsUnderLease(tx, token)));
 
-  const [owners, has] = [new Set(pluck(left, "owner")), new Set(held)];
-  const locked = (await lockRuns(tx, pluck(left, "id"))).filter((run) => owners.has(run.owner));
+  const [tokens, has] = [new Set(pluck(left, "lease_token")), new Set(held)];
+  const locked = (await lockRuns(tx, pluck(left, "id"))).filter((run) => tokens.has(run.lease_token));
   const [kept, gone] = partition(locked, (run) => has.has(attemptKey(run)));
   const placement = placedAt(lease.token);
   await updateLiveRuns(
     tx,
-    kept.map((run) => ({ ...run, owner: lease.token, ...(run.trigger === "start" && { placement }) })),
+    kept.map((run) => ({ ...run, lease_token: lease.token, ...(run.trigger === "start" && { placement }) })),
   );
   const finished = gone.map((run) => ({ run, ending: lostWith(run.instance), at: tx.now }));
   await conclude(cluster, tx, finished);
 
-  for (const run of gone) if (run.trigger === "start") await dropOnStartRuns(cluster, tx, String(run.owner));
+  for (const run of gone) if (run.trigger === "start") await dropOnStartRuns(cluster, tx, String(run.lease_token));
   for (const token of earlier)
     await closeLeaseIn(cluster, tx, token, token === lapsed || token === stopped ? "stopped" : "died");
   return kept.map(attemptKey);

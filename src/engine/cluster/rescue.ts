@@ -1,12 +1,13 @@
 import { SCHEDULER } from "../../model/access/access.ts";
-import { isLive, isPinned, type Lease, placementOf } from "../../model/cluster/instance.ts";
+import { isLive, type Lease } from "../../model/cluster/instance.ts";
+import { isPinned, placementOf } from "../../model/cluster/placement.ts";
 import { indexBy, partition, pluck } from "../../model/lists.ts";
 import { cancel, type Ending, isCancelled, lost } from "../../model/runs/lifecycle.ts";
 import type { Run } from "../../model/runs/run.ts";
 import { strandedRuns } from "../../store/cluster/attempts.ts";
 import { endLease, getLease, lockLease } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
-import { lockOwnAttempts, lockRunsOwnedBy, lockRunsPlacedAt } from "../../store/runs/live.ts";
+import { lockOwnAttempts, lockRunsPlacedAt, lockRunsUnderLease } from "../../store/runs/live.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { skipRunsOfLost } from "../runs/each.ts";
 import { rulesFor } from "../runs/retry-rules.ts";
@@ -34,7 +35,7 @@ export async function closeLeaseIn(cluster: Cluster, tx: Tx, token: string, why:
   const lease = (await getLease(tx, token)) as Lease;
 
   const goesOn = (run: Run): boolean => why === "lapsed" && lease.keeps_jobs && isPinned(run);
-  const [, over] = partition(await lockRunsOwnedBy(tx, token), goesOn);
+  const [, over] = partition(await lockRunsUnderLease(tx, token), goesOn);
   const finished = over.map((run) => ({ run, ending: lostWith(lease.name), at: tx.now }));
   await conclude(cluster, tx, finished);
   await dropOnStartRuns(cluster, tx, token);
@@ -80,9 +81,9 @@ export async function rescueLapsed(cluster: Cluster): Promise<void> {
     await store.transaction(async (tx) => {
       const locked = (await lockOwnAttempts(tx, [run])).get(run);
       // Its instance may have come back with it just now.
-      if (locked?.owner !== run.owner) return;
+      if (locked?.lease_token !== run.lease_token) return;
       await conclude(cluster, tx, [{ run: locked, ending, at: tx.now }]);
-      if (run.trigger === "start") await dropOnStartRuns(cluster, tx, String(run.owner));
+      if (run.trigger === "start") await dropOnStartRuns(cluster, tx, String(run.lease_token));
     }, briefly(cluster));
   }
 }

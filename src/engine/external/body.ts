@@ -1,10 +1,10 @@
-import { Secrets } from "../../executors/secrets.ts";
+import { Secrets } from "../../executors/secrets/secrets.ts";
 import { pingToken } from "../../model/external/ping.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { EXTERNAL } from "../../model/scripts/script.ts";
 import type { Db } from "../../store/db.ts";
 import type { Cluster } from "../cluster/cluster.ts";
-import { openSecrets } from "../secrets/handing.ts";
+import { openSecrets } from "../secrets/hand-over.ts";
 
 /** Of one body, as in Healthchecks. */
 export const KEPT_BODY_BYTES = 100_000;

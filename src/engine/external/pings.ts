@@ -11,13 +11,13 @@ import { moveCursors } from "../../store/ticks/cursors.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { admit } from "../runs/admission.ts";
 import { saveEvents, saveOutcomes } from "../runs/save.ts";
-import type { Locked } from "../schedules/revise.ts";
+import type { LockedSchedule } from "../schedules/revision.ts";
 import { keptOf } from "./body.ts";
 
 const KEPT_LOG_BYTES = 1_000_000;
 
 /** Gives the run that the ping belongs to, or null if the schedule is paused or off and no run waits. */
-export async function recordPing(cluster: Cluster, tx: Tx, locked: Locked, given: Ping): Promise<Run | null> {
+export async function recordPing(cluster: Cluster, tx: Tx, locked: LockedSchedule, given: Ping): Promise<Run | null> {
   const { schedule } = locked;
   const { body, dropped } = await keptOf(cluster, tx, schedule, given.body);
   const ping = { ...given, body };
@@ -48,7 +48,7 @@ export async function recordPing(cluster: Cluster, tx: Tx, locked: Locked, given
 async function takeTick(
   cluster: Cluster,
   tx: Tx,
-  { schedule, cursor }: Locked,
+  { schedule, cursor }: LockedSchedule,
   ping: Ping,
   latest?: Run,
 ): Promise<Run | undefined> {

@@ -6,7 +6,7 @@ import type { Run } from "../../model/runs/run.ts";
 import type { Tx } from "../../store/db.ts";
 import { linksTo } from "../../store/flows/links.ts";
 import { getMembers, insertMembers, lockFlows, memberId } from "../../store/flows/members.ts";
-import { deleteNews, hasNews, lockNews, type News } from "../../store/flows/news.ts";
+import { deleteNews, type FlowNews, hasNews, lockNews } from "../../store/flows/news.ts";
 import { getRuns } from "../../store/runs/history.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { briefly, type Cluster } from "../cluster/cluster.ts";
@@ -55,15 +55,16 @@ async function actOnNews(cluster: Cluster, tx: Tx): Promise<boolean> {
 }
 
 /** The oldest of the news, with the member that each is about. The end of a first run is what makes a flow's members. */
-async function take(tx: Tx, news: News[], runs: Map<number, Run>): Promise<{ taken: News[]; ended: Ended[] }> {
-  const idIn = ({ flow_id, run_id }: News): string => memberId(Number(flow_id), runs.get(run_id)?.schedule_id ?? null);
+async function take(tx: Tx, news: FlowNews[], runs: Map<number, Run>): Promise<{ taken: FlowNews[]; ended: Ended[] }> {
+  const idIn = ({ flow_id, run_id }: FlowNews): string =>
+    memberId(Number(flow_id), runs.get(run_id)?.schedule_id ?? null);
   const members = await getMembers(tx, news.filter((each) => each.flow_id !== null).map(idIn));
-  const isNew = (each: News): boolean => each.flow_id === each.run_id && !members.has(idIn(each));
+  const isNew = (each: FlowNews): boolean => each.flow_id === each.run_id && !members.has(idIn(each));
   const membersOf = await flowMaker(
     tx,
     news.filter(isNew).flatMap((each) => runs.get(each.run_id) ?? []),
   );
-  const [taken, ended, made]: [News[], Ended[], Member[][]] = [[], [], []];
+  const [taken, ended, made]: [FlowNews[], Ended[], Member[][]] = [[], [], []];
   let count = 0;
   for (const each of news) {
     if (count >= ENOUGH_MEMBERS) break;

@@ -1,5 +1,5 @@
 import { marked } from "../../model/flows/follow.ts";
-import { type Link, linksOf, upstreamKeys } from "../../model/flows/graph.ts";
+import { type FlowLink, linksOf, upstreamKeys } from "../../model/flows/graph.ts";
 import { groupBy, indexBy, pluck } from "../../model/lists.ts";
 import { same } from "../../model/schedules/change.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
@@ -15,7 +15,7 @@ import { reviewNeeds } from "./needs.ts";
 // What a change to schedules means for their neighbours. It refuses nothing, and works in whatever order a set of
 // schedules is stored: service/flows/check.ts has judged the set as a whole before.
 
-const liveLinks = (schedule: Schedule | undefined): Link[] =>
+const liveLinks = (schedule: Schedule | undefined): FlowLink[] =>
   schedule?.deleted_at === null ? linksOf(schedule.id, schedule.definition) : [];
 const liveKey = (schedule: Schedule | undefined): string | null =>
   schedule?.deleted_at === null ? schedule.definition.key : null;

@@ -24,14 +24,14 @@ export interface Arrival {
   schedule: Schedule;
 }
 
-export interface Surroundings {
+export interface AdmissionSurvey {
   /** One for each arrival, at least. */
   ids: number[];
   siblings: Map<number | null, Sibling[]>;
 }
 
 /** Ask only once the schedules' cursors are locked. */
-export async function survey(tx: Tx, schedule_ids: number[], arrivals: number): Promise<Surroundings> {
+export async function survey(tx: Tx, schedule_ids: number[], arrivals: number): Promise<AdmissionSurvey> {
   const [siblings, ids] = await Promise.all([
     siblingsOf(tx, schedule_ids, tx.now),
     tx.dialect.nextIds(tx, "run", arrivals),
@@ -47,7 +47,7 @@ export async function admit(
   cluster: Cluster,
   tx: Tx,
   given: Arrival[],
-  surveyed?: Surroundings,
+  surveyed?: AdmissionSurvey,
   claim?: Claim,
 ): Promise<Run[]> {
   const arrivals = given.some(needsSpreading) ? await spread(cluster, tx, given) : given;

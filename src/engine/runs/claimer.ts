@@ -7,11 +7,11 @@ import { LANES } from "../../model/runs/lanes.ts";
 import { isLimited } from "../../model/runs/limits.ts";
 import { lockLease } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
-import { lockRunsOwnedBy } from "../../store/runs/live.ts";
+import { lockRunsUnderLease } from "../../store/runs/live.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import type { Assignment, Link, Taker } from "../../worker/link.ts";
 import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
-import { addSecrets } from "../secrets/handing.ts";
+import { addSecrets } from "../secrets/hand-over.ts";
 import { Planner } from "../ticks/planner.ts";
 import type { Room } from "./claim.ts";
 import { addSteps, assignment, Claim, type Claimant } from "./claim.ts";
@@ -223,7 +223,7 @@ export class Claimer implements Claimant {
     await this.settled();
     const orphans = await cluster.store.transaction(async (tx) => {
       await lockLease(tx, token, "update");
-      const runs = (await lockRunsOwnedBy(tx, token)).filter((run) => !taker.holds(run));
+      const runs = (await lockRunsUnderLease(tx, token)).filter((run) => !taker.holds(run));
       const schedules = await getSchedules(tx, pluck(runs, "schedule_id"));
       const assignments = runs.map((run) => assignment(cluster, run, schedules.get(run.schedule_id ?? 0) ?? null));
       await addSecrets(tx, cluster.catalog, assignments);

@@ -10,7 +10,7 @@ import { markStarted, siblingsOf } from "../../store/runs/live.ts";
 import { lockQueued } from "../../store/runs/queue.ts";
 import { busyGroups } from "../../store/runs/usage.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
-import { lockPlaces } from "../../store/ticks/cursors.ts";
+import { tryLockCursors } from "../../store/ticks/cursors.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { freezeHold } from "../freezes/holds.ts";
 import { type Claim, type Claimant, earliestStart, hasExpired } from "./claim.ts";
@@ -156,7 +156,7 @@ async function decide(cluster: Cluster, tx: Tx, runs: Run[], claim: Claim): Prom
   const serial = runs.filter((run) => run.serial).map((run) => Number(run.schedule_id));
   const groups = [...new Set(runs.flatMap((run) => run.group_name ?? []))];
   const [[locked], [siblings, schedules, busy]] = await tx.lockThenRead(
-    () => Promise.all([lockPlaces(tx, serial), tx.dialect.lockNames(tx, "group", groups)]),
+    () => Promise.all([tryLockCursors(tx, serial), tx.dialect.lockNames(tx, "group", groups)]),
     () =>
       Promise.all([
         siblingsOf(tx, serial, tx.now),

@@ -1,4 +1,5 @@
-import { fits, isOnEach, type Lease, readPlacement } from "../../model/cluster/instance.ts";
+import type { Lease } from "../../model/cluster/instance.ts";
+import { fits, isOnEach, readPlacement } from "../../model/cluster/placement.ts";
 import { onEachInstance, withoutInstance } from "../../model/runs/each.ts";
 import { skip } from "../../model/runs/lifecycle.ts";
 import { isExecuting, type Run } from "../../model/runs/run.ts";

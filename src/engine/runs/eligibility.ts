@@ -1,6 +1,7 @@
-import { type Lease, type Offer, readPlacement } from "../../model/cluster/instance.ts";
+import type { Lease, Offer } from "../../model/cluster/instance.ts";
+import { readPlacement } from "../../model/cluster/placement.ts";
 import type { Db } from "../../store/db.ts";
-import { type Lacking, tickingNeeds } from "../../store/ticks/cursors.ts";
+import { type Lacking, tickingRequirements } from "../../store/ticks/cursors.ts";
 import type { Catalog } from "../cluster/catalog.ts";
 
 /** Which work one process may take. It remembers its answers, and queries leave out what it has refused before. */
@@ -57,9 +58,9 @@ export class Eligibility {
   async countSchedules(db: Db, most: number): Promise<number> {
     for (;;) {
       // What it turns out not to have is left out of the next query.
-      const needs = await tickingNeeds(db, this.lacking, most);
-      if (needs.filter(({ script_id, placement }) => !this.allows(script_id, placement)).length === 0)
-        return needs.length;
+      const requirements = await tickingRequirements(db, this.lacking, most);
+      if (requirements.filter(({ script_id, placement }) => !this.allows(script_id, placement)).length === 0)
+        return requirements.length;
     }
   }
 

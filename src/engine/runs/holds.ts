@@ -1,4 +1,4 @@
-import { isOnEach } from "../../model/cluster/instance.ts";
+import { isOnEach } from "../../model/cluster/placement.ts";
 import { groupBy, pluck } from "../../model/lists.ts";
 import { laneOf } from "../../model/runs/lanes.ts";
 import { release } from "../../model/runs/lifecycle.ts";

@@ -30,13 +30,13 @@ export async function writeResults(cluster: Cluster, tx: Tx, batch: Finished[]):
 
 /** Most attempts simply succeed, and need neither rules nor a second look. */
 async function takePlainSuccesses(tx: Tx, batch: Finished[]): Promise<{ removed: Run[]; rest: Finished[] }> {
-  const owner = batch[0]?.run.owner ?? null;
+  const lease_token = batch[0]?.run.lease_token ?? null;
   const isPlain = ({ run, ending, steps }: Finished): boolean =>
-    ending.status === "success" && run.owner === owner && isBare(run.detail) && !steps;
+    ending.status === "success" && run.lease_token === lease_token && isBare(run.detail) && !steps;
   const ids = batch.filter(isPlain).map(({ run }) => run.id);
   if (ids.length === 0) return { removed: [], rest: batch };
 
-  const gone = await removeUntouched(tx, ids, owner);
+  const gone = await removeUntouched(tx, ids, lease_token);
   const removed: Run[] = [];
   const rest: Finished[] = [];
   for (const finished of batch) {

@@ -1,4 +1,4 @@
-import { fits, place, readPlacement, schedulePlacement } from "../../model/cluster/instance.ts";
+import { fits, place, readPlacement, schedulePlacement } from "../../model/cluster/placement.ts";
 import { groupBy, indexBy, partition, pluck } from "../../model/lists.ts";
 import { followPause } from "../../model/runs/backfill.ts";
 import { following } from "../../model/runs/following.ts";
@@ -22,8 +22,6 @@ import { saveEvents, saveRuns } from "../runs/save.ts";
 import type { Revision } from "./revision.ts";
 
 // Every change to a schedule is stored here, with its cursor, its audit entry and its effect on runs.
-
-export { type Locked, lockSchedules, type Revision } from "./revision.ts";
 
 /** Gives the schedules as stored. */
 export async function revise(cluster: Cluster, tx: Tx, actor: string, revisions: Revision[]): Promise<Schedule[]> {

@@ -5,12 +5,12 @@ import type { Tx } from "../../store/db.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { lockCursors } from "../../store/ticks/cursors.ts";
 
-export interface Locked {
+export interface LockedSchedule {
   schedule: Schedule;
   cursor: Cursor;
 }
 
-export async function lockSchedules(tx: Tx, ids: number[]): Promise<Locked[]> {
+export async function lockSchedules(tx: Tx, ids: number[]): Promise<LockedSchedule[]> {
   const [cursors, schedules] = await tx.lockThenRead(
     () => lockCursors(tx, ids),
     () => getSchedules(tx, ids),
@@ -23,7 +23,7 @@ export async function lockSchedules(tx: Tx, ids: number[]): Promise<Locked[]> {
 
 export interface Revision {
   /** Null for a new schedule. */
-  before: Locked | null;
+  before: LockedSchedule | null;
   after: Schedule;
   /** Null keeps it out of the audit trail, for what is no change of meaning. */
   action: ChangeAction | null;

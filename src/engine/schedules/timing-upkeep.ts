@@ -2,23 +2,22 @@ import type { Executors } from "../../executors/index.ts";
 import { startOf } from "../../language/clip.ts";
 import { SCHEDULER } from "../../model/access/access.ts";
 import type { Offer } from "../../model/cluster/instance.ts";
-import { chunks, pluck } from "../../model/lists.ts";
+import { pluck } from "../../model/lists.ts";
 import { same } from "../../model/schedules/change.ts";
 import type { Schedule, ScheduleState } from "../../model/schedules/schedule.ts";
 import { usesOfConnection } from "../../model/secrets/uses.ts";
 import { usableTiming } from "../../model/ticks/plan.ts";
-import { getMeta, setMeta } from "../../store/cluster/meta.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
-import { futureCursorIds, moveWake, nextWakeAfter, updateCursors, wakingCursors } from "../../store/ticks/cursors.ts";
-import { type QueryRow, readQueryRows, ZONE_RULES_VERSION } from "../../timing/index.ts";
+import { moveWake, nextWakeAfter, wakingCursors } from "../../store/ticks/cursors.ts";
+import { type QueryRow, readQueryRows } from "../../timing/index.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { saveEvents } from "../runs/save.ts";
-import { secretsOfConnection } from "../secrets/handing.ts";
-import { lockSchedules, revise } from "./revise.ts";
+import { secretsOfConnection } from "../secrets/hand-over.ts";
+import { revise } from "./revise.ts";
+import { lockSchedules } from "./revision.ts";
 
 const QUERY_TIMEOUT_MS = 10_000;
 const QUERIES_AT_ONCE = 8;
-const CHUNK = 1000;
 
 export async function queryRows(
   { store, catalog }: Cluster,
@@ -32,7 +31,7 @@ export async function queryRows(
 }
 
 /** The timings that change by themselves: a pause comes to its end, or a query is due. */
-export class Timings {
+export class TimingUpkeep {
   /** Nothing waits for these, so a slow query delays no other schedule. */
   readonly workers = new Set<Promise<void>>();
   private readonly querying = new Set<number>();
@@ -130,22 +129,4 @@ export class Timings {
         ]);
     });
   }
-}
-
-/** With newer zone rules than the database has seen, a stored next tick may be wrong. */
-export async function adoptZoneRules({ store }: Cluster): Promise<void> {
-  const known = await getMeta(store, "zone_rules");
-  if (known !== null && known >= ZONE_RULES_VERSION) return;
-  const ids = known === null ? [] : await futureCursorIds(store, store.clock.now());
-  for (const some of chunks(ids, CHUNK))
-    await store.transaction(async (tx) => {
-      const cursors = (await lockSchedules(tx, some))
-        .filter(({ cursor }) => cursor.next_at !== null && cursor.next_at > tx.now)
-        .map(({ schedule, cursor }) => ({
-          ...cursor,
-          next_at: usableTiming(schedule)?.next(cursor.settled_at) ?? cursor.next_at,
-        }));
-      await updateCursors(tx, cursors);
-    });
-  await setMeta(store, "zone_rules", ZONE_RULES_VERSION);
 }

@@ -1,4 +1,4 @@
-import { ownSecretNames } from "../../executors/own-secrets.ts";
+import { ownSecretNames } from "../../executors/secrets/own.ts";
 import type { Offer } from "../../model/cluster/instance.ts";
 import { groupBy } from "../../model/lists.ts";
 import {

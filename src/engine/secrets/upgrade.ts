@@ -1,4 +1,4 @@
-import { place, schedulePlacement } from "../../model/cluster/instance.ts";
+import { place, schedulePlacement } from "../../model/cluster/placement.ts";
 import { chunks } from "../../model/lists.ts";
 import { INLINE } from "../../model/scripts/script.ts";
 import { getMeta, setMeta } from "../../store/cluster/meta.ts";
@@ -6,7 +6,7 @@ import { lockRunsOfSchedules, updateLiveRuns } from "../../store/runs/live.ts";
 import { unplacedScheduleIds } from "../../store/secrets/placed.ts";
 import { updateCursors } from "../../store/ticks/cursors.ts";
 import type { Cluster } from "../cluster/cluster.ts";
-import { lockSchedules } from "../schedules/revise.ts";
+import { lockSchedules } from "../schedules/revision.ts";
 
 const DONE = "placed_by_secrets";
 

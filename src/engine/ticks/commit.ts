@@ -3,12 +3,13 @@ import { indexBy, partition, pluck } from "../../model/lists.ts";
 import { judgeOverlap, type Sibling } from "../../model/runs/overlap.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
 import type { Tx } from "../../store/db.ts";
-import { lockPlaces, moveCursors } from "../../store/ticks/cursors.ts";
+import { moveCursors, tryLockCursors } from "../../store/ticks/cursors.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { type Arrival, admit, survey } from "../runs/admission.ts";
 import type { Claim } from "../runs/claim.ts";
 import { saveEvents } from "../runs/save.ts";
-import { lockSchedules, revise } from "../schedules/revise.ts";
+import { revise } from "../schedules/revise.ts";
+import { lockSchedules } from "../schedules/revision.ts";
 import type { Prepared } from "./lookahead.ts";
 
 export interface Committed {
@@ -24,14 +25,14 @@ export interface Committed {
 export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], claim: Claim): Promise<Committed> {
   const ids = batch.map((each) => each.schedule.id);
   const runs = batch.reduce((sum, each) => sum + each.plan.runs.length, 0);
-  const [places, known] = await tx.lockThenRead(
-    () => lockPlaces(tx, ids),
+  const [cursors, known] = await tx.lockThenRead(
+    () => tryLockCursors(tx, ids),
     () => survey(tx, ids, runs),
   );
   // This comparison, under the cursor's lock, is what prevents a second start. Only the database's clock says what is due.
   const good = batch.filter(({ schedule, cursor, at }) => {
-    const place = places.get(schedule.id);
-    return place?.version === schedule.version && place.next_at === cursor && at <= tx.now;
+    const stored = cursors.get(schedule.id);
+    return stored?.version === schedule.version && stored.next_at === cursor && at <= tx.now;
   });
   const [deferred, plans] = partition(good, (each) => mayBeOver(each, known.siblings.get(each.schedule.id)));
 
@@ -54,7 +55,7 @@ export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], c
   const restarted = plans.filter(({ plan }) => plan.anchor !== null);
   if (restarted.length > 0) await moveAnchors(cluster, tx, restarted);
   const inTheWay = deferred.flatMap(({ schedule }) => known.siblings.get(schedule.id) ?? []);
-  const elsewhere = inTheWay.some((run) => run.status === "running" && run.owner !== claim.token);
+  const elsewhere = inTheWay.some((run) => run.status === "running" && run.lease_token !== claim.token);
   return { good: good.length, deferred, elsewhere };
 }
 

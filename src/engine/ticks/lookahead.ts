@@ -1,4 +1,4 @@
-import { schedulePlacement } from "../../model/cluster/instance.ts";
+import { schedulePlacement } from "../../model/cluster/placement.ts";
 import type { StoredFreeze } from "../../model/freezes/freeze.ts";
 import { indexBy, pluck } from "../../model/lists.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";

@@ -1,8 +1,9 @@
-import { fits, type Lease, lendsScripts, type Offer, schedulePlacement } from "../../model/cluster/instance.ts";
+import type { Lease, Offer } from "../../model/cluster/instance.ts";
+import { fits, lendsScripts, schedulePlacement } from "../../model/cluster/placement.ts";
 import { latestAttempt } from "../../model/runs/run.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
 import { runOf } from "../../model/ticks/plan.ts";
-import { runsOwnedBy } from "../../store/cluster/attempts.ts";
+import { runsUnderLease } from "../../store/cluster/attempts.ts";
 import { getMeta, setMeta } from "../../store/cluster/meta.ts";
 import type { Tx } from "../../store/db.ts";
 import { getRuns } from "../../store/runs/history.ts";
@@ -11,7 +12,7 @@ import { type Boot, thisBoot } from "../../worker/boot.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { placedAt } from "../cluster/rescue.ts";
 import { admit } from "../runs/admission.ts";
-import { lockSchedules } from "../schedules/revise.ts";
+import { lockSchedules } from "../schedules/revision.ts";
 
 /** Gives this process its run of each `on_start` schedule that it is eligible for. */
 export async function runOnStart(cluster: Cluster, lease: Lease): Promise<void> {
@@ -29,7 +30,7 @@ export async function addOnStartRuns(
   if (ids.length === 0) return;
   const locked = await lockSchedules(tx, ids);
   // A run that was kept through the restart is this process's run.
-  const kept = (await runsOwnedBy(tx, lease.token)).filter((run) => run.trigger === "start");
+  const kept = (await runsUnderLease(tx, lease.token)).filter((run) => run.trigger === "start");
   for (const { schedule } of locked) {
     if (kept.some((run) => run.schedule_id === schedule.id)) continue;
     const { definition } = schedule;

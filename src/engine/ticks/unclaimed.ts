@@ -2,17 +2,15 @@ import { pluck } from "../../model/lists.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
 import { plan } from "../../model/ticks/plan.ts";
 import { nameOfLack } from "../../model/why/lacks.ts";
-import {
-  getSpells,
-  type Need,
-  needsOfTicks,
-  putSpells,
-  type Spell,
-  unexplainedTicks,
-  type WaitingTick,
-} from "../../store/alerts/spells.ts";
+import { getSpells, putSpells, type Spell } from "../../store/alerts/spells.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { lockCursors } from "../../store/ticks/cursors.ts";
+import {
+  type Requirement,
+  requirementsOfTicks,
+  unexplainedTicks,
+  type WaitingTick,
+} from "../../store/ticks/unclaimed.ts";
 import { briefly, type Cluster } from "../cluster/cluster.ts";
 import { saveEvents } from "../runs/save.ts";
 
@@ -25,16 +23,16 @@ const MOST_TICKS = 1_000_000;
 const MOST_TIMINGS = 200;
 const BATCH = 500;
 
-type Cause = Pick<ScheduleEvent, "reason" | "subject">;
-const keyOf = ({ script_id, placement }: Need): string => JSON.stringify([script_id, placement]);
+type RefusalCause = Pick<ScheduleEvent, "reason" | "subject">;
+const keyOf = ({ script_id, placement }: Requirement): string => JSON.stringify([script_id, placement]);
 
 /**
  * Records why a due tick is not being taken. A spell lasts while the cursor stands still. Each stretch of time is looked
  * at once, and again only when the cluster changes, so ticks that go on waiting cost nothing.
  */
-export class Refusals {
+export class UnclaimedTicks {
   private readonly cluster: Cluster;
-  private backlog: (WaitingTick & Cause)[] = [];
+  private backlog: (WaitingTick & RefusalCause)[] = [];
   private seen_until = 0;
   private rescan_at = 0;
   /** The catalog makes a new one whenever an instance or a script comes or goes. */
@@ -59,15 +57,15 @@ export class Refusals {
       this.rescan_at = store.clock.elapsed() + RESCAN_MS;
       this.seen_until = 0;
     }
-    const needs = await needsOfTicks(store, this.seen_until, until);
-    if (needs.length > 0) {
+    const requirements = await requirementsOfTicks(store, this.seen_until, until);
+    if (requirements.length > 0) {
       await catalog.refresh();
       await catalog.refreshLeases();
-      const causes = new Map(needs.map((need) => [keyOf(need), this.causeOf(need)]));
+      const causes = new Map(requirements.map((each) => [keyOf(each), this.causeOf(each)]));
       const ticks = (refused: boolean, limit: number): Promise<WaitingTick[]> | WaitingTick[] => {
-        const scripts = needs
-          .filter((need) => (causes.get(keyOf(need)) !== null) === refused)
-          .map((need) => need.script_id);
+        const scripts = requirements
+          .filter((each) => (causes.get(keyOf(each)) !== null) === refused)
+          .map((each) => each.script_id);
         return scripts.length === 0 ? [] : unexplainedTicks(store, this.seen_until, until, scripts, limit);
       };
       const unserved = (await ticks(true, MOST_TICKS)).flatMap((tick) => {
@@ -80,7 +78,7 @@ export class Refusals {
     this.seen_until = until;
   }
 
-  private causeOf({ script_id, placement }: Need): Cause | null {
+  private causeOf({ script_id, placement }: Requirement): RefusalCause | null {
     const { catalog } = this.cluster;
     if (catalog.eligible(script_id, placement).length > 0) return null;
     const missing = catalog.missingEverywhere(script_id, placement);
@@ -88,7 +86,7 @@ export class Refusals {
     return { reason: "script_missing", subject: nameOfLack(missing) };
   }
 
-  private async badTimings(ticks: WaitingTick[]): Promise<(WaitingTick & Cause)[]> {
+  private async badTimings(ticks: WaitingTick[]): Promise<(WaitingTick & RefusalCause)[]> {
     const schedules = await getSchedules(this.cluster.store, pluck(ticks, "schedule_id"));
     return ticks.flatMap((tick) => {
       const schedule = schedules.get(tick.schedule_id);
@@ -102,7 +100,7 @@ export class Refusals {
   }
 
   /** The cursors' locks make instances take turns, and the second finds the first one's spells. */
-  private record(ticks: (WaitingTick & Cause)[]): Promise<void> {
+  private record(ticks: (WaitingTick & RefusalCause)[]): Promise<void> {
     const { cluster } = this;
     const ids = pluck(ticks, "schedule_id");
     return cluster.store.transaction(async (tx) => {

@@ -8,7 +8,7 @@ const TURNS_AT_ONCE = 4;
 const TAIL_BYTES_PER_MS = 4096;
 
 /** The way to the server, which all jobs share. Those with the least to say go first. */
-export class Channel {
+export class ServerChannel {
   readonly #waiting: { rank: number; act: () => void }[] = [];
   #inFlight = 0;
   #scheduled = false;

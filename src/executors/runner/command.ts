@@ -3,7 +3,7 @@ import { cronEnvironment, shellCanHold, withSealedEnvironment } from "./environm
 import type { Guard } from "./guard.ts";
 import { type Command, MAX_RAW_BYTES } from "./protocol.ts";
 import type { Running } from "./running.ts";
-import { type Exit, Session } from "./session.ts";
+import { type Exit, ProcessSession } from "./session.ts";
 import { type Account, accountOf, switchTo } from "./users.ts";
 import { workspacePath } from "./workspace.ts";
 
@@ -47,12 +47,12 @@ export async function runCommand(command: Command, running: Running, guard: Guar
 
   const resultPath = createFile("", owner);
   let stdin: number | undefined;
-  let session: Session | undefined;
+  let session: ProcessSession | undefined;
   try {
     if (command.stdin !== undefined) stdin = openInput(command.stdin, owner);
     const plain = { argv: command.argv, env: { ...env, TICKWELL_RESULT: resultPath } };
     const launch = sealed ? withSealedEnvironment(plain.argv, plain.env) : plain;
-    session = new Session(guard, { argv: [...switching, ...launch.argv], env: launch.env, cwd, stdin, owner });
+    session = new ProcessSession(guard, { argv: [...switching, ...launch.argv], env: launch.env, cwd, stdin, owner });
     running.attach(session);
     const exit = await session.exited;
     if (running.stopping) await session.emptied();

@@ -1,16 +1,16 @@
 import { couldNotStart, failed } from "../outcomes.ts";
-import { Channel } from "./channel.ts";
+import { ServerChannel } from "./channel.ts";
 import { runCommand } from "./command.ts";
 import { Guard } from "./guard.ts";
 import { Output } from "./output.ts";
-import { Pool } from "./pool.ts";
+import { ProcessPool } from "./pool.ts";
 import { tableRead } from "./process-table.ts";
-import type { Ending, Request } from "./protocol.ts";
+import type { JobEnding, RunnerRequest } from "./protocol.ts";
 import { Running } from "./running.ts";
 
 // The runner spawns every script's process. It stays small because a fork costs more the larger the parent is.
 
-const LAPSED: Ending = {
+const LAPSED: JobEnding = {
   kind: "answer",
   outcome: failed("lost", "Killed because the server stopped renewing its lease; the work may or may not be done."),
 };
@@ -27,17 +27,17 @@ const guard = new Guard(async () => {
   await tableRead();
   process.exit(1);
 });
-const pool = new Pool(guard);
-const channel = new Channel();
+const pool = new ProcessPool(guard);
+const channel = new ServerChannel();
 
 const lapsed = (): boolean => performance.now() >= deadline;
 
-async function start({ id, job, grace_ms }: Extract<Request, { type: "start" }>): Promise<void> {
+async function start({ id, job, grace_ms }: Extract<RunnerRequest, { type: "start" }>): Promise<void> {
   if (lapsed()) return channel.send({ type: "end", id, ending: LAPSED });
   const running = new Running(new Output(id, channel), grace_ms);
   jobs.set(id, running);
   const ending = await (job.kind === "command" ? runCommand(job, running, guard) : pool.run(job, running)).catch(
-    (error): Ending => ({ kind: "answer", outcome: couldNotStart(error) }),
+    (error): JobEnding => ({ kind: "answer", outcome: couldNotStart(error) }),
   );
   jobs.delete(id);
   running.finish(abandoned.has(running) ? LAPSED : ending);
@@ -54,7 +54,7 @@ function watchDeadline(): void {
   else deadlineTimer = setTimeout(() => setImmediate(watchDeadline), Math.min(deadline - performance.now(), 60_000));
 }
 
-process.on("message", (request: Request) => {
+process.on("message", (request: RunnerRequest) => {
   if (request.type === "start") void start(request);
   else if (request.type === "stop") jobs.get(request.id)?.stop();
   else {

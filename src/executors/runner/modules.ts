@@ -2,7 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { sha256 } from "../../model/sha256.ts";
-import { Refusal } from "../outcomes.ts";
+import { ExplainedFailure } from "../outcomes.ts";
 import * as api from "../script-api.ts";
 import type { ModuleSource } from "./protocol.ts";
 
@@ -61,7 +61,7 @@ async function load(module: ModuleSource, cache: string | undefined): Promise<ap
   if (typeof script === "function") return { run: (context) => script(context) };
   if (typeof (script as Partial<api.DefinedScript> | null)?.run === "function")
     return api.defineScript(script as api.DefinedScript);
-  throw new Refusal("The module's default export must be a function, or defineScript({ run }).");
+  throw new ExplainedFailure("The module's default export must be a function, or defineScript({ run }).");
 }
 
 export function loadModule(module: ModuleSource, cache: string | undefined): Promise<api.DefinedScript> {

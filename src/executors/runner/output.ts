@@ -1,5 +1,5 @@
-import type { Channel } from "./channel.ts";
-import type { Ending } from "./protocol.ts";
+import type { ServerChannel } from "./channel.ts";
+import type { JobEnding } from "./protocol.ts";
 
 const HALF_LOG = 512 * 1024;
 const FLUSH_MS = 250;
@@ -15,7 +15,7 @@ const withoutNul = (bytes: Uint8Array): Uint8Array => (bytes.includes(0) ? bytes
  */
 export class Output {
   readonly #id: number;
-  readonly #channel: Channel;
+  readonly #channel: ServerChannel;
   #headSent = 0;
   /** A ring: byte number N since the last flush lies at N modulo its length. */
   #tail: Buffer | undefined;
@@ -23,7 +23,7 @@ export class Output {
   #flushTimer: NodeJS.Timeout | undefined;
   #ended = false;
 
-  constructor(id: number, channel: Channel) {
+  constructor(id: number, channel: ServerChannel) {
     this.#id = id;
     this.#channel = channel;
   }
@@ -49,7 +49,7 @@ export class Output {
   }
 
   /** Sends what is left, and then the ending. With nothing left, the ending waits for nobody. */
-  end(ending: Ending): void {
+  end(ending: JobEnding): void {
     this.#ended = true;
     clearTimeout(this.#flushTimer);
     const send = (): void => {

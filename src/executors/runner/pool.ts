@@ -2,9 +2,9 @@ import { mkdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { couldNotStart } from "../outcomes.ts";
 import type { Guard } from "./guard.ts";
-import type { Answer, Ending, Work, WorkerReply } from "./protocol.ts";
+import type { JobEnding, TaskAnswer, Work, WorkerReply } from "./protocol.ts";
 import type { Running } from "./running.ts";
-import { Session } from "./session.ts";
+import { ProcessSession } from "./session.ts";
 import { workspacePath } from "./workspace.ts";
 
 const WORKER = fileURLToPath(new URL("worker.js", import.meta.url));
@@ -12,31 +12,31 @@ const MAX_IDLE = 8;
 /** Over a minute, so that the commonest frequent schedule always finds its worker warm. */
 const IDLE_MS = 90_000;
 
-interface Worker {
-  session: Session;
+interface WarmProcess {
+  session: ProcessSession;
   pool: string;
   /** Settles once it has exited and its output has been read. */
-  ended: Promise<Ending>;
+  ended: Promise<JobEnding>;
   /** Whoever waits for it now. */
-  settle?: (ending: Ending | "stale") => void;
+  settle?: (ending: JobEnding | "stale") => void;
   running?: Running;
 }
 
 /** Warm Node processes for modules and SQL. Each does one task at a time. */
-export class Pool {
+export class ProcessPool {
   readonly #guard: Guard;
   /** Oldest first, each with the timer that retires it. */
-  readonly #idle = new Map<Worker, NodeJS.Timeout>();
+  readonly #idle = new Map<WarmProcess, NodeJS.Timeout>();
 
   constructor(guard: Guard) {
     this.#guard = guard;
   }
 
-  async run(work: Work, running: Running): Promise<Ending> {
+  async run(work: Work, running: Running): Promise<JobEnding> {
     const worker = this.#take(work);
     worker.running = running;
     running.attach(worker.session);
-    const ending = await new Promise<Ending | "stale">((resolve) => {
+    const ending = await new Promise<JobEnding | "stale">((resolve) => {
       worker.settle = resolve;
       // A worker that can't be reached has died, and its exit settles this.
       worker.session.child.send?.(work.task, () => undefined);
@@ -57,24 +57,24 @@ export class Pool {
     return ending;
   }
 
-  #take(work: Work): Worker {
+  #take(work: Work): WarmProcess {
     const warm = [...this.#idle.keys()].findLast((worker) => worker.pool === work.pool);
     if (!warm) return this.#spawn(work);
     this.#wake(warm);
     return warm;
   }
 
-  #spawn({ pool, cwd, inherited }: Work): Worker {
+  #spawn({ pool, cwd, inherited }: Work): WarmProcess {
     const cache = workspacePath("compiled");
     mkdirSync(cache, { recursive: true, mode: 0o700 });
-    const session = new Session(this.#guard, {
+    const session = new ProcessSession(this.#guard, {
       argv: [process.execPath, WORKER, cache],
       cwd,
       env: inherited,
       ipc: true,
     });
     const ended = session.exited
-      .catch((error: Error): Ending => ({ kind: "answer", outcome: couldNotStart(error), spent: true }))
+      .catch((error: Error): JobEnding => ({ kind: "answer", outcome: couldNotStart(error), spent: true }))
       .then(async (ending) => {
         this.#wake(worker);
         if (worker.running?.stopping) await session.emptied();
@@ -82,15 +82,15 @@ export class Pool {
         worker.settle?.(ending);
         return ending;
       });
-    const worker: Worker = { session, pool, ended };
+    const worker: WarmProcess = { session, pool, ended };
     session.child.on("message", (message: Partial<WorkerReply> | null) => {
-      const reply: Answer | "stale" | undefined = message?.tickwell;
+      const reply: TaskAnswer | "stale" | undefined = message?.tickwell;
       if (reply) worker.settle?.(reply === "stale" ? reply : { kind: "answer", ...reply });
     });
     return worker;
   }
 
-  #rest(worker: Worker): void {
+  #rest(worker: WarmProcess): void {
     this.#idle.set(
       worker,
       setTimeout(() => this.#retire(worker), IDLE_MS),
@@ -99,13 +99,13 @@ export class Pool {
     if (oldest && this.#idle.size > MAX_IDLE) this.#retire(oldest);
   }
 
-  #wake(worker: Worker): void {
+  #wake(worker: WarmProcess): void {
     clearTimeout(this.#idle.get(worker));
     this.#idle.delete(worker);
   }
 
   /** Ends the worker alone: what its scripts left in the background stays. */
-  #retire(worker: Worker): void {
+  #retire(worker: WarmProcess): void {
     this.#wake(worker);
     worker.session.child.kill("SIGKILL");
   }

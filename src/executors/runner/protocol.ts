@@ -45,10 +45,10 @@ export interface Work {
   task: Task;
 }
 
-export type Job = Command | Work;
+export type RunnerJob = Command | Work;
 
 /** How a task ended. Its result travels as JSON text, cut at `MAX_RAW_BYTES`. */
-export interface Answer {
+export interface TaskAnswer {
   outcome: Outcome;
   json?: string;
   availability?: "unavailable" | "unreachable";
@@ -57,18 +57,18 @@ export interface Answer {
 }
 
 /** `stale`: the script's files changed since this worker loaded them. */
-export type WorkerReply = { tickwell: Answer | "stale" };
+export type WorkerReply = { tickwell: TaskAnswer | "stale" };
 
-export type Ending =
-  { kind: "exit"; code: number | null; signal: string | null; json?: string } | ({ kind: "answer" } & Answer);
+export type JobEnding =
+  { kind: "exit"; code: number | null; signal: string | null; json?: string } | ({ kind: "answer" } & TaskAnswer);
 
-export type Request =
-  | { type: "start"; id: number; job: Job; grace_ms: number }
+export type RunnerRequest =
+  | { type: "start"; id: number; job: RunnerJob; grace_ms: number }
   | { type: "stop"; id: number }
   | { type: "keep_alive"; ms: number | null };
 
 export type Reply =
-  { type: "output"; id: number; dropped: number; data: Uint8Array } | { type: "end"; id: number; ending: Ending };
+  { type: "output"; id: number; dropped: number; data: Uint8Array } | { type: "end"; id: number; ending: JobEnding };
 
 /** Far above the cap on a result, so that the server masks secrets first and cuts afterwards. */
 export const MAX_RAW_BYTES = 1024 * 1024;

@@ -1,13 +1,13 @@
 import type { Output } from "./output.ts";
-import type { Ending } from "./protocol.ts";
-import type { Session } from "./session.ts";
+import type { JobEnding } from "./protocol.ts";
+import type { ProcessSession } from "./session.ts";
 
 /** A job in progress: where its output goes, and the means to stop it. */
 export class Running {
   stopping = false;
   readonly #output: Output;
   readonly #graceMs: number;
-  #session: Session | undefined;
+  #session: ProcessSession | undefined;
   #killTimer: NodeJS.Timeout | undefined;
 
   constructor(output: Output, graceMs: number) {
@@ -15,7 +15,7 @@ export class Running {
     this.#graceMs = graceMs;
   }
 
-  attach(session: Session): void {
+  attach(session: ProcessSession): void {
     this.#session = session;
     session.output = this.#output;
   }
@@ -32,7 +32,7 @@ export class Running {
     this.#session?.signal("SIGKILL");
   }
 
-  finish(ending: Ending): void {
+  finish(ending: JobEnding): void {
     if (this.#session?.output === this.#output) this.#session.output = null;
     clearTimeout(this.#killTimer);
     this.#output.end(ending);

@@ -2,14 +2,14 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, fchownSync, readSync, statSync } from "node:fs";
 import { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Refusal } from "../outcomes.ts";
+import { ExplainedFailure } from "../outcomes.ts";
 import { ENLIST, type Guard } from "./guard.ts";
 import type { Output } from "./output.ts";
 import { groupsOf, signalGroup } from "./process-table.ts";
-import type { Ending, Environment } from "./protocol.ts";
+import type { Environment, JobEnding } from "./protocol.ts";
 import { openPipe } from "./workspace.ts";
 
-export type Exit = Extract<Ending, { kind: "exit" }>;
+export type Exit = Extract<JobEnding, { kind: "exit" }>;
 
 interface Launch {
   argv: string[];
@@ -27,7 +27,7 @@ const MAX_DRAIN_READS = 32;
 const buffer = Buffer.allocUnsafe(64 * 1024);
 
 /** A child in a session of its own, under guard, with standard output and error on one pipe. */
-export class Session {
+export class ProcessSession {
   readonly child: ChildProcess;
   /** Rejects if it could not be spawned. */
   readonly exited: Promise<Exit>;
@@ -55,7 +55,7 @@ export class Session {
     } catch (error) {
       closeSync(read);
       if ((error as NodeJS.ErrnoException).code !== "E2BIG") throw error;
-      throw new Refusal("The command, its params and its environment are together too large for the system.");
+      throw new ExplainedFailure("The command, its params and its environment are together too large for the system.");
     } finally {
       closeSync(write);
     }

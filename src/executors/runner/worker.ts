@@ -1,7 +1,7 @@
 import { format } from "node:util";
-import { messageOf, outcomeOf, Refusal, toJson } from "../outcomes.ts";
+import { ExplainedFailure, messageOf, outcomeOf, toJson } from "../outcomes.ts";
 import { isStale, loadModule } from "./modules.ts";
-import { type Answer, MAX_RAW_BYTES, type Task, type WorkerReply } from "./protocol.ts";
+import { MAX_RAW_BYTES, type Task, type TaskAnswer, type WorkerReply } from "./protocol.ts";
 
 // A warm process that runs one module, or SQL, a task at a time.
 
@@ -16,12 +16,12 @@ function stopSignal(): AbortSignal {
   return stop.signal;
 }
 
-const success = (value: unknown): Answer => ({
+const success = (value: unknown): TaskAnswer => ({
   outcome: { status: "success" },
   json: toJson(value)?.slice(0, MAX_RAW_BYTES),
 });
 
-async function perform(task: Task): Promise<Answer | "stale"> {
+async function perform(task: Task): Promise<TaskAnswer | "stale"> {
   if (task.type === "sql") return (await import("../sql/execute.ts")).executeSql(task, stopSignal);
   if (isStale()) return "stale";
   if (task.type === "run") Object.assign(process.env, task.env);
@@ -38,7 +38,7 @@ async function perform(task: Task): Promise<Answer | "stale"> {
     try {
       params = checkParams(options.params, params);
     } catch (error) {
-      throw new Refusal(messageOf(error));
+      throw new ExplainedFailure(messageOf(error));
     }
   }
   return success(
@@ -53,7 +53,7 @@ async function perform(task: Task): Promise<Answer | "stale"> {
   );
 }
 
-function failure(error: unknown): Answer {
+function failure(error: unknown): TaskAnswer {
   const outcome = outcomeOf(error);
   if (outcome.status === "error") outcome.error = outcome.error.slice(0, MAX_RAW_BYTES);
   if (outcome.status === "skipped") outcome.message = outcome.message?.slice(0, MAX_RAW_BYTES);

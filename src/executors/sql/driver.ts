@@ -7,7 +7,7 @@ export interface Rows {
 }
 
 /** One open connection. It commits nothing unasked once a transaction is open. */
-export interface Session {
+export interface SqlSession {
   inTransaction(): Promise<boolean>;
   /** Gives the number of rows changed. */
   run(sql: string, values: unknown[], rows: Rows): Promise<number>;
@@ -16,9 +16,9 @@ export interface Session {
   close(): Promise<void>;
 }
 
-export interface Driver {
+export interface SqlDriver {
   /** With a time limit, the session is for a timing's query, and read-only. */
-  open(url: string, read_limit_ms?: number): Promise<Session>;
+  open(url: string, read_limit_ms?: number): Promise<SqlSession>;
   /** `gone`: the server can't be reached, or takes no connections. `busy`: a deadlock, a lock, or a standby. */
   trouble(error: unknown): "gone" | "busy" | null;
 }

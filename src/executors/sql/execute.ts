@@ -1,39 +1,39 @@
 import { BadUrl } from "../../connections/tls.ts";
 import { readJson, writeJson } from "../../model/json.ts";
-import { failed, messageOf, Refusal, stopped } from "../outcomes.ts";
-import type { Answer, SqlTask } from "../runner/protocol.ts";
-import type { Driver, Session } from "./driver.ts";
+import { ExplainedFailure, failed, messageOf, stopped } from "../outcomes.ts";
+import type { SqlTask, TaskAnswer } from "../runner/protocol.ts";
+import type { SqlDriver, SqlSession } from "./driver.ts";
 import { allRowsOf } from "./results.ts";
 import { splitStatements } from "./statements.ts";
-import type { Dialect } from "./tokens.ts";
+import type { SqlDialect } from "./tokens.ts";
 import { Transaction } from "./transaction.ts";
 
 // Runs in a worker.
 
 const CANCEL_AGAIN_MS = 250;
 
-const DRIVERS: Record<Dialect, () => Promise<{ driver: Driver }>> = {
+const DRIVERS: Record<SqlDialect, () => Promise<{ driver: SqlDriver }>> = {
   postgres: () => import("./postgres.ts"),
   mysql: () => import("./mysql.ts"),
   sqlite: () => import("./sqlite.ts"),
 };
 
-function dialectOf(url: string): Dialect {
+function dialectOf(url: string): SqlDialect {
   if (url.startsWith("/")) return "sqlite";
   if (/^postgres(ql)?:\/\//i.test(url)) return "postgres";
   if (/^(mysql|mariadb):\/\//i.test(url)) return "mysql";
-  throw new Refusal("A SQL connection is postgres://…, mysql://…, or the path of a SQLite file.");
+  throw new ExplainedFailure("A SQL connection is postgres://…, mysql://…, or the path of a SQLite file.");
 }
 
-export async function executeSql(task: SqlTask, stopSignal: () => AbortSignal): Promise<Answer> {
+export async function executeSql(task: SqlTask, stopSignal: () => AbortSignal): Promise<TaskAnswer> {
   const dialect = dialectOf(task.url);
   const statements = splitStatements(task.sql, dialect, readJson(task.params_json));
   const query = task.read_limit_ms === undefined ? undefined : statements[0];
   if (task.read_limit_ms !== undefined && statements.length !== 1)
-    throw new Refusal(`A timing's query is one statement, but this has ${statements.length}.`);
+    throw new ExplainedFailure(`A timing's query is one statement, but this has ${statements.length}.`);
   const { driver } = await DRIVERS[dialect]();
 
-  let session: Session | undefined;
+  let session: SqlSession | undefined;
   let stop: AbortSignal | undefined;
   let canceller: NodeJS.Timeout | undefined;
   try {
@@ -52,8 +52,8 @@ export async function executeSql(task: SqlTask, stopSignal: () => AbortSignal): 
     if (query) stop?.throwIfAborted();
     return { outcome: { status: "success" }, json: writeJson(result) };
   } catch (error) {
-    if (error instanceof Refusal) throw error;
-    if (error instanceof BadUrl) throw new Refusal(`Can't connect: ${error.message}`);
+    if (error instanceof ExplainedFailure) throw error;
+    if (error instanceof BadUrl) throw new ExplainedFailure(`Can't connect: ${error.message}`);
     if (stop?.aborted) return { outcome: stopped() };
     const trouble = driver.trouble(error);
     const outcome = failed(trouble ? "transient" : "unknown", `${session ? "" : "Can't connect: "}${messageOf(error)}`);

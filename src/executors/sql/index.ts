@@ -2,13 +2,21 @@ import { resolve } from "node:path";
 import { writeJson } from "../../model/json.ts";
 import type { Outcome } from "../../model/runs/attempt.ts";
 import type { HandedSecret } from "../../model/secrets/secret.ts";
-import { type Call, type Host, type ScriptOf, signalOf, throughBreaker, traced, withDeadline } from "../call.ts";
+import { Semaphore } from "../../model/semaphore.ts";
+import {
+  type Call,
+  type ExecutorHost,
+  type ScriptOf,
+  signalOf,
+  throughBreaker,
+  traced,
+  withDeadline,
+} from "../call.ts";
 import { workerJob, workerOutcome } from "../process.ts";
-import type { Ending, SqlTask } from "../runner/protocol.ts";
-import type { Sink } from "../runner-client.ts";
-import { Secrets } from "../secrets.ts";
+import type { Sink } from "../runner/client.ts";
+import type { JobEnding, SqlTask } from "../runner/protocol.ts";
+import { Secrets } from "../secrets/secrets.ts";
 import { resolveConnection } from "../templates.ts";
-import { Turns } from "../turns.ts";
 
 // All SQL runs in the runner's workers: no statement can block the server, and no row can swell it.
 
@@ -27,7 +35,7 @@ const START_MS = 2000;
 const absolute = (address: string): string =>
   /^(?!sqlite:|file:)[a-z][\w+.-]*:/i.test(address) ? address : resolve(address.replace(/^(sqlite|file):(\/\/)?/i, ""));
 
-function send(host: Host, task: Omit<SqlTask, "type">, signal: AbortSignal, sink?: Sink): Promise<Ending> {
+function send(host: ExecutorHost, task: Omit<SqlTask, "type">, signal: AbortSignal, sink?: Sink): Promise<JobEnding> {
   const job = workerJob("sql", "/", { ...task, type: "sql", url: absolute(task.url) });
   // What the server preloads is nothing to this worker, and may not even be found from its folder.
   job.inherited.NODE_OPTIONS = "";
@@ -54,17 +62,17 @@ export function runSql(script: ScriptOf<"sql">, call: Call): Promise<Outcome> {
 
 /** The queries of timings. They wait their turn on each connection, so a slow database delays no other. */
 export class Queries {
-  readonly #host: Host;
-  readonly #turns = new Map<string, Turns>();
+  readonly #host: ExecutorHost;
+  readonly #turns = new Map<string, Semaphore>();
 
-  constructor(host: Host) {
+  constructor(host: ExecutorHost) {
     this.#host = host;
   }
 
   async run(connection: string, sql: string, timeoutMs: number, stored?: HandedSecret[]): Promise<QueryResult> {
     const secrets = new Secrets(this.#host.options.secrets_dir, stored);
     const url = resolveConnection(this.#host.options.connections(), connection, secrets);
-    const turns = this.#turns.get(connection) ?? new Turns(QUERIES_AT_ONCE);
+    const turns = this.#turns.get(connection) ?? new Semaphore(QUERIES_AT_ONCE);
     this.#turns.set(connection, turns);
     return turns.take(() =>
       withDeadline([], timeoutMs + START_MS, async (signal, expired) => {

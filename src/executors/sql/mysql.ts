@@ -2,7 +2,7 @@ import { once } from "node:events";
 import mysql from "mysql2";
 import { parseMysqlUrl } from "../../connections/mysql-url.ts";
 import { readJson } from "../../model/json.ts";
-import { asBound, codeOf, type Driver, isNetworkError, numberIfExact } from "./driver.ts";
+import { asBound, codeOf, isNetworkError, numberIfExact, type SqlDriver } from "./driver.ts";
 
 const GONE = /^(PROTOCOL_CONNECTION_LOST|ER_CON_COUNT_ERROR|ER_SERVER_SHUTDOWN)$/;
 /** MariaDB's number; the driver knows only MySQL's names. */
@@ -47,7 +47,7 @@ function cellOf(cell: unknown, { columnType = -1, extendedFormat }: mysql.FieldP
   return WIDE_NUMBERS.has(columnType) && typeof cell === "string" ? numberIfExact(cell) : cell;
 }
 
-export const driver: Driver = {
+export const driver: SqlDriver = {
   async open(url, read_limit_ms) {
     const connection = await connect(url);
     const ask = async (sql: string): Promise<mysql.ResultSetHeader> =>

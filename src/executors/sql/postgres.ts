@@ -4,7 +4,7 @@ import pg from "pg";
 import { connectPostgres, NoServer } from "../../connections/postgres.ts";
 import { parsePostgresUrl } from "../../connections/postgres-url.ts";
 import { readJson } from "../../model/json.ts";
-import { asBound, codeOf, type Driver, isNetworkError, numberIfExact } from "./driver.ts";
+import { asBound, codeOf, isNetworkError, numberIfExact, type SqlDriver } from "./driver.ts";
 
 const { INT8, NUMERIC, DATE, TIMESTAMP, TIMESTAMPTZ, INTERVAL, JSON: PLAIN_JSON, JSONB } = pg.types.builtins;
 const ARRAY_OF: Record<number, number> = {
@@ -55,7 +55,7 @@ async function cancel(client: pg.Client): Promise<void> {
   await once(socket, "close");
 }
 
-export const driver: Driver = {
+export const driver: SqlDriver = {
   async open(url, read_limit_ms) {
     const client = await connectPostgres(parsePostgresUrl(url));
     client.on("notice", ({ severity, message }) => console.log(`${severity}: ${message}`));

@@ -1,13 +1,13 @@
 import { writeJson } from "../../model/json.ts";
 import { MAX_RESULT_BYTES } from "../../model/runs/attempt.ts";
-import { Refusal } from "../outcomes.ts";
+import { ExplainedFailure } from "../outcomes.ts";
 import { MAX_RAW_BYTES } from "../runner/protocol.ts";
-import type { Session } from "./driver.ts";
+import type { SqlSession } from "./driver.ts";
 import type { Statement } from "./statements.ts";
 
 const MAX_QUERY_ROWS = 1000;
 
-export interface Result {
+export interface SqlResult {
   columns: string[];
   rows: Record<string, unknown>[];
   row_count: number;
@@ -34,12 +34,12 @@ function plain(cell: unknown): unknown {
 
 /** Counts every row, and keeps the first ones that fit. Of a procedure's several result sets, the last is kept. */
 async function collect(
-  session: Session,
+  session: SqlSession,
   { sql, values }: Pick<Statement, "sql" | "values">,
   bytes: number,
   most: number,
-): Promise<Result> {
-  let result: Result = { columns: [], rows: [], row_count: 0 };
+): Promise<SqlResult> {
+  let result: SqlResult = { columns: [], rows: [], row_count: 0 };
   let room = bytes;
   const affected = await session.run(sql, values, {
     start(names) {
@@ -58,14 +58,17 @@ async function collect(
   return result.columns.length > 0 ? result : { ...result, row_count: affected };
 }
 
-export const resultOf = (session: Session, statement: Pick<Statement, "sql" | "values">): Promise<Result> =>
+export const resultOf = (session: SqlSession, statement: Pick<Statement, "sql" | "values">): Promise<SqlResult> =>
   collect(session, statement, MAX_RESULT_BYTES - 4096, Number.POSITIVE_INFINITY);
 
-export const command = (session: Session, sql: string): Promise<Result> => resultOf(session, { sql, values: [] });
+export const command = (session: SqlSession, sql: string): Promise<SqlResult> => resultOf(session, { sql, values: [] });
 
 /** All the rows of a timing's query: part of a timing would be a wrong timing. */
-export async function allRowsOf(session: Session, statement: Statement): Promise<Pick<Result, "columns" | "rows">> {
+export async function allRowsOf(
+  session: SqlSession,
+  statement: Statement,
+): Promise<Pick<SqlResult, "columns" | "rows">> {
   const { columns, rows, truncated } = await collect(session, statement, MAX_RAW_BYTES / 2, MAX_QUERY_ROWS);
-  if (truncated) throw new Refusal(`The query may give at most ${MAX_QUERY_ROWS} rows, and 512 KiB.`);
+  if (truncated) throw new ExplainedFailure(`The query may give at most ${MAX_QUERY_ROWS} rows, and 512 KiB.`);
   return { columns, rows };
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import Database from "better-sqlite3";
-import { Refusal } from "../outcomes.ts";
-import { asBound, codeOf, type Driver, numberIfExact } from "./driver.ts";
+import { ExplainedFailure } from "../outcomes.ts";
+import { asBound, codeOf, numberIfExact, type SqlDriver } from "./driver.ts";
 
 /** SQLite has no booleans, and would take a JavaScript 7 for 7.0. What its 64 bits can't hold is bound as text. */
 function bindable(value: unknown): unknown {
@@ -11,17 +11,19 @@ function bindable(value: unknown): unknown {
 
 const cellOf = (cell: unknown): unknown => (typeof cell === "bigint" ? numberIfExact(String(cell)) : cell);
 
-export const driver: Driver = {
+export const driver: SqlDriver = {
   async open(path, read_limit_ms) {
     const readonly = read_limit_ms !== undefined;
     if (!existsSync(path))
-      throw new Refusal(`There is no SQLite database at ${path}. To start a new one, create an empty file there.`);
+      throw new ExplainedFailure(
+        `There is no SQLite database at ${path}. To start a new one, create an empty file there.`,
+      );
     const database = new Database(path, { readonly, fileMustExist: true }).defaultSafeIntegers();
     return {
       inTransaction: async () => database.inTransaction,
       async run(sql, values, rows) {
         const statement = database.prepare<unknown[], unknown[]>(sql);
-        if (readonly && !statement.readonly) throw new Refusal("A timing's query is read-only.");
+        if (readonly && !statement.readonly) throw new ExplainedFailure("A timing's query is read-only.");
         if (!statement.reader) return statement.run(values.map(bindable)).changes;
         rows.start(statement.columns().map(({ name }) => name));
         for (const cells of statement.raw().iterate(values.map(bindable))) rows.add(cells.map(cellOf));

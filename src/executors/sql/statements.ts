@@ -1,7 +1,7 @@
 import type { Params } from "../../model/fields.ts";
 import { isWide } from "../../model/json.ts";
-import { Refusal } from "../outcomes.ts";
-import { type Dialect, tokensOf } from "./tokens.ts";
+import { ExplainedFailure } from "../outcomes.ts";
+import { type SqlDialect, tokensOf } from "./tokens.ts";
 
 export interface Statement {
   /** With the driver's own placeholders. */
@@ -17,7 +17,7 @@ const HEAD_TERMS = 16;
 export const headOf = ({ terms }: Statement): string => terms.slice(0, HEAD_TERMS).join(" ");
 
 /** The statements that may hold others between BEGIN and END. */
-const HAS_BODY: Record<Dialect, RegExp> = {
+const HAS_BODY: Record<SqlDialect, RegExp> = {
   postgres: /^create (or replace )?(function|procedure) /,
   mysql:
     /^begin not atomic|^(create (or replace )?|alter )(definer = \S+ (\( \) |@ (\S+ )(\. \S+ )*)?)?(aggregate )?(trigger|procedure|function|event) /,
@@ -33,13 +33,13 @@ const OTHER_ENDS = /^(if|case|loop|while|repeat|for)$/;
  * names for columns, so only an END that stands where a statement could closes a block.
  */
 class Nesting {
-  private readonly dialect: Dialect;
+  private readonly dialect: SqlDialect;
   private readonly statement: Statement;
   private read = 0;
   private blocks = 0;
   private brackets = 0;
 
-  constructor(dialect: Dialect, statement: Statement) {
+  constructor(dialect: SqlDialect, statement: Statement) {
     this.dialect = dialect;
     this.statement = statement;
   }
@@ -66,7 +66,7 @@ class Nesting {
 }
 
 /** Cuts a script into statements, and turns each `:name` into a bound value. */
-export function splitStatements(source: string, dialect: Dialect, params: Params): Statement[] {
+export function splitStatements(source: string, dialect: SqlDialect, params: Params): Statement[] {
   const statements: Statement[] = [];
   let nesting: Nesting | undefined;
   for (const { kind, text } of tokensOf(source, dialect)) {
@@ -82,8 +82,8 @@ export function splitStatements(source: string, dialect: Dialect, params: Params
   return statements;
 }
 
-function bind({ values }: Statement, name: string, params: Params, dialect: Dialect): string {
-  if (!Object.hasOwn(params, name)) throw new Refusal(`The SQL uses :${name}, but the run has no such param.`);
+function bind({ values }: Statement, name: string, params: Params, dialect: SqlDialect): string {
+  if (!Object.hasOwn(params, name)) throw new ExplainedFailure(`The SQL uses :${name}, but the run has no such param.`);
   const position = values.push(params[name]);
   if (dialect === "postgres") return `$${position}`;
   return dialect === "mysql" ? exactPlaceholder(params[name]) : "?";

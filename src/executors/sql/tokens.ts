@@ -1,8 +1,8 @@
-import { Refusal } from "../outcomes.ts";
+import { ExplainedFailure } from "../outcomes.ts";
 
-export type Dialect = "postgres" | "mysql" | "sqlite";
+export type SqlDialect = "postgres" | "mysql" | "sqlite";
 
-export interface Token {
+export interface SqlToken {
   /** `blank` is space or a comment; `other` is a sign, a string or a quoted name. */
   kind: "blank" | "param" | "word" | "other";
   text: string;
@@ -12,7 +12,7 @@ const [STRING, QUOTED, BACKTICKED] = [/'[^']*'/, /"[^"]*"/, /`[^`]*`/];
 const ESCAPED_STRING = /'[^'\\]*(?:(?:\\[\s\S]|'')[^'\\]*)*'/;
 
 /** Where a colon or a semicolon is only text. */
-const OPAQUE: Record<Dialect, RegExp[]> = {
+const OPAQUE: Record<SqlDialect, RegExp[]> = {
   postgres: [
     new RegExp(`[eE]${ESCAPED_STRING.source}`),
     /(?<tag>\$(?:[\p{L}_][\p{L}\w]*)?\$)(?:[\s\S]*?\k<tag>|[\s\S]*)/u,
@@ -22,13 +22,13 @@ const OPAQUE: Record<Dialect, RegExp[]> = {
   mysql: [ESCAPED_STRING, /"[^"\\]*(?:\\[\s\S][^"\\]*)*"/, BACKTICKED, /\/\*M?!(?:[\s\S]*?\*\/|[\s\S]*)/],
   sqlite: [STRING, QUOTED, BACKTICKED, /\[[^\]]*\]?/],
 };
-const LINE_COMMENT: Record<Dialect, RegExp> = {
+const LINE_COMMENT: Record<SqlDialect, RegExp> = {
   postgres: /--[^\r\n]*/,
   mysql: /(?:--(?=\s|$)|#)[^\n]*/,
   sqlite: /--[^\n]*/,
 };
 
-const pattern = (dialect: Dialect): RegExp =>
+const pattern = (dialect: SqlDialect): RegExp =>
   new RegExp(
     [
       ...OPAQUE[dialect].map(({ source }) => source),
@@ -42,7 +42,7 @@ const pattern = (dialect: Dialect): RegExp =>
   );
 
 /** Where the block comment ends whose text begins at `from`. Only PostgreSQL's nest, and only SQLite's may stay open. */
-function commentEnd(source: string, from: number, dialect: Dialect): number {
+function commentEnd(source: string, from: number, dialect: SqlDialect): number {
   const marks = dialect === "postgres" ? /\/\*|\*\//g : /\*\//g;
   marks.lastIndex = from;
   let depth = 1;
@@ -51,10 +51,12 @@ function commentEnd(source: string, from: number, dialect: Dialect): number {
     if (depth === 0) return marks.lastIndex;
   }
   if (dialect === "sqlite") return source.length;
-  throw new Refusal(`The comment that opens on line ${source.slice(0, from).split("\n").length} is never closed.`);
+  throw new ExplainedFailure(
+    `The comment that opens on line ${source.slice(0, from).split("\n").length} is never closed.`,
+  );
 }
 
-export function* tokensOf(source: string, dialect: Dialect): Generator<Token> {
+export function* tokensOf(source: string, dialect: SqlDialect): Generator<SqlToken> {
   const next = pattern(dialect);
   for (let found = next.exec(source); found; found = next.exec(source)) {
     if (found[0] === "/*") next.lastIndex = commentEnd(source, next.lastIndex, dialect);

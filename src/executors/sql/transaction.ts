@@ -1,8 +1,8 @@
-import { Refusal } from "../outcomes.ts";
-import { codeOf, type Session } from "./driver.ts";
-import { command, type Result, resultOf } from "./results.ts";
+import { ExplainedFailure } from "../outcomes.ts";
+import { codeOf, type SqlSession } from "./driver.ts";
+import { command, resultOf, type SqlResult } from "./results.ts";
 import { headOf, type Statement } from "./statements.ts";
-import type { Dialect } from "./tokens.ts";
+import type { SqlDialect } from "./tokens.ts";
 
 // A script's work is always inside a transaction, so that a failure keeps only what the script itself has committed.
 
@@ -10,7 +10,7 @@ const BEGINS = /^(begin(?! not atomic)|start transaction)\b/;
 const COMMITS = /^(commit|end)\b/;
 
 /** Maintenance and settings. They open no transaction: some can't run in one, and none changes rows. */
-const NEEDS_NONE: Record<Exclude<Dialect, "mysql">, RegExp> = {
+const NEEDS_NONE: Record<Exclude<SqlDialect, "mysql">, RegExp> = {
   postgres:
     /^(vacuum|analy[sz]e|reindex|cluster|checkpoint|discard|reset|alter system|set(?! (local|transaction|constraints)\b)|(create|drop) (database|tablespace|subscription|(unique )?index concurrently)|alter table .* detach partition .* concurrently)\b/,
 
@@ -23,18 +23,18 @@ const [NOT_IN_TRANSACTION, COMMITS_INSIDE] = ["25001", "2D000"];
 const ADVICE = "Put it first, or put COMMIT before it.";
 
 export class Transaction {
-  readonly #session: Session;
-  readonly #dialect: Dialect;
+  readonly #session: SqlSession;
+  readonly #dialect: SqlDialect;
   readonly #statements: Statement[];
 
-  constructor(session: Session, dialect: Dialect, statements: Statement[]) {
+  constructor(session: SqlSession, dialect: SqlDialect, statements: Statement[]) {
     this.#session = session;
     this.#dialect = dialect;
     this.#statements = statements;
   }
 
   /** Runs the whole script, and gives its last statement's result. */
-  async run(stop?: AbortSignal): Promise<Result | object> {
+  async run(stop?: AbortSignal): Promise<SqlResult | object> {
     let result = {};
     for (const [index, statement] of this.#statements.entries()) {
       stop?.throwIfAborted();
@@ -46,9 +46,9 @@ export class Transaction {
     return result;
   }
 
-  async #step(statement: Statement, index: number): Promise<Result> {
+  async #step(statement: Statement, index: number): Promise<SqlResult> {
     const [session, dialect, head] = [this.#session, this.#dialect, headOf(statement)];
-    const run = (): Promise<Result> => resultOf(session, statement);
+    const run = (): Promise<SqlResult> => resultOf(session, statement);
     if (BEGINS.test(head)) {
       // A second BEGIN is an error to SQLite, and makes MySQL commit.
       const isSecond = dialect !== "postgres" && (await session.inTransaction());
@@ -84,7 +84,7 @@ export class Transaction {
     if (Boolean(rows[0]?.foreign_keys) === /^(on|yes|true|[1-9]\d*)$/.test(value)) return;
     const later = this.#statements.slice(index + 1);
     if (later.every((each) => /^(pragma|select|commit|end|vacuum|analyze)\b/.test(headOf(each)))) return;
-    throw new Refusal(`SQLite ignores PRAGMA foreign_keys inside a transaction. ${ADVICE}`);
+    throw new ExplainedFailure(`SQLite ignores PRAGMA foreign_keys inside a transaction. ${ADVICE}`);
   }
 }
 
@@ -92,5 +92,5 @@ function advise(error: Error): never {
   const isMisplaced =
     [NOT_IN_TRANSACTION, COMMITS_INSIDE].includes(codeOf(error)) ||
     (codeOf(error) === "SQLITE_ERROR" && /(within|inside) a transaction$/.test(error.message));
-  throw isMisplaced ? new Refusal(`${error.message}. ${ADVICE}`) : error;
+  throw isMisplaced ? new ExplainedFailure(`${error.message}. ${ADVICE}`) : error;
 }

@@ -1,9 +1,9 @@
 import { text } from "../../language/text.ts";
 import { type CalendarFile, MAX_CALENDAR_FILE } from "../../model/calendars/calendar.ts";
 import { invalidField, type TickwellError } from "../../model/errors.ts";
-import { decode } from "../decode.ts";
 import { complaints, type Draft, Reading } from "../reading.ts";
-import type { Found } from "../sources.ts";
+import { decode } from "../sources/decode.ts";
+import type { Found } from "../sources/sources.ts";
 import { atLine } from "./file.ts";
 
 // In a YAML file or on the command line a calendar names its files by path. Their text takes the place of the paths.

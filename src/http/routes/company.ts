@@ -4,9 +4,16 @@ import { z } from "zod";
 import { type Cluster, publicUrl } from "../../engine/cluster/cluster.ts";
 import { validate } from "../../model/validate.ts";
 import { signInMethodsView } from "../../model/views/access.ts";
-import { digest } from "../../service/access/secrets.ts";
-import { beginSignIn, FLOW_MS, finishSignIn, flowOf, oidcOf, signInMethods } from "../../service/sign-in/flow.ts";
+import { digest } from "../../service/access/credentials.ts";
 import { SignInRefused } from "../../service/sign-in/refusal.ts";
+import {
+  beginSignIn,
+  FLOW_MS,
+  finishSignIn,
+  oidcOf,
+  pendingSignIn,
+  signInMethods,
+} from "../../service/sign-in/sign-in.ts";
 import type { Gate } from "../gate.ts";
 import { type Route, route } from "../route.ts";
 
@@ -70,7 +77,7 @@ export const companyRoutes: Route[] = [
       const { state = "" } = validate(callbackQuery, query);
       let page: string | undefined;
       try {
-        const flow = flowOf(cluster, state, request.cookies[cookieFor(state)]);
+        const flow = pendingSignIn(cluster, state, request.cookies[cookieFor(state)]);
         page = flow.page;
         reply.clearCookie(cookieFor(state), cookieOptions(gate, reply));
         gate.enter(reply, await finishSignIn(context, flow, request.url.slice(request.url.indexOf("?"))));

@@ -62,7 +62,7 @@ export function groupsIn(claims: Claims, { groups_claim = "groups" }: OidcSettin
   return [found].flat().flatMap((each) => (typeof each === "string" || typeof each === "number" ? String(each) : []));
 }
 
-export interface Standing {
+export interface GrantedRoles {
   role: string | null;
   teams: Record<string, string>;
 }
@@ -71,12 +71,12 @@ export interface Standing {
  * The roles that a person's groups give. Of several in one place, the one with the most permissions counts, and then the
  * first listed. `unknown` has the roles and teams that the settings name and that don't exist.
  */
-export function standingOf(
+export function grantedRoles(
   groups: string[],
   settings: OidcSettings,
   roles: ReadonlyMap<string, readonly Permission[]>,
   teams: string[],
-): Standing & { unknown: string[] } {
+): GrantedRoles & { unknown: string[] } {
   const best = new Map<string | null, string>();
   const unknown: string[] = [];
   const size = (role: string | undefined): number => roles.get(role ?? "")?.length ?? 0;

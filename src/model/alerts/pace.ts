@@ -1,4 +1,4 @@
-import type { Origin } from "./spells.ts";
+import type { AudienceOrigin } from "./spells.ts";
 
 // How many messages a rule gets, and what a summary holds when there would be more. Pure.
 
@@ -24,7 +24,7 @@ export interface SummaryItem {
 export interface Channel {
   /** The kind and the audience, with a space between them. */
   name: string;
-  origin?: Origin;
+  origin?: AudienceOrigin;
   /** Each message pushes this on by the pace. Once it has passed, the whole burst is there again. */
   spent_until: number;
   summary_at: number | null;

@@ -20,7 +20,7 @@ export interface News {
 }
 
 /** The rule that an audience was made from, so that the rule is still known after an edit. */
-export interface Origin {
+export interface AudienceOrigin {
   rule_id: number;
   script_id: string;
   /** The highest id of any rule at the time. */
@@ -30,7 +30,7 @@ export interface Origin {
 export interface SpellState {
   /** The audiences that have heard of it. */
   told: string[];
-  origins?: Record<string, Origin>;
+  origins?: Record<string, AudienceOrigin>;
   /** Runs that have failed in a row. */
   failures: number;
   /** The latest due time among those runs. */
@@ -41,7 +41,7 @@ export interface SpellState {
 export interface Listener {
   rule: AlertRule;
   audience: string;
-  origin: Origin;
+  origin: AudienceOrigin;
 }
 
 const audienceOf = ({ team, run, params = {}, after_failures = 1, language = "en" }: AlertRule): string =>
@@ -60,7 +60,7 @@ export function listenersOf(rules: { id: number; rule: AlertRule }[]): Listener[
  * The rules that stand for an earlier audience: those that are unchanged, or else the one that was edited. A file may
  * edit a rule by replacing it, so a rule that is gone is succeeded by a newer one with the same script.
  */
-export function heirsOf(listeners: Listener[], audience: string, was: Origin | undefined): Listener[] {
+export function heirsOf(listeners: Listener[], audience: string, was: AudienceOrigin | undefined): Listener[] {
   const unchanged = listeners.filter((each) => each.audience === audience);
   if (unchanged.length > 0 || !was) return unchanged;
   const edited = listeners.filter(({ origin }) => origin.rule_id === was.rule_id);

@@ -125,10 +125,10 @@ export function invalidFileWords(problem: FileProblem): Text {
   );
 }
 
-export const pathOf = ({ spell, schedule, run }: News): string =>
+export const consolePathOf = ({ spell, schedule, run }: News): string =>
   run ? `/runs/${run.id}` : schedule ? `/schedules/${schedule.id}` : WORDS[spell].path;
 
-export function messageOf(news: AlertNews, since: number, failures: number, now: number): Message {
+export function alertMessage(news: AlertNews, since: number, failures: number, now: number): Message {
   const { spell, ended, name, schedule, run, details } = news;
   const last = run && spell === "failed" && !ended ? latestAttempt(run) : undefined;
   const error = last?.error === undefined ? null : clip(last.error, MOST_ERROR_CHARS);
@@ -140,7 +140,7 @@ export function messageOf(news: AlertNews, since: number, failures: number, now:
     kind: ended ? "recovered" : spell,
     subject: titled(WORDS[spell][ended ? "ended" : "began"], clip(name, MOST_NAME_CHARS)),
     body: [said ?? [], error ? text(error, errorIn("ru", error)) : []].flat(),
-    path: pathOf(news),
+    path: consolePathOf(news),
     facts: {
       spell,
       name,

@@ -1,8 +1,5 @@
 import type { FileProblem } from "../files/file.ts";
-import type { Run } from "../runs/run.ts";
-import type { Schedule } from "../schedules/schedule.ts";
 import type { ScriptSummary } from "../scripts/script.ts";
-import { secretsOfCommand } from "../secrets/names.ts";
 import type { SecretsOffer } from "../secrets/secret.ts";
 
 /** One process's membership of the cluster. */
@@ -60,76 +57,3 @@ export const isAnswering = (lease: Lease, now: number): boolean =>
   isLive(lease, now) && lease.left_at === null && now - lease.seen_at < SILENCE_MS;
 
 export const takesWork = (lease: Lease): boolean => lease.scheduling && lease.draining_since === null;
-
-export interface Placement {
-  instance: string | null;
-  labels: string[];
-  team?: string | null;
-  /** Only the team's agents may run it. */
-  confined?: boolean;
-  /** The served set whose scripts/ folder it needs. */
-  scripts_of?: string;
-  /** What a schedule's own command names. Only an instance that has them all takes its runs. */
-  secrets?: { names: string[]; team: string | null };
-}
-
-/** As one comparable value; null is anywhere. */
-export function placementOf({ instance, labels, team, confined, scripts_of }: Placement): string | null {
-  if (scripts_of) return JSON.stringify({ instance, labels, team, confined: confined || undefined, scripts_of });
-  if (instance === null && labels.length === 0 && !confined) return null;
-  return JSON.stringify(team ? { instance, labels, team, confined: confined || undefined } : [instance, ...labels]);
-}
-
-export function schedulePlacement({
-  definition,
-  state: { scripts_of },
-}: Pick<Schedule, "definition" | "state">): string | null {
-  const where = placementOf(scripts_of ? { ...definition, scripts_of } : definition);
-  const names = secretsOfCommand(definition);
-  if (names.length === 0) return where;
-  // The store finds such placements by how they begin.
-  return JSON.stringify({ secrets: { names, team: definition.team ?? null }, ...readPlacement(where) });
-}
-
-/** So every placement begins that is for one instance of a `run_on: each` schedule. */
-const EACH = '{"each":true,';
-
-/** The labels chose the instance, and have no say once it has its run. */
-export const placedOnEach = (placement: string | null, instance: string): string =>
-  EACH + JSON.stringify({ ...readPlacement(placement), each: undefined, instance, labels: [] }).slice(1);
-
-/** Whether two runs of one schedule may overlap freely, because each is for an instance of its own. */
-export const areApart = (a: string | null, b: string | null): boolean => a !== b && isOnEach(a) && isOnEach(b);
-export const isOnEach = (placement: string | null): boolean => placement?.startsWith(EACH) === true;
-
-export function readPlacement(placement: string | null): Placement {
-  if (placement?.startsWith("{")) return JSON.parse(placement);
-  const [instance, ...labels]: [string | null, ...string[]] = JSON.parse(placement ?? "[null]");
-  return { instance, labels };
-}
-
-/** A pin is an instance's name or, for an `on_start` run, one process's token. */
-export function fits(
-  { instance, labels, team, confined }: Placement,
-  lease: Pick<Lease, "team" | "token" | "name" | "labels" | "dedicated">,
-): boolean {
-  if (instance !== lease.token && (lease.team ? lease.team !== team : confined)) return false;
-  if (instance === null && labels.length === 0 && !confined) return !lease.dedicated;
-  const pinned = instance === null || instance === lease.name || instance === lease.token;
-  return pinned && labels.every((label) => lease.labels.includes(label));
-}
-
-/** Two projects may each have a scripts/report.sh, so an instance that serves one runs none of the other's. */
-export const lendsScripts = (files: Offer["files"], { scripts_of }: Pick<Placement, "scripts_of">): boolean =>
-  !scripts_of || files.every(({ owner, project }) => !project || owner === scripts_of);
-
-/** Whether an attempt can start nowhere else. That is settled when it begins, whatever becomes of its schedule. */
-export function isPinned({ placement, started_at, detail: { began } }: Run): boolean {
-  return began?.at === started_at ? began.pinned : placement !== null && readPlacement(placement).instance !== null;
-}
-
-/** The run with a new placement. An attempt under way stays as pinned as it began. */
-export function place(run: Run, placement: string | null): Run {
-  if (run.status !== "running" || placement === run.placement) return { ...run, placement };
-  return { ...run, placement, detail: { ...run.detail, began: { at: run.started_at, pinned: isPinned(run) } } };
-}

@@ -5,7 +5,7 @@ import { indexBy } from "../lists.ts";
 import type { ScheduleDefinition } from "../schedules/schedule.ts";
 import { inOrder, MAX_FLOW_LINKS, MAX_FLOW_SIZE, upstreamKeys } from "./graph.ts";
 
-export interface Node extends Pick<ScheduleDefinition, "key" | "name" | "kind" | "after" | "needs" | "run_on"> {
+export interface GraphNode extends Pick<ScheduleDefinition, "key" | "name" | "kind" | "after" | "needs" | "run_on"> {
   /** Whoever makes the change may not view it, so no message names it. */
   hidden?: boolean;
 }
@@ -18,7 +18,7 @@ export interface GraphProblem<N> {
 
 const SHOWN_OF_CYCLE = 10;
 
-export const nameOf = ({ key, name, hidden }: Node): Text =>
+export const nameOf = ({ key, name, hidden }: GraphNode): Text =>
   hidden ? text("another team's schedule", "расписание другой команды") : text(`"${key ?? name}"`, `«${key ?? name}»`);
 
 export function unknownKey(key: string, meant: string | null): Text {
@@ -30,7 +30,7 @@ export function unknownKey(key: string, meant: string | null): Text {
  * What is wrong with the `subjects`. `nodes` holds them, all that lies upstream of them, and the whole of their flows.
  * A key that names no node is the caller's to refuse.
  */
-export function checkGraph<N extends Node>(nodes: N[], subjects: N[]): GraphProblem<N>[] {
+export function checkGraph<N extends GraphNode>(nodes: N[], subjects: N[]): GraphProblem<N>[] {
   const byKey = indexBy(nodes, (node) => node.key);
   const ordered = inOrder(nodes);
   if (ordered.length < nodes.length) return cycleAmong(nodes, new Set(ordered), new Set(subjects));
@@ -65,7 +65,7 @@ export function checkGraph<N extends Node>(nodes: N[], subjects: N[]): GraphProb
   return problems;
 }
 
-function cycleAmong<N extends Node>(nodes: N[], clear: Set<N>, subjects: Set<N>): GraphProblem<N>[] {
+function cycleAmong<N extends GraphNode>(nodes: N[], clear: Set<N>, subjects: Set<N>): GraphProblem<N>[] {
   const stuck = nodes.filter((node) => !clear.has(node));
   const byKey = indexBy(stuck, (node) => node.key);
   // Each of these names another of them, so going upstream must come round.
@@ -84,15 +84,15 @@ function cycleAmong<N extends Node>(nodes: N[], clear: Set<N>, subjects: Set<N>)
   return [{ node: at, field, text: words }];
 }
 
-function unrelated(byKey: Map<string | null, Node>, ...keys: string[]): Text {
-  const [a, b] = keys.map((key) => nameOf(byKey.get(key) as Node)) as [Text, Text];
+function unrelated(byKey: Map<string | null, GraphNode>, ...keys: string[]): Text {
+  const [a, b] = keys.map((key) => nameOf(byKey.get(key) as GraphNode)) as [Text, Text];
   return text(
     `${a.en} and ${b.en} share no first schedule, so they never run in one flow. To wait for both, give this schedule a timing and list them in needs.`,
     `${a.ru} и ${b.ru} не начинаются с одного расписания и не бывают в одной цепочке. Чтобы ждать оба, задайте этому расписанию время и перечислите их в needs.`,
   );
 }
 
-function withoutTicks(needed: Node): Text {
+function withoutTicks(needed: GraphNode): Text {
   const { en, ru } = nameOf(needed);
   return text(
     `There is no tick of ${en} to wait for. To run whenever it has, use after.`,
@@ -100,7 +100,7 @@ function withoutTicks(needed: Node): Text {
   );
 }
 
-function onEach(above: Node): Text {
+function onEach(above: GraphNode): Text {
   const { en, ru } = nameOf(above);
   return text(
     `${en} has run_on: each, so there is no one run of it to wait for.`,
@@ -108,7 +108,7 @@ function onEach(above: Node): Text {
   );
 }
 
-function tooLarge(first: Node): Text {
+function tooLarge(first: GraphNode): Text {
   const { en, ru } = nameOf(first);
   return text(
     `The flow of ${en} would be too large. A flow has at most ${MAX_FLOW_SIZE} schedules, with ${MAX_FLOW_LINKS} entries in all their after lists.`,

@@ -1,6 +1,6 @@
 import { hasEnded, type Run, type RunDetail, type Trigger } from "../runs/run.ts";
 import type { ScheduleState } from "../schedules/schedule.ts";
-import type { Place } from "./graph.ts";
+import type { FlowPlace } from "./graph.ts";
 
 /** One schedule in one flow. Its `run_id` is set once, under the flow's lock: that is what prevents a second run. */
 export interface Member {
@@ -8,7 +8,7 @@ export interface Member {
   schedule_id: number;
   /** The trigger of the flow's first run. */
   origin: Trigger;
-  place: Place;
+  place: FlowPlace;
   run_id: number | null;
   /** The upstream schedule that its last verdict hung on. */
   watched: number | null;
@@ -37,7 +37,7 @@ const faultOf = (run: Standing): number | undefined =>
   (isSkippedForUpstream(run) ? run?.detail.blocked_by : undefined) ?? run?.id;
 
 /** What a follower's upstream runs ask of it, as they stand. */
-export function judge({ when, after }: Place, runOf: (schedule_id: number) => Standing): Verdict {
+export function judge({ when, after }: FlowPlace, runOf: (schedule_id: number) => Standing): Verdict {
   const spoilt = after.find((id) => when === "succeeded" && isOver(runOf(id)) && runOf(id)?.status !== "success");
   if (spoilt !== undefined) return { action: "skip", fault: faultOf(runOf(spoilt)), watched: spoilt };
   // Runs start in this order, so the last is likely to end last.

@@ -11,7 +11,7 @@ export const MAX_FLOW_SIZE = 5000;
 export const MAX_FLOW_LINKS = 20_000;
 
 /** One entry of a schedule's `after` or `needs`. Links go by key, so schedules can be stored in any order. */
-export interface Link {
+export interface FlowLink {
   schedule_id: number;
   key: string | null;
   upstream: string;
@@ -23,23 +23,23 @@ export type Linked = Pick<ScheduleDefinition, "key" | "after" | "when" | "needs"
 
 export const upstreamKeys = ({ after, needs }: Pick<Linked, "after" | "needs">): string[] => [...after, ...needs];
 
-export const linksOf = (schedule_id: number, { key, after, when, needs }: Linked): Link[] => [
+export const linksOf = (schedule_id: number, { key, after, when, needs }: Linked): FlowLink[] => [
   ...after.map((upstream) => ({ schedule_id, key, upstream, kind: when })),
   ...needs.map((upstream) => ({ schedule_id, key, upstream, kind: "needs" as const })),
 ];
 
 /** A schedule's place in one flow, by schedule ids. It is fixed when the flow's first run ends. */
-export interface Place {
+export interface FlowPlace {
   when: When;
   after: number[];
   followers: number[];
 }
 
 /** The flow that a run of `first` starts: that schedule, and every follower whose `after` all lie in the flow. */
-export function placesOf(first: { id: number; key: string | null }, links: Link[]): Map<number, Place> {
+export function placesOf(first: { id: number; key: string | null }, links: FlowLink[]): Map<number, FlowPlace> {
   const following = links.filter((link) => link.kind !== "needs" && link.schedule_id !== first.id);
   const [byUpstream, own] = [groupBy(following, (link) => link.upstream), groupBy(following, (l) => l.schedule_id)];
-  const places = new Map<number, Place>([[first.id, { when: "succeeded", after: [], followers: [] }]]);
+  const places = new Map<number, FlowPlace>([[first.id, { when: "succeeded", after: [], followers: [] }]]);
   const found = new Map<number, number[]>();
   const reached = [first];
   for (const { id, key } of reached)

@@ -1,4 +1,5 @@
-import { isAnswering, type Lease, placedOnEach, takesWork } from "../cluster/instance.ts";
+import { isAnswering, type Lease, takesWork } from "../cluster/instance.ts";
+import { placedOnEach } from "../cluster/placement.ts";
 import { groupBy } from "../lists.ts";
 import { skip } from "./lifecycle.ts";
 import type { Run } from "./run.ts";

@@ -1,5 +1,5 @@
 import { ownNameOrNull } from "../access/teams.ts";
-import { place, placedOnEach, schedulePlacement } from "../cluster/instance.ts";
+import { place, placedOnEach, schedulePlacement } from "../cluster/placement.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { isCatchingUp } from "./overlap.ts";
 import type { Run } from "./run.ts";

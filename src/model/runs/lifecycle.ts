@@ -37,9 +37,18 @@ export interface Finished {
 
 const AWAITING_SECONDS = 86_400;
 
-export function begin(run: Run, owner: string, instance: string, now: number): Run {
+export function begin(run: Run, lease_token: string, instance: string, now: number): Run {
   const attempt = run.attempt + 1;
-  return { ...run, status: "running", attempt, owner, instance, started_at: now, ready_at: null, expires_at: null };
+  return {
+    ...run,
+    status: "running",
+    attempt,
+    lease_token,
+    instance,
+    started_at: now,
+    ready_at: null,
+    expires_at: null,
+  };
 }
 
 export const hold = (run: Run, behind: Hold): Run => ({ ...run, hold: behind, ready_at: null });
@@ -51,13 +60,13 @@ export function release(run: Run, start_at = run.start_at): Run {
 }
 
 function end(run: Run, status: Status, now: number, detail: RunDetail): Run {
-  return { ...run, status, ended_at: Math.max(now, run.started_at ?? now), owner: null, detail };
+  return { ...run, status, ended_at: Math.max(now, run.started_at ?? now), lease_token: null, detail };
 }
 
 export const skip = (run: Run, reason: SkipReason, now: number, blocked_by?: number): Run =>
   end(run, "skipped", now, { ...run.detail, reason, blocked_by });
 
-/** A running attempt can only be asked; its owner ends the run once the work has really stopped. */
+/** A running attempt can only be asked; its worker ends the run once the work has really stopped. */
 export function cancel(run: Run, by: string, now: number, stopping: "cancel" | "replace" = "cancel"): Run {
   const detail = { ...run.detail, cancelled_by: by };
   if (run.status === "running") return run.stopping === "cancel" ? run : { ...run, stopping, detail };
@@ -77,7 +86,7 @@ export const succeed = (run: Run, result: unknown, now: number): Run =>
 
 export function endAttempt(attempted: Run, ending: Ending, rules: Rules, now: number): Run {
   const { report, by_hand, ...detail } = attempted.detail;
-  const run = { ...attempted, owner: null, stopping: null, expires_at: null, detail };
+  const run = { ...attempted, lease_token: null, stopping: null, expires_at: null, detail };
   // Work that was done before the cancel reached it is still done.
   if (ending.status === "success") return succeed(run, ending.result, now);
   if (ending.status === "cancelled" || isCancelled(attempted)) return end(run, "cancelled", now, detail);
@@ -108,7 +117,7 @@ export function handBack(claimed: Run, rules: Rules, now: number): Run {
 function undoBegin(run: Run, rules: Rules): Run {
   const attempt = run.attempt - 1;
   const expires_at = attempt === 0 ? deadline(run, rules.start_deadline_seconds) : null;
-  return { ...run, attempt, started_at: null, owner: null, stopping: null, expires_at };
+  return { ...run, attempt, started_at: null, lease_token: null, stopping: null, expires_at };
 }
 
 function fail(run: Run, failure: Extract<Ending, { status: "error" }>, rules: Rules, now: number): Run {

@@ -1,16 +1,16 @@
-import { areApart } from "../cluster/instance.ts";
+import { areApart } from "../cluster/placement.ts";
 import type { ScheduleDefinition } from "../schedules/schedule.ts";
 import { isExecuting, type Run } from "./run.ts";
 
 /** As much of an unfinished run as these rules look at. */
 export type Sibling = Pick<
   Run,
-  "id" | "schedule_id" | "status" | "trigger" | "start_at" | "owner" | "hold" | "placement"
+  "id" | "schedule_id" | "status" | "trigger" | "start_at" | "lease_token" | "hold" | "placement"
 > &
-  Origin;
+  Triggered;
 
 /** Only a follower's detail matters here. */
-type Origin = Pick<Run, "trigger"> & Partial<Pick<Run, "detail">>;
+type Triggered = Pick<Run, "trigger"> & Partial<Pick<Run, "detail">>;
 
 export type Judgement =
   | { action: "accept"; serial: boolean }
@@ -18,7 +18,7 @@ export type Judgement =
   | { action: "replace"; previous: Sibling[] };
 
 /** A catch-up, a backfill, or a follower of either. */
-export function isCatchingUp({ trigger, detail }: Origin): boolean {
+export function isCatchingUp({ trigger, detail }: Triggered): boolean {
   const origin = detail?.flow?.trigger ?? trigger;
   return origin === "catch_up" || origin === "backfill";
 }
@@ -28,7 +28,7 @@ const standsAside = ({ hold }: Sibling): boolean => hold?.kind === "upstream" ||
 
 /** What becomes of a new run, given its schedule's unfinished runs, oldest first. */
 export function judgeOverlap(
-  run: Origin & Partial<Pick<Run, "placement">>,
+  run: Triggered & Partial<Pick<Run, "placement">>,
   { overlap_policy, queue_limit, external }: Pick<ScheduleDefinition, "overlap_policy" | "queue_limit" | "external">,
   siblings: Sibling[],
 ): Judgement {

@@ -34,7 +34,7 @@ export interface Report {
   result?: unknown;
 }
 
-export interface Attempt {
+export interface AttemptRecord {
   number: number;
   instance: string | null;
   status: Status;
@@ -69,13 +69,13 @@ export interface RunDetail {
   message?: string;
   cancelled_by?: string;
   /** The rest of this group is set only once a run has more than one attempt. All of them are in a table of their own. */
-  first?: Pick<Attempt, "started_at" | "instance">;
+  first?: Pick<AttemptRecord, "started_at" | "instance">;
   /** The latest attempt that is over. */
-  previous?: Attempt;
+  previous?: AttemptRecord;
   /** The failures that count against its retry limit. A person's retry writes them off. */
   failures?: FailureClass[];
   /** How the attempt in the run's own fields went. */
-  last?: Pick<Attempt, "failure_class" | "error" | "result" | "reported_status" | "possibly_running">;
+  last?: Pick<AttemptRecord, "failure_class" | "error" | "result" | "reported_status" | "possibly_running">;
   /** A verdict that arrived while the attempt was still running. */
   report?: Report;
   /** How often it has been sent as a circuit breaker's probe. */
@@ -136,7 +136,7 @@ export interface Run {
   /** When it is skipped if still unstarted, or times out if still awaiting. */
   expires_at: number | null;
   /** The lease token of the process that is executing it. */
-  owner: string | null;
+  lease_token: string | null;
   placement: string | null;
   /** Takes turns with its schedule's other runs. */
   serial: boolean;
@@ -208,7 +208,7 @@ export function newRun(request: RunRequest, now: number): Run {
     hold: null,
     stopping: null,
     expires_at: null,
-    owner: null,
+    lease_token: null,
     placement: null,
     serial: false,
     group_name: null,
@@ -226,7 +226,7 @@ export const queuePlace = (run: Pick<Run, "start_at" | "detail">): number => (ru
 export const paramsJson = (params: Record<string, unknown> = {}): string | null =>
   Object.keys(params).length === 0 ? null : writeJson(params);
 
-export function latestAttempt(run: Run): Attempt | undefined {
+export function latestAttempt(run: Run): AttemptRecord | undefined {
   if (run.started_at === null) return run.detail.previous;
   const { attempt: number, instance, status, started_at, ended_at } = run;
   return { number, instance, status, started_at, ended_at, ...run.detail.last };
@@ -235,7 +235,7 @@ export function latestAttempt(run: Run): Attempt | undefined {
 export const firstAttempt = (run: Run): RunDetail["first"] => run.detail.first ?? latestAttempt(run);
 
 /** All of a run's attempts, given those that are stored apart from it. */
-export function attemptsOf(run: Run, stored: Attempt[] = []): Attempt[] {
+export function attemptsOf(run: Run, stored: AttemptRecord[] = []): AttemptRecord[] {
   const latest = latestAttempt(run);
   return latest ? [...stored.filter(({ number }) => number < latest.number), latest] : [];
 }

@@ -41,7 +41,7 @@ export interface FieldChange {
 }
 
 /** Why a set was applied. It is recorded with each of the changes. */
-export interface Reason {
+export interface ChangeReason {
   note?: string;
   commit?: string;
 }

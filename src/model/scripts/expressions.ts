@@ -8,7 +8,7 @@ import { childrenOf, compileCel, type Program } from "./cel.ts";
 
 // Conditions and `${{ … }}` templates, both in CEL.
 
-export type Scope = Partial<Record<"params" | "run" | "steps" | "upstream" | "response", unknown>>;
+export type ExpressionScope = Partial<Record<"params" | "run" | "steps" | "upstream" | "response", unknown>>;
 
 export interface Expression {
   source: string;
@@ -20,7 +20,7 @@ export interface Expression {
   secrets: string[];
   /** Set when it is `secrets.NAME` and nothing more. */
   isSecret: boolean;
-  evaluate(scope: Scope, readSecret: (name: string) => string): unknown;
+  evaluate(scope: ExpressionScope, readSecret: (name: string) => string): unknown;
 }
 
 export type Template = (string | Expression)[];

@@ -1,5 +1,5 @@
 import { initialAnchor } from "../../timing/index.ts";
-import { schedulePlacement } from "../cluster/instance.ts";
+import { schedulePlacement } from "../cluster/placement.ts";
 import { isoOrNull } from "../fields.ts";
 import { diff, type FieldChange, same } from "../schedules/change.ts";
 import { SCHEDULE_DEFAULTS } from "../schedules/defaults.ts";

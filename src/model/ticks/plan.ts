@@ -12,7 +12,7 @@ import {
   type TimingState,
 } from "../../timing/index.ts";
 import { ownNameOrNull } from "../access/teams.ts";
-import { schedulePlacement } from "../cluster/instance.ts";
+import { schedulePlacement } from "../cluster/placement.ts";
 import { watchTick } from "../external/watch.ts";
 import { marked } from "../flows/follow.ts";
 import { frozenSpans, type StoredFreeze } from "../freezes/freeze.ts";

@@ -1,7 +1,8 @@
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
 import { noAgentOf } from "../access/teams.ts";
-import { fits, isAnswering, type Lease, type Placement, takesWork } from "../cluster/instance.ts";
+import { isAnswering, type Lease, takesWork } from "../cluster/instance.ts";
+import { fits, type Placement } from "../cluster/placement.ts";
 import { didYouMean } from "../errors.ts";
 import { pluck } from "../lists.ts";
 import type { ScheduleDefinition } from "../schedules/schedule.ts";

@@ -1,6 +1,7 @@
 import { lasting } from "../../language/duration.ts";
 import { type Text, text } from "../../language/text.ts";
-import { isAnswering, isPinned, type Lease } from "../cluster/instance.ts";
+import { isAnswering, type Lease } from "../cluster/instance.ts";
+import { isPinned } from "../cluster/placement.ts";
 import { laneOf } from "../runs/lanes.ts";
 import { judgeOverlap } from "../runs/overlap.ts";
 import { isExecuting, latestAttempt, type Run } from "../runs/run.ts";
@@ -79,7 +80,7 @@ export function noRoom({
 export function previousRunning({ schedule: { definition }, cursor, live, leases, now }: Present): Reason | null {
   const run = live.find(isExecuting);
   if (!run) return null;
-  const silent = leases.find((lease) => lease.token === run.owner && !isAnswering(lease, now));
+  const silent = leases.find((lease) => lease.token === run.lease_token && !isAnswering(lease, now));
   if (silent)
     return { code: "previous_running", text: onSilentInstance(run, silent, definition.timezone), run_id: run.id };
   const judgement = judgeOverlap({ trigger: "schedule" }, definition, live);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { type Executors, readScriptsFolder } from "../../executors/index.ts";
-import { Refusal } from "../../executors/outcomes.ts";
-import { ownSecretNames } from "../../executors/own-secrets.ts";
+import { ExplainedFailure } from "../../executors/outcomes.ts";
+import { ownSecretNames } from "../../executors/secrets/own.ts";
 import { text } from "../../language/text.ts";
 import type { Offer } from "../../model/cluster/instance.ts";
 import type { FileProblem, FileSet } from "../../model/files/file.ts";
@@ -10,7 +10,7 @@ import { secretsOfConnections } from "../../model/secrets/secret.ts";
 import { VERSION } from "../../model/version.ts";
 import type { AgentJob } from "../../worker/agent/protocol.ts";
 import type { Configuration } from "../configuration.ts";
-import { type Stamps, sameStamps, stampFiles, stampScripts } from "../stamps.ts";
+import { type Stamps, sameStamps, stampFiles, stampScripts } from "../files/stamps.ts";
 
 const MAX_PROBLEMS = 100;
 const RESERVED = text("This script's id is reserved.", "Этот id скрипта зарезервирован.");
@@ -55,7 +55,7 @@ export class Belongings {
     );
     if (unknown) {
       const message = `The script "${unknown.id}" is too new for this agent, which is Tickwell ${VERSION}. Upgrade it.`;
-      return { id: script.id, type: "function", run: () => Promise.reject(new Refusal(message)) };
+      return { id: script.id, type: "function", run: () => Promise.reject(new ExplainedFailure(message)) };
     }
     // A file gives its commands its own folder, which is on the server's host.
     const here = (each: Script): Script =>

@@ -5,12 +5,12 @@ import { systemClock } from "../../model/cluster/clock.ts";
 import type { Signals } from "../../model/cluster/signals.ts";
 import { loadLosslessJson } from "../../packages/on-demand.cjs";
 import { Keeper } from "../../worker/keeper/keeper.ts";
-import { Line } from "../../worker/keeper/line.ts";
 import type { Setup, ToKeeper } from "../../worker/keeper/protocol.ts";
+import { WorkerLine } from "../../worker/keeper/worker-line.ts";
 
 // The keeper's process. Descriptor 3 leads to the worker that started it.
 
-const line = new Line();
+const line = new WorkerLine();
 let clock_ms = 0;
 let opening: Promise<Keeper> | undefined;
 

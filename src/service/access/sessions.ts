@@ -11,9 +11,9 @@ import * as accounts from "../../store/access/accounts.ts";
 import type { Db, Tx } from "../../store/db.ts";
 import type { Context } from "../context.ts";
 import type { AdminToken } from "./admin-token.ts";
+import { checkPassword, digest, hashPassword, newSecret, sameSecret } from "./credentials.ts";
 import { permissionsOf } from "./members.ts";
 import { allRoles, changeAccess } from "./roles.ts";
-import { checkPassword, digest, hashPassword, newSecret, sameSecret } from "./secrets.ts";
 import { knownTeams } from "./teams.ts";
 import { hasExpired } from "./tokens.ts";
 import { addUser, saveUser, setupToken } from "./users.ts";
@@ -25,12 +25,12 @@ const LINK_SESSION_MS = 12 * 3_600_000;
 const COMPANY_SESSION_MS = 12 * 3_600_000;
 const LINK_MS = 5 * 60_000;
 
-type Holder = Pick<accounts.Session, "kind" | "user_id" | "token_id">;
-type Host = Pick<Context, "cluster">;
+type SessionHolder = Pick<accounts.Session, "kind" | "user_id" | "token_id">;
+type WithCluster = Pick<Context, "cluster">;
 /** Without the admin token, only users and stored tokens are known. */
-type Door = Host & { admin?: AdminToken };
+type Door = WithCluster & { admin?: AdminToken };
 
-export interface Caller extends Actor, Holder {
+export interface Caller extends Actor, SessionHolder {
   role: string | null;
   /** Set for a user who signs in through the company's provider. */
   company?: boolean;
@@ -69,7 +69,7 @@ function callerOfToken(token: accounts.Token | undefined, now: number): Caller |
   };
 }
 
-async function callerOf(db: Db, { kind, user_id, token_id }: Holder, now: number): Promise<Caller | null> {
+async function callerOf(db: Db, { kind, user_id, token_id }: SessionHolder, now: number): Promise<Caller | null> {
   if (kind === "admin_token") return ADMIN;
   if (kind === "token" && token_id !== null) return callerOfToken(await accounts.findToken(db, "id", token_id), now);
   if (kind !== "user" || user_id === null) return null;
@@ -106,7 +106,7 @@ async function holderOf({ cluster, admin }: Door, session: accounts.Session | un
 export const holderOfSession = async (door: Door, secret: string): Promise<Caller | null> =>
   holderOf(door, await accounts.getSession(door.cluster.store, digest(secret), 0));
 
-export const viewSession = ({ cluster }: Host, actor: Caller): SessionView => ({
+export const viewSession = ({ cluster }: WithCluster, actor: Caller): SessionView => ({
   name: actor.name,
   kind: actor.kind === "user" ? "user" : "token",
   role: actor.role,
@@ -121,7 +121,7 @@ export const viewSession = ({ cluster }: Host, actor: Caller): SessionView => ({
 
 type Terms = Pick<accounts.Session, "expires_at"> & Partial<accounts.Session>;
 
-async function issue(tx: Tx, { kind, user_id, token_id }: Holder, terms: Terms): Promise<Pass> {
+async function issue(tx: Tx, { kind, user_id, token_id }: SessionHolder, terms: Terms): Promise<Pass> {
   const secret = newSecret();
   const { expires_at, is_link = 0, not_after = null, admin_mark = null, admin_lease = null } = terms;
   const holder = { kind, user_id, token_id, admin_mark, admin_lease };
@@ -134,7 +134,7 @@ export interface SignedIn extends Pass {
 }
 
 /** For a user who has just given their password. */
-async function openSession(tx: Tx, holder: Holder | undefined, refusal: TickwellError): Promise<SignedIn> {
+async function openSession(tx: Tx, holder: SessionHolder | undefined, refusal: TickwellError): Promise<SignedIn> {
   const caller = holder && (await callerOf(tx, holder, tx.now));
   if (!caller) throw refusal;
   return { ...(await issue(tx, caller, { expires_at: tx.now + PASSWORD_SESSION_MS })), caller };
@@ -146,7 +146,7 @@ export async function openCompanySession(tx: Tx, user_id: number): Promise<Signe
   return caller && { ...(await issue(tx, caller, { expires_at: tx.now + COMPANY_SESSION_MS })), caller };
 }
 
-function needPasswords({ cluster }: Host): void {
+function needPasswords({ cluster }: WithCluster): void {
   if (!cluster.settings.password_sign_in) throw new TickwellError("forbidden", "passwords_off", PASSWORDS_OFF);
 }
 
@@ -183,11 +183,11 @@ export async function signIn(door: Door, input: z.input<typeof signInRequest>): 
   });
 }
 
-export async function signOut({ cluster }: Host, secret: string): Promise<void> {
+export async function signOut({ cluster }: WithCluster, secret: string): Promise<void> {
   await accounts.deleteSessions(cluster.store, "hash", digest(secret));
 }
 
-export async function createLink({ cluster }: Host, caller: Caller, admin: AdminToken): Promise<Pass> {
+export async function createLink({ cluster }: WithCluster, caller: Caller, admin: AdminToken): Promise<Pass> {
   const origin = caller.session ?? (caller.kind === "admin_token" ? await admin.origin() : {});
   const not_after = caller.session?.expires_at ?? null;
   return cluster.store.transaction((tx) => {

@@ -12,8 +12,8 @@ import type { Db } from "../../store/db.ts";
 import { auditChange } from "../audit.ts";
 import type { Context } from "../context.ts";
 import { slicePage } from "../paging.ts";
+import { digest, newSecret } from "./credentials.ts";
 import { changeAccess } from "./roles.ts";
-import { digest, newSecret } from "./secrets.ts";
 import { teamForNew } from "./teams.ts";
 
 export const hasExpired = ({ expires_at }: { expires_at: number | null }, now: number): boolean =>

@@ -16,6 +16,7 @@ import { fold } from "../../store/schedules/schedules.ts";
 import { auditChange } from "../audit.ts";
 import type { Context } from "../context.ts";
 import { slicePage } from "../paging.ts";
+import { hashPassword, newSecret } from "./credentials.ts";
 import {
   changedTeams,
   type Grants,
@@ -27,7 +28,6 @@ import {
   roleIn,
 } from "./members.ts";
 import { allRoles, changeAccess, type Roles } from "./roles.ts";
-import { hashPassword, newSecret } from "./secrets.ts";
 import { authorizeIn } from "./teams.ts";
 
 const SETUP_TOKEN = "setup_token";

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { saveRuns } from "../../engine/runs/save.ts";
-import { lockSchedules } from "../../engine/schedules/revise.ts";
+import { lockSchedules } from "../../engine/schedules/revision.ts";
 import { authorizeList } from "../../model/access/access.ts";
 import { type BulkView, bulkRunsRequest, requireFilter } from "../../model/bulk.ts";
 import { groupBy, indexBy, pluck } from "../../model/lists.ts";

@@ -1,5 +1,6 @@
 import type { z } from "zod";
-import { type Locked, lockSchedules, type Revision, revise } from "../../engine/schedules/revise.ts";
+import { revise } from "../../engine/schedules/revise.ts";
+import { type LockedSchedule, lockSchedules, type Revision } from "../../engine/schedules/revision.ts";
 import { text } from "../../language/text.ts";
 import { authorizeList, can, narrowed, scopeOf } from "../../model/access/access.ts";
 import { type BulkView, bulkPauseRequest, bulkSchedulesRequest, requireFilter } from "../../model/bulk.ts";
@@ -43,7 +44,11 @@ async function switchMany(context: Context, input: Request, { action, changes, a
   const change = (schedules: Schedule[]): Promise<Schedule[]> =>
     store.transaction(async (tx) => {
       const locked = await lockSchedules(tx, pluck(schedules, "id"));
-      const revision = (before: Locked): Revision => ({ before, after: apply(before.schedule, tx.now), action });
+      const revision = (before: LockedSchedule): Revision => ({
+        before,
+        after: apply(before.schedule, tx.now),
+        action,
+      });
       const still = locked.filter(({ schedule }) => concerned(schedule) && allowed(schedule));
       return revise(cluster, tx, actor.name, still.map(revision));
     });

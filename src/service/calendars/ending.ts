@@ -7,15 +7,15 @@ import { getDates } from "../../store/calendars/dates.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import type { Context } from "../context.ts";
 
-interface Ending {
+interface EndingCalendar {
   title: string;
   text: Text;
   schedule_id?: number;
 }
 
 /** The calendars in use that will soon be guessing. One that is written in place goes by a schedule that has it. */
-export async function endingCalendars({ cluster: { store }, actor }: Context): Promise<Ending[]> {
-  const found: Ending[] = [];
+export async function endingCalendars({ cluster: { store }, actor }: Context): Promise<EndingCalendar[]> {
+  const found: EndingCalendar[] = [];
   for (const head of await calendarHeads(store)) {
     const days = await getDates(store, head.dates);
     const text = days && runsOutSoon(days, store.clock.now());

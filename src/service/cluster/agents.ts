@@ -1,4 +1,4 @@
-import { type AgentCaller, agentHeartbeat, checkOwner } from "../../engine/agents/joining.ts";
+import { type AgentCaller, agentHeartbeat, checkCallersLease } from "../../engine/agents/joining.ts";
 import { attemptsMadeBy, logWrites } from "../../engine/agents/reports.ts";
 import { reportCall } from "../../engine/runs/breakers.ts";
 import { text } from "../../language/text.ts";
@@ -17,7 +17,7 @@ import {
   REQUESTS,
   type RequestOf,
 } from "../../worker/agent/protocol.ts";
-import { digest } from "../access/secrets.ts";
+import { digest } from "../access/credentials.ts";
 import { hasExpired } from "../access/tokens.ts";
 import type { Services } from "../context.ts";
 
@@ -111,5 +111,5 @@ export async function answerAgent(
   // The agent has joined again since it sent this, and will repeat it under its new lease.
   if (!lease) throw unavailable("lease_lapsed", text("That lease has lapsed.", "Эта аренда истекла."));
   const operation = OPERATIONS[name] as (call: Call, request: unknown) => Promise<object | undefined>;
-  return (await operation({ cluster, local, lease: checkOwner(lease, caller), signal }, request)) ?? {};
+  return (await operation({ cluster, local, lease: checkCallersLease(lease, caller), signal }, request)) ?? {};
 }

@@ -8,7 +8,7 @@ import { pageQuery } from "../../model/requests.ts";
 import { validate } from "../../model/validate.ts";
 import type { BreakerView, InstanceView } from "../../model/views/cluster.ts";
 import type { List } from "../../model/views/common.ts";
-import { countByOwner } from "../../store/cluster/attempts.ts";
+import { countByLease } from "../../store/cluster/attempts.ts";
 import { runningByInstance } from "../../store/insight/counts.ts";
 import * as breakers from "../../store/runs/breakers.ts";
 import { getLiveRuns } from "../../store/runs/live.ts";
@@ -43,7 +43,7 @@ export async function viewInstances(
   const scope = authorizeList(actor, action);
   const own = scope === EVERYTHING ? null : await runningByInstance(store, scope);
   await catalog.refreshLeases();
-  const stored = await countByOwner(store);
+  const stored = await countByLease(store);
   const now = store.clock.now();
   const named = new Set(catalog.leases.filter((lease) => isLive(lease, now)).map((lease) => lease.name));
   const shown = catalog.leases.filter(

@@ -2,7 +2,8 @@
 import type { z } from "zod";
 import { type Cluster, publicUrl } from "../../engine/cluster/cluster.ts";
 import { recordPing } from "../../engine/external/pings.ts";
-import { type Locked, lockSchedules, revise } from "../../engine/schedules/revise.ts";
+import { revise } from "../../engine/schedules/revise.ts";
+import { type LockedSchedule, lockSchedules } from "../../engine/schedules/revision.ts";
 import { text } from "../../language/text.ts";
 import { authorize, can, SOMEWHERE } from "../../model/access/access.ts";
 import { conflict, notFound } from "../../model/errors.ts";
@@ -13,7 +14,7 @@ import { validate } from "../../model/validate.ts";
 import type { RunView } from "../../model/views/runs.ts";
 import type { Tx } from "../../store/db.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
-import { sameSecret } from "../access/secrets.ts";
+import { sameSecret } from "../access/credentials.ts";
 import type { Context } from "../context.ts";
 import { lockExisting } from "../find.ts";
 import { showRun } from "../runs/view.ts";
@@ -59,11 +60,11 @@ export async function pingByToken(
   return cluster.store.transaction(async (tx) => {
     const [locked] = await lockSchedules(tx, [scheduleIdIn(token)]);
     checkToken(cluster, locked?.schedule, token);
-    return (await recordPing(cluster, tx, locked as Locked, ping)) !== null;
+    return (await recordPing(cluster, tx, locked as LockedSchedule, ping)) !== null;
   });
 }
 
-async function lockExternal(tx: Tx, { actor }: Context, reference: Reference): Promise<Locked> {
+async function lockExternal(tx: Tx, { actor }: Context, reference: Reference): Promise<LockedSchedule> {
   const locked = await lockExisting(tx, reference, actor, "run");
   const { name, external } = locked.schedule.definition;
   if (external) return locked;

@@ -12,7 +12,7 @@ import { guardChanges, rightsOver } from "./author.ts";
 import { scriptWarnings } from "./checks.ts";
 import { definitionsOf, isShared, type WantedSet } from "./ownership.ts";
 import { pinned } from "./parts.ts";
-import type { Plan } from "./plan.ts";
+import type { ChangePlan } from "./plan.ts";
 import { reconcile } from "./reconcile.ts";
 import { differencesIn, shownProblems } from "./review.ts";
 import { readSent } from "./sent.ts";
@@ -41,7 +41,7 @@ export async function applySet(context: Context, input: z.input<typeof applyRequ
     take_over,
   };
   set.rights = rightsOver(context, set, request.team);
-  const review = async (plan: Plan) => {
+  const review = async (plan: ChangePlan) => {
     guardChanges(context, plan, set, dry_run);
     const compared = await differencesIn(plan, request.expect);
     const excess = request.allow_removals ? null : excessiveRemoval(plan, "--allow-removals");
@@ -87,7 +87,7 @@ function placed({ cluster }: Context, { schedules }: FileSet, instance?: string)
 }
 
 /** Why the plan needs `option`, if it does. Schedules are also counted alone, so that scripts can't hide their loss. */
-export function excessiveRemoval({ sets }: Plan, option: string): Text | null {
+export function excessiveRemoval({ sets }: ChangePlan, option: string): Text | null {
   for (const { set, kinds } of sets)
     for (const counted of [[...kinds].filter(([kind]) => kind.name === "schedule"), [...kinds]]) {
       const removed = counted.reduce((sum, [, each]) => sum + each.remove.length, 0);

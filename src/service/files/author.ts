@@ -11,7 +11,7 @@ import { authorizeIn, teamForNew } from "../access/teams.ts";
 import type { Context } from "../context.ts";
 import { MAX_PROBLEMS, problemAt } from "./checks.ts";
 import { type Definitions, definitionsOf, type Rights, type WantedSet } from "./ownership.ts";
-import { changesIn, type Plan } from "./plan.ts";
+import { type ChangePlan, changesIn } from "./plan.ts";
 
 // What the sender of a file may do with it. Served files and a program's code have no sender, and may do anything.
 
@@ -82,7 +82,12 @@ function mayPropose(actor: Actor): Actor {
 }
 
 /** Each change takes what it would take by itself. An import needs less, as it removes nothing. */
-export function guardChanges(context: Context, plan: Plan, { owner, importing }: WantedSet, dry_run: boolean): void {
+export function guardChanges(
+  context: Context,
+  plan: ChangePlan,
+  { owner, importing }: WantedSet,
+  dry_run: boolean,
+): void {
   const { actor } = context;
   const replaced = new Set<string>();
   for (const { kind, id, before, after, timed } of changesIn(plan)) {

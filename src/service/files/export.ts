@@ -1,5 +1,5 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import type { Exported } from "../../formats/export.ts";
+import type { Exported } from "../../formats/yaml/export.ts";
 import { authorizeList, can, covers } from "../../model/access/access.ts";
 import { teamOf } from "../../model/files/file.ts";
 import { writtenFreeze } from "../../model/freezes/freeze.ts";

@@ -14,7 +14,7 @@ import { guardChanges, rightsOver } from "./author.ts";
 import { scriptWarnings } from "./checks.ts";
 import { definitionsOf, isShared, type WantedSet } from "./ownership.ts";
 import { pinned } from "./parts.ts";
-import type { Plan } from "./plan.ts";
+import type { ChangePlan } from "./plan.ts";
 import { reconcile } from "./reconcile.ts";
 import { differencesIn, shownProblems } from "./review.ts";
 import { readSent } from "./sent.ts";
@@ -42,7 +42,7 @@ export async function importSchedules(context: Context, input: z.input<typeof im
   };
   set.rights = rightsOver(context, set, request.team);
 
-  const review = async (plan: Plan) => {
+  const review = async (plan: ChangePlan) => {
     guardChanges(context, plan, set, dry_run);
     return { ...(await differencesIn(plan, request.expect)), plan };
   };
@@ -61,7 +61,7 @@ export async function importSchedules(context: Context, input: z.input<typeof im
 }
 
 /** Every schedule of the files, in their order, as it is going to be. */
-async function listed({ language }: Context, plan: Plan, set: WantedSet): Promise<ImportView["schedules"]> {
+async function listed({ language }: Context, plan: ChangePlan, set: WantedSet): Promise<ImportView["schedules"]> {
   const kinds = plan.sets.flatMap((each) => [...each.kinds.values()]);
   const unchanged = new Set(kinds.flatMap((each) => each.unchanged ?? []));
   const planned = [...kinds.flatMap((each) => each.changes), ...unchanged].filter((each) => each.timed);

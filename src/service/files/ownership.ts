@@ -60,17 +60,17 @@ export interface Holder {
   source?: string | null;
 }
 
-type Claimant = Pick<WantedSet, "via" | "owner" | "take_over">;
+type SetIdentity = Pick<WantedSet, "via" | "owner" | "take_over">;
 
 /** A database with one writer has one served set, whatever name it goes by. */
-export const isTheServedSet = (db: Db, { via }: Claimant): boolean => via === "serve" && !isShared(db);
+export const isTheServedSet = (db: Db, { via }: SetIdentity): boolean => via === "serve" && !isShared(db);
 
 /** Whether the thing is part of the set, so that it is removed when the set no longer has it. */
-export const holds = (db: Db, set: Claimant, { owner, source }: Holder): boolean =>
+export const holds = (db: Db, set: SetIdentity, { owner, source }: Holder): boolean =>
   owner !== null && (owner === set.owner || (isTheServedSet(db, set) && Boolean(source)));
 
 /** Whether the set may replace the thing with its own of the same name. */
-export function mayReplace(db: Db, set: Claimant, holder: Holder): boolean {
+export function mayReplace(db: Db, set: SetIdentity, holder: Holder): boolean {
   if (holder.owner === null) return set.owner === null || set.take_over === true;
   return holds(db, set, holder) || (set.via === "serve" && holder.owner === UNNAMED);
 }
@@ -83,4 +83,4 @@ export const adoptionsKey = (db: Db, owner: string, served: boolean): string =>
 export const sameImport = (a: string, b: string): boolean => a === b || a.endsWith(`/${b}`) || b.endsWith(`/${a}`);
 
 /** Stands for a file's name in a message about the set as a whole. */
-export const nameOf = ({ owner, via }: WantedSet): string => owner ?? via;
+export const nameOfSet = ({ owner, via }: WantedSet): string => owner ?? via;

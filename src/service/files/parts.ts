@@ -15,7 +15,7 @@ export interface Part extends WantedSet {
   hash: string;
 }
 
-export interface Host {
+export interface ServingInstance {
   /** Whether the database is one that instances share. */
   shared: boolean;
   instance: string;
@@ -32,7 +32,7 @@ export function pinned(schedule: FileSchedule, instance: string): FileSchedule {
 const shortHash = (value: unknown): string => sha256(writeJson(value)).slice(0, 20);
 
 /** In the order in which they are to be applied. */
-export function partsOf(set: FileSet, { shared, instance, reading }: Host): Part[] {
+export function partsOf(set: FileSet, { shared, instance, reading }: ServingInstance): Part[] {
   const sources = new Map<string, string>();
   const sourceOf = ({ file }: Place): string => {
     if (!sources.has(file)) sources.set(file, resolve(file));

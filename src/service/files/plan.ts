@@ -10,10 +10,10 @@ import type { Services } from "../context.ts";
 import { flowProblems } from "../flows/check.ts";
 import { type Adopted, getAdopted, setAdopted } from "./adopted.ts";
 import { MAX_PROBLEMS, stillNeeded } from "./checks.ts";
-import { KINDS } from "./kinds/index.ts";
-import type { Kind, KindPlan, Planned, Planning } from "./kinds/kind.ts";
-import { adoptionsKey, nameOf, type WantedSet } from "./ownership.ts";
-import { type Standing, standingOf } from "./standing.ts";
+import { THING_KINDS } from "./kinds/index.ts";
+import type { KindPlan, Planned, Planning, ThingKind } from "./kinds/kind.ts";
+import { adoptionsKey, nameOfSet, type WantedSet } from "./ownership.ts";
+import { type ContentStanding, standingOf } from "./standing.ts";
 import { missingTeams, newTeam } from "./teams.ts";
 
 // Works out what it takes to make the database say what some sets say. It changes nothing and holds no lock.
@@ -22,7 +22,7 @@ import { missingTeams, newTeam } from "./teams.ts";
 interface Basis {
   /** Changes whenever the set does. */
   revision: string | null;
-  standing: Standing | null;
+  standing: ContentStanding | null;
   adopted: Adopted;
 }
 
@@ -32,16 +32,16 @@ export interface SetPlan {
   adopted: Adopted;
   new_teams: string[];
   /** Empty while the set's content waits. */
-  kinds: Map<Kind, KindPlan<unknown, unknown>>;
+  kinds: Map<ThingKind, KindPlan<unknown, unknown>>;
 }
 
-export interface Plan {
+export interface ChangePlan {
   sets: SetPlan[];
   now: number;
   warnings: FileProblem[];
 }
 
-export const changesIn = ({ sets }: Plan): Planned[] =>
+export const changesIn = ({ sets }: ChangePlan): Planned[] =>
   sets.flatMap(({ kinds }) => [...kinds.values()].flatMap((each) => each.changes));
 
 const revisionKey = (owner: string): string => `revision ${owner}`;
@@ -58,23 +58,23 @@ async function basisOf(services: Services, db: Db, set: WantedSet): Promise<Basi
 }
 
 /** Throws every conflict at once, each with its line. */
-export async function makePlan(services: Services, sets: WantedSet[]): Promise<Plan> {
+export async function makePlan(services: Services, sets: WantedSet[]): Promise<ChangePlan> {
   const { cluster } = services;
   const db = cluster.store;
-  const plan: Plan = { sets: [], now: db.clock.now(), warnings: [] };
+  const plan: ChangePlan = { sets: [], now: db.clock.now(), warnings: [] };
   const [problems, edits]: [FileProblem[], Planning["edits"]] = [[], []];
   const shared = { cluster, db, now: plan.now, warnings: plan.warnings, problems, edits, taken: new Set<number>() };
   for (const set of sets) {
     const basis = await basisOf(services, db, set);
     const { adopted, kinds }: Pick<SetPlan, "adopted" | "kinds"> = { adopted: { ...basis.adopted }, kinds: new Map() };
     if (basis.standing !== "waits")
-      for (const kind of KINDS) kinds.set(kind, await kind.plan({ ...shared, set, adopted }));
+      for (const kind of THING_KINDS) kinds.set(kind, await kind.plan({ ...shared, set, adopted }));
     const changes = [...kinds.values()].flatMap((each) => each.changes);
     const new_teams = await missingTeams(db, changes);
     plan.sets.push({ set, basis, adopted, kinds, new_teams });
     plan.warnings.push(
-      ...(await stillNeeded(cluster, changes, nameOf(set))),
-      ...new_teams.map((name) => newTeam(name, nameOf(set))),
+      ...(await stillNeeded(cluster, changes, nameOfSet(set))),
+      ...new_teams.map((name) => newTeam(name, nameOfSet(set))),
     );
   }
   const sender = sets[0]?.rights?.actor ?? LIBRARY;
@@ -85,7 +85,7 @@ export async function makePlan(services: Services, sets: WantedSet[]): Promise<P
 }
 
 /** Whether nothing that the plan relies on has changed. Call it under the definitions' lock. */
-export async function stillHolds(services: Services, tx: Tx, plan: Plan): Promise<boolean> {
+export async function stillHolds(services: Services, tx: Tx, plan: ChangePlan): Promise<boolean> {
   for (const { set, basis, kinds } of plan.sets) {
     if (!same(basis, await basisOf(services, tx, set))) return false;
     const [cluster, adopted] = [services.cluster, { ...basis.adopted }];
@@ -107,7 +107,7 @@ export async function stillHolds(services: Services, tx: Tx, plan: Plan): Promis
 }
 
 /** Notes what is in force from now on, which also makes every other plan for these sets stale. */
-export async function markInForce(tx: Tx, plan: Plan): Promise<void> {
+export async function markInForce(tx: Tx, plan: ChangePlan): Promise<void> {
   for (const { set, basis, adopted, kinds } of plan.sets) {
     const { owner, hash } = set;
     if (owner === null) continue;

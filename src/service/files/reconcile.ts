@@ -6,8 +6,8 @@ import { conflict } from "../../model/errors.ts";
 import { updateOffer } from "../../store/cluster/leases.ts";
 import type { Driver, Tx } from "../../store/db.ts";
 import type { Services } from "../context.ts";
-import { nameOf, type WantedSet } from "./ownership.ts";
-import { makePlan, markInForce, type Plan, stillHolds } from "./plan.ts";
+import { nameOfSet, type WantedSet } from "./ownership.ts";
+import { type ChangePlan, makePlan, markInForce, stillHolds } from "./plan.ts";
 import { createTeams } from "./teams.ts";
 import { type Author, finishJournal, Overtaken, writePlan } from "./write.ts";
 
@@ -17,7 +17,7 @@ export interface Reconciling<R> extends Author {
   sets: WantedSet[];
   dry_run?: boolean;
   /** Sees the plan before anything is written, and may throw to refuse it. It gives the result. */
-  review(plan: Plan): R | Promise<R>;
+  review(plan: ChangePlan): R | Promise<R>;
 }
 
 /** One process's changes take turns, so that none is planned from the middle of another. */
@@ -45,7 +45,8 @@ async function attempt<R>(services: Services, { sets, dry_run, review, ...author
     const decide = async (tx: Tx): Promise<void> => {
       if (!(await stillHolds(services, tx, plan))) throw new Overtaken();
       await markInForce(tx, plan);
-      for (const { set, new_teams } of plan.sets) await createTeams(cluster, tx, author.actor, new_teams, nameOf(set));
+      for (const { set, new_teams } of plan.sets)
+        await createTeams(cluster, tx, author.actor, new_teams, nameOfSet(set));
     };
     // With the content, or an old instance might find for a moment that nobody has it. Last, as heartbeats wait for it.
     const close = async (tx: Tx): Promise<void> => {

@@ -12,7 +12,7 @@ import type { ApplyView, Difference } from "../../model/views/files.ts";
 import type { Context } from "../context.ts";
 import { upcomingTicks } from "../schedules/view.ts";
 import type { Planned, Timed } from "./kinds/kind.ts";
-import { changesIn, type Plan } from "./plan.ts";
+import { type ChangePlan, changesIn } from "./plan.ts";
 
 // A plan as the person or program that asked for it sees it.
 
@@ -49,7 +49,7 @@ function differenceOf({ kind, id, before, after, owners, timed }: Planned, now: 
 
 /** `expected` is the fingerprint of the differences that someone has agreed to. */
 export async function differencesIn(
-  plan: Plan,
+  plan: ChangePlan,
   expected?: string,
 ): Promise<Pick<ApplyView, "differences" | "fingerprint">> {
   const differences: Difference[] = [];

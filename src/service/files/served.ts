@@ -5,7 +5,7 @@ import { currentFileVersion } from "../../store/files/versions.ts";
 import type { Services } from "../context.ts";
 import { keysOf, leaving } from "./kinds/schedules-match.ts";
 import type { Part } from "./parts.ts";
-import type { Plan } from "./plan.ts";
+import type { ChangePlan } from "./plan.ts";
 import { reconcile } from "./reconcile.ts";
 
 /** The name under which the changes that served files make are audited. */
@@ -59,7 +59,7 @@ function folderTest(catalog: Catalog, { owner, scripts }: Part): (script_id: str
   return test;
 }
 
-function summarize({ sets, warnings }: Plan): Applied {
+function summarize({ sets, warnings }: ChangePlan): Applied {
   const applied: Applied = { created: 0, updated: 0, removed: [], waiting: [], warnings };
   for (const { set, basis, kinds } of sets) {
     if (basis.standing === "waits") applied.waiting.push(String(set.owner));

@@ -7,7 +7,7 @@ import { isShared } from "./ownership.ts";
 
 // Whose content is in force when live processes disagree about a set.
 
-export type Standing = "current" | "wins" | "waits";
+export type ContentStanding = "current" | "wins" | "waits";
 type Content = Pick<Offer["files"][number], "owner" | "hash">;
 
 const contentOf = (hash: string): string | undefined => hash.split(".")[0];
@@ -28,7 +28,7 @@ export async function heldElsewhere({ cluster, local }: Services, db: Db): Promi
  * New content wins. What was in force before must wait until no other live process has what is in force now: so an
  * old pod that restarts undoes no deploy, and a rollback lands when the last new pod has gone.
  */
-export async function standingOf(services: Services, db: Db, content: Content): Promise<Standing> {
+export async function standingOf(services: Services, db: Db, content: Content): Promise<ContentStanding> {
   const current = await currentFileVersion(db, content.owner);
   if (current === content.hash) return "current";
   if (!(await wasInForce(db, content))) return "wins";

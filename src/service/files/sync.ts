@@ -14,7 +14,7 @@ import type { Context } from "../context.ts";
 import { excessiveRemoval } from "./apply.ts";
 import { scriptWarnings } from "./checks.ts";
 import { NO_DEFINITIONS, type WantedSet } from "./ownership.ts";
-import type { Plan } from "./plan.ts";
+import type { ChangePlan } from "./plan.ts";
 import { reconcile } from "./reconcile.ts";
 import { differencesIn, shownProblems } from "./review.ts";
 import { wasInForce } from "./standing.ts";
@@ -69,7 +69,7 @@ export async function readSynced(
 export async function storeSynced(context: Context, { set, options }: Synced): Promise<SyncView> {
   const { catalog, store } = context.cluster;
   const { owner, hash } = set;
-  const review = async (plan: Plan) => {
+  const review = async (plan: ChangePlan) => {
     // A rollback goes back to what was accepted once, and nobody is there to allow it.
     const allowed = options.allow_removals || (await wasInForce(store, set));
     const excess = allowed ? null : excessiveRemoval(plan, "allow_removals");

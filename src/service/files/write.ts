@@ -4,7 +4,7 @@ import { text } from "../../language/text.ts";
 import { type TickwellError, unavailable } from "../../model/errors.ts";
 import { chunks, partition } from "../../model/lists.ts";
 import { BATCH, paced } from "../../model/paced.ts";
-import type { Reason } from "../../model/schedules/change.ts";
+import type { ChangeReason } from "../../model/schedules/change.ts";
 import type { Tx } from "../../store/db.ts";
 import {
   clearJournal,
@@ -15,10 +15,10 @@ import {
 } from "../../store/files/journal.ts";
 import { lockDefinitions } from "../find.ts";
 import { restoreBuiltIn } from "../schedules/cleanup-schedule.ts";
-import { KINDS } from "./kinds/index.ts";
-import type { Kind, Writing } from "./kinds/kind.ts";
+import { THING_KINDS } from "./kinds/index.ts";
+import type { ThingKind, Writing } from "./kinds/kind.ts";
 import { isShared, type WantedSet } from "./ownership.ts";
-import type { Plan } from "./plan.ts";
+import type { ChangePlan } from "./plan.ts";
 
 // Writes a plan, all or nothing. That is one transaction, except for a large plan on SQLite, whose one writer would
 // keep every tick waiting. There the steps are first stored in a journal, one transaction decides that they count, and
@@ -32,10 +32,10 @@ export class Overtaken extends Error {}
 
 export interface Author {
   actor: string;
-  reason?: Reason;
+  reason?: ChangeReason;
 }
 
-interface Step extends Pick<WantedSet, "owner" | "via"> {
+interface WriteStep extends Pick<WantedSet, "owner" | "via"> {
   kind: string;
   action: "put" | "remove";
   items: unknown[];
@@ -43,9 +43,9 @@ interface Step extends Pick<WantedSet, "owner" | "via"> {
 
 type Head = Author & { steps: number };
 
-function stepsOf(plan: Plan): Step[] {
+function stepsOf(plan: ChangePlan): WriteStep[] {
   return plan.sets.flatMap(({ set: { owner, via }, kinds }) => {
-    const steps = (action: Step["action"], which: Kind[]): Step[] =>
+    const steps = (action: WriteStep["action"], which: ThingKind[]): WriteStep[] =>
       which.flatMap((kind) => {
         const all = kinds.get(kind)?.[action] ?? [];
         return [...chunks(all, kind.large ? BATCH : all.length)].map((items) => ({
@@ -57,22 +57,22 @@ function stepsOf(plan: Plan): Step[] {
         }));
       });
     // A schedule goes before its successor comes, so the two never run side by side. What it used goes last.
-    const [large, small] = partition(KINDS, (kind) => kind.large === true);
+    const [large, small] = partition(THING_KINDS, (kind) => kind.large === true);
     return [steps("put", small), steps("remove", large), steps("put", large), steps("remove", small.reverse())].flat();
   });
 }
 
 async function carryOut(
   writing: Omit<Writing, "owner" | "via">,
-  { kind, action, items, owner, via }: Step,
+  { kind, action, items, owner, via }: WriteStep,
 ): Promise<void> {
-  await KINDS.find(({ name }) => name === kind)?.[action]({ ...writing, owner, via }, items);
+  await THING_KINDS.find(({ name }) => name === kind)?.[action]({ ...writing, owner, via }, items);
 }
 
 /** `decide` runs under the definitions' lock before anything is changed, and `close` last. Either may throw. */
 export async function writePlan(
   cluster: Cluster,
-  plan: Plan,
+  plan: ChangePlan,
   author: Author,
   { decide, close }: Record<"decide" | "close", (tx: Tx) => Promise<void>>,
 ): Promise<void> {
@@ -127,7 +127,7 @@ export async function finishJournal(cluster: Cluster): Promise<void> {
     await store.transaction(async (tx) => {
       tx.reason = reason;
       await lockDefinitions(tx);
-      const step = await takeJournalStep<Step>(tx, index);
+      const step = await takeJournalStep<WriteStep>(tx, index);
       if (step) await carryOut({ cluster, tx, actor, overtaken }, step);
     });
     await breathe();

@@ -3,7 +3,7 @@ import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
 import { type Actor, can, scopeOf } from "../../model/access/access.ts";
 import { conflict, invalid } from "../../model/errors.ts";
-import { checkGraph, type Node, nameOf, unknownKey } from "../../model/flows/check.ts";
+import { checkGraph, type GraphNode, nameOf, unknownKey } from "../../model/flows/check.ts";
 import { upstreamKeys } from "../../model/flows/graph.ts";
 import { groupBy, indexBy, pluck } from "../../model/lists.ts";
 import { same } from "../../model/schedules/change.ts";
@@ -114,7 +114,7 @@ export async function flowProblems<E extends Edit>(
 
   const subjects = [...fresh, ...kept.filter(({ id }) => below.has(id))];
   const culprit = linked.find((edit) => !same(shapeOf(edit.was?.definition), shapeOf(edit.definition))) ?? linked[0];
-  return checkGraph<Node & { edit: E | null }>(nodes, subjects).map(({ node, field, text: words }) =>
+  return checkGraph<GraphNode & { edit: E | null }>(nodes, subjects).map(({ node, field, text: words }) =>
     node.edit
       ? { edit: node.edit, field, text: words }
       : { edit: culprit as E, field: null, text: breaks(node, words) },
@@ -142,8 +142,8 @@ async function keysToSuggest(db: Db, actor: Actor, edits: Edit[]): Promise<strin
   return [...given, ...stored.filter((key) => !gone.has(key))];
 }
 
-function dependedOn(key: string, [first, ...rest]: Node[]): Text {
-  const { en, ru } = nameOf(first as Node);
+function dependedOn(key: string, [first, ...rest]: GraphNode[]): Text {
+  const { en, ru } = nameOf(first as GraphNode);
   const more = rest.length === 0 ? text("", "") : text(` and ${rest.length} more`, ` и ещё ${rest.length}`);
   return text(
     `"${key}" is named in after or needs by ${en}${more.en}. Change or delete that first.`,
@@ -151,7 +151,7 @@ function dependedOn(key: string, [first, ...rest]: Node[]): Text {
   );
 }
 
-function breaks(node: Node, why: Text): Text {
+function breaks(node: GraphNode, why: Text): Text {
   const { en, ru } = nameOf(node);
   return text(`That would break ${en}: ${why.en}`, `Это нарушило бы ${ru}: ${why.ru}`);
 }

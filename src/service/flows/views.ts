@@ -2,7 +2,7 @@ import { membersOf } from "../../engine/flows/members.ts";
 import { type Actor, authorize, can, INSTALLATION, SOMEWHERE } from "../../model/access/access.ts";
 import { iso } from "../../model/fields.ts";
 import { flowOf } from "../../model/flows/follow.ts";
-import { inOrder, type Link } from "../../model/flows/graph.ts";
+import { type FlowLink, inOrder } from "../../model/flows/graph.ts";
 import { groupBy, indexBy, pluck } from "../../model/lists.ts";
 import type { Reference } from "../../model/requests.ts";
 import { hasEnded, isExecuting } from "../../model/runs/run.ts";
@@ -79,7 +79,7 @@ async function neighbours(db: Db, own: Schedule): Promise<{ schedules: Schedule[
     ...(await linksFrom(db, flow, "down", "after")),
   ];
   // A schedule with no key goes by its id, which no key can look like.
-  const nameIn = (link: Pick<Link, "key" | "schedule_id">): string => link.key ?? String(link.schedule_id);
+  const nameIn = (link: Pick<FlowLink, "key" | "schedule_id">): string => link.key ?? String(link.schedule_id);
   const start = nameIn({ key, schedule_id: own.id });
   const pairs = [...needs.map((each) => [start, each]), ...links.map((link) => [nameIn(link), link.upstream])];
   const next = groupBy([...pairs, ...pairs.map((pair) => pair.toReversed())], (pair) => pair[0]);

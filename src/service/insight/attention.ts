@@ -5,7 +5,7 @@ import { can, covers, INSTALLATION, type Scope } from "../../model/access/access
 import { teamOfName } from "../../model/access/teams.ts";
 import { lateWords } from "../../model/alerts/deadlines.ts";
 import { describeMiss } from "../../model/alerts/miss.ts";
-import { schedulePlacement } from "../../model/cluster/instance.ts";
+import { schedulePlacement } from "../../model/cluster/placement.ts";
 import { isoOrNull } from "../../model/fields.ts";
 import { pluck } from "../../model/lists.ts";
 import { isBlocking } from "../../model/runs/breaker.ts";

@@ -7,7 +7,7 @@ import type { Schedule } from "../../model/schedules/schedule.ts";
 import { usableTiming } from "../../model/ticks/plan.ts";
 import type { OverviewView } from "../../model/views/overview.ts";
 import type { Db } from "../../store/db.ts";
-import { type Cell, existingScheduleIds, runsByBucket, tickingSoon } from "../../store/insight/overview.ts";
+import { existingScheduleIds, runsByBucket, type TimelineCell, tickingSoon } from "../../store/insight/overview.ts";
 import { BUCKET_MS } from "../../store/runs/stats.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import type { Timing } from "../../timing/index.ts";
@@ -153,7 +153,7 @@ export async function lanes(db: Db, scope: Scope, since: number, { ticks }: Fore
   const ids = await existingScheduleIds(db, scope);
   const schedules = await getSchedules(db, ids);
   const cells = [...(await runsByBucket(db, "live_runs", ids, since)), ...(await runsByBucket(db, "runs", ids, since))];
-  const rank = (cell: Cell): number => WORST_FIRST.indexOf(cell.status);
+  const rank = (cell: TimelineCell): number => WORST_FIRST.indexOf(cell.status);
   cells.sort((a, b) => a.bucket - b.bucket || rank(a) - rank(b));
   return ids.map((id) => {
     const runs: NonNullable<Timeline["lanes"]>[number]["runs"] = [];

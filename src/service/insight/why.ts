@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
 import { authorize, can, EVERYTHING, INSTALLATION, SOMEWHERE } from "../../model/access/access.ts";
 import { ownName } from "../../model/access/teams.ts";
-import { schedulePlacement } from "../../model/cluster/instance.ts";
+import { schedulePlacement } from "../../model/cluster/placement.ts";
 import { instant, isoOrNull } from "../../model/fields.ts";
 import type { Reference } from "../../model/requests.ts";
 import { isBlocking } from "../../model/runs/breaker.ts";

@@ -9,7 +9,7 @@ import type { StepRecord } from "../../model/runs/attempt.ts";
 import { errorIn } from "../../model/runs/error-words.ts";
 import type { Usage } from "../../model/runs/limits.ts";
 import {
-  type Attempt,
+  type AttemptRecord,
   attemptsOf,
   firstAttempt,
   hasEnded,
@@ -25,7 +25,7 @@ import { getSchedules } from "../../store/schedules/schedules.ts";
 import { concealAlert } from "../alerts/conceal.ts";
 import type { Context } from "../context.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
-import { type QueueWait, silenceWords, silentOwner, usageFor, waitInQueue } from "./waiting.ts";
+import { type QueueWait, silenceWords, silentLease, usageFor, waitInQueue } from "./waiting.ts";
 
 const MAX_HEADLINE = 500;
 const HOLDS = {
@@ -45,7 +45,7 @@ function waitingFor(run: Run, wait: QueueWait | null): RunSummary["waiting_for"]
   return wait?.cause ?? null;
 }
 
-const durationOf = ({ started_at, ended_at }: Attempt): number | null =>
+const durationOf = ({ started_at, ended_at }: AttemptRecord): number | null =>
   ended_at === null ? null : ended_at - started_at;
 
 export function summarizeRun(
@@ -73,7 +73,7 @@ export function summarizeRun(
     next_attempt_at: isoOrNull(wait?.until ?? (run.status === "retrying" ? run.start_at : null)),
     stop_requested: run.stopping !== null,
     each: run.detail.each === true,
-    instance_silent: silentOwner(context, run) !== undefined,
+    instance_silent: silentLease(context, run) !== undefined,
     reason: run.detail.reason ?? null,
     failure_class: latest?.failure_class ?? null,
     error: headline === undefined ? null : startOf(headline, MAX_HEADLINE),
@@ -118,7 +118,7 @@ export function explainRun(run: Run): Text | null {
 
 /** What is stored apart from a run. A new one has none of it. */
 interface Read {
-  earlier?: Attempt[];
+  earlier?: AttemptRecord[];
   steps?: StepRecord[];
   usage?: Map<string, Usage>;
 }

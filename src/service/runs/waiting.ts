@@ -1,6 +1,7 @@
 import { limitedScripts } from "../../engine/runs/limits.ts";
 import { type Text, text } from "../../language/text.ts";
-import { isAnswering, type Lease, readPlacement } from "../../model/cluster/instance.ts";
+import { isAnswering, type Lease } from "../../model/cluster/instance.ts";
+import { readPlacement } from "../../model/cluster/placement.ts";
 import { pluck } from "../../model/lists.ts";
 import type { Usage } from "../../model/runs/limits.ts";
 import { hasEnded, type Run } from "../../model/runs/run.ts";
@@ -31,14 +32,16 @@ export function usageFor({ cluster }: Services, runs: Run[]): Promise<Map<string
 }
 
 /** The lease of the instance that has a run's attempt, if that instance is not answering. */
-export function silentOwner({ cluster: { catalog, store }, local }: Services, { owner }: Run): Lease | undefined {
+export function silentLease({ cluster: { catalog, store }, local }: Services, { lease_token }: Run): Lease | undefined {
   const lease =
-    owner === null || owner === local.token ? undefined : catalog.leases.find(({ token }) => token === owner);
+    lease_token === null || lease_token === local.token
+      ? undefined
+      : catalog.leases.find(({ token }) => token === lease_token);
   return lease && !isAnswering(lease, store.clock.now()) ? lease : undefined;
 }
 
 export function silenceWords(services: Services, run: Run, schedule: Schedule | undefined): Text | null {
-  const lease = silentOwner(services, run);
+  const lease = silentLease(services, run);
   return lease
     ? onSilentInstance(run, lease, schedule?.definition.timezone ?? services.cluster.settings.timezone)
     : null;

@@ -2,7 +2,8 @@
 // and otherwise treats it as any other schedule.
 
 import type { Cluster } from "../../engine/cluster/cluster.ts";
-import { lockSchedules, type Revision, revise } from "../../engine/schedules/revise.ts";
+import { revise } from "../../engine/schedules/revise.ts";
+import { lockSchedules, type Revision } from "../../engine/schedules/revision.ts";
 import { SCHEDULER } from "../../model/access/access.ts";
 import { readJson, writeJson } from "../../model/json.ts";
 import { parseSchedule } from "../../model/schedules/input.ts";

@@ -9,7 +9,7 @@ import {
   SOMEWHERE,
   scopeOf,
 } from "../../model/access/access.ts";
-import { readPlacement } from "../../model/cluster/instance.ts";
+import { readPlacement } from "../../model/cluster/placement.ts";
 import { invalidField } from "../../model/errors.ts";
 import { previewRequest, type Reference, type ScheduleFilter, scheduleQuery } from "../../model/requests.ts";
 import { INLINE } from "../../model/scripts/script.ts";

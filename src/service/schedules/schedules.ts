@@ -1,5 +1,6 @@
 import type { z } from "zod";
-import { type Revision, revise } from "../../engine/schedules/revise.ts";
+import { revise } from "../../engine/schedules/revise.ts";
+import type { Revision } from "../../engine/schedules/revision.ts";
 import { text } from "../../language/text.ts";
 import { authorize, can, INSTALLATION, permissionsIn, SOMEWHERE } from "../../model/access/access.ts";
 import { conflict, invalidField, readEach, staleVersion, type TickwellError } from "../../model/errors.ts";

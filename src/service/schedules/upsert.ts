@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
-import { lockSchedules, type Revision, revise } from "../../engine/schedules/revise.ts";
+import { revise } from "../../engine/schedules/revise.ts";
+import { lockSchedules, type Revision } from "../../engine/schedules/revision.ts";
 import { text } from "../../language/text.ts";
 import { conflict, type TickwellError } from "../../model/errors.ts";
 import { indexBy } from "../../model/lists.ts";
@@ -13,7 +14,7 @@ import { lockDefinitions } from "../find.ts";
 
 // How definitions become schedules, for the API, the library, imports and files alike.
 
-export interface Entry {
+export interface UpsertEntry {
   definition: ScheduleDefinition;
   origin?: Origin;
   /** The schedule that it changes, if that is not the holder of its key. */
@@ -55,7 +56,7 @@ export async function upsert(
   cluster: Cluster,
   tx: Tx,
   actor: string,
-  entries: Entry[],
+  entries: UpsertEntry[],
   owner: string | null,
   holders: Map<string | null, Schedule>,
 ): Promise<Upserted[]> {
@@ -66,7 +67,8 @@ export async function upsert(
   });
 
   const changing = entries.filter((_, index) => !results[index]);
-  const idOf = ({ definition, replaces }: Entry): number | undefined => (replaces ?? holders.get(definition.key))?.id;
+  const idOf = ({ definition, replaces }: UpsertEntry): number | undefined =>
+    (replaces ?? holders.get(definition.key))?.id;
   const held = changing.flatMap((entry) => idOf(entry) ?? []);
   const locked = indexBy(await lockSchedules(tx, held), (each) => each.schedule.id);
   const ids = await tx.dialect.nextIds(tx, "schedule", changing.length - held.length);

@@ -3,7 +3,7 @@ import { text } from "../../language/text.ts";
 import { can, INSTALLATION } from "../../model/access/access.ts";
 import { noAgentOf } from "../../model/access/teams.ts";
 import { runsOutSoon } from "../../model/calendars/knowledge.ts";
-import { fits, type Placement, placementOf, schedulePlacement } from "../../model/cluster/instance.ts";
+import { fits, type Placement, placementOf, schedulePlacement } from "../../model/cluster/placement.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { groupBy } from "../../model/lists.ts";
 import { COMMAND_FIELDS, modeOf, type Schedule, type ScheduleDefinition } from "../../model/schedules/schedule.ts";

@@ -2,7 +2,7 @@ import type { Catalog } from "../../engine/cluster/catalog.ts";
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
 import { isUsableBy, noAgentOf } from "../../model/access/teams.ts";
-import { schedulePlacement } from "../../model/cluster/instance.ts";
+import { schedulePlacement } from "../../model/cluster/placement.ts";
 import { didYouMean } from "../../model/errors.ts";
 import type { ScheduleDefinition } from "../../model/schedules/schedule.ts";
 import { neverTogether, secretNowhere } from "../../model/why/lacks.ts";

@@ -1,6 +1,6 @@
 import type { Catalog } from "../../engine/cluster/catalog.ts";
 import { can, covers, INSTALLATION, type Scope, scopeOf } from "../../model/access/access.ts";
-import { readPlacement } from "../../model/cluster/instance.ts";
+import { readPlacement } from "../../model/cluster/placement.ts";
 import { iso } from "../../model/fields.ts";
 import { groupBy, pluck } from "../../model/lists.ts";
 import { secretsInTemplates } from "../../model/secrets/names.ts";

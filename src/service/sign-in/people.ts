@@ -1,5 +1,5 @@
 import { SCHEDULER } from "../../model/access/access.ts";
-import { type Claims, groupsIn, nameIn, type OidcSettings, standingOf } from "../../model/access/company.ts";
+import { type Claims, grantedRoles, groupsIn, nameIn, type OidcSettings } from "../../model/access/company.ts";
 import { userName } from "../../model/views/access.ts";
 import * as accounts from "../../store/access/accounts.ts";
 import type { Tx } from "../../store/db.ts";
@@ -34,7 +34,7 @@ export async function admitPerson(
 
   const signedIn = await store.transaction(async (tx) => {
     await tx.dialect.lockNames(tx, "access", [""]);
-    const { unknown, ...grants } = standingOf(groups ?? [], settings, await allRoles(tx), [...catalog.teams.keys()]);
+    const { unknown, ...grants } = grantedRoles(groups ?? [], settings, await allRoles(tx), [...catalog.teams.keys()]);
     for (const each of unknown)
       tx.afterCommit(() =>
         signals.emit("notice", "warn", `The setting oidc.groups names ${each}, which doesn't exist.`),

@@ -1,8 +1,8 @@
 import type { Configuration, CustomFetch, ServerMetadata } from "openid-client";
 import { type Cluster, publicUrl } from "../../engine/cluster/cluster.ts";
-import { openSecrets } from "../../engine/secrets/handing.ts";
+import { openSecrets } from "../../engine/secrets/hand-over.ts";
 import { messageOf } from "../../executors/outcomes.ts";
-import { Secrets } from "../../executors/secrets.ts";
+import { Secrets } from "../../executors/secrets/secrets.ts";
 import { Templates } from "../../executors/templates.ts";
 import { type Claims, groupsIn, type OidcSettings, scopesFor } from "../../model/access/company.ts";
 import { secretsInTemplates } from "../../model/secrets/names.ts";
@@ -26,7 +26,7 @@ const callbackUrl = (cluster: Cluster): string => `${publicUrl(cluster)}/api/v1/
 const fetcher =
   ({ store: { clock } }: Cluster): CustomFetch =>
   async (address, { method, headers, body }) => {
-    const { exchange, routeTo } = await import("../../executors/http-client.ts");
+    const { exchange, routeTo } = await import("../../executors/http/client.ts");
     const [url, stop] = [new URL(address), new AbortController()];
     const cancel = clock.after(ANSWER_MS, () => stop.abort(new Error(`no answer in ${ANSWER_MS / 1000} s`)));
     const sent = body ? Buffer.from(String(body)) : undefined;

@@ -8,7 +8,7 @@ import { allOf, withStatus } from "../runs/seeks.ts";
 
 // What has waited or run for long. Each list is bounded, and puts the latest trouble first.
 
-export interface Waiting {
+export interface UnstartedTick {
   schedule_id: number;
   due_at: number;
   start_at: number;
@@ -16,17 +16,17 @@ export interface Waiting {
 }
 
 /** Ticks that have not become runs. */
-export function ticksWaitingSince(db: Db, scope: Scope, before: number, limit: number): Promise<Waiting[]> {
+export function ticksWaitingSince(db: Db, scope: Scope, before: number, limit: number): Promise<UnstartedTick[]> {
   const query = db.q
     .selectFrom("cursors")
     .where(ofSchedulesIn(db, scope, "schedule_id"))
     .select(["schedule_id", "next_at as due_at", "next_at as start_at", sql.lit(null).as("run_id")])
     .where("next_at", "<=", before);
-  return db.all(query.orderBy("next_at", "desc").limit(limit).$castTo<Waiting>());
+  return db.all(query.orderBy("next_at", "desc").limit(limit).$castTo<UnstartedTick>());
 }
 
 /** Ticks' runs that wait only for a slot. */
-export function runsWaitingSince(db: Db, scope: Scope, before: number, limit: number): Promise<Waiting[]> {
+export function runsWaitingSince(db: Db, scope: Scope, before: number, limit: number): Promise<UnstartedTick[]> {
   const query = db.q
     .selectFrom("live_runs")
     .where(inScope(scope))
@@ -34,7 +34,7 @@ export function runsWaitingSince(db: Db, scope: Scope, before: number, limit: nu
     // Word for word as in the index, which keeps this off a queue that may hold a million other runs.
     .where(sql<SqlBool>`trigger in ('schedule', 'catch_up') and attempt = 0 and ready_at is not null`)
     .where("start_at", "<=", before);
-  return db.all(query.orderBy("start_at", "desc").limit(limit).$castTo<Waiting>());
+  return db.all(query.orderBy("start_at", "desc").limit(limit).$castTo<UnstartedTick>());
 }
 
 /** Schedules' runs, longest first: up to `limit` that are running, and as many that wait for a report. */

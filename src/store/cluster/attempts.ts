@@ -9,7 +9,7 @@ import { readRun } from "../runs/rows.ts";
 
 const executing = (db: Db) => db.q.selectFrom("live_runs").where(EXECUTING);
 
-export const runsOwnedBy = async (db: Db, token: string): Promise<Run[]> =>
+export const runsUnderLease = async (db: Db, token: string): Promise<Run[]> =>
   (await db.all(executing(db).selectAll().where("owner", "=", token).orderBy("id"))).map(readRun);
 
 /** Attempts that go on although their lease has been closed, because they are pinned. */
@@ -19,12 +19,12 @@ export async function strandedRuns(db: Db): Promise<Run[]> {
   return (await db.all(query)).map(readRun);
 }
 
-export async function countByOwner(db: Db): Promise<Map<string | null, number>> {
+export async function countByLease(db: Db): Promise<Map<string | null, number>> {
   const query = executing(db).select((eb) => ["owner", eb.fn.countAll<number>().as("count")]);
   return new Map((await db.all(query.groupBy("owner"))).map((row) => [row.owner, row.count]));
 }
 
-export async function cancelledByOwner(db: Db): Promise<Map<string | null, { id: number }[]>> {
+export async function cancelledByLease(db: Db): Promise<Map<string | null, { id: number }[]>> {
   const cancelled = executing(db).select(["id", "owner"]).where(sql<SqlBool>`stopping in ('cancel', 'replace')`);
   return groupBy(await db.all(cancelled), (row) => row.owner);
 }

@@ -7,7 +7,7 @@ import type { Tables } from "../tables.ts";
 // An outbox. Acting on a run's end takes its followers' cursors, which can't be locked after runs. So the commit that
 // ends the run only notes it here, and a later one acts and deletes the note.
 
-export type News = Selectable<Tables["flow_news"]>;
+export type FlowNews = Selectable<Tables["flow_news"]>;
 
 export const insertNews = (tx: Tx, runs: Run[]): Promise<void> =>
   tx.insertMany(
@@ -18,7 +18,7 @@ export const insertNews = (tx: Tx, runs: Run[]): Promise<void> =>
 export const hasNews = async (db: Db): Promise<boolean> =>
   (await db.one(db.q.selectFrom("flow_news").select("id").limit(1))) !== undefined;
 
-export const lockNews = (tx: Tx, limit: number): Promise<News[]> =>
+export const lockNews = (tx: Tx, limit: number): Promise<FlowNews[]> =>
   tx.lock(tx.q.selectFrom("flow_news").selectAll().orderBy("id").limit(limit), "update skip locked");
 
 export async function deleteNews(tx: Tx, ids: number[]): Promise<void> {

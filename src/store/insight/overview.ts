@@ -112,7 +112,7 @@ export async function existingScheduleIds(db: Db, scope: Scope): Promise<number[
   return (await db.all(query.orderBy("sort_name").orderBy("id"))).map((row) => row.id);
 }
 
-export interface Cell {
+export interface TimelineCell {
   schedule_id: number | null;
   bucket: number;
   status: Status;
@@ -121,7 +121,12 @@ export interface Cell {
 }
 
 /** The runs due since an instant. This one does read history, so ask only when the totals show few. */
-export async function runsByBucket(db: Db, table: "runs" | "live_runs", ids: number[], since: number): Promise<Cell[]> {
+export async function runsByBucket(
+  db: Db,
+  table: "runs" | "live_runs",
+  ids: number[],
+  since: number,
+): Promise<TimelineCell[]> {
   const bucket = sql<number>`due_at - due_at % ${sql.lit(BUCKET_MS)}`;
   return db.all(
     db.q

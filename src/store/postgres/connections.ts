@@ -4,7 +4,7 @@ import pg from "pg";
 import { connectPostgres, NoServer } from "../../connections/postgres.ts";
 import { type PostgresTarget, parsePostgresUrl } from "../../connections/postgres-url.ts";
 import { Hints } from "./hints.ts";
-import { type Loan, Pool } from "./pool.ts";
+import { ConnectionPool, type Loan } from "./pool.ts";
 import { outage } from "./statements.ts";
 
 const NUMBERS: number[] = [pg.types.builtins.INT8, pg.types.builtins.NUMERIC];
@@ -24,8 +24,8 @@ export class Connections {
   read_only = false;
   private readonly target: PostgresTarget;
   /** Reads have their own pool, so that a busy console can't keep a tick or a heartbeat waiting for a connection. */
-  private readonly reads: Pool;
-  private readonly writes: Pool;
+  private readonly reads: ConnectionPool;
+  private readonly writes: ConnectionPool;
   private readonly sockets = new Set<Socket>();
   private readonly write_sockets = new WeakSet<Socket>();
   private closed = false;
@@ -38,8 +38,11 @@ export class Connections {
     }
     const connectionTimeoutMillis = this.target.timeout_ms * this.target.hosts.length;
     this.hints = new Hints(() => this.open(false), `tickwell ${schema}`);
-    this.reads = new Pool(() => this.open(false, { query_timeout: 60_000 }), { max: 6, connectionTimeoutMillis });
-    this.writes = new Pool(() => this.open(true, { pipeline: true }), {
+    this.reads = new ConnectionPool(() => this.open(false, { query_timeout: 60_000 }), {
+      max: 6,
+      connectionTimeoutMillis,
+    });
+    this.writes = new ConnectionPool(() => this.open(true, { pipeline: true }), {
       max: 8,
       idleTimeoutMillis: 120_000,
       connectionTimeoutMillis,

@@ -5,7 +5,7 @@ import pg from "pg";
  * A place in the pool. The pool makes a client first and connects it afterwards, but which host and which kind of
  * transport will do is known only once connected. So it pools these, and each holds the client that came out.
  */
-class Place extends EventEmitter {
+class PooledClient extends EventEmitter {
   client?: pg.Client;
   /** The pool drops a place once this is false. */
   _queryable = true;
@@ -40,18 +40,20 @@ export interface Loan {
   release(broken: boolean): void;
 }
 
-export class Pool {
+export class ConnectionPool {
   private readonly pool: pg.Pool;
-  private readonly idle = new Set<Place>();
+  private readonly idle = new Set<PooledClient>();
 
   constructor(open: () => Promise<pg.Client>, limits: pg.PoolConfig) {
-    this.pool = new pg.Pool({ ...limits, Client: Place, open } as unknown as pg.PoolConfig)
+    this.pool = new pg.Pool({ ...limits, Client: PooledClient, open } as unknown as pg.PoolConfig)
       .on("error", () => {})
-      .on("remove", (place) => this.idle.delete(place as unknown as Place));
+      .on("remove", (place) => this.idle.delete(place as unknown as PooledClient));
   }
 
   async borrow(): Promise<Loan> {
-    const place = (await this.pool.connect()) as unknown as Required<Place> & Place & Pick<Loan, "release">;
+    const place = (await this.pool.connect()) as unknown as Required<PooledClient> &
+      PooledClient &
+      Pick<Loan, "release">;
     this.idle.delete(place);
     return {
       client: place.client,

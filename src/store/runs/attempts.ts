@@ -1,7 +1,7 @@
 import { readJson, writeJson } from "../../model/json.ts";
 import { groupBy } from "../../model/lists.ts";
 import type { StepRecord } from "../../model/runs/attempt.ts";
-import type { Attempt, Run } from "../../model/runs/run.ts";
+import type { AttemptRecord, Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../db.ts";
 import type { Tables } from "../tables.ts";
 
@@ -16,12 +16,12 @@ export function keepPreviousAttempts(tx: Tx, runs: Run[]): Promise<void> {
 }
 
 /** By run, oldest first. Give them to `attemptsOf`. */
-export async function storedAttempts(db: Db, runs: Run[]): Promise<Map<number, Attempt[]>> {
+export async function storedAttempts(db: Db, runs: Run[]): Promise<Map<number, AttemptRecord[]>> {
   const ids = runs.filter((run) => run.detail.first).map((run) => run.id);
   const rows = await db.byKeys("attempts", ["run_id", "number", "attempt"], "run_id", ids);
   rows.sort((a, b) => a.number - b.number);
   const groups = [...groupBy(rows, (row) => row.run_id)];
-  return new Map(groups.map(([id, own]) => [id, own.map((row) => readJson(row.attempt) as Attempt)]));
+  return new Map(groups.map(([id, own]) => [id, own.map((row) => readJson(row.attempt) as AttemptRecord)]));
 }
 
 /** Stores steps of a locked run, and gives the run as it must then be stored. */

@@ -15,13 +15,13 @@ export const EXECUTING = sql<SqlBool>`status in ('running', 'awaiting')`;
 
 const select = (db: Db, where: Expression<SqlBool>) =>
   db.q.selectFrom("live_runs").selectAll().where(where).orderBy("id");
-const ownedBy = (token: string): Expression<SqlBool> => sql`${EXECUTING} and owner = ${token}`;
+const underLease = (token: string): Expression<SqlBool> => sql`${EXECUTING} and owner = ${token}`;
 
 const lockWhere = async (tx: Tx, where: Expression<SqlBool>): Promise<Run[]> =>
   (await tx.lock(select(tx, where))).map(readRun);
 
 export const lockRuns = (tx: Tx, ids: number[]): Promise<Run[]> => lockWhere(tx, tx.among("id", ids));
-export const lockRunsOwnedBy = (tx: Tx, token: string): Promise<Run[]> => lockWhere(tx, ownedBy(token));
+export const lockRunsUnderLease = (tx: Tx, token: string): Promise<Run[]> => lockWhere(tx, underLease(token));
 export const lockRunsPlacedAt = (tx: Tx, placement: string): Promise<Run[]> =>
   lockWhere(tx, sql`placement = ${placement}`);
 export const lockRunsOfSchedules = (tx: Tx, ids: number[]): Promise<Run[]> =>
@@ -39,18 +39,23 @@ export async function lockOwnAttempts(tx: Tx, runs: Run[]): Promise<Map<Run, Run
   const held = new Map<Run, Run>();
   for (const run of runs) {
     const now = stored.get(run.id);
-    if (now?.owner && now.instance === run.instance && now.attempt === run.attempt && now.started_at === run.started_at)
+    if (
+      now?.lease_token &&
+      now.instance === run.instance &&
+      now.attempt === run.attempt &&
+      now.started_at === run.started_at
+    )
       held.set(run, now);
   }
   return held;
 }
 
 /**
- * The same fence in one statement, for the commonest case: first attempts of one owner on which nothing has been noted.
+ * The same fence in one statement, for the commonest case: first attempts under one lease on which nothing has been noted.
  * It takes those out of the table, and gives their ids.
  */
-export async function removeUntouched(tx: Tx, ids: number[], owner: string | null): Promise<Set<number>> {
-  const query = tx.q.deleteFrom("live_runs").where(tx.among("id", ids)).where("owner", "=", owner);
+export async function removeUntouched(tx: Tx, ids: number[], lease_token: string | null): Promise<Set<number>> {
+  const query = tx.q.deleteFrom("live_runs").where(tx.among("id", ids)).where("owner", "=", lease_token);
   return new Set(pluck(await tx.all(query.where("attempt", "=", 1).where("detail", "is", null).returning("id")), "id"));
 }
 
@@ -76,7 +81,12 @@ export async function siblingsOf(db: Db, schedule_ids: number[], now: number): P
         select id from ${runs} where schedule_id = busy.id and blocks_from >= ${FAR_BEHIND}
         order by blocks_from, id limit 1)`);
   const siblings = rows.map(
-    (row): Sibling => ({ ...row, detail: readDetail(row.detail), hold: row.hold === null ? null : readHold(row.hold) }),
+    (row): Sibling => ({
+      ...row,
+      lease_token: row.owner,
+      detail: readDetail(row.detail),
+      hold: row.hold === null ? null : readHold(row.hold),
+    }),
   );
   return groupBy(
     siblings.sort((a, b) => a.id - b.id),
@@ -122,7 +132,7 @@ export const markStarted = (tx: Tx, runs: Run[]): Promise<void> =>
   tx.updateMany(
     "live_runs",
     "id",
-    runs.map(({ id, status, attempt, owner, instance, started_at, ready_at, expires_at }) => {
+    runs.map(({ id, status, attempt, lease_token: owner, instance, started_at, ready_at, expires_at }) => {
       return { id, status, attempt, owner, instance, started_at, ready_at, expires_at, line: null, blocks_from: 0 };
     }),
   );

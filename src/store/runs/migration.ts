@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { StepRecord } from "../../model/runs/attempt.ts";
-import type { Attempt, RunDetail } from "../../model/runs/run.ts";
+import type { AttemptRecord, RunDetail } from "../../model/runs/run.ts";
 import type { Db, Dialect } from "../db.ts";
 import { enqueueFunctions } from "../postgres/enqueue-function.ts";
 import { stepRow } from "./attempts.ts";
@@ -50,7 +50,7 @@ export const runs = ({ schema: s, int, name }: Dialect["ddl"], engine: Dialect["
 /** What format 1 kept in a run's `detail`, and format 2 does not. */
 interface Moved {
   stopping?: "cancel" | "timeout";
-  earlier?: Attempt[];
+  earlier?: AttemptRecord[];
   forgiven?: number;
   steps?: StepRecord[];
 }

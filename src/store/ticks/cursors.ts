@@ -56,11 +56,11 @@ export const getCursors = async (db: Db, ids: number[]): Promise<Map<number, Cur
 export const lockCursors = async (tx: Tx, ids: number[]): Promise<Map<number, Cursor>> =>
   byId(ids.length === 0 ? [] : await tx.lock(cursorsOf(tx, ids)));
 
-type Place = Pick<Cursor, "schedule_id" | "version" | "next_at">;
+type CursorPosition = Pick<Cursor, "schedule_id" | "version" | "next_at">;
 
 /** The same lock, for those who can't wait: a cursor that someone else holds is left out. */
-export async function lockPlaces(tx: Tx, ids: number[]): Promise<Map<number, Place>> {
-  const places = new Map<number, Place>();
+export async function tryLockCursors(tx: Tx, ids: number[]): Promise<Map<number, CursorPosition>> {
+  const positions = new Map<number, CursorPosition>();
   const rows = await tx.byKeys(
     "cursors",
     ["schedule_id", "version", "next_at"],
@@ -68,8 +68,8 @@ export async function lockPlaces(tx: Tx, ids: number[]): Promise<Map<number, Pla
     ids,
     "update skip locked",
   );
-  for (const row of rows) places.set(row.schedule_id, row);
-  return places;
+  for (const row of rows) positions.set(row.schedule_id, row);
+  return positions;
 }
 
 export const moveCursors = (tx: Tx, moves: Pick<Cursor, "schedule_id" | "next_at" | "settled_at">[]): Promise<void> =>
@@ -102,7 +102,7 @@ export const updateCursors = (tx: Tx, cursors: Cursor[]): Promise<void> =>
   tx.updateMany("cursors", "schedule_id", cursors);
 
 /** What up to `limit` of the schedules that have a next tick or follow others need in order to run, the cleanup apart. */
-export async function tickingNeeds(
+export async function tickingRequirements(
   db: Db,
   lacking: Lacking,
   limit: number,

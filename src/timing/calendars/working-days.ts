@@ -4,7 +4,7 @@ import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { type Text, text } from "../../language/text.ts";
 import { daysBetween, daysWhere, type Month, monthOf, weekdayOf, yearOf } from "../dates.ts";
-import { covers, type Entry, parseEntry } from "./entries.ts";
+import { coversDay, type DateRange, parseEntry } from "./entries.ts";
 
 /** All that a calendar says. Each field wins over those before it. */
 export interface CalendarDates {
@@ -20,7 +20,7 @@ export interface CalendarDates {
 export const DAY_OFF = text("a day off", "нерабочий день");
 export const WEEKEND = text("the weekend", "выходной");
 
-const entries = (written: string[]): Entry[] => written.flatMap((each) => parseEntry(each) ?? []);
+const entries = (written: string[]): DateRange[] => written.flatMap((each) => parseEntry(each) ?? []);
 
 /** One version of a calendar. It never changes, so any number of schedules share it. */
 export class WorkingDays {
@@ -28,8 +28,8 @@ export class WorkingDays {
   /** A digest of the dates. */
   readonly id: string;
   private readonly dated: Map<number, Text | null>;
-  private readonly off: Entry[];
-  private readonly working: Entry[];
+  private readonly off: DateRange[];
+  private readonly working: DateRange[];
   private readonly months = new LRUCache<number, number>({ max: 240 });
 
   constructor(dates: CalendarDates) {
@@ -49,12 +49,12 @@ export class WorkingDays {
   in(month: Month): number {
     const known = this.months.get(month.index);
     if (known !== undefined) return known;
-    const listed = (list: Entry[]): number =>
+    const listed = (list: DateRange[]): number =>
       list.reduce(
         (days, entry) =>
           days |
           (entry.yearly
-            ? daysWhere(month, (day) => covers(entry, month, day))
+            ? daysWhere(month, (day) => coversDay(entry, month, day))
             : daysBetween(month, entry.from, entry.to)),
         0,
       );

@@ -1,12 +1,12 @@
 import { text } from "../../language/text.ts";
 import { badValue, TimingError } from "../error.ts";
-import { DIALECTS, type Dialect, type Preset } from "../spec.ts";
+import { type CronDialect, DIALECTS, type Preset } from "../spec.ts";
 import { cronPattern } from "../ticks/pattern.ts";
 import { describeTiming } from "../words/describe.ts";
 
 // Some expressions are valid in several schedulers and mean something else in each. Those must name their dialect.
 
-export function readDialect(value: unknown): Dialect {
+export function readDialect(value: unknown): CronDialect {
   const dialect = DIALECTS.find((name) => name === String(value).trim().toLowerCase());
   if (dialect) return dialect;
   throw badValue("preset.dialect", value, text("unix, quartz or aws", "unix, quartz или aws"));
@@ -27,7 +27,7 @@ export const withStatedDialect = (preset: Preset): Preset =>
     : preset;
 
 /** Throws unless the expression has exactly one meaning. */
-export function checkCron(cron: string, dialect: Dialect | undefined): void {
+export function checkCron(cron: string, dialect: CronDialect | undefined): void {
   const readings = (dialect || !isAmbiguous(cron) ? [] : DIALECTS).flatMap((each) => {
     try {
       return { each, ...describeTiming({ kind: "cron", preset: { cron, dialect: each }, timezone: "UTC" }) };

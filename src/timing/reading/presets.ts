@@ -4,7 +4,7 @@ import { type Text, text } from "../../language/text.ts";
 import { badValue, TimingError } from "../error.ts";
 import { formatWall, readPasted } from "../recurrence/pasted.ts";
 import { wallOf } from "../recurrence/stored.ts";
-import type { Dialect, Kind, Preset } from "../spec.ts";
+import type { CronDialect, Kind, Preset } from "../spec.ts";
 import { DAY, END_SECOND, formatTime, parseTime } from "../units.ts";
 import { fromLocal } from "../zones/zones.ts";
 import { checkCron, readDialect } from "./dialects.ts";
@@ -193,7 +193,7 @@ export function readPreset(kind: Kind, given: unknown, zone: string): Preset {
       "preset.working_days",
       text("Give days or working_days, not both.", "Укажите либо days, либо working_days."),
     );
-  if (kind === "cron") checkCron(String(preset.cron), preset.dialect as Dialect | undefined);
+  if (kind === "cron") checkCron(String(preset.cron), preset.dialect as CronDialect | undefined);
   if (kind === "interval" && "every_minutes" in preset === "every_seconds" in preset) {
     const message = text(
       "An interval takes exactly one of every_minutes and every_seconds.",

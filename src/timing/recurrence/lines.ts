@@ -31,14 +31,14 @@ export function contentLines(content: string): ContentLine[] {
 }
 
 /** A date, or a date and time, as a clock shows it. */
-export interface Stamp {
+export interface DateStamp {
   wall: number;
   timed: boolean;
   utc: boolean;
 }
 
 /** Reads "20270302", "20270302T090000" or "20270302T090000Z". */
-export function parseStamp(value: string): Stamp | null {
+export function parseStamp(value: string): DateStamp | null {
   const parts = /^(\d{4})(\d\d)(\d\d)(?:T([01]\d|2[0-3])([0-5]\d)([0-5]\d)(Z)?)?$/i.exec(value.trim());
   const [, year, month, date, hour, minute = 0, second = 0, utc] = parts ?? [];
   const day = dayOf(Number(year), Number(month), Number(date));

@@ -2,7 +2,7 @@ import { text } from "../../language/text.ts";
 import { type DaySet, daysBetween, listDays, monthAt, monthOf } from "../dates.ts";
 import { CYCLE, DAY, END_SECOND, HOUR, MINUTE, mod } from "../units.ts";
 import { type Complete, RuleDates } from "./dates.ts";
-import type { Stamp } from "./lines.ts";
+import type { DateStamp } from "./lines.ts";
 import { badRule } from "./rule.ts";
 
 const MAX_TIMES = 48;
@@ -71,7 +71,7 @@ export function endOf(rule: Complete, start: number, series: Series[], toWall: (
 }
 
 /** A series without the occurrences that EXDATE names. A date alone takes out its whole day. */
-export function excluding({ days, times }: Series, excluded: Stamp[]): Series {
+export function excluding({ days, times }: Series, excluded: DateStamp[]): Series {
   const byMonth = new Map<number, number>();
   for (const { wall, timed } of excluded) {
     if (timed && mod(wall, DAY) !== times[0]) continue;

@@ -4,7 +4,7 @@ import { TimingError } from "../error.ts";
 import type { Preset } from "../spec.ts";
 import { toSeconds } from "../units.ts";
 import { canonicalZone, fromLocal, zoneOf } from "../zones/zones.ts";
-import { type ContentLine, contentLines, type Stamp } from "./lines.ts";
+import { type ContentLine, contentLines, type DateStamp } from "./lines.ts";
 import { badRule, parseRule, readStamp } from "./rule.ts";
 import { wallOf } from "./stored.ts";
 
@@ -28,7 +28,7 @@ export function zoneInRule(source: unknown): string | undefined {
   return start?.zone ? (canonicalZone(start.zone) ?? undefined) : /z$/i.test(start?.value ?? "") ? "UTC" : undefined;
 }
 
-function localStamp({ name, zone: named }: ContentLine, written: string, zone: string): Stamp {
+function localStamp({ name, zone: named }: ContentLine, written: string, zone: string): DateStamp {
   const stamp = readStamp(name, written);
   if (stamp.utc) return { ...stamp, wall: wallOf(zone, stamp.wall) };
   if (!named || !stamp.timed) return stamp;

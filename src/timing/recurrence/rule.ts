@@ -3,7 +3,7 @@
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
 import { badValue, TimingError } from "../error.ts";
-import { parseStamp, type Stamp } from "./lines.ts";
+import { type DateStamp, parseStamp } from "./lines.ts";
 
 const RULE_FIELD = "preset.rrule";
 const FREQUENCIES = ["DAILY", "WEEKLY", "MONTHLY", "YEARLY"] as const;
@@ -29,7 +29,7 @@ export interface Recurrence extends Partial<Record<List, number[]>> {
   INTERVAL: number;
   WKST: number;
   COUNT?: number;
-  UNTIL?: Stamp;
+  UNTIL?: DateStamp;
   /** An `nth` of 0 stands for each such weekday. */
   BYDAY?: { weekday: number; nth: number }[];
 }
@@ -119,7 +119,7 @@ export function parseRule(source: string): Recurrence {
   return rule;
 }
 
-export function readStamp(part: string, written: string): Stamp {
+export function readStamp(part: string, written: string): DateStamp {
   const stamp = parseStamp(written);
   if (stamp) return stamp;
   const form = text(`${part} like 20270302 or 20270302T090000`, `${part} вида 20270302 или 20270302T090000`);

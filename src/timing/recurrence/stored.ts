@@ -3,7 +3,7 @@ import { cronPattern, type Pattern, sliced } from "../ticks/pattern.ts";
 import { HOUR, MINUTE, toSeconds } from "../units.ts";
 import { offsetAt } from "../zones/zones.ts";
 import { completed } from "./dates.ts";
-import { parseStamp, type Stamp } from "./lines.ts";
+import { type DateStamp, parseStamp } from "./lines.ts";
 import { endOf, excluding, seriesOf } from "./occurrences.ts";
 import { parseRule, type Recurrence } from "./rule.ts";
 
@@ -12,7 +12,7 @@ import { parseRule, type Recurrence } from "./rule.ts";
 
 export const wallOf = (zone: string, second: number): number => second + offsetAt(zone, second * 1000) / 1000;
 
-export function storedRule({ preset }: TimingSpec): { rule: Recurrence; excluded: Stamp[]; start: number | null } {
+export function storedRule({ preset }: TimingSpec): { rule: Recurrence; excluded: DateStamp[]; start: number | null } {
   const [rule = "", excluded = ""] = String(preset.rrule).split("\nEXDATE:");
   return {
     rule: parseRule(rule),

@@ -5,7 +5,7 @@ import { badValue } from "../error.ts";
 import { type Field, parseField, UNITS, type Unit } from "../reading/field.ts";
 import { fromQuartz } from "../reading/quartz.ts";
 import { LAST_YEAR, parseYears, type Years } from "../reading/years.ts";
-import type { Dialect, Preset, QueryRow, TimingSpec } from "../spec.ts";
+import type { CronDialect, Preset, QueryRow, TimingSpec } from "../spec.ts";
 import { DAY, HOUR, MINUTE, parseTime } from "../units.ts";
 
 /** What every repeating kind comes down to, so that one search and one wording serve them all. */
@@ -72,7 +72,7 @@ function unixFields(expression: string): string[] {
   return words;
 }
 
-export function cronPattern(expression: string, dialect: Dialect = "unix"): Pattern {
+export function cronPattern(expression: string, dialect: CronDialect = "unix"): Pattern {
   const words = dialect === "unix" ? unixFields(expression) : fromQuartz(expression, dialect);
   const field = (index: number, unit: Unit): Field => parseField(words[index] ?? "", unit, "cron");
   const days = field(3, "days");
@@ -132,7 +132,7 @@ export function patternsOf({ kind, preset }: TimingSpec, rows?: QueryRow[] | nul
         },
       ];
     case "cron":
-      return [cronPattern(String(preset.cron), preset.dialect as Dialect | undefined)];
+      return [cronPattern(String(preset.cron), preset.dialect as CronDialect | undefined)];
     case "mask":
       return [maskPattern(preset)];
     case "query":

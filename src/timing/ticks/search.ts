@@ -1,7 +1,7 @@
 import { monthOf } from "../dates.ts";
 import { CYCLE, DAY, END_SECOND } from "../units.ts";
 import type { Span, Zone } from "../zones/zones.ts";
-import { type Rule, WORD } from "./matcher.ts";
+import { type Rule, WORD } from "./rule.ts";
 import { ALL_DAY, firstInside, type Window } from "./window.ts";
 
 /** Ends a search among fields that never meet. Even the costliest mask gets through years of days first. */

@@ -16,7 +16,7 @@ export interface AgentTaker extends Taker {
 }
 
 /** An agent's way to work: it waits until a server says that there is some, and then claims it. */
-export class Claims {
+export class AgentClaims {
   /** The runs that the last answer called cancelled. */
   cancelled: number[] = [];
   private readonly client: Client;

@@ -1,7 +1,7 @@
 import http from "node:http";
 import https from "node:https";
 import { withDeadline } from "../../executors/call.ts";
-import { exchange, type HttpResponse, type Route, routeTo } from "../../executors/http-client.ts";
+import { exchange, type HttpResponse, routeTo, type Transport } from "../../executors/http/client.ts";
 import { messageOf } from "../../executors/outcomes.ts";
 import { type Language, type Text, text } from "../../language/text.ts";
 import { type TickwellError, unavailable } from "../../model/errors.ts";
@@ -27,7 +27,7 @@ export class Client {
   readonly refused: Promise<TickwellError>;
   private readonly address: Address;
   private readonly base: string;
-  private readonly route: Route;
+  private readonly route: Transport;
   private refuse: (error: TickwellError) => void = () => {};
   /** Once Tickwell has answered at this address, any other answer is a proxy's passing trouble. */
   private met = false;

@@ -11,7 +11,7 @@ import type { Run } from "../../model/runs/run.ts";
 import type { Script } from "../../model/scripts/script.ts";
 import { thisBoot } from "../boot.ts";
 import type { Beat, Link, Renewal, Taker } from "../link.ts";
-import { type AgentTaker, Claims } from "./claims.ts";
+import { AgentClaims, type AgentTaker } from "./claims.ts";
 import type { Client } from "./client.ts";
 import type { AgentJob, AttemptName, RequestOf } from "./protocol.ts";
 
@@ -51,7 +51,7 @@ function pieces<T>(items: T[]): T[][] {
 }
 
 export class HttpLink implements Link {
-  readonly claims: Claims;
+  readonly claims: AgentClaims;
   /** How far the database's clock is ahead of this host's. */
   clock_ms = 0;
   private readonly client: Client;
@@ -65,7 +65,7 @@ export class HttpLink implements Link {
   constructor(client: Client, host: AgentHost) {
     this.client = client;
     this.host = host;
-    this.claims = new Claims(client);
+    this.claims = new AgentClaims(client);
   }
 
   async heartbeat({ renews, duration_ms, offer, draining, takeover, ...about }: Beat): Promise<Renewal | null> {

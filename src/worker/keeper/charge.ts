@@ -1,20 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Turns } from "../../executors/turns.ts";
-import { isPinned } from "../../model/cluster/instance.ts";
+import { isPinned } from "../../model/cluster/placement.ts";
 import type { BreakerOptions, BreakerPass, StepRecord } from "../../model/runs/attempt.ts";
 import type { Ending } from "../../model/runs/lifecycle.ts";
 import { attemptKey, type Run } from "../../model/runs/run.ts";
+import { Semaphore } from "../../model/semaphore.ts";
 import { Abandoned } from "../abandoned.ts";
 import { Attempt } from "../attempt.ts";
 import type { AttemptLog } from "../attempt-log.ts";
 import type { Surroundings } from "../surroundings.ts";
 import type { KeptFolder } from "./folder.ts";
-import type { Answer, Line } from "./line.ts";
-import type { Call, Job, Report } from "./protocol.ts";
+import type { KeeperCall, KeeperJob, KeeperReport } from "./protocol.ts";
+import type { CallAnswer, WorkerLine } from "./worker-line.ts";
 
 /** A log with more than this to store waits for a turn, so that no result queues behind many floods. */
 const SMALL_LOG_BYTES = 64 * 1024;
-const largeLogs = new Turns(4);
+const largeLogs = new Semaphore(4);
 /** A turn ends after this long even if the cluster has not stored what it sent. */
 const TURN_MS = 10_000;
 
@@ -31,13 +31,13 @@ export class Charge {
   readonly key: string;
   readonly attempt: Attempt;
   readonly pinned: boolean;
-  end: Report["end"];
+  end: KeeperReport["end"];
   /** Whether the disk has its final report. */
   safe = false;
   private readonly around: Surroundings;
-  private readonly line: Line;
+  private readonly line: WorkerLine;
   private readonly folder: KeptFolder;
-  private readonly status: Job["status"];
+  private readonly status: KeeperJob["status"];
   private readonly steps = new Map<string, StepRecord>();
   private log: AttemptLog | undefined;
   private on_disk = false;
@@ -46,7 +46,7 @@ export class Charge {
   private sending_log = false;
   private sending_steps: Promise<true> | null = null;
 
-  constructor(around: Surroundings, line: Line, folder: KeptFolder, job: Job) {
+  constructor(around: Surroundings, line: WorkerLine, folder: KeptFolder, job: KeeperJob) {
     const { run, status } = job;
     this.around = around;
     this.line = line;
@@ -57,7 +57,7 @@ export class Charge {
     this.attempt = new Attempt({ ...around, link: this, outbox: this, abandoned }, job);
   }
 
-  get report(): Report {
+  get report(): KeeperReport {
     const { run, schedule } = this.attempt;
     const steps = this.steps.size > 0 ? [...this.steps.values()] : undefined;
     const log = this.log?.unsaved ? this.log.pending() : undefined;
@@ -126,7 +126,7 @@ export class Charge {
       (await briefly(this.call({ method: "called", admitted_by: admitted.id, availability })))?.value === true;
   }
 
-  statusAddress(): Job["status"] {
+  statusAddress(): KeeperJob["status"] {
     return this.status;
   }
 
@@ -145,7 +145,7 @@ export class Charge {
     await sending;
   }
 
-  private call(call: Call): Promise<Answer | null> {
+  private call(call: KeeperCall): Promise<CallAnswer | null> {
     return this.line.call(this.key, call);
   }
 

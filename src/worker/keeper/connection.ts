@@ -9,7 +9,7 @@ import type { Link } from "../link.ts";
 import type { KeptResult, Outbox } from "../outbox.ts";
 import type { Surroundings } from "../surroundings.ts";
 import type { KeptFolder } from "./folder.ts";
-import { type Call, converse, type FromKeeper, type Report, type ToKeeper } from "./protocol.ts";
+import { converse, type FromKeeper, type KeeperCall, type KeeperReport, type ToKeeper } from "./protocol.ts";
 
 /** When a keeper dies its runner kills the jobs. They are called lost only once that has surely happened. */
 const DYING_MS = 1000;
@@ -21,7 +21,7 @@ export interface KeeperHost extends Surroundings {
 }
 
 interface Followed {
-  report: Report;
+  report: KeeperReport;
   end(result: KeptResult): void;
   /** By the number of the call that asked for each. */
   passes: Map<number, BreakerPass>;
@@ -40,14 +40,19 @@ function relayLog({ outbox }: KeeperHost, write: LogWrite, onSaved?: () => void)
 }
 
 /** Puts the rest of a report's log in the outbox, and gives its result. One with no end was cut short with its keeper. */
-export function resultOf(host: KeeperHost, { run, log, steps, end }: Report, stored: () => void, why = ""): KeptResult {
+export function resultOfReport(
+  host: KeeperHost,
+  { run, log, steps, end }: KeeperReport,
+  stored: () => void,
+  why = "",
+): KeptResult {
   if (log) relayLog(host, log);
   const ending = lost(`The process that kept it ended; the work may or may not be done.\n${why}`.trim());
   return { run, steps, stored, ...(end ?? { ending, at: host.clock.now() }) };
 }
 
 /** A worker's connection to one keeper. It passes the keeper's calls on to the cluster. */
-export class Connection {
+export class KeeperConnection {
   readonly pid: number;
   readonly send: (message: ToKeeper) => void;
   /** What a keeper that is being taken over has. Empty if it is gone first. */
@@ -78,7 +83,7 @@ export class Connection {
     return this.followed.size;
   }
 
-  follow(report: Report): Kept {
+  follow(report: KeeperReport): Kept {
     const { run, schedule, pinned } = report;
     const key = attemptKey(run);
     const ended = new Promise<KeptResult>((end) => this.followed.set(key, { report, end, passes: new Map() }));
@@ -109,7 +114,7 @@ export class Connection {
     }
   }
 
-  private async perform(id: number, followed: Followed | undefined, call: Call): Promise<boolean> {
+  private async perform(id: number, followed: Followed | undefined, call: KeeperCall): Promise<boolean> {
     if (!followed) return true;
     const { link } = this.host;
     const { run } = followed.report;
@@ -128,13 +133,13 @@ export class Connection {
     return true;
   }
 
-  private ended(report: Report): void {
+  private ended(report: KeeperReport): void {
     const key = attemptKey(report.run);
     const followed = this.followed.get(key);
     this.followed.delete(key);
     const stored = (): void =>
       this.socket.writable ? this.send({ type: "stored", key }) : this.host.folder.remove(key);
-    followed?.end(resultOf(this.host, { ...report, run: followed.report.run }, stored, this.last_words));
+    followed?.end(resultOfReport(this.host, { ...report, run: followed.report.run }, stored, this.last_words));
   }
 
   private async gone(): Promise<void> {

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { readJson, writeJson } from "../../model/json.ts";
 import { attemptKey } from "../../model/runs/run.ts";
-import type { Report } from "./protocol.ts";
+import type { KeeperReport } from "./protocol.ts";
 
 /** Systems allow a socket's address 104 bytes or a few more. */
 const MAX_ADDRESS_BYTES = 100;
@@ -51,7 +51,7 @@ export class KeptFolder {
   }
 
   /** It is whole on the disk when this returns, or not there at all. */
-  save(report: Report): void {
+  save(report: KeeperReport): void {
     const path = join(this.path, `${attemptKey(report.run)}.json`);
     writeFileSync(`${path}.new`, writeJson(report), { mode: 0o600 });
     sync(`${path}.new`);
@@ -64,9 +64,9 @@ export class KeptFolder {
   }
 
   /** Undefined if there is none, or the disk has damaged it. */
-  read(key: string): Report | undefined {
+  read(key: string): KeeperReport | undefined {
     try {
-      const report: Report = readJson(readFileSync(join(this.path, `${key}.json`), "utf8"));
+      const report: KeeperReport = readJson(readFileSync(join(this.path, `${key}.json`), "utf8"));
       return attemptKey(report.run) === key ? report : undefined;
     } catch {
       return undefined;

@@ -11,8 +11,8 @@ import type { Script } from "../../model/scripts/script.ts";
 import type { Surroundings } from "../surroundings.ts";
 import { Charge } from "./charge.ts";
 import { KeptFolder } from "./folder.ts";
-import type { Line } from "./line.ts";
-import type { Job, Setup, ToKeeper } from "./protocol.ts";
+import type { KeeperJob, Setup, ToKeeper } from "./protocol.ts";
+import type { WorkerLine } from "./worker-line.ts";
 
 /** A result that the database has not taken by then goes to the disk. */
 const SAVE_MS = 1000;
@@ -21,12 +21,12 @@ const SHUT_DOWN = lost("Its instance was shut down before it finished.");
 
 export class Keeper {
   private readonly around: Surroundings;
-  private readonly line: Line;
+  private readonly line: WorkerLine;
   private readonly options: ExecutorOptions;
   private readonly folder: KeptFolder;
   private readonly charges = new Map<string, Charge>();
   private readonly scripts = new Map<string, Script>();
-  private connections: Job["connections"] = {};
+  private connections: KeeperJob["connections"] = {};
   /** A lapsed lease kills the processes of the first, even if this one is frozen. The second is for pinned work. */
   private readonly leased: Executors;
   private readonly pinned: Executors;
@@ -37,7 +37,7 @@ export class Keeper {
   private closing = false;
   private leaving = false;
 
-  constructor(around: Surroundings, line: Line, { folder, outlive }: Setup) {
+  constructor(around: Surroundings, line: WorkerLine, { folder, outlive }: Setup) {
     const { secrets_dir, kill_grace_seconds } = around.settings;
     const options: ExecutorOptions = {
       script: (id: string) => this.scripts.get(id),
@@ -107,7 +107,7 @@ export class Keeper {
     this.line.send({ type: "hello", reports });
   }
 
-  private async start(job: Job): Promise<void> {
+  private async start(job: KeeperJob): Promise<void> {
     const { script, schedule } = job;
     const { clock, tracer } = this.around;
     const charge = new Charge(this.around, this.line, this.folder, job);

@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isPinned } from "../../model/cluster/instance.ts";
+import { isPinned } from "../../model/cluster/placement.ts";
 import { attemptKey } from "../../model/runs/run.ts";
 import { type Script, scriptsUsedBy } from "../../model/scripts/script.ts";
 import { ownFile } from "../../packages/own-files.ts";
@@ -11,7 +11,7 @@ import type { Kept } from "../attempt.ts";
 import type { Assignment, Link } from "../link.ts";
 import type { Outbox } from "../outbox.ts";
 import type { Surroundings } from "../surroundings.ts";
-import { Connection, type KeeperHost, resultOf } from "./connection.ts";
+import { KeeperConnection, type KeeperHost, resultOfReport } from "./connection.ts";
 import { KeptFolder } from "./folder.ts";
 
 /** Longer than a module's process stays warm. */
@@ -33,8 +33,8 @@ export interface Keeping {
 export class Keepers {
   private readonly host: KeeperHost;
   private readonly keeping: Keeping;
-  private readonly connections = new Set<Connection>();
-  private own: Connection | null = null;
+  private readonly connections = new Set<KeeperConnection>();
+  private own: KeeperConnection | null = null;
   private readonly idle = setTimeout(() => this.retireIfIdle(), IDLE_MS).unref();
   /** On the elapsed clock. Null while the lease can't lapse. */
   private deadlines: { stop_at: number; kill_at: number } | null = null;
@@ -68,7 +68,7 @@ export class Keepers {
     const saved = host.folder.keys().flatMap((key) => {
       const report = known.has(key) ? undefined : host.folder.read(key);
       if (!report) return [];
-      const ended = Promise.resolve(resultOf(host, report, () => host.folder.remove(key)));
+      const ended = Promise.resolve(resultOfReport(host, report, () => host.folder.remove(key)));
       return { run: report.run, schedule: report.schedule, pinned: report.pinned, ended, stop() {} };
     });
     return [...live, ...saved];
@@ -137,7 +137,7 @@ export class Keepers {
     return script.type === "steps" ? [...found.values()] : [];
   }
 
-  private keeper(): Connection {
+  private keeper(): KeeperConnection {
     this.idle.refresh();
     if (this.own?.open) return this.own;
     const { settings, folder } = this.host;
@@ -175,14 +175,14 @@ export class Keepers {
     return kept;
   }
 
-  private add(pid: number, socket: Socket): Connection {
-    const connection = new Connection(this.host, pid, socket);
+  private add(pid: number, socket: Socket): KeeperConnection {
+    const connection = new KeeperConnection(this.host, pid, socket);
     this.connections.add(connection);
     void connection.closed.then(() => this.connections.delete(connection));
     return connection;
   }
 
-  private sendDeadlines(connection: Connection): void {
+  private sendDeadlines(connection: KeeperConnection): void {
     if (!this.deadlines) return;
     const now = this.host.clock.elapsed();
     const [stop_ms, kill_ms] = [this.deadlines.stop_at - now, this.deadlines.kill_at - now];

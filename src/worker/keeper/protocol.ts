@@ -10,7 +10,7 @@ import type { Script } from "../../model/scripts/script.ts";
 import type { Assignment } from "../link.ts";
 
 // The messages between a worker and its keepers, one line of JSON each. A worker of any later version must be able to
-// take over from a keeper and to read its reports, so everything here but `Setup` and `Job` may only gain fields.
+// take over from a keeper and to read its reports, so everything here but `Setup` and `KeeperJob` may only gain fields.
 
 export interface Setup {
   folder: string;
@@ -22,7 +22,7 @@ export interface Setup {
 }
 
 /** All that an attempt needs, so that it can run to its end with nobody to ask. */
-export interface Job extends Assignment {
+export interface KeeperJob extends Assignment {
   script: Script;
   /** The scripts of its steps. */
   scripts: Script[];
@@ -33,7 +33,7 @@ export interface Job extends Assignment {
 }
 
 /** An attempt, and what the database doesn't have of it yet. */
-export interface Report {
+export interface KeeperReport {
   run: Run;
   schedule: Schedule | null;
   /** It can start nowhere else, so a lapsed lease doesn't stop it. */
@@ -44,7 +44,7 @@ export interface Report {
 }
 
 /** What a keeper asks the worker to pass on to the cluster. */
-export type Call =
+export type KeeperCall =
   | { method: "log"; write: LogWrite }
   | { method: "steps"; steps: StepRecord[] }
   | { method: "timed_out" }
@@ -54,7 +54,7 @@ export type Call =
 export type ToKeeper =
   | { type: "setup"; setup: Setup }
   /** `clock_ms` is how far the database's clock is ahead of this host's. */
-  | { type: "start"; job: Job; clock_ms: number }
+  | { type: "start"; job: KeeperJob; clock_ms: number }
   | { type: "stop"; key: string; ending: Ending }
   /** Unless this comes again, unpinned attempts are told to stop, and then killed, after so long. */
   | { type: "lease"; stop_ms: number; kill_ms: number }
@@ -66,9 +66,9 @@ export type ToKeeper =
 
 export type FromKeeper =
   /** The first message to a worker that takes over. */
-  | { type: "hello"; reports: Report[] }
-  | { type: "ended"; report: Report }
-  | { type: "call"; id: number; key: string; call: Call }
+  | { type: "hello"; reports: KeeperReport[] }
+  | { type: "ended"; report: KeeperReport }
+  | { type: "call"; id: number; key: string; call: KeeperCall }
   | { type: "notice"; message: string }
   /** Someone has signalled it to stop. */
   | { type: "closing" };

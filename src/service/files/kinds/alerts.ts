@@ -11,7 +11,7 @@ import {
 } from "../../../store/alerts/rules.ts";
 import { audit } from "../../../store/schedules/changes.ts";
 import { holds, mayReplace, sameImport } from "../ownership.ts";
-import type { Kind, KindPlan, Planning, Writing } from "./kind.ts";
+import type { KindPlan, Planning, ThingKind, Writing } from "./kind.ts";
 
 // A rule has no key, so an edited one is recognised by what it still shares. It keeps its id, and so its open spells.
 
@@ -88,7 +88,7 @@ async function record({ cluster, tx, actor }: Writing, id: number, before?: Want
   cluster.catalog.touch(tx);
 }
 
-export const alerts: Kind<Put, StoredAlertRule> = {
+export const alerts: ThingKind<Put, StoredAlertRule> = {
   name: "alert",
   plan,
   async put(writing, items) {

@@ -59,7 +59,7 @@ export interface Writing extends Pick<WantedSet, "owner" | "via"> {
   overtaken(id: string): void;
 }
 
-export interface Kind<Put = unknown, Remove = unknown> {
+export interface ThingKind<Put = unknown, Remove = unknown> {
   name: OwnedKind;
   /** Whether there may be too many to read in a transaction. Its writes must then notice what has changed meanwhile. */
   large?: boolean;

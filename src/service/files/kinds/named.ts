@@ -4,7 +4,7 @@ import type { Place } from "../../../model/files/file.ts";
 import { same } from "../../../model/schedules/change.ts";
 import { problemAt } from "../checks.ts";
 import { type Holder, holds, mayReplace, sameImport, type WantedSet } from "../ownership.ts";
-import type { Kind, KindPlan, Planning } from "./kind.ts";
+import type { KindPlan, Planning, ThingKind } from "./kind.ts";
 
 /** A stored thing that goes by an id. With no owner, its source is the file that it was imported from. */
 export interface Named<D> {
@@ -16,7 +16,7 @@ export interface Named<D> {
 
 type Entry<D> = Place & Pick<Named<D>, "id" | "definition">;
 
-interface Description<D> extends Pick<Kind<Named<D>, string>, "name" | "put" | "remove"> {
+interface Description<D> extends Pick<ThingKind<Named<D>, string>, "name" | "put" | "remove"> {
   /** What the set has of this kind. */
   wanted(planning: Planning, stored: Map<string, Named<D>>): Entry<D>[];
   stored(planning: Planning): Promise<Map<string, Named<D>>>;
@@ -29,7 +29,7 @@ interface Description<D> extends Pick<Kind<Named<D>, string>, "name" | "put" | "
 }
 
 /** The ownership rule for things that have an id and are few enough to list. */
-export function namedKind<D extends object>(kind: Description<D>): Kind<Named<D>, string> {
+export function namedKind<D extends object>(kind: Description<D>): ThingKind<Named<D>, string> {
   async function plan(planning: Planning): Promise<KindPlan<Named<D>, string>> {
     const { db, set, problems } = planning;
     const stored = await kind.stored(planning);

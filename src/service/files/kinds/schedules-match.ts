@@ -1,5 +1,5 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import { keyMaker, stemOf } from "../../../formats/crontab-key.ts";
+import { keyMaker, stemOf } from "../../../formats/crontab/key.ts";
 import { text } from "../../../language/text.ts";
 import { EVERYTHING } from "../../../model/access/access.ts";
 import type { FileSchedule } from "../../../model/files/file.ts";

@@ -37,14 +37,14 @@ export interface Put {
   displaces?: Seen;
 }
 
-type Plan = KindPlan<Put, Seen>;
+type SchedulesPlan = KindPlan<Put, Seen>;
 
 /** Compares a set's schedules with the stored ones, a batch at a time so that ticks go on meanwhile. */
-export async function planSchedules(planning: Planning): Promise<Plan> {
+export async function planSchedules(planning: Planning): Promise<SchedulesPlan> {
   const { set, adopted, taken } = planning;
   const keys = await keysOf(set);
   const { gone, held } = await leaving(planning.db, set, keys);
-  const plan: Plan = { changes: [], put: [], remove: [], held, unchanged: [] };
+  const plan: SchedulesPlan = { changes: [], put: [], remove: [], held, unchanged: [] };
 
   const datesOf = plannedDates(planning);
   const listed = new Set(adopted.keys);
@@ -83,7 +83,12 @@ function isAdopted({ db, set }: Planning, was?: Schedule): boolean {
   );
 }
 
-function compare(planning: Planning, plan: Plan, { entry, was, displaces }: Match, days?: WorkingDays | Error): void {
+function compare(
+  planning: Planning,
+  plan: SchedulesPlan,
+  { entry, was, displaces }: Match,
+  days?: WorkingDays | Error,
+): void {
   if (days instanceof Error) throw days;
   const { db, set, now } = planning;
   const live = was?.deleted_at === null ? was : undefined;
@@ -176,7 +181,7 @@ function planned(
 }
 
 /** A line's key comes from its command, so an edited line is a new schedule, and the old one must not run beside it. */
-function switchOff(planning: Planning, plan: Plan, file: string, was: Schedule): void {
+function switchOff(planning: Planning, plan: SchedulesPlan, file: string, was: Schedule): void {
   const definition = { ...was.definition, is_active: false };
   plan.put.push({ definition, origin: { imported_from: basename(file) }, was: seen(was) });
   plan.changes.push(planned(planning, was, definition));

@@ -1,9 +1,10 @@
-import { lockSchedules, type Revision, revise } from "../../../engine/schedules/revise.ts";
+import { revise } from "../../../engine/schedules/revise.ts";
+import { lockSchedules, type Revision } from "../../../engine/schedules/revision.ts";
 import { indexBy, pluck } from "../../../model/lists.ts";
 import type { Schedule } from "../../../model/schedules/schedule.ts";
 import { makeWay, replaceBuiltIn } from "../../schedules/cleanup-schedule.ts";
 import { lockKeys, upsert } from "../../schedules/upsert.ts";
-import type { Kind, Writing } from "./kind.ts";
+import type { ThingKind, Writing } from "./kind.ts";
 import { type Put, planSchedules, type Seen, seen } from "./schedules-plan.ts";
 
 // Writes what schedules-plan.ts has planned. A pause or a tick may have come in between, so each schedule is read again.
@@ -51,7 +52,7 @@ async function put(writing: Writing, items: Put[]): Promise<void> {
   await upsert(cluster, tx, actor, entries, owner, new Map());
 }
 
-export const schedules: Kind<Put, Seen> = {
+export const schedules: ThingKind<Put, Seen> = {
   name: "schedule",
   large: true,
   plan: planSchedules,

@@ -1,0 +1,46 @@
+import { type Command, Option } from "commander";
+import type { FileProblem, Format } from "../../model/files/file.ts";
+import { pick } from "../language.ts";
+
+export interface FileFlags {
+  format?: Format;
+  user?: string;
+  fallbackScript?: string;
+  runOnCreate?: boolean;
+}
+
+// Repeated here because the model's list would load zod for every command. The type keeps the two in step.
+const FORMATS: Record<Format, true> = {
+  yaml: true,
+  crontab: true,
+  "system-crontab": true,
+  bgerp: true,
+  "workflow-xml": true,
+};
+
+/** How `serve`, `check` and `import` read their files. */
+export const withFileFlags = (command: Command): Command =>
+  command
+    .optionsGroup("Reading files:")
+    .addOption(
+      new Option("--format <format>", "the format (default: by the file's name)").choices(Object.keys(FORMATS)),
+    )
+    .option("--user <name>", "who runs the jobs of a plain crontab")
+    .option("--fallback-script <id>", "the script for BGERP classes that have none")
+    .option("--run-on-create", "run a Workflow XML task once if it never ran");
+
+export const NAME_FLAG = ["--name <name>", "who owns the schedules of files that name no owner"] as const;
+
+export const TEAM_FLAG = ["--team <name>", "the team of what names none (default: your only team)"] as const;
+
+export const readOptions = (flags: FileFlags) => ({
+  format: flags.format,
+  user: flags.user,
+  fallback_script: flags.fallbackScript,
+  run_on_create: flags.runOnCreate,
+});
+
+export const problemLine = ({ file, line, message }: { file: string; line: number | null; message: string }): string =>
+  `${file}${line === null ? "" : `:${line}`}: ${message}`;
+
+export const shownProblem = ({ file, line, text }: FileProblem) => ({ file, line, message: pick(text) });

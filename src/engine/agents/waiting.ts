@@ -1,0 +1,93 @@
+import { type Lease, takesWork } from "../../model/cluster/instance.ts";
+import { pluck } from "../../model/lists.ts";
+import { cancelledByLease } from "../../store/cluster/attempts.ts";
+import { type LineFront, listLines } from "../../store/runs/queue.ts";
+import { type Answers, type RequestOf, WAIT_MS } from "../../worker/agent/protocol.ts";
+import { type Cluster, earliest } from "../cluster/cluster.ts";
+
+/** How long a woken agent has a line to itself. It doubles while the line doesn't move, as under a limit. */
+const [FIRST_REST_MS, LONGEST_REST_MS] = [25, 1000];
+
+interface Waiter extends RequestOf<"wait"> {
+  agent: Lease;
+  answer(work: boolean, cancelled?: number[]): void;
+}
+
+interface Called {
+  front: string;
+  rest_ms: number;
+  until: number;
+}
+
+/** Where agents wait for work. Two queries serve all of them, however many wait. */
+export class WaitingAgents {
+  private readonly cluster: Cluster;
+  /** Longest waiting first, so that they take turns. */
+  private readonly waiters = new Set<Waiter>();
+  /** By line: what it looked like when an agent was last woken for it. */
+  private called = new Map<string, Called>();
+
+  constructor(cluster: Cluster) {
+    this.cluster = cluster;
+  }
+
+  get empty(): boolean {
+    return this.waiters.size === 0;
+  }
+
+  wait(agent: Lease, request: RequestOf<"wait">, gone: AbortSignal): Promise<Answers["wait"]> {
+    return new Promise((resolve) => {
+      const answer = (work: boolean, cancelled = request.cancelled): void => {
+        this.waiters.delete(waiter);
+        clearTimeout(timer);
+        resolve({ work, cancelled });
+      };
+      const waiter: Waiter = { ...request, agent, answer };
+      const timer = setTimeout(answer, WAIT_MS, false);
+      this.waiters.add(waiter);
+      gone.addEventListener("abort", () => answer(false));
+    });
+  }
+
+  limitsChanged(): void {
+    this.called.clear();
+  }
+
+  dismissAll(): void {
+    for (const waiter of this.waiters) waiter.answer(false);
+  }
+
+  async pass(): Promise<number | null> {
+    if (this.empty) return null;
+    const { store } = this.cluster;
+    const [lines, stopping] = await Promise.all([listLines(store), cancelledByLease(store)]);
+    const cancelledOf = ({ agent }: Waiter): number[] => pluck(stopping.get(agent.token) ?? [], "id").sort();
+    const [now, before] = [store.clock.now(), this.called];
+    this.called = new Map();
+    let next: number | null = null;
+    for (const line of lines) {
+      const front = `${line.first_at} ${line.first_id} ${line.later_at}`;
+      const last = before.get(line.key)?.front === front ? before.get(line.key) : undefined;
+      if (last) this.called.set(line.key, last);
+      const waiter = this.waiterFor(line);
+      if (!waiter) continue;
+      const at = Math.max(last?.until ?? 0, (line.partitioned ? 0 : earliest(line.first_at, line.later_at)) ?? 0);
+      const rest_ms = last ? Math.min(2 * last.rest_ms, LONGEST_REST_MS) : FIRST_REST_MS;
+      next = earliest(next, at > now ? at : now + rest_ms);
+      if (at > now) continue;
+      waiter.answer(true, cancelledOf(waiter));
+      this.called.set(line.key, { front, rest_ms, until: now + rest_ms });
+    }
+    for (const waiter of this.waiters)
+      if (String(cancelledOf(waiter)) !== String(waiter.cancelled)) waiter.answer(false, cancelledOf(waiter));
+    return next;
+  }
+
+  private waiterFor({ lane, script_id, placement }: LineFront): Waiter | undefined {
+    const { catalog } = this.cluster;
+    const suits = catalog.suits(script_id, placement);
+    for (const waiter of this.waiters)
+      if (waiter.room.includes(lane) && takesWork(waiter.agent) && suits(waiter.agent)) return waiter;
+    return undefined;
+  }
+}

@@ -1,0 +1,32 @@
+import { endWait } from "../../model/external/watch.ts";
+import { pluck } from "../../model/lists.ts";
+import { expire } from "../../model/runs/lifecycle.ts";
+import { lockExpiredRuns, nextExpiry } from "../../store/runs/live.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
+import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
+import { releaseThawed } from "../freezes/holds.ts";
+import { tendBreakers } from "./breakers.ts";
+import { rulesFor } from "./retry-rules.ts";
+import { saveOutcomes } from "./save.ts";
+
+const BATCH = 1000;
+
+/** Moves on the runs that wait for something other than a slot. It needs none itself, and every instance has one. */
+export async function tendWaitingRuns(cluster: Cluster): Promise<number | null> {
+  const { store } = cluster;
+  const again_at = earliest(await tendBreakers(cluster), await releaseThawed(cluster));
+  const expiry = await nextExpiry(store);
+  if (expiry === null || expiry > store.clock.now()) return earliest(again_at, expiry);
+
+  const count = await store.transaction(async (tx) => {
+    const runs = await lockExpiredRuns(tx, BATCH);
+    const schedules = await getSchedules(tx, pluck(runs, "schedule_id"));
+    const expired = runs.map((run) => {
+      const schedule = schedules.get(run.schedule_id ?? 0);
+      return run.detail.watch ? endWait(run, schedule, tx.now) : expire(run, rulesFor(cluster, run, schedule), tx.now);
+    });
+    await saveOutcomes(cluster, tx, expired);
+    return runs.length;
+  }, briefly(cluster));
+  return count > 0 ? expiry : again_at;
+}

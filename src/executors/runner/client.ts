@@ -1,0 +1,123 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import { StringDecoder } from "node:string_decoder";
+import { ownFile } from "../../packages/own-files.ts";
+import { couldNotStart, failed, stopped } from "../outcomes.ts";
+import type { JobEnding, Reply, RunnerJob, RunnerRequest } from "./protocol.ts";
+
+const BUNDLED =
+  'Commands, modules and SQL scripts need the files of the "tickwell" package. Leave it out of your bundle, as external.';
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+export interface Sink {
+  write(text: string): void;
+  drop(bytes: number): void;
+}
+
+interface Pending {
+  sink: Sink | undefined;
+  decoder: StringDecoder;
+  end(ending: JobEnding): void;
+}
+
+/** The server's end of the runner. It starts on first use, and again after it dies. */
+export class RunnerClient {
+  readonly #pending = new Map<number, Pending>();
+  #child: ChildProcess | undefined;
+  #nextId = 0;
+  #deadline: number | null = null;
+  #closed = false;
+
+  /** Resolves once the job's processes have ended, also after `signal` aborts. */
+  run(job: RunnerJob, options: { signal: AbortSignal; grace_ms: number; sink?: Sink }): Promise<JobEnding> {
+    const { signal, sink } = options;
+    if (this.#closed || signal.aborted) return Promise.resolve({ kind: "answer", outcome: stopped() });
+    this.start();
+    if (!this.#child) return Promise.resolve({ kind: "answer", outcome: failed("permanent", BUNDLED) });
+    return new Promise((resolve) => {
+      const id = this.#nextId++;
+      const stop = (): void => this.#send({ type: "stop", id });
+      const decoder = new StringDecoder();
+      const end = (ending: JobEnding): void => {
+        signal.removeEventListener("abort", stop);
+        this.#pending.delete(id);
+        if (this.#pending.size === 0 && !this.#closed) this.#hold(false);
+        resolve(ending);
+      };
+      if (this.#pending.size === 0) this.#hold(true);
+      this.#pending.set(id, { sink, decoder, end });
+      signal.addEventListener("abort", stop);
+      this.#send({ type: "start", id, job, grace_ms: Math.min(options.grace_ms, MAX_TIMER_MS) });
+    });
+  }
+
+  start(): void {
+    if (this.#child || this.#closed) return;
+    const main = ownFile("executors/runner/main.js");
+    if (!main) return;
+    const child = spawn(process.execPath, ["--max-semi-space-size=2", main], {
+      cwd: "/",
+      env: { PATH: `${process.env.PATH}:/usr/bin:/bin`, TMPDIR: process.env.TMPDIR },
+      detached: true,
+      serialization: "advanced",
+      stdio: ["ignore", "ignore", "pipe", "ipc"],
+    });
+    this.#child = child;
+    let lastWords = "";
+    const gone = (ending: JobEnding): void => {
+      if (this.#child !== child) return;
+      this.#child = undefined;
+      for (const pending of [...this.#pending.values()]) pending.end(ending);
+    };
+    child.on("message", (reply: Reply) => this.#receive(reply));
+    child.on("error", (error) => gone({ kind: "answer", outcome: couldNotStart(error) }));
+    child.stderr?.on("data", (bytes) => {
+      lastWords = `${lastWords}${bytes}`.slice(-2000);
+    });
+    // The guard holds standard error too, so "close" means that every child is dead as well.
+    child.once("close", (code, signal) => {
+      const cause = `The runner process ended (${signal ?? `code ${code}`}); the work may or may not be done.`;
+      gone({ kind: "answer", outcome: this.#closed ? stopped() : failed("lost", `${cause}\n${lastWords}`.trim()) });
+    });
+    this.#hold(false);
+    if (this.#deadline !== null) this.keepAlive(this.#deadline - performance.now());
+  }
+
+  keepAlive(ms: number | null): void {
+    this.#deadline = ms === null ? null : performance.now() + ms;
+    this.#send({ type: "keep_alive", ms });
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    const child = this.#child;
+    if (!child?.pid) return;
+    this.#hold(true);
+    const closed = new Promise((resolve) => child.once("close", resolve));
+    // Before it has a guard the runner has no children either, so this is safe at any moment.
+    child.kill("SIGKILL");
+    await closed;
+  }
+
+  /** A failure to send means that the runner is dying, and its "close" ends what was pending. */
+  #send(request: RunnerRequest): void {
+    if (this.#child?.connected) this.#child.send(request, () => undefined);
+  }
+
+  #receive(reply: Reply): void {
+    const pending = this.#pending.get(reply.id);
+    if (!pending) return;
+    if (reply.type === "end" || reply.dropped > 0) pending.sink?.write(pending.decoder.end());
+    if (reply.type === "end") pending.end(reply.ending);
+    else {
+      if (reply.dropped > 0) pending.sink?.drop(reply.dropped);
+      pending.sink?.write(pending.decoder.write(reply.data));
+    }
+  }
+
+  /** An idle runner keeps no program from ending. */
+  #hold(held: boolean): void {
+    const child = this.#child;
+    for (const handle of [child, child?.channel, child?.stderr as Socket | null]) handle?.[held ? "ref" : "unref"]();
+  }
+}
