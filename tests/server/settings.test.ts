@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
+import { resolveSettings } from "../../src/model/cluster/settings.ts";
 import { Configuration } from "../../src/server/configuration.ts";
 import { findLocalServer, registerLocalServer } from "../../src/server/local-servers.ts";
 import { locateDatabase } from "../../src/server/locate-database.ts";
@@ -99,4 +100,11 @@ test("commands find the server of TICKWELL_DATA_DIR, else of the current folder,
   expect(findLocalServer()?.data_dir).toBe("/older");
   const own = String(readdirSync(servers).find((name) => /^[0-9a-f]{16}\./.test(name)));
   expect(statSync(join(servers, own)).mode & 0o777).toBe(0o600);
+});
+
+test("jobs are kept by default, except in Kubernetes", () => {
+  vi.stubEnv("KUBERNETES_SERVICE_HOST", "");
+  expect(resolveSettings({}).keep_jobs).toBe(true);
+  vi.stubEnv("KUBERNETES_SERVICE_HOST", "127.0.0.1");
+  expect([resolveSettings({}).keep_jobs, resolveSettings({ keep_jobs: true }).keep_jobs]).toEqual([false, true]);
 });
