@@ -19,3 +19,13 @@ export class Semaphore {
     }
   }
 }
+
+/** Gives a function that runs work one piece at a time for each key, such as a database. */
+export function oneAtATime<Key extends object>(): <T>(key: Key, work: () => Promise<T>) => Promise<T> {
+  const semaphores = new WeakMap<Key, Semaphore>();
+  return (key, work) => {
+    const semaphore = semaphores.get(key) ?? new Semaphore(1);
+    semaphores.set(key, semaphore);
+    return semaphore.take(work);
+  };
+}

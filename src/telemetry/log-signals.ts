@@ -3,7 +3,7 @@ import type { AttemptInfo, Signals } from "../model/cluster/signals.ts";
 import { iso } from "../model/fields.ts";
 import type { Ending } from "../model/runs/lifecycle.ts";
 import type { Run } from "../model/runs/run.ts";
-import { latestAttempt } from "../model/runs/run.ts";
+import { isFailure, latestAttempt } from "../model/runs/run.ts";
 import type { ScheduleEvent } from "../model/schedules/event.ts";
 import { describeEvent } from "../model/schedules/event-words.ts";
 import type { Schedule } from "../model/schedules/schedule.ts";
@@ -35,8 +35,7 @@ const fieldsOf = ({ run, schedule }: AttemptInfo): object => ({
 const titleOf = ({ run, schedule }: AttemptInfo): string =>
   `${schedule?.definition.name ?? run.script_id} #${run.id}${run.attempt > 1 ? ` (attempt ${run.attempt})` : ""}`;
 
-const levelOfEnd = ({ status }: Run): "error" | "info" =>
-  status === "error" || status === "timeout" ? "error" : "info";
+const levelOfEnd = ({ status }: Run): "error" | "info" => (isFailure(status) ? "error" : "info");
 
 function outcomeOf(ending: Ending, ms: number): string {
   const took = ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;

@@ -7,6 +7,7 @@ import { freeSlots, LANES, type Lane, laneOf } from "../../model/runs/lanes.ts";
 import { isCancelled } from "../../model/runs/lifecycle.ts";
 import { attemptKey, type Run } from "../../model/runs/run.ts";
 import { INLINE, type Script, scriptsUsedBy } from "../../model/scripts/script.ts";
+import { Semaphore } from "../../model/semaphore.ts";
 import { runsUnderLease } from "../../store/cluster/attempts.ts";
 import { lockLease } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
@@ -32,7 +33,7 @@ export class AgentClaimer implements Claimant {
   private busy: Record<Lane, number> = { alerts: 0, ticks: 0, jobs: 0 };
   private schedules = 0;
   private taken: Assignment[] = [];
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly turns = new Semaphore(1);
 
   constructor(cluster: Cluster, link: Link, lease: Lease) {
     const { catalog } = cluster;
@@ -49,9 +50,7 @@ export class AgentClaimer implements Claimant {
 
   /** A request that the agent has given up on may still be at work, so requests take turns. */
   answer(lease: Lease, request: RequestOf<"claim">): Promise<Claimed> {
-    const answer = this.turn.then(() => this.take(lease, request));
-    this.turn = answer.catch(() => {});
-    return answer;
+    return this.turns.take(() => this.take(lease, request));
   }
 
   room(lane: Lane): Room {

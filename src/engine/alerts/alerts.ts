@@ -6,6 +6,7 @@ import type { Lease } from "../../model/cluster/instance.ts";
 import { pluck } from "../../model/lists.ts";
 import type { Breaker } from "../../model/runs/breaker.ts";
 import type { Run } from "../../model/runs/run.ts";
+import { isFailure } from "../../model/runs/run.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
 import { putMisses } from "../../store/alerts/misses.ts";
@@ -23,7 +24,6 @@ const SCHEDULE_SPELLS = ["failed", "missed", "overdue", "stuck", "late", "slow",
 const EDIT_MS = 60_000;
 
 const mayAlert = (run: Run): boolean => run.trigger !== "alert" && !run.detail.trial;
-const hasFailed = (run: Run): boolean => run.status === "error" || run.status === "timeout";
 /** Jobs with no schedule share their script's spell. */
 const subjectOf = (run: Run): string => String(run.schedule_id ?? ownName(run.team, `script:${run.script_id}`));
 
@@ -52,7 +52,7 @@ export class Alerts implements AlertHooks {
     this.raise(tx, async () => {
       // Most runs succeed with no spell to end, which one look tells without the lock.
       const open = await getSpells(tx, kinds, [...new Set([...runs.map(subjectOf), ...runs.map(failingOf)])]);
-      const failed = kinds.includes("failed") ? runs.filter(hasFailed) : [];
+      const failed = kinds.includes("failed") ? runs.filter((run) => isFailure(run.status)) : [];
       const subjectsOf = (kind: SpellKind) => open.filter((spell) => spell.kind === kind);
       const failing = new Set([...failed.map(failingOf), ...subjectsOf("failed").map((spell) => spell.subject)]);
       const missing = new Map(subjectsOf("missed").map((spell) => [spell.subject, spell.since]));
@@ -62,13 +62,13 @@ export class Alerts implements AlertHooks {
         const schedule = schedules.get(run.schedule_id ?? 0);
         const about = { subject: subjectOf(run), name: schedule?.definition.name ?? run.script_id, schedule, run };
         const news: Happening[] = [];
-        if (failing.has(failingOf(run)) && (hasFailed(run) || run.status === "success"))
+        if (failing.has(failingOf(run)) && (isFailure(run.status) || run.status === "success"))
           news.push({
             ...about,
             subject: failingOf(run),
             name: run.detail.each ? `${about.name} (${run.instance})` : about.name,
             spell: "failed",
-            ended: !hasFailed(run),
+            ended: !isFailure(run.status),
           });
         if (run.trigger === "schedule" && run.due_at > (missing.get(about.subject) ?? Number.POSITIVE_INFINITY))
           news.push({ ...about, spell: "missed", ended: true });

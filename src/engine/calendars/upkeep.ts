@@ -5,6 +5,7 @@ import { SCHEDULER } from "../../model/access/access.ts";
 import { calendarKey, isInPlace } from "../../model/calendars/calendar.ts";
 import { TickwellError } from "../../model/errors.ts";
 import { chunks } from "../../model/lists.ts";
+import { oneAtATime } from "../../model/semaphore.ts";
 import { usableTiming } from "../../model/ticks/plan.ts";
 import {
   type CalendarHead,
@@ -67,16 +68,11 @@ async function spreadAll(cluster: Cluster): Promise<boolean> {
   return done;
 }
 
-const turns = new WeakMap<Cluster["store"], Promise<unknown>>();
+const inTurn = oneAtATime<Cluster["store"]>();
 
 /** Takes changed dates to the schedules that use them, a few at a time. False if some are left for later. */
 export function spreadCalendars(cluster: Cluster): Promise<boolean> {
-  const turn = (turns.get(cluster.store) ?? Promise.resolve()).then(() => spreadAll(cluster));
-  turns.set(
-    cluster.store,
-    turn.catch(() => {}),
-  );
-  return turn;
+  return inTurn(cluster.store, () => spreadAll(cluster));
 }
 
 /** An instance with older holiday data leaves a calendar as a newer one read it. */

@@ -17,6 +17,7 @@ import {
 } from "../../model/scripts/script.ts";
 import { type SecretsOffer, type SecretUse, secretsOfConnections } from "../../model/secrets/secret.ts";
 import { type Reader, usesOfScript } from "../../model/secrets/uses.ts";
+import { Semaphore } from "../../model/semaphore.ts";
 import { commonLack, type Lack, type MissingSecret } from "../../model/why/lacks.ts";
 import { listTeams, type Team } from "../../store/access/teams.ts";
 import { listAlertRules, type StoredAlertRule } from "../../store/alerts/rules.ts";
@@ -65,7 +66,7 @@ export class Catalog {
   private readonly listeners: (() => void)[] = [];
   private leases_good_until = 0;
   private revision: string | null | undefined;
-  private reading: Promise<unknown> = Promise.resolve();
+  private readonly reading = new Semaphore(1);
 
   /** `announce` tells the other instances that the catalog has changed. */
   constructor(store: Store, secrets: KnownSecrets, announce: () => void) {
@@ -88,9 +89,7 @@ export class Catalog {
 
   /** One small query, unless something has changed. Reads take turns, so that an older one never lands last. */
   refresh(): Promise<void> {
-    const read = this.reading.then(() => this.read());
-    this.reading = read.catch(() => {});
-    return read;
+    return this.reading.take(() => this.read());
   }
 
   private async read(): Promise<void> {

@@ -1,14 +1,14 @@
 // Stored secrets at work: the keys that encrypt them, and the way from the database to one attempt.
-import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
+
+import { hkdfSync, randomBytes } from "node:crypto";
 import { closeSync, fsyncSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { text } from "../../language/text.ts";
+import { decrypt, encrypt } from "../../model/encryption.ts";
 import { conflict } from "../../model/errors.ts";
 import { KEY_VARIABLE, type SecretEntry } from "../../model/secrets/secret.ts";
 import type { SealedSecret } from "../../store/secrets/secrets.ts";
 
-const CIPHER = "aes-256-gcm";
-const [IV_BYTES, TAG_BYTES] = [12, 16];
 const MIN_KEY_LENGTH = 32;
 
 export interface Key {
@@ -30,13 +30,10 @@ const keyOf = (phrase: string): Key => ({
 const phrasesIn = (list: string): string[] => list.split(/[\s,]+/).filter(Boolean);
 
 /** The name and the team are authenticated too, so a value that is copied to another row doesn't open there. */
-const labelOf = ({ name, team }: Named): Buffer => Buffer.from(JSON.stringify([team, name]));
+const labelOf = ({ name, team }: Named): string => JSON.stringify([team, name]);
 
 export function seal(key: Key, secret: Named, value: string): Pick<SealedSecret, "key_id" | "sealed"> {
-  const iv = randomBytes(IV_BYTES);
-  const cipher = createCipheriv(CIPHER, key.bytes, iv).setAAD(labelOf(secret));
-  const encrypted = Buffer.concat([cipher.update(value, "utf8"), cipher.final()]);
-  return { key_id: key.id, sealed: Buffer.concat([iv, cipher.getAuthTag(), encrypted]).toString("base64") };
+  return { key_id: key.id, sealed: encrypt(key.bytes, value, labelOf(secret)) };
 }
 
 /** The keys that this process has: those it was given, then those in its file. The first is the newest. */
@@ -98,12 +95,10 @@ export class SecretKeys {
 
   /** Null if its key is not here, or it has been tampered with. */
   open(secret: SealedSecret): string | null {
-    const [key, bytes] = [this.find(secret.key_id), Buffer.from(secret.sealed, "base64")];
+    const key = this.find(secret.key_id);
     if (!key) return null;
     try {
-      const decipher = createDecipheriv(CIPHER, key.bytes, bytes.subarray(0, IV_BYTES), { authTagLength: TAG_BYTES });
-      decipher.setAAD(labelOf(secret)).setAuthTag(bytes.subarray(IV_BYTES, IV_BYTES + TAG_BYTES));
-      return Buffer.concat([decipher.update(bytes.subarray(IV_BYTES + TAG_BYTES)), decipher.final()]).toString();
+      return decrypt(key.bytes, secret.sealed, labelOf(secret));
     } catch {
       return null;
     }

@@ -1,4 +1,4 @@
-import { hasEnded, type Run, type RunDetail, type Trigger } from "../runs/run.ts";
+import { hasEnded, isFailure, type Run, type RunDetail, type Trigger } from "../runs/run.ts";
 import type { ScheduleState } from "../schedules/schedule.ts";
 import type { FlowPlace } from "./graph.ts";
 
@@ -29,7 +29,7 @@ export interface Verdict {
 export const isSkippedForUpstream = (run: Standing): boolean =>
   run?.status === "skipped" && run.detail.reason === "upstream";
 
-const hasFailed = (run: Standing): boolean => run?.status === "error" || run?.status === "timeout";
+const hasFailed = (run: Standing): boolean => isFailure(run?.status);
 const isOver = (run: Standing): boolean => run !== undefined && hasEnded(run);
 
 /** Blame passes down a chain of skips unchanged, so every run in it names the first cause. */

@@ -159,6 +159,8 @@ export const dedupeKeyOf = ({ team, detail }: Run): string | undefined =>
 export const hasEnded = (run: Pick<Run, "status">): boolean =>
   (ENDED_STATUSES as readonly string[]).includes(run.status);
 
+export const isFailure = (status: Status | undefined): boolean => status === "error" || status === "timeout";
+
 /** Its work is under way, here or at a service. */
 export const isExecuting = (run: Pick<Run, "status">): boolean => run.status === "running" || run.status === "awaiting";
 

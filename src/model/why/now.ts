@@ -3,6 +3,7 @@ import { type Text, text } from "../../language/text.ts";
 import { EARLY_MS } from "../external/ping.ts";
 import { frozenAt } from "../freezes/freeze.ts";
 import type { Breaker } from "../runs/breaker.ts";
+import { isFailure } from "../runs/run.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { timingOf, usableTiming } from "../ticks/plan.ts";
 import { shortTime, zonedTime } from "../time-words.ts";
@@ -181,7 +182,7 @@ function allClear({ freezes, schedule, cursor, live, last, now }: Present): Reas
   if (next_at !== null && next_at < now - SLACK_MS) return untaken(zone, next_at);
   const freeze = next_at === null ? null : frozenAt(freezes, schedule, next_at);
   if (freeze && next_at !== null) return frozenTick(freeze, zone, next_at);
-  const failed = last?.status === "error" || last?.status === "timeout" ? last : undefined;
+  const failed = isFailure(last?.status) ? last : undefined;
   const awaited = live.findLast((run) => run.detail.watch);
   const trouble = awaited ?? live.find((run) => run.status === "retrying") ?? failed;
   const how = trouble && outcomeWords(trouble, zone);

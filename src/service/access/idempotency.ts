@@ -1,6 +1,7 @@
-import { createCipheriv, createDecipheriv, createHmac, randomBytes } from "node:crypto";
+import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { text } from "../../language/text.ts";
+import { decrypt, encrypt } from "../../model/encryption.ts";
 import { conflict, invalidField, isOutage, TickwellError } from "../../model/errors.ts";
 import { deleteRequest, getRequest, insertRequest, saveAnswer } from "../../store/access/requests.ts";
 import type { Tx } from "../../store/db.ts";
@@ -12,7 +13,6 @@ import type { Context } from "../context.ts";
 
 const POLL_MS = 100;
 const POLLS = 50;
-const [IV_BYTES, TAG_BYTES] = [12, 16];
 
 export interface Keyed {
   key: string;
@@ -33,7 +33,7 @@ export async function once(
   const derive = (purpose: string): Buffer => createHmac("sha256", credential).update(`${key}\n${purpose}`).digest();
   const [id, fingerprint] = [derive("id").toString("hex"), derive(`content\n${content}`).toString("hex")];
   const replay = async () => ({
-    answer: unseal(derive("answer"), await answerOf(store, id, fingerprint)),
+    answer: decrypt(derive("answer"), await answerOf(store, id, fingerprint)),
     replayed: true,
   });
   if (await getRequest(store, id)) return replay();
@@ -49,7 +49,7 @@ export async function once(
   try {
     const answer = await operation(beginningWith(context, storeKey));
     // The work is done, so this caller gets the answer even if the database has just gone away.
-    if (stored) await saveAnswer(store, id, seal(derive("answer"), answer)).catch(unlessOutage);
+    if (stored) await saveAnswer(store, id, encrypt(derive("answer"), answer)).catch(unlessOutage);
     return { answer, replayed: false };
   } catch (error) {
     if (error instanceof AlreadyStored) return replay();
@@ -93,18 +93,4 @@ async function answerOf(store: Store, id: string, fingerprint: string): Promise<
       "Запрос с этим Idempotency-Key уже принят и повторно не выполняется. Он ещё в работе, или его ответ потерян: повторите позже или посмотрите, что он изменил.",
     ),
   );
-}
-
-function seal(key: Buffer, answer: string): string {
-  const iv = randomBytes(IV_BYTES);
-  const cipher = createCipheriv("aes-256-gcm", key, iv);
-  const encrypted = Buffer.concat([cipher.update(answer), cipher.final()]);
-  return Buffer.concat([iv, cipher.getAuthTag(), encrypted]).toString("base64");
-}
-
-function unseal(key: Buffer, sealed: string): string {
-  const bytes = Buffer.from(sealed, "base64");
-  const decipher = createDecipheriv("aes-256-gcm", key, bytes.subarray(0, IV_BYTES));
-  decipher.setAuthTag(bytes.subarray(IV_BYTES, IV_BYTES + TAG_BYTES));
-  return Buffer.concat([decipher.update(bytes.subarray(IV_BYTES + TAG_BYTES)), decipher.final()]).toString();
 }

@@ -1,8 +1,10 @@
 // This folder makes the database say what a set of definitions says. Served files (served.ts), `apply`, `sync` and
 // `import` all come through `reconcile`: plan.ts compares, kinds/ knows each kind of thing, and write.ts stores.
+
 import { spreadCalendars } from "../../engine/calendars/upkeep.ts";
 import { text } from "../../language/text.ts";
 import { conflict } from "../../model/errors.ts";
+import { oneAtATime } from "../../model/semaphore.ts";
 import { updateOffer } from "../../store/cluster/leases.ts";
 import type { Driver, Tx } from "../../store/db.ts";
 import type { Services } from "../context.ts";
@@ -21,18 +23,11 @@ export interface Reconciling<R> extends Author {
 }
 
 /** One process's changes take turns, so that none is planned from the middle of another. */
-const turns = new WeakMap<Driver, Promise<unknown>>();
+const inTurn = oneAtATime<Driver>();
 
 /** All or nothing. If someone else gets in between the plan and its writing, it is planned and reviewed again. */
 export function reconcile<R>(services: Services, request: Reconciling<R>): Promise<R> {
-  const { driver } = services.cluster.store;
-  const result = Promise.resolve(turns.get(driver)).then(() => attempt(services, request));
-  // It keeps no result, which may be large.
-  turns.set(
-    driver,
-    Promise.allSettled([result]).then(() => {}),
-  );
-  return result;
+  return inTurn(services.cluster.store.driver, () => attempt(services, request));
 }
 
 async function attempt<R>(services: Services, { sets, dry_run, review, ...author }: Reconciling<R>): Promise<R> {

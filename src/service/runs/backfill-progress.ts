@@ -1,6 +1,7 @@
 import { authorize, SOMEWHERE } from "../../model/access/access.ts";
 import { iso } from "../../model/fields.ts";
 import type { Reference } from "../../model/requests.ts";
+import { isFailure } from "../../model/runs/run.ts";
 import type { BackfillProgress } from "../../model/views/backfills.ts";
 import type { List } from "../../model/views/common.ts";
 import { countByStatus, unfinishedBackfills } from "../../store/runs/backfills.ts";
@@ -23,7 +24,7 @@ export async function listBackfills(context: Context, reference: Reference): Pro
       to: iso(backfill.last_due_at),
       runs: sum(() => true),
       ended: sum(({ ended }) => ended === 1),
-      failed: sum(({ status }) => status === "error" || status === "timeout"),
+      failed: sum(({ status }) => isFailure(status)),
     });
   }
   return { items, next_cursor: null };

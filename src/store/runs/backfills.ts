@@ -59,7 +59,7 @@ export const unfinishedBackfills = (db: Db, schedule_id: number): Promise<Backfi
   );
 
 /** One statement reads both tables, so a run that ends meanwhile is counted once. */
-export function countByStatus(db: Db, backfill: Backfill): Promise<{ status: string; ended: number; runs: number }[]> {
+export function countByStatus(db: Db, backfill: Backfill): Promise<{ status: Status; ended: number; runs: number }[]> {
   const counts = (table: "live_runs" | "runs") =>
     db.q
       .selectFrom(table)

@@ -2,20 +2,19 @@ import { sql } from "kysely";
 import type { Hold, Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../db.ts";
 import { holdText, readHold, readRun } from "./rows.ts";
+import { withDistinct } from "./seeks.ts";
 
 // The runs that are parked outside the queue, behind a `hold`.
 
 /** The holds of one kind that have runs behind them, by name, beginning after the given one. */
 export async function holdsInUse(db: Db, kind: Hold["kind"], after = "", limit = 10_000): Promise<Hold[]> {
-  // It jumps from one hold to the next. All of a kind lie before its name with a semicolon in place of the colon.
+  // A hold is stored as "kind:name", and ";" follows ":", so all of one kind sort before "kind;".
   const next = (previous: unknown) =>
     sql`(select hold from ${sql.raw(db.dialect.ddl.schema)}live_runs
       where hold > ${previous} and hold < ${`${kind};`} order by hold limit 1)`;
   const rows = await db.all(sql<{ name: string }>`
-    with recursive holds (name) as (
-      select ${next(holdText({ kind, name: after }))}
-      union all select ${next(sql.ref("holds.name"))} from holds where name is not null)
-    select name from holds where name is not null limit ${limit}`);
+    ${withDistinct(next(holdText({ kind, name: after })), next)}
+    select value as name from found where value is not null limit ${limit}`);
   return rows.map(({ name }) => readHold(name));
 }
 

@@ -51,6 +51,18 @@ export const allOf = <Row>(db: Db, selects: Expression<Row>[]): Promise<Row[]> =
         )}`,
       );
 
+/**
+ * Begins a statement with the table `found (value)`, which has the distinct values of an indexed column, in order, and
+ * then a null. It jumps from one value to the next, however many rows share each. `next` selects the first value after
+ * a given one.
+ */
+export const withDistinct = (
+  first: Expression<unknown>,
+  next: (previous: Expression<never>) => Expression<unknown>,
+): Expression<unknown> => sql`
+  with recursive found (value) as (
+    select ${first} union all select ${next(sql.ref<never>("found.value"))} from found where value is not null)`;
+
 interface Groups {
   table: "live_runs" | "runs";
   where: Expression<SqlBool>;
@@ -59,15 +71,14 @@ interface Groups {
   newest_by: "due_at" | "ended_at";
 }
 
-/** The id of each group's newest run, for up to `limit` groups. It jumps from one group to the next. */
+/** The id of each group's newest run, for up to `limit` groups. */
 export async function newestOfEach(db: Db, { table, where, by, newest_by }: Groups, limit: number): Promise<number[]> {
   const runs = db.q.selectFrom(table).where(where).limit(1);
   const groups = runs.select(by).where(by, "is not", null).orderBy(by);
   const current = sql.ref<never>("found.value");
   const newest = runs.select("id").where(by, "=", current).orderBy(newest_by, "desc").orderBy("id", "desc");
   const rows = await db.all(sql<{ id: number }>`
-    with recursive found (value) as (
-      select ${groups} union all select ${groups.where(by, ">", current)} from found where value is not null)
+    ${withDistinct(groups, (previous) => groups.where(by, ">", previous))}
     select ${newest} as id from found where value is not null limit ${limit}`);
   return rows.map((row) => row.id);
 }

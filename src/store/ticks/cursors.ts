@@ -12,7 +12,7 @@ export interface Lacking {
 }
 
 /** For cursors and live runs alike. */
-export function servable(db: Db, { scripts, placements, unplaced }: Lacking): Expression<SqlBool> {
+function servable(db: Db, { scripts, placements, unplaced }: Lacking): Expression<SqlBool> {
   return expressionBuilder().and([
     ...(unplaced ? [sql<SqlBool>`(placement is not null or ${db.among("script_id", unplaced)})`] : []),
     ...(scripts.length > 0 ? [sql<SqlBool>`not (${db.among("script_id", scripts)})`] : []),
