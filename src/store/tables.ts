@@ -38,6 +38,7 @@ export interface ScheduleRow {
   kind: string;
   mode: "active" | "inactive" | "paused" | "deleted";
   bad_timing: Flag;
+  names_secrets: Flag;
   cadence: string | null;
   calendar: string | null;
   calendar_dates: string | null;

@@ -1,9 +1,9 @@
-import { place, schedulePlacement } from "../../model/cluster/placement.ts";
-import { chunks } from "../../model/lists.ts";
-import { INLINE } from "../../model/scripts/script.ts";
+import { EVERYTHING } from "../../model/access/access.ts";
+import { place, readPlacement, schedulePlacement } from "../../model/cluster/placement.ts";
+import { chunks, pluck } from "../../model/lists.ts";
 import { getMeta, setMeta } from "../../store/cluster/meta.ts";
 import { lockRunsOfSchedules, updateLiveRuns } from "../../store/runs/live.ts";
-import { unplacedScheduleIds } from "../../store/secrets/placed.ts";
+import { schedulesNamingSecrets } from "../../store/secrets/placed.ts";
 import { updateCursors } from "../../store/ticks/cursors.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { lockSchedules } from "../schedules/revision.ts";
@@ -13,7 +13,9 @@ const DONE = "placed_by_secrets";
 /** 0.1.0 left a command's secrets out of its placement. A migration can't read templates, so the first start adds them. */
 export async function placeBySecrets({ store }: Cluster): Promise<void> {
   if (await getMeta(store, DONE)) return;
-  for (const ids of chunks(await unplacedScheduleIds(store, INLINE), 1000))
+  const namers = await schedulesNamingSecrets(store, EVERYTHING);
+  const unplaced = namers.filter(({ placement }) => !readPlacement(placement).secrets);
+  for (const ids of chunks(pluck(unplaced, "id"), 1000))
     await store.transaction(async (tx) => {
       const locked = await lockSchedules(tx, ids);
       const cursors = locked.map(({ schedule, cursor }) => ({ ...cursor, placement: schedulePlacement(schedule) }));

@@ -32,7 +32,6 @@ export function schedulePlacement({
   const where = placementOf(scripts_of ? { ...definition, scripts_of } : definition);
   const names = secretsOfCommand(definition);
   if (names.length === 0) return where;
-  // The store finds such placements by how they begin.
   return JSON.stringify({ secrets: { names, team: definition.team ?? null }, ...readPlacement(where) });
 }
 

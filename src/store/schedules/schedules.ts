@@ -3,6 +3,7 @@ import { calendarKey } from "../../model/calendars/calendar.ts";
 import { readJson, writeJson } from "../../model/json.ts";
 import { SCHEDULE_DEFAULTS } from "../../model/schedules/defaults.ts";
 import { modeOf, type Schedule, UUID, withoutDefaults } from "../../model/schedules/schedule.ts";
+import { secretsOfCommand } from "../../model/secrets/names.ts";
 import { cadenceOf } from "../../timing/index.ts";
 import { inScope } from "../access/scope.ts";
 import { loadDates } from "../calendars/dates.ts";
@@ -54,6 +55,7 @@ function toRow(schedule: Schedule): ScheduleRow {
     kind,
     mode: modeOf(schedule),
     bad_timing: state.timing_error ? 1 : 0,
+    names_secrets: secretsOfCommand(definition).length > 0 ? 1 : 0,
     cadence: cadenceOf(definition),
     tags: tags.map((tag) => `\n${tagMark(tag)}`).join(""),
     search: fold([name, key === name ? "" : key, script_id, comment].join("\n")),
