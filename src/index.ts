@@ -1,3 +1,5 @@
+// The library's public names. `createScheduler`, in library/scheduler.ts, is where to begin.
+
 export { defineScript, PermanentError, SkipRun, TransientError } from "./executors/script-api.ts";
 export { createScheduler, type ListenOptions, type Scheduler, type SchedulerOptions } from "./library/scheduler.ts";
 export { TickwellError } from "./model/errors.ts";

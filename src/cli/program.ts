@@ -1,3 +1,6 @@
+// This folder is the `tickwell` command. This file lists its commands, which are in commands/. Most of them call a
+// running server through client.ts. flags/ reads what is typed, show/ prints answers, and terminal/ lays them out.
+
 import { Command, Option } from "commander";
 import { LANGUAGES } from "../language/text.ts";
 import { VERSION } from "../model/version.ts";

@@ -1,7 +1,8 @@
+// This folder turns a database's URL into a connection. The store and SQL scripts share it, so a URL means the same to
+// both.
+
 import { existsSync, readFileSync } from "node:fs";
 import type { ConnectionOptions } from "node:tls";
-
-// This folder turns a database's URL into a connection. The store and SQL scripts share it, so a URL means the same to both.
 
 /** A URL that can't work as it is written. The message never quotes a part that may be a password. */
 export class BadUrl extends Error {}

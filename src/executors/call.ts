@@ -11,7 +11,7 @@ import type { Journal } from "./steps/journal.ts";
 export type ScriptOf<Type extends Script["type"]> = Extract<Script, { type: Type }>;
 
 export interface ExecutorOptions {
-  /** Of an agent whose token has one. */
+  /** The team of the agent that executes the scripts, if it has one. */
   team?: string;
   script(id: string): Script | undefined;
   connections(): Record<string, string>;

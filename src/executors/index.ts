@@ -1,3 +1,6 @@
+// This folder executes scripts, with a file or a folder for each type. It knows nothing of the database or of
+// schedules: an attempt's context brings all that a script needs.
+
 import { setMaxListeners } from "node:events";
 import { noAgentOf } from "../model/access/teams.ts";
 import { TickwellError } from "../model/errors.ts";
@@ -33,7 +36,10 @@ const writePlain = (context: AttemptContext, text: string): void => context.writ
 const returned = (result: unknown): Outcome =>
   result === undefined ? { status: "success" } : present({ status: "success", result }, NO_SECRETS);
 
-/** Our own refusals, such as of invalid params, are `permanent`. Those that a function lets escape are not ours. */
+/**
+ * Tickwell's own refusals, such as of invalid params, are `permanent`. The same error is an ordinary failure if it
+ * comes out of a user's function.
+ */
 const refusedOrFailed = (error: unknown): Outcome =>
   error instanceof TickwellError && error.kind === "invalid" ? failed("permanent", error.message) : outcomeOf(error);
 
@@ -88,7 +94,10 @@ export class Executors {
     this.#queries = new Queries(this.#host);
   }
 
-  /** Never rejects, and settles only once the work has really stopped, or is a function that won't. */
+  /**
+   * Never rejects. It settles once the work has really stopped, or once a function that ignores its signal is left
+   * behind.
+   */
   execute(script: Script, context: AttemptContext): Promise<Outcome> {
     if (script.type === "function" && !script.breaker) return this.#callDirectly(script, context);
     const secrets = new Secrets(this.#host.options.secrets_dir, context.secrets);

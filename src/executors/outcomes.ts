@@ -16,7 +16,10 @@ export const failed = (failure_class: FailureClass, error: string): Failed => ({
   error,
 });
 
-/** The engine knows why it asked for the stop, and records that instead. */
+/**
+ * The outcome of work that was told to stop. The worker knows why it asked for that, and records its own reason
+ * instead.
+ */
 export const stopped = (): Failed => failed("lost", "Stopped before it finished.");
 
 /** A failure that we can explain ourselves: shown without a stack. */

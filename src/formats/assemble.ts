@@ -75,7 +75,7 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
         const schedule = check(draft);
         if (schedule?.definition.calendar) await checkWorkingDays(reading, draft, schedule);
         if (schedule && claim.key(schedule.definition.key, reading, schedule.line)) schedules.push(schedule);
-        // A server reloads its files while it keeps time.
+        // A server reloads its files while it runs, so ticks are let through now and then.
         if ((index + 1) % SCHEDULES_BETWEEN_PAUSES === 0) await setImmediate();
       }
     });
@@ -114,7 +114,7 @@ function giveTeams(readings: Reading[], entries: FileEntry[]): FileProblem[] {
   });
 }
 
-/** Gives each name to the first place that asks for it. */
+/** Gives a check that a name is defined only once. The first place that defines it keeps it. */
 function claims(): (name: string, reading: Reading, line: LineNumber) => boolean {
   const places = new Map<string, Place>();
   return (name, reading, line) => {
@@ -138,7 +138,7 @@ async function mergeSettings(readings: Reading[], options: ReadOptions): Promise
         const line = reading.settingLines.get(name) ?? null;
         const first = merged.get(name);
         if (!first) merged.set(name, { file: reading.file, line, value });
-        // Each file keeps its own zone, and a name given from outside settles any quarrel.
+        // Files may differ in their zone. They may also differ in their name, if one was given from outside.
         const settled = name === "timezone" || (name === "name" && options.name !== undefined);
         if (!first || settled || isDeepStrictEqual(first.value, value)) continue;
         const place = placeOf(first);

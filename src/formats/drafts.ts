@@ -7,7 +7,10 @@ import type { ScheduleDefinition } from "../model/schedules/schedule.ts";
 import { timingWarnings } from "../timing/index.ts";
 import { about, complaints, type Draft, type Reading } from "./reading.ts";
 
-/** Other schedulers look at the clock once a minute, so a tick any later than that was never run by them. */
+/**
+ * The defaults for a schedule from another scheduler's file. Those look at the clock once a minute, and never run a
+ * tick that is later than that.
+ */
 const FOREIGN = { grace_seconds: 60 };
 const looseTiming = timingFields.strip();
 

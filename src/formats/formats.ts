@@ -75,7 +75,7 @@ export async function readContent(raw: string, reading: Reading, context: Reader
   }
   const other = sign.test(content) ? undefined : Object.entries(FORMATS).find(([, each]) => each.sign.test(content));
   if (other) {
-    // Complaints made in the wrong format are noise, and may quote what the right one keeps private.
+    // The file seems to be of another format. Errors about its lines would mislead, and might quote a password.
     const line = reading.errors[0]?.line ?? null;
     const option = formatOption(reading, other[0]);
     reading.errors.length = reading.warnings.length = reading.drafts.length = 0;

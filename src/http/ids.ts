@@ -6,7 +6,9 @@ import { type IdKind, uuidsOf } from "../service/uuids.ts";
 type Schema = z.core.$ZodType;
 type Replace = (kind: IdKind, id: number, own_uuid?: unknown) => unknown;
 
-/** By definition rather than identity, which a `describe` would lose. */
+/**
+ * Ids are recognised by their schema's definition. `describe` copies a schema, so the schema itself can't be compared.
+ */
 export const idKindOf = ({ _zod: { def } }: Schema): IdKind | null =>
   def === scheduleId.def ? "schedule" : def === runId.def ? "run" : null;
 
@@ -29,7 +31,7 @@ function mapIds(schema: Schema, value: unknown, replace: Replace, own_uuid?: unk
   return copy;
 }
 
-/** The whole difference between v1 and v2. */
+/** Replaces the ids in an answer with UUIDs. That is the only difference between v1 and v2 of the API. */
 export async function withUuids(context: Context, schema: Schema, value: unknown): Promise<unknown> {
   const uuids = { schedule: new Map<number, unknown>(), run: new Map<number, unknown>() };
   mapIds(schema, value, (kind, id, own_uuid) => uuids[kind].set(id, uuids[kind].get(id) ?? own_uuid));

@@ -26,7 +26,7 @@ export async function servePings(server: FastifyInstance, cluster: Cluster): Pro
       bodyLimit: MOST_BODY_BYTES,
       async onRequest({ params: { token }, headers }, reply) {
         await admitPing(cluster, token);
-        // Whatever a body claims to be, it is a log.
+        // Every body is read as text for the run's log, whatever its Content-Type says.
         headers["content-type"] = "text/plain";
         const now = cluster.store.clock.now();
         const minute = `${token.toLowerCase()} ${Math.floor(now / 60_000)}`;

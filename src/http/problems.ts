@@ -30,7 +30,7 @@ export class HttpRefusal extends Error {
   }
 }
 
-/** The one we speak that the client likes best. */
+/** Of Tickwell's languages, the one that the client prefers. */
 export function languageOf({ headers }: FastifyRequest): Language {
   const ranked = (headers["accept-language"] ?? "").split(",").flatMap((range) => {
     const [, tag, weight = "1"] = /^\s*([a-z]+)[^;]*(?:;\s*q=([\d.]+))?/.exec(range.toLowerCase()) ?? [];

@@ -1,3 +1,6 @@
+// This folder serves the API and the console. routes/ maps each request to an operation of the service layer, and
+// gate.ts finds out who is calling.
+
 import { type AddressInfo, isIP } from "node:net";
 import cookies from "@fastify/cookie";
 import fastify, { type FastifyInstance, type FastifyRequest } from "fastify";

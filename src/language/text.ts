@@ -1,3 +1,6 @@
+// This folder has what every layer needs in order to speak to people: sentences in both languages, lengths of time, and
+// suggestions for a mistyped name.
+
 export const LANGUAGES = ["en", "ru"] as const;
 export type Language = (typeof LANGUAGES)[number];
 

@@ -1,3 +1,6 @@
+// This folder is Tickwell as a library: `createScheduler`, which offers every operation as a method, and the test
+// clock.
+
 import { dirname } from "node:path";
 import type { Engine } from "../engine/engine.ts";
 import { type DefinedScript, defineScript, type StandardSchema } from "../executors/script-api.ts";

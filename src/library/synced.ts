@@ -13,7 +13,7 @@ export function syncFor(engine: Engine, context: Context): Sync {
   const sets = new Map<string, Synced>();
   const { store, signals } = engine.cluster;
   const loop = new Loop({ clock: store.clock, signals }, "sync", async () => {
-    // A process that is on its way out brings nothing back.
+    // A process that is stopping doesn't store its sets again.
     for (const synced of sets.values())
       if (engine.state === "running" && (await rollbackIsDue(context, [synced.set])))
         await storeSynced(context, synced);

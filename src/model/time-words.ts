@@ -1,6 +1,8 @@
 import { canonicalZone, formatLocal } from "../timing/index.ts";
 
-/** A zone that this version does not know is one reason to be writing about a schedule. */
+/**
+ * Falls back on UTC, because a message may be about the very fact that this version doesn't know the schedule's zone.
+ */
 const known = (zone: string): string => canonicalZone(zone) ?? "UTC";
 
 /** "2027-03-28 03:00", with seconds only where there are any. */

@@ -1,3 +1,6 @@
+// The model has Tickwell's data and its rules, in folders by subject. The rules are pure functions, and nothing here
+// reaches the database. The files beside this one are the pieces that all subjects share.
+
 import { z } from "zod";
 import { clip } from "../language/clip.ts";
 import { nearest } from "../language/nearest.ts";

@@ -1,3 +1,6 @@
+// This folder loads dependencies and finds Tickwell's own files, in ways that still work inside an application's
+// bundle.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 

@@ -59,7 +59,7 @@ export class DataFolder {
     return this.read("admin-token") ?? this.write("admin-token", newSecret());
   }
 
-  /** The lease of the last process here. We hold its lock, so that process is dead. */
+  /** The lease of the last process that used this folder. We hold the folder's lock, so that process is dead. */
   get predecessor(): string | undefined {
     return this.read("lease");
   }
@@ -91,8 +91,8 @@ export class DataFolder {
   }
 
   /**
-   * A folder that has held data never starts empty: its database is lost, or the setting that named it is. Naming a new
-   * file on purpose is allowed.
+   * Refuses to start on a new, empty database in a folder that has had one. That means that the database is lost, or
+   * that the setting which named it is. Naming a new file on purpose is allowed.
    */
   refuseEmptyStart(database: string): void {
     const last = this.database;

@@ -1,3 +1,5 @@
+// This folder is `tickwell serve`: an engine with a data folder, an HTTP port, served files, and signals to obey.
+
 import type { Engine } from "../engine/engine.ts";
 import { type OpenOptions, openEngine } from "../library/open.ts";
 import type { SettingsInput } from "../model/cluster/settings.ts";

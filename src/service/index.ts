@@ -1,3 +1,6 @@
+// The service layer has all that people and programs can do. Each operation checks its input and the caller's
+// permission, and writes the audit trail. The API, the command line and the library all come through it.
+
 import { createRole, deleteRole, getRole, listRoles, updateRole } from "./access/roles.ts";
 import { createTeam, deleteTeam, getTeam, listTeams } from "./access/teams.ts";
 import { createToken, deleteToken, listTokens } from "./access/tokens.ts";

@@ -1,3 +1,6 @@
+// The store has all of Tickwell's own SQL, in folders by subject. One query serves both databases, and postgres/ and
+// sqlite/ hold what differs. This file opens a database and runs transactions.
+
 import type { Clock } from "../model/cluster/clock.ts";
 import { DEFAULT_SCHEMA } from "../model/cluster/database.ts";
 import { getMeta } from "./cluster/meta.ts";

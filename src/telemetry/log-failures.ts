@@ -34,7 +34,7 @@ export function failureLog(
       for (const [loop, passed_at] of trouble.loops) if (loop.passed_at === passed_at) return;
       clearInterval(timer);
       troubles.delete(key);
-      // As loud as the library's default, so that whoever saw the failure sees its end.
+      // The end is logged at the library's default level, so that whoever saw the failure also sees that it is over.
       if (trouble.loops.size > 0)
         logger.warn({ failures: count }, `${message} after ${Math.ceil((last_at - since) / 1000)} s.`);
     }, 1000).unref();
@@ -51,7 +51,7 @@ export function failureLog(
     }
     trouble.count++;
     trouble.last_at = now;
-    // If what met the outage was no loop, a heartbeat shows when it is over.
+    // If it was not a loop that met the outage, the next good heartbeat shows that it is over.
     const witness = outage && !loops.some((loop) => loop.name === name) ? "heartbeat" : name;
     for (const loop of loops) if (loop.name === witness) trouble.loops.set(loop, loop.passed_at);
     if (now - trouble.logged_at < REPEAT_MS) return;

@@ -1,3 +1,5 @@
+// This folder turns the engine's signals into logs (this file), metrics and traces. The engine knows none of them.
+
 import type { Settings } from "../model/cluster/settings.ts";
 import type { AttemptInfo, Signals } from "../model/cluster/signals.ts";
 import { iso } from "../model/fields.ts";
@@ -10,7 +12,7 @@ import type { Schedule } from "../model/schedules/schedule.ts";
 import { failureLog, type Turning } from "./log-failures.ts";
 import { type Logger, logs } from "./logger.ts";
 
-/** Of events that come together. History has them all. */
+/** Of many events that come together, only this many are logged. History has them all. */
 const MOST_EVENTS = 20;
 
 interface Source {

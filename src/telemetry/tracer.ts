@@ -49,7 +49,7 @@ export function createTracer(url: string, settings: Settings, signals: Signals):
   const current = new AsyncLocalStorage<Span>();
   const roots = new WeakMap<AttemptInfo, Span>();
 
-  // Only the pool knows that an attempt was timed out or cancelled, whatever its script returned.
+  // Only the worker knows that an attempt was timed out or cancelled, whatever its script returned.
   signals.on("attempt_ended", (info, ending) => {
     const span = roots.get(info);
     if (span) end(span, ending);

@@ -1,3 +1,6 @@
+// This folder says when a timing ticks, and describes it in words. It knows nothing of schedules or runs. reading/
+// checks a timing, compile.ts makes it ready to be asked, and this file lists what the other layers may use.
+
 export { parseEntry } from "./calendars/entries.ts";
 export { displacedTick } from "./calendars/notes.ts";
 export { type CalendarDates, WorkingDays } from "./calendars/working-days.ts";

@@ -58,7 +58,10 @@ export interface Takeover {
 }
 
 export interface Renewal extends Lease {
-  /** Answers a takeover. The other attempts have been ended without it. */
+  /**
+   * The keys of the attempts that a takeover has moved to this lease. The worker's other attempts have already been
+   * ended.
+   */
   adopted?: string[];
 }
 

@@ -10,14 +10,14 @@ const FOREVER_MS = 1000 * 365 * 86_400_000;
 const LONGEST_HEARTBEAT_MS = { server: 5000, agent: 8000 };
 
 export interface Workload {
-  /** Whether nobody could take the work over. Then the lease never lapses. */
+  /** Whether this is the only process that can use the database. Its lease then never lapses. */
   alone: boolean;
   offer(): Offer;
   running(): number;
   keepsJobs(): boolean;
   /** The keys of the attempts that should go on under a new lease. Null if none ever does. */
   held(): string[] | null;
-  /** The new lease has these of them. */
+  /** Hears which of the held attempts were moved to the new lease. */
   adopted(keys: string[]): void;
   /** On the elapsed clock: when work is told to stop, and when it must be dead, even if this process is frozen. */
   deadlines(stop_at: number, kill_at: number): void;
@@ -92,7 +92,8 @@ export class Membership {
     const [sent, duration] = [clock.elapsed(), this.duration_ms];
     // Time for SIGTERM and then SIGKILL to work.
     const stop_at = sent + duration - Math.min(this.around.settings.kill_grace_seconds * 1000 + 2000, duration / 3);
-    // A shorter lease may be stored even if we never hear of it.
+    // If the lease is being shortened, the new length applies at once: the heartbeat may be stored even if its answer
+    // is lost.
     if (stop_at < this.stop_at) this.stopAt(stop_at, sent + duration);
     if (!this.valid) this.steady_since = Number.POSITIVE_INFINITY;
     try {

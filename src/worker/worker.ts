@@ -1,5 +1,6 @@
 // A worker executes runs. It holds a lease, has slots, and reports how each attempt went.
 // It reaches the cluster only through a `Link`: nothing in this folder knows the database.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Executors } from "../executors/index.ts";
 import type { Lease, Offer } from "../model/cluster/instance.ts";

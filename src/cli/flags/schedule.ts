@@ -1,3 +1,5 @@
+// This folder turns a command's flags into the fields of a request. This file has the flags of a schedule.
+
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";

@@ -1,3 +1,5 @@
+// This folder prints what the server answers. This file has the words for times, states and values that the rest share.
+
 import { lasting } from "../../language/duration.ts";
 import { writeJson } from "../../model/json.ts";
 import type { RunSummary } from "../../model/views/runs.ts";
@@ -5,8 +7,6 @@ import type { ScheduleView } from "../../model/views/schedules.ts";
 import { formatLocal } from "../../timing/zones/zones.ts";
 import { pick, say } from "../language.ts";
 import type { Style } from "../terminal/terminal.ts";
-
-// How times, states and values are shown to people.
 
 const span = (ms: number): string => pick(lasting(ms, { compact: true }));
 

@@ -1,3 +1,5 @@
+// This folder talks to the terminal: output that is safe to print, tables that fit its width, and hidden input.
+
 import { styleText } from "node:util";
 import { writeJson } from "../../model/json.ts";
 import { linesOf } from "./width.ts";

@@ -1,5 +1,6 @@
 // A server's side of agents. It plans their ticks, wakes them when there is work, and claims runs in their name.
 // Nothing here must survive from one request to the next, so a load balancer may send each to any server.
+
 import { LRUCache } from "lru-cache";
 import type { Lease } from "../../model/cluster/instance.ts";
 import type { Answers, Claimed, RequestOf } from "../../worker/agent/protocol.ts";
@@ -16,7 +17,10 @@ export class Agents {
   private readonly link: Link;
   private readonly waiting: WaitingAgents;
   private readonly waking: Loop;
-  /** They remember whose turn it is among scripts and partitions. */
+  /**
+   * One claimer for each agent's lease. It is kept between requests because it remembers which script and partition
+   * went last.
+   */
   private readonly claimers = new LRUCache<string, AgentClaimer>({ max: 2000 });
   private closed = false;
 
@@ -64,7 +68,7 @@ export class Agents {
     return claimer.answer(lease, request);
   }
 
-  /** Sends the agents on to another server. */
+  /** Answers every open `wait`, so that the agents turn to another server. */
   close(): void {
     this.closed = true;
     this.waiting.dismissAll();

@@ -102,7 +102,10 @@ export class AgentClaimer implements Claimant {
     return { jobs: this.taken.map((each) => this.jobOf(each)), more, room, full: room.length < LANES.length };
   }
 
-  /** What its lease owns and the agent doesn't have was claimed in an answer that was lost, and has never started. */
+  /**
+   * Sends again the runs that are under the agent's lease but that the agent doesn't have. They were claimed in an
+   * answer that was lost, so they have never started.
+   */
   private async giveAgain(runs: Run[]): Promise<void> {
     if (runs.length === 0) return;
     const { cluster } = this;
@@ -120,7 +123,7 @@ export class AgentClaimer implements Claimant {
     this.give(again);
   }
 
-  /** The offer says whose agent it is, so without one it is given no secret. */
+  /** Adds secrets and earlier steps. An agent's offer names its team, so an agent with no offer is given no secret. */
   private async complete(tx: Tx, assignments: Assignment[]): Promise<Assignment[]> {
     const { catalog } = this.cluster;
     const offer = catalog.offers.get(this.lease.token);

@@ -40,7 +40,7 @@ export function agentHeartbeat(
     if (known) checkCallersLease(known, caller);
     if (!joining) return known ? storeBeat(cluster, tx, beat) : null;
     if (known) {
-      // It has joined already, and never heard the answer.
+      // The agent has joined already, and repeats its request because the answer was lost.
       const renewal = await storeBeat(cluster, tx, beat);
       return renewal && { ...renewal, adopted: (await runsUnderLease(tx, token)).map(attemptKey) };
     }

@@ -8,7 +8,7 @@ import { getRuns } from "../../store/runs/history.ts";
 import type { AttemptName, RequestOf } from "../../worker/agent/protocol.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 
-// An agent names its attempts, and is believed about nothing else of a run.
+// An agent's report only says which attempt it is about. Everything else about the run is read from the database.
 
 /** Those of the named attempts that this instance made, by key, each as its worker would have it. */
 export async function attemptsMadeBy(

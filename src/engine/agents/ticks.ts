@@ -8,7 +8,7 @@ import { Claim, type Claimant, type Room } from "../runs/claim.ts";
 import { Eligibility } from "../runs/eligibility.ts";
 import { Planner } from "../ticks/planner.ts";
 
-/** What any of some agents may take. */
+/** Allows the work that at least one of the given agents may take. */
 class AnyAgent extends Eligibility {
   private agents: Lease[] = [];
 

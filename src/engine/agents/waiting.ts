@@ -5,7 +5,10 @@ import { type LineFront, listLines } from "../../store/runs/queue.ts";
 import { type Answers, type RequestOf, WAIT_MS } from "../../worker/agent/protocol.ts";
 import { type Cluster, earliest } from "../cluster/cluster.ts";
 
-/** How long a woken agent has a line to itself. It doubles while the line doesn't move, as under a limit. */
+/**
+ * After waking an agent for a line of the queue, no other is woken for that line for this long. The pause doubles while
+ * the line doesn't move, as when a limit holds it back.
+ */
 const [FIRST_REST_MS, LONGEST_REST_MS] = [25, 1000];
 
 interface Waiter extends RequestOf<"wait"> {
@@ -19,12 +22,12 @@ interface Called {
   until: number;
 }
 
-/** Where agents wait for work. Two queries serve all of them, however many wait. */
+/** The agents that have a `wait` request open at this server. Two queries serve all of them, however many there are. */
 export class WaitingAgents {
   private readonly cluster: Cluster;
   /** Longest waiting first, so that they take turns. */
   private readonly waiters = new Set<Waiter>();
-  /** By line: what it looked like when an agent was last woken for it. */
+  /** For each line of the queue: what was at its front when an agent was last woken for it. */
   private called = new Map<string, Called>();
 
   constructor(cluster: Cluster) {

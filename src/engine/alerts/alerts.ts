@@ -1,3 +1,6 @@
+// This folder raises alerts. This file hears what transactions do, and watch.ts finds the troubles that only show as
+// time passes. sending.ts turns both into runs that deliver the messages.
+
 import { ownName, teamOfName } from "../../model/access/teams.ts";
 import { describeMiss, isLostTick, type Miss, missOfEvent, missOfRun } from "../../model/alerts/miss.ts";
 import { follows, type SpellKind } from "../../model/alerts/spells.ts";
@@ -24,7 +27,7 @@ const SCHEDULE_SPELLS = ["failed", "missed", "overdue", "stuck", "late", "slow",
 const EDIT_MS = 60_000;
 
 const mayAlert = (run: Run): boolean => run.trigger !== "alert" && !run.detail.trial;
-/** Jobs with no schedule share their script's spell. */
+/** What a spell is about: the run's schedule or, for a job that has none, its script. */
 const subjectOf = (run: Run): string => String(run.schedule_id ?? ownName(run.team, `script:${run.script_id}`));
 
 /** Each instance of a `run_on: each` schedule fails and recovers by itself. */
@@ -50,7 +53,7 @@ export class Alerts implements AlertHooks {
     const runs = kinds.length === 0 ? [] : ended.filter((run) => run.attempt > 0 && mayAlert(run));
     if (runs.length === 0) return;
     this.raise(tx, async () => {
-      // Most runs succeed with no spell to end, which one look tells without the lock.
+      // Most runs succeed and have no spell to end. One read shows that, and spares them the lock.
       const open = await getSpells(tx, kinds, [...new Set([...runs.map(subjectOf), ...runs.map(failingOf)])]);
       const failed = kinds.includes("failed") ? runs.filter((run) => isFailure(run.status)) : [];
       const subjectsOf = (kind: SpellKind) => open.filter((spell) => spell.kind === kind);
@@ -85,7 +88,8 @@ export class Alerts implements AlertHooks {
   private missed(tx: Tx, misses: Miss[]): void {
     tx.beforeCommit(() => putMisses(tx, misses));
     if (!this.follows("missed")) return;
-    // A tick that was due at the very moment of an edit is no news: whoever made the edit is there.
+    // A tick that was missed because it fell at the very moment of an edit raises no alert: the person who made the
+    // edit is present.
     const news = misses.filter(({ reason, due_at }) => reason !== "changed" || due_at < tx.now - EDIT_MS);
     this.raise(tx, async () => {
       const schedules = await getSchedules(tx, pluck(news, "schedule_id"));
@@ -98,7 +102,9 @@ export class Alerts implements AlertHooks {
     });
   }
 
-  /** A breaker that an alert or a trial opened is news only once a job meets it. */
+  /**
+   * If only alerts or trials have met an open breaker, nobody is told. The alert comes when an ordinary run meets it.
+   */
   breakerCalled(tx: Tx, before: Breaker, { target, opened_at }: Breaker, run_id: number): void {
     if ((before.opened_at === null && opened_at === null) || !this.follows("breaker_open")) return;
     const news = {
@@ -123,7 +129,7 @@ export class Alerts implements AlertHooks {
       ]);
   }
 
-  /** Switching off, pausing or deleting a schedule ends its spells without a word. */
+  /** Switching off, pausing or deleting a schedule ends its spells, and sends no `recovered` alert. */
   schedulesChanged(tx: Tx, schedules: Schedule[]): void {
     const stopped = schedules.filter((schedule) => !isTicking(schedule)).map((schedule) => String(schedule.id));
     const spread = schedules.some((schedule) => !isTicking(schedule) && schedule.definition.run_on === "each");

@@ -42,7 +42,10 @@ export function tickSources(tx: Tx): (schedule: Schedule) => Promise<{ source: S
   };
 }
 
-/** Call when schedules are stored. An edit does not let off a tick that has already come, but a pause does. */
+/**
+ * Call when schedules are stored. After an edit, a tick that has already come must still meet its deadline. After a
+ * pause it need not.
+ */
 export async function trackDeadlines(
   tx: Tx,
   all: { was?: Schedule; schedule: Schedule; cursor: Cursor }[],

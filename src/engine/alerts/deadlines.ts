@@ -46,7 +46,7 @@ export async function watchDeadlines(cluster: Cluster): Promise<number | null> {
           : lockDueDeadlines(tx, tx.now - SETTLING_MS, BATCH);
       return judge(cluster, tx, await due);
     }, briefly(cluster));
-    // Another instance has them.
+    // Another instance has locked the rows that are due, and is judging them.
     if (judged === 0) return null;
     await breathe();
   }

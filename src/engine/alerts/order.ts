@@ -10,7 +10,10 @@ import { saveRuns } from "../runs/save.ts";
 // "Recovered" must not overtake a "Failed" that is being retried. So an alert is held until the earlier ones about its
 // subject have ended. Alerts about other subjects don't wait for it.
 
-/** One lock, taken last in its transaction, makes each alert the only one in the cluster, and puts them in order. */
+/**
+ * All alerts are raised under this one lock, which a transaction takes last. So no two instances raise the same alert,
+ * and alerts have one order.
+ */
 export const lockAlerts = (tx: Tx): Promise<void> => tx.dialect.lockNames(tx, "alert", [""]);
 
 export interface Outgoing {
@@ -18,7 +21,7 @@ export interface Outgoing {
   threads: string[];
 }
 
-/** Call with the lock. */
+/** Adds alerts' runs, each held behind the unfinished alerts about its subject. Call it after `lockAlerts`. */
 export async function enqueueInOrder(cluster: Cluster, tx: Tx, outgoing: Outgoing[]): Promise<void> {
   if (outgoing.length === 0) return;
   const busy = await busyThreads(

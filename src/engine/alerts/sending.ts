@@ -27,7 +27,7 @@ import type { Tx } from "../../store/db.ts";
 import { briefly, type Cluster, earliest, publicUrl } from "../cluster/cluster.ts";
 import { enqueueInOrder, lockAlerts, type Outgoing } from "./order.ts";
 
-// From news to the runs that deliver it.
+// Turns news of a trouble into the runs that deliver its alerts.
 
 export interface Happening extends AlertNews {
   /** Tells spells of one kind apart. */
@@ -50,7 +50,10 @@ export function alertRun(cluster: Cluster, rule: AlertRule, message: Message, no
   return run;
 }
 
-/** A served rule's script may lie in a scripts/ folder, and another project's instance may have its namesake. */
+/**
+ * Keeps an alert to the instances that serve its rule's files. Its script may lie in their scripts/ folder, and an
+ * instance of another project may have a different script with the same id.
+ */
 function placementFor({ catalog }: Cluster, rule: AlertRule): string | null {
   const { owner, source } = catalog.rules.find((each) => each.rule === rule) ?? {};
   const type = catalog.stored.get(rule.run)?.definition.type;

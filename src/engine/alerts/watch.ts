@@ -16,9 +16,12 @@ import { findOverdue, findStuck, MOST_FINDINGS } from "./overdue-and-stuck.ts";
 import { announce, type Happening, sendSummaries } from "./sending.ts";
 
 export const WATCH_MS = 10_000;
-/** Long enough for a planner that has just woken, or a run whose turn has just come, to clear what looked overdue. */
+/**
+ * A tick must look overdue for this long before it raises an alert. That gives a planner which has just woken time to
+ * take it.
+ */
 const CONFIRM_MS = 5000;
-/** An instance whose name never comes back, as in a container. */
+/** A lost instance is forgotten after this long, because a container's name may never come back. */
 const FORGET_MS = 7 * DAY_MS;
 const KINDS = ALERT_KINDS.filter((kind) => kind !== "recovered");
 const TIDIED = 2000;
@@ -36,7 +39,8 @@ export class AlertWatch {
 
   async pass(): Promise<number | null> {
     const { alerts, catalog, store } = this.cluster;
-    // Nothing would end such a spell, and it would silence a later rule.
+    // Spells of a kind that no rule follows are deleted. Nothing would end them, and a rule that is added later would
+    // take them as already announced.
     const unfollowed = KINDS.filter((kind) => !alerts.follows(kind));
     if (String(unfollowed) !== this.unfollowed) {
       await store.transaction((tx) => deleteSpells(tx, unfollowed), briefly(this.cluster));
@@ -68,7 +72,7 @@ export class AlertWatch {
           const details = overdueWords(schedule, due_at, run_id !== null);
           return { ...aboutSchedule(schedule), spell: "overdue", ended: false, since, details };
         }),
-        // What a full list leaves out may be overdue still.
+        // If the list was cut at its limit, a schedule that is not in it may still be overdue.
         isOver: (id) => found.length < MOST_FINDINGS && !this.suspects.has(id),
       };
     }).then(() => confirm_at);
@@ -143,7 +147,7 @@ export class AlertWatch {
     ]);
   }
 
-  /** Leaves out what everyone knows already, so that a lasting trouble costs no transaction. */
+  /** Leaves out the news that every rule has already been told, so that a lasting trouble costs no transaction. */
   private unheard(news: Happening[], open: Spell<SpellState>[]): Happening[] {
     const listeners = listenersOf(this.cluster.catalog.rules);
     const states = new Map(open.map((spell) => [spell.subject, spell.data]));
@@ -152,7 +156,10 @@ export class AlertWatch {
     );
   }
 
-  /** A namesake that was there all along is not the lost one come back. */
+  /**
+   * Ends the spells of lost instances that are back. A process with the same name that was already running doesn't
+   * count.
+   */
   private async returns(): Promise<void> {
     const { store, catalog } = this.cluster;
     const now = store.clock.now();

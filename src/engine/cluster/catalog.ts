@@ -31,10 +31,13 @@ import type { Store } from "../../store/store.ts";
 import type { KnownSecrets } from "../secrets/known.ts";
 import { hasOwn, missingPart } from "./missing.ts";
 
-/** Heartbeats don't touch the catalog, and a process that runs no loops must still know who is answering. */
+/** Heartbeats don't change the catalog's revision, so the leases are also read again when they are this old. */
 const LEASES_MS = 10_000;
 
-/** Among equals, the later process counts. */
+/**
+ * Ranks the processes that offer scripts: servers, then agents, then teams' agents. Among equals the newer ranks
+ * higher.
+ */
 const trustIn = ({ agent_token_id, team, started_at }: Lease): number =>
   (agent_token_id === null ? 2 : team ? 0 : 1) * 1e14 + started_at;
 
@@ -57,7 +60,7 @@ export class Catalog {
   freezes: readonly StoredFreeze[] = [];
   leases: Lease[] = [];
   offers = new Map<string, Offer>();
-  /** What only other instances have. */
+  /** The scripts that live instances offer, by id. */
   private offered = new Map<string, Offer["scripts"][number]>();
   /** The same by `ownName`, since the agents of two teams may each have a script with one id. */
   private offeredByTeam = new Map<string, Offer["scripts"][number]>();
@@ -166,7 +169,9 @@ export class Catalog {
     return definitionOf(id) ? usesOfScript(id, definitionOf, this.reader(offer)) : [];
   }
 
-  /** The uses that an instance, by default this one, has no secret for. */
+  /**
+   * Of these uses of secrets, those for which an instance has no value. With no `offer`, the instance is this process.
+   */
   missingSecrets(uses: SecretUse[], offer?: Offer): MissingSecret[] {
     const { own, keys }: Pick<SecretsOffer, "own" | "keys"> = offer
       ? (offer.secrets ?? { own: [] })
@@ -202,7 +207,7 @@ export class Catalog {
     );
   }
 
-  /** The same for the cluster: null if any instance, or this process, has all that it takes. */
+  /** What the whole cluster lacks to run a script. Null if any one instance, or this process, has all that it takes. */
   missingEverywhere(id: string, placement: string | null = null): Lack | { apart: MissingSecret[] } | null {
     const each: Lack[][] = [];
     for (const offer of [undefined, ...this.offers.values()]) {
@@ -229,8 +234,9 @@ export class Catalog {
   }
 
   /**
-   * The only scripts whose runs a process takes when they ask for no instance. Undefined if it takes any. The cleanup and
-   * alerts can't ask, so even a dedicated server takes them. A script confined to a team asks for that team's agents.
+   * Of the runs that have no placement, a team's agent and a dedicated instance take only those of the scripts listed
+   * here. Undefined means that the process takes any. The cleanup and alerts can't be given a placement, so even a
+   * dedicated server takes them.
    */
   unplacedScriptsOf({ team, dedicated, agent_token_id }: Lease): string[] | undefined {
     if (team)

@@ -3,7 +3,10 @@ import type { Cluster } from "./cluster.ts";
 
 const JUMP_MS = 5000;
 
-/** Gives a check to call regularly. A jump back repeats no tick, so the silence that follows needs explaining. */
+/**
+ * Gives a function to call regularly, which warns when the clock has jumped back. No tick is repeated after such a
+ * jump, so schedules fall silent for a while, and people need to know why.
+ */
 export function clockWatcher(cluster: Cluster): () => void {
   let last = Math.max(0, ...cluster.catalog.leases.map((lease) => lease.seen_at));
   return () => {

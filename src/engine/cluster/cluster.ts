@@ -1,5 +1,6 @@
 // The cluster as any process sees it: the store, what can run, and the way to tell others of a change.
 // It holds no lease and runs nothing, so a program that only enqueues jobs needs no more than this.
+
 import type { Settings } from "../../model/cluster/settings.ts";
 import type { Signals } from "../../model/cluster/signals.ts";
 import type { TickwellError } from "../../model/errors.ts";

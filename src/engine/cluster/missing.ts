@@ -12,7 +12,7 @@ interface KnownScripts {
   summary(id: string, team?: string | null): ScriptSummary | undefined;
 }
 
-/** Its own script comes before a stored one with that id. */
+/** Whether the instance has a script of its own with this id. Such a script is used in place of a stored one. */
 export const hasOwn = ({ local }: KnownScripts, id: string, offer?: Offer): boolean =>
   offer ? offer.scripts.some((script) => script.id === id) : local.has(id);
 

@@ -14,7 +14,10 @@ import { rulesFor } from "../runs/retry-rules.ts";
 import { conclude, saveRuns } from "../runs/save.ts";
 import { briefly, type Cluster } from "./cluster.ts";
 
-/** `lapsed` holds only if the lease has run out by the database's clock. Otherwise its process is known to be going. */
+/**
+ * Why a lease is closed. For `lapsed`, the database's clock must show that it has run out. For the others, its process
+ * is known to be gone or going.
+ */
 type Why = "stopped" | "died" | "lapsed";
 
 export const lostWith = (instance: string | null): Ending =>
@@ -26,8 +29,8 @@ export const closeLease = (cluster: Cluster, token: string, why: Why): Promise<v
   cluster.store.transaction((tx) => closeLeaseIn(cluster, tx, token, why), briefly(cluster));
 
 /**
- * Ends a lease, and as `lost` the attempts that it still holds. Silence alone doesn't end pinned attempts of an instance
- * that keeps its jobs: they can start nowhere else, and may well be running.
+ * Ends a lease, and ends the attempts under it as `lost`. If the lease has only lapsed and its instance keeps its jobs,
+ * pinned attempts are left alone: they can start nowhere else, and may well be running.
  */
 export async function closeLeaseIn(cluster: Cluster, tx: Tx, token: string, why: Why): Promise<void> {
   const expires_at = await lockLease(tx, token, why === "lapsed" ? "update skip locked" : "update");
@@ -52,7 +55,10 @@ export async function closeLeaseIn(cluster: Cluster, tx: Tx, token: string, why:
   tx.afterCommit(() => cluster.signals.emit("notice", "warn", `A process of the instance "${lease.name}" was lost.`));
 }
 
-/** An on_start run is for one process alone, unless its work is under way or in a service's hands. */
+/**
+ * Cancels the waiting `on_start` runs of a process that is gone, since no other may run them. One that awaits a
+ * service's report goes on, and loses its placement.
+ */
 export async function dropOnStartRuns(cluster: Cluster, tx: Tx, token: string): Promise<void> {
   const changed = (await lockRunsPlacedAt(tx, placedAt(token)))
     .filter((run) => run.status !== "running")
@@ -60,7 +66,10 @@ export async function dropOnStartRuns(cluster: Cluster, tx: Tx, token: string): 
   await saveRuns(cluster, tx, { changed });
 }
 
-/** Clears away the processes that have gone silent, and ends what can't go on among the pinned attempts they left. */
+/**
+ * Closes the leases that have lapsed. Then it ends the pinned attempts that outlived a lease, if they were cancelled,
+ * have passed their timeout, or their instance is back without them.
+ */
 export async function rescueLapsed(cluster: Cluster): Promise<void> {
   const { store, catalog } = cluster;
   const now = store.clock.now();

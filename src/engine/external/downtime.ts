@@ -18,7 +18,10 @@ async function giveBack(cluster: Cluster, down_since: number): Promise<void> {
   }, briefly(cluster));
 }
 
-/** Call at the start, while the leases still show when any instance was last up. No ping could arrive since then. */
+/**
+ * Extends external jobs' waits by the time for which every instance was down, since no ping could arrive then. Call it
+ * at the start, while the leases still show when an instance was last up.
+ */
 export async function allowForDowntime(cluster: Cluster): Promise<void> {
   const last_up = Math.max(
     0,

@@ -1,4 +1,5 @@
 // Stores what an external job tells of itself. Its runs are saved like any others, so alerts and followers see them.
+
 import { applyPing, isEarly, judgePing, type Ping } from "../../model/external/ping.ts";
 import type { Run } from "../../model/runs/run.ts";
 import { isTicking } from "../../model/schedules/schedule.ts";

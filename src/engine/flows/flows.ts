@@ -1,5 +1,6 @@
 // This folder makes one schedule follow another. This file is the loop that acts on the ends of runs. followers.ts
 // gives followers their runs, needs.ts holds and releases ticks, and links.ts keeps the stored graph true.
+
 import type { Member } from "../../model/flows/follow.ts";
 import { pluck } from "../../model/lists.ts";
 import type { Run } from "../../model/runs/run.ts";

@@ -79,7 +79,7 @@ export async function moveFollowers(cluster: Cluster, tx: Tx, turns: Turn[], loc
   const schedules = indexBy(locked, (schedule) => schedule.id);
   const scheduleOf = ({ member }: Turn): Schedule => schedules.get(member.schedule_id) as Schedule;
 
-  // One schedule's arrivals must come together, oldest first.
+  // `admit` needs the new runs of one schedule to be next to each other, oldest first.
   const adding = turns.filter((turn) => turn.move === "add");
   adding.sort((a, b) => a.member.schedule_id - b.member.schedule_id || a.cause.due_at - b.cause.due_at);
   const arrivals = adding.map((turn) => {
@@ -146,7 +146,7 @@ export async function addEnded(cluster: Cluster, tx: Tx, runs: Run[]): Promise<R
   return added;
 }
 
-/** Leaves a queued run so, or skips it. */
+/** Gives a queued run as it is if the verdict lets it start, and otherwise skips it. */
 function byVerdict(
   { catalog }: Cluster,
   queued: Run,

@@ -12,8 +12,8 @@ import { saveRuns } from "../runs/save.ts";
 import { lockSchedules, type Revision } from "../schedules/revision.ts";
 import { reviewNeeds } from "./needs.ts";
 
-// What a change to schedules means for their neighbours. It refuses nothing, and works in whatever order a set of
-// schedules is stored: service/flows/check.ts has judged the set as a whole before.
+// Carries a change to schedules over to the schedules that they are linked with. It refuses nothing, and works in
+// whatever order a set of schedules is stored, because service/flows/check.ts has already judged the set as a whole.
 
 const liveLinks = (schedule: Schedule | undefined): FlowLink[] =>
   schedule?.deleted_at === null ? linksOf(schedule.id, schedule.definition) : [];

@@ -1,5 +1,6 @@
 // A run that may not start because its schedule is frozen is parked behind that version of the freeze. When the version
 // ends or is replaced, its runs go back to the queue, where the dispatcher decides again.
+
 import { frozenAt, isInForce, spanOf } from "../../model/freezes/freeze.ts";
 import type { Hold, Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
@@ -30,7 +31,7 @@ export async function releaseThawed(cluster: Cluster): Promise<number | null> {
     }
     const count = await store.transaction(async (tx) => {
       const runs = await lockHeldRuns(tx, hold, BATCH);
-      // They are late only from now on.
+      // The runs get a new start time, so that the wait for the freeze doesn't count as lateness.
       await releaseRuns(
         cluster,
         tx,

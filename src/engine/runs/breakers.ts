@@ -8,7 +8,7 @@ import { getLiveRuns } from "../../store/runs/live.ts";
 import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
 import { releaseHeld, releaseRuns } from "./holds.ts";
 
-/** A probe that no instance has started by then makes way for another. */
+/** If no instance has started a probe within this time, another run is chosen as the probe. */
 const PROBE_PATIENCE_MS = 60_000;
 const PROBE_CANDIDATES = 20;
 

@@ -20,7 +20,7 @@ interface Arriving {
   schedule: Schedule;
 }
 
-/** An on_start run is for one process already. */
+/** Whether a new run must become one run for each instance. An `on_start` run is meant for one process already. */
 export const needsSpreading = ({ run, schedule }: Arriving): boolean =>
   schedule.definition.run_on === "each" && !run.detail.each && run.trigger !== "start" && run.status === "queued";
 
@@ -33,7 +33,8 @@ export async function spread({ catalog }: Cluster, tx: Tx, arrivals: Arriving[])
     if (!needsSpreading(arrival)) return arrival;
     const wanted = readPlacement(run.placement);
     const suits = catalog.suits(run.script_id, run.placement);
-    // Labels say where it belongs, so an instance that has them and lacks the script gets a run that waits and says so.
+    // An instance that has the schedule's labels gets a run even if it lacks the script. That run then waits, and says
+    // why.
     const able = (lease: Lease): boolean =>
       wanted.labels.length > 0 || !catalog.offers.has(lease.token) || suits(lease);
     const runs = onEachInstance(
@@ -45,7 +46,7 @@ export async function spread({ catalog }: Cluster, tx: Tx, arrivals: Arriving[])
   });
 }
 
-/** What an instance that is now lost had been given, and had not started. */
+/** Skips the `run_on: each` runs that were meant for a lost instance and had not started. */
 export async function skipRunsOfLost(cluster: Cluster, tx: Tx, name: string): Promise<void> {
   const waiting = (await lockUnstartedOf(tx, name)).filter((run) => run.detail.each);
   await saveRuns(cluster, tx, { changed: waiting.map((run) => skip(run, "instance_down", tx.now)) });

@@ -14,7 +14,7 @@ export class Eligibility {
   private readonly lease: () => Lease;
   private readonly offer: (() => Offer | undefined) | undefined;
 
-  /** Without `offer`, the process is this one. */
+  /** `offer` gives what an agent has. Without it, the answers are about this process. */
   constructor(catalog: Catalog, lease: () => Lease, offer?: () => Offer | undefined) {
     this.catalog = catalog;
     this.lease = lease;
@@ -47,17 +47,18 @@ export class Eligibility {
     return this.scripts.get(script_id) === true && asked === true;
   }
 
-  /** Whether a number, made from a tick, chooses this process among all that could take that tick. */
+  /** Whether a tick falls to this process when ticks are shared out. `number` is a hash of the tick. */
   isChosen(script_id: string, placement: string | null, number: number): boolean {
     const sharers = this.sharers(script_id, placement);
     const chosen = sharers[number % sharers.length];
     return !chosen || this.isOwn(chosen);
   }
 
-  /** How many schedules may tick on it, counting to `most`. */
+  /** Counts the schedules whose ticks this process may take, up to `most`. */
   async countSchedules(db: Db, most: number): Promise<number> {
     for (;;) {
-      // What it turns out not to have is left out of the next query.
+      // `allows` adds what it refuses to `lacking`, so the next query leaves that out. The count is right once nothing
+      // is refused.
       const requirements = await tickingRequirements(db, this.lacking, most);
       if (requirements.filter(({ script_id, placement }) => !this.allows(script_id, placement)).length === 0)
         return requirements.length;

@@ -4,8 +4,10 @@ import type { Run } from "../../model/runs/run.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 
-/** Gathers what a run's schedule, script and settings say now. One that is off or paused, or has another script by now,
- * gives no new retries. */
+/**
+ * Gathers what a run's schedule, script and settings say now. A schedule that is off or paused, or that has another
+ * script by now, gives no new retries.
+ */
 export function rulesFor({ catalog, settings }: Cluster, run: Run, schedule: Schedule | undefined): Rules {
   const script = catalog.summary(run.script_id, run.team);
   const definition = schedule?.definition;

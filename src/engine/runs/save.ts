@@ -1,3 +1,6 @@
+// This folder takes a run from its creation to history. admission.ts adds runs, claimer.ts and dispatcher.ts start
+// them, and results.ts ends them. Every change to runs is stored by this file, together with all that follows from it.
+
 import { partition, pluck } from "../../model/lists.ts";
 import { endAttempt, type Finished, handBack, isCancelled } from "../../model/runs/lifecycle.ts";
 import { verdict } from "../../model/runs/report.ts";
@@ -12,8 +15,6 @@ import { getSchedules } from "../../store/schedules/schedules.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { releaseAfter } from "./holds.ts";
 import { rulesFor } from "./retry-rules.ts";
-
-// Every change to runs is stored here, together with all that follows from it.
 
 interface Saving {
   added?: Run[];
@@ -56,7 +57,7 @@ export async function saveEvents(cluster: Cluster, tx: Tx, events: ScheduleEvent
   tx.afterCommit(() => cluster.signals.emit("events", events));
 }
 
-/** For runs whose attempt has just ended. */
+/** Stores runs whose attempt has just ended, with an event for each retry, loss or pause. */
 export async function saveOutcomes(cluster: Cluster, tx: Tx, runs: Run[], removed?: Run[]): Promise<void> {
   await saveRuns(cluster, tx, { changed: runs, removed });
   const events = runs.filter((run) => run.status !== "success").flatMap((run) => eventsOf(run, tx.now));
@@ -71,7 +72,7 @@ export async function conclude(cluster: Cluster, tx: Tx, finished: Finished[], r
     const schedule = schedules.get(run.schedule_id ?? 0);
     const rules = rulesFor(cluster, run, schedule);
     if (ending.status === "unstarted") return handBack(run, rules, at);
-    // Paused, it would wait for a script that its schedule no longer has.
+    // If the run were paused, it would wait for a script that its schedule no longer has.
     if (ending.status === "paused" && schedule && schedule.definition.script_id !== run.script_id)
       return endAttempt(run, { status: "cancelled" }, rules, at);
     // What the service itself reported outranks what we made of its answer.

@@ -11,7 +11,10 @@ import { saveOutcomes } from "./save.ts";
 
 const BATCH = 1000;
 
-/** Moves on the runs that wait for something other than a slot. It needs none itself, and every instance has one. */
+/**
+ * One pass of the loop that tends the runs which wait for something other than a slot: a breaker, a freeze, a deadline,
+ * a report or a ping. It uses no slot, and runs on every instance. Gives the time of the next pass.
+ */
 export async function tendWaitingRuns(cluster: Cluster): Promise<number | null> {
   const { store } = cluster;
   const again_at = earliest(await tendBreakers(cluster), await releaseThawed(cluster));

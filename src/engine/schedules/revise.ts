@@ -1,3 +1,6 @@
+// This folder changes schedules. Every change is stored by this file, together with the schedule's cursor, its audit
+// entry and the effect on its unfinished runs.
+
 import { fits, place, readPlacement, schedulePlacement } from "../../model/cluster/placement.ts";
 import { groupBy, indexBy, partition, pluck } from "../../model/lists.ts";
 import { followPause } from "../../model/runs/backfill.ts";
@@ -20,8 +23,6 @@ import { carryLinksToRuns, relink } from "../flows/links.ts";
 import { admit } from "../runs/admission.ts";
 import { saveEvents, saveRuns } from "../runs/save.ts";
 import type { Revision } from "./revision.ts";
-
-// Every change to a schedule is stored here, with its cursor, its audit entry and its effect on runs.
 
 /** Gives the schedules as stored. */
 export async function revise(cluster: Cluster, tx: Tx, actor: string, revisions: Revision[]): Promise<Schedule[]> {

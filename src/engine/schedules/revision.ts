@@ -25,7 +25,9 @@ export interface Revision {
   /** Null for a new schedule. */
   before: LockedSchedule | null;
   after: Schedule;
-  /** Null keeps it out of the audit trail, for what is no change of meaning. */
+  /**
+   * What the audit trail calls the change. Null leaves it out, for a change that doesn't alter what the schedule means.
+   */
   action: ChangeAction | null;
   /** When it takes effect, if not now. */
   at?: number;

@@ -32,7 +32,7 @@ export async function queryRows(
 
 /** The timings that change by themselves: a pause comes to its end, or a query is due. */
 export class TimingUpkeep {
-  /** Nothing waits for these, so a slow query delays no other schedule. */
+  /** The tasks that are running queries. A pass doesn't wait for them, so a slow query delays no other schedule. */
   readonly workers = new Set<Promise<void>>();
   private readonly querying = new Set<number>();
   private readonly cluster: Cluster;
@@ -88,14 +88,17 @@ export class TimingUpkeep {
       const revisions = (await lockSchedules(tx, ids)).flatMap((before) => {
         const { pause, ...state } = before.schedule.state;
         if (!pause?.until || pause.until > tx.now) return [];
-        // From the moment that was promised, a tick at that very moment included.
+        // The schedule resumes as of the pause's end, however late we are. A tick at that very moment is included.
         return { before, after: { ...before.schedule, state }, action: "resume" as const, at: pause.until - 1 };
       });
       await revise(this.cluster, tx, SCHEDULER, revisions);
     });
   }
 
-  /** Leaves it to an instance that has the connection and its secrets. If none has, failing here is what says so. */
+  /**
+   * Whether this process should run a timing's query. It does if it has the connection and its secrets. It also does if
+   * no server has them, so that the query fails and the schedule shows why.
+   */
   private mayQuery({ definition, state }: Schedule): boolean {
     if (definition.kind !== "query" || state.pause) return false;
     const { catalog } = this.cluster;
@@ -107,7 +110,7 @@ export class TimingUpkeep {
     return has() || !servers.some(({ token }) => catalog.offers.has(token) && has(catalog.offers.get(token)));
   }
 
-  /** A failure keeps the last good rows. */
+  /** Runs a timing's query and stores its rows. If the query fails, the last good rows stay in use. */
   private async refresh(schedule: Schedule): Promise<void> {
     const { cluster } = this;
     const news: ScheduleState = await queryRows(cluster, this.executors, schedule.definition.preset).then(

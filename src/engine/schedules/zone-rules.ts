@@ -8,7 +8,7 @@ import { lockSchedules } from "./revision.ts";
 
 const CHUNK = 1000;
 
-/** With newer zone rules than the database has seen, a stored next tick may be wrong. */
+/** Computes every next tick again if this version has newer zone rules than the database has seen. */
 export async function adoptZoneRules({ store }: Cluster): Promise<void> {
   const known = await getMeta(store, "zone_rules");
   if (known !== null && known >= ZONE_RULES_VERSION) return;

@@ -1,4 +1,5 @@
-// Stored secrets at work: the keys that encrypt them, and the way from the database to one attempt.
+// This folder has the keys that encrypt stored secrets (this file), and takes a secret from the database to one
+// attempt.
 
 import { hkdfSync, randomBytes } from "node:crypto";
 import { closeSync, fsyncSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";

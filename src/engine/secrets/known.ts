@@ -14,7 +14,7 @@ import type { SecretKeys } from "./keys.ts";
 /** The catalog's knowledge of secrets: which are stored, and which instances have their own. It holds no value. */
 export class KnownSecrets {
   readonly keys: SecretKeys;
-  /** The names of this process's own. */
+  /** The names of the secrets in this process's variables and folder. */
   own: string[] = [];
   stored = new Map<string, SecretEntry[]>();
   private offered = new Set<string>();
@@ -48,7 +48,7 @@ export class KnownSecrets {
     return this.stored.values().next().value?.[0]?.key_id;
   }
 
-  /** True once, each time that this process comes to lack that key. */
+  /** True at the first call after this process has come to lack the key of the stored secrets. */
   hasBecomeLocked(): boolean {
     const [was, { key_id }] = [this.locked, this];
     this.locked = key_id !== undefined && !this.keys.find(key_id);
@@ -70,7 +70,8 @@ export class KnownSecrets {
       const run_team = reader !== CONNECTION && !elsewhere && shared(reader) ? (named[0]?.team ?? null) : null;
       const stored = storedFor(named, use, { run_team, instance_team: instance.team });
       if (stored && (instance.keys ?? this.keys.ids).includes(stored.key_id)) return [];
-      // A branch may never be taken, so its secret holds a run back only for an instance that has it.
+      // A branch of a `steps` script may never be taken. So a secret that only a branch reads keeps a run from this
+      // instance only if another instance has that secret.
       if (!use.certain && !elsewhere && !stored) return [];
       return { secret: name, locked: stored !== undefined, team: team ?? instance.team };
     });

@@ -14,12 +14,20 @@ import {
 import { briefly, type Cluster } from "../cluster/cluster.ts";
 import { saveEvents } from "../runs/save.ts";
 
-/** By then a planner has usually taken a tick, or a starting program has registered its scripts. */
+/**
+ * A tick is looked at only once it is this late. By then a planner has usually taken it, or a starting program has
+ * registered its scripts.
+ */
 const PATIENCE_MS = 2000;
-/** Catches a cursor that was put behind us. */
+/**
+ * All due ticks are looked at again this often, because a cursor may have been moved into a time that was already seen.
+ */
 const RESCAN_MS = 10 * 60_000;
 const MOST_TICKS = 1_000_000;
-/** A planner that is merely behind may leave any number of good timings waiting. */
+/**
+ * How many timings one look checks for errors. It is bounded because a planner that is behind leaves many good ones
+ * waiting.
+ */
 const MOST_TIMINGS = 200;
 const BATCH = 500;
 
@@ -35,7 +43,10 @@ export class UnclaimedTicks {
   private backlog: (WaitingTick & RefusalCause)[] = [];
   private seen_until = 0;
   private rescan_at = 0;
-  /** The catalog makes a new one whenever an instance or a script comes or goes. */
+  /**
+   * The catalog's offers at the last look. The catalog replaces that map whenever an instance or a script comes or
+   * goes.
+   */
   private offers: unknown;
 
   constructor(cluster: Cluster) {
@@ -99,7 +110,10 @@ export class UnclaimedTicks {
     });
   }
 
-  /** The cursors' locks make instances take turns, and the second finds the first one's spells. */
+  /**
+   * Stores an event for each tick. Instances take turns under the cursors' locks, so the second finds the first one's
+   * spells and repeats no event.
+   */
   private record(ticks: (WaitingTick & RefusalCause)[]): Promise<void> {
     const { cluster } = this;
     const ids = pluck(ticks, "schedule_id");

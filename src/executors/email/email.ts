@@ -1,3 +1,5 @@
+// This folder runs `email` scripts over SMTP.
+
 import { Socket } from "node:net";
 import { hostname } from "node:os";
 import { unescape as percentDecode } from "node:querystring";
@@ -25,7 +27,7 @@ const NO_TLS =
 
 type Rejection = { recipient?: string; response?: string; responseCode?: number };
 
-/** SMTP turns HTTP's rule round: 4xx will pass, and 5xx won't. */
+/** In SMTP a 4xx answer is a passing failure and a 5xx answer is a lasting one, the reverse of HTTP. */
 function judge(error: unknown): CallVerdict {
   const { code, command, responseCode } = error as { code?: string; command?: string; responseCode?: number };
   const message = messageOf(error) + (command === "STARTTLS" && responseCode ? NO_TLS : "");

@@ -1,3 +1,5 @@
+// This folder runs `http` scripts. request.ts builds the request, client.ts sends it, and this file judges the answer.
+
 import { STATUS_CODES } from "node:http";
 import { type Availability, MAX_RESULT_BYTES, type Outcome } from "../../model/runs/attempt.ts";
 import type { FailureClass } from "../../model/runs/retry.ts";

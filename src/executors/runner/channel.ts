@@ -1,13 +1,16 @@
 import type { Reply } from "./protocol.ts";
 
-/** Bytes that may be on their way to the server before output has to wait. An ending queues behind no more. */
+/**
+ * How many bytes may be on their way to the server before output has to wait. So a job's ending never queues behind
+ * more.
+ */
 const WINDOW_BYTES = 256 * 1024;
 /** Turns given before the runner looks again at its messages, timers and exited children. */
 const TURNS_AT_ONCE = 4;
 /** How fast the tails of all long logs together are passed on while their jobs run. */
 const TAIL_BYTES_PER_MS = 4096;
 
-/** The way to the server, which all jobs share. Those with the least to say go first. */
+/** The channel to the server, which all jobs share. Jobs with the least output go first. */
 export class ServerChannel {
   readonly #waiting: { rank: number; act: () => void }[] = [];
   #inFlight = 0;

@@ -1,3 +1,6 @@
+// The runner is a small process that spawns the process of every script, because a fork costs more the larger its
+// parent is. This file is its entry point. client.ts is the side of the process that starts it.
+
 import { couldNotStart, failed } from "../outcomes.ts";
 import { ServerChannel } from "./channel.ts";
 import { runCommand } from "./command.ts";
@@ -7,8 +10,6 @@ import { ProcessPool } from "./pool.ts";
 import { tableRead } from "./process-table.ts";
 import type { JobEnding, RunnerRequest } from "./protocol.ts";
 import { Running } from "./running.ts";
-
-// The runner spawns every script's process. It stays small because a fork costs more the larger the parent is.
 
 const LAPSED: JobEnding = {
   kind: "answer",
@@ -63,7 +64,8 @@ process.on("message", (request: RunnerRequest) => {
   }
 });
 
-// Its life is the server's. A service manager's signal to every process must not cut short a graceful stop.
+// The runner ends with the server, and ignores signals. A service manager signals every process, and that must not cut
+// a graceful stop short.
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => undefined);
 process.on("disconnect", () => process.exit(0));
 if (!process.connected) process.exit(0);

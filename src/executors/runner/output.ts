@@ -3,7 +3,10 @@ import type { JobEnding } from "./protocol.ts";
 
 const HALF_LOG = 512 * 1024;
 const FLUSH_MS = 250;
-/** Nobody reads a flood as it comes, and each flush leaves the server garbage to collect. */
+/**
+ * A job that prints very much is flushed only this often. Nobody can read that fast, and each flush costs the server
+ * memory.
+ */
 const FLOOD_FLUSH_MS = 2000;
 
 /** 0xFF decodes to U+FFFD. Replacing NUL in the decoded text would cost the server far more. */

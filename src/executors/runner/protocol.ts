@@ -10,7 +10,7 @@ export interface Command {
   argv: string[];
   /** Unset means the user's home, as under cron. */
   cwd?: string;
-  /** From the bottom up: `inherited`, then the user's HOME, USER and LOGNAME, then `env`. */
+  /** The environment is made of `inherited`, then the user's HOME, USER and LOGNAME, then `env`. Later values win. */
   inherited: Environment;
   /** Cron's environment takes the place of `inherited`. It also does for another user. */
   clean_env?: boolean;
@@ -38,7 +38,7 @@ export type Task =
 
 export interface Work {
   kind: "work";
-  /** A warm worker serves one pool only, so that what a script leaves behind can't harm another. */
+  /** A warm process takes tasks of one pool only, so that what a script leaves behind can't harm another. */
   pool: string;
   cwd: string;
   inherited: Environment;

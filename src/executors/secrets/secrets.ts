@@ -1,3 +1,5 @@
+// This folder gives an attempt the secrets that it names, and masks them in its log, its result and its error.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";

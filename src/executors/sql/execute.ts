@@ -38,7 +38,7 @@ export async function executeSql(task: SqlTask, stopSignal: () => AbortSignal): 
   let canceller: NodeJS.Timeout | undefined;
   try {
     session = await driver.open(task.url, task.read_limit_ms);
-    // Until now, and always for SQLite, the way to stop is to let SIGTERM end this process.
+    // Before this point, and always for SQLite, a statement is stopped by letting SIGTERM end this process.
     const { cancel } = session;
     stop = cancel && stopSignal();
     stop?.addEventListener("abort", () => {

@@ -1,3 +1,6 @@
+// This folder runs `sql` scripts and the queries of timings. All of it runs in the runner's child processes, so no
+// statement can block the server, and no result can fill its memory.
+
 import { resolve } from "node:path";
 import { writeJson } from "../../model/json.ts";
 import type { Outcome } from "../../model/runs/attempt.ts";
@@ -18,8 +21,6 @@ import type { JobEnding, SqlTask } from "../runner/protocol.ts";
 import { Secrets } from "../secrets/secrets.ts";
 import { resolveConnection } from "../templates.ts";
 
-// All SQL runs in the runner's workers: no statement can block the server, and no row can swell it.
-
 export interface QueryResult {
   columns: string[];
   rows: Record<string, unknown>[];
@@ -37,7 +38,7 @@ const absolute = (address: string): string =>
 
 function send(host: ExecutorHost, task: Omit<SqlTask, "type">, signal: AbortSignal, sink?: Sink): Promise<JobEnding> {
   const job = workerJob("sql", "/", { ...task, type: "sql", url: absolute(task.url) });
-  // What the server preloads is nothing to this worker, and may not even be found from its folder.
+  // The SQL process doesn't need the modules that the server preloads, and may not find them from its own folder.
   job.inherited.NODE_OPTIONS = "";
   return host.runner.run(job, { signal, sink, grace_ms: CANCEL_MS });
 }

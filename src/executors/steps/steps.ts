@@ -1,3 +1,5 @@
+// This folder runs `steps` scripts. journal.ts remembers the steps that are done, so that a retry goes on from there.
+
 import { setMaxListeners } from "node:events";
 import type { Params } from "../../model/fields.ts";
 import type { Outcome, StepRecord } from "../../model/runs/attempt.ts";
@@ -12,7 +14,7 @@ import { Journal } from "./journal.ts";
 
 type Seen = Pick<StepRecord, "status" | "result" | "error">;
 
-/** Of one parallel list. They all share their run's one slot. */
+/** How many steps of one parallel list run at once. They all share their run's one slot. */
 const MAX_AT_ONCE = 32;
 
 /** One pass over the steps of one script, or over one of its `finally` lists. */

@@ -1,3 +1,5 @@
+// This folder reads the scheduler's part of a BGERP configuration.
+
 import { clip } from "../../language/clip.ts";
 import { text } from "../../language/text.ts";
 import { settingsInput } from "../../model/cluster/settings.ts";

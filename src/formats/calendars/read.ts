@@ -1,4 +1,5 @@
 // This folder turns a calendar's definition into plain dates: its public holidays, its files and its own entries.
+
 import { LRUCache } from "lru-cache";
 import { type Text, text } from "../../language/text.ts";
 import { type CalendarDefinition, type CalendarFile, calendarKey } from "../../model/calendars/calendar.ts";

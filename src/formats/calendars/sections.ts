@@ -33,7 +33,8 @@ export function checkCalendar(
     const { days, warnings } = await readCalendar(definition, now);
     for (const warning of warnings) reading.warn(line, about(id, warning));
     const ending = runsOutSoon(days, now);
-    // The date brings this warning, so it must not fail a strict check of a file that nobody has changed.
+    // This warning comes with the passing of time, so it must not fail a strict check of a file that nobody has
+    // changed.
     if (ending) reading.warnings.push({ file: reading.file, line, advice: true, text: about(id, ending) });
     return { file: reading.file, line, id, definition };
   });

@@ -1,3 +1,5 @@
+// This folder reads crontabs, and gives their lines the meaning that they have to cron.
+
 import { clip } from "../../language/clip.ts";
 import { text } from "../../language/text.ts";
 import { formatOption } from "../option-names.ts";

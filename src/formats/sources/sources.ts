@@ -1,9 +1,10 @@
+// This folder finds and opens the files of a set. They come from this host's disk (disk.ts), or from a copy that a
+// client has sent or that the server has kept.
+
 import { dirname, normalize, resolve } from "node:path";
 import { type Text, text } from "../../language/text.ts";
 import type { Contents, Format } from "../../model/files/file.ts";
 import type { Reading } from "../reading.ts";
-
-// Where a set of files is read from: this host's disk (disk.ts), or a copy that was sent to us or kept by us.
 
 export const NO_SUCH_FILE = text("There is no such file or folder.", "Нет такого файла или папки.");
 

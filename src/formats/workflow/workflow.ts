@@ -1,3 +1,5 @@
+// This folder reads the scheduler's part of a Workflow Engine configuration.
+
 import { clip } from "../../language/clip.ts";
 import { text } from "../../language/text.ts";
 import { parseScript } from "../../model/scripts/check.ts";

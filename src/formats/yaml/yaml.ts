@@ -1,3 +1,5 @@
+// This folder reads and writes tickwell.yaml.
+
 import { resolve } from "node:path";
 import type { z } from "zod";
 import { text } from "../../language/text.ts";

@@ -1,3 +1,5 @@
+// This folder has the API's routes, by subject. A route only names an operation, which does all the checking.
+
 import type { Route } from "../route.ts";
 import { accessRoutes } from "./access.ts";
 import { bulkRoutes } from "./bulk.ts";

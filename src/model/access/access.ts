@@ -1,7 +1,7 @@
+// This folder says who may do what. `can` is the only function that decides, and everything else here asks it.
+
 import { text } from "../../language/text.ts";
 import { TickwellError } from "../errors.ts";
-
-// Who may do what. `can` is the only function that decides, and everything else here asks it.
 
 export const PERMISSIONS = [
   "view",
@@ -48,7 +48,10 @@ export interface Thing {
 /** What belongs to no team, such as roles and instances. Only a permission that is held everywhere reaches it. */
 export const INSTALLATION: Thing = { team: null };
 
-/** Stands for a thing that is not looked up yet. It only turns away those who hold the permission nowhere. */
+/**
+ * Stands for a thing that has not been looked up yet. Authorizing with it refuses only those who hold the permission
+ * nowhere.
+ */
 export const SOMEWHERE = "somewhere";
 
 type Target = Thing | typeof SOMEWHERE;

@@ -22,7 +22,7 @@ export const confined = z
   .optional()
   .describe("It runs only on its team's agents, and reads only its secrets");
 
-/** No team's name holds this, so two teams' names for a thing never meet. */
+/** Separates a team's name from a thing's. No team's name can contain it, so the names of two teams never collide. */
 const WITHIN = " › ";
 
 /** How a group, a dedupe key, a partition or a breaker's target is stored, so that each team has its own. */

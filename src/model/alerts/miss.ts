@@ -4,7 +4,7 @@ import type { ScheduleEvent } from "../schedules/event.ts";
 import { describeEvent } from "../schedules/event-words.ts";
 import { zonedTime } from "../time-words.ts";
 
-/** Ticks in a row that never ran, though nobody had decided so. */
+/** Ticks in a row that never ran, although no person or policy had asked for that. */
 export interface Miss {
   schedule_id: number;
   due_at: number;

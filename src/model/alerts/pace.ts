@@ -25,7 +25,9 @@ export interface Channel {
   /** The kind and the audience, with a space between them. */
   name: string;
   origin?: AudienceOrigin;
-  /** Each message pushes this on by the pace. Once it has passed, the whole burst is there again. */
+  /**
+   * Each message moves this time on by a fixed step. Once it has passed, a whole burst of messages may be sent again.
+   */
   spent_until: number;
   summary_at: number | null;
   /** How many beginnings and ends the summary stands for. */

@@ -1,15 +1,15 @@
+// This folder has the rules of alerts: who hears of a trouble (this file), how often (pace.ts), and in what words.
+
 import { hash } from "node:crypto";
 import { writeJson } from "../json.ts";
 import type { Run } from "../runs/run.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import type { AlertKind, AlertRule } from "./rule.ts";
 
-// Who hears of a spell. Pure.
-
 /** A spell is one unbroken stretch of a trouble. Its end is a `recovered` alert. */
 export type SpellKind = Exclude<AlertKind, "recovered">;
 
-/** That a spell goes on, or has ended. */
+/** News that a trouble has begun or goes on, or that it has ended. */
 export interface News {
   spell: SpellKind;
   ended: boolean;

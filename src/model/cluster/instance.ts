@@ -1,3 +1,5 @@
+// This folder describes the processes of a cluster: their leases, what they offer, their settings and their clock.
+
 import type { FileProblem } from "../files/file.ts";
 import type { ScriptSummary } from "../scripts/script.ts";
 import type { SecretsOffer } from "../secrets/secret.ts";
@@ -8,7 +10,7 @@ export interface Lease {
   name: string;
   version: string;
   labels: string[];
-  /** Of an agent whose token has one. It runs only that team's work. */
+  /** Set for an agent whose token belongs to a team. It runs only that team's work. */
   team?: string | null;
   scheduling: boolean;
   http: boolean;
@@ -50,7 +52,10 @@ export interface Offer {
 
 export const isLive = (lease: Lease, now: number): boolean => lease.ended_at === null && lease.expires_at > now;
 
-/** Several heartbeats. A process that has died keeps its lease for minutes, and takes no work meanwhile. */
+/**
+ * A process that has been silent for this long, which is several heartbeats, is not counted on to take work. Its lease
+ * may last for minutes more.
+ */
 const SILENCE_MS = 30_000;
 
 export const isAnswering = (lease: Lease, now: number): boolean =>

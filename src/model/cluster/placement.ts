@@ -18,7 +18,7 @@ export interface Placement {
   secrets?: { names: string[]; team: string | null };
 }
 
-/** As one comparable value; null is anywhere. */
+/** The placement as it is stored. Null means that the work may run anywhere. */
 export function placementOf({ instance, labels, team, confined, scripts_of }: Placement): string | null {
   if (scripts_of) return JSON.stringify({ instance, labels, team, confined: confined || undefined, scripts_of });
   if (instance === null && labels.length === 0 && !confined) return null;
@@ -35,10 +35,13 @@ export function schedulePlacement({
   return JSON.stringify({ secrets: { names, team: definition.team ?? null }, ...readPlacement(where) });
 }
 
-/** So every placement begins that is for one instance of a `run_on: each` schedule. */
+/** The beginning of every placement that is for one instance of a `run_on: each` schedule. */
 const EACH = '{"each":true,';
 
-/** The labels chose the instance, and have no say once it has its run. */
+/**
+ * Pins one run of a `run_on: each` schedule to its instance. The labels have chosen that instance, and are then
+ * dropped.
+ */
 export const placedOnEach = (placement: string | null, instance: string): string =>
   EACH + JSON.stringify({ ...readPlacement(placement), each: undefined, instance, labels: [] }).slice(1);
 
@@ -52,7 +55,10 @@ export function readPlacement(placement: string | null): Placement {
   return { instance, labels };
 }
 
-/** A pin is an instance's name or, for an `on_start` run, one process's token. */
+/**
+ * Whether a process is what a placement asks for. A pin is an instance's name or, for an `on_start` run, one lease's
+ * token.
+ */
 export function fits(
   { instance, labels, team, confined }: Placement,
   lease: Pick<Lease, "team" | "token" | "name" | "labels" | "dedicated">,

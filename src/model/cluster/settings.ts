@@ -104,7 +104,7 @@ export const defaultSettings = (): Settings => ({
   dedicated: false,
   concurrency: 50,
   lease_seconds: 300,
-  // Nothing can outlive the first process of a container, or a pod.
+  // It is off by default in a container, where no job can outlive the first process or the pod.
   keep_jobs: process.pid !== 1 && !process.env.KUBERNETES_SERVICE_HOST,
   shutdown_seconds: 15,
   timezone: hostZone(),

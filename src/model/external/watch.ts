@@ -1,5 +1,6 @@
 // Jobs that run elsewhere, such as under cron, and tell Tickwell how they went by calling a ping address.
 // Each tick makes a run that only waits. This file has the rules for that wait, and ping.ts those for the pings.
+
 import { SCHEDULER } from "../access/access.ts";
 import { cancel, endAttempt, type Rules, skip } from "../runs/lifecycle.ts";
 import type { Run } from "../runs/run.ts";
@@ -21,7 +22,7 @@ export const NO_RETRIES: Rules = {
 
 const timeoutOf = ({ definition }: Schedule): number => (definition.timeout_seconds ?? USUAL_TIMEOUT_SECONDS) * 1000;
 
-/** A later ping would belong to the next tick, so no wait goes past that. */
+/** Sets when the wait ends. That is never after the next tick, because a later ping would belong to that tick. */
 const until = (run: Run, at: number): Run => ({ ...run, expires_at: Math.min(at, run.detail.watch?.next_at ?? at) });
 
 /** Makes a run wait for its ping from an instant on. */
@@ -48,7 +49,9 @@ export function afterDowntime(run: Run, down_since: number, now: number): Run {
   return until({ ...run, start_at: now, detail }, now + Math.max(0, Number(run.expires_at) - since));
 }
 
-/** The wait has run out. Only one that Tickwell listened to throughout is the job's fault. */
+/**
+ * Ends a wait that has run out. It counts as the job's failure only if Tickwell was able to receive pings all the time.
+ */
 export function endWait(run: Run, schedule: Schedule | undefined, now: number): Run {
   if (!schedule?.definition.external || !isTicking(schedule)) return cancel(run, SCHEDULER, now);
   // Noticing this late means that the host slept, or that the database was away.

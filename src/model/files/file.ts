@@ -1,3 +1,5 @@
+// This folder describes a set of definitions as files give it, and how two such sets differ.
+
 import { z } from "zod";
 import { type Text, text } from "../../language/text.ts";
 import { teamName } from "../access/teams.ts";

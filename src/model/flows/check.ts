@@ -59,7 +59,7 @@ export function checkGraph<N extends GraphNode>(nodes: N[], subjects: N[]): Grap
     const size = node.after.length > 0 && sizes.get(first);
     if (!size || (size.schedules <= MAX_FLOW_SIZE && size.links <= MAX_FLOW_LINKS)) continue;
     problems.push({ node, field: "after", text: tooLarge(first) });
-    // Once is enough for each flow.
+    // Each flow is reported only once.
     sizes.delete(first);
   }
   return problems;
@@ -68,7 +68,7 @@ export function checkGraph<N extends GraphNode>(nodes: N[], subjects: N[]): Grap
 function cycleAmong<N extends GraphNode>(nodes: N[], clear: Set<N>, subjects: Set<N>): GraphProblem<N>[] {
   const stuck = nodes.filter((node) => !clear.has(node));
   const byKey = indexBy(stuck, (node) => node.key);
-  // Each of these names another of them, so going upstream must come round.
+  // Each of the schedules that are left names another of them, so following them upstream must lead into a cycle.
   const trail = new Set<N>();
   let at = stuck.find((node) => subjects.has(node));
   if (!at) return [];

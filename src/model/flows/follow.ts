@@ -10,7 +10,7 @@ export interface Member {
   origin: Trigger;
   place: FlowPlace;
   run_id: number | null;
-  /** The upstream schedule that its last verdict hung on. */
+  /** The upstream schedule that decided its last verdict, or that it was then waiting for. */
   watched: number | null;
   /** The flow was cancelled, so nothing more starts in it by itself. */
   cancelled: boolean;
@@ -32,7 +32,10 @@ export const isSkippedForUpstream = (run: Standing): boolean =>
 const hasFailed = (run: Standing): boolean => isFailure(run?.status);
 const isOver = (run: Standing): boolean => run !== undefined && hasEnded(run);
 
-/** Blame passes down a chain of skips unchanged, so every run in it names the first cause. */
+/**
+ * The run that a skip is blamed on. A skipped run passes on the blame that it got, so every run in a chain of skips
+ * names the first cause.
+ */
 const faultOf = (run: Standing): number | undefined =>
   (isSkippedForUpstream(run) ? run?.detail.blocked_by : undefined) ?? run?.id;
 

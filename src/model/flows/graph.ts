@@ -1,5 +1,6 @@
 // This folder has the rules for schedules that depend on others. A flow is one run and all that follows from it.
 // This file knows the graph that `after` and `needs` make, follow.ts a follower's turn, and needs.ts a tick's wait.
+
 import { groupBy } from "../lists.ts";
 import type { ScheduleDefinition, When } from "../schedules/schedule.ts";
 

@@ -14,7 +14,7 @@ export interface Need {
   run_id?: number;
 }
 
-/** A person's run starts regardless. */
+/** Whether a run must wait for its schedule's `needs`. One that a person has started doesn't. */
 export const mustWait = ({ trigger }: Run, { definition }: Schedule): boolean =>
   definition.needs.length > 0 && trigger !== "manual";
 
@@ -36,7 +36,8 @@ export function heldFor(run: Run, schedule: Schedule, needs: Need[], now: number
   }
   const waiting: Run = {
     ...run,
-    // The next tick of a catch-up or a backfill has passed, so it has until the next that is still to come.
+    // The wait ends at the schedule's next tick. For a catch-up or a backfill that tick has passed, so the next future
+    // one counts.
     expires_at: expires_at ?? usableTiming(schedule)?.next(Math.max(run.due_at, run.start_at)) ?? null,
     detail: { ...detail, awaits: { key: unmet.key, tick: unmet.tick }, blocked_by: unmet.run_id },
   };

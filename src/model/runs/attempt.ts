@@ -41,7 +41,10 @@ export type BreakerOptions = z.output<typeof breakerOptions>;
 /** `unreachable` is "unavailable" with the certainty that nothing was done: the request never arrived, or was turned away. */
 export type Availability = "available" | "unavailable" | "unreachable";
 
-/** Leave to call a target. Reporting resolves to true if the call should count as never made. */
+/**
+ * Permission to call a target. Call it with how the call went. It resolves to true if the call should count as never
+ * made.
+ */
 export type BreakerPass = (availability: Availability) => Promise<boolean>;
 
 export interface AttemptContext {

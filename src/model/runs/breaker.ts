@@ -3,9 +3,9 @@ import type { Availability, BreakerOptions } from "./attempt.ts";
 /** A target with no row is healthy. */
 export interface Breaker {
   target: string;
-  /** In a row. */
+  /** How many calls in a row have failed. */
   failures: number;
-  /** The latest of them. */
+  /** When the latest of them failed. */
   failed_at: number;
   /** Null while closed. */
   opened_at: number | null;
@@ -31,7 +31,10 @@ export const healthy = (target: string): Breaker => ({
 export const wantsProbe = (breaker: Breaker, probing: boolean, now: number): boolean =>
   breaker.probe_at !== null && breaker.probe_at <= now && !probing;
 
-/** Open, and still in someone's way. Only a call closes a breaker, and none comes once a mistyped address is mended. */
+/**
+ * Whether the breaker is open and still being probed. Only a call closes a breaker, so one whose address is no longer
+ * used stays open, but blocks nothing.
+ */
 export const isBlocking = ({ probe_at }: Breaker, now: number): boolean =>
   probe_at !== null && now < probe_at + UNWANTED_MS;
 

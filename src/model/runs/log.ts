@@ -2,7 +2,10 @@
 export interface LogChunk {
   run_id: number;
   attempt: number;
-  /** Tells apart two executions with one number, the first of which a breaker paused. */
+  /**
+   * When the attempt began. An attempt that a breaker paused starts again under the same number, and this tells the two
+   * apart.
+   */
   started_at: number;
   /** Where it lies in all that was printed, in bytes. A gap between chunks is what was dropped. */
   position: number;

@@ -1,3 +1,6 @@
+// This folder has the run and its rules. lifecycle.ts changes its status, overlap.ts decides whether it may start
+// beside its schedule's other runs, and lanes.ts, order.ts and limits.ts decide which queued run starts next.
+
 import { randomInt } from "node:crypto";
 import { ownName, ownNameOrNull } from "../access/teams.ts";
 import { writeJson } from "../json.ts";
@@ -53,7 +56,10 @@ export interface RunDetail {
   requested_by?: string;
   trial?: true;
   backfill_id?: number;
-  /** Its schedule changed teams while it ran. Any detail makes its result be stored with the row as it is by then. */
+  /**
+   * Its schedule changed teams while it ran. A run with any detail has its row read again when its result is stored, so
+   * history gets the new team.
+   */
   moved?: true;
   /** A person asked for the next attempt: it goes ahead of the queue and ignores the window. */
   by_hand?: true;
@@ -120,7 +126,7 @@ export interface Run {
   instance: string | null;
   started_at: number | null;
   ended_at: number | null;
-  /** Null if it is its script's. */
+  /** Null if the run has its script's priority. */
   priority: number | null;
   partition: string | null;
   detail: RunDetail;
@@ -138,7 +144,7 @@ export interface Run {
   /** The lease token of the process that is executing it. */
   lease_token: string | null;
   placement: string | null;
-  /** Takes turns with its schedule's other runs. */
+  /** Whether it must wait until its schedule's earlier runs have ended. */
   serial: boolean;
   group_name: string | null;
 }

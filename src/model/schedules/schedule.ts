@@ -1,3 +1,6 @@
+// This folder has the schedule: how it is written (input.ts), how it is stored (this file), and its records of changes
+// and events.
+
 import type { Kind, MissedPolicy, OnDayOff, QueryRow, WorkingDays } from "../../timing/index.ts";
 import type { CalendarReference } from "../calendars/calendar.ts";
 import type { Params } from "../fields.ts";

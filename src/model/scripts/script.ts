@@ -1,3 +1,5 @@
+// This folder has the script: its types and fields, the checks of its params, and the expressions in its templates.
+
 import { z } from "zod";
 import { confined, teamName } from "../access/teams.ts";
 import { environment, params, priority, scalarText, seconds, shortText } from "../fields.ts";

@@ -1,4 +1,5 @@
 // Secrets: which ones a script names, and which stored one answers to a name. No value passes through this folder.
+
 import { mapStrings, parseExpression, parseTemplate } from "../scripts/expressions.ts";
 import type { CommandFields, ScriptDefinition, Step } from "../scripts/script.ts";
 

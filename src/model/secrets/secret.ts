@@ -35,7 +35,7 @@ export interface HandedSecret extends Pick<SecretUse, "name" | "reader"> {
 
 /** What an instance tells the others about secrets: names, and never values. */
 export interface SecretsOffer {
-  /** Those in its variables and its folder. */
+  /** The names of the secrets in its variables and its folder. */
   own: string[];
   /** What the address of each of its connections names. */
   connections: Record<string, string[]>;

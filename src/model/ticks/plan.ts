@@ -1,3 +1,5 @@
+// This folder has the rules that turn a schedule's ticks into runs (this file), and that move its cursor after an edit.
+
 import { text } from "../../language/text.ts";
 import {
   compile,
@@ -28,12 +30,12 @@ export interface Plan {
   next_at: number | null;
   /** Set when a restart policy moved the anchor. */
   anchor: number | null;
-  /** Past this a tick that it counts as on time would be missed, so the plan must be made again. */
+  /** The plan must be made again after this time, because a tick that it counts as on time would then be missed. */
   good_until: number;
 }
 
 export function timingStateOf({ definition, state }: Pick<Schedule, "definition" | "state">): TimingState {
-  // Ticking on every day would be worse than not ticking.
+  // A schedule whose calendar's dates are missing must not tick. It would otherwise tick on days off too.
   if (definition.calendar && !state.days)
     throw new TimingError("calendar", text("The calendar's dates are missing.", "Нет дат календаря."));
   return { anchor: state.anchor ?? null, rows: state.rows, days: state.days };

@@ -1,6 +1,7 @@
-import { z } from "zod";
+// This folder has the views: what the API, the library and the console are given. This file has the pieces that they
+// share.
 
-// Views are what the API, the library and the console are given. These are the pieces that they share.
+import { z } from "zod";
 
 /** Ids are marked by being these very schemas: that is how the serializer finds them to show UUIDs instead. */
 export const scheduleId = z.int().describe("A schedule's id; its UUID in v2");

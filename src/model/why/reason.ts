@@ -1,3 +1,6 @@
+// This folder explains why a schedule does or doesn't run: at present (now.ts), or at an instant in the past (then.ts).
+// This file has the pieces that those answers and the overview's sentences are made of.
+
 import { clip } from "../../language/clip.ts";
 import { type Text, text } from "../../language/text.ts";
 import { join, plain } from "../../timing/words/grammar.ts";
@@ -8,8 +11,6 @@ import type { Change } from "../schedules/change.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { shortTime, zonedTime } from "../time-words.ts";
 import type { WhyCode } from "../views/why.ts";
-
-// The pieces that the answers to "why" and the overview's sentences are made of.
 
 export interface Reason {
   code: WhyCode;

@@ -136,7 +136,10 @@ function amongJobs({ id }: Run): Reason {
   return { code: "pool_full", text: words, run_id: id };
 }
 
-/** Slots come and go many times a second in a backlog, so the queue's length says more than a look at them. */
+/**
+ * Says that a run waits for a slot. In a backlog slots are freed and filled many times a second, so this tells the
+ * queue's length instead of their state.
+ */
 function backlog(run: Run, depth: number | null, slots: number): Reason {
   const [en, ru] = [depth?.toLocaleString("en") ?? "many", depth?.toLocaleString("ru") ?? "много"];
   const words = text(

@@ -1,4 +1,5 @@
 // `tickwell agent`: a worker with a data folder and keepers, as a server has, and with no database and no port.
+
 import { EventEmitter } from "node:events";
 import { Executors } from "../../executors/index.ts";
 import { systemClock } from "../../model/cluster/clock.ts";
@@ -64,7 +65,7 @@ export async function runAgent(options: AgentOptions): Promise<void> {
   try {
     await agent.start(signals);
     refusal = await Promise.race([shutdown.asked.then(() => null), agent.refused]);
-    // The refusal is said once, by whoever called us.
+    // Our caller prints the refusal, so the log must not repeat it.
     if (refusal) signals.removeAllListeners("failure");
   } finally {
     await agent.stop(shutdown.keeps_jobs && settings.keep_jobs);

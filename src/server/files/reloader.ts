@@ -24,7 +24,7 @@ export class Reloader {
   private readonly configuration: Configuration;
   private readonly served: Served;
   private readonly stopping = new AbortController();
-  /** What was last dealt with, well or not. */
+  /** How the files looked when they were last read, whether or not they had errors. */
   private files: Stamps = new Map();
   private scripts = "";
   private good_size = 0;
@@ -59,7 +59,10 @@ export class Reloader {
     this.turning = this.turn();
   }
 
-  /** Whoever asks has finished writing, so this reload waits for nothing. */
+  /**
+   * Reloads at once. Whoever asks for a reload has finished writing, so there is no need to wait for the files to stay
+   * unchanged.
+   */
   ask(): void {
     this.asked = true;
   }
@@ -198,7 +201,7 @@ export class Reloader {
     this.warnings = new Set(warnings.slice(0, MAX_SHOWN));
   }
 
-  /** In the log, and to every instance's console. */
+  /** Shows the files' errors in the log, and in the console of every instance. */
   private show(errors: FileProblem[], again = false): void {
     const { catalog, signals } = this.engine.cluster;
     const shown = [...errors, ...this.served.script_problems].slice(0, MAX_SHOWN);

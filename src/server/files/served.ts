@@ -1,3 +1,5 @@
+// This folder keeps a running server in step with its files. reloader.ts notices a change, and this file applies it.
+
 import { isDeepStrictEqual } from "node:util";
 import type { Engine } from "../../engine/engine.ts";
 import { readFolder, type ScriptsFolder } from "../../executors/folder.ts";

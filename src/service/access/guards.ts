@@ -38,7 +38,7 @@ export function scriptsBehind(catalog: Catalog, id: string, found = new Set<stri
   return found;
 }
 
-/** Whatever can delete history is the admins'. */
+/** Only admins may use a script that runs the cleanup, since it can delete history. */
 export function guardScript({ cluster, actor }: Context, script_id: string): void {
   if (scriptsBehind(cluster.catalog, script_id).has(CLEANUP)) authorize(actor, "admin", INSTALLATION);
 }

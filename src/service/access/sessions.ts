@@ -1,3 +1,6 @@
+// This folder has users, roles, teams and tokens, and the guards that other operations share. This file finds out who
+// is asking, and signs people in.
+
 import type { z } from "zod";
 import { type Text, text } from "../../language/text.ts";
 import { type Actor, PERMISSIONS, permissionsIn } from "../../model/access/access.ts";
@@ -17,8 +20,6 @@ import { allRoles, changeAccess } from "./roles.ts";
 import { knownTeams } from "./teams.ts";
 import { hasExpired } from "./tokens.ts";
 import { addUser, saveUser, setupToken } from "./users.ts";
-
-// Who is asking, and how people sign in.
 
 const PASSWORD_SESSION_MS = 30 * DAY_MS;
 const LINK_SESSION_MS = 12 * 3_600_000;

@@ -55,7 +55,8 @@ export async function createToken(context: Context, input: z.input<typeof tokenR
     throw invalidField("permissions", text("An agent's token has none.", "У токена агента их не бывает."));
   if (!agent && permissions.length === 0)
     throw invalidField("permissions", text("Give permissions, or agent.", "Укажите permissions или agent."));
-  // An agent is sent the scripts that it runs, and offers scripts of its own.
+  // An agent's token takes the `scripts` permission, because an agent is sent the scripts that it runs, and offers its
+  // own.
   authorize(actor, agent ? "scripts" : permissions, { team });
   const secret = `tw_${newSecret()}`;
   return cluster.store.transaction(async (tx) => {

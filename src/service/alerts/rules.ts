@@ -1,3 +1,5 @@
+// This folder has what people do with alert rules, and about ticks that were missed.
+
 import type { z } from "zod";
 import { alertRun } from "../../engine/alerts/sending.ts";
 import { enqueue } from "../../engine/runs/admission.ts";

@@ -1,5 +1,6 @@
 // Acting on all the runs or schedules that a list's filters match. The work goes in short transactions, so a call that
 // is broken off leaves some changed and some not, and can be repeated.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BulkView } from "../../model/bulk.ts";
 import type { Page, PageRequest } from "../../store/page.ts";

@@ -1,3 +1,5 @@
+// This folder shows the cluster's instances and their health, drains them, and answers the requests of agents.
+
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
 import { authorizeList, can, covers, EVERYTHING, type Permission } from "../../model/access/access.ts";

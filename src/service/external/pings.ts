@@ -1,4 +1,5 @@
 // What people and jobs do with an external schedule's ping address.
+
 import type { z } from "zod";
 import { type Cluster, publicUrl } from "../../engine/cluster/cluster.ts";
 import { recordPing } from "../../engine/external/pings.ts";

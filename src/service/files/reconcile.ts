@@ -43,7 +43,8 @@ async function attempt<R>(services: Services, { sets, dry_run, review, ...author
       for (const { set, new_teams } of plan.sets)
         await createTeams(cluster, tx, author.actor, new_teams, nameOfSet(set));
     };
-    // With the content, or an old instance might find for a moment that nobody has it. Last, as heartbeats wait for it.
+    // The offer is stored in the same commit as the content. Otherwise an old instance might find for a moment that
+    // nobody serves it. It is written last, because heartbeats wait for that row.
     const close = async (tx: Tx): Promise<void> => {
       if (!sets.some(({ hash }) => hash)) return;
       await updateOffer(tx, local.token, cluster.catalog.offer());

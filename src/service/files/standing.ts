@@ -25,8 +25,9 @@ export async function heldElsewhere({ cluster, local }: Services, db: Db): Promi
 }
 
 /**
- * New content wins. What was in force before must wait until no other live process has what is in force now: so an
- * old pod that restarts undoes no deploy, and a rollback lands when the last new pod has gone.
+ * New content is applied at once. Content that was in force earlier must wait until no other live process has the
+ * content that is in force now. So an old pod that restarts undoes no deploy, and a rollback takes effect when the last
+ * new pod has gone.
  */
 export async function standingOf(services: Services, db: Db, content: Content): Promise<ContentStanding> {
   const current = await currentFileVersion(db, content.owner);

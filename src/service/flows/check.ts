@@ -1,4 +1,5 @@
 // This folder has what people do with flows: the check of a change to the graph, its views, and cancelling a flow.
+
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
 import { type Actor, can, scopeOf } from "../../model/access/access.ts";

@@ -1,4 +1,5 @@
 // What people do with freezes. Changing one needs `toggle`, as a pause does.
+
 import { z } from "zod";
 import { nearest } from "../../language/nearest.ts";
 import { text } from "../../language/text.ts";

@@ -89,7 +89,7 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
     ),
 
   async overdue({ cluster, scope }) {
-    // One with no script is listed for that, which says more.
+    // An overdue schedule whose script is missing is listed under that cause instead, which says more.
     const found = (await findOverdue(cluster, scope)).filter(
       ({ schedule }) => !cluster.catalog.missingEverywhere(schedule.definition.script_id, schedulePlacement(schedule)),
     );
@@ -151,7 +151,7 @@ export async function needsAttention(survey: Survey): Promise<OverviewView["atte
   const shown: OverviewView["attention"]["items"] = [];
   const totals = {} as Record<AttentionKind, number>;
   for (const kind of ATTENTION_KINDS) {
-    // SQLite answers without ever yielding to a tick.
+    // SQLite's queries never yield, so ticks are let through here.
     await breathe();
     const { items, total } = await FINDERS[kind](survey);
     totals[kind] = total;

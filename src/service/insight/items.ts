@@ -1,7 +1,7 @@
 import type { Text } from "../../language/text.ts";
 import { DAY_MS } from "../../model/fields.ts";
 
-/** Of each kind of thing that needs attention. */
+/** How many items are shown of each kind that needs attention. */
 export const SHOWN = 10;
 /** Kinds that have no total at hand are counted up to this. */
 export const COUNTED = 1000;

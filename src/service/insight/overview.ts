@@ -1,3 +1,5 @@
+// This folder answers people's questions: what needs attention, what is to come, and why a schedule did or didn't run.
+
 import { setImmediate as breathe } from "node:timers/promises";
 import { authorizeList, narrowed, type Scope } from "../../model/access/access.ts";
 import { invalidField } from "../../model/errors.ts";

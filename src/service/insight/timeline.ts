@@ -14,10 +14,10 @@ import type { Timing } from "../../timing/index.ts";
 
 // The ticks to come, and each schedule's own lane.
 
-/** On each side of the current one. */
+/** How many buckets are shown before the current one, and how many after it. */
 export const BUCKETS = 96;
 const SAMPLE = 1500;
-/** Smaller, because each team pays for its own. */
+/** A team's forecast uses a smaller sample, because one is computed for each team. */
 const TEAM_SAMPLE = 250;
 const NAMED = 5;
 const SLICE_MS = 5;
@@ -114,7 +114,7 @@ async function countTicks(
   }
 
   const scale = total / Math.max(1, items.length);
-  // What ticks all day explains no peak.
+  // The schedules that tick least often come first, since one that ticks all day doesn't explain a peak.
   const rarest = [...groups.values()].sort((a, b) => a.sum - b.sum || b.size - a.size);
   const buckets = Array.from({ length: BUCKETS + 1 }, (_, index) => {
     const top: Forecast["buckets"][number]["top"] = [];

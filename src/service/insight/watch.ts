@@ -58,7 +58,7 @@ const fingerprint = (cluster: Cluster, scope: Scope): Promise<Fingerprint> =>
 
 const looks = new WeakMap<Cluster, Map<string, Promise<Fingerprint>>>();
 
-/** All listeners of one scope wait for the same look, so the database is asked once for all of them, and never for none. */
+/** All listeners of one scope share one look at the database. While nobody listens, no look is made. */
 function nextLook(cluster: Cluster, scope: Scope): Promise<Fingerprint> {
   const [pending, key] = [looks.get(cluster) ?? new Map(), JSON.stringify(scope)];
   const look =

@@ -41,7 +41,7 @@ import { ableInstances, usageFor, withOwnNews } from "../runs/waiting.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
 
 const PAGE = 500;
-/** Of each status. No overlap policy counts further. */
+/** How many unfinished runs of each status are read. No overlap policy counts more than this. */
 const MOST_UNFINISHED = 1000;
 const LOCAL = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?$/;
 const instantQuery = z.object({ at: instant });

@@ -31,7 +31,7 @@ export async function runSchedule(
   const { cluster, actor } = context;
   authorize(actor, "run", SOMEWHERE);
   const { params, trial, alone, force } = validate(runRequest, input);
-  // A result that we still hold would look like an overlap.
+  // A run that has ended here, and whose result is not stored yet, would look like an overlap.
   await context.local.flushResults();
   return cluster.store.transaction(async (tx) => {
     const { schedule } = await lockExisting(tx, reference, actor, "run");

@@ -1,3 +1,5 @@
+// This folder has what people do with runs. This file lists, cancels and retries them, and requests.ts adds them.
+
 import type { z } from "zod";
 import { saveRuns } from "../../engine/runs/save.ts";
 import { text } from "../../language/text.ts";

@@ -12,7 +12,7 @@ import { onSilentInstance, waitsForWindow, windowOpening } from "../../model/why
 import { usageOf } from "../../store/runs/usage.ts";
 import type { Services } from "../context.ts";
 
-/** Of this process we know more than its last heartbeat said. */
+/** Gives this process's own lease its present figures, which are newer than those of its last heartbeat. */
 export function withOwnNews({ cluster, local }: Services, leases: Lease[]): Lease[] {
   const own = { running: local.running, concurrency: cluster.settings.concurrency, seen_at: cluster.store.clock.now() };
   return leases.map((lease) => (lease.token === local.token ? { ...lease, ...own } : lease));

@@ -28,7 +28,7 @@ const SCHEDULE = {
   missed_policy: "last",
 };
 
-/** It belongs to nobody, so anyone may take it over or ask for its key. */
+/** Whether this is the built-in schedule. It has no owner, so any set may take it over or ask for its key. */
 export const isBuiltIn = ({ owner, definition }: Schedule): boolean =>
   owner === null && definition.key === KEY && definition.script_id === CLEANUP;
 
@@ -36,7 +36,10 @@ export const isBuiltIn = ({ owner, definition }: Schedule): boolean =>
 export const givesWay = (holder: Schedule, definition: ScheduleDefinition): boolean =>
   isBuiltIn(holder) && definition.script_id !== CLEANUP;
 
-/** Once in a database's life: whatever people do to the schedule afterwards stays done. */
+/**
+ * Creates the built-in schedule. It does so only once for each database, so whatever people do to the schedule
+ * afterwards stays done.
+ */
 export async function createCleanupSchedule(cluster: Cluster): Promise<void> {
   const { store, settings } = cluster;
   if (await getMeta(store, CREATED)) return;
@@ -93,7 +96,10 @@ export async function replaceBuiltIn(
   if (definition.is_active) await revise(cluster, tx, actor, [{ before, after, action: "disable" }]);
 }
 
-/** Once nothing replaces it, it is as it was, so that history doesn't grow for ever unnoticed. */
+/**
+ * Brings the built-in schedule back once no file's cleanup replaces it, so that history doesn't grow for ever
+ * unnoticed.
+ */
 export async function restoreBuiltIn(cluster: Cluster, tx: Tx, actor: string): Promise<void> {
   const saved = await getMeta(tx, REPLACED);
   if (!saved) return;

@@ -31,7 +31,7 @@ export async function scheduleEvents(
   const { type, ...paging } = validate(eventQuery, query);
   const { limit, after } = pageRequest(paging);
   const { id, definition } = await scheduleAt(cluster.store, reference, context.actor, "view");
-  // One order for two tables: runs take the even numbers, and events the odd.
+  // Runs and events are paged as one list. In its cursor, runs have the even ids and events the odd ones.
   const page = (odd: number): PageRequest => ({
     limit: limit + 1,
     after: after && [after[0], Math.ceil((after[1] - odd) / 2)],

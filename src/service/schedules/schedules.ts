@@ -1,3 +1,5 @@
+// This folder has what people do with schedules. This file changes them, and reads.ts lists and previews them.
+
 import type { z } from "zod";
 import { revise } from "../../engine/schedules/revise.ts";
 import type { Revision } from "../../engine/schedules/revision.ts";
@@ -131,7 +133,8 @@ export async function updateSchedule(
     const holder = patch.key ? (await lockKeys(tx, [patch.key])).get(patch.key) : undefined;
     const before = await lockExisting(tx, reference, context.actor, action);
     const was = before.schedule;
-    // Even unchanged: or the answer would tell whether a guess at the command was right.
+    // Naming the command takes the permission even if the value is unchanged. Otherwise the answer would tell whether a
+    // guess at it was right.
     if ([...COMMAND_FIELDS.map((field) => patch[field]), patch.preset?.sql].some((value) => value != null))
       authorize(context.actor, "scripts", was.definition);
     guardOwner(was);

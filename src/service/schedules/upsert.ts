@@ -26,7 +26,10 @@ export interface Upserted {
   action: "create" | "update" | "unchanged";
 }
 
-/** Whoever gives out keys takes this first. Gives the schedules, deleted ones too, that hold these keys now. */
+/**
+ * Takes the lock that is needed in order to give out keys. Gives the schedules, deleted ones too, that hold these keys
+ * now.
+ */
 export async function lockKeys(tx: Tx, keys: (string | null)[]): Promise<Map<string | null, Schedule>> {
   await lockDefinitions(tx);
   const named = keys.filter((key) => key !== null);

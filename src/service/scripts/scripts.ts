@@ -1,3 +1,5 @@
+// This folder has what people do with stored scripts.
+
 import { z } from "zod";
 import { syntaxFaultOf } from "../../executors/module-syntax.ts";
 import { text } from "../../language/text.ts";

@@ -1,4 +1,5 @@
 // What people do with stored secrets. A value goes in here, and no operation gives it back.
+
 import type { z } from "zod";
 import { seal } from "../../engine/secrets/keys.ts";
 import { text } from "../../language/text.ts";

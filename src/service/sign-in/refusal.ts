@@ -10,7 +10,10 @@ const KINDS: Partial<Record<SignInRefusal, ErrorKind>> = {
 };
 
 export class SignInRefused extends TickwellError {
-  /** For the server's log alone. What any stranger can cause has none. */
+  /**
+   * Details for the server's log alone. A refusal that any stranger can cause has none, so that nobody can flood the
+   * log.
+   */
   readonly details: string | undefined;
 
   constructor(code: SignInRefusal, details?: string) {

@@ -1,6 +1,7 @@
-// Company sign-in, through OpenID Connect's code flow. This file is the flow, `provider.ts` talks to the provider, and
-// `people.ts` turns its answer into a user. Between the two halves all is in a signed cookie, so any instance can finish
-// what another began, and a stranger writes nothing to the database.
+// This folder is company sign-in, through OpenID Connect's code flow. This file begins and finishes a sign-in,
+// provider.ts talks to the provider, and people.ts turns its answer into a user. Between the two halves all state is in
+// a signed cookie, so any instance can finish what another began, and a stranger writes nothing to the database.
+
 import { createHmac } from "node:crypto";
 import { type Cluster, publicUrl } from "../../engine/cluster/cluster.ts";
 import { text } from "../../language/text.ts";

@@ -1,11 +1,12 @@
+// This folder stores users, roles, teams, tokens and sessions. Nothing here is cached, so a change counts at once on
+// every instance.
+
 import type { Insertable, Selectable } from "kysely";
 import type { Permission } from "../../model/access/access.ts";
 import type { AgentGrant } from "../../model/access/agent-grant.ts";
 import type { Db, Tx } from "../db.ts";
 import { fold } from "../schedules/schedules.ts";
 import type { Tables } from "../tables.ts";
-
-// Users, roles, tokens and sessions. Nothing here is cached, so a change counts at once on every instance.
 
 type UserRow = Selectable<Tables["users"]>;
 /** `role` holds everywhere, and `teams` gives a role for each team. */
@@ -34,7 +35,7 @@ export const listUsers = async (db: Db): Promise<User[]> => (await db.all(users(
 export const getUser = (db: Db, id: number): Promise<User | undefined> => oneUser(db, users(db).where("id", "=", id));
 export const hasUsers = async (db: Db): Promise<boolean> => (await db.one(users(db).limit(1))) !== undefined;
 
-/** In any case. */
+/** Finds a user by name, whatever its letter case. */
 export const userNamed = (db: Db, name: string): Promise<User | undefined> =>
   oneUser(db, users(db).where("name_key", "=", fold(name)));
 
@@ -107,7 +108,7 @@ export async function insertSession(tx: Tx, session: Session): Promise<void> {
   await tx.insertMany("sessions", [session]);
 }
 
-/** Only one caller gets it. */
+/** Deletes a one-time link and gives it. Of several callers, only one gets it. */
 export const takeLink = (tx: Tx, hash: string): Promise<Session | undefined> =>
   tx.one(tx.q.deleteFrom("sessions").where("hash", "=", hash).where("is_link", "=", 1).returningAll());
 

@@ -1,7 +1,8 @@
+// This folder stores alert rules and the state behind alerts. This file has the spells: the troubles that have been
+// announced and are not over, so that none is announced twice.
+
 import { readJson, writeJson } from "../../model/json.ts";
 import type { Db, Tx } from "../db.ts";
-
-// What the cluster has already said, so that it says nothing twice.
 
 export interface Spell<Data> {
   kind: string;

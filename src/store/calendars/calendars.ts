@@ -1,3 +1,5 @@
+// This folder stores calendars, and each version of their dates.
+
 import { sql } from "kysely";
 import { EVERYTHING, type Scope } from "../../model/access/access.ts";
 import type { StoredCalendar } from "../../model/calendars/calendar.ts";

@@ -1,3 +1,5 @@
+// This folder stores the cluster's members: a lease for each process, and the attempts that are under each lease.
+
 import type { Lease, Offer } from "../../model/cluster/instance.ts";
 import { readJson, writeJson } from "../../model/json.ts";
 import type { Db, RowLock, Tx } from "../db.ts";
@@ -36,7 +38,7 @@ const readLease = (row: Omit<Tables["leases"], "offer">): Lease => ({
 
 const flag = (value: boolean): 0 | 1 => (value ? 1 : 0);
 
-/** Give it its offer in the same transaction. */
+/** Call `updateOffer` in the same transaction, because the new row has no offer yet. */
 export function insertLease(tx: Tx, lease: Lease): Promise<void> {
   const { labels, scheduling, http, dedicated, keeps_jobs } = lease;
   const flags = {
@@ -68,7 +70,7 @@ export async function getLease(db: Db, token: string): Promise<Lease | undefined
   return row && readLease(row);
 }
 
-/** Its process is going, and its attempts go on. */
+/** Notes that a lease's process has stopped, while its attempts go on in keepers. */
 export async function markLeft(tx: Tx, token: string): Promise<void> {
   await tx.run(tx.q.updateTable("leases").set({ left_at: tx.now, scheduling: 0 }).where("token", "=", token));
 }
@@ -87,8 +89,8 @@ export async function updateOffer(tx: Tx, token: string, offer: Offer): Promise<
 }
 
 /**
- * When an open lease expires. Every claim takes `key share`, which lets heartbeats by; whoever takes `update` has waited
- * for all claims under that token, and keeps out the rest.
+ * Locks a lease, and gives its expiry if it is still open. Every claim takes `key share`, which doesn't block
+ * heartbeats. Taking `update` waits for all claims under the lease, and keeps new ones out.
  */
 export async function lockLease(tx: Tx, token: string, lock: RowLock): Promise<number | undefined> {
   const [lease] = await tx.byKeys("leases", ["expires_at", "ended_at"], "token", [token], lock);
@@ -106,7 +108,7 @@ export async function listLeases(db: Db): Promise<Lease[]> {
   );
 }
 
-/** Of the processes that are still members. */
+/** The offers of the leases that are still open, by token. */
 export async function listOffers(db: Db): Promise<Map<string, Offer>> {
   const query = db.q
     .selectFrom("leases")
@@ -116,7 +118,7 @@ export async function listOffers(db: Db): Promise<Map<string, Offer>> {
   return new Map((await db.all(query)).map((row) => [row.token, readJson(row.offer)]));
 }
 
-/** An instance is remembered by its latest process alone. */
+/** Deletes an instance's ended leases, since only its latest process is shown. */
 export async function forgetPredecessors(tx: Tx, name: string): Promise<void> {
   await tx.run(tx.q.deleteFrom("leases").where("name", "=", name).where("ended_at", "is not", null));
 }

@@ -10,7 +10,7 @@ export async function setMeta(db: Db, key: string, value: string): Promise<void>
   await db.insertMany("meta", [{ key, value }], "on conflict (key) do update set value = excluded.value");
 }
 
-/** The stored value, or `value` if we are the first. */
+/** Stores `value` unless the key has one already. Gives the value that the key then has. */
 export async function claimMeta(db: Db, key: string, value: string): Promise<string> {
   await db.insertMany("meta", [{ key, value }], "on conflict do nothing");
   return (await getMeta(db, key)) ?? value;

@@ -1,3 +1,5 @@
+// The queries for the runs of external jobs.
+
 import { sql } from "kysely";
 import type { LogChunk } from "../../model/runs/log.ts";
 import type { Run } from "../../model/runs/run.ts";

@@ -1,3 +1,6 @@
+// This folder stores what sets of definitions need: which schedules a set owns, which of its contents is in force, and
+// the journal of a large change.
+
 import type { Scope } from "../../model/access/access.ts";
 import { inScope } from "../access/scope.ts";
 import type { Db } from "../db.ts";

@@ -1,4 +1,5 @@
 // This folder stores the graph of schedules (links.ts), each flow's members, and the ends of runs that others wait for.
+
 import { type SqlBool, sql } from "kysely";
 import type { FlowLink } from "../../model/flows/graph.ts";
 import type { Db, Tx } from "../db.ts";

@@ -1,3 +1,5 @@
+// The versions of freezes. An edit closes one row and adds another.
+
 import type { Scope } from "../../model/access/access.ts";
 import type { StoredFreeze } from "../../model/freezes/freeze.ts";
 import type { Db, Tx } from "../db.ts";

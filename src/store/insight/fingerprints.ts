@@ -9,7 +9,7 @@ import { withStatus } from "../runs/seeks.ts";
 const NEWEST = 200;
 const OLDEST_LIVE = 2000;
 
-/** Not the highest id alone: PostgreSQL may commit a lower one later. */
+/** The highest id alone would miss a change, because PostgreSQL may commit a lower id later. */
 const newest = (db: Db, table: "changes" | "events" | "runs" | "live_runs"): Promise<unknown> =>
   db.one(
     db.q

@@ -1,3 +1,6 @@
+// This folder has the queries behind the overview, metrics and "why". The figures in this file come from totals and
+// narrow tables, so they cost the same however long the history is.
+
 import { type Expression, type SqlBool, sql } from "kysely";
 import { EVERYTHING, type Scope } from "../../model/access/access.ts";
 import type { Status } from "../../model/runs/run.ts";
@@ -5,8 +8,6 @@ import { inScope } from "../access/scope.ts";
 import type { Db } from "../db.ts";
 import { BUCKET_MS } from "../runs/stats.ts";
 import type { ScheduleRow } from "../tables.ts";
-
-// The overview's figures. They come from totals and narrow tables, so they cost the same however long the history is.
 
 const count = sql<number>`count(*)`.as("count");
 

@@ -10,7 +10,7 @@ export interface Line {
   /** All of the rest, as one text. */
   key: string;
   lane: Lane;
-  /** Null if it is their script's. */
+  /** Null if the runs have their script's priority. */
   priority: number | null;
   placement: string | null;
   script_id: string;
@@ -43,7 +43,8 @@ export const FAR_BEHIND = Number.MAX_SAFE_INTEGER;
 /** From when a run matters to its schedule's other runs. A tick reads only those that do, and the first far behind. */
 export function blocksFrom(run: Run): number {
   const { status, hold, start_at, detail } = run;
-  // The first that is far behind would stand for one instance alone.
+  // Only the first run that is far behind is ever read. With `run_on: each` it would hide the other instances' runs, so
+  // those are never marked so.
   if (hold?.kind === "turn" && !detail.each && (status === "retrying" || isCatchingUp(run))) return FAR_BEHIND;
   return status === "retrying" ? start_at : 0;
 }

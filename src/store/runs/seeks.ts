@@ -16,8 +16,8 @@ export const withStatus = (status: Status): Expression<SqlBool> =>
     : sql`status = ${sql.lit(status)} and status <> 'running'`;
 
 /**
- * The same as a table to select from. No index puts running runs in order, and the limit makes the database find those
- * few first, instead of following some other index through the queue.
+ * The unfinished runs of one status, as a table to select from. No index puts running runs in order, and the limit
+ * makes the database find those few first, instead of following some other index through the queue.
  */
 export function liveRuns(db: Db, status: Status) {
   const runs = db.q.selectFrom("live_runs").where(withStatus(status));

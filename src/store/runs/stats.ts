@@ -25,7 +25,8 @@ export async function countEnded(tx: Tx, runs: Run[], sign: 1 | -1): Promise<voi
 
 /** In the order in which their rows are locked. */
 function totalsOf(runs: Run[], sign: 1 | -1, now: number): Tables["run_stats"][] {
-  // Taking back has rows of its own too: the same transaction goes on to add, and would lock them out of order.
+  // Subtractions go to rows of their own. The same transaction goes on to add, and would otherwise lock the rows out of
+  // order.
   const salt = sign > 0 ? processSalt : -1 - processSalt;
   const totals: Tables["run_stats"][] = [];
   for (const run of runs) {

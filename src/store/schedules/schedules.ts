@@ -1,3 +1,5 @@
+// This folder stores schedules, the audit trail, and the events that record the scheduler's decisions.
+
 import type { Scope } from "../../model/access/access.ts";
 import { calendarKey } from "../../model/calendars/calendar.ts";
 import { readJson, writeJson } from "../../model/json.ts";

@@ -1,3 +1,5 @@
+// The scripts that are stored in the database.
+
 import { readJson, writeJson } from "../../model/json.ts";
 import type { ScriptDefinition } from "../../model/scripts/script.ts";
 import type { Db, Tx } from "../db.ts";

@@ -1,4 +1,5 @@
 // Stored secrets. A value comes here encrypted, and leaves so.
+
 import type { Scope } from "../../model/access/access.ts";
 import type { SecretEntry } from "../../model/secrets/secret.ts";
 import { inScope } from "../access/scope.ts";

@@ -1,3 +1,5 @@
+// This folder stores cursors. Each schedule has one, which holds its next tick and is also the lock for changing it.
+
 import { type Expression, expressionBuilder, type SqlBool, sql } from "kysely";
 import { CLEANUP } from "../../model/scripts/script.ts";
 import type { Cursor } from "../../model/ticks/cursor.ts";
@@ -11,7 +13,7 @@ export interface Lacking {
   unplaced?: string[];
 }
 
-/** For cursors and live runs alike. */
+/** The condition that leaves out what an instance can't serve. */
 function servable(db: Db, { scripts, placements, unplaced }: Lacking): Expression<SqlBool> {
   return expressionBuilder().and([
     ...(unplaced ? [sql<SqlBool>`(placement is not null or ${db.among("script_id", unplaced)})`] : []),
@@ -58,7 +60,7 @@ export const lockCursors = async (tx: Tx, ids: number[]): Promise<Map<number, Cu
 
 type CursorPosition = Pick<Cursor, "schedule_id" | "version" | "next_at">;
 
-/** The same lock, for those who can't wait: a cursor that someone else holds is left out. */
+/** Locks cursors without waiting. One that someone else has locked is left out. */
 export async function tryLockCursors(tx: Tx, ids: number[]): Promise<Map<number, CursorPosition>> {
   const positions = new Map<number, CursorPosition>();
   const rows = await tx.byKeys(
@@ -86,7 +88,9 @@ export async function nextWakeAfter(db: Db, after: number): Promise<number | nul
   return (await db.one(query))?.wake_at ?? null;
 }
 
-/** False if another instance took this turn. */
+/**
+ * Moves a cursor's `wake_at` if it is still `from`. False means that another instance has moved it, and does the work.
+ */
 export async function moveWake(db: Db, schedule_id: number, from: number, to: number): Promise<boolean> {
   const query = db.q.updateTable("cursors").set({ wake_at: to }).where("schedule_id", "=", schedule_id);
   return (await db.run(query.where("wake_at", "=", from))) > 0;
@@ -101,7 +105,10 @@ export const insertCursors = (tx: Tx, cursors: Cursor[]): Promise<void> => tx.in
 export const updateCursors = (tx: Tx, cursors: Cursor[]): Promise<void> =>
   tx.updateMany("cursors", "schedule_id", cursors);
 
-/** What up to `limit` of the schedules that have a next tick or follow others need in order to run, the cleanup apart. */
+/**
+ * The script and the placement of up to `limit` schedules that have a next tick or follow others. The cleanup is left
+ * out.
+ */
 export async function tickingRequirements(
   db: Db,
   lacking: Lacking,

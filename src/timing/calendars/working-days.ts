@@ -1,5 +1,6 @@
 // This folder knows which dates are working days, and what that does to a timing's ticks.
 // Holiday data and files are read elsewhere, into the plain dates that `WorkingDays` is made from.
+
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { type Text, text } from "../../language/text.ts";

@@ -1,3 +1,5 @@
+// This folder checks a timing as people write it, and gives the form in which it is stored.
+
 import { nearest } from "../../language/nearest.ts";
 import { text } from "../../language/text.ts";
 import { MONDAY_TO_FRIDAY, WorkingDays } from "../calendars/working-days.ts";

@@ -1,5 +1,6 @@
 // This folder reads RFC 5545's recurrence rules, and turns them into the patterns that the tick search takes.
 // A rule is tested against one month at a time, so the age of its anchor costs nothing.
+
 import { nearest } from "../../language/nearest.ts";
 import { type Text, text } from "../../language/text.ts";
 import { badValue, TimingError } from "../error.ts";

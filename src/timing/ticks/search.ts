@@ -1,3 +1,6 @@
+// This folder finds ticks. Every repeating timing becomes patterns (pattern.ts), and this file searches those in a
+// zone.
+
 import { monthOf } from "../dates.ts";
 import { CYCLE, DAY, END_SECOND } from "../units.ts";
 import type { Span, Zone } from "../zones/zones.ts";

@@ -1,3 +1,5 @@
+// This folder puts a timing into words: its description, its preview, and warnings about what it probably doesn't mean.
+
 import { type Text, text } from "../../language/text.ts";
 import type { Field } from "../reading/field.ts";
 import type { TimingSpec } from "../spec.ts";

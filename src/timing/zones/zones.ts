@@ -1,3 +1,6 @@
+// This folder knows time zones. It reads the zone data that the package brings, so that all instances agree on each
+// tick.
+
 import { nearest } from "../../language/nearest.ts";
 import { text } from "../../language/text.ts";
 import { loadZoneData } from "../../packages/on-demand.cjs";

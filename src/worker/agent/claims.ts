@@ -15,7 +15,7 @@ export interface AgentTaker extends Taker {
   executing(): string[];
 }
 
-/** An agent's way to work: it waits until a server says that there is some, and then claims it. */
+/** Gets an agent its work. It waits until a server says that there is some, and then claims it. */
 export class AgentClaims {
   /** The runs that the last answer called cancelled. */
   cancelled: number[] = [];
@@ -23,7 +23,7 @@ export class AgentClaims {
   private due = true;
   private token = "";
   private room: string[] = [];
-  /** While it is full: the attempts that fill it. */
+  /** The attempts that fill the agent's slots, or null if it has a free one. */
   private filled_by: string[] | null = null;
   private doubt_until = 0;
   private rest_ms = 0;
@@ -74,7 +74,7 @@ export class AgentClaims {
       this.waiting = new AbortController();
       const { signal } = this.waiting;
       const room = taker.open && !this.due ? this.room : [];
-      // With no room asked for, the next claim must begin a new wait.
+      // A `wait` that asks for no kind of work is never woken for any, so the next claim must begin a new one.
       if (room.length === 0) this.room = [];
       try {
         if (!taker.lease.token) throw new Error("It has not joined yet.");

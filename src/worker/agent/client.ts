@@ -98,7 +98,7 @@ export class Client {
     );
   }
 
-  /** To the worker it is an outage, so that no result is dropped while the agent stops. */
+  /** Makes the agent stop for good. The worker is given an outage, so that it drops no result while it stops. */
   private giveUp(code: string, message: Text): TickwellError {
     const error = unavailable(code, message);
     this.refuse(error);

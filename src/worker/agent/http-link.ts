@@ -1,4 +1,5 @@
 // An agent is a worker that reaches the cluster over HTTP. This is its link, and `protocol.ts` is what is said.
+
 import { randomUUID } from "node:crypto";
 import { text } from "../../language/text.ts";
 import type { Settings } from "../../model/cluster/settings.ts";

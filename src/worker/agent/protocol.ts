@@ -1,5 +1,6 @@
 // What an agent and a server say to each other: `POST /api/v1/agent/NAME`, with these bodies and answers.
 // Within one version of the protocol a message may gain fields, which the other side ignores, and nothing else.
+
 import { z } from "zod";
 import { label, shortText } from "../../model/fields.ts";
 import { MAX_ERROR_CHARS, MAX_LOG_BYTES } from "../../model/runs/attempt.ts";

@@ -18,7 +18,7 @@ const largeLogs = new Semaphore(4);
 /** A turn ends after this long even if the cluster has not stored what it sent. */
 const TURN_MS = 10_000;
 
-/** It stays empty, since a keeper runs no function. */
+/** This stays empty, because only a function can be abandoned, and a keeper runs none. */
 const abandoned = new Abandoned();
 
 const LOG_MS = 200;
@@ -92,7 +92,7 @@ export class Charge {
     }
   }
 
-  /** The database has its result. */
+  /** Call once the database has the attempt's result. */
   forget(): void {
     this.stored = true;
     this.onStored();
@@ -117,7 +117,7 @@ export class Charge {
     await this.call({ method: "timed_out" });
   }
 
-  /** Being out of touch stops no call. */
+  /** Asks whether a target's breaker lets the call through. If the cluster can't be reached, the call goes ahead. */
   async admitCall(_: Run, target: string, options: BreakerOptions): Promise<BreakerPass | null> {
     const admitted = await briefly(this.call({ method: "admit", target, options }));
     if (!admitted) return async () => false;

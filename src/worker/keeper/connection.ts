@@ -55,7 +55,9 @@ export function resultOfReport(
 export class KeeperConnection {
   readonly pid: number;
   readonly send: (message: ToKeeper) => void;
-  /** What a keeper that is being taken over has. Empty if it is gone first. */
+  /**
+   * The attempts of a keeper that is being taken over. The list is empty if the keeper goes before it has sent them.
+   */
   readonly hello: Promise<Kept[]>;
   readonly closed: Promise<void>;
   /** Whether it may be given work. */

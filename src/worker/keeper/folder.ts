@@ -8,7 +8,7 @@ import { readJson, writeJson } from "../../model/json.ts";
 import { attemptKey } from "../../model/runs/run.ts";
 import type { KeeperReport } from "./protocol.ts";
 
-/** Systems allow a socket's address 104 bytes or a few more. */
+/** The longest path that is used as a socket's address. Systems allow 104 bytes, or a few more. */
 const MAX_ADDRESS_BYTES = 100;
 
 /** The folder `kept` in a data folder: each keeper's socket, and the reports that wait for the database. */

@@ -1,6 +1,7 @@
 // A keeper is the process in which a server's or an agent's attempts execute, so that they outlive it.
 // It has no lease and claims nothing. The worker that started it gives it work, and any later worker on the same data
 // folder takes it over. `keepers.ts` is the worker's side.
+
 import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import type { ExecutorOptions } from "../../executors/call.ts";
@@ -27,7 +28,10 @@ export class Keeper {
   private readonly charges = new Map<string, Charge>();
   private readonly scripts = new Map<string, Script>();
   private connections: KeeperJob["connections"] = {};
-  /** A lapsed lease kills the processes of the first, even if this one is frozen. The second is for pinned work. */
+  /**
+   * There are two sets of executors. A lapsed lease kills the processes of this one, even if the keeper is frozen. The
+   * other runs pinned work, which goes on.
+   */
   private readonly leased: Executors;
   private readonly pinned: Executors;
   private cancelLapse: Cancel | null = null;
