@@ -1,5 +1,5 @@
 import { Argument, type Command } from "commander";
-import { complete, type Offer } from "../complete.ts";
+import { type Completion, complete } from "../complete.ts";
 import { define } from "../define.ts";
 import { print } from "../terminal/terminal.ts";
 
@@ -44,9 +44,9 @@ end
 complete -c tickwell -f -a '(__tickwell_offers)'`;
 
 const SHELLS = {
-  bash: { script: BASH, line: ({ word }: Offer) => word },
-  zsh: { script: ZSH, line: ({ word, about }: Offer) => word.replaceAll(":", "\\:") + (about ? `:${about}` : "") },
-  fish: { script: FISH, line: ({ word, about }: Offer) => word + (about ? `\t${about}` : "") },
+  bash: { script: BASH, line: ({ word }: Completion) => word },
+  zsh: { script: ZSH, line: ({ word, about }: Completion) => word.replaceAll(":", "\\:") + (about ? `:${about}` : "") },
+  fish: { script: FISH, line: ({ word, about }: Completion) => word + (about ? `\t${about}` : "") },
 };
 
 export function completionCommand(program: Command): void {

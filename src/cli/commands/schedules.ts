@@ -1,3 +1,5 @@
+// This folder has the commands, by subject, and program.ts lists them. These are the commands for schedules.
+
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";

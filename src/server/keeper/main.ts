@@ -1,3 +1,6 @@
+// The entry point of a keeper's process. It is here because it joins worker/keeper/ with telemetry, which a worker may
+// not import. File descriptor 3 leads to the worker that started it.
+
 import { EventEmitter } from "node:events";
 import { Socket } from "node:net";
 import { messageOf } from "../../executors/outcomes.ts";
@@ -7,8 +10,6 @@ import { loadLosslessJson } from "../../packages/on-demand.cjs";
 import { Keeper } from "../../worker/keeper/keeper.ts";
 import type { Setup, ToKeeper } from "../../worker/keeper/protocol.ts";
 import { WorkerLine } from "../../worker/keeper/worker-line.ts";
-
-// The keeper's process. Descriptor 3 leads to the worker that started it.
 
 const line = new WorkerLine();
 let clock_ms = 0;
