@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { text } from "../../language/text.ts";
 import { isLive, type Lease, takesWork } from "../../model/cluster/instance.ts";
 import { unavailable } from "../../model/errors.ts";
-import { partition, pluck } from "../../model/lists.ts";
+import { partition } from "../../model/lists.ts";
 import { freeSlots, LANES, type Lane, laneOf } from "../../model/runs/lanes.ts";
 import { isCancelled } from "../../model/runs/lifecycle.ts";
 import { attemptKey, type Run } from "../../model/runs/run.ts";
@@ -11,14 +11,13 @@ import { Semaphore } from "../../model/semaphore.ts";
 import { runsUnderLease } from "../../store/cluster/attempts.ts";
 import { lockLease } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
-import { getSchedules } from "../../store/schedules/schedules.ts";
 import type { AgentJob, Claimed, RequestOf } from "../../worker/agent/protocol.ts";
 import type { Assignment, Link } from "../../worker/link.ts";
 import { briefly, type Cluster } from "../cluster/cluster.ts";
-import { addSteps, assignment, Claim, type Claimant, type Room } from "../runs/claim.ts";
+import { assignmentsOf, completeAssignments } from "../runs/assignments.ts";
+import { Claim, type Claimant, type Room } from "../runs/claim.ts";
 import { Dispatcher } from "../runs/dispatcher.ts";
 import { Eligibility } from "../runs/eligibility.ts";
-import { addSecrets } from "../secrets/hand-over.ts";
 
 /** Keeps an answer small, however many slots are free. */
 const MOST_AT_ONCE = 100;
@@ -113,22 +112,16 @@ export class AgentClaimer implements Claimant {
     const at = cluster.store.clock.now();
     if (cancelled.length > 0)
       await this.link.finish(cancelled.map((run) => ({ run, ending: { status: "cancelled" }, at })));
-    const again = await cluster.store.transaction(async (tx) => {
-      const schedules = await getSchedules(tx, pluck(wanted, "schedule_id"));
-      return this.complete(
-        tx,
-        wanted.map((run) => assignment(cluster, run, schedules.get(run.schedule_id ?? 0) ?? null)),
-      );
-    }, briefly(cluster));
+    const again = await cluster.store.transaction(
+      async (tx) => this.complete(tx, await assignmentsOf(cluster, tx, wanted)),
+      briefly(cluster),
+    );
     this.give(again);
   }
 
-  /** Adds secrets and earlier steps. An agent's offer names its team, so an agent with no offer is given no secret. */
-  private async complete(tx: Tx, assignments: Assignment[]): Promise<Assignment[]> {
-    const { catalog } = this.cluster;
-    const offer = catalog.offers.get(this.lease.token);
-    if (offer) await addSecrets(tx, catalog, assignments, offer);
-    return addSteps(tx, assignments);
+  private complete(tx: Tx, assignments: Assignment[]): Promise<Assignment[]> {
+    const offer = this.cluster.catalog.offers.get(this.lease.token);
+    return completeAssignments(this.cluster, tx, assignments, { offer });
   }
 
   private give(assignments: Assignment[]): void {

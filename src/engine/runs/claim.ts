@@ -1,46 +1,16 @@
 import type { Lease } from "../../model/cluster/instance.ts";
-import { pluck } from "../../model/lists.ts";
 import { type Lane, laneOf } from "../../model/runs/lanes.ts";
 import { begin } from "../../model/runs/lifecycle.ts";
 import { isLimited } from "../../model/runs/limits.ts";
 import type { Run } from "../../model/runs/run.ts";
-import { inlineScript, type Schedule } from "../../model/schedules/schedule.ts";
-import { INLINE } from "../../model/scripts/script.ts";
+import type { Schedule } from "../../model/schedules/schedule.ts";
 import { usableTiming } from "../../model/ticks/plan.ts";
 import type { Tx } from "../../store/db.ts";
-import { storedSteps } from "../../store/runs/attempts.ts";
 import type { Assignment } from "../../worker/link.ts";
 import type { Cluster } from "../cluster/cluster.ts";
-import { addUpstream } from "../flows/upstream.ts";
 import { freezeHold } from "../freezes/holds.ts";
+import { assignment } from "./assignments.ts";
 import type { Eligibility } from "./eligibility.ts";
-
-export function assignment(cluster: Cluster, run: Run, schedule: Schedule | null): Assignment {
-  const refusal = cluster.catalog.teams.size > 0 && cluster.catalog.forbidden(run.script_id, run.team);
-  const { flow, in_bulk } = run.detail;
-  // Nothing of the run goes with a refusal, since the worker may be another team's agent.
-  if (refusal)
-    return {
-      run: { ...run, params: null, detail: { flow, in_bulk } },
-      schedule: null,
-      script: undefined,
-      refusal: refusal.en,
-    };
-  return {
-    run,
-    schedule,
-    script: run.script_id === INLINE ? inlineScript(schedule) : cluster.catalog.script(run.script_id),
-  };
-}
-
-/** Call before handing assignments over: a `steps` run goes on from where its last attempt stopped, and a follower
- * reads its upstream runs. */
-export async function addSteps(tx: Tx, assignments: Assignment[]): Promise<Assignment[]> {
-  const steps = await storedSteps(tx, pluck(assignments, "run"));
-  if (steps.size > 0) for (const each of assignments) each.steps = steps.get(each.run.id);
-  if (assignments.some(({ run }) => run.detail.upstream)) await addUpstream(tx, assignments);
-  return assignments;
-}
 
 /** How many runs of a lane one claim may take. */
 export interface Room {
@@ -68,13 +38,13 @@ export interface Claimant {
 /** The runs that one transaction takes for an instance. */
 export class Claim {
   readonly claimed: Assignment[] = [];
-  private readonly host: Claimant;
+  private readonly claimant: Claimant;
   private readonly lease: Lease;
   private readonly room: Room;
   private readonly now: number;
 
-  constructor(host: Claimant, lease: Lease, room: Room, now: number) {
-    this.host = host;
+  constructor(claimant: Claimant, lease: Lease, room: Room, now: number) {
+    this.claimant = claimant;
     this.lease = lease;
     this.room = room;
     this.now = now;
@@ -87,23 +57,23 @@ export class Claim {
   /** Gives the run as it is to be stored. */
   take(waiting: Run, schedule: Schedule | null): Run {
     const run = begin(waiting, this.lease.token, this.lease.name, this.now);
-    this.claimed.push(assignment(this.host.cluster, run, schedule));
+    this.claimed.push(assignment(this.claimant.cluster, run, schedule));
     return run;
   }
 
   /** Takes a new run that could start this instant, sparing it the queue. Limits across the cluster are left to the dispatcher. */
   offer(run: Run, schedule: Schedule | null): Run {
-    const { host, room, now } = this;
+    const { claimant, room, now } = this;
     const beyond = this.claimed.length - room.slots;
     const startable =
-      (beyond < 0 || (beyond < room.ahead && host.isQuick(run.script_id))) &&
+      (beyond < 0 || (beyond < room.ahead && claimant.isQuick(run.script_id))) &&
       run.start_at <= now &&
       laneOf(run) === room.lane &&
-      host.eligibility.allows(run.script_id, run.placement) &&
+      claimant.eligibility.allows(run.script_id, run.placement) &&
       run.group_name === null &&
-      !isLimited(host.cluster.catalog.summary(run.script_id)) &&
+      !isLimited(claimant.cluster.catalog.summary(run.script_id)) &&
       !hasExpired(run, now) &&
-      !freezeHold(host.cluster, run, schedule, now) &&
+      !freezeHold(claimant.cluster, run, schedule, now) &&
       earliestStart(run, schedule, now) === now;
     return startable ? this.take(run, schedule) : run;
   }

@@ -8,13 +8,12 @@ import { isLimited } from "../../model/runs/limits.ts";
 import { lockLease } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
 import { lockRunsUnderLease } from "../../store/runs/live.ts";
-import { getSchedules } from "../../store/schedules/schedules.ts";
 import type { Assignment, Link, Taker } from "../../worker/link.ts";
 import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
-import { addSecrets } from "../secrets/hand-over.ts";
 import { Planner } from "../ticks/planner.ts";
+import { assignmentsOf, completeAssignments } from "./assignments.ts";
 import type { Room } from "./claim.ts";
-import { addSteps, assignment, Claim, type Claimant } from "./claim.ts";
+import { Claim, type Claimant } from "./claim.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Eligibility } from "./eligibility.ts";
 
@@ -197,8 +196,7 @@ export class Claimer implements Claimant {
           "lease_lapsed",
           text("This instance's lease has lapsed.", "Аренда этого экземпляра истекла."),
         );
-      await addSecrets(tx, cluster.catalog, claim.claimed);
-      return [done.value, await addSteps(tx, claim.claimed)];
+      return [done.value, await completeAssignments(cluster, tx, claim.claimed)];
     };
     this.reserve(room, 1);
     try {
@@ -224,10 +222,7 @@ export class Claimer implements Claimant {
     const orphans = await cluster.store.transaction(async (tx) => {
       await lockLease(tx, token, "update");
       const runs = (await lockRunsUnderLease(tx, token)).filter((run) => !taker.holds(run));
-      const schedules = await getSchedules(tx, pluck(runs, "schedule_id"));
-      const assignments = runs.map((run) => assignment(cluster, run, schedules.get(run.schedule_id ?? 0) ?? null));
-      await addSecrets(tx, cluster.catalog, assignments);
-      return addSteps(tx, assignments);
+      return completeAssignments(cluster, tx, await assignmentsOf(cluster, tx, runs));
     }, briefly(cluster));
     this.doubted = null;
     taker.start(orphans);

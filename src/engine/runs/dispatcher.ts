@@ -23,15 +23,15 @@ const BATCH = 1000;
 const CONTENDED_MS = 20;
 
 /** A queue of which the first runs have been locked. */
-interface Locked extends LineQueue {
+interface LockedQueue extends LineQueue {
   runs: Run[];
   /** How many were asked for, and how many of those found have had their turn. */
   wanted: number;
   used: number;
 }
 
-interface Batch {
-  locked: Locked[];
+interface ClaimedBatch {
+  locked: LockedQueue[];
   /** Of the scripts that have limits, once this batch has started. */
   usage: Map<string, Usage>;
   /** How many runs were started, parked or skipped. */
@@ -43,15 +43,15 @@ interface Batch {
 /** Starts queued runs for one instance, in the order that `orderOfStarts` gives. */
 export class Dispatcher {
   readonly front: QueueFront;
-  private readonly host: Claimant;
+  private readonly claimant: Claimant;
   private readonly limits: ScriptLimits;
   private readonly turns: Record<Lane, Turns> = { alerts: new Map(), ticks: new Map(), jobs: new Map() };
   private readonly resting_until: Record<Lane, number> = { alerts: 0, ticks: 0, jobs: 0 };
 
-  constructor(host: Claimant) {
-    this.host = host;
-    this.front = new QueueFront(host);
-    this.limits = new ScriptLimits(host.cluster);
+  constructor(claimant: Claimant) {
+    this.claimant = claimant;
+    this.front = new QueueFront(claimant);
+    this.limits = new ScriptLimits(claimant.cluster);
   }
 
   /** When `step` next has something to do in this lane, given a free slot. */
@@ -67,11 +67,11 @@ export class Dispatcher {
 
   /** Claims one batch. */
   async step(lane: Lane): Promise<void> {
-    const { host, front, limits } = this;
+    const { claimant, front, limits } = this;
     await front.refresh();
     if (!this.hasBacklog(lane)) return;
     const lines = front.dueLines(lane);
-    const room = host.room(lane, pluck(lines, "script_id"));
+    const room = claimant.room(lane, pluck(lines, "script_id"));
     const slots = Math.min(room.slots + room.ahead, BATCH);
     if (slots === 0) return;
 
@@ -82,7 +82,7 @@ export class Dispatcher {
     else {
       const ahead = Math.max(0, wanted.length - room.slots);
       const noteUsage = front.expectUsage();
-      const { locked, usage, handled, missed } = await host.claim(
+      const { locked, usage, handled, missed } = await claimant.claim(
         { ...room, slots: wanted.length - ahead, ahead },
         (tx, claim) => this.claim(tx, lane, wanted, claim),
       );
@@ -97,16 +97,16 @@ export class Dispatcher {
         this.hasBacklog(lane) &&
         front.dueLines(lane).some(({ key }) => key === wanted[0]?.line.key)
       )
-        this.resting_until[lane] = host.cluster.store.clock.now() + CONTENDED_MS;
+        this.resting_until[lane] = claimant.cluster.store.clock.now() + CONTENDED_MS;
     }
   }
 
-  private async claim(tx: Tx, lane: Lane, wanted: LineQueue[], claim: Claim): Promise<Batch> {
-    const { host, limits } = this;
+  private async claim(tx: Tx, lane: Lane, wanted: LineQueue[], claim: Claim): Promise<ClaimedBatch> {
+    const { claimant, limits } = this;
     const [locked, usage] = await Promise.all([lockQueues(tx, wanted), limits.lock(tx, pluck(wanted, "script_id"))]);
     const order = orderOfStarts(locked, limits.constraints(wanted.length, usage), this.turns[lane]);
     const changed = await decide(
-      host.cluster,
+      claimant.cluster,
       tx,
       order.map((queue) => queue.runs[queue.used++] as Run),
       claim,
@@ -115,7 +115,7 @@ export class Dispatcher {
     await Promise.all([
       markStarted(tx, started),
       limits.count(tx, started, usage),
-      saveRuns(host.cluster, tx, { changed }),
+      saveRuns(claimant.cluster, tx, { changed }),
     ]);
     const handled = started.length + changed.length;
     return {
@@ -128,7 +128,7 @@ export class Dispatcher {
 }
 
 /** Moves each line's front past the runs that a committed claim has dealt with. */
-function moveFronts(locked: Locked[]): void {
+function moveFronts(locked: LockedQueue[]): void {
   for (const { line, partition, runs, wanted, used } of locked) {
     const last = runs[used - 1];
     if (partition !== null) continue;
@@ -137,13 +137,13 @@ function moveFronts(locked: Locked[]): void {
   }
 }
 
-async function lockQueues(tx: Tx, wanted: LineQueue[]): Promise<Locked[]> {
+async function lockQueues(tx: Tx, wanted: LineQueue[]): Promise<LockedQueue[]> {
   const counts = new Map<LineQueue, number>();
   for (const queue of wanted) counts.set(queue, (counts.get(queue) ?? 0) + 1);
   const lines = [...groupBy([...counts], ([queue]) => queue.line)].map(async ([line, own]) => {
     const shares = own.map(([{ partition }, count]) => ({ bucket: partition ?? "", count }));
     const found = groupBy(await lockQueued(tx, line, shares), (run) => run.partition);
-    return own.map(([queue, wanted]): Locked => {
+    return own.map(([queue, wanted]): LockedQueue => {
       const runs = found.get(queue.partition) ?? [];
       return { ...queue, first_at: runs[0]?.ready_at ?? 0, length: runs.length, runs, wanted, used: 0 };
     });

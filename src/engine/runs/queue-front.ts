@@ -28,10 +28,10 @@ export class QueueFront {
   private changed = true;
   private looked_at = Number.NEGATIVE_INFINITY;
   private look_ms = 0;
-  private readonly host: Claimant;
+  private readonly claimant: Claimant;
 
-  constructor(host: Claimant) {
-    this.host = host;
+  constructor(claimant: Claimant) {
+    this.claimant = claimant;
   }
 
   get is_current(): boolean {
@@ -44,7 +44,7 @@ export class QueueFront {
 
   limitsChanged(): void {
     this.usage = new Map();
-    this.usage_since = this.host.cluster.store.clock.elapsed();
+    this.usage_since = this.claimant.cluster.store.clock.elapsed();
     this.blocked.clear();
   }
 
@@ -57,7 +57,7 @@ export class QueueFront {
   }
 
   async refresh(): Promise<void> {
-    const { cluster, eligibility } = this.host;
+    const { cluster, eligibility } = this.claimant;
     const { clock } = cluster.store;
     // A hint that a run has ended may never come.
     if (clock.elapsed() - this.usage_since >= POLL_MS) this.limitsChanged();
@@ -90,7 +90,7 @@ export class QueueFront {
   }
 
   isDue(at: number | null): boolean {
-    return at !== null && at <= this.host.cluster.store.clock.now();
+    return at !== null && at <= this.claimant.cluster.store.clock.now();
   }
 
   dueLines(lane: Lane): LineFront[] {
@@ -99,7 +99,7 @@ export class QueueFront {
 
   /** A line's runs with no partition, and enough of its partitions to fill `slots` from where the turns stopped. */
   async queuesOf(line: LineFront, slots: number, turns: Turns): Promise<LineQueue[]> {
-    const { cluster } = this.host;
+    const { cluster } = this.claimant;
     const { script_id, first_at } = line;
     const priority = line.priority ?? cluster.catalog.summary(script_id)?.priority ?? 0;
     const common = { line, script_id, priority, first_at: first_at ?? 0, length: Number.POSITIVE_INFINITY };
@@ -129,7 +129,7 @@ export class QueueFront {
   private opensAt(line: LineFront): number | null {
     const at = earliest(line.first_at, line.later_at, line.partitioned && !this.blocked.has(line) ? 0 : null);
     const usage = this.usage.get(line.script_id);
-    const script = usage && this.host.cluster.catalog.summary(line.script_id);
+    const script = usage && this.claimant.cluster.catalog.summary(line.script_id);
     if (at === null || !usage || !script || leftForScript(script, usage) > 0) return at;
     const byRate = script.rate_limit && usage.started >= script.rate_limit.max;
     if (byRate && this.isDue(usage.eases_at)) this.usage.delete(line.script_id);

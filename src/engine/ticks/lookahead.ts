@@ -46,7 +46,7 @@ interface Due {
 
 /** Plans the next few seconds in memory, so that at a tick only the commit is left. Nothing here is a promise. */
 export class Lookahead {
-  private readonly host: Claimant;
+  private readonly claimant: Claimant;
   /** By the time at which to commit them; there are only ever a few such times. */
   private readonly plans = new Map<number, Due>();
   /** By schedule. These are planned a few at a time, when no tick is due, so they cost neither memory nor punctuality. */
@@ -59,8 +59,8 @@ export class Lookahead {
   /** The first tick that we know of and have not read. */
   private unread_at: number | null = null;
 
-  constructor(host: Claimant) {
-    this.host = host;
+  constructor(claimant: Claimant) {
+    this.claimant = claimant;
   }
 
   /** When the first plan is to be committed. */
@@ -84,7 +84,7 @@ export class Lookahead {
 
   /** Whether the next seconds' ticks need a step more than the plans at hand need committing. */
   get neglected(): boolean {
-    return this.host.cluster.store.clock.elapsed() - this.looked_at > HORIZON_MS - LOOK_MS;
+    return this.claimant.cluster.store.clock.elapsed() - this.looked_at > HORIZON_MS - LOOK_MS;
   }
 
   /** Says that a cursor is, or may be, at this time. */
@@ -117,7 +117,7 @@ export class Lookahead {
 
   /** Plans schedules that are far behind, until the plans hold about this many runs. */
   async takeCatchUps(runs: number): Promise<Prepared[]> {
-    const { store } = this.host.cluster;
+    const { store } = this.claimant.cluster;
     const cursors: DueCursor[] = [];
     for (const cursor of this.far_behind.values()) if (cursors.push(cursor) === CATCH_UP_CHUNK) break;
     const schedules = await getSchedules(store, pluck(cursors, "schedule_id"));
@@ -135,11 +135,11 @@ export class Lookahead {
   }
 
   private priorityOf({ schedule: { definition } }: Prepared): number {
-    return definition.priority ?? this.host.cluster.catalog.summary(definition.script_id)?.priority ?? 0;
+    return definition.priority ?? this.claimant.cluster.catalog.summary(definition.script_id)?.priority ?? 0;
   }
 
   async step(): Promise<void> {
-    const { clock } = this.host.cluster.store;
+    const { clock } = this.claimant.cluster.store;
     if (this.unplanned.length > 0) return this.planChunk();
     const now = clock.now();
     const unread = this.unread_at ?? Number.POSITIVE_INFINITY;
@@ -149,8 +149,8 @@ export class Lookahead {
   }
 
   private async look(now: number): Promise<void> {
-    const { store } = this.host.cluster;
-    const { eligibility } = this.host;
+    const { store } = this.claimant.cluster;
+    const { eligibility } = this.claimant;
     this.looked_at = store.clock.elapsed();
     this.unread_at = null;
     const [cursors, beyond] = await Promise.all([
@@ -172,8 +172,8 @@ export class Lookahead {
   }
 
   private async planChunk(): Promise<void> {
-    const { store } = this.host.cluster;
-    const { eligibility } = this.host;
+    const { store } = this.claimant.cluster;
+    const { eligibility } = this.claimant;
     const cursors = this.unplanned.splice(-CHUNK);
     const schedules = await getSchedules(store, pluck(cursors, "schedule_id"));
     const now = store.clock.now();
@@ -188,7 +188,7 @@ export class Lookahead {
       }
       const prepared = this.prepare(schedule, next_at, Math.max(now, next_at));
       if (!prepared) continue;
-      this.host.foresee?.(schedule.definition.script_id);
+      this.claimant.foresee?.(schedule.definition.script_id);
       const yields = next_at + HEAD_START_MS > now && !this.isOurs(prepared, placement);
       this.put(prepared, yields ? next_at + HEAD_START_MS : prepared.at);
     }
@@ -196,7 +196,7 @@ export class Lookahead {
 
   /** One broken schedule harms no other. */
   prepare(schedule: Schedule, cursor: number, at: number): Prepared | null {
-    const { freezes } = this.host.cluster.catalog;
+    const { freezes } = this.claimant.cluster.catalog;
     try {
       return {
         schedule,
@@ -209,16 +209,16 @@ export class Lookahead {
       };
     } catch (error) {
       this.broken.set(schedule.id, schedule.version);
-      this.host.cluster.signals.emit("failure", `planner of "${schedule.definition.name}"`, error);
+      this.claimant.cluster.signals.emit("failure", `planner of "${schedule.definition.name}"`, error);
       return null;
     }
   }
 
   /** Shares ticks out by a hash. Otherwise the instance nearest the database would win them all. */
   private isOurs({ schedule, cursor }: Prepared, placement: string | null): boolean {
-    const { catalog } = this.host.cluster;
+    const { catalog } = this.claimant.cluster;
     if (catalog.offers.size < 2) return true;
     const hash = Math.imul(schedule.id ^ Math.imul(cursor / 1000, 0x85ebca6b), 0x9e3779b1) >>> 16;
-    return this.host.eligibility.isChosen(schedule.definition.script_id, placement, hash);
+    return this.claimant.eligibility.isChosen(schedule.definition.script_id, placement, hash);
   }
 }

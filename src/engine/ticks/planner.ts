@@ -1,3 +1,6 @@
+// This folder turns ticks into runs. lookahead.ts plans the next few seconds in memory, this file decides when those
+// plans are committed, and commit.ts stores them.
+
 import { isInForce } from "../../model/freezes/freeze.ts";
 import { RESULT_WAIT_MS } from "../../worker/link.ts";
 import { earliest } from "../cluster/cluster.ts";
@@ -21,15 +24,15 @@ const NO_ROOM: Room = { lane: "ticks", slots: 0, ahead: 0 };
 
 /** Decides when the plans that the lookahead has made are committed, and how many at a time. */
 export class Planner {
-  private readonly host: Claimant;
+  private readonly claimant: Claimant;
   private readonly ahead: Lookahead;
   private readonly queued: () => boolean;
 
   /** While `queued` holds, older ticks are waiting in the queue, and new ones may not start before them. */
-  constructor(host: Claimant, queued: () => boolean) {
-    this.host = host;
+  constructor(claimant: Claimant, queued: () => boolean) {
+    this.claimant = claimant;
     this.queued = queued;
-    this.ahead = new Lookahead(host);
+    this.ahead = new Lookahead(claimant);
   }
 
   cursorsChanged(): void {
@@ -49,7 +52,7 @@ export class Planner {
   }
 
   async step(): Promise<void> {
-    const { catalog } = this.host.cluster;
+    const { catalog } = this.claimant.cluster;
     // A tick must not be dropped for a freeze that another instance has just ended.
     if (catalog.freezes.some((freeze) => isInForce(freeze, this.now)) && this.behind) await catalog.refresh();
     const { ahead, now } = this;
@@ -67,7 +70,7 @@ export class Planner {
   }
 
   private get now(): number {
-    return this.host.cluster.store.clock.now();
+    return this.claimant.cluster.store.clock.now();
   }
 
   private get imminent(): boolean {
@@ -75,12 +78,12 @@ export class Planner {
   }
 
   private room(): Room {
-    const { host } = this;
+    const { claimant } = this;
     return this.queued()
       ? NO_ROOM
-      : host.room(
+      : claimant.room(
           "ticks",
-          this.ahead.first_scripts.filter((id) => host.isQuick(id)),
+          this.ahead.first_scripts.filter((id) => claimant.isQuick(id)),
         );
   }
 
@@ -88,14 +91,14 @@ export class Planner {
     return this.ahead
       .take(now, limit)
       .flatMap((each) =>
-        now <= each.plan.good_until && each.freezes === this.host.cluster.catalog.freezes
+        now <= each.plan.good_until && each.freezes === this.claimant.cluster.catalog.freezes
           ? each
           : (this.ahead.prepare(each.schedule, each.cursor, now) ?? []),
       );
   }
 
   private async commitAll(batch: Prepared[], room: Room): Promise<void> {
-    if (batch.length < WORTH_HALVING || this.host.cluster.store.dialect.engine === "sqlite")
+    if (batch.length < WORTH_HALVING || this.claimant.cluster.store.dialect.engine === "sqlite")
       return this.commit(batch, room);
     const half = batch.length >> 1;
     const first = { ...room, slots: room.slots >> 1, ahead: room.ahead >> 1 };
@@ -106,12 +109,12 @@ export class Planner {
   }
 
   private async commit(batch: Prepared[], room: Room): Promise<void> {
-    const { host, ahead } = this;
+    const { claimant, ahead } = this;
     if (batch.length === 0) return;
     const recheck_at = this.now + RECHECK_MS;
     try {
-      const { good, deferred, elsewhere } = await host.claim(room, (tx, claim) =>
-        commitTicks(host.cluster, tx, batch, claim),
+      const { good, deferred, elsewhere } = await claimant.claim(room, (tx, claim) =>
+        commitTicks(claimant.cluster, tx, batch, claim),
       );
       for (const each of batch) ahead.expect(each.plan.next_at);
       // A cursor that was locked may still be due.
@@ -120,7 +123,7 @@ export class Planner {
       // Our own results we can store now. Another instance's take a moment.
       const again_at = this.now + (elsewhere ? RESULT_WAIT_MS + RECHECK_MS : 0);
       for (const each of deferred) ahead.put({ ...each, deferred: true }, again_at);
-      await host.flushResults();
+      await claimant.flushResults();
     } catch (error) {
       ahead.expect(recheck_at);
       throw error;

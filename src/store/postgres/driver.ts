@@ -1,3 +1,5 @@
+// This folder has all that is particular to PostgreSQL. This file runs its transactions and follows its clock.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import { type Clock, systemClock } from "../../model/cluster/clock.ts";

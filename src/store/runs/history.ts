@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { partition } from "../../model/lists.ts";
 import type { Run } from "../../model/runs/run.ts";
+import { isFailure } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../db.ts";
 import type { Tables } from "../tables.ts";
 import { keepPreviousAttempts } from "./attempts.ts";
@@ -34,7 +35,6 @@ const lastRunUpdate = (newer: string): string =>
       takeIf(`excluded.${column} > coalesce(last_runs.${column}, 0)`, column),
     ),
   ]}`;
-const isFailure = (status: Run["status"]): number => Number(status === "error" || status === "timeout");
 /** A backfill that succeeds mends the tick that it repeats. */
 const isOneOfMany = ({ detail, trigger }: Run): boolean => detail.each === true && trigger !== "backfill";
 
@@ -51,7 +51,8 @@ function noteLastRuns(tx: Tx, runs: Run[], of_many: boolean): Promise<void> {
     const { success_due_at = null, succeeded_at = null } = known ?? {};
     const older =
       known &&
-      (due_at - known.due_at || (of_many ? isFailure(status) - isFailure(known.status) : id - known.run_id)) < 0;
+      (due_at - known.due_at ||
+        (of_many ? Number(isFailure(status)) - Number(isFailure(known.status)) : id - known.run_id)) < 0;
     const row = older ? known : { schedule_id, run_id: id, status, duration_ms, due_at, success_due_at, succeeded_at };
     if (status === "success" && !detail.trial) {
       row.success_due_at = Math.max(success_due_at ?? 0, due_at);

@@ -1,3 +1,6 @@
+// This folder stores runs. Unfinished ones are in `live_runs` (this file), which is also the queue (queue.ts), and
+// ended ones are in `runs` (history.ts). Change a run only while its row is locked.
+
 import { type Expression, type SqlBool, sql } from "kysely";
 import { groupBy, indexBy, pluck } from "../../model/lists.ts";
 import type { Sibling } from "../../model/runs/overlap.ts";
@@ -7,8 +10,6 @@ import type { LiveRunRow } from "../tables.ts";
 import { keepPreviousAttempts } from "./attempts.ts";
 import { FAR_BEHIND } from "./lines.ts";
 import { liveRow, readDetail, readHold, readRun } from "./rows.ts";
-
-// Unfinished runs. Change one only while its row is locked.
 
 /** Word for word as in the index, or SQLite would not use it. */
 export const EXECUTING = sql<SqlBool>`status in ('running', 'awaiting')`;

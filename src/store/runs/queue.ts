@@ -1,10 +1,11 @@
-import { sql } from "kysely";
+import { type Expression, sql } from "kysely";
 import { pluck } from "../../model/lists.ts";
 import type { Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../db.ts";
 import type { LiveRunRow } from "../tables.ts";
 import { type Line, readLine } from "./lines.ts";
 import { readRun } from "./rows.ts";
+import { withDistinct } from "./seeks.ts";
 
 // Reading the queue. Every query here steps through one index, so its cost doesn't grow with the runs that wait.
 
@@ -24,17 +25,16 @@ export interface LineFront extends Line {
 export async function listLines(db: Db): Promise<LineFront[]> {
   const runs = table(db);
   const first = (column: string, bucket: string) =>
-    sql`(select ${sql.raw(column)} from ${runs} where line = lines.name and bucket ${sql.raw(bucket)}
+    sql`(select ${sql.raw(column)} from ${runs} where line = found.value and bucket ${sql.raw(bucket)}
       order by bucket, ready_at, id limit 1)`;
   type Row = Pick<LineFront, "first_at" | "first_id" | "later_at"> & { name: string; named: number | null };
+  const lineWhere = (condition: Expression<unknown>) =>
+    sql`(select line from ${runs} where ${condition} order by line limit 1)`;
   const rows = await db.all(sql<Row>`
-    with recursive lines (name) as (
-      select (select line from ${runs} where line is not null order by line limit 1)
-      union all
-      select (select line from ${runs} where line > lines.name order by line limit 1) from lines where name is not null)
-    select name, ${first("ready_at", "= ''")} as first_at, ${first("id", "= ''")} as first_id,
+    ${withDistinct(lineWhere(sql`line is not null`), (previous) => lineWhere(sql`line > ${previous}`))}
+    select value as name, ${first("ready_at", "= ''")} as first_at, ${first("id", "= ''")} as first_id,
       ${first("id", "> ''")} as named, ${first("ready_at", "is null")} as later_at
-    from lines where name is not null`);
+    from found where value is not null`);
   return rows.map(({ name, named, ...front }) => ({ ...readLine(name), ...front, partitioned: named !== null }));
 }
 
@@ -43,9 +43,8 @@ export async function listPartitions(db: Db, line: string, after: string, limit:
   const next = (previous: unknown) =>
     sql`(select bucket from ${table(db)} where line = ${line} and bucket > ${previous} order by bucket limit 1)`;
   const rows = await db.all(sql<{ name: string }>`
-    with recursive buckets (name) as (
-      select ${next(after)} union all select ${next(sql.ref("buckets.name"))} from buckets where name is not null)
-    select name from buckets where name is not null limit ${limit}`);
+    ${withDistinct(next(after), next)}
+    select value as name from found where value is not null limit ${limit}`);
   return pluck(rows, "name");
 }
 

@@ -1,3 +1,5 @@
+// This folder has all that is particular to SQLite. This file opens the database and runs one transaction at a time.
+
 import { closeSync, existsSync, mkdirSync, openSync, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import Database from "better-sqlite3";
