@@ -92,7 +92,7 @@ describe.each(ENGINES)("the overview on %s", (kind) => {
     await s.clock.settle();
     await s.clock.advance("7m", { wait: false });
     s.engine.cluster.catalog.files = [
-      { owner: "o", hash: "h", errors: [{ file: "a.yaml", line: 3, text: text("secret", "") }] },
+      { owner: "o", hash: "h", errors: [{ file: "a.yaml", line: 3, text: text("hunter2", "") }] },
     ];
     expect(await troubles(s)).toEqual([
       "failed broken: Run #2 failed: Error: disk full. No retry is left.",
@@ -102,9 +102,9 @@ describe.each(ENGINES)("the overview on %s", (kind) => {
       "overdue pinned: No instance has taken the tick at 2027-01-15 11:01 (UTC).",
       'script_missing orphan: No instance has the script "absent". Nothing runs until that is put right.',
       expect.stringContaining(`breaker_open ${origin}: `),
-      "invalid_file a.yaml:3: secret",
+      "invalid_file a.yaml:3: hunter2",
     ]);
-    expect(JSON.stringify(await s.as("view").overview())).not.toContain("secret");
+    expect(JSON.stringify(await s.as("view").overview())).not.toContain("hunter2");
 
     await s.runs.retry(2);
     await s.schedules.pause("orphan");

@@ -40,10 +40,10 @@ test("the loser of a deadlock is run again, and only its second try counts", asy
   expect([await getMeta(store, "a"), await getMeta(store, "b")]).toEqual([loser, loser]);
 });
 
-test("a deadlock is given up after three tries, and another error after one", async () => {
+test("a deadlock is given up after five tries, and another error after one", async () => {
   const store = await open(await freshDatabase("postgres"));
   for (const [condition, code, expected] of [
-    ["deadlock_detected", "40P01", 3],
+    ["deadlock_detected", "40P01", 5],
     ["unique_violation", "23505", 1],
   ]) {
     let tries = 0;

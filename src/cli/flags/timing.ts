@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { WHENS } from "../../model/schedules/schedule.ts";
+import { WHENS } from "../../model/schedules/defaults.ts";
 import { DIALECTS, MISSED_POLICIES, ON_DAY_OFF } from "../../timing/spec.ts";
 import { canonicalZone, unknownZone } from "../../timing/zones/zones.ts";
 import { badUsage } from "../error.ts";

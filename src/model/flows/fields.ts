@@ -3,7 +3,8 @@ import { text } from "../../language/text.ts";
 import { hasTicks } from "../../timing/index.ts";
 import { invalidField } from "../errors.ts";
 import { shortText } from "../fields.ts";
-import { type ScheduleDefinition, WHENS } from "../schedules/schedule.ts";
+import { WHENS } from "../schedules/defaults.ts";
+import type { ScheduleDefinition } from "../schedules/schedule.ts";
 import { MAX_NEEDS, MAX_UPSTREAM } from "./graph.ts";
 
 /** One key may stand for a list of one. */

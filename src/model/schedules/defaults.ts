@@ -42,6 +42,9 @@ export const SCHEDULE_DEFAULTS = {
   labels: [],
 };
 
+/** How the runs that a follower comes after must have ended. */
+export const WHENS = ["succeeded", "failed", "ended"] as const;
+
 /** A single tick is worth running late. Of repeated ones, the next comes soon enough. */
 export const usualMissedPolicy = (kind: string | undefined): "last" | "skip" => (kind === "once" ? "last" : "skip");
 

@@ -7,12 +7,12 @@ import type { Params } from "../fields.ts";
 import { writeJson } from "../json.ts";
 import type { RetryFields } from "../runs/retry.ts";
 import { type CommandFields, commandFields, INLINE, type Script } from "../scripts/script.ts";
+import type { WHENS } from "./defaults.ts";
 import { SCHEDULE_DEFAULTS } from "./defaults.ts";
 
 export const OVERLAP_POLICIES = ["skip", "queue", "cancel_previous", "allow"] as const;
 export type OverlapPolicy = (typeof OVERLAP_POLICIES)[number];
 
-export const WHENS = ["succeeded", "failed", "ended"] as const;
 export type When = (typeof WHENS)[number];
 
 export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;

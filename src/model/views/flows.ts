@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { STATUSES } from "../runs/run.ts";
-import { WHENS } from "../schedules/schedule.ts";
+import { WHENS } from "../schedules/defaults.ts";
 import { runId, scheduleId, time, words } from "./common.ts";
 import { runSummary } from "./runs.ts";
 

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { KINDS, MISSED_POLICIES, ON_DAY_OFF } from "../../timing/spec.ts";
 import { calendarReference } from "../calendars/calendar.ts";
 import { retryFields } from "../runs/retry.ts";
-import { OVERLAP_POLICIES, WHENS } from "../schedules/schedule.ts";
+import { WHENS } from "../schedules/defaults.ts";
+import { OVERLAP_POLICIES } from "../schedules/schedule.ts";
 import { json, listOf, scheduleId, time, words } from "./common.ts";
 import { runSummary } from "./runs.ts";
 
