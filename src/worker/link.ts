@@ -81,8 +81,8 @@ export interface Taker {
   start(assignments: Assignment[]): void;
   /** Whether it has this attempt: executing, or over with its result not yet stored. */
   holds(run: Run): boolean;
-  /** Resolves once the results that it has so far are stored. */
-  flushResults(): Promise<void>;
+  /** Stores its results now if any of them is of one of these schedules. */
+  flushResultsOf(schedule_ids: number[]): Promise<void>;
 }
 
 /**

@@ -27,6 +27,8 @@ export class Outbox {
   private readonly link: Link;
   private readonly starting: () => boolean;
   private results: UnsavedResult[] = [];
+  /** The schedules that those are of. */
+  private schedules = new Set<number | null>();
   private readonly logs = new Set<UnsavedLog>();
   private logs_at = 0;
   private writing: Promise<unknown> = Promise.resolve();
@@ -40,6 +42,7 @@ export class Outbox {
   }
 
   add(finished: UnsavedResult): void {
+    this.schedules.add(finished.run.schedule_id);
     if (this.results.push(finished) === 1) this.loop.wake();
   }
 
@@ -64,6 +67,10 @@ export class Outbox {
     return this.results.some(({ run }) => run.id === id && run.attempt === attempt && run.started_at === started_at);
   }
 
+  async flushFor(schedule_ids: number[]): Promise<void> {
+    if (schedule_ids.some((id) => this.schedules.has(id))) await this.flush();
+  }
+
   /** Resolves once all that has finished so far is stored. */
   async flush(): Promise<void> {
     for (let left = this.results.length; left > 0; left -= BATCH) await this.writeBatch();
@@ -85,6 +92,7 @@ export class Outbox {
       if (this.logs.size > 0) await this.writeLogs();
       const failures = batch.length === 0 ? new Map() : await this.writeApart(batch);
       this.results = [...this.results.slice(batch.length), ...failures.keys()];
+      this.schedules = new Set(this.results.map(({ run }) => run.schedule_id));
       return [...failures.values()];
     });
     this.writing = write.catch(() => {});

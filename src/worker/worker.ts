@@ -150,8 +150,8 @@ export class Worker implements Taker {
       this.options.signals.emit("notice", "info", `Took over the runs that were still going: ${running}.`);
   }
 
-  flushResults(): Promise<void> {
-    return this.outbox.flush();
+  flushResultsOf(schedule_ids: number[]): Promise<void> {
+    return this.outbox.flushFor(schedule_ids);
   }
 
   /** The attempts that a stop waits for, and then ends. */

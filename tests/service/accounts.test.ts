@@ -79,7 +79,7 @@ describe.each(ENGINES)("on %s", (kind) => {
 
   test("names are unambiguous, and a spent set-up link stays spent", async () => {
     const { users, roles, tokens, engine } = await openScheduler(kind);
-    const spent = await setupToken(engine.cluster.store);
+    const spent = await setupToken(engine.cluster);
     await users.create({ name: "Пётр", password, role: "viewer" });
     expect(await code(users.create({ name: "ПЁТР", password, role: "viewer" }))).toBe("name_taken");
     for (const name of ["Tickwell", "token:ci", "12", "a\nb"])
@@ -89,6 +89,6 @@ describe.each(ENGINES)("on %s", (kind) => {
     for (const _ of [1, 2]) await tokens.create({ name: "ci", permissions: ["view"] });
     expect(await code(tokens.delete("ci"))).toBe("ambiguous");
     await users.delete("пётр");
-    expect(await setupToken(engine.cluster.store)).not.toBe(spent);
+    expect(await setupToken(engine.cluster)).not.toBe(spent);
   });
 });

@@ -72,7 +72,7 @@ export class AgentClaimer implements Claimant {
     return result;
   }
 
-  async flushResults(): Promise<void> {}
+  async flushResultsOf(): Promise<void> {}
 
   private async take(lease: Lease, request: RequestOf<"claim">): Promise<Claimed> {
     const { cluster, dispatcher } = this;

@@ -98,5 +98,5 @@ export class AgentTicks implements Claimant {
     return this.cluster.store.transaction((tx) => work(tx, nothing(tx)), briefly(this.cluster));
   }
 
-  async flushResults(): Promise<void> {}
+  async flushResultsOf(): Promise<void> {}
 }

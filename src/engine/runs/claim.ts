@@ -30,7 +30,7 @@ export interface Claimant {
   isQuick(script_id: string): boolean;
   /** Keeps the room free and the lease held while `work` runs, and starts what it claimed once that is committed. */
   claim<T>(room: Room, work: (tx: Tx, claim: Claim) => Promise<T>): Promise<T>;
-  flushResults(): Promise<void>;
+  flushResultsOf(schedule_ids: number[]): Promise<void>;
   /** Hears that a tick of this script is due within seconds. */
   foresee?(script_id: string): void;
 }

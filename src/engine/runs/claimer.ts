@@ -134,8 +134,8 @@ export class Claimer implements Claimant {
     this.cluster.signals.emit("foreseen", script_id);
   }
 
-  flushResults(): Promise<void> {
-    return this.taker.flushResults();
+  flushResultsOf(schedule_ids: number[]): Promise<void> {
+    return this.taker.flushResultsOf(schedule_ids);
   }
 
   /** Resolves once the claims that are under way have ended, well or badly. */

@@ -17,8 +17,6 @@ export interface Committed {
   good: number;
   /** Good, but left for a moment: the run in their way may be over, with its result not yet written. */
   deferred: Prepared[];
-  /** Whether any of those runs is on another instance. */
-  elsewhere: boolean;
 }
 
 /** Makes plans real: moves their cursors, and stores their runs and events. */
@@ -34,7 +32,9 @@ export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], c
     const stored = cursors.get(schedule.id);
     return stored?.version === schedule.version && stored.next_at === cursor && at <= tx.now;
   });
-  const [deferred, plans] = partition(good, (each) => mayBeOver(each, known.siblings.get(each.schedule.id)));
+  const [deferred, plans] = partition(good, (each) =>
+    mayBeOver(claim.token, each, known.siblings.get(each.schedule.id)),
+  );
 
   const arrivals: Arrival[] = [];
   const missed: ScheduleEvent[] = [];
@@ -54,17 +54,15 @@ export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], c
   ]);
   const restarted = plans.filter(({ plan }) => plan.anchor !== null);
   if (restarted.length > 0) await moveAnchors(cluster, tx, restarted);
-  const inTheWay = deferred.flatMap(({ schedule }) => known.siblings.get(schedule.id) ?? []);
-  const elsewhere = inTheWay.some((run) => run.status === "running" && run.lease_token !== claim.token);
-  return { good: good.length, deferred, elsewhere };
+  return { good: good.length, deferred };
 }
 
-/** Whether what stands in a tick's way is a running run, whose result may be about to be stored. */
-function mayBeOver({ schedule, plan, deferred }: Prepared, siblings?: Sibling[]): boolean {
+/** Whether what stands in a tick's way is running on another instance, which may be about to store its result. */
+function mayBeOver(token: string, { schedule, plan, deferred }: Prepared, siblings?: Sibling[]): boolean {
   if (!siblings || deferred) return false;
   const [run] = plan.runs;
   if (!run || judgeOverlap(run, schedule.definition, siblings).action === "accept") return false;
-  return siblings.some((other) => other.status === "running");
+  return siblings.some((other) => other.status === "running" && other.lease_token !== token);
 }
 
 async function moveAnchors(cluster: Cluster, tx: Tx, plans: Prepared[]): Promise<void> {

@@ -113,17 +113,15 @@ export class Planner {
     if (batch.length === 0) return;
     const recheck_at = this.now + RECHECK_MS;
     try {
-      const { good, deferred, elsewhere } = await claimant.claim(room, (tx, claim) =>
+      // A run that is over here, and still `running` in the database, would look like an overlap.
+      await claimant.flushResultsOf(batch.map((each) => each.schedule.id));
+      const { good, deferred } = await claimant.claim(room, (tx, claim) =>
         commitTicks(claimant.cluster, tx, batch, claim),
       );
       for (const each of batch) ahead.expect(each.plan.next_at);
       // A cursor that was locked may still be due.
       if (good < batch.length) ahead.expect(recheck_at);
-      if (deferred.length === 0) return;
-      // Our own results we can store now. Another instance's take a moment.
-      const again_at = this.now + (elsewhere ? RESULT_WAIT_MS + RECHECK_MS : 0);
-      for (const each of deferred) ahead.put({ ...each, deferred: true }, again_at);
-      await claimant.flushResults();
+      for (const each of deferred) ahead.put({ ...each, deferred: true }, this.now + RESULT_WAIT_MS + RECHECK_MS);
     } catch (error) {
       ahead.expect(recheck_at);
       throw error;

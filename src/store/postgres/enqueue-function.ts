@@ -38,7 +38,7 @@ export function enqueueFunctions(s: string): string[] {
           values (
             run_id, job.salt, job.team, job.script_id, 'enqueue', 'queued', 0, 0, job.created_at, job.due_at, job.due_at, job.due_at,
             job.params, job.dedupe_key, facts::text, job.priority, job.partition_key,
-            concat('jobs', chr(10), job.priority, chr(10), chr(10), job.script_id),
+            concat('jobs', chr(9), job.priority, chr(9), chr(9), job.script_id),
             case when job.partition_key is null then '' when job.due_at <= job.created_at then job.partition_key end)
           on conflict (dedupe_key) where dedupe_key is not null do nothing;
           exit when found;

@@ -17,16 +17,16 @@ export interface Line {
 }
 
 export const lineKey = (run: Run): string =>
-  `${laneOf(run)}\n${run.detail.by_hand ? BY_HAND : (run.priority ?? "")}\n${run.placement ?? ""}\n${run.script_id}`;
+  `${laneOf(run)}\t${run.detail.by_hand ? BY_HAND : (run.priority ?? "")}\t${run.placement ?? ""}\t${run.script_id}`;
 
 export function readLine(key: string): Line {
-  const [lane, priority, placement, ...script] = key.split("\n");
+  const [lane, priority, placement, ...script] = key.split("\t");
   return {
     key,
     lane: lane as Lane,
     priority: priority ? Number(priority) : null,
     placement: placement || null,
-    script_id: script.join("\n"),
+    script_id: script.join("\t"),
   };
 }
 

@@ -33,7 +33,7 @@ export const runs = ({ schema: s, int, name }: Dialect["ddl"], engine: Dialect["
   `update ${s}live_runs set hold = null, ready_at = start_at where hold like 'script:%'`,
   `update ${s}live_runs set bucket = '', line =
     case when trigger = 'alert' then 'alerts' when trigger in ('enqueue', 'catch_up', 'backfill') then 'jobs' else 'ticks' end
-    || '\n' || case when ready_at = 0 then '1000' else '' end || '\n' || coalesce(placement, '') || '\n' || script_id
+    || '\t' || case when ready_at = 0 then '1000' else '' end || '\t' || coalesce(placement, '') || '\t' || script_id
     where ready_at is not null`,
   `update ${s}live_runs set blocks_from = start_at where status = 'retrying'`,
   `update ${s}live_runs set blocks_from = ${FAR_BEHIND}
