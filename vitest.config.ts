@@ -4,7 +4,8 @@ export default defineConfig({
   test: {
     include: ["tests/**/*.test.ts"],
     globalSetup: "tests/support/global-setup.ts",
-    maxWorkers: 2,
+    // Most tests wait on other processes, so three keep two cores busy.
+    maxWorkers: 3,
     // Limits for a hang, not measures of speed: a loaded machine must pass too.
     testTimeout: 120_000,
     hookTimeout: 120_000,
