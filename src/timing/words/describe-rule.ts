@@ -33,7 +33,17 @@ function datesOf({ FREQ, BYMONTH, BYMONTHDAY, BYDAY, BYYEARDAY, BYWEEKNO }: Comp
   const parts = describeDates({ ...cronPattern(`0 0 ${days} ${BYMONTH ?? "*"} ${weekdays || "*"}`), either: false });
   if (BYDAY && !simple)
     parts.push(
-      and(BYDAY.map(({ weekday, nth }) => join([...(nth ? [join([text("on", "в"), places([nth], ENDINGS[weekday - 1] ?? "й")], " ")] : []), shortWeekday(weekday)], " "))),
+      and(
+        BYDAY.map(({ weekday, nth }) =>
+          join(
+            [
+              ...(nth ? [join([text("on", "в"), places([nth], ENDINGS[weekday - 1] ?? "й")], " ")] : []),
+              shortWeekday(weekday),
+            ],
+            " ",
+          ),
+        ),
+      ),
     );
   if (BYYEARDAY) {
     const { en, ru } = places(BYYEARDAY, "й");
