@@ -11,7 +11,7 @@ import {
   type Standing,
 } from "../../src/model/flows/follow.ts";
 import { inOrder, linksOf, placesOf } from "../../src/model/flows/graph.ts";
-import { WHENS } from "../../src/model/schedules/schedule.ts";
+import { WHENS } from "../../src/model/schedules/defaults.ts";
 
 const SEEDED = { seed: 20, numRuns: 400 };
 const OUTCOMES = ["success", "success", "success", "error", "timeout", "cancelled", "skipped"] as const;

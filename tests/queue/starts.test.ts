@@ -72,9 +72,9 @@ describe.each(ENGINES)("who goes first, on %s", (kind) => {
     await s.enqueue(many(3, { script_id: "slow" }));
     await s.start();
     await s.settle();
-    await s.clock.jump("150m", HANGING);
+    await s.clock.jump("165m", HANGING);
     expect(await s.outline({ schedule_id: "hourly" })).toEqual(["13:00:00 queued"]);
-    await s.clock.advance("30m", HANGING);
+    await s.clock.advance("15m", HANGING);
     expect(await s.outline({ schedule_id: "hourly" })).toEqual(["13:00:00 success", "14:00:00 success"]);
   });
 
