@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
 
 const OUT = "dist/commonjs";
+const ENTRIES = ["index", "testing"];
 const manifest = (folder) => JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
 
 /** Dependencies that come only as ES modules are copied in. The others are required as usual. */
@@ -12,7 +13,7 @@ const required = Object.keys(manifest(".").dependencies).filter((name) => {
 });
 
 const { output } = await build({
-  input: ["dist/index.js", "dist/testing.js"],
+  input: ENTRIES.map((name) => `dist/${name}.js`),
   platform: "node",
   external: (id) => required.some((name) => id === name || id.startsWith(`${name}/`)),
   output: {
@@ -25,6 +26,8 @@ const { output } = await build({
     dynamicImportInCjs: false,
   },
 });
+
+for (const name of ENTRIES) writeFileSync(`${OUT}/${name}.d.cts`, `export * from "../${name}.js";\n`);
 
 const copied = new Set(
   output.flatMap(({ moduleIds }) => moduleIds.flatMap((id) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(id)?.[0] ?? [])),
