@@ -15,7 +15,6 @@ export default async function setup(project: TestProject) {
   program("nginx", "nginx-light");
   program("promtool", "prometheus");
   program("chromium", "chromium");
-  program("nginx", "nginx-light");
   program("systemd-analyze", "systemd");
 
   const given = process.env.TICKWELL_TEST_POSTGRES;
