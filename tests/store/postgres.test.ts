@@ -30,6 +30,8 @@ test("the loser of a deadlock is run again, and only its second try counts", asy
       tx.afterCommit(() => announced.push(own));
       await tx.insertMany("meta", [{ key: `once by ${own}`, value: "" }]);
       await setMeta(tx, own, own);
+      // A write returns before it is answered. Only the read after it proves that the row is locked.
+      await getMeta(tx, own);
       holds[own].give();
       await holds[other].given;
       await setMeta(tx, other, own);
