@@ -8,6 +8,10 @@ export function freezeWords({ name, to_at, note }: Freeze, zone: string): Text {
   return text(`It is in the freeze "${name}" until ${end}${why}`, `До ${end} действует заморозка «${name}»${why}`);
 }
 
+export function freezeNamed({ name, note }: Freeze): Text {
+  return text(`the freeze "${name}"${quoting(note)}`, `заморозка «${name}»${quoting(note)}`);
+}
+
 export function frozenNow(freeze: Freeze, zone: string): Reason {
   const effect = text(
     "Its ticks don't run and are never caught up, and waiting runs start when it ends. To run it anyway, start it by hand with force.",

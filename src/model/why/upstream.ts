@@ -1,8 +1,10 @@
 import { type Text, text } from "../../language/text.ts";
 import { isSkippedForUpstream } from "../flows/follow.ts";
+import type { Freeze } from "../freezes/freeze.ts";
 import { hasEnded, type Run } from "../runs/run.ts";
 import { modeOf, type Schedule, type ScheduleDefinition } from "../schedules/schedule.ts";
 import { shortTime } from "../time-words.ts";
+import { freezeNamed } from "./frozen.ts";
 import { type Reason, sentences } from "./reason.ts";
 import { outcomeWords } from "./run.ts";
 import { wasSkipped } from "./skips.ts";
@@ -14,6 +16,12 @@ export interface Cause {
   schedule: Schedule;
   run?: Run;
   tick?: number | null;
+  /** For a follower with no run: the schedule whose tick should have begun the flow. */
+  first?: Schedule;
+  /** The freeze that dropped the tick, or that holds or skipped the run. */
+  freeze?: Freeze | null;
+  /** Whether starting it by hand now would need force. */
+  is_frozen?: boolean;
   /** What keeps its run in the queue. */
   obstacle?: Text;
   /** It is another team's, so only its status is told. */
@@ -68,15 +76,20 @@ export function firstStopped(first: Schedule, zone: string): Reason {
 
 /** `"b", whose run #2 waits for "a", whose run #1 failed: disk full.` The due time `said` is not repeated. */
 function told([cause, ...rest]: Cause[], zone: string, said?: number): Text {
-  const { schedule, run, obstacle, restricted } = cause as Cause;
+  const { schedule, run, first, freeze, obstacle, restricted } = cause as Cause;
   const key = schedule.definition.key ?? schedule.definition.name;
+  if (first && modeOf(schedule) === "active") {
+    const { en, ru } = told([{ ...cause, schedule: first, first: undefined, restricted }], zone);
+    return text(`"${key}", whose flows begin with ${en}`, `«${key}»: его цепочки начинаются с ${ru}`);
+  }
   if (!run) {
     const { en, ru } = withoutRun(cause as Cause, zone);
     return text(`"${key}", ${en}`, `«${key}»: ${ru}`);
   }
   if (restricted)
     return text(`"${key}", whose run has the status ${run.status}.`, `«${key}»: статус его запуска — ${run.status}.`);
-  const [due, { en, ru }] = [shortTime(zone, run.due_at), sentences(fate(run, rest, zone), obstacle ?? null)];
+  const how = freeze ? frozenFate(run, freeze) : sentences(fate(run, rest, zone), obstacle ?? null);
+  const [due, { en, ru }] = [shortTime(zone, run.due_at), how];
   const of = run.due_at === said ? text("", "") : text(` of ${due}`, ` за ${due}`);
   return text(`"${key}", whose run #${run.id}${of.en} ${en}`, `«${key}»: его запуск #${run.id}${of.ru} ${ru}`);
 }
@@ -92,7 +105,18 @@ function fate(run: Run, further: Cause[], zone: string): Text {
   return run.status === "queued" ? text("has not started yet.", "ещё не начался.") : outcomeWords(run, zone);
 }
 
-function withoutRun({ schedule, tick, restricted }: Cause, zone: string): Text {
+function frozenFate(run: Run, freeze: Freeze): Text {
+  const { en, ru } = freezeNamed(freeze);
+  return hasEnded(run)
+    ? text(`was skipped in ${en}`, `пропущен, так как действовала ${ru}`)
+    : text(`waits for the end of ${en}`, `ждёт, пока закончится ${ru}`);
+}
+
+function withoutRun({ schedule, tick, freeze, restricted }: Cause, zone: string): Text {
+  if (freeze && tick != null) {
+    const [time, { en, ru }] = [shortTime(zone, tick), freezeNamed(freeze)];
+    return text(`whose tick at ${time} was dropped by ${en}`, `его срабатывание ${time} отменила ${ru}`);
+  }
   const mode = modeOf(schedule);
   if (mode === "paused") return text("which is paused.", "оно на паузе.");
   if (mode !== "active") return text("which is switched off.", "оно выключено.");
@@ -101,11 +125,16 @@ function withoutRun({ schedule, tick, restricted }: Cause, zone: string): Text {
   return text(`which has no run for its tick at ${time}.`, `у его срабатывания ${time} нет запуска.`);
 }
 
-function remedy(run: Run, { run: fault, schedule, restricted }: Cause): Text | null {
-  const { key } = schedule.definition;
+function remedy(run: Run, { run: fault, schedule, first, is_frozen, restricted }: Cause): Text | null {
+  const { key } = (first ?? schedule).definition;
   if (hasEnded(run) && run.detail.awaits)
     return text("Once that is put right, retry this run.", "Когда это будет исправлено, повторите этот запуск.");
   if (restricted || (fault && (!hasEnded(fault) || fault.status === "success"))) return null;
+  if (!fault && is_frozen)
+    return text(
+      `To go on despite the freeze, start "${key}" by hand with force.`,
+      `Чтобы продолжить вопреки заморозке, запустите «${key}» вручную с force.`,
+    );
   if (!fault) return text(`Start "${key}" by hand, or backfill it.`, `Запустите «${key}» вручную или через backfill.`);
   if (isSkippedForUpstream(fault) && !fault.detail.awaits) return null;
   return text(

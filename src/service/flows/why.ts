@@ -2,6 +2,7 @@ import { membersOf } from "../../engine/flows/members.ts";
 import { firstScheduleOf, Needs } from "../../engine/flows/needs.ts";
 import { EVERYTHING } from "../../model/access/access.ts";
 import { isSkippedForUpstream, type Member } from "../../model/flows/follow.ts";
+import { frozenAt } from "../../model/freezes/freeze.ts";
 import { indexBy } from "../../model/lists.ts";
 import { hasEnded, type Run } from "../../model/runs/run.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
@@ -52,6 +53,10 @@ async function causeOf(context: Context, run: Run): Promise<Cause> {
   const { cluster, actor } = context;
   const schedule = (await getSchedules(cluster.store, [run.schedule_id])).get(run.schedule_id ?? 0) as Schedule;
   if (!mayView(actor, schedule)) return { schedule, run, restricted: true };
+  if (run.detail.reason === "frozen" || (run.hold?.kind === "freeze" && !hasEnded(run))) {
+    const freeze = frozenAt(cluster.catalog.freezes, schedule, run.ended_at ?? cluster.store.clock.now());
+    return { schedule, run, freeze, restricted: false };
+  }
   if (run.status !== "queued" || run.ready_at === null) return { schedule, run, restricted: false };
   const wait = waitInQueue(context, run, schedule, await usageFor(context, [run]));
   return { schedule, run, restricted: false, obstacle: missingScriptWarning(cluster.catalog, run) ?? wait?.words?.() };
@@ -85,7 +90,17 @@ async function directCause(context: Context, run: Run): Promise<Cause | undefine
   }
   if (cause?.schedule.definition.key === awaits.key) return cause;
   const schedule = await findSchedule(store, awaits.key);
-  return schedule && { schedule, tick: awaits.tick, restricted: !mayView(context.actor, schedule) };
+  return schedule && tickWithoutRun(context, schedule, awaits.tick);
+}
+
+/** A follower's ticks are those of its flows' first schedule, so the cause is looked for there. */
+async function tickWithoutRun({ cluster, actor }: Context, schedule: Schedule, tick: number | null): Promise<Cause> {
+  if (!mayView(actor, schedule)) return { schedule, tick, restricted: true };
+  const found = await firstScheduleOf(cluster.store, schedule);
+  const first = found && found !== schedule && mayView(actor, found) ? found : undefined;
+  const freezeAt = (at: number) => frozenAt(cluster.catalog.freezes, first ?? schedule, at);
+  const is_frozen = freezeAt(cluster.store.clock.now()) !== null;
+  return { schedule, tick, first, freeze: tick === null ? null : freezeAt(tick), is_frozen, restricted: false };
 }
 
 /** What a follower waits for in a flow that has begun, or that none will begin. */
