@@ -29,4 +29,25 @@ describe.each(ENGINES)("needs that are frozen or paused, on %s", (kind) => {
     await reaches({ billing: "skipped upstream" }, { schedule_id: "billing" });
     expect((await why("billing", "2027-01-15T11:02:00Z"))[0]).toContain(`was skipped for ${dropped}`);
   });
+
+  test("a paused backfill doesn't expire, and is judged afresh when it is resumed", async () => {
+    const waits = { cron: "2 11 * * *", needs: ["dump"] };
+    const schedules = { met: waits, edited: waits, unmet: needing("never"), never: SOON };
+    const { s, reaches } = await withFlow(kind, { dump: SOON, ...schedules });
+    const yesterday = { from: "2027-01-14T00:00:00Z", to: "2027-01-15T00:00:00Z" };
+    for (const key of ["met", "edited", "unmet"]) await s.schedules.backfill(key, yesterday);
+    await s.schedules.pauseMany({ all: true });
+    await s.clock.advance("5m");
+    await reaches({ met: "queued", edited: "queued", unmet: "queued" });
+
+    await s.schedules.update("edited", { needs: [] });
+    await s.schedules.resume("edited");
+    await reaches({ met: "queued", edited: "success", unmet: "queued" });
+    await s.schedules.backfill("dump", yesterday);
+    await s.schedules.resumeMany({ all: true });
+    await s.clock.advance("1m");
+    await reaches({ dump: "success", met: "success", edited: "success", unmet: "queued" });
+    await s.clock.advance("61s");
+    await reaches({ unmet: "skipped upstream" }, { schedule_id: "unmet" });
+  });
 });

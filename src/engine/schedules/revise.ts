@@ -20,6 +20,7 @@ import { trackDeadlines } from "../alerts/deadline-tracking.ts";
 import { dater } from "../calendars/dates.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { carryLinksToRuns, relink } from "../flows/links.ts";
+import { reviewNeeds } from "../flows/needs.ts";
 import { admit } from "../runs/admission.ts";
 import { saveEvents, saveRuns } from "../runs/save.ts";
 import type { Revision } from "./revision.ts";
@@ -132,10 +133,17 @@ function hasWrongProcess({ catalog }: Cluster, run: Run, { team, confined }: Sch
 }
 
 async function holdBackfills(cluster: Cluster, tx: Tx, schedules: Schedule[]): Promise<void> {
-  const ticking = new Set(pluck(schedules.filter(isTicking), "id"));
+  const byId = indexBy(schedules, (schedule): number | null => schedule.id);
   const changed = (await lockRunsOfSchedules(tx, pluck(schedules, "id"))).flatMap((run) => {
-    const followed = followPause(run, ticking.has(Number(run.schedule_id)), tx.now);
+    const followed = followPause(run, byId.get(run.schedule_id) as Schedule, tx.now);
     return followed === run ? [] : followed;
   });
   if (changed.length > 0) await saveRuns(cluster, tx, { changed });
+  // During the pause a need may have been met, or taken out of the schedule.
+  const waiting = new Set(changed.flatMap((run) => (run.hold?.kind === "upstream" ? run.schedule_id : [])));
+  await reviewNeeds(
+    cluster,
+    tx,
+    schedules.filter(({ id }) => waiting.has(id)),
+  );
 }
