@@ -8,15 +8,14 @@ import type { Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import {
   type Deadline,
-  lastSuccesses,
   lockDeadlines,
   lockDueDeadlines,
   nextDeadline,
   noLongerLate,
   putDeadlines,
   runsBySlowness,
-  succeededBy,
 } from "../../store/alerts/deadlines.ts";
+import { lastSuccesses, succeededBy, succeededOnEach } from "../../store/alerts/successes.ts";
 import type { Tx } from "../../store/db.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { briefly, type Cluster } from "../cluster/cluster.ts";
@@ -36,13 +35,13 @@ const SETTLING_MS = 1000;
 export async function watchDeadlines(cluster: Cluster): Promise<number | null> {
   const { store } = cluster;
   for (;;) {
-    const [mended, next] = [await noLongerLate(store, BATCH), await nextDeadline(store)];
+    const [mended, next] = [await noLongerLate(store), await nextDeadline(store)];
     const look_at = next === null ? null : next + SETTLING_MS;
     if (mended.length === 0 && (look_at === null || look_at > store.clock.now())) return look_at;
     const judged = await store.transaction(async (tx) => {
       const due =
         mended.length > 0
-          ? lockDeadlines(tx, pluck(mended, "schedule_id"))
+          ? lockDeadlines(tx, mended.slice(0, BATCH))
           : lockDueDeadlines(tx, tx.now - SETTLING_MS, BATCH);
       return judge(cluster, tx, await due);
     }, briefly(cluster));
@@ -64,12 +63,18 @@ async function judge(cluster: Cluster, tx: Tx, rows: Deadline[]): Promise<number
     const { id, definition } = schedule;
     const success = successes.get(id) ?? { due_at: 0, at: 0 };
     const about = { ...aboutSchedule(schedule), spell: "late" } as const;
-    const endIfMended = (): void => {
-      if (row.late_due_at === null || success.due_at < row.late_due_at) return;
+    /** Whether the tick has succeeded, or had by an instant. */
+    const isMet = async (tick: number, by?: number): Promise<boolean> => {
+      if (success.due_at < tick) return false;
+      if (definition.run_on === "each") return succeededOnEach(tx, id, tick, by);
+      return by === undefined || success.at <= by || succeededBy(tx, id, tick, by);
+    };
+    const endIfMended = async (): Promise<void> => {
+      if (row.late_due_at === null || !(await isMet(row.late_due_at))) return;
       Object.assign(row, NOT_LATE);
       news.push({ ...about, ended: true });
     };
-    endIfMended();
+    await endIfMended();
     if (row.due_at === null || Number(row.check_at) > now) continue;
 
     const { source, timing } = await ticksOf(schedule);
@@ -83,12 +88,12 @@ async function judge(cluster: Cluster, tx: Tx, rows: Deadline[]): Promise<number
     Object.assign(row, nextToJudge(schedule, timing?.next(Math.max(due_at, updated_at)) ?? null));
     // A frozen tick was never meant to run.
     if (both.some((each) => frozenAt(freezes, each, due_at))) continue;
-    if (success.due_at >= due_at && (success.at <= deadline || (await succeededBy(tx, id, due_at, deadline)))) continue;
+    if (await isMet(due_at, deadline)) continue;
 
     Object.assign(row, { late_due_at: due_at, late_since: deadline });
-    const details = lateWords({ schedule_id: id, due_at, deadline }, definition.timezone);
+    const details = lateWords({ schedule_id: id, due_at, deadline }, definition);
     news.push({ ...about, ended: false, since: deadline, details });
-    endIfMended();
+    await endIfMended();
   }
   await putDeadlines(tx, rows);
   if (news.length > 0 && cluster.alerts.follows("late")) await announce(cluster, tx, news);

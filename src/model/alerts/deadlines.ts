@@ -74,8 +74,13 @@ export interface Lateness {
   deadline: number;
 }
 
-export function lateWords({ due_at, deadline }: Lateness, zone: string): Text {
-  const [due, by] = [zonedTime(zone, due_at), zonedTime(zone, deadline)];
+export function lateWords({ due_at, deadline }: Lateness, { timezone, run_on }: ScheduleDefinition): Text {
+  const [due, by] = [zonedTime(timezone, due_at), zonedTime(timezone, deadline)];
+  if (run_on === "each")
+    return text(
+      `The tick at ${due} had not succeeded on every instance by ${by}.`,
+      `Срабатывание ${due} завершилось успешно до ${by} не на всех экземплярах.`,
+    );
   return text(`The tick at ${due} had not succeeded by ${by}.`, `Срабатывание ${due} не завершилось успешно до ${by}.`);
 }
 

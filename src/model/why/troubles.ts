@@ -9,7 +9,7 @@ import { type Reason, sentences } from "./reason.ts";
 export function troublesOf({ schedule: { definition }, late, miss, live, now }: Present): Reason[] {
   const { timezone, external, slow_after_seconds } = definition;
   const reasons: Reason[] = [];
-  if (late) reasons.push({ code: "late", text: lateWords(late, timezone), due_at: late.due_at });
+  if (late) reasons.push({ code: "late", text: lateWords(late, definition), due_at: late.due_at });
   if (miss) {
     const remedy = external
       ? text(

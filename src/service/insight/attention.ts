@@ -61,9 +61,7 @@ const FINDERS: Record<AttentionKind, (survey: Survey) => Promise<Some<Item>>> = 
     const schedules = await getSchedules(store, pluck(late, "schedule_id"));
     const items = late.flatMap((each) => {
       const schedule = schedules.get(each.schedule_id);
-      return schedule
-        ? { ...about(schedule), text: lateWords(each, schedule.definition.timezone), since: each.deadline }
-        : [];
+      return schedule ? { ...about(schedule), text: lateWords(each, schedule.definition), since: each.deadline } : [];
     });
     return { items, total };
   },

@@ -1,12 +1,15 @@
 import { type SqlBool, sql } from "kysely";
 import type { Scope } from "../../model/access/access.ts";
 import type { Lateness } from "../../model/alerts/deadlines.ts";
+import { pluck } from "../../model/lists.ts";
 import type { Run } from "../../model/runs/run.ts";
 import { inScope, ofSchedulesIn } from "../access/scope.ts";
 import type { Db, Tx } from "../db.ts";
 import { counted, type Some } from "../insight/overview.ts";
-import { readDetail, readRun } from "../runs/rows.ts";
+import { readRun } from "../runs/rows.ts";
 import { allOf, withStatus } from "../runs/seeks.ts";
+import { getSchedules } from "../schedules/schedules.ts";
+import { succeededOnEach } from "./successes.ts";
 import type { AlertTables } from "./tables.ts";
 
 // One row for each active schedule that has a deadline or `slow_after_seconds`. It does not depend on the cursor or on
@@ -38,38 +41,33 @@ export async function deleteDeadlines(tx: Tx, ids: number[]): Promise<void> {
   if (ids.length > 0) await tx.run(tx.q.deleteFrom("deadlines").where(tx.among("schedule_id", ids)));
 }
 
-/** For each schedule that has ever succeeded: the latest due time that did, and when any run last did. */
-export async function lastSuccesses(db: Db, ids: number[]): Promise<Map<number, { due_at: number; at: number }>> {
-  const found = await db.byKeys("last_runs", ["schedule_id", "success_due_at", "succeeded_at"], "schedule_id", ids);
-  return new Map(found.map((row) => [row.schedule_id, { due_at: row.success_due_at ?? 0, at: row.succeeded_at ?? 0 }]));
-}
-
-/** Whether a run for this tick or a later one had succeeded by an instant. A trial proves nothing. */
-export async function succeededBy(db: Db, schedule_id: number, tick: number, by: number): Promise<boolean> {
-  const successes = db.q
-    .selectFrom("runs")
-    .select("detail")
-    .where("schedule_id", "=", schedule_id)
-    .where("due_at", ">=", tick)
-    // The arithmetic keeps the search on the schedule's index.
-    .where(sql<SqlBool>`status || '' = 'success' and ended_at + 0 <= ${by}`);
-  return (await db.all(successes.orderBy("due_at").limit(100))).some((row) => !readDetail(row.detail).trial);
-}
-
-const late = (db: Db, mended: boolean) =>
+const late = (db: Db) =>
   db.q
     .selectFrom("deadlines")
-    .leftJoin("last_runs", "last_runs.schedule_id", "deadlines.schedule_id")
     .select(["deadlines.schedule_id", "late_due_at as due_at", "late_since as deadline"])
     .where("late_due_at", "is not", null)
-    .where(sql<number>`coalesce(success_due_at, 0)`, mended ? ">=" : "<", sql.ref<number>("late_due_at"))
     .$castTo<Lateness>();
+
+/** The ids of the schedules that were late, and have succeeded since: all of them, or only the given one. */
+export async function noLongerLate(db: Db, only?: number): Promise<number[]> {
+  const succeeded = late(db)
+    .innerJoin("last_runs", "last_runs.schedule_id", "deadlines.schedule_id")
+    .whereRef("success_due_at", ">=", "late_due_at");
+  const found = await db.all(only === undefined ? succeeded : succeeded.where("deadlines.schedule_id", "=", only));
+  const schedules = await getSchedules(db, pluck(found, "schedule_id"));
+  const ids: number[] = [];
+  for (const { schedule_id: id, due_at } of found)
+    if (schedules.get(id)?.definition.run_on !== "each" || (await succeededOnEach(db, id, due_at))) ids.push(id);
+  return ids;
+}
 
 /** The latest first. */
 export async function listLate(db: Db, scope: Scope, limit: number): Promise<Some<Lateness>> {
+  const mended = await noLongerLate(db);
   const items = await db.all(
-    late(db, false)
+    late(db)
       .where(ofSchedulesIn(db, scope, "deadlines.schedule_id"))
+      .where(sql<SqlBool>`not (${db.among("schedule_id", mended)})`)
       .select(counted)
       .orderBy("late_since", "desc")
       .limit(limit),
@@ -77,11 +75,10 @@ export async function listLate(db: Db, scope: Scope, limit: number): Promise<Som
   return { items, total: items[0]?.total ?? 0 };
 }
 
-export const latenessOf = (db: Db, schedule_id: number): Promise<Lateness | undefined> =>
-  db.one(late(db, false).where("deadlines.schedule_id", "=", schedule_id));
-
-/** Those that were late, and have succeeded since. */
-export const noLongerLate = (db: Db, limit: number): Promise<Lateness[]> => db.all(late(db, true).limit(limit));
+export async function latenessOf(db: Db, schedule_id: number): Promise<Lateness | undefined> {
+  const found = await db.one(late(db).where("schedule_id", "=", schedule_id));
+  return found && (await noLongerLate(db, schedule_id)).length === 0 ? found : undefined;
+}
 
 /** The executing runs that can be slow, in the order in which they are or will be. */
 export async function runsBySlowness(db: Db, scope: Scope, limit: number): Promise<{ run: Run; slow_at: number }[]> {
