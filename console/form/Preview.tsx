@@ -18,7 +18,7 @@ export interface Previewed {
 
 /** Asks the server, whose answer is a promise, each time the typing pauses. */
 export function usePreview(draft: Draft, edited?: ScheduleView): Previewed {
-  const { kind, timezone, window_start, window_end, calendar, on_day_off } = draft;
+  const { kind, timezone, window_start, window_end, calendar, on_day_off, tags, team } = draft;
   const request = {
     kind,
     preset: presetOf(draft),
@@ -27,6 +27,8 @@ export function usePreview(draft: Draft, edited?: ScheduleView): Previewed {
     window_end,
     calendar,
     on_day_off,
+    tags,
+    team,
     schedule_id: edited?.id,
   };
   const [timing] = useDebouncedValue(JSON.stringify(request), 250);
@@ -50,7 +52,7 @@ const notesAt = ({ notes }: PreviewView, at: string): string =>
 
 const MOST_DROPPED = 6;
 
-/** About the ticks that a day off or a clock change has taken away. */
+/** About the ticks that a day off, a freeze or a clock change has taken away. */
 function droppedNotes({ notes, preview }: PreviewView): ReactNode {
   const dropped = notes.filter(({ at }) => !preview.includes(at));
   return dropped.slice(0, MOST_DROPPED).map(({ at, message }, index) => (

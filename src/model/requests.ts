@@ -61,6 +61,12 @@ export const schedulePatch = scheduleInput.extend({
 
 export const previewRequest = timingFields.extend({
   schedule_id: reference.optional().describe("Shows the timing as an edit of this schedule, which keeps its anchor"),
+  tags: z
+    .array(shortText)
+    .max(50)
+    .optional()
+    .describe("With `team`, decides which freezes apply; default those of `schedule_id`"),
+  team: teamName.nullish(),
   from: instant.optional().describe("Stands for the moment of creation; default now"),
   count: z.int().min(1).max(1000).optional(),
   last_tick_at: instant.optional().describe("Plays a downtime from this tick until `from`"),

@@ -8,7 +8,7 @@ import { teamName } from "../access/teams.ts";
 import { reaches } from "../calendars/sharing.ts";
 import { invalidField } from "../errors.ts";
 import { instant, iso, shortText } from "../fields.ts";
-import type { Schedule } from "../schedules/schedule.ts";
+import type { ScheduleDefinition } from "../schedules/schedule.ts";
 import { CLEANUP } from "../scripts/script.ts";
 import { saying } from "../validate.ts";
 
@@ -83,7 +83,10 @@ export function isInForce(freeze: StoredFreeze, at: number): boolean {
   return at >= from && at < to;
 }
 
-type Covered = Pick<Schedule, "definition">;
+/** As much of a schedule as decides which freezes cover it. */
+export interface Covered {
+  definition: Pick<ScheduleDefinition, "script_id" | "tags" | "team">;
+}
 
 const covers = ({ tags, team }: Freeze, { definition }: Covered): boolean =>
   reaches({ team }, definition.team) &&

@@ -76,7 +76,7 @@ export const scheduleView = z.object({
   pin_unknown: z.boolean().describe("No instance that fits its pin and labels has ever been seen"),
   timing_error: words,
   description: z.string().describe("The timing in words"),
-  next_at: time.nullable(),
+  next_at: time.nullable().describe("Its next tick that no freeze drops"),
   last_run: runSummary.nullable(),
   active_run: runSummary.nullable(),
   recent_runs: z.array(runSummary),

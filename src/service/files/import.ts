@@ -61,7 +61,11 @@ export async function importSchedules(context: Context, input: z.input<typeof im
 }
 
 /** Every schedule of the files, in their order, as it is going to be. */
-async function listed({ language }: Context, plan: ChangePlan, set: WantedSet): Promise<ImportView["schedules"]> {
+async function listed(
+  { cluster, language }: Context,
+  plan: ChangePlan,
+  set: WantedSet,
+): Promise<ImportView["schedules"]> {
   const kinds = plan.sets.flatMap((each) => [...each.kinds.values()]);
   const unchanged = new Set(kinds.flatMap((each) => each.unchanged ?? []));
   const planned = [...kinds.flatMap((each) => each.changes), ...unchanged].filter((each) => each.timed);
@@ -76,7 +80,7 @@ async function listed({ language }: Context, plan: ChangePlan, set: WantedSet): 
       const action = unchanged.has(change) ? "unchanged" : change.before ? "update" : "create";
       const [description, preview] = [
         describeTiming(definition)[language],
-        upcomingTicks(change.timed.after, plan.now),
+        upcomingTicks(change.timed.after, cluster.catalog.freezes, plan.now),
       ];
       rows.push({ key, name, script_id, command, action, is_active, timezone, description, preview });
     }

@@ -30,8 +30,9 @@ function written({ definition }: Timed): object {
   };
 }
 
+/** It shows what a change does to the timing, so it ignores freezes, which the same set may be changing. */
 function nextTick(timed: Timed | null, now: number): NonNullable<Difference["next"]>["old"] {
-  const [at] = timed?.definition.is_active ? upcomingTicks(timed, now, 1) : [];
+  const [at] = timed?.definition.is_active ? upcomingTicks(timed, [], now, 1) : [];
   return timed && at ? { at, timezone: timed.definition.timezone } : null;
 }
 

@@ -9,6 +9,7 @@ import {
   SOMEWHERE,
   scopeOf,
 } from "../../model/access/access.ts";
+import { isKnownTo } from "../../model/calendars/sharing.ts";
 import { readPlacement } from "../../model/cluster/placement.ts";
 import { invalidField } from "../../model/errors.ts";
 import { previewRequest, type Reference, type ScheduleFilter, scheduleQuery } from "../../model/requests.ts";
@@ -90,5 +91,6 @@ export async function previewSchedule(context: Context, input: z.input<typeof pr
         })
       : null;
   const days = request.calendar ? await datesForPreview(context, request.calendar, request.from) : null;
-  return previewOf(request, { rows, days }, language);
+  const freezes = cluster.catalog.freezes.filter((freeze) => isKnownTo(actor, "view", freeze));
+  return previewOf(request, { rows, days }, language, freezes);
 }

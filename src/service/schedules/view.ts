@@ -5,8 +5,16 @@ import { noAgentOf } from "../../model/access/teams.ts";
 import { runsOutSoon } from "../../model/calendars/knowledge.ts";
 import { fits, type Placement, placementOf, schedulePlacement } from "../../model/cluster/placement.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
-import { groupBy } from "../../model/lists.ts";
-import { COMMAND_FIELDS, modeOf, type Schedule, type ScheduleDefinition } from "../../model/schedules/schedule.ts";
+import { freezeNotes, thawed } from "../../model/freezes/ahead.ts";
+import { frozenAt, type StoredFreeze } from "../../model/freezes/freeze.ts";
+import { groupBy, pluck } from "../../model/lists.ts";
+import {
+  COMMAND_FIELDS,
+  isTicking,
+  modeOf,
+  type Schedule,
+  type ScheduleDefinition,
+} from "../../model/schedules/schedule.ts";
 import { usableTiming } from "../../model/ticks/plan.ts";
 import type { RunSummary } from "../../model/views/runs.ts";
 import type { ScheduleSnapshot, ScheduleView } from "../../model/views/schedules.ts";
@@ -43,6 +51,12 @@ export const readableTimingError = ({ actor, language }: Context, error: string)
 
 export const isUnknownPlacement = (catalog: Catalog, placement: Placement): boolean =>
   placementOf(placement) !== null && !catalog.leases.some((lease) => fits(placement, lease));
+
+/** The cursor's tick or, if that is frozen, the first later one that is not. */
+function nextToRun(schedule: Schedule, cursor: number | null, freezes: readonly StoredFreeze[]): number | null {
+  const timing = cursor !== null && frozenAt(freezes, schedule, cursor) && usableTiming(schedule);
+  return timing ? thawed(timing, freezes, schedule, cursor).next(cursor) : cursor;
+}
 
 export async function viewSchedules(context: Context, schedules: Schedule[]): Promise<ScheduleView[]> {
   const { store, catalog } = context.cluster;
@@ -81,7 +95,7 @@ export async function viewSchedules(context: Context, schedules: Schedule[]): Pr
       pin_unknown: isUnknownPlacement(catalog, definition),
       timing_error: state.timing_error ? readableTimingError(context, state.timing_error) : null,
       description: describeTiming(definition)[context.language],
-      next_at: isoOrNull(cursors.get(id)?.next_at),
+      next_at: isoOrNull(nextToRun(schedule, cursors.get(id)?.next_at ?? null, catalog.freezes)),
       last_run: summary(schedule, last.get(id)),
       active_run: active_run?.ended_at === null ? active_run : null,
       recent_runs: (recent.get(id) ?? []).slice(0, RECENT).map((run) => summarizeRun(context, run, schedule)),
@@ -94,11 +108,13 @@ export async function viewSchedules(context: Context, schedules: Schedule[]): Pr
 
 export function upcomingTicks(
   schedule: Pick<Schedule, "definition" | "state">,
+  freezes: readonly StoredFreeze[],
   after: number,
   count = PREVIEW,
 ): string[] {
-  const timing = usableTiming(schedule);
-  if (!timing) return [];
+  const whole = usableTiming(schedule);
+  if (!whole) return [];
+  const timing = thawed(whole, freezes, schedule, after);
   const ticks: string[] = [];
   for (let tick = timing.next(after); tick !== null && ticks.length < count; tick = timing.next(tick))
     ticks.push(iso(tick));
@@ -109,16 +125,21 @@ export async function snapshot(context: Context, schedule: Schedule): Promise<Sc
   const { catalog, store } = context.cluster;
   const [view] = await viewSchedules(context, [schedule]);
   const now = store.clock.now();
-  const { team, confined } = schedule.definition;
+  const { team, confined, timezone: zone } = schedule.definition;
+  const [timing, preview] = [usableTiming(schedule), upcomingTicks(schedule, catalog.freezes, now)];
+  const until = preview.length < PREVIEW ? Number.POSITIVE_INFINITY : Date.parse(String(preview.at(-1)));
+  const frozen =
+    timing && isTicking(schedule) ? freezeNotes(timing, catalog.freezes, schedule, { from: now, until, zone }) : [];
   const warnings = [
     missingScriptWarning(catalog, schedule.definition) ?? [],
     confined && team && isUnknownPlacement(catalog, schedule.definition) ? noAgentOf(team) : [],
-    usableTiming(schedule) ? timingWarnings(schedule.definition, now, schedule.state) : [],
+    timing ? timingWarnings(schedule.definition, now, schedule.state) : [],
     (schedule.state.days && runsOutSoon(schedule.state.days, now)) ?? [],
+    pluck(frozen, "text"),
   ];
   return {
     ...(view as ScheduleView),
-    preview: upcomingTicks(schedule, now),
+    preview,
     warnings: warnings.flat().map((warning) => warning[context.language]),
     server_time: iso(now),
   };
