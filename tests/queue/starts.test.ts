@@ -55,13 +55,15 @@ describe.each(ENGINES)("who goes first, on %s", (kind) => {
     await s.runs.retryMany({ schedule_id: "a", status: "cancelled" });
     await s.schedules.backfill("b", { from: START, to: after(4 * 3600) });
     await s.clock.advance("30s", HANGING);
-    expect(s.engine.running).toBe(1);
+    // One has the slot for jobs, and two have slots that their own ticks have lent them.
+    expect(s.engine.running).toBe(3);
     const ticks = await s.history({ schedule_id: "pulse" });
     expect(ticks.slice(-3).map((run) => [run.status, run.started_at])).toEqual(
       ticks.slice(-3).map((run) => ["success", run.due_at]),
     );
     expect(ticks.at(-1).due_at).toBe(after(2 * 86_400 + 30));
-    expect((await s.schedules.why("c")).reasons.map((each) => each.code)).toContain("backlog");
+    const answers = await Promise.all(keys.map((key) => s.schedules.why(key)));
+    expect(answers.filter(({ reasons }) => reasons.some((each) => each.code === "backlog"))).toHaveLength(3);
   });
 
   test("a catch-up that is stuck among jobs gets its schedule's slot once a tick waits behind it", async () => {

@@ -30,6 +30,9 @@ export function slotsOf(lane: Lane, { concurrency, schedules }: Capacity): numbe
   return lane === "ticks" ? concurrency : concurrency - Math.min(schedules, Math.floor(concurrency * MOST_KEPT));
 }
 
+/** How many runs may be on slots that their ticks have lent them. Half of the kept slots stay free for other ticks. */
+export const mostLent = (concurrency: number): number => Math.max(1, Math.floor((concurrency * MOST_KEPT) / 2));
+
 /** How many more runs of a lane can start, given how many of each lane hold a slot. */
 export function freeSlots(lane: Lane, capacity: Capacity, busy: Record<Lane, number>): number {
   const own = slotsOf(lane, capacity) - busy[lane];
