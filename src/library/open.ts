@@ -41,7 +41,9 @@ export async function openEngine(settings: Settings, options: OpenOptions = {}):
   const traces = tracesUrl(settings, process.env);
   const { secrets_key = process.env[KEY_VARIABLE] ?? "", key_folder = settings.data_dir } = options;
   const keys = new SecretKeys(secrets_key, database === ":memory:" ? null : resolve(key_folder, "secrets-key"));
-  const cluster = await openCluster({ ...settings, database }, clock, keys, options.if_unused);
+  // The logger below follows the cluster's settings, which don't exist yet.
+  const log = (line: string): void => createLogger(settings, logs).info(line);
+  const cluster = await openCluster({ ...settings, database }, clock, keys, { if_unused: options.if_unused, log });
   const tracer = traces
     ? (await import("../telemetry/tracer.ts")).createTracer(traces, cluster.settings, cluster.signals)
     : null;

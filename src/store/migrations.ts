@@ -130,8 +130,11 @@ const MIGRATIONS: Migration[] = [
   { breaking: true, statements: migration2, rewrite: splitRunDetails, shutOut: shutOutFormat1 },
 ];
 
-/** Call in one transaction. The lock makes instances that start together take turns. */
-export async function migrate(tx: Tx): Promise<void> {
+/**
+ * Call in one transaction. The lock makes instances that start together take turns. `onUpgrade` is called before an
+ * existing database is changed.
+ */
+export async function migrate(tx: Tx, onUpgrade?: (from: number, to: number) => void): Promise<void> {
   const { ddl, engine } = tx.dialect;
   await tx.dialect.lockNames(tx, "migration", [""]);
   await tx.dialect.prepareSchema(tx);
@@ -146,6 +149,7 @@ export async function migrate(tx: Tx): Promise<void> {
     );
   const shared = engine === "postgres" && applied.length > 0;
   if (shared && MIGRATIONS.slice(applied.length).some(({ breaking }) => breaking)) await refuseOlderInstances(tx);
+  if (applied.length > 0 && applied.length < MIGRATIONS.length) onUpgrade?.(applied.length, MIGRATIONS.length);
   for (const [index, migration] of MIGRATIONS.entries()) {
     if (index < applied.length) continue;
     const statements = migration.statements(ddl, engine);

@@ -45,25 +45,35 @@ export class Store extends Db {
 
 export const isPostgresUrl = (database: string): boolean => /^postgres(ql)?:\/\//i.test(database);
 
-interface StoreOptions {
+export interface StoreOptions {
   /** Stands in for the database's own. */
   clock?: Clock;
   schema?: string;
   serve_moved?: boolean;
   /** Thrown if no Tickwell has used the database yet. */
   if_unused?: Error;
+  /** Gets a line before an existing database is migrated, and one after. */
+  log?: (line: string) => void;
 }
 
 /** Opens a PostgreSQL URL or a SQLite path, and migrates it. `check` may refuse it, and then nothing is changed. */
 export async function openMigrated(
   database: string,
-  { clock, schema = DEFAULT_SCHEMA }: StoreOptions = {},
+  { clock, schema = DEFAULT_SCHEMA, log }: StoreOptions = {},
   check?: (tx: Tx) => Promise<void>,
 ): Promise<Store> {
   const { open } = await (isPostgresUrl(database) ? import("./postgres/driver.ts") : import("./sqlite/driver.ts"));
   const store = new Store(await open(database, clock, schema));
+  let began: number | undefined;
+  const onUpgrade = (from: number, to: number): void => {
+    // The transaction may run twice.
+    if (began !== undefined) return;
+    began = performance.now();
+    log?.(`Migrating the database from format ${from} to ${to}. With a long history this takes a while.`);
+  };
   try {
-    await store.transaction((tx) => migrate(tx).then(() => check?.(tx)), 3_600_000);
+    await store.transaction((tx) => migrate(tx, onUpgrade).then(() => check?.(tx)), 3_600_000);
+    if (began !== undefined) log?.(`Migrated the database in ${((performance.now() - began) / 1000).toFixed(1)} s.`);
     return store;
   } catch (error) {
     await store.driver.close();

@@ -6,7 +6,7 @@ import type { Signals } from "../../model/cluster/signals.ts";
 import { TickwellError } from "../../model/errors.ts";
 import { claimMeta } from "../../store/cluster/meta.ts";
 import type { Hint } from "../../store/db.ts";
-import { openStore, type Store } from "../../store/store.ts";
+import { openStore, type Store, type StoreOptions } from "../../store/store.ts";
 import { Alerts } from "../alerts/alerts.ts";
 import { SecretKeys } from "../secrets/keys.ts";
 import { KnownSecrets } from "../secrets/known.ts";
@@ -21,9 +21,9 @@ export async function openCluster(
   settings: Settings & { database: string },
   clock?: Clock,
   keys = new SecretKeys("", null),
-  if_unused?: Error,
+  options: Pick<StoreOptions, "if_unused" | "log"> = {},
 ): Promise<Cluster> {
-  const store = await openStore(settings.database, { ...settings, clock, if_unused });
+  const store = await openStore(settings.database, { ...settings, clock, ...options });
   const signing_key = await claimMeta(store, "signing_key", randomBytes(32).toString("hex"));
   const cluster = new OpenCluster(store, settings, signing_key, keys);
   await cluster.catalog.refresh();
