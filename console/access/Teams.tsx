@@ -11,7 +11,7 @@ import { ActionMenu } from "../ui/Table.tsx";
 import { Register } from "./shared.tsx";
 import { t } from "./words.ts";
 
-function TeamDialog(): ReactNode {
+export function TeamDialog(): ReactNode {
   const form = useDialogForm({ name: "" }, (values) => post("teams", values));
   return (
     <FormDialog title={t("newTeam")} action={common("create")} form={form}>

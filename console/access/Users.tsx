@@ -1,5 +1,5 @@
 import { Button, NativeSelect, TextInput } from "@mantine/core";
-import { UserPlus } from "lucide-react";
+import { UserPlus, UsersRound } from "lucide-react";
 import type { ReactNode } from "react";
 import type { UserView } from "../../src/model/views/access.ts";
 import { useCan, useSession, useTeams } from "../api/session.ts";
@@ -17,6 +17,7 @@ import { ActionMenu } from "../ui/Table.tsx";
 import { Ago } from "../ui/Time.tsx";
 import { MemberDialog, Memberships, useRoleChoices } from "./Memberships.tsx";
 import { Register } from "./shared.tsx";
+import { TeamDialog } from "./Teams.tsx";
 import { t } from "./words.ts";
 
 function UserDialog({ user }: { user?: UserView }): ReactNode {
@@ -66,13 +67,21 @@ const rolesOf = ({ role, teams }: UserView): string =>
 export function Users(): ReactNode {
   const me = useSession().name;
   const everywhere = useCan({ team: null })("admin");
+  // Until a team exists there is no Teams tab, so the first one is created from here.
+  const firstTeam = useTeams("admin").length === 0 && {
+    label: t("newTeam"),
+    icon: UsersRound,
+    act: () => openDialog(<TeamDialog />),
+  };
   return (
     <Register<UserView>
       path="users"
       hint={t("usersHint")}
       add={{ label: t("newUser"), dialog: <UserDialog /> }}
       beside={
-        !everywhere && (
+        everywhere ? (
+          <ActionMenu name={t("users")} actions={[firstTeam]} />
+        ) : (
           <Button variant="default" onClick={() => openDialog(<MemberDialog />)}>
             {t("addMember")}
           </Button>

@@ -29,7 +29,10 @@ test("the console says nothing of teams until there is one, and then shows each 
     expect(await page.locator("body").innerText()).not.toMatch(/team/i);
   }
 
-  await api("/teams", { name: "billing" });
+  await button(page, "Actions for Users").click();
+  await page.getByRole("menuitem", { name: "New team" }).click();
+  await field(page, "Name").fill("billing");
+  await button(page, "Create").click();
   await page.getByRole("tab", { name: "Teams" }).click();
   await button(page, "New team").click();
   await field(page, "Name").fill("sales");
