@@ -12,7 +12,7 @@ import { fileSchema, includeOptions, renamedFrom } from "../../model/files/file.
 import { checkRetry } from "../../model/runs/retry.ts";
 import { parseScript } from "../../model/scripts/check.ts";
 import { hasTemplate } from "../../model/scripts/expressions.ts";
-import { INLINE } from "../../model/scripts/script.ts";
+import { isReservedId } from "../../model/scripts/script.ts";
 import { validate } from "../../model/validate.ts";
 import { about, type Draft, type ReaderContext, type Reading, suggesting, under } from "../reading.ts";
 import { isEmpty, lineOf, parseTree, type YamlNode } from "./tree.ts";
@@ -148,7 +148,7 @@ function parseSettings(input: unknown, folder?: string): z.output<typeof setting
 
 function scriptId(key: string): string {
   const id = validate(shortText, key);
-  if (id !== INLINE && !id.startsWith("tickwell/")) return id;
+  if (!isReservedId(id)) return id;
   throw invalidField("", text("This id is reserved.", "Этот идентификатор зарезервирован."));
 }
 

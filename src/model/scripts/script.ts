@@ -9,7 +9,13 @@ import { retryFields } from "../runs/retry.ts";
 export const INLINE = "inline";
 /** The script id of every external job. No script has it, and nothing is executed for it. */
 export const EXTERNAL = "tickwell/external";
+/** The script that deletes old history. service/schedules/cleanup-schedule.ts looks after its schedule. */
 export const CLEANUP = "tickwell/cleanup";
+/** The ids that a schedule may name though no file, folder or database has such a script. */
+export const BUILT_IN_IDS = [INLINE, EXTERNAL, CLEANUP];
+
+/** Whether an id is kept for Tickwell's own scripts. */
+export const isReservedId = (id: string): boolean => id === INLINE || id.startsWith("tickwell/");
 
 const exitCodes = z.array(z.int().min(0).max(255)).max(256);
 const statusWords = z.array(shortText).max(100);

@@ -5,7 +5,7 @@ import { ownSecretNames } from "../../executors/secrets/own.ts";
 import { text } from "../../language/text.ts";
 import type { Offer } from "../../model/cluster/instance.ts";
 import type { FileProblem, FileSet } from "../../model/files/file.ts";
-import { CLEANUP, INLINE, type Script, scriptDefinition, summarize } from "../../model/scripts/script.ts";
+import { isReservedId, type Script, scriptDefinition, summarize } from "../../model/scripts/script.ts";
 import { secretsOfConnections } from "../../model/secrets/secret.ts";
 import { VERSION } from "../../model/version.ts";
 import type { AgentJob } from "../../worker/agent/protocol.ts";
@@ -98,7 +98,7 @@ export class Belongings {
 
   private async readScripts(executors: Executors): Promise<void> {
     const { scripts, problems, duplicates } = await readScriptsFolder(this.configuration.scripts_folder, executors);
-    const reserved = scripts.filter(({ id }) => id === INLINE || id === CLEANUP);
+    const reserved = scripts.filter(({ id }) => isReservedId(id));
     const usable = scripts.filter((script) => !reserved.includes(script));
     this.own = new Map(usable.map(({ source_file, ...script }) => [script.id, { ...script, source: source_file }]));
     const all = [

@@ -11,7 +11,7 @@ import { LIVE_SETTINGS } from "../../model/cluster/settings.ts";
 import { didYouMean } from "../../model/errors.ts";
 import { type FileProblem, type FileSet, type Place, placeOf, refuseOver } from "../../model/files/file.ts";
 import { pluck } from "../../model/lists.ts";
-import { CLEANUP, EXTERNAL, INLINE } from "../../model/scripts/script.ts";
+import { BUILT_IN_IDS, INLINE } from "../../model/scripts/script.ts";
 import {
   connectionWarnings,
   paramsWarnings,
@@ -71,13 +71,7 @@ export async function checkOffline(
 
 /** What a server would warn of, as far as one can tell with no database. Other formats list their scripts themselves. */
 export async function offlineWarnings(set: FileSet, folder: ScriptsFolder, given: string[]): Promise<FileProblem[]> {
-  const known = new Set([
-    INLINE,
-    EXTERNAL,
-    CLEANUP,
-    ...given,
-    ...[...set.scripts, ...folder.scripts].map((script) => script.id),
-  ]);
+  const known = new Set([...BUILT_IN_IDS, ...given, ...[...set.scripts, ...folder.scripts].map((script) => script.id)]);
   const unknown = [...scriptUses(set)].filter(([id, { file }]) => !known.has(id) && formatOf(file) === "yaml");
   const missing = unknown.slice(0, MAX_UNKNOWN).map(([id, { file, line }]) => {
     const hint = didYouMean(nearest(id, [...known]));

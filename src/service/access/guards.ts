@@ -39,12 +39,12 @@ export function scriptsBehind(catalog: Catalog, id: string, found = new Set<stri
 }
 
 /** Only admins may use a script that runs the cleanup, since it can delete history. */
-export function guardScript({ cluster, actor }: Context, script_id: string): void {
-  if (scriptsBehind(cluster.catalog, script_id).has(CLEANUP)) authorize(actor, "admin", INSTALLATION);
-}
-
 export const mayUseScript = ({ cluster, actor }: Context, script_id: string): boolean =>
   can(actor, "admin", INSTALLATION) || !scriptsBehind(cluster.catalog, script_id).has(CLEANUP);
+
+export function guardScript(context: Context, script_id: string): void {
+  if (!mayUseScript(context, script_id)) authorize(context.actor, "admin", INSTALLATION);
+}
 
 export function guardParams(
   { cluster }: Context,

@@ -1,6 +1,6 @@
 import type { Catalog } from "../../engine/cluster/catalog.ts";
 import type { FileProblem } from "../../model/files/file.ts";
-import { CLEANUP, INLINE, scriptsUsedBy } from "../../model/scripts/script.ts";
+import { BUILT_IN_IDS, scriptsUsedBy } from "../../model/scripts/script.ts";
 import { currentFileVersion } from "../../store/files/versions.ts";
 import type { Services } from "../context.ts";
 import { keysOf, leaving } from "./kinds/schedules-match.ts";
@@ -47,7 +47,7 @@ export async function applyFiles(services: Services, parts: Part[]): Promise<App
 function folderTest(catalog: Catalog, { owner, scripts }: Part): (script_id: string) => boolean {
   const others = [...catalog.stored.values()].filter((each) => each.owner !== owner);
   const stored = new Map([...others, ...scripts].map((each) => [each.id, each.definition]));
-  const known = new Map([INLINE, CLEANUP].map((id) => [id, false]));
+  const known = new Map(BUILT_IN_IDS.map((id) => [id, false]));
   const test = (id: string): boolean => {
     if (!known.has(id)) {
       const definition = stored.get(id);

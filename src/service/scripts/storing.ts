@@ -3,7 +3,7 @@ import { text } from "../../language/text.ts";
 import { conflict, invalidField, type TickwellError } from "../../model/errors.ts";
 import { type Change, diff, same } from "../../model/schedules/change.ts";
 import { findCycle } from "../../model/scripts/check.ts";
-import { INLINE, type ScriptDefinition, scriptsUsedBy } from "../../model/scripts/script.ts";
+import { isReservedId, type ScriptDefinition, scriptsUsedBy } from "../../model/scripts/script.ts";
 import type { Tx } from "../../store/db.ts";
 import { audit } from "../../store/schedules/changes.ts";
 import { deleteScripts, listStoredScripts, putScripts, type StoredScript } from "../../store/scripts/scripts.ts";
@@ -69,8 +69,7 @@ export function checkScriptId(id: string): void {
   // In an address these mean a folder, so the script could never be shown or deleted.
   if (id === "." || id === "..")
     throw invalidField("id", text("An id can't be dots alone.", "Id не может состоять из одних точек."));
-  if (id === INLINE || id.startsWith("tickwell/"))
-    throw invalidField("id", text(`"${id}" is reserved.`, `Имя «${id}» зарезервировано.`));
+  if (isReservedId(id)) throw invalidField("id", text(`"${id}" is reserved.`, `Имя «${id}» зарезервировано.`));
 }
 
 /** `all` holds the stored scripts as they are going to be. */

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { label, shortText } from "../../model/fields.ts";
 import { MAX_ERROR_CHARS, MAX_LOG_BYTES } from "../../model/runs/attempt.ts";
 import { FAILURE_CLASSES } from "../../model/runs/retry.ts";
-import { breakerOptions, CLEANUP, INLINE, type Script, scriptOptions } from "../../model/scripts/script.ts";
+import { breakerOptions, isReservedId, type Script, scriptOptions } from "../../model/scripts/script.ts";
 import type { Assignment, Renewal } from "../link.ts";
 
 export const PROTOCOL = 1;
@@ -57,7 +57,7 @@ const step = z.object({
 
 const offeredScript = z.object({
   ...scriptOptions.shape,
-  id: shortText.refine((id) => id !== INLINE && id !== CLEANUP),
+  id: shortText.refine((id) => !isReservedId(id)),
   type: z.enum(["shell", "module"]),
   source: z.string().max(4096),
 });
