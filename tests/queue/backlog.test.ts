@@ -33,6 +33,16 @@ describe.each(ENGINES)("behind jobs that hang, on %s", (kind) => {
   });
 });
 
+test.each(ENGINES)("no slot is kept for an external job, on %s", async (kind) => {
+  const s = await openScheduler(kind, { concurrency: 2 });
+  s.script("slow", gate().run);
+  await s.schedule({ key: "nas", external: true, every: "1h" });
+  await s.enqueue([{ script_id: "slow" }, { script_id: "slow" }]);
+  await s.start();
+  await s.settle();
+  expect(s.engine.running).toBe(2);
+});
+
 /** A third of the jobs have no partition, a third have one each, and a third are not filed under theirs yet. */
 async function withQueue(kind, length: number) {
   const s = await openScheduler(kind);

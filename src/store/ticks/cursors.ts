@@ -1,7 +1,7 @@
 // This folder stores cursors. Each schedule has one, which holds its next tick and is also the lock for changing it.
 
 import { type Expression, expressionBuilder, type SqlBool, sql } from "kysely";
-import { CLEANUP } from "../../model/scripts/script.ts";
+import { CLEANUP, EXTERNAL } from "../../model/scripts/script.ts";
 import type { Cursor } from "../../model/ticks/cursor.ts";
 import type { Db, Tx } from "../db.ts";
 
@@ -107,7 +107,7 @@ export const updateCursors = (tx: Tx, cursors: Cursor[]): Promise<void> =>
 
 /**
  * The script and the placement of up to `limit` schedules that have a next tick or follow others. The cleanup is left
- * out.
+ * out, and so are external jobs, which use no slot.
  */
 export async function tickingRequirements(
   db: Db,
@@ -117,7 +117,7 @@ export async function tickingRequirements(
   const query = db.q
     .selectFrom("cursors")
     .select(["script_id", "placement"])
-    .where("script_id", "<>", CLEANUP)
+    .where("script_id", "not in", [CLEANUP, EXTERNAL])
     .where(servable(db, lacking));
   const ticking = await db.all(query.where("next_at", "is not", null).limit(limit));
   const followers = db.q.selectFrom("links").select("schedule_id").where("kind", "<>", "needs");
