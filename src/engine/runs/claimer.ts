@@ -92,6 +92,7 @@ export class Claimer implements Claimant {
       await dispatcher.step("ticks");
       await planner.step();
       await dispatcher.step("alerts");
+      if (planner.planning) return 0;
       if (!this.ticks_wait) {
         await this.countSchedules();
         await dispatcher.step("jobs");

@@ -77,9 +77,14 @@ export class Lookahead {
     return this.far_behind.size > 0;
   }
 
+  /** Whether it has read cursors that it has yet to plan. Any of them may be due. */
+  get planning(): boolean {
+    return this.unplanned.length > 0;
+  }
+
   /** When `step` next has something to do. */
   get due_at(): number | null {
-    return this.unplanned.length > 0 ? 0 : this.unread_at;
+    return this.planning ? 0 : this.unread_at;
   }
 
   /** Whether the next seconds' ticks need a step more than the plans at hand need committing. */
@@ -140,7 +145,7 @@ export class Lookahead {
 
   async step(): Promise<void> {
     const { clock } = this.claimant.cluster.store;
-    if (this.unplanned.length > 0) return this.planChunk();
+    if (this.planning) return this.planChunk();
     const now = clock.now();
     const unread = this.unread_at ?? Number.POSITIVE_INFINITY;
     const wanted = clock.elapsed() - this.looked_at >= LOOK_MS || unread <= now + LOOK_MS;

@@ -51,6 +51,11 @@ export class Planner {
     return (this.ahead.first_at ?? Number.POSITIVE_INFINITY) <= this.now;
   }
 
+  /** Whether ticks are being planned. Other work between the chunks could hold up the last of them for seconds. */
+  get planning(): boolean {
+    return this.ahead.planning;
+  }
+
   async step(): Promise<void> {
     const { catalog } = this.claimant.cluster;
     // A tick must not be dropped for a freeze that another instance has just ended.
