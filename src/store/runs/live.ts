@@ -63,8 +63,9 @@ export async function removeUntouched(tx: Tx, ids: number[], lease_token: string
 const SIBLING = ["id", "schedule_id", "status", "trigger", "start_at", "owner", "hold", "placement"] as const;
 
 /**
- * Each schedule's unfinished runs, oldest first, as far as the overlap rules need them. It leaves out retries that are not due, and all but the first of the
- * catch-ups and retries that wait their turn, so a tick costs the same however many of them there are.
+ * Each schedule's unfinished runs, oldest first, as far as the overlap rules need them. It leaves out retries that are
+ * not due, and all but the first of the catch-ups and retries that wait their turn, so a tick costs the same however
+ * many of them there are.
  */
 export async function siblingsOf(db: Db, schedule_ids: number[], now: number): Promise<Map<number | null, Sibling[]>> {
   if (schedule_ids.length === 0) return new Map();
@@ -72,11 +73,14 @@ export async function siblingsOf(db: Db, schedule_ids: number[], now: number): P
   const columns = sql.raw(
     `${SIBLING.map((column) => `run.${column}`)}, case when run.trigger = 'after' then run.detail end as detail`,
   );
+  // Each schedule gets its own search of the index, whatever stale statistics say. SQLite's cross join already means that.
+  const due = sql`${runs} run where run.schedule_id = busy.id and run.blocks_from <= ${now}`;
+  const blocking = db.dialect.engine === "postgres" ? sql`lateral (select * from ${due} offset 0) run` : due;
   const rows = await db.all(sql<LiveRunRow>`
       with busy (id) as materialized (
         select wanted.value from ${db.dialect.rowsOf(schedule_ids)} where (
-          select 1 from ${runs} where schedule_id = wanted.value limit 1) = 1)
-      select ${columns} from busy cross join ${runs} run where run.schedule_id = busy.id and run.blocks_from <= ${now}
+          select 1 from ${runs} where schedule_id = wanted.value order by blocks_from limit 1) = 1)
+      select ${columns} from busy cross join ${blocking}
       union all
       select ${columns} from busy cross join ${runs} run where run.id = (
         select id from ${runs} where schedule_id = busy.id and blocks_from >= ${FAR_BEHIND}
