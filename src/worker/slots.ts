@@ -46,9 +46,9 @@ export class Slots {
     this.waiting = { alerts: waiting(), ticks: waiting(), jobs: waiting() };
   }
 
-  /** Whether a run could start now, or very soon. */
-  get moving(): boolean {
-    return this.free("ticks") > 0 || this.waiting.ticks.size > 0;
+  /** Whether ticks have been claimed ahead, and are about to start. */
+  get ticks_ahead(): boolean {
+    return this.waiting.ticks.size > 0;
   }
 
   /** All that it has: executing, or waiting for a slot. */
@@ -173,7 +173,9 @@ export class Slots {
     const at = kept?.at ?? clock.now();
     signals.emit("attempt_ended", attempt, ending, at - (attempt.started_at ?? run.started_at ?? at));
     outbox.add(kept ?? { run, ending, at, started_at: attempt.started_at, steps: attempt.unsavedSteps(), abandoned });
+    const had_ticks = this.ticks_ahead;
     this.startWaiting(elapsed);
+    if (had_ticks && !this.ticks_ahead) outbox.resume();
     this.user.onFree(run);
   }
 }

@@ -52,7 +52,9 @@ export class Worker implements Taker {
   constructor(options: WorkerOptions) {
     const { link, executors } = options;
     this.options = options;
-    this.outbox = new Outbox(options, link, () => this.open && link.waiting === "ticks" && this.slots.moving);
+    const starting = (): boolean =>
+      this.slots.ticks_ahead || (this.open && link.waiting === "ticks" && this.slots.free("ticks") > 0);
+    this.outbox = new Outbox(options, link, starting);
     this.slots = new Slots(options, link, executors, this.outbox, {
       // A process that was frozen since the claim may have been given up for lost.
       mayStart: (run) => !this.closed && this.membership.valid && run.lease_token === this.lease.token,
