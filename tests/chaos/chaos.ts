@@ -141,6 +141,7 @@ async function play(
   const { acknowledged, requests } = await people.stop();
 
   // Unaided, every schedule must tick again. Then, once they are paused, everything must come to an end.
+  options.report?.("Waiting for every schedule to tick again.");
   for (const key of keys) await insist(`/schedules/${key}/resume`, "POST");
   const healed = new Date().toISOString();
   for (const key of keys)
@@ -151,6 +152,7 @@ async function play(
       ))
     )
       violations.push(`silent: ${key}`);
+  options.report?.("Waiting for every run to end.");
   for (const key of [...keys, FIRST, NEEDING]) await insist(`/schedules/${key}/pause`, "POST");
   // A person retries what failed in the flows, which brings skipped followers back.
   for (const { key } of flow.filter((each) => each.key !== NEEDING))
@@ -177,6 +179,7 @@ async function play(
   if (!(await eventually(() => processesMarked(run).length === 0, 20_000)))
     violations.push(...processesMarked(run).map(({ command }) => `process left: ${command}`));
 
+  options.report?.("Checking the history.");
   const history = await createScheduler({ database });
   defer(history.stop);
   const account = await check(history, keys, readLedger(folder), acknowledged);
