@@ -4,7 +4,7 @@ import { scratch } from "../support/databases.ts";
 import { client } from "../support/http-api.ts";
 import { startServer, writeFiles } from "../support/server.ts";
 
-const NEVER = { cron: "0 0 1 1 *", timezone: "UTC" };
+const NEVER = { cron: "0 0 29 2 *", timezone: "UTC" };
 
 test("a team's code runs on its own agents, which run nothing else", async () => {
   const { api, url } = await startServer();

@@ -94,7 +94,8 @@ describe.each(ENGINES)("agents on %s", (kind) => {
     const ticks = () => [...one.lines("labelled"), ...two.lines("labelled")];
     await expect.poll(() => ticks().length).toBeGreaterThan(1);
     await expect.poll(() => one.lines("each").filter((due) => two.lines("each").includes(due))).not.toEqual([]);
-    expect(ticks()).toEqual([...new Set(ticks())]);
+    const started = ticks();
+    expect(started).toEqual([...new Set(started)]);
     const anywhere = async () =>
       (await api("/runs?schedule_id=anywhere&status=success")).items.map((run) => run.instance);
     await expect.poll(anywhere).not.toEqual([]);

@@ -52,8 +52,8 @@ export const agentToken = async ({ api }: Server, instances = "web-*"): Promise<
 
 export const until = (file: string) => `for i in $(seq 2400); do [ -e ${file} ] && break; sleep 0.05; done`;
 
-/** Creates a schedule that never ticks, and runs it by hand. Gives the run's path. */
+/** Creates a schedule that ticks only on leap days, and runs it by hand. Gives the run's path. */
 export async function runOnce({ api }: Pick<Server, "api">, key: string, fields: object): Promise<string> {
-  await api("/schedules", { key, cron: "0 0 1 1 *", timezone: "UTC", ...fields });
+  await api("/schedules", { key, cron: "0 0 29 2 *", timezone: "UTC", ...fields });
   return `/runs/${(await api(`/schedules/${key}/run`, {})).id}`;
 }

@@ -182,6 +182,6 @@ test("a served file's command runs in the agent's folder, where the host lacks t
     args: ["--labels", "app"],
   });
   expect(await cliAt(scratch(), server.env).out("run", "where", "--wait")).toMatch(/success .* web-1/);
-  const [{ id }] = (await server.api("/runs")).items;
+  const [{ id }] = (await server.api("/runs?schedule_id=where")).items;
   expect(await server.api(`/runs/${id}/log`)).toBe(`${agent.folder}\n`);
 });

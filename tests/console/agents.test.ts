@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { startAgent } from "../agents/support.ts";
-import { button, expectAccessible, FAR, field, openConsole, pick, see } from "./browser.ts";
+import { button, expectAccessible, FAR, field, heading, openConsole, pick, see } from "./browser.ts";
 
 test("an admin makes an agents' token, sees a tick's runs together, and drains a host", async () => {
   const { page, visit, api, url } = await openConsole({}, { args: ["--instance-id", "main"] });
@@ -29,6 +29,8 @@ test("an admin makes an agents' token, sees a tick's runs together, and drains a
   await page.getByLabel("Run on every instance").check();
   await shot("form");
   await button(page, "Save").click();
+  // The form has these words too, and is still there until the save is answered.
+  await heading(page, "rotate");
   await see(page, "Every instance");
   await visit(`/runs/${(await api("/schedules/rotate/run", {})).id}`);
   await see(page, "On every instance: 1 of 2 succeeded");

@@ -7,7 +7,7 @@ import { spawnServer, startServer, writeFiles } from "../support/server.ts";
 
 const fileOf = (key: string) => `settings: { data_dir: kept, concurrency: 7 }
 include: more
-schedules: { ${key}: { cron: "0 0 1 1 *", command: "true" } }
+schedules: { ${key}: { cron: "0 0 29 2 *", command: "true" } }
 `;
 
 test("after a typo and a reboot the last good files run, even if the broken one names the data folder", async () => {

@@ -42,7 +42,7 @@ test.each(ENGINES)("every digit goes through the API, steps, commands, modules a
     later: { type: "http", url: service.url, async: true },
   };
   for (const [id, script] of Object.entries(scripts)) await server.api("/scripts", { id, ...script });
-  expect(await send("/schedules", `{"key":"k","script_id":"all","cron":"0 0 1 1 *","params":${DATA}}`)).toContain(DATA);
+  expect(await send("/schedules", `{"key":"k","script_id":"all","cron":"0 0 29 2 *","params":${DATA}}`)).toContain(DATA);
 
   const cli = cliAt(server.folder, server.env);
   const shown = (await cli.out("run", "k", "--wait", "--json")).replace(/\s/g, "");
@@ -51,7 +51,7 @@ test.each(ENGINES)("every digit goes through the API, steps, commands, modules a
   expect(shown).toContain(`"result":[${ID},${SUM},${DATA}]`);
   expect(shown).toContain(`"result":{"next":1234567890123456790,"sum":"${SUM}"}`);
 
-  await server.api("/schedules", { key: "later", script_id: "later", cron: "0 0 1 1 *" });
+  await server.api("/schedules", { key: "later", script_id: "later", cron: "0 0 29 2 *" });
   await cli.out("run", "later");
   await expect.poll(() => service.requests.length).toBe(3);
   const { "tickwell-status-url": url, "tickwell-status-token": token } = service.requests[2]?.headers ?? {};

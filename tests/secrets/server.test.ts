@@ -8,7 +8,7 @@ test("secrets are set from the command line and the console, and no file or outp
   const { page, visit, env, folder, data_dir, api, output } = await openConsole();
   const cli = cliAt(folder, env);
   const command = 'printf %s "$K" | wc -c; echo "$K"';
-  await api("/schedules", { key: "job", cron: "@yearly", command, env: { K: "${{ secrets.KEY }}" } });
+  await api("/schedules", { key: "job", cron: "0 0 29 2 *", command, env: { K: "${{ secrets.KEY }}" } });
   const run = async () => (await cli.out("run", "job", "--wait")).replaceAll(" ", "");
 
   expect(await cli.out("why", "job")).toContain('secret "KEY"');

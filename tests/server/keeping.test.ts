@@ -17,11 +17,11 @@ scripts:
   call: { type: http, url: "${url}", expect: response.status == 200 }
   all: { type: steps, steps: [{ run: first }, { run: call }, { run: sum }] }
 schedules:
-  command: { cron: "0 0 1 1 *", command: '${job("command")}; exit 3' }
-  module: { cron: "0 0 1 1 *", script_id: wait }
-  steps: { cron: "0 0 1 1 *", script_id: all }
-  endless: { cron: "0 0 1 1 *", command: 'echo $$ > endless.pid; ${until("never")}' }
-  limited: { cron: "0 0 1 1 *", timeout_seconds: 2, command: 'echo $$ > limited.pid; ${until("never")}' }
+  command: { cron: "0 0 29 2 *", command: '${job("command")}; exit 3' }
+  module: { cron: "0 0 29 2 *", script_id: wait }
+  steps: { cron: "0 0 29 2 *", script_id: all }
+  endless: { cron: "0 0 29 2 *", command: 'echo $$ > endless.pid; ${until("never")}' }
+  limited: { cron: "0 0 29 2 *", timeout_seconds: 2, command: 'echo $$ > limited.pid; ${until("never")}' }
   daemon: { kind: on_start, command: 'echo $$ >> daemon.pid; ${until("go")}' }
 `,
   "scripts/sum.ts": "export default () => 1 + 2;",

@@ -27,7 +27,7 @@ test.each(ENGINES)("a server on %s follows its file, its settings and its script
 
   writeFiles(folder, { "tickwell.yaml": `${fileOf("ab")}  c: { cron: nonsense, script_id: job }\n` });
   await expect.poll(async () => (await instance()).file_errors).toMatchObject([{ file: "tickwell.yaml", line: 5 }]);
-  expect(server.output()).toContain("the last good set keeps running");
+  await expect.poll(server.output).toContain("the last good set keeps running");
   expect(await keysOf(server)()).toBe("a");
 
   const head = "name: shop\ninclude: more.yaml\nsettings: { concurrency: 7, shutdown_seconds: 1 }";

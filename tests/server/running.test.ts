@@ -15,7 +15,7 @@ schedules:
   shell: { every: 1s, command: 'echo "$TICKWELL_DUE_AT" >> ticks' }
   typed: { every: 1s, script_id: reports/sum, params: { a: 2 } }
   slow:
-    cron: "0 0 1 1 *"
+    cron: "0 0 29 2 *"
     command: sleep 300 & echo $$ $! > pids.new; mv pids.new pids; until [ -e go ]; do sleep 0.05; done; kill $!
 `,
   "old.crontab": "@reboot echo booted\n",
