@@ -5,7 +5,8 @@ import { chmodSync, rmSync, writeFileSync } from "node:fs";
 const run = (...command) => execFileSync("npx", ["--no", "--", ...command], { stdio: "inherit" });
 
 rmSync("dist", { recursive: true, force: true });
-run("tsc");
+// Types are left to `npm run check`, which more than halves this step.
+run("tsc", "--noCheck");
 chmodSync("dist/cli/main.js", 0o755);
 await import("./build-commonjs.mjs");
 run("vite", "build", "console", "--logLevel", "warn");
