@@ -7,8 +7,8 @@ const MINUTE = 60_000;
 const EACH = { key: "rotate", script_id: "job", every: "1m", labels: ["app"], run_on: "each" } as const;
 
 /** Instances a, b and c have the label, and d hasn't. `job` gives the script of each. */
-async function fleet(job: (name: string) => (context) => unknown) {
-  const a = await openScheduler("postgres", { labels: ["app"], lease_seconds: 30 });
+async function fleet(job: (name: string) => (context) => unknown, options = {}) {
+  const a = await openScheduler("postgres", { labels: ["app"], ...options });
   const [b, c] = [await a.another({ instance_id: "b" }), await a.another({ instance_id: "c" })];
   const d = await a.another({ instance_id: "d", labels: [] });
   for (const [name, each] of Object.entries({ a, b, c, d })) {
@@ -26,7 +26,7 @@ async function fleet(job: (name: string) => (context) => unknown) {
 
 test("each matching instance gets a run: one that is down a skipped one, and one that left or is drained none", async () => {
   const ran: string[] = [];
-  const { a, b, c, at } = await fleet((name) => () => void ran.push(name));
+  const { a, b, c, at } = await fleet((name) => () => void ran.push(name), { lease_seconds: 30 });
   await a.schedules.create(EACH);
   await a.clock.advance(MINUTE + 1000);
   expect([await at(1), ran.sort()]).toEqual([

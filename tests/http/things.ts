@@ -54,15 +54,25 @@ export function thingsOn(s: Opened, team?: string, made = 0) {
 
 export type Things = ReturnType<typeof thingsOn>;
 
+/** For each table, an expression that gives one of its rows as text. */
+const ROWS_AS_TEXT = {
+  sqlite: sql`select t.name, group_concat('quote("' || c.name || '")', ' || '','' || ') as text
+    from sqlite_schema t, pragma_table_info(t.name) c where t.type = 'table' and t.name not glob 'sqlite_*'
+    group by t.name order by t.name`,
+  postgres: sql`select tablename as name, 'each_row::text' as text
+    from pg_tables where schemaname = 'tickwell' order by tablename`,
+};
+const knownTables = new WeakMap<object, { name: string; text: string }[]>();
+
 /** Every row of every table, but for what a request may touch without changing anything. */
 export async function dumpOf({ cluster: { store } }: Opened, except: string[] = []): Promise<string> {
-  const tables = await store.all<{ name: string }>(
-    store.dialect.engine === "sqlite"
-      ? sql`select name from sqlite_schema where type = 'table' and name not glob 'sqlite_*'`
-      : sql`select tablename as name from pg_tables where schemaname = 'tickwell'`,
-  );
-  const names = tables
-    .map(({ name }) => name)
-    .filter((name) => !["meta", "counters", "leases", ...except].includes(name));
-  return JSON.stringify(await Promise.all(names.sort().map((name) => store.all(store.q.selectFrom(name).selectAll()))));
+  const { engine } = store.dialect;
+  if (!knownTables.has(store)) knownTables.set(store, await store.all(ROWS_AS_TEXT[engine]));
+  const schema = engine === "sqlite" ? "main" : "tickwell";
+  // One statement, because some tests take thousands of dumps.
+  const columns = knownTables
+    .get(store)
+    .filter(({ name }) => !["meta", "counters", "leases", ...except].includes(name))
+    .map(({ name, text }) => `(select string_agg(${text}, ' ') from ${schema}.${name} each_row) as "${name}"`);
+  return JSON.stringify((await store.connection.query(`select ${columns.join()}`, [])).rows);
 }

@@ -42,7 +42,9 @@ test.each(ENGINES)("every digit goes through the API, steps, commands, modules a
     later: { type: "http", url: service.url, async: true },
   };
   for (const [id, script] of Object.entries(scripts)) await server.api("/scripts", { id, ...script });
-  expect(await send("/schedules", `{"key":"k","script_id":"all","cron":"0 0 29 2 *","params":${DATA}}`)).toContain(DATA);
+  expect(await send("/schedules", `{"key":"k","script_id":"all","cron":"0 0 29 2 *","params":${DATA}}`)).toContain(
+    DATA,
+  );
 
   const cli = cliAt(server.folder, server.env);
   const shown = (await cli.out("run", "k", "--wait", "--json")).replace(/\s/g, "");

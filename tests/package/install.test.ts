@@ -105,12 +105,17 @@ test("it serves through npx", async () => {
   await expectToServe(folder, main);
 });
 
-test.each([
-  ["the tarball", tarball],
-  ["a git URL", `git+file://${clone}`],
-])("installed from %s, it serves, and the library's examples type-check and run", async (_, source) => {
+test("installed from a git URL, it serves, and has the very library that the tarball has", async () => {
   const folder = project();
-  await shell(`npm install "${source}" zod@4 @types/node@20`, folder, env);
+  await shell(`npm install "git+file://${clone}"`, folder, env);
+  await expectToServe(folder, join(folder, "node_modules/.bin/tickwell"));
+  // The names of bundled files hold hashes, which may depend on where they were built.
+  await shell(`diff -rq -x assets -x index.html -x '*.cjs' "${clone}/dist" node_modules/tickwell/dist`, folder);
+});
+
+test("installed from the tarball, it serves, and the library's examples type-check and run", async () => {
+  const folder = project();
+  await shell(`npm install "${tarball}" zod@4 @types/node@20`, folder, env);
   await expectToServe(folder, join(folder, "node_modules/.bin/tickwell"));
 
   const examples = blocksOf("docs/library.md", "ts").map((code, index) => [`example-${index}.mts`, code]);
