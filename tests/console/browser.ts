@@ -24,7 +24,7 @@ export interface PageOptions extends BrowserContextOptions {
 /** A page that fails its test on any console error, and on any request that leaves loopback. */
 export async function openPage({ failures, ...options }: PageOptions = {}) {
   launched ??= chromium.launch({
-    executablePath: program("chromium", "chromium"),
+    executablePath: program("chromium-headless-shell", "chromium-headless-shell"),
     args: ["--disable-background-networking", "--disable-component-update", "--disable-sync"],
   });
   const context = await (await launched).newContext({

@@ -14,7 +14,7 @@ export default async function setup(project: TestProject) {
   program("pgbouncer", "pgbouncer");
   program("nginx", "nginx-light");
   program("promtool", "prometheus");
-  program("chromium", "chromium");
+  program("chromium-headless-shell", "chromium-headless-shell");
   program("systemd-analyze", "systemd");
 
   const given = process.env.TICKWELL_TEST_POSTGRES;
