@@ -1,7 +1,7 @@
 import { Button, Divider, TextInput, type TextInputProps } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
-import { Navigate, useLocation, useNavigate } from "@tanstack/react-router";
+import { useLocation, useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useEffect } from "react";
 import { pageAt } from "../../src/model/access/return-page.ts";
 import { SIGN_IN_REFUSALS, type SignInRefusal } from "../../src/model/access/sign-in-refusals.ts";
@@ -93,8 +93,16 @@ function Door(props: DoorProps): ReactNode {
   );
 }
 
-/** Replacing the address also takes the link's secret out of the browser's history. */
-const goHome = (): void => location.replace(document.baseURI);
+/**
+ * Goes to the overview once the visitor is signed in. Replacing the address also takes a link's secret out of the
+ * browser's history. The router's `Navigate` would loop for ever on a page that reads its own location.
+ */
+function useHomeOnce(signedIn: boolean): void {
+  const navigate = useNavigate();
+  useEffect(() => {
+    if (signedIn) navigate({ to: "/", replace: true });
+  }, [signedIn, navigate]);
+}
 
 type SignInProps = Omit<DoorProps, "enter"> & { onEnter: (session: SessionView) => unknown };
 
@@ -111,10 +119,7 @@ export function SignInPage(): ReactNode {
     enabled: Boolean(token),
     ...ASK_ONCE,
   });
-  const navigate = useNavigate();
-  useEffect(() => {
-    if (data) navigate({ to: "/", replace: true });
-  }, [data, navigate]);
+  useHomeOnce(Boolean(data));
   if (token && !error) return <Loading />;
   const query = new URLSearchParams(location.search);
   const notice = error?.message ?? SIGN_IN_REFUSALS[query.get("refused") as SignInRefusal]?.[language];
@@ -125,11 +130,11 @@ export function SignInPage(): ReactNode {
 export function SetupPage(): ReactNode {
   const token = useLocation().hash;
   // The refusal of someone who is not signed in says whether the first account is still to be made.
-  const { error, isPending } = useQuery({ queryKey: ["setup"], queryFn: () => get("session"), ...ASK_ONCE });
-  if (isPending) return <Loading />;
+  const { data, error, refetch } = useQuery({ queryKey: ["setup"], queryFn: () => get("session"), ...ASK_ONCE });
+  useHomeOnce(Boolean(data));
+  if (!error) return <Loading />;
   const done = error instanceof ApiError && error.status === 401 && !error.setup_pending;
-  if (!error) return <Navigate to="/" replace />;
   if (!token || done)
-    return <SignIn return_to={document.baseURI} notice={done ? t("setupDone") : undefined} onEnter={goHome} />;
-  return <Door first enter={(account) => ask("setup", { ...account, token }).then(goHome)} />;
+    return <SignIn return_to={document.baseURI} notice={done ? t("setupDone") : undefined} onEnter={() => refetch()} />;
+  return <Door first enter={(account) => ask("setup", { ...account, token }).then(() => refetch())} />;
 }

@@ -32,6 +32,10 @@ test("the first admin is made from the printed link, and can then sign in by pas
   await signIn(page, "admin", PASSWORD);
   await see(page, "No schedules yet");
   expect(page.url()).toBe(`${server.url}/`);
+  // The link takes someone who is signed in straight on.
+  await page.goto(link);
+  await see(page, "No schedules yet");
+  expect(page.url()).toBe(`${server.url}/`);
 
   await page.getByRole("button", { name: "Account: admin" }).click();
   await Promise.all([page.waitForEvent("load"), page.getByRole("menuitem", { name: "Sign out" }).click()]);
