@@ -28,7 +28,8 @@ describe.each(ENGINES)("what needs attention on %s", (kind) => {
 
     await s.schedules.runMissed("job");
     await expect(s.schedules.runMissed("job")).rejects.toMatchObject({ code: "nothing_missed" });
-    await s.clock.settle();
+    // The refused call may have held the schedule's lock against the start, which is then tried again a moment later.
+    await s.clock.advance("1s");
     expect([await s.outline(), await troubles(s)]).toEqual([["12:00:00 success"], []]);
     expect((await why(s, "2027-01-15 12:00")).join()).not.toMatch(/with backfill|use backfill/);
 
