@@ -10,6 +10,7 @@ const MODULES: Record<string, string> = {
   catchUp: "backlog",
   snapshot: "backlog",
   oneAtATime: "backlog",
+  sizing: "sizing",
   nextTick: "next-tick",
   handover: "flows",
   flowSize: "flows",

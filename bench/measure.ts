@@ -46,14 +46,3 @@ export class Tally {
 export function residentMb(pid: number): number {
   return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }
-
-/** The share of one core that a process uses over some seconds, in percent. */
-export async function cpuPercent(pid: number, seconds: number): Promise<number> {
-  const hundredths = (): number => {
-    const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ") ?? [];
-    return Number(fields[11]) + Number(fields[12]);
-  };
-  const before = hundredths();
-  await sleep(seconds * 1000);
-  return (hundredths() - before) / seconds;
-}

@@ -74,5 +74,7 @@ export const MEASUREMENTS: Measurement[] = [
   ...ours("reads beside a backlog", "backlogReads", { count: 1_000_000 }, true),
   ...ours("apply", "apply", { count: 10_000 }, true),
   ...ours("reload and export", "reload", { count: 100_000 }, true),
+  ...onPostgres("sizing, 2,000 ticks a second", "sizing", { count: 2000 }, true),
+  ...onPostgres("sizing, 20 ticks a second", "sizing", { count: 20, seconds: 30 }, true),
   ...onPostgres("soak", "soak", { count: 100 }, true),
 ];

@@ -8,7 +8,8 @@ import { defaultSettings } from "../../dist/model/cluster/settings.js";
 import { Client } from "../../dist/worker/agent/client.js";
 import { HttpLink } from "../../dist/worker/agent/http-link.js";
 import { Worker } from "../../dist/worker/worker.js";
-import { cpuPercent, percentile, range, residentMb, until } from "../measure.ts";
+import { cpuOf, cpuOfDatabase, cpuPercent } from "../cpu.ts";
+import { percentile, range, residentMb, until } from "../measure.ts";
 import { startServer } from "../server.ts";
 import type { Setup } from "../systems/system.ts";
 
@@ -39,7 +40,9 @@ export async function agents({ database, count, seconds = 100 }: Setup) {
   process.on("exit", () => real.kill("SIGINT"));
   await until(async () => (await api("/instances?limit=1000")).items.length === count + 2, 500);
   await sleep(5000);
-  const idle = { server_cpu: await cpuPercent(server.pid, 30), server_mb: residentMb(server.pid) };
+  const clocks = [cpuOf(server.pid), await cpuOfDatabase(database)];
+  const [server_cpu, database_cpu] = await Promise.all(clocks.map((used) => cpuPercent(used, 20)));
+  const idle = { server_cpu, database_cpu, server_mb: residentMb(server.pid) };
 
   const command = 'echo "$TICKWELL_DUE_AT $EPOCHREALTIME" >> starts';
   await api("/schedules", { key: "tick", every: "1s", instance: "real", shell: "/bin/bash", command });

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createScheduler } from "../../dist/index.js";
-import { cpuPercent, now, residentMb } from "../measure.ts";
+import { cpuOf, cpuPercent } from "../cpu.ts";
+import { now, residentMb } from "../measure.ts";
 import { addSchedules } from "../seed.ts";
 import { startServer } from "../server.ts";
 import type { Setup } from "../systems/system.ts";
@@ -19,7 +20,7 @@ export async function waitingOnCalendars({ database, count }: Setup) {
   await addSchedulesOnCalendars(database, count);
   const server = await startServer(database);
   await sleep(5000);
-  return { cpu: await cpuPercent(server.pid, 20), rss_mb: residentMb(server.pid) };
+  return { cpu: await cpuPercent(cpuOf(server.pid), 20), rss_mb: residentMb(server.pid) };
 }
 
 /** How late a schedule that ticks each second gets while a calendar with a tenth of all schedules is edited. */

@@ -2,7 +2,8 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { offsetAt, zoneNames } from "../../dist/timing/index.js";
-import { cpuPercent, percentile, range, residentMb, Tally, until } from "../measure.ts";
+import { countCpu, cpuOf, cpuPercent } from "../cpu.ts";
+import { percentile, range, residentMb, Tally, until } from "../measure.ts";
 import { openSystem, type Setup, type Timing } from "../systems/system.ts";
 
 const zones = zoneNames();
@@ -37,13 +38,16 @@ export async function herd(setup: Setup) {
   if (Date.now() > due - 6000) throw new Error("Setting up took too long for a fair measurement.");
 
   await sleep(due - 6000 - Date.now());
-  const [rss_mb, waiting_cpu] = [residentMb(process.pid), await cpuPercent(process.pid, 1.5)];
+  const [rss_mb, waiting_cpu] = [residentMb(process.pid), await cpuPercent(cpuOf(process.pid), 1.5)];
+  await sleep(due - 300 - Date.now());
+  const cpu = await countCpu(setup.database);
   for (const [started] of await reports)
     for (const [index, at] of started as [number, number][]) tally.record(index, at);
-  await until(() => tally.seen === count, 200);
+  await until(() => tally.seen === count, 20);
+  const used = cpu();
   await tally.verify();
   const lateness = tally.started.map((at) => at - due);
-  return { p99_ms: percentile(lateness, 0.99), p50_ms: percentile(lateness, 0.5), waiting_cpu, rss_mb };
+  return { p99_ms: percentile(lateness, 0.99), p50_ms: percentile(lateness, 0.5), waiting_cpu, rss_mb, ...used };
 }
 
 /** A further instance in a herd, which tells the first what it ran. */

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { createScheduler } from "../../dist/index.js";
+import { countCpu } from "../cpu.ts";
 import { chunks, now, percentile, range, Tally, until } from "../measure.ts";
 import { openSystem, type Setup } from "../systems/system.ts";
 
@@ -14,12 +15,13 @@ export async function drain(setup: Setup) {
   const tally = new Tally(setup.count);
   for (const some of chunks(range(setup.count), 1000)) await system.enqueue(some);
   if (setup.store === "postgres") await new pg.Pool({ connectionString: setup.database }).query("analyze");
+  const cpu = await countCpu(setup.database);
   const from = now();
   await system.work(tally.job);
   await until(async () => tally.seen === setup.count && (await system.drained()));
-  const per_second = (setup.count / (now() - from)) * 1000;
+  const figures = { per_second: (setup.count / (now() - from)) * 1000, ...cpu() };
   await tally.verify();
-  return { per_second };
+  return figures;
 }
 
 /** From the call that enqueues one job, on an idle worker, to the first line of the job. */

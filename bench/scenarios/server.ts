@@ -1,22 +1,19 @@
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createScheduler } from "../../dist/index.js";
-import { cpuPercent, now, percentile, range, residentMb } from "../measure.ts";
+import { childrenOf, cpuOf, cpuPercent } from "../cpu.ts";
+import { now, percentile, range, residentMb } from "../measure.ts";
 import { addHistory, addSchedules } from "../seed.ts";
 import { startServer } from "../server.ts";
 import type { Setup } from "../systems/system.ts";
 
-function withDescendants(pid: number): number[] {
-  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
-  return [pid, ...children.map(Number).flatMap(withDescendants)];
-}
+const withDescendants = (pid: number): number[] => [pid, ...childrenOf(pid).flatMap(withDescendants)];
 
 /** A server with nothing due, and any keeper or runner that it has started. */
 export async function waiting({ database, count }: Setup) {
   await addSchedules(database, count);
   const server = await startServer(database);
   await sleep(5000);
-  const cpu = await cpuPercent(server.pid, 20);
+  const cpu = await cpuPercent(cpuOf(server.pid), 20);
   return { cpu, rss_mb: withDescendants(server.pid).reduce((sum, pid) => sum + residentMb(pid), 0) };
 }
 
