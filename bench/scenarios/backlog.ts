@@ -5,7 +5,7 @@ import { createTestScheduler } from "../../dist/testing.js";
 import { chunks, now, percentile, range, residentMb, until } from "../measure.ts";
 import type { Setup } from "../systems/system.ts";
 
-const SECONDS = 20;
+const SECONDS = 30;
 const PULSES = 5;
 
 async function fill(scheduler: Scheduler, count: number, job: (index: number) => object = () => ({})): Promise<void> {

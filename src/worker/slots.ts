@@ -81,11 +81,13 @@ export class Slots {
 
   start(assignments: Assignment[]): void {
     const since = this.host.clock.elapsed();
-    for (const assignment of assignments) {
-      const lane = laneOf(assignment.run);
-      if (this.free(lane) > 0) this.begin(assignment);
-      else this.waiting[lane].add(assignment, since);
-    }
+    NO_CONTEXT.runInAsyncScope(() => {
+      for (const assignment of assignments) {
+        const lane = laneOf(assignment.run);
+        if (this.free(lane) > 0) this.begin(assignment);
+        else this.waiting[lane].add(assignment, since);
+      }
+    });
   }
 
   /** Hands back the runs that wait for a slot. False if there were none. */
@@ -105,13 +107,8 @@ export class Slots {
   }
 
   private begin(assignment: Assignment, waited = false): void {
-    if (!this.user.mayStart(assignment.run)) this.giveBack(assignment);
-    else NO_CONTEXT.runInAsyncScope(this.executeApart, this, assignment, waited);
-  }
-
-  /** In a scope of its own, so that what one job enters into its context reaches no other. */
-  private executeApart(assignment: Assignment, waited: boolean): void {
-    new AsyncResource("tickwell.attempt").runInAsyncScope(this.execute, this, assignment, undefined, waited);
+    if (this.user.mayStart(assignment.run)) this.execute(assignment, undefined, waited);
+    else this.giveBack(assignment);
   }
 
   private giveBack({ run }: Assignment): void {
@@ -148,10 +145,11 @@ export class Slots {
     }
     const timeout = schedule?.definition.timeout_seconds ?? script.timeout_seconds;
     if (timeout) attempt.cancelTimeout = clock.after(timeout * 1000, () => attempt.timeOut(timeout));
-    const execution = tracer
-      ? tracer.attempt(attempt, () => this.executors.execute(script, attempt))
-      : this.executors.execute(script, attempt);
-    execution.then((outcome) => this.finish(attempt, outcome));
+    const execute = (): Promise<Outcome> => this.executors.execute(script, attempt);
+    // Only the script runs in this scope, so what it enters into its context doesn't reach the job that follows it.
+    new AsyncResource("tickwell.attempt")
+      .runInAsyncScope(tracer ? () => tracer.attempt(attempt, execute) : execute)
+      .then((outcome) => this.finish(attempt, outcome));
   }
 
   /** For the end of a shutdown: records what ignored being stopped, which the process is about to take with it. */
@@ -173,9 +171,7 @@ export class Slots {
     const at = kept?.at ?? clock.now();
     signals.emit("attempt_ended", attempt, ending, at - (attempt.started_at ?? run.started_at ?? at));
     outbox.add(kept ?? { run, ending, at, started_at: attempt.started_at, steps: attempt.unsavedSteps(), abandoned });
-    const had_ticks = this.ticks_ahead;
     this.startWaiting(elapsed);
-    if (had_ticks && !this.ticks_ahead) outbox.resume();
     this.user.onFree(run);
   }
 }

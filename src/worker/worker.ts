@@ -60,6 +60,7 @@ export class Worker implements Taker {
       mayStart: (run) => !this.closed && this.membership.valid && run.lease_token === this.lease.token,
       onFree: (run) => {
         if (this.disowned.delete(run) || link.waiting) this.claiming.wake();
+        else this.outbox.resume();
       },
     });
     this.keepers = options.keepers?.(options, link, this.outbox) ?? null;

@@ -55,10 +55,11 @@ describe.each(ENGINES)("what a run keeps, on %s", (kind) => {
       await s.start();
       await s.schedule({ key: "job", every: "1m", script_id: "look" });
       await s.settle();
-      await s.enqueue([{ script_id: "look" }, { script_id: "look" }]);
+      // So many that some are claimed ahead, and begin as another one ends.
+      await s.enqueue(Array(200).fill({ script_id: "look" }));
       await s.schedules.run("job");
       await s.clock.advance("1m");
     });
-    expect(seen).toEqual(Array(4).fill(undefined));
+    expect(seen).toEqual(Array(202).fill(undefined));
   });
 });

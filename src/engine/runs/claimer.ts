@@ -74,6 +74,7 @@ export class Claimer implements Claimant {
   /** The scripts, the settings or the lease have changed. */
   reconsider(): void {
     this.eligibility.forget();
+    this.dispatcher.endRest();
     this.queueChanged();
     this.limitsChanged();
     this.cursorsChanged();

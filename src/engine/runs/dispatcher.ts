@@ -46,7 +46,7 @@ export class Dispatcher {
   private readonly claimant: Claimant;
   private readonly limits: ScriptLimits;
   private readonly turns: Record<Lane, Turns> = { alerts: new Map(), ticks: new Map(), jobs: new Map() };
-  private readonly resting_until: Record<Lane, number> = { alerts: 0, ticks: 0, jobs: 0 };
+  private resting_until: Record<Lane, number> = { alerts: 0, ticks: 0, jobs: 0 };
 
   constructor(claimant: Claimant) {
     this.claimant = claimant;
@@ -63,6 +63,11 @@ export class Dispatcher {
   /** Whether runs are waiting only for a slot. */
   hasBacklog(lane: Lane): boolean {
     return this.front.isDue(this.readyAt(lane));
+  }
+
+  /** Lets the next step try again for runs that someone else had locked. */
+  endRest(): void {
+    this.resting_until = { alerts: 0, ticks: 0, jobs: 0 };
   }
 
   /** Claims one batch. */
