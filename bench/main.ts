@@ -42,7 +42,7 @@ async function atDistance(database: string, ms?: number): Promise<{ database: st
   return { database: url.href, relay };
 }
 
-async function measure({ name, scenario, setup }: Measurement): Promise<Figures> {
+async function measure({ scenario, setup }: Measurement): Promise<Figures> {
   const cwd = mkdtempSync(join(scratch, "run-"));
   for (const statement of ["drop database if exists bench with (force)", "create database bench", "checkpoint"])
     await admin.query(statement);
@@ -62,8 +62,8 @@ async function measure({ name, scenario, setup }: Measurement): Promise<Figures>
   await once(child, "close");
   relay?.kill();
   rmSync(cwd, { recursive: true });
-  if (!figures) throw new Error(`"${name}" failed.`);
-  return figures;
+  if (!figures) process.exitCode = 1;
+  return figures ?? { failed: 1 };
 }
 
 const show = (figures: Figures): string =>

@@ -61,7 +61,8 @@ export async function snapshot({ database, count }: Setup) {
   await fill(scheduler, count);
   const dump = new pg.Client(database);
   await dump.connect();
-  await dump.query("analyze; begin isolation level repeatable read; select count(*) from tickwell.runs");
+  await dump.query("analyze");
+  await dump.query("begin isolation level repeatable read; select count(*) from tickwell.runs");
   const tenth = count / 10;
   const marks = [now()];
   let done = 0;
