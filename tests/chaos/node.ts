@@ -80,11 +80,12 @@ export class Node {
     return this.child.exitCode === null && this.child.signalCode === null;
   }
 
-  /** A start while the database is down is refused, so like any supervisor it tries again. */
+  /** A start while the database is down is refused, so like any supervisor it waits a moment and tries again. */
   async start(): Promise<void> {
     const answers = async () => !this.setup.port || (await this.fetch("/readyz").catch(() => null))?.ok;
+    if (!this.child || !this.alive) this.spawn();
     this.ready = await eventually(async () => {
-      if (!this.child || !this.alive) this.spawn();
+      if (!this.alive) await sleep(1500).then(() => this.spawn());
       return answers();
     }, 90_000);
     if (!this.ready) throw new Error(`${this.name} did not become ready; see ${this.setup.folder}`);
