@@ -41,6 +41,7 @@ const onPostgres = (...given: Parameters<typeof ours>): Measurement[] => ours(..
 export const MEASUREMENTS: Measurement[] = [
   ...ours("herd", "herd", {}),
   ...ours("herd at concurrency 1,000", "herd", { concurrency: 1000 }),
+  ...ours("herd, the second in a process", "herd", { warm: true }),
   ...theirs("herd", "herd", {}),
   ...onPostgres("herd 2 ms away", "herd", { away_ms: 2 }),
   ...theirs("herd 2 ms away", "herd", { away_ms: 2 }, { bullmq: 500 }),

@@ -21,21 +21,27 @@ function timingAt(due: number, index: number, seconds: boolean, distinct = false
   };
 }
 
+/** With `warm`, a herd of as many other schedules comes this much earlier. */
+const EARLIER_MS = 8000;
+
 /** Every schedule is due in the same second. Lateness is from that second to the first line of the job. */
 export async function herd(setup: Setup) {
-  const { count, instances = 1 } = setup;
+  const { count, instances = 1, warm } = setup;
   const system = await openSystem(setup);
   const tally = new Tally(count);
   const unit = system.whole_minutes ? 60_000 : 1000;
   const lead = 8000 + instances * 1000 + count * (setup.system === "tickwell" ? 0.2 : 1.2);
-  const due = Math.ceil((Date.now() + lead) / unit) * unit;
-  await system.schedule(range(count).map((index) => timingAt(due, index, !system.whole_minutes, setup.distinct)));
-  await system.work(tally.job);
+  const due = Math.ceil((Date.now() + lead + (warm ? EARLIER_MS / 2 : 0)) / unit) * unit;
+  const herdAt = (at: number): Timing[] =>
+    range(count).map((index) => timingAt(at, index, !system.whole_minutes, setup.distinct));
+  await system.schedule([...herdAt(due), ...(warm ? herdAt(due - EARLIER_MS) : [])]);
+  await system.work((index) => index < count && tally.job(index));
   const others = range(instances - 1).map(() =>
     fork(process.argv[1] as string, ["follower", JSON.stringify({ ...setup, due })]),
   );
   const reports = Promise.all(others.map((other) => once(other, "message")));
-  if (Date.now() > due - 6000) throw new Error("Setting up took too long for a fair measurement.");
+  if (Date.now() > due - (warm ? EARLIER_MS : 6000))
+    throw new Error("Setting up took too long for a fair measurement.");
 
   await sleep(due - 6000 - Date.now());
   const [rss_mb, waiting_cpu] = [residentMb(process.pid), await cpuPercent(cpuOf(process.pid), 1.5)];

@@ -12,6 +12,8 @@ export interface Setup {
   old_runs?: number;
   instances?: number;
   distinct?: boolean;
+  /** The process has started a herd before, so its code is compiled. */
+  warm?: boolean;
   partitions?: number;
   seconds?: number;
 }
