@@ -157,10 +157,17 @@ async function play(
   // A person retries what failed in the flows, which brings skipped followers back.
   for (const { key } of flow.filter((each) => each.key !== NEEDING))
     await insist("/runs/retry", "POST", { schedule_id: key });
-  const unfinished = async () => (await insist(`/runs?status=${LIVE_STATUSES}`)).items;
+  const unfinished = async () => (await insist(`/runs?status=${LIVE_STATUSES}&limit=1000`)).items;
   for (const { id, schedule_key } of await unfinished())
     if (schedule_key === "job-1") await insist(`/runs/${id}/cancel`, "POST");
-  await eventually(async () => (await unfinished()).length === 0, 90_000);
+  // A slow schedule may have minutes of catch-ups left, so the wait goes on for as long as they get fewer.
+  let left = Number.POSITIVE_INFINITY;
+  const fewer = async () => {
+    const before = left;
+    left = Math.min(left, (await unfinished()).length);
+    return left < before;
+  };
+  while (left > 0 && (await eventually(fewer, 90_000))) await sleep(250);
   // Between a run's end and its followers' start nothing is unfinished, so the flows get some time of their own.
   const runsOf = (key: string) =>
     everyItem(({ cursor }) => insist(`/runs?schedule_id=${key}&limit=1000${cursor ? `&cursor=${cursor}` : ""}`));
