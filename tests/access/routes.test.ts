@@ -115,7 +115,9 @@ async function answersOfSales(kind: Engine, with_billing: boolean) {
     ),
   ];
   const answers = new Map<string, string>();
-  for (const line of lines) answers.set(line, (await ask(sales, line)).text.replace(/"uuid":"[^"]+"/g, ""));
+  // An error's stack ends in this file's own lines, which differ between the two calls.
+  const incidental = /"uuid":"[^"]+"|\\n {4}at [^"]+/g;
+  for (const line of lines) answers.set(line, (await ask(sales, line)).text.replace(incidental, ""));
   for (const line of ["POST /runs/cancel", "POST /runs/retry", "POST /schedules/pause"])
     answers.set(line, (await ask(sales, line, { dry_run: true })).text);
   return answers;

@@ -7,7 +7,7 @@ import { freshDatabase, queryPostgres, scratch } from "../support/databases.ts";
 import { freePort } from "../support/ports.ts";
 import { type ServerOptions, spawnServer, startServer, writeFiles } from "../support/server.ts";
 
-const JOB = 'schedules:\n  a: { cron: "0 0 29 2 *", command: "true" }\n';
+const JOB = 'schedules:\n  a: { cron: "0 0 1 1 *", command: "true" }\n';
 
 /** What a start that must be refused says. It leaves its folder as it was. */
 async function refusal(files: Record<string, string>, options: ServerOptions = {}) {
