@@ -109,7 +109,9 @@ export class Claimer implements Claimant {
     const { taker, reserved } = this;
     if (lane === "alerts") return { lane, slots: taker.free(lane), ahead: 0 };
     const quick = script_ids.length > 0 && script_ids.every((id) => this.isQuick(id));
-    const ahead = quick ? taker.ahead(lane, script_ids) - reserved.ahead : 0;
+    // A tick would wait for a large batch of jobs that is under way when it falls due.
+    const yields = lane === "jobs" && this.planner.imminent;
+    const ahead = quick && !yields ? taker.ahead(lane, script_ids) - reserved.ahead : 0;
     return { lane, slots: Math.max(0, taker.free(lane) - reserved.slots), ahead: Math.max(0, ahead) };
   }
 

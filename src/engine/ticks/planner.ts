@@ -17,7 +17,7 @@ const ROOMY_PATIENCE_MS = 5000;
 const RECHECK_MS = 50;
 /** PostgreSQL gets a batch this large in two halves at once, and works on one while we prepare the other. */
 const WORTH_HALVING = 200;
-/** So close to a tick, a batch of catch-ups would make it late. */
+/** So close to a tick, a large batch of other work would make it late. */
 const IMMINENT_MS = 50;
 
 const NO_ROOM: Room = { lane: "ticks", slots: 0, ahead: 0 };
@@ -51,6 +51,11 @@ export class Planner {
     return (this.ahead.first_at ?? Number.POSITIVE_INFINITY) <= this.now;
   }
 
+  /** Whether a tick is due, or about to be. */
+  get imminent(): boolean {
+    return (this.ahead.first_at ?? Number.POSITIVE_INFINITY) <= this.now + IMMINENT_MS;
+  }
+
   /** Whether ticks are being planned. Other work between the chunks could hold up the last of them for seconds. */
   get planning(): boolean {
     return this.ahead.planning;
@@ -76,10 +81,6 @@ export class Planner {
 
   private get now(): number {
     return this.claimant.cluster.store.clock.now();
-  }
-
-  private get imminent(): boolean {
-    return (this.ahead.first_at ?? Number.POSITIVE_INFINITY) <= this.now + IMMINENT_MS;
   }
 
   private room(): Room {
