@@ -18,7 +18,7 @@ const RECHECK_MS = 50;
 /** PostgreSQL gets a batch this large in two halves at once, and works on one while we prepare the other. */
 const WORTH_HALVING = 200;
 /** So close to a tick, a large batch of other work would make it late. */
-const IMMINENT_MS = 50;
+const IMMINENT_MS = 150;
 
 const NO_ROOM: Room = { lane: "ticks", slots: 0, ahead: 0 };
 
