@@ -6,6 +6,7 @@ const MODULES: Record<string, string> = {
   idle: "queue",
   loneTick: "queue",
   shell: "queue",
+  commands: "commands",
   backlog: "backlog",
   catchUp: "backlog",
   snapshot: "backlog",

@@ -14,6 +14,8 @@ function statOf(pid: number): number[] {
 export const childrenOf = (pid: number): number[] =>
   readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean).map(Number);
 
+export const withDescendants = (pid: number): number[] => [pid, ...childrenOf(pid).flatMap(withDescendants)];
+
 const sum = (values: number[]): number => values.reduce((a, b) => a + b, 0);
 
 /** Gives the milliseconds of CPU that something has used so far, to the nearest ten. */

@@ -39,6 +39,7 @@ const theirs = (
 const onPostgres = (...given: Parameters<typeof ours>): Measurement[] => ours(...given).slice(0, 1);
 
 export const MEASUREMENTS: Measurement[] = [
+  ...ours("commands", "commands", { count: 1000 }),
   ...ours("herd", "herd", {}),
   ...ours("herd, idempotent", "herd", { idempotent: true }),
   ...ours("herd at concurrency 1,000", "herd", { concurrency: 1000 }),

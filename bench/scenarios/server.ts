@@ -1,12 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createScheduler } from "../../dist/index.js";
-import { childrenOf, cpuOf, cpuPercent } from "../cpu.ts";
+import { cpuOf, cpuPercent, withDescendants } from "../cpu.ts";
 import { now, percentile, range, residentMb } from "../measure.ts";
 import { addHistory, addSchedules } from "../seed.ts";
 import { startServer } from "../server.ts";
 import type { Setup } from "../systems/system.ts";
-
-const withDescendants = (pid: number): number[] => [pid, ...childrenOf(pid).flatMap(withDescendants)];
 
 /** A server with nothing due, and any keeper or runner that it has started. */
 export async function waiting({ database, count }: Setup) {
