@@ -83,7 +83,7 @@ export class Slots {
       MOST_AHEAD,
       Math.floor((freeSlots(lane, this.host.settings.concurrency, held[lane]) * AHEAD_MS) / longest),
     );
-    const taken = waiting.ticks.size + waiting.catch_ups.size + waiting.jobs.size;
+    const taken = LANES.reduce((sum, each) => sum + waiting[each].size, 0);
     // Topping up a few at a time would cost a commit each.
     return 2 * taken > total ? 0 : total - taken;
   }

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { withFlow } from "../flows/support.ts";
 import { desk } from "../runbooks/support.ts";
 import { ENGINES } from "../support/databases.ts";
-import { gate, HANGING, openScheduler } from "../support/scheduler.ts";
+import { gate, HANGING, openScheduler, START } from "../support/scheduler.ts";
 
 describe.each(ENGINES)("where holds meet other features, on %s", (kind) => {
   test("an older run's retry waits while a younger run sleeps", async () => {
@@ -47,6 +47,38 @@ describe.each(ENGINES)("where holds meet other features, on %s", (kind) => {
     await pass(2);
     await expect.poll(() => s.settle().then(() => s.outline())).toEqual(["11:01:00 cancelled", "11:02:00 running"]);
     expect((await clerk.runs.get(1)).replaced_by).toBe(2);
+  });
+
+  test("cancel_previous stops nothing until the new run's needs are met", async () => {
+    const cron = "1,2 11 * * *";
+    const load = { cron, needs: ["dump"], overlap_policy: "cancel_previous" } as const;
+    const { s, slow, broken, reaches } = await withFlow(kind, { dump: { cron }, load });
+    slow.add("load");
+    await s.clock.advance("61s", HANGING);
+    await reaches({ dump: "success", load: "running" });
+    broken.add("dump");
+    await s.clock.advance("65s", HANGING);
+    await reaches({ dump: "success, error", load: "running, queued" });
+    broken.clear();
+    await s.schedules.run("dump");
+    await reaches({ dump: "success, error, success" }, { schedule_id: "dump" });
+    await s.clock.advance("3s", HANGING);
+    await reaches({ load: "cancelled, running" }, { schedule_id: "load" });
+  });
+
+  test.each(["pause", "freeze"])("cancel_previous stops nothing until the %s is over", async (hold) => {
+    const { s, slow, reaches } = await withFlow(kind, { hook: { kind: "webhook", overlap_policy: "cancel_previous" } });
+    slow.add("hook");
+    await s.schedules.deliver("hook", { body: "1" });
+    await reaches({ hook: "running" });
+    if (hold === "pause") await s.schedules.pause("hook");
+    else await s.freezes.create({ name: "audit", from: START, to: "2027-01-16T00:00:00Z" });
+    for (const body of ["2", "3"]) await s.schedules.deliver("hook", { body });
+    await s.clock.advance("3s", HANGING);
+    await reaches({ hook: "running, queued, queued" });
+    await (hold === "pause" ? s.schedules.resume("hook") : s.freezes.delete("audit"));
+    await s.clock.advance("3s", HANGING);
+    await reaches({ hook: "cancelled, skipped superseded, running" });
   });
 
   test("a failed run whose retry gets no approval stays failed", async () => {

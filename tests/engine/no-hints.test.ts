@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { setMeta } from "../../src/store/cluster/meta.ts";
+import { listStoredScripts, putScripts } from "../../src/store/scripts/scripts.ts";
 import { ENGINES, type Engine } from "../support/databases.ts";
 import { openScheduler, START } from "../support/scheduler.ts";
 
@@ -45,5 +47,35 @@ describe.each(ENGINES)("with no hints, on %s", (kind) => {
     expect(await s.outline({ schedule_id: "job" })).toEqual(
       ["01", "03", "04", "05"].map((minute) => `11:${minute}:00 success`),
     );
+  });
+
+  test("a stream of changes stops no start, and hides no freeze or edit", async () => {
+    const { s, admin, tickAfter } = await deaf(kind);
+    const { catalog, store } = s.cluster;
+    const refresh = catalog.refresh.bind(catalog);
+    /** Every claim finds the catalog changed. The change that matters comes just before the fourth claim. */
+    const amidChanges = async (change: () => Promise<unknown>) => {
+      let reads = 0;
+      const stir = () => store.transaction((tx) => setMeta(tx, "catalog", `${s.clock.now()} ${reads}`));
+      catalog.refresh = async () => {
+        await refresh();
+        if (++reads === 3) await change();
+        await stir();
+      };
+      const ran = await tickAfter(stir);
+      catalog.refresh = refresh;
+      expect(reads).toBeGreaterThanOrEqual(3);
+      return ran;
+    };
+    const edit = () =>
+      store.transaction(async (tx) => {
+        const job = (await listStoredScripts(tx)).get("job");
+        const definition = { ...job.definition, steps: [{ ...job.definition.steps[0], run: "new" }] };
+        await putScripts(tx, [{ ...job, definition, version: job.version + 1 }]);
+      });
+    expect(await amidChanges(async () => {})).toEqual(["old"]);
+    expect(await amidChanges(edit)).toEqual(["new"]);
+    const freeze = { name: "audit", from: START, to: "2027-01-16T00:00:00Z" };
+    if (admin !== s) expect(await amidChanges(() => admin.freezes.create(freeze))).toEqual([]);
   });
 });

@@ -174,6 +174,19 @@ describe.each(ENGINES)("ranges on %s", (kind) => {
       .toEqual({ job: `${times(3, "skipped expired")}, ${times(3, "success")}` });
   });
 
+  test("a range that is past its start deadline is skipped in a few commits", async () => {
+    const { s, slow, held, reaches } = await withFlow(kind, { job: { cron: "* 1 * * *", start_deadline_seconds: 5 } });
+    slow.add("job");
+    await s.schedules.backfill("job", MORNING);
+    await s.clock.advance("6s", HANGING);
+    let commits = 0;
+    s.cluster.signals.on("runs_ended", () => commits++);
+    held.open();
+    await s.clock.advance("3s", HANGING);
+    await reaches({ job: `success, ${times(59, "skipped expired")}` });
+    expect([commits <= 2, await rows(s)]).toEqual([true, { live_runs: 0, ranges: 0 }]);
+  });
+
   test("Stop cancels a backfill's flows: those to come, and those of runs that have ended", async () => {
     const followers = { load: { after: ["job"] }, tidy: { after: ["job"], when: "ended" } };
     const { s, backfill, slow, held, reaches, started } = await underWay({}, followers);

@@ -33,6 +33,47 @@ describe.each(ENGINES)("behind jobs that hang, on %s", (kind) => {
   });
 });
 
+describe.each(ENGINES)("behind other schedules' backfills, on %s", (kind) => {
+  async function behindBackfill(cron: string) {
+    const s = await openScheduler(kind, { concurrency: 1 });
+    const slow = gate();
+    s.script("slow", slow.run);
+    s.script("quick", () => {});
+    await s.schedule({ key: "long", script_id: "slow", cron });
+    await s.schedules.backfill("long", { from: "2027-01-05T00:00:00Z", to: "2027-01-15T00:00:00Z" });
+    await s.schedule({ key: "job", script_id: "quick", cron: "1,5 11 * * *", missed_policy: "last", grace_seconds: 5 });
+    await s.start();
+    await s.settle();
+    await s.clock.jump("4m", HANGING);
+    return { s, slow, outline: (schedule_id: string) => s.settle().then(() => s.outline({ schedule_id })) };
+  }
+
+  test("a catch-up starts once a tick waits for it, and a delivery starts at once", async () => {
+    const { s, outline } = await behindBackfill("0 3 * * *");
+    await s.clock.advance("5s", HANGING);
+    expect(await outline("job")).toEqual(["11:01:00 queued"]);
+    await s.clock.advance("57s", HANGING);
+    await expect.poll(() => outline("job")).toEqual(["11:01:00 success", "11:05:00 success"]);
+
+    await s.schedule({ key: "hook", kind: "webhook", script_id: "quick" });
+    await s.schedules.deliver("hook", { body: "{}" });
+    await expect.poll(() => outline("hook")).toEqual(["11:05:02 success"]);
+  });
+
+  test("catch-ups that ticks wait for take turns, and take no slot from ticks", async () => {
+    const { s, slow, outline } = await behindBackfill("4 11 * * *");
+    await s.clock.advance("5s", HANGING);
+    slow.open();
+    await expect.poll(async () => (await outline("long"))[1]).toBe("11:04:00 running");
+    await s.schedule({ key: "plain", script_id: "quick", cron: "5 11 * * *" });
+    await s.clock.advance("57s", HANGING);
+    await expect.poll(() => outline("plain")).toEqual(["11:05:00 success"]);
+    slow.open();
+    await expect.poll(() => outline("job")).toEqual(["11:01:00 success", "11:05:00 success"]);
+    expect((await outline("long")).filter((line) => line.endsWith("success"))).toHaveLength(2);
+  });
+});
+
 /** A third of the jobs have no partition, a third have one each, and a third are not filed under theirs yet. */
 async function withQueue(kind, length: number) {
   const s = await openScheduler(kind);

@@ -62,12 +62,12 @@ export class Catalog {
   check_lines: string[] = [];
   /** The versions of freezes that end after `freezes_since`. It is the same array for as long as none of them changes. */
   freezes: readonly StoredFreeze[] = [];
+  freezes_since = 0;
   backoffs: ReadonlyMap<string, number> = new Map();
   /** What the database had when this was last read. */
   revision: string | null | undefined;
   leases: Lease[] = [];
   offers = new Map<string, Offer>();
-  private freezes_since = 0;
   /** The scripts that live instances offer, by id. */
   private offered = new Map<string, Offer["scripts"][number]>();
   /** The same by `ownName`, since the agents of two teams may each have a script with one id. */

@@ -5,6 +5,7 @@ import { getLiveRuns } from "../../store/runs/live.ts";
 import { holdText } from "../../store/runs/rows.ts";
 import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
 import { readCase } from "./facts.ts";
+import { clearTheWay } from "./turns.ts";
 import { wake } from "./wake.ts";
 
 /** How many keys of one kind a pass looks at. The next pass goes on from there. */
@@ -26,6 +27,7 @@ export function holdSweeper(cluster: Cluster): () => Promise<number | null> {
     reached.set(kind, last ? holdText(last) : "");
 
     const { subjects, facts } = await readCase(cluster, store, firsts, store.clock.now());
+    if (kind === "turn") await clearTheWay(cluster, [...facts.siblings.values()]);
     const stale: Hold[] = [];
     let again_at: number | null = null;
     for (const { run, schedule } of subjects) {

@@ -59,7 +59,7 @@ async function wakeFrom(cluster: Cluster, tx: Tx, first_ids: number[]): Promise<
 const isHeld = (run: Run): run is Run & { hold: Hold } => run.hold !== null;
 
 /** Judges locked, waiting runs, stores those that have changed, and gives them all. */
-async function reconsider(cluster: Cluster, tx: Tx, runs: Run[]): Promise<Run[]> {
+export async function reconsider(cluster: Cluster, tx: Tx, runs: Run[]): Promise<Run[]> {
   const judged = await judgeAll(cluster, tx, runs, tx.now);
   const changed = judged.filter((run, index) => run !== runs[index]);
   if (changed.length > 0) await updateLiveRuns(tx, changed);

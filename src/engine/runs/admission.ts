@@ -1,13 +1,11 @@
 import { text } from "../../language/text.ts";
-import { SCHEDULER } from "../../model/access/access.ts";
 import { invalidField } from "../../model/errors.ts";
-import { isUndecided, judge } from "../../model/gate/gate.ts";
-import { pluck } from "../../model/lists.ts";
+import { judge, mayNeverStart } from "../../model/gate/gate.ts";
 import { meetTwins } from "../../model/runs/duplicates.ts";
 import type { CallersTransaction } from "../../model/runs/job.ts";
-import { cancel, skip } from "../../model/runs/lifecycle.ts";
+import { replacedBy, skip } from "../../model/runs/lifecycle.ts";
 import { judgeOverlap, type Sibling } from "../../model/runs/overlap.ts";
-import { dedupeKeyOf, hasEnded, isSuspended, type Run } from "../../model/runs/run.ts";
+import { dedupeKeyOf, hasEnded, type Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import type { Tx } from "../../store/db.ts";
 import { insertJobsThrough } from "../../store/postgres/callers-transaction.ts";
@@ -74,7 +72,10 @@ export async function admit(
       arrival.run = skip(run, judgement.reason, tx.now, judgement.blocked_by.id);
       continue;
     }
-    if (judgement.action === "replace" && !isUndecided(run, schedule)) {
+    // A run that may never start must not stop one that has. engine/gate/turns.ts comes back to it.
+    if (schedule.definition.overlap_policy === "cancel_previous" && mayNeverStart(run, schedule, facts))
+      run.detail = { ...run.detail, will_replace: true };
+    else if (judgement.action === "replace") {
       for (const previous of judgement.previous) replaced.set(previous.id, run.id);
       run.detail = { ...run.detail, replaces: true };
       others = others.filter(
@@ -97,29 +98,6 @@ export async function admit(
   const changed = replaced.size === 0 ? [] : (await lockRuns(tx, [...replaced.keys()])).map(replace);
   await saveRuns(cluster, tx, { added: await foldIntoRanges(tx, added), changed });
   return added;
-}
-
-const replacedBy = (run: Run, replaced_by: number | undefined, now: number): Run =>
-  run.status === "queued" && !isSuspended(run)
-    ? skip(run, "superseded", now, replaced_by)
-    : cancel({ ...run, detail: { ...run.detail, replaced_by } }, SCHEDULER, now, "replace");
-
-/**
- * A run that may never start must not stop one that has, so `cancel_previous` waits for its check and its approval. Call
- * this once such a run has been stored with a verdict or an answer. Its schedule must be locked.
- */
-export async function replaceEarlier(cluster: Cluster, tx: Tx, run: Run, schedule: Schedule): Promise<void> {
-  const { id, definition } = schedule;
-  if (definition.overlap_policy !== "cancel_previous" || hasEnded(run) || isUndecided(run, schedule)) return;
-  const earlier = (await siblingsOf(tx, [id], tx.now)).get(id)?.filter((other) => other.id < run.id) ?? [];
-  const judgement = judgeOverlap(run, definition, earlier);
-  // A retry waits for its turn under every policy.
-  if (judgement.action !== "replace" || run.attempt > 0 || run.detail.failures) return;
-  const changed = (await lockRuns(tx, pluck([...judgement.previous, run], "id"))).map(
-    (each): Run =>
-      each.id === run.id ? { ...each, detail: { ...each.detail, replaces: true } } : replacedBy(each, run.id, tx.now),
-  );
-  await saveRuns(cluster, tx, { changed });
 }
 
 /** Stores runs that have no schedule, and gives them as stored. */

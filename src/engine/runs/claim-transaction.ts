@@ -1,8 +1,13 @@
 import { text } from "../../language/text.ts";
 import { unavailable } from "../../model/errors.ts";
+import { same } from "../../model/schedules/change.ts";
+import { scriptsUsedBy } from "../../model/scripts/script.ts";
 import { lockLeaseToClaim } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
+import { listFreezeVersions } from "../../store/freezes/freezes.ts";
+import { listStoredScripts } from "../../store/scripts/scripts.ts";
 import type { Assignment } from "../../worker/link.ts";
+import type { Catalog } from "../cluster/catalog.ts";
 import { briefly } from "../cluster/cluster.ts";
 import { completeAssignments } from "./assignments.ts";
 import { Claim, type Claimant, type Room } from "./claim.ts";
@@ -21,21 +26,32 @@ const MOST_REFUSALS = 3;
 /** The revisions that have overtaken a claimant since its last good claim. */
 const overtaken = new WeakMap<Claimant, Set<string | null>>();
 
-/** So that an unbroken stream of changes can't stop all starts, a claim goes through after several refusals in a row. */
-function mayGoBy(claimant: Claimant, known: string | null | undefined, stored: string | null): boolean {
-  if (known !== stored) {
-    const by = (overtaken.get(claimant) ?? new Set()).add(stored);
-    overtaken.set(claimant, by);
-    if (by.size <= MOST_REFUSALS) return false;
+/** Whether the catalog changes so often that a claim may never find it unchanged. */
+function isOvertakenOften(claimant: Claimant, stored: string | null): boolean {
+  const by = (overtaken.get(claimant) ?? new Set()).add(stored);
+  overtaken.set(claimant, by);
+  return by.size > MOST_REFUSALS;
+}
+
+type Known = Pick<Catalog, "stored" | "freezes" | "freezes_since">;
+
+/** Whether the freezes, and the scripts that these runs would execute, are still as the claim knew them. */
+async function stillHolds(tx: Tx, known: Known, claimed: Assignment[]): Promise<boolean> {
+  const [scripts, freezes] = await Promise.all([listStoredScripts(tx), listFreezeVersions(tx, known.freezes_since)]);
+  const ids = new Set(claimed.map(({ run }) => run.script_id));
+  for (const id of ids) {
+    const script = scripts.get(id);
+    if (script?.version !== known.stored.get(id)?.version) return false;
+    for (const inner of script ? scriptsUsedBy(script.definition) : []) ids.add(inner);
   }
-  overtaken.delete(claimant);
-  return true;
+  return same(freezes, known.freezes);
 }
 
 /**
  * Every claim is made in this transaction, which holds the claimant's lease while `work` takes runs under it. It commits
  * only if the catalog is still at the `revision` that the runs were chosen by, so no freeze, limit or edit of a script
- * depends on a hint arriving.
+ * depends on a hint arriving. After several refusals in a row it compares the freezes and its own scripts instead, so
+ * that a stream of changes to other things can't stop all starts.
  */
 export async function claimIn<T>(
   claimant: Claimant,
@@ -44,6 +60,7 @@ export async function claimIn<T>(
   revision = claimant.cluster.catalog.revision,
 ): Promise<Committed<T>> {
   const { cluster, lease, agent } = claimant;
+  const { stored, freezes, freezes_since } = cluster.catalog;
   try {
     return await cluster.store.transaction(async (tx) => {
       const claim = new Claim(claimant, lease, room, tx.now);
@@ -55,7 +72,12 @@ export async function claimIn<T>(
           "lease_lapsed",
           text("This instance's lease has lapsed.", "Аренда этого экземпляра истекла."),
         );
-      if (!mayGoBy(claimant, revision, held.value.catalog)) throw new CatalogChanged();
+      const current =
+        revision === held.value.catalog ||
+        (isOvertakenOften(claimant, held.value.catalog) &&
+          (await stillHolds(tx, { stored, freezes, freezes_since }, claim.claimed)));
+      if (!current) throw new CatalogChanged();
+      overtaken.delete(claimant);
       await reserve(cluster.store, tx, lease.token, claim.claimed.slice(room.slots));
       return { result: done.value, assignments: await completeAssignments(cluster, tx, claim.claimed, agent) };
     }, briefly(cluster));

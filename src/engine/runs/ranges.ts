@@ -1,3 +1,4 @@
+import { giveUp, hasExpired } from "../../model/gate/gate.ts";
 import { indexBy, pluck } from "../../model/lists.ts";
 import { advance, fold, mayLeadRange, placesIn, type Range, runOfRange } from "../../model/runs/range.ts";
 import type { Run } from "../../model/runs/run.ts";
@@ -18,21 +19,30 @@ export async function foldIntoRanges(tx: Tx, added: Run[]): Promise<Run[]> {
   return rows;
 }
 
-/** Moves on the ranges behind these locked runs, and gives the next run of each, for the caller to store. */
+/** How many runs that are past their start deadline one transaction takes out of ranges. */
+const MOST_EXPIRED = 1000;
+
+/**
+ * Moves on the ranges behind these locked runs, and gives the next run of each, for the caller to store. Before it come
+ * those that are past their start deadline, already skipped.
+ */
 export async function nextInRanges(tx: Tx, leaving: Run[]): Promise<Run[]> {
   const ranges = await rangesBy(tx, "run_id", pluck(leaving, "id"));
   if (ranges.length === 0) return [];
   const schedules = await getSchedules(tx, pluck(ranges, "schedule_id"));
-  const moves = ranges.map((range) => ({ range, ...advance(range) }));
-  await updateRanges(
-    tx,
-    moves.flatMap(({ rest }) => rest ?? []),
-  );
-  await deleteRanges(
-    tx,
-    moves.flatMap(({ range, rest }) => (rest ? [] : range)),
-  );
-  return moves.map(({ range, next }) => runOfRange(range, next, schedules.get(range.schedule_id) as Schedule));
+  const [runs, moved, ended]: [Run[], Range[], Range[]] = [[], [], []];
+  let skipped = 0;
+  for (const range of ranges)
+    for (let left: Range | null = range; left; ) {
+      const { next, rest } = advance(left);
+      const run = runOfRange(range, next, schedules.get(range.schedule_id) as Schedule);
+      left = rest && hasExpired(run, tx.now) && skipped++ < MOST_EXPIRED ? rest : null;
+      runs.push(left ? giveUp(run, tx.now) : run);
+      if (!left) (rest ? moved : ended).push(rest ?? range);
+    }
+  await updateRanges(tx, moved);
+  await deleteRanges(tx, ended);
+  return runs;
 }
 
 /** Gives ranges as they are now, and keeps them so. One may move on while we wait for the run before it. */

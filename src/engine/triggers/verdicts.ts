@@ -12,7 +12,7 @@ import { busySchedules, type CheckRow, lockChecks, putChecks } from "../../store
 import { insertRunEvents } from "../../store/triggers/webhooks.ts";
 import { briefly, type Cluster } from "../cluster/cluster.ts";
 import { judgeAll } from "../gate/facts.ts";
-import { admit, replaceEarlier } from "../runs/admission.ts";
+import { admit } from "../runs/admission.ts";
 import { saveRuns } from "../runs/save.ts";
 import { lockSchedules } from "../schedules/revision.ts";
 
@@ -63,9 +63,7 @@ async function store(cluster: Cluster, tx: Tx, instance: string, verdicts: Verdi
     }
   }
   await putChecks(tx, [...rows.values()]);
-  const judged = await judgeAll(cluster, tx, changed, tx.now);
-  await saveRuns(cluster, tx, { changed: judged });
-  for (const run of judged) await replaceEarlier(cluster, tx, run, schedules.get(Number(run.schedule_id)) as Schedule);
+  await saveRuns(cluster, tx, { changed: await judgeAll(cluster, tx, changed, tx.now) });
   await insertRunEvents(tx, [...events, ...(await startWatches(cluster, tx, passed))]);
 }
 

@@ -2,6 +2,7 @@
 // is derived from it. Slots, placement and scripts' limits are no holds: they decide which free run starts next.
 
 import { deadline, hold, release, skip } from "../runs/lifecycle.ts";
+import { isCatchingUp } from "../runs/overlap.ts";
 import type { Run, WaitKind } from "../runs/run.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { alert } from "./alert.ts";
@@ -100,9 +101,10 @@ function putOff(run: Run, start_at: number, schedule: Schedule | null): Run {
   return release({ ...run, detail: { ...run.detail, deadline_from } }, start_at);
 }
 
-/** Whether a check or a person has yet to say that the run is to start at all. */
-export const isUndecided = (run: Run, schedule: Schedule): boolean =>
-  mustCheck(run, schedule) || isUnapproved(run, schedule);
+/** Whether a new run has yet to get a check's or a person's consent, or will stand aside for any other reason. */
+export const mayNeverStart = (run: Run, schedule: Schedule, facts: Facts): boolean =>
+  !isCatchingUp(run) &&
+  (mustCheck(run, schedule) || isUnapproved(run, schedule) || judge(run, schedule, facts).hold?.aside === true);
 
 /** What a run that is not executing waits for, as far as the stored hold and the facts at hand tell. */
 export const waitOf = (run: Run, schedule: Schedule | null, facts: Facts): Wait | null =>

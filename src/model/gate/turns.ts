@@ -1,7 +1,8 @@
 import { text } from "../../language/text.ts";
 import { givenName } from "../access/teams.ts";
 import { isOnEach } from "../cluster/placement.ts";
-import { hasTurn } from "../runs/overlap.ts";
+import { laneOf } from "../runs/lanes.ts";
+import { hasTurn, type Sibling } from "../runs/overlap.ts";
 import { hasEnded, type Run, type WaitKind } from "../runs/run.ts";
 import type { HoldRule } from "./rule.ts";
 
@@ -13,8 +14,21 @@ const isParked = (run: Run, kind: WaitKind): boolean => run.hold?.kind === kind 
 export const turnName = ({ schedule_id, placement, instance }: Run): string =>
   isOnEach(placement) ? `${schedule_id}@${instance}` : String(schedule_id);
 
+export const isWaitingTick = ({ hold, trigger, detail = {} }: Sibling): boolean =>
+  hold?.kind === "turn" && laneOf({ trigger, detail, serial: true }) === "ticks";
+
 /** A serial run waits for its schedule's earlier runs. */
 export const turn: HoldRule = {
+  // Moves a run into the lane `before_ticks` while a tick waits for it.
+  note(run, _, { siblings, now }) {
+    const lane = laneOf(run);
+    if (lane !== "catch_ups" && lane !== "before_ticks") return null;
+    const others = siblings.get(run.schedule_id) ?? [];
+    const awaited =
+      hasTurn(run, others, now) && others.some((other) => isWaitingTick(other) && !hasTurn(other, [run], now));
+    if (awaited === (lane === "before_ticks")) return null;
+    return { ...run.detail, before_tick_since: awaited ? now : undefined };
+  },
   test(run, _, { siblings, now }) {
     const others = run.serial ? siblings.get(run.schedule_id) : undefined;
     return !others || hasTurn(run, others, now) ? null : { name: turnName(run) };

@@ -56,6 +56,10 @@ type Holding = OneOf<
 > & {
   /** The time that its start deadline counts from, once a hold has moved its `start_at`. */
   deadline_from?: number;
+  /** Of a catch-up or the like that has its schedule's turn: since when a tick is known to wait for it. */
+  before_tick_since?: number;
+  /** It stood aside when it came, so `cancel_previous` has yet to stop anything for it. */
+  will_replace?: true;
   /** How often it has been sent as a circuit breaker's probe. */
   probes?: number;
   /** The checks of its `wait_for`, since when it has had one, and the version of the schedule that they go by. */

@@ -6,7 +6,7 @@ import { fitError, isOwnError, ownError, type RunError } from "./error-words.ts"
 import type { ResourceUsage } from "./resources.ts";
 import type { FailureClass } from "./retry.ts";
 import { type Failure, type RetryPolicy, retryDelay } from "./retry.ts";
-import { type Hold, latestAttempt, queuePlace, type Run, type SkipReason, type Status } from "./run.ts";
+import { type Hold, isSuspended, latestAttempt, queuePlace, type Run, type SkipReason, type Status } from "./run.ts";
 import { timeOf } from "./when.ts";
 
 // Every change of a run's status. Each function returns the run as it should now be stored.
@@ -107,6 +107,12 @@ export function cancel(run: Run, by: string, now: number, stopping: "cancel" | "
   if (run.status === "running") return run.stopping === "cancel" ? run : { ...run, stopping, detail };
   return end(run, "cancelled", now, detail);
 }
+
+/** What `cancel_previous` does to a run. */
+export const replacedBy = (run: Run, replaced_by: number | undefined, now: number): Run =>
+  run.status === "queued" && !isSuspended(run)
+    ? skip(run, "superseded", now, replaced_by)
+    : cancel({ ...run, detail: { ...run.detail, replaced_by } }, SCHEDULER, now, "replace");
 
 /** The wait for a report has run out. */
 export function expire(run: Run, rules: Rules, now: number): Run {

@@ -50,8 +50,8 @@ export function nextAction(state: WorkState, done: ReadonlySet<Action["do"]>): A
   if (mayClaim("alerts")) return { do: "alerts" };
   // Other work between the chunks of planning could hold up the last of them for seconds.
   if (planning) return { do: "wait", until: now };
-  if (mayClaim("catch_ups")) return { do: "catch_ups" };
-  if (mayClaim("jobs")) return { do: "jobs" };
+  const lane = LANES.find(mayClaim);
+  if (lane) return { do: lane };
   const catches_up = far_behind && !isImminent(tick_at, now);
   if (catches_up && !done.has("catch_up")) return { do: "catch_up" };
 

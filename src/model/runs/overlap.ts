@@ -9,7 +9,7 @@ export type Sibling = Pick<
 > &
   Triggered;
 
-/** Only a follower's detail matters here. */
+/** The detail is read only for a follower, and for a run that waits its turn. */
 type Triggered = Pick<Run, "trigger"> & Partial<Pick<Run, "detail">>;
 
 export type Judgement =

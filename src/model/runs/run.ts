@@ -146,7 +146,9 @@ export const BY_HAND = 1000;
 export const priorityOf = (run: Run, script?: { priority?: number }): number =>
   run.detail.by_hand ? BY_HAND : (run.priority ?? script?.priority ?? 0);
 
-export const queuePlace = (run: Pick<Run, "start_at" | "detail">): number => (run.detail.by_hand ? 0 : run.start_at);
+/** A run that a tick waits for joins the back of its line, so that a long catch-up can't keep a slot from a short one. */
+export const queuePlace = ({ start_at, detail }: Pick<Run, "start_at" | "detail">): number =>
+  detail.by_hand ? 0 : Math.max(start_at, detail.before_tick_since ?? start_at);
 
 export const paramsJson = (params: Record<string, unknown> = {}): string | null =>
   Object.keys(params).length === 0 ? null : writeJson(params);

@@ -88,12 +88,16 @@ export function previousRunning({ schedule: { definition }, cursor, live, leases
   return { code: "previous_running", text: sentences(state, cursor.next_at === null ? null : effect), run_id: run.id };
 }
 
-function amongJobs({ id }: Run): Reason {
+function amongJobs(run: Run): Reason {
+  const kind =
+    laneOf(run) === "webhooks"
+      ? text("webhooks", "вебхуков")
+      : text("catch-ups, backfills and bulk retries", "запусков за прошлое время и массовых повторов");
   const words = text(
-    `Run #${id} waits for one of the slots for catch-ups, backfills and bulk retries. Ticks have slots of their own. Raise "concurrency", or add an instance.`,
-    `Запуск #${id} ждёт слота для запусков за прошлое время и массовых повторов. У срабатываний свои слоты. Увеличьте concurrency или добавьте экземпляр.`,
+    `Run #${run.id} waits for one of the slots for ${kind.en}. Ticks have slots of their own. Raise "concurrency", or add an instance.`,
+    `Запуск #${run.id} ждёт слота для ${kind.ru}. У срабатываний свои слоты. Увеличьте concurrency или добавьте экземпляр.`,
   );
-  return { code: "pool_full", text: words, run_id: id };
+  return { code: "pool_full", text: words, run_id: run.id };
 }
 
 /**

@@ -3,7 +3,6 @@
 import type { z } from "zod";
 import { awaitsApproval, questionOf } from "../../engine/alerts/approvals.ts";
 import { judgeAll } from "../../engine/gate/facts.ts";
-import { replaceEarlier } from "../../engine/runs/admission.ts";
 import { saveRuns } from "../../engine/runs/save.ts";
 import { type Text, text } from "../../language/text.ts";
 import { authorize, SOMEWHERE } from "../../model/access/access.ts";
@@ -98,7 +97,6 @@ async function answer(context: Context, reference: Reference, input: Answer, app
       ? await judgeAll(cluster, tx, noted, tx.now)
       : noted.map((run) => skip(run, "rejected", tx.now));
     await saveRuns(cluster, tx, { changed });
-    for (const run of changed) await replaceEarlier(cluster, tx, run, schedule);
     const [action, fields] = [approved ? "approve" : "reject", diff({}, { note: given.note })] as const;
     await audit(tx, [
       { entity: "schedule", entity_id: String(schedule.id), actor: actor.name, action, fields, run_id: found.id },

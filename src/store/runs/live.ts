@@ -98,7 +98,7 @@ export async function siblingsOf(db: Db, schedule_ids: number[], now: number): P
   if (schedule_ids.length === 0) return new Map();
   const runs = sql.raw(`${db.dialect.ddl.schema}live_runs`);
   const columns = sql.raw(
-    `${SIBLING.map((column) => `run.${column}`)}, case when run.trigger = 'after' then run.detail end as detail`,
+    `${SIBLING.map((column) => `run.${column}`)}, case when run.trigger = 'after' or run.hold like 'turn:%' then run.detail end as detail`,
   );
   // Each schedule gets its own search of the index, whatever stale statistics say. SQLite's cross join already means that.
   const due = sql`${runs} run where run.schedule_id = busy.id and run.blocks_from <= ${now}`;
