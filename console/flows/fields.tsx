@@ -5,7 +5,6 @@ import type { ScheduleList } from "../../src/model/views/schedules.ts";
 import { send } from "../api/client.ts";
 import { useAction, useResource } from "../api/queries.ts";
 import type { PartProps } from "../form/draft.ts";
-import { FormFold } from "../form/FormFold.tsx";
 import { withFreeKey } from "../schedules/keys.ts";
 import { MultiPicker } from "../ui/Picker.tsx";
 import { t, whenName } from "./words.ts";
@@ -63,11 +62,6 @@ export function AfterFields({ form }: PartProps): ReactNode {
   );
 }
 
-export function NeedsFold({ form }: PartProps): ReactNode {
-  const { needs } = form.values;
-  return (
-    <FormFold title={t("needsTitle")} meaning={needs.join(", ") || t("noNeeds")} open={needs.length > 0}>
-      <Keys form={form} name="needs" hint={t("needsHint")} />
-    </FormFold>
-  );
+export function NeedsField({ form }: PartProps): ReactNode {
+  return <Keys form={form} name="needs" hint={t("needsHint")} />;
 }

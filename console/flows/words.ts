@@ -39,12 +39,10 @@ export const t = dictionary("flows", {
     "Запускается по разу вслед за ними. Все они должны начинаться с одного расписания.",
   ],
   manualHint: ["It has no ticks, and runs only by hand.", "Запускается только вручную."],
-  needsTitle: ["Wait for other schedules", "Ожидание других расписаний"],
   needsHint: [
     "Each tick waits until these have succeeded for their latest tick.",
     "Каждое срабатывание ждёт, пока они успешно выполнятся за своё последнее срабатывание.",
   ],
-  noNeeds: ["waits for none", "никого не ждёт"],
 });
 
 export const whenName = terms<ScheduleView["when"]>("when", {

@@ -8,11 +8,8 @@ import { fieldInWords } from "../ui/field-words.ts";
 import { NumberField } from "../ui/numbers.tsx";
 import { useTyped } from "../ui/typed.ts";
 import type { Draft, PartProps } from "./draft.ts";
-import { FormFold } from "./FormFold.tsx";
-import { t } from "./words.ts";
 
 const own = dictionary("containment", {
-  title: ["Limits and container", "Лимиты и контейнер"],
   notSize: ["Expected a size, such as 512M or 1.5G.", "Ожидается размер, например 512M или 1.5G."],
   imageHint: ["With no command, the image's own runs.", "Если команды нет, выполняется команда образа."],
   lines: ["One on each line.", "По одному в строке."],
@@ -88,11 +85,15 @@ function Limits({ form }: PartProps): ReactNode {
   );
 }
 
+/** The image and the limits that are set, in words. */
+export function containmentOf({ limits = {}, image }: Draft): string[] {
+  return [image || [], Object.keys(limits).length > 0 ? fieldInWords("limits", limits) : []].flat();
+}
+
 export function Containment({ form }: PartProps): ReactNode {
-  const { limits = {}, image, pull = "missing" } = form.values;
-  const meaning = [image, Object.keys(limits).length > 0 && fieldInWords("limits", limits)].filter(Boolean).join("; ");
+  const { image, pull = "missing" } = form.values;
   return (
-    <FormFold title={own("title")} meaning={meaning || t("none")} open={meaning !== ""}>
+    <>
       <Limits form={form} />
       <TextInput
         classNames={{ input: "mono" }}
@@ -115,6 +116,6 @@ export function Containment({ form }: PartProps): ReactNode {
           <Lines form={form} name="entrypoint" />
         </>
       )}
-    </FormFold>
+    </>
   );
 }

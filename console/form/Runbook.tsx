@@ -6,13 +6,10 @@ import { dictionary } from "../i18n/language.ts";
 import { SecondsField } from "../ui/numbers.tsx";
 import { isEmpty } from "../ui/Value.tsx";
 import type { PartProps } from "./draft.ts";
-import { FormFold } from "./FormFold.tsx";
 
 const YamlField = lazy(async () => ({ default: (await import("../scripts/YamlField.tsx")).YamlField }));
 
 const t = dictionary("runbook", {
-  title: ["Form and approval", "Форма и одобрение"],
-  none: ["none", "нет"],
   ask: ["Ask for params in a form when it is run", "Спрашивать параметры в форме при запуске"],
   approval: ["A second person must approve its runs", "Запуски должен одобрить второй человек"],
   approvalHint: ["Only an admin can change this later.", "Изменить это потом сможет только администратор."],
@@ -27,7 +24,7 @@ const t = dictionary("runbook", {
 
 const EXAMPLE = "site: { enum: [staging, production] }\napi_key: { type: string, writeOnly: true }";
 
-function Fields({ form }: PartProps): ReactNode {
+export function Runbook({ form }: PartProps): ReactNode {
   const { inputs, approval } = form.values;
   const [wanted, setWanted] = useState(false);
   const asking = wanted || !isEmpty(inputs);
@@ -87,15 +84,5 @@ function Fields({ form }: PartProps): ReactNode {
         </div>
       )}
     </>
-  );
-}
-
-export function Runbook({ form }: PartProps): ReactNode {
-  const { inputs, approval } = form.values;
-  const set = [...Object.keys(inputs), approval ? fieldName("approval") : []].flat();
-  return (
-    <FormFold title={t("title")} meaning={set.join(", ") || t("none")} open={set.length > 0}>
-      <Fields form={form} />
-    </FormFold>
   );
 }

@@ -13,7 +13,7 @@ import { Toggles } from "../ui/inputs.tsx";
 import { MultiPicker } from "../ui/Picker.tsx";
 import { useTyped } from "../ui/typed.ts";
 import { inWords, isEmpty } from "../ui/Value.tsx";
-import { Containment, Lines } from "./Containment.tsx";
+import { Containment, containmentOf, Lines } from "./Containment.tsx";
 import type { PartProps } from "./draft.ts";
 import { FormFold } from "./FormFold.tsx";
 import { PairsField, ParamsField } from "./ParamsField.tsx";
@@ -90,7 +90,8 @@ function ExitCodes({ form, name }: PartProps & { name: "success_exit_codes" | "s
 
 function AroundCommand({ form }: PartProps): ReactNode {
   const { env = {}, clean_env, expand_variables } = form.values;
-  const set = AROUND.filter((field) => !isEmpty(form.values[field])).map((field) => fieldName(field).toLowerCase());
+  const around = AROUND.filter((field) => !isEmpty(form.values[field])).map((field) => fieldName(field).toLowerCase());
+  const set = [...around, ...containmentOf(form.values)];
   return (
     <FormFold title={t("aroundCommand")} meaning={set.join(", ") || t("none")} open={set.length > 0}>
       <div className="fields flowing">
@@ -122,14 +123,39 @@ function AroundCommand({ form }: PartProps): ReactNode {
         <ExitCodes form={form} name="success_exit_codes" />
         <ExitCodes form={form} name="skip_exit_codes" />
       </div>
+      <Containment form={form} />
+    </FormFold>
+  );
+}
+
+function ParamsFold({ form }: PartProps): ReactNode {
+  const { source, params, inputs, approval } = form.values;
+  const script_id = source === "script" ? form.values.script_id : "";
+  const schema = useScript(script_id)?.params;
+  const set = [
+    isEmpty(params) ? [] : inWords(params),
+    Object.keys(inputs),
+    approval ? fieldName("approval") : [],
+  ].flat();
+  return (
+    <FormFold
+      title={t("paramsAndApproval")}
+      meaning={set.join(", ") || t("none")}
+      open={set.length > 0 || !isEmpty(schema)}
+    >
+      <ParamsField
+        script_id={script_id}
+        value={params}
+        onChange={(changed) => form.set({ params: changed })}
+        errorAt={form.errorAt}
+      />
+      <Runbook form={form} />
     </FormFold>
   );
 }
 
 export function What({ form, editing }: PartProps & { editing?: boolean }): ReactNode {
-  const { source, params, comment, tags, key } = form.values;
-  const script_id = source === "script" ? form.values.script_id : "";
-  const schema = useScript(script_id)?.params;
+  const { source, comment, tags, key } = form.values;
   const notes = [comment, ...tags, key].filter(Boolean).join(", ");
   const trusted = useCan(form.values.team ? form.values : undefined)("scripts");
   return (
@@ -152,22 +178,7 @@ export function What({ form, editing }: PartProps & { editing?: boolean }): Reac
       )}
       <div>
         {source === "command" && trusted && <AroundCommand form={form} />}
-        {source === "command" && trusted && <Containment form={form} />}
-        {source !== "external" && (
-          <FormFold
-            title={fieldName("params")}
-            meaning={isEmpty(params) ? t("none") : inWords(params)}
-            open={!isEmpty(params) || !isEmpty(schema)}
-          >
-            <ParamsField
-              script_id={script_id}
-              value={params}
-              onChange={(changed) => form.set({ params: changed })}
-              errorAt={form.errorAt}
-            />
-          </FormFold>
-        )}
-        {source !== "external" && <Runbook form={form} />}
+        {source !== "external" && <ParamsFold form={form} />}
         <FormFold title={t("notes")} meaning={notes || t("none")} open={Boolean(comment)}>
           <Textarea autosize minRows={2} {...form.text("comment")} />
           <div className="fields">

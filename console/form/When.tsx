@@ -9,10 +9,8 @@ import type { Json } from "../api/json.ts";
 import { ASK_ONCE } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
 import { DaysOff } from "../calendars/DaysOff.tsx";
-import { NeedsFold } from "../flows/fields.tsx";
 import { DAY, span, toLocalInput } from "../i18n/format.ts";
 import { kindName, missedName, overlapName } from "../i18n/terms.ts";
-import { WaitFold } from "../triggers/fields.tsx";
 import { Toggles } from "../ui/inputs.tsx";
 import { NumberField, SecondsField } from "../ui/numbers.tsx";
 import { Picker } from "../ui/Picker.tsx";
@@ -20,6 +18,7 @@ import type { Draft, PartProps } from "./draft.ts";
 import { FormFold } from "./FormFold.tsx";
 import { PresetFields } from "./PresetFields.tsx";
 import { Preview, type Previewed } from "./Preview.tsx";
+import { WaitFold } from "./WaitFold.tsx";
 import { t } from "./words.ts";
 
 type Kind = Draft["kind"];
@@ -170,7 +169,6 @@ export function When({ form, preview }: PartProps & { preview: Previewed }): Rea
       <div>
         {form.values.source === "external" ? <WindowFold form={form} /> : <FineTuning form={form} />}
         {(hasTicks(form.values) || form.values.calendar !== null) && <DaysOff form={form} />}
-        {form.values.source !== "external" && hasTicks(form.values) && <NeedsFold form={form} />}
         {form.values.source !== "external" && (hasTicks(form.values) || kind === "after") && <WaitFold form={form} />}
       </div>
     </section>

@@ -9,6 +9,9 @@ export const t = dictionary("form", {
   onFailure: ["On failure", "При сбое"],
   runs: ["It runs", "Что выполняется"],
   none: ["none", "нет"],
+  paramsAndApproval: ["Params and approval", "Параметры и одобрение"],
+  waitFor: ["Wait for schedules or a condition", "Ожидание расписаний или условия"],
+  aCheck: ["a check", "проверка"],
   notes: ["Comment, tags and key", "Комментарий, теги и ключ"],
   keyHint: ["A stable name for links and the command line.", "Постоянное имя для ссылок и командной строки."],
   enterHint: ["Type and press Enter", "Введите и нажмите Enter"],
@@ -92,7 +95,7 @@ export const t = dictionary("form", {
   ],
   moreRetry: ["More about retries", "Подробнее о повторах"],
   asInherited: ["as the script says", "как в скрипте"],
-  aroundCommand: ["Environment, shell and input", "Окружение, оболочка и ввод"],
+  aroundCommand: ["Environment, limits and container", "Окружение, лимиты и контейнер"],
   deletedKey: [
     "This key belongs to the deleted schedule “{{name}}”. Restore that one, or use another key.",
     "Этот ключ занят удалённым расписанием «{{name}}». Восстановите его или выберите другой ключ.",

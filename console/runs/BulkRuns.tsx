@@ -10,8 +10,14 @@ import { Confirm } from "../ui/dialogs.tsx";
 import { toast } from "../ui/toasts.tsx";
 import { t } from "./words.ts";
 
+interface BulkRunsProps {
+  verb: "cancel" | "retry";
+  filters: Query;
+  label?: string;
+}
+
 /** Cancels or retries every run that the filters match, once the person has seen how many that is. */
-export function BulkRuns({ verb, filters }: { verb: "cancel" | "retry"; filters: Query }): ReactNode {
+export function BulkRuns({ verb, filters, label = t(`${verb}All`) }: BulkRunsProps): ReactNode {
   const path = `runs/${verb}`;
   const act = async (): Promise<void> =>
     toast(t(`${verb}Done`, { n: number((await post<BulkView>(path, filters)).count) }));
@@ -22,7 +28,7 @@ export function BulkRuns({ verb, filters }: { verb: "cancel" | "retry"; filters:
     const consequence = `${t(`${verb}Hint`, { n: number(count) })} ${done}`.trim();
     openDialog(
       <Confirm
-        title={t(`${verb}All`)}
+        title={label}
         action={t(`${verb}Them`)}
         consequence={consequence}
         danger={verb === "cancel"}
@@ -33,7 +39,7 @@ export function BulkRuns({ verb, filters }: { verb: "cancel" | "retry"; filters:
   return (
     useCan()("run") && (
       <Button variant="default" loading={offer.isPending} onClick={() => offer.mutate()}>
-        {t(`${verb}All`)}…
+        {label}…
       </Button>
     )
   );

@@ -107,7 +107,9 @@ function Runs({ group }: { group: string }): ReactNode {
             ...TIMES,
           ]}
         />
-        {verb && !q && Boolean(query.data?.length) && <BulkRuns verb={verb} filters={filters} />}
+        {verb && !q && Boolean(query.data?.length) && (
+          <BulkRuns verb={verb} filters={filters} label={startedOnly ? t("cancelBackfill") : undefined} />
+        )}
       </div>
       {group === "held" && <p className="muted">{t("heldHint")}</p>}
       {q ? (

@@ -48,6 +48,7 @@ export const t = dictionary("runs", {
   ],
   retryAnyway: ["Retry anyway", "Всё равно повторить"],
   cancelAll: ["Cancel all that match", "Отменить все найденные"],
+  cancelBackfill: ["Cancel the rest of the backfill", "Отменить все оставшиеся"],
   retryAll: ["Retry all that match", "Повторить все найденные"],
   cancelThem: ["Cancel them", "Отменить их"],
   retryThem: ["Retry them", "Повторить их"],

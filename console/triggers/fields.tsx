@@ -2,7 +2,6 @@ import { NativeSelect, TextInput } from "@mantine/core";
 import type { ReactNode } from "react";
 import { useCan } from "../api/session.ts";
 import type { Draft, PartProps } from "../form/draft.ts";
-import { FormFold } from "../form/FormFold.tsx";
 import { fieldName } from "../i18n/fields.ts";
 import { ScriptPicker } from "../scripts/ScriptPicker.tsx";
 import { SecondsField } from "../ui/numbers.tsx";
@@ -143,15 +142,5 @@ export function CheckFields({ form }: PartProps): ReactNode {
         </div>
       )}
     </>
-  );
-}
-
-export function WaitFold({ form }: PartProps): ReactNode {
-  const { wait_for } = form.values;
-  const meaning = wait_for?.script_id ?? t(wait_for ? "byCommand" : "noCheck").toLowerCase();
-  return (
-    <FormFold title={t("waitTitle")} meaning={meaning} open={wait_for !== null}>
-      <CheckFields form={form} />
-    </FormFold>
   );
 }

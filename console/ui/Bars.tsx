@@ -46,7 +46,7 @@ function ceiling(most: number, timed?: boolean): number {
 export function Bars({ label, bars, timed, sized, height = 112, limit }: BarsProps): ReactNode {
   const [index, setIndex] = useState<number | null>(null);
   const most = Math.max(...bars.map(total));
-  const line = limit && limit.value > 0 && limit.value <= 10 * most ? limit : undefined;
+  const line = limit && limit.value > 0 && limit.value <= 3 * most ? limit : undefined;
   const top = sized ? 2 ** Math.ceil(Math.log2(most)) : ceiling(Math.max(most, line?.value ?? 0), timed);
   const say = timed ? duration : sized ? size : number;
   const active = index === null ? undefined : bars[index];

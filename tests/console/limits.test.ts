@@ -15,7 +15,7 @@ test("limits and a container are set in the form, and usage shows on a run and i
   await expectAccessible(page);
 
   await go(page, `/schedules/${runs[0].schedule_id}/edit`);
-  await fold(page, "Limits and container");
+  await fold(page, "Environment, limits and container");
   await field(page, "Memory").fill("1.5g");
   await field(page, "Container image").fill("etl:1");
   await field(page, "Processors").fill("1.5");

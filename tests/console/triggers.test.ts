@@ -27,7 +27,7 @@ test("a webhook and a watch are made in the form, and their pages follow what ha
   await expectAccessible(page);
 
   await begin("Inbox", "On a condition");
-  await field(page, "The check is").selectOption("command");
+  await field(page, "Check a condition with").selectOption("command");
   await field(page, "Command that checks").fill("false");
   await expectAccessible(page);
   expect(await save("Inbox")).toMatchObject({ kind: "watch", wait_for: { command: "false" } });

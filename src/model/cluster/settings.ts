@@ -74,7 +74,7 @@ export const settingsInput = z
     instance_id: shortText.describe("this instance's name, for pins and display (default: the host name)"),
     labels: z.array(label).max(100).describe("this instance's labels"),
     dedicated: z.boolean().describe("take only work that asks for this instance, by a pin or by labels"),
-    concurrency: z.int().min(1).max(100_000).describe("how many ticks, and how many jobs, run here at once"),
+    concurrency: z.int().min(1).max(100_000).describe("ticks at once, and as many jobs"),
     lease_seconds: seconds(5).describe("how long a silent instance keeps its runs"),
     keep_jobs: z.boolean().describe("let running jobs outlive a restart"),
     shutdown_seconds: seconds(0).describe("how long running work may finish at shutdown"),
