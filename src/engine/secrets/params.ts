@@ -1,5 +1,7 @@
 // Seals secret params on their way into the database, and opens them for one attempt.
 
+import { Masker } from "../../executors/secrets/masker.ts";
+import { hideValue } from "../../executors/secrets/params.ts";
 import { text } from "../../language/text.ts";
 import { decrypt, encrypt } from "../../model/encryption.ts";
 import { conflict, invalidField, TickwellError, within } from "../../model/errors.ts";
@@ -158,14 +160,20 @@ export function openParams({ secrets }: Catalog, { script_id, params }: Run): Ha
   );
 }
 
-/** A child's param is secret if its own script says so, or if it is one of its parent's secrets, passed on. */
+/**
+ * A child's param is secret if its own script says so, or if it holds one of its parent's secret params, as in
+ * `Bearer KEY`. Whatever a log would mask counts.
+ */
 export function sealChildren(cluster: Place, parent: Run, children: Run[]): Run[] {
-  const inherited = new Set(openParams(cluster.catalog, parent).map(({ value }) => value));
+  const inherited = openParams(cluster.catalog, parent);
+  const masker = new Masker(1);
+  for (const { value } of inherited) hideValue(masker, readJson(value ?? "null"));
+  const holdsSecret = (json: string): boolean => inherited.length > 0 && masker.mask(json) !== json;
   return children.map((run) => {
     const marked = secretNamesOfScript(cluster.catalog, run);
-    if (run.params === null || marked.length + inherited.size === 0) return run;
+    if (run.params === null || (marked.length === 0 && !holdsSecret(run.params))) return run;
     const params: Params = readJson(run.params);
-    const names = Object.keys(params).filter((name) => marked.includes(name) || inherited.has(writeJson(params[name])));
+    const names = Object.keys(params).filter((name) => marked.includes(name) || holdsSecret(writeJson(params[name])));
     return { ...run, params: writeJson(sealParams(cluster, run.script_id, params, names)) };
   });
 }
