@@ -5,7 +5,7 @@ import { fieldName } from "../i18n/fields.ts";
 import { dictionary } from "../i18n/language.ts";
 import { SecondsField } from "../ui/numbers.tsx";
 import { isEmpty } from "../ui/Value.tsx";
-import type { PartProps } from "./draft.ts";
+import { type PartProps, withUsualOverlap } from "./draft.ts";
 
 const YamlField = lazy(async () => ({ default: (await import("../scripts/YamlField.tsx")).YamlField }));
 
@@ -29,6 +29,7 @@ export function Runbook({ form }: PartProps): ReactNode {
   const [wanted, setWanted] = useState(false);
   const asking = wanted || !isEmpty(inputs);
   const terms: Json = approval === true ? {} : (approval ?? {});
+  const setInputs = (inputs: Json): void => form.set(withUsualOverlap(form.values, { inputs }));
   function setTerm(name: string, value: unknown): void {
     const given = Object.entries({ ...terms, [name]: value }).filter(([, each]) => each);
     form.set({ approval: given.length > 0 ? Object.fromEntries(given) : true });
@@ -46,7 +47,7 @@ export function Runbook({ form }: PartProps): ReactNode {
         checked={asking}
         onChange={({ currentTarget: { checked } }) => {
           setWanted(checked);
-          if (!checked) form.set({ inputs: {} });
+          if (!checked) setInputs({});
         }}
       />
       {asking && (
@@ -59,7 +60,7 @@ export function Runbook({ form }: PartProps): ReactNode {
             value={isEmpty(inputs) ? undefined : inputs}
             onChange={(value) => {
               setWanted(true);
-              form.set({ inputs: (value ?? {}) as Json });
+              setInputs((value ?? {}) as Json);
             }}
           />
         </Suspense>

@@ -14,7 +14,7 @@ import { kindName, missedName, overlapName } from "../i18n/terms.ts";
 import { Toggles } from "../ui/inputs.tsx";
 import { NumberField, SecondsField } from "../ui/numbers.tsx";
 import { Picker } from "../ui/Picker.tsx";
-import type { Draft, PartProps } from "./draft.ts";
+import { type Draft, type PartProps, withUsualOverlap } from "./draft.ts";
 import { FormFold } from "./FormFold.tsx";
 import { PresetFields } from "./PresetFields.tsx";
 import { Preview, type Previewed } from "./Preview.tsx";
@@ -94,7 +94,7 @@ function FineTuning({ form }: PartProps): ReactNode {
     window_start ||
     jitter_seconds ||
     grace_seconds ||
-    overlap_policy !== usualOverlap(form.values.kind).overlap_policy;
+    overlap_policy !== usualOverlap(form.values).overlap_policy;
   return (
     <FormFold title={t("fineTuning")} meaning={meaning.flat().join(" · ")} open={Boolean(isSet)}>
       <div className="fields">
@@ -118,7 +118,7 @@ function FineTuning({ form }: PartProps): ReactNode {
 }
 
 function Limit({ form, name }: PartProps & { name: "missed_limit" | "queue_limit" }): ReactNode {
-  const usual = { ...SCHEDULE_DEFAULTS, ...usualOverlap(form.values.kind) }[name];
+  const usual = { ...SCHEDULE_DEFAULTS, ...usualOverlap(form.values) }[name];
   return (
     <NumberField
       whole
@@ -140,10 +140,7 @@ export function When({ form, preview }: PartProps & { preview: Previewed }): Rea
   function choose([chosen = kind]: Kind[]): void {
     typed.current[kind] = preset;
     const policy = missed_policy === usualMissedPolicy(kind) ? usualMissedPolicy(chosen) : missed_policy;
-    const [usual, { overlap_policy, queue_limit }] = [usualOverlap(kind), form.values];
-    const overlap =
-      overlap_policy === usual.overlap_policy && queue_limit === usual.queue_limit && usualOverlap(chosen);
-    form.set({ kind: chosen, preset: typed.current[chosen], missed_policy: policy, ...overlap });
+    form.set(withUsualOverlap(form.values, { kind: chosen, preset: typed.current[chosen], missed_policy: policy }));
   }
   return (
     <section className="stack">

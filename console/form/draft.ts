@@ -139,7 +139,7 @@ export function requestOf(draft: Draft): Json {
   // A field that the form has hidden sends nothing of what was typed in it.
   if (draft.missed_policy !== "all" || source === "external") request.missed_limit = DEFAULTS.missed_limit;
   if (draft.overlap_policy !== "queue" && draft.overlap_policy !== "allow")
-    request.queue_limit = usualOverlap(draft.kind).queue_limit;
+    request.queue_limit = usualOverlap(draft).queue_limit;
   if (source === "external") {
     request.grace_seconds = null;
     const unused = Object.entries(DEFAULTS).filter(([field]) => STARTING_FIELDS.test(field));
@@ -168,17 +168,26 @@ function withoutUsualPolicy(request: Json): Json {
 
 /** A new schedule names only what differs from the defaults, so the server's own apply. */
 export function creationOf(draft: Draft): Json {
-  const fields = Object.entries(changedFields({ ...DEFAULTS, ...usualOverlap(draft.kind) }, requestOf(draft)));
+  const fields = Object.entries(changedFields({ ...DEFAULTS, ...usualOverlap(draft) }, requestOf(draft)));
   return withoutUsualPolicy(Object.fromEntries(fields.filter(([, value]) => value !== null)));
 }
 
-/** A new kind resets these on the server unless they come with it. */
-export function completePatch(patch: Json, draft: Draft, { kind, missed_policy }: Json): Json {
+/** A change of the kind or the inputs, with the overlap policy that is then usual, unless another has been chosen. */
+export function withUsualOverlap(draft: Draft, change: Partial<Draft>): Partial<Draft> {
+  const usual = usualOverlap(draft);
+  const chosen = draft.overlap_policy !== usual.overlap_policy || draft.queue_limit !== usual.queue_limit;
+  return chosen ? change : { ...change, ...usualOverlap({ ...draft, ...change }) };
+}
+
+/** A new kind, or new inputs, reset these on the server unless they come with it. */
+export function completePatch(changed: Json, draft: Draft, stored: Json): Json {
+  const { kind, missed_policy } = stored;
+  const { overlap_policy, queue_limit } = requestOf(draft);
+  const reset = usualOverlap(stored).overlap_policy !== usualOverlap(draft).overlap_policy;
+  const patch: Json = reset ? { overlap_policy, queue_limit, ...changed } : changed;
   // With a new zone alone the server would keep the instant, and the form shows the reading of the clock.
   if (!patch.kind) return patch.timezone && draft.kind === "once" ? { preset: presetOf(draft), ...patch } : patch;
-  const { overlap_policy, queue_limit } = requestOf(draft);
-  const overlap = (kind === "webhook" || draft.kind === "webhook") && { overlap_policy, queue_limit };
-  const whole = { preset: presetOf(draft), missed_policy: draft.missed_policy, ...overlap, ...patch };
+  const whole = { preset: presetOf(draft), missed_policy: draft.missed_policy, ...patch };
   return missed_policy === "last" || missed_policy === usualMissedPolicy(String(kind))
     ? withoutUsualPolicy(whole)
     : whole;

@@ -28,11 +28,12 @@ export function patched(definition: ScheduleDefinition, patch: Patch): Record<st
   if (shorthand || follows || (patch.kind ?? definition.kind) !== definition.kind) {
     delete base.kind;
     delete base.preset;
-    const usual = usualOverlap(definition.kind);
-    for (const field of ["overlap_policy", "queue_limit"] as const)
-      if (definition[field] === usual[field]) delete base[field];
     if (definition.missed_policy === (definition.kind === "once" ? "last" : "skip")) delete base.missed_policy;
   }
+  // These defaults depend on the kind and the inputs, so they are worked out again.
+  const usual = usualOverlap(definition);
+  for (const field of ["overlap_policy", "queue_limit"] as const)
+    if (definition[field] === usual[field]) delete base[field];
   if (patch.retry_policy) for (const field of unusedRetryFields(patch.retry_policy)) delete base[field];
   else if (definition.retry_policy === "inherit") delete base.retry_policy;
   // A folder on the host is none in a container, and the reverse.

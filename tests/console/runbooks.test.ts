@@ -66,4 +66,5 @@ test("support fills in a refund on a phone, a lead approves it, and the job gets
   await field(lead, "Approver's role").fill("lead");
   await button(lead, "Save").click();
   await expect.poll(async () => (await api("/schedules/refund")).approval.role).toBe("lead");
+  expect((await api("/schedules/refund")).overlap_policy).toBe("queue");
 });

@@ -125,3 +125,38 @@ test("with no key a secret param is refused", async () => {
   const asked = s.schedules.run("refund", { params: { site: "staging", api_key: SECRET } });
   expect(await refusal(asked)).toContain("params.api_key: It is a secret. On PostgreSQL, stored secrets need a key.");
 });
+
+test("a form that is sent while another run is going waits its turn, unless the schedule says otherwise", async () => {
+  const { s, calls, clerk } = await desk("sqlite");
+  const { inputs, ...plain } = REFUND;
+  const policyAfter = async (patch) => (await s.schedules.update("refund", patch)).overlap_policy;
+  expect((await s.schedules.create(plain)).overlap_policy).toBe("skip");
+  expect(await policyAfter({ inputs })).toBe("queue");
+  await s.instances.drain("a");
+  for (const amount of [1, 2])
+    await clerk.schedules.run("refund", { params: { site: "staging", api_key: SECRET, amount } });
+  await s.instances.undrain("a");
+  await s.clock.advance(20_000);
+  expect(calls.map(({ amount }) => amount)).toEqual([1, 2]);
+
+  expect(await policyAfter({ inputs: {} })).toBe("skip");
+  expect(await policyAfter({ inputs, overlap_policy: "skip" })).toBe("skip");
+  expect(await policyAfter({ comment: "one at a time" })).toBe("skip");
+});
+
+test("a secret param that is passed to a child stays secret, also inside a longer value", async () => {
+  const { s } = await desk("sqlite");
+  const got = [];
+  const passed = (token) => ({ token, header: `Bearer ${token}`, login: { user: "ann", token }, page: 2 });
+  s.script("child", ({ params }) => void got.push(params));
+  s.script("parent", {
+    params: SCHEMA,
+    run: ({ params, children }) => children("all", [{ script_id: "child", params: passed(params.token) }]),
+  });
+  const { id } = await s.enqueue({ script_id: "parent", params: { token: SECRET } });
+  await s.clock.advance(5000);
+  expect(got).toEqual([passed(SECRET)]);
+  const [child] = await s.history({ parent: id });
+  expect(child.params).toEqual({ token: "***", header: "***", login: "***", page: 2 });
+  expect(await dumpOf(s)).not.toContain(SECRET);
+});

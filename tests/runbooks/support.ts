@@ -9,7 +9,6 @@ export const REFUND = {
   key: "refund",
   kind: "manual",
   script_id: "refund",
-  overlap_policy: "queue",
   inputs: {
     site: { enum: ["staging", "production"] },
     amount: { type: "number", maximum: 500, default: 10 },

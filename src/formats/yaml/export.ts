@@ -90,7 +90,7 @@ function keyFrom(name: string): string {
 
 function written(definition: ScheduleDefinition, entryKey: string): object {
   const { key, name, kind, preset, timezone, script_id, missed_policy, ...rest } = withoutDefaults(definition);
-  const usual = usualOverlap(kind);
+  const usual = usualOverlap(definition);
   return {
     name: name === entryKey ? undefined : name,
     ...timing(definition),

@@ -51,9 +51,14 @@ export const WHENS = ["succeeded", "failed", "ended"] as const;
 /** A single tick is worth running late. Of repeated ones, the next comes soon enough. */
 export const usualMissedPolicy = (kind: string | undefined): "last" | "skip" => (kind === "once" ? "last" : "skip");
 
-/** A tick that meets an unfinished run can be left out. A delivery can't, since nothing will make up for it. */
-export const usualOverlap = (kind: string | undefined): { overlap_policy: "queue" | "skip"; queue_limit: number } =>
-  kind === "webhook"
+type Overlap = { overlap_policy: "queue" | "skip"; queue_limit: number };
+
+/**
+ * A tick that meets an unfinished run can be left out. A delivery or a filled-in form can't, since no later run will
+ * make up for it.
+ */
+export const usualOverlap = ({ kind, inputs }: { kind?: unknown; inputs?: unknown }): Overlap =>
+  kind === "webhook" || (kind === "manual" && Object.keys(inputs ?? {}).length > 0)
     ? { overlap_policy: "queue", queue_limit: 1000 }
     : { overlap_policy: SCHEDULE_DEFAULTS.overlap_policy, queue_limit: SCHEDULE_DEFAULTS.queue_limit };
 

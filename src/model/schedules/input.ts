@@ -134,7 +134,7 @@ export function parseSchedule(input: unknown, environment: ScheduleEnvironment):
   if (hasCommand(fields)) checkCommand(fields);
   const definition: ScheduleDefinition = {
     ...SCHEDULE_DEFAULTS,
-    ...usualOverlap(timing.kind),
+    ...usualOverlap({ kind: timing.kind, inputs: fields.inputs }),
     ...withoutUndefined(fields),
     name,
     script_id: scriptOf(fields),
