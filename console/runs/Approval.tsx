@@ -66,7 +66,7 @@ export function Approval({ run }: { run: RunView }): ReactNode {
   const [may, own] = [useCan(run)("approve"), useSession().name === run.requested_by];
   const { approval, timezone } = run;
   if (!approval || !(approval.answer || approval.expires_at)) return null;
-  const { answer, expires_at, version } = approval;
+  const { answer, expires_at, version, labels } = approval;
   const moment = (at: string | null | undefined): ReactNode => at && <Moment at={at} zone={timezone} />;
   return (
     <Section title={fieldName("approval")}>
@@ -80,7 +80,14 @@ export function Approval({ run }: { run: RunView }): ReactNode {
             [fieldName("note"), answer?.note],
           ]}
         />
-        {!answer && !isEmpty(run.params) && <Value value={run.params} />}
+        {!answer && !isEmpty(run.params) && (
+          <Facts
+            facts={Object.entries(run.params).map(([name, value]) => [
+              labels[name] ?? name,
+              <Value key={name} value={value} />,
+            ])}
+          />
+        )}
         {!answer &&
           may &&
           (own ? <p className="muted">{t("own")}</p> : <AnswerForm key={run.id} id={run.id} version={version} />)}

@@ -4,9 +4,10 @@ import { clip } from "../language/clip.ts";
 import { type Text, text } from "../language/text.ts";
 import { defaultSettings } from "../model/cluster/settings.ts";
 import { contentOf, type FileEntry, type FileProblem, type FileSet, type Place, placeOf } from "../model/files/file.ts";
+import type { ScheduleDefinition } from "../model/schedules/schedule.ts";
 import { findCycle } from "../model/scripts/check.ts";
 import { scriptsUsedBy } from "../model/scripts/script.ts";
-import { canonicalZone, unknownZone } from "../timing/index.ts";
+import { canonicalZone, hasTicks, unknownZone } from "../timing/index.ts";
 import { checkCalendar, checkFreeze, workingDayChecker } from "./calendars/sections.ts";
 import { rootWarnings } from "./crontab/as-root.ts";
 import { draftChecker } from "./drafts.ts";
@@ -62,8 +63,6 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
       if (drafts.length === 0) return;
 
       const zone = zoneOf(reading);
-      const zoneless = zone === null && drafts.find(({ input }) => input.timezone === undefined);
-      if (zoneless) reading.abandon(zoneless.at(""), NO_ZONE);
       const timezone = canonicalZone(zone ?? "UTC") ?? reading.abandon(null, unknownZone(String(zone)).text);
       // Each timer is a file, so a folder of them would say this for every job.
       const repeats = format === "systemd" && timerZones.has(timezone);
@@ -78,6 +77,8 @@ export async function assemble(readings: Reading[], options: ReadOptions): Promi
       const check = draftChecker(reading, { now: options.now, anchor: options.anchor, timezone, max_jitter_seconds });
       for (const [index, draft] of drafts.entries()) {
         const schedule = check(draft);
+        if (zone === null && draft.input.timezone === undefined && schedule && goesByZone(schedule.definition))
+          reading.abandon(draft.at(""), NO_ZONE);
         if (schedule?.definition.calendar) await checkWorkingDays(reading, draft, schedule);
         if (schedule && claim.key(schedule.definition.key, reading, schedule.line)) schedules.push(schedule);
         // A server reloads its files while it runs, so ticks are let through now and then.
@@ -194,6 +195,10 @@ const migrationNotice = (zone: string, option: Text): Text =>
     `Times are read in ${zone} (${option.en} changes that). Stop the old scheduler, or its jobs will run twice.`,
     `Время читается в поясе ${zone} (меняется через ${option.ru}). Остановите прежний планировщик, иначе задачи выполнятся дважды.`,
   );
+
+/** A webhook or a follower has no use for a zone, unless it names a time of day. */
+const goesByZone = (definition: ScheduleDefinition): boolean =>
+  hasTicks(definition) || Boolean(definition.window_start || definition.succeed_by || definition.wait_for?.until);
 
 const NO_ZONE = text(
   "This has no time zone, and the server has no timezone setting. Add `settings: {timezone: Europe/Berlin}` to the file, or give --timezone.",

@@ -42,7 +42,7 @@ test("support fills in a refund on a phone, a lead approves it, and the job gets
   await form.getByLabel("Amount in euros").fill("620");
   await form.locator("input[type=password]").fill(SECRET);
   await button(form, "Run").click();
-  await see(form, "must be <= 500");
+  await see(form, "Expected at most 500, got 620.");
   await form.getByLabel("Amount in euros").fill("120");
   await button(form, "Run").click();
   await see(phone, "Waits for approval.");
@@ -51,6 +51,7 @@ test("support fills in a refund on a phone, a lead approves it, and the job gets
   await lead.getByRole("link", { name: /Needs approval/ }).click();
   const question = lead.getByRole("region", { name: "Approval" });
   await see(question, "production");
+  await see(question, "Amount in euros");
   await expectAccessible(lead);
   await field(question, "Note").fill("ticket 7731");
   await button(question, "Approve").click();

@@ -87,8 +87,8 @@ test("each bad param is named", () => {
   expect(complaints(() => checkParams(schema, { dais: 1, mode: "c", to: "x" }))).toEqual([
     "params.days: Is required.",
     'params.dais: Unknown param. Did you mean "days"?',
-    expect.stringMatching(/^params.mode: .*\(a, b\); got "c"/),
-    expect.stringMatching(/^params.to: .*email/),
+    'params.mode: Expected one of "a", "b", got "c".',
+    'params.to: Expected an e-mail address, got "x".',
   ]);
 });
 

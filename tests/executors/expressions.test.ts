@@ -51,12 +51,12 @@ describe("a schema for params", () => {
   const check = (v: object, value: unknown) => checkParams({ properties: { v } }, { v: value }).v;
 
   test("runs its patterns in linear time, with JavaScript's meaning", () => {
-    expect(() => check({ pattern: BACKTRACKING }, ALMOST)).toThrow("must match pattern");
+    expect(() => check({ pattern: BACKTRACKING }, ALMOST)).toThrow("text that matches");
     expect(check({ patternProperties: { [BACKTRACKING]: false } }, { [ALMOST]: 1 })).toEqual({ [ALMOST]: 1 });
     expect(check({ allOf: [{ pattern: "^\\p{L}\\s\\u0041$" }, { not: { pattern: "b" } }] }, "я\u00a0A")).toBe(
       "я\u00a0A",
     );
-    expect(() => check({ format: "email" }, "a@")).toThrow("format");
+    expect(() => check({ format: "email" }, "a@")).toThrow("an e-mail address");
     expect(check({ format: "uuid" }, "0198C0DE-0000-7000-8000-000000000001")).toBeDefined();
   });
 
@@ -80,9 +80,9 @@ describe("a schema for params", () => {
         { a: id, b: 1 },
         { b: 1, a: id },
       ]),
-    ).toThrow("duplicate");
+    ).toThrow("no repeats");
     expect(check({ enum: [id] }, id)).toBe(id);
-    expect(() => check({ enum: [id] }, next)).toThrow(`(${id}); got ${next}`);
-    expect(() => check({ type: "string" }, id)).toThrow(`must be string; got ${id}`);
+    expect(() => check({ enum: [id] }, next)).toThrow(`Expected ${id}, got ${next}`);
+    expect(() => check({ type: "string" }, id)).toThrow(`Expected text, got ${id}`);
   });
 });

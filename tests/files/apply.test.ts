@@ -99,6 +99,14 @@ describe.each(ENGINES)("apply on %s", (kind) => {
     await expect(app.schedules.apply({ content, timezone: "UTC" })).rejects.toThrow("need an owner");
     app.cluster.settings.timezone_is_set = false;
     await expect(app.schedules.apply({ content, name: "shop" })).rejects.toThrow(/:2: This has no time zone/);
+    const timeless = (more = "") => ({
+      name: "hooks",
+      dry_run: true,
+      content: `schedules:\n  hook: { kind: webhook, command: "true" }\n  next: { after: hook, command: "true"${more} }`,
+    });
+    expect((await app.schedules.apply(timeless())).differences).toHaveLength(2);
+    const until = ', wait_for: { command: "true", until: "06:00" }';
+    await expect(app.schedules.apply(timeless(until))).rejects.toThrow(/:3: This has no time zone/);
     Object.assign(app.cluster.settings, { timezone_is_set: true, timezone: "Asia/Tokyo" });
     await app.as("scripts").schedules.apply({ content, name: "shop", dry_run: true });
     await expect(app.as("scripts").schedules.apply({ content, name: "shop" })).rejects.toThrow('"create"');

@@ -36,13 +36,13 @@ describe("while a schema changes", () => {
     old.script("send", taking(["mail", "fax"]));
     await old.start();
     const web = await old.another({ instance_id: "web" });
-    await expect(web.enqueue(job("sms"))).rejects.toThrow("allowed values");
+    await expect(web.enqueue(job("sms"))).rejects.toThrow(/Expected .*, got "/);
     await old.stop();
     const fresh = await old.another({ instance_id: "new" });
     fresh.script("send", taking(["mail", "sms"]));
     await fresh.start();
     expect(await web.enqueue(job("sms"))).toMatchObject({ status: "queued" });
-    await expect(web.enqueue(job("fax"))).rejects.toThrow("allowed values");
+    await expect(web.enqueue(job("fax"))).rejects.toThrow(/Expected .*, got "/);
   });
 
   test("a job goes to an instance that accepts it, and fails once there is none", async () => {

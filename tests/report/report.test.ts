@@ -28,7 +28,7 @@ describe.each(ENGINES)("the report on %s", (kind) => {
       await s.clock.settle();
     };
     const cleanUp = async () => {
-      const { id } = await s.enqueue({ script_id: "tickwell/cleanup", params: { days: 1 } });
+      const { id } = await s.enqueue({ script_id: "tickwell/cleanup", params: { days: "1d" } });
       await s.clock.settle();
       expect((await s.runs.get(id)).status).toBe("success");
     };

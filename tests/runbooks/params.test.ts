@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parseSchedule } from "../../src/model/schedules/input.ts";
+import { labelsOf } from "../../src/model/schedules/inputs.ts";
 import { secretNames } from "../../src/model/secrets/params.ts";
 import { dumpOf } from "../http/things.ts";
 import { ENGINES } from "../support/databases.ts";
@@ -19,11 +20,17 @@ test("a param is secret if any part or face of its schema is", () => {
   expect(secretNames(schema)).toEqual(["nullable", "nested", "token"]);
 });
 
+test("a param goes by its title, unless another could be taken for it", () => {
+  const inputs = { sum: { title: "Amount" }, site: true, a: { title: "b" } } as const;
+  const labels = labelsOf({ sum: 1, site: 1, a: 1, b: 1 }, { inputs }, { properties: { site: { title: "Site" } } });
+  expect(labels).toEqual({ sum: "Amount", site: "Site", a: "b (a)", b: "b (b)" });
+});
+
 test.each([
   [{ cron: "@daily", inputs: { day: { type: "string" } } }, "inputs.day: Nobody is there to give it"],
   [{ kind: "manual", inputs: { day: { typ: "string" } } }, "inputs.day: Is not a usable JSON Schema"],
-  [{ kind: "manual", inputs: { n: { maximum: 5, default: 6 } } }, "inputs.n: The value must be <= 5"],
-  [{ kind: "manual", inputs: { n: { maximum: 5 } }, params: { n: 6 } }, "params.n: The value must be <= 5"],
+  [{ kind: "manual", inputs: { n: { maximum: 5, default: 6 } } }, "inputs.n: Expected at most 5"],
+  [{ kind: "manual", inputs: { n: { maximum: 5 } }, params: { n: 6 } }, "params.n: Expected at most 5"],
   [{ kind: "manual", inputs: { pin: { writeOnly: true, default: "1" } } }, "inputs.pin.default: Everyone"],
   [{ kind: "manual", approval: { if: "params.site ==" } }, "approval.if: Can't read"],
   [{ kind: "manual", approval: { if: 'secrets.A == "a"' } }, "approval.if: Expected a condition on params"],
@@ -43,7 +50,7 @@ describe.each(ENGINES)("%s", (kind) => {
     const run = (params) => clerk.schedules.run("refund", { params });
     const given = { site: "staging", api_key: SECRET };
     expect(await refusal(run(undefined))).toBe("invalid: params.site: Is required.; params.api_key: Is required.");
-    expect(await refusal(run({ ...given, amount: 501 }))).toContain("params.amount: The value must be <= 500");
+    expect(await refusal(run({ ...given, amount: 501 }))).toContain("params.amount: Expected at most 500, got 501.");
     expect(await refusal(run({ ...given, api_key: "short" }))).toContain("got ***.");
     expect(await refusal(run({ ...given, currency: "USD" }))).toContain('needs the "edit" permission');
 
@@ -96,6 +103,43 @@ describe.each(ENGINES)("%s", (kind) => {
     await clerk.runs.retry((await s.history({ schedule_id: "refund" }))[0].id);
     await s.clock.advance(1000);
     expect(calls).toEqual(Array(2).fill({ api_key: SECRET, amount: 13, more: 1 }));
+  });
+
+  test("an alert rule's value reaches its script alone, through edits, files and a new key", async () => {
+    const s = await openScheduler(kind, { secrets_key: KEY });
+    const got = [];
+    const run = ({ params }) => void got.push(params.token);
+    const told = async (scheduler) => {
+      await scheduler.alerts.test();
+      await scheduler.clock.settle();
+      return got.splice(0);
+    };
+    // This one is stored before its script marks the param, as all were in 0.2.0.
+    s.script("page", run);
+    const { id } = await s.alerts.create({ on: ["failed"], run: "page", params: { token: `${SECRET}-1` } });
+    await s.stop();
+    const next = await s.another();
+    next.script("page", { params: SCHEMA, run });
+    await next.start();
+    await next.clock.settle();
+    expect((await next.alerts.update(id, { params: { token: "***", to: "ops" } })).params.token).toBe("***");
+    await next.alerts.create({ on: ["late"], run: "page", params: { token: `${SECRET}-2` } });
+    const content = `alerts: [{ on: [missed], run: page, params: { token: ${SECRET}-3 } }]`;
+    await next.schedules.apply({ name: "shop", content });
+    expect((await next.schedules.apply({ name: "shop", content })).differences).toEqual([]);
+    const all = [1, 2, 3].map((n) => `${SECRET}-${n}`);
+    expect(await told(next)).toEqual(all);
+    const seen = [await next.alerts.list(), await next.schedules.export(), await dumpOf(next)];
+    expect(JSON.stringify(seen)).not.toContain(SECRET);
+
+    await next.stop();
+    const both = await next.another({ secrets_key: `new-${KEY},${KEY}` });
+    await both.secrets.rekey();
+    await both.stop();
+    const last = await both.another({ secrets_key: `new-${KEY}` });
+    last.script("page", { params: SCHEMA, run });
+    await last.start();
+    expect(await told(last)).toEqual(all);
   });
 
   test("what was stored in the clear is cleared once the script is known to mark it", async () => {

@@ -68,6 +68,25 @@ describe.each(ENGINES)("conditions on %s", (kind) => {
     expect([s.world.checks.length, s.world.events[1]]).toEqual([6, {}]);
   });
 
+  test("a check that is broken twice raises an alert, and unmet ticks in a row are missed together", async () => {
+    const s = await waiting(kind, { cron: "*/2 * * * *" }, { every_seconds: 50 });
+    await s.scripts.create({ id: "tell", type: "steps", steps: [{ run: "first" }] });
+    await s.alerts.create({ on: ["failed", "recovered"], run: "tell" });
+    const told = async () => (await s.history({ script_id: "tell" })).map((run) => run.params.subject);
+    s.world.answer = new Error("No such table");
+    await s.clock.advance("160s");
+    expect(await told()).toEqual([]);
+    await s.clock.advance("330s");
+    expect(await told()).toEqual(["Check broken: job"]);
+    expect((await s.overview()).attention.items.find((item) => item.kind === "missed").message).toMatch(
+      /^Each of the 3 ticks from 2027-01-15 11:02 .* to 2027-01-15 11:06 .* its condition was not met/,
+    );
+    s.world.answer = false;
+    await s.clock.advance("1m");
+    expect(await told()).toEqual(["Check broken: job", "Check works again: job"]);
+    expect(await s.schedules.runMissed("job", { ticks: "all" })).toMatchObject({ missed_ticks: { run: 3 } });
+  });
+
   test("a follower waits too, and taking the check away lets it go", async () => {
     const s = await waiting(kind, { after: "first" }, { within_seconds: "1h", every_seconds: "40m" });
     await s.clock.advance("3h");

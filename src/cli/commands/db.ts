@@ -74,7 +74,7 @@ async function backup(file: string, flags: Flags & { force?: boolean }): Promise
   const { backUp } = await import("../../store/sqlite/backup.ts");
   const database = await sqlitePath(flags);
   const bytes = backUp(database, file, flags.force ?? false);
-  const size = (bytes / 1e6).toFixed(1);
+  const size = (bytes / 1e6).toFixed(1).replace(".", say(".", ","));
   answer(flags, { database, file: resolve(file), bytes }, () =>
     print(
       say(`Copied ${database} to ${file} (${size} MB).`, `${database} скопирована в ${file} (${size} МБ).`),

@@ -40,7 +40,7 @@ async function report({ json, csv, since, until, ...filters }: Flags): Promise<v
 }
 
 const percent = (share: number | null): string | null =>
-  share === null ? null : `${Math.floor(Math.round(share * 10_000) / 10) / 10}%`;
+  share === null ? null : `${Math.floor(Math.round(share * 10_000) / 10) / 10}%`.replace(".", say(".", ","));
 
 const count = (title: string, field: keyof ReportCounts, style?: Style): Column<ReportItem> => ({
   title,

@@ -2,7 +2,7 @@
 // time passes. sending.ts turns both into runs that deliver the messages.
 
 import { ownName, teamOfName } from "../../model/access/teams.ts";
-import { describeMiss, type Miss, missOfEvent, missOfRun } from "../../model/alerts/miss.ts";
+import { describeMiss, joinMiss, type Miss, missOfEvent, missOfRun } from "../../model/alerts/miss.ts";
 import { follows, hostSubject, type SpellKind } from "../../model/alerts/spells.ts";
 import { BREAKER_WORDS, INSTANCE_WORDS } from "../../model/alerts/words.ts";
 import type { Lease } from "../../model/cluster/instance.ts";
@@ -12,7 +12,7 @@ import { isLostTick, isStoppedRetry, needsMending } from "../../model/runs/outco
 import type { Run } from "../../model/runs/run.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
-import { putMisses } from "../../store/alerts/misses.ts";
+import { getMisses, putMisses } from "../../store/alerts/misses.ts";
 import { deleteSpells, getSpells } from "../../store/alerts/spells.ts";
 import type { Tx } from "../../store/db.ts";
 import { getLiveRuns } from "../../store/runs/live.ts";
@@ -52,7 +52,11 @@ export class Alerts implements AlertHooks {
 
   runsEnded(tx: Tx, ended: Run[]): void {
     const [delivered, expired] = [ended.filter((run) => run.trigger === "alert"), ended.filter(isLostTick)];
-    if (expired.length > 0) this.missed(tx, expired.map(missOfRun));
+    if (expired.length > 0) {
+      const misses = expired.map(missOfRun);
+      tx.beforeCommit(async () => putMisses(tx, await inStretches(tx, misses)));
+      this.missed(tx, misses);
+    }
     if (delivered.length > 0) tx.beforeCommit(() => releaseNextAlerts(this.cluster, tx, pluck(delivered, "id")));
     const kinds = (["failed", "missed"] as const).filter((kind) => this.follows(kind));
     const runs =
@@ -88,11 +92,12 @@ export class Alerts implements AlertHooks {
 
   eventsSaved(tx: Tx, events: ScheduleEvent[]): void {
     const misses = events.flatMap(missOfEvent);
-    if (misses.length > 0) this.missed(tx, misses);
+    if (misses.length === 0) return;
+    tx.beforeCommit(() => putMisses(tx, misses));
+    this.missed(tx, misses);
   }
 
   private missed(tx: Tx, misses: Miss[]): void {
-    tx.beforeCommit(() => putMisses(tx, misses));
     if (!this.follows("missed")) return;
     // A tick that was missed because it fell at the very moment of an edit raises no alert: the person who made the
     // edit is present.
@@ -151,6 +156,17 @@ export class Alerts implements AlertHooks {
   private raise(tx: Tx, gather: () => Promise<Happening[]>): void {
     tx.beforeCommit(async () => announce(this.cluster, tx, await gather()));
   }
+}
+
+/** Each schedule's latest stretch of lost ticks, now that these have been lost one by one. */
+async function inStretches(tx: Tx, misses: Miss[]): Promise<Miss[]> {
+  const ids = [...new Set(pluck(misses, "schedule_id"))];
+  const [latest, schedules] = await Promise.all([getMisses(tx, ids), getSchedules(tx, ids)]);
+  for (const miss of misses.toSorted((a, b) => a.due_at - b.due_at)) {
+    const [before, schedule] = [latest.get(miss.schedule_id), schedules.get(miss.schedule_id)];
+    if (!before || before.last_due_at < miss.due_at) latest.set(miss.schedule_id, joinMiss(before, miss, schedule));
+  }
+  return [...latest.values()];
 }
 
 export const aboutSchedule = (schedule: Schedule): Pick<Happening, "subject" | "name" | "schedule"> => ({

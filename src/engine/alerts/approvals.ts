@@ -6,6 +6,7 @@ import type { SpellState } from "../../model/alerts/spells.ts";
 import { readJson } from "../../model/json.ts";
 import { indexBy, pluck } from "../../model/lists.ts";
 import { hasEnded, type Run } from "../../model/runs/run.ts";
+import { labelsOf } from "../../model/schedules/inputs.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { hideParams } from "../../model/secrets/params.ts";
 import { answerWords, paramLines, questionWords } from "../../model/why/approval.ts";
@@ -55,7 +56,8 @@ export async function askings({ catalog }: Cluster, db: Db, runs?: Run[]): Promi
   return (await questionsIn(db, runs ?? (await waitingIn(db, EVERYTHING)))).map(({ run, schedule }) => {
     const { name, timezone, team } = schedule.definition;
     const run_params = hideParams(readJson(run.params ?? "{}"), secretNamesOfScript(catalog, run));
-    const [{ en, ru }, lines] = [questionWords(run, timezone), paramLines(run_params)];
+    const labels = labelsOf(run_params, schedule.definition, catalog.summary(run.script_id, team)?.params);
+    const [{ en, ru }, lines] = [questionWords(run, timezone), paramLines(run_params, labels)];
     const details = text(`${en}\n${lines}`.trim(), `${ru}\n${lines}`.trim());
     const since = run.detail.approval?.asked?.at;
     return { spell, ended: false, subject: subjectOf(run), name, team, schedule, run, since, details, run_params };

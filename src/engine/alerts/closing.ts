@@ -14,7 +14,7 @@ import { announce, type Happening } from "./sending.ts";
 
 // Ends the spells that no success will end. Their rules are told all the same, so that a pager's incident closes.
 
-const OF_SCHEDULES: SpellKind[] = ["failed", "missed", "overdue", "stuck", "late", "slow"];
+const OF_SCHEDULES: SpellKind[] = ["failed", "missed", "overdue", "stuck", "late", "slow", "check_broken"];
 /** A host that has been away this long has left. */
 const AWAY_MS = 3_600_000;
 

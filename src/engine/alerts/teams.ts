@@ -8,6 +8,7 @@ import type { Run } from "../../model/runs/run.ts";
 import type { Db } from "../../store/db.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { openSecrets } from "../secrets/hand-over.ts";
+import { openParams } from "../secrets/params.ts";
 
 // A team's own script runs on its agents, but its page matters most when those are down. So the servers send its
 // alerts, if all that they have to do is call one of `alert_hosts` with the team's stored secrets.
@@ -24,7 +25,9 @@ export async function isForServers(
   // A secret that is not stored is one that only the team's agents have.
   if (stored.length < uses.length) return false;
   try {
-    const templates = new Templates(Secrets.storedOnly(stored), { params: readJson(params ?? "{}") }, script_id);
+    const values = readJson(params ?? "{}");
+    for (const { name, value } of openParams(catalog, { script_id, params })) values[name] = readJson(value ?? "null");
+    const templates = new Templates(Secrets.storedOnly(stored), { params: values }, script_id);
     const address = templates.url(script.url);
     return URL.canParse(address) && isAlertHost(settings.alert_hosts, new URL(address));
   } catch (error) {

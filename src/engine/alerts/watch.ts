@@ -7,11 +7,13 @@ import { DAY_MS } from "../../model/fields.ts";
 import { readJson } from "../../model/json.ts";
 import { groupBy, indexBy, pluck } from "../../model/lists.ts";
 import { isTicking } from "../../model/schedules/schedule.ts";
+import { lastCheckWords } from "../../model/triggers/check.ts";
 import { deleteFailures, mendedFailures } from "../../store/alerts/failures.ts";
 import { forgetMadeUp, madeUpMisses } from "../../store/alerts/misses.ts";
 import { deleteSpells, getSpells, type Spell } from "../../store/alerts/spells.ts";
 import { alertsWaitingSince } from "../../store/alerts/threads.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
+import { brokenChecks } from "../../store/triggers/checks.ts";
 import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
 import { aboutSchedule } from "./alerts.ts";
 import { answers, askings } from "./approvals.ts";
@@ -29,7 +31,7 @@ const CONFIRM_MS = 5000;
 /** A lost instance is forgotten after this long, because a container's name may never come back. */
 const FORGET_MS = 7 * DAY_MS;
 const UNDELIVERED_MS = 60_000;
-const KINDS = [...ALERT_KINDS.filter((kind) => kind !== "recovered"), "undelivered" as const];
+const KINDS: SpellKind[] = [...ALERT_KINDS.filter((kind) => kind !== "recovered"), "undelivered", "check_broken"];
 const TIDIED = 2000;
 
 /** Raises the alerts that only the passing of time brings. */
@@ -60,6 +62,7 @@ export class AlertWatch {
     const confirm_at = alerts.follows("overdue") ? await this.overdue() : null;
     if (alerts.follows("approval")) await this.approvals();
     if (alerts.follows("stuck")) await this.stuck();
+    if (alerts.follows("check_broken")) await this.checks();
     if (alerts.follows("instance_lost")) await this.returns();
     if (alerts.follows("invalid_file")) await this.files();
     if (alerts.follows("undelivered") && catalog.teams.size > 0) await this.undelivered();
@@ -113,6 +116,24 @@ export class AlertWatch {
           return { ...aboutSchedule(schedule), spell: "stuck", ended: false, since: run.started_at ?? 0, run, details };
         }),
         isOver: (id) => !found.some(({ schedule }) => schedule.id === id),
+      };
+    });
+  }
+
+  /** One broken check may be a passing hitch, so a spell begins with the second in a row. */
+  private checks(): Promise<void> {
+    const { store, catalog } = this.cluster;
+    return this.reconcile("check_broken", async () => {
+      const rows = catalog.check_lines.length > 0 ? await brokenChecks(store, EVERYTHING, [], MOST_FINDINGS) : [];
+      const schedules = await getSchedules(store, pluck(rows, "schedule_id"));
+      return {
+        news: rows.flatMap(({ schedule_id, last, broken_at: since }): Happening | [] => {
+          const schedule = schedules.get(schedule_id);
+          if (!schedule || since === null || last?.at === since) return [];
+          const details = lastCheckWords(last, schedule.definition.timezone);
+          return { ...aboutSchedule(schedule), spell: "check_broken", ended: false, since, details };
+        }),
+        isOver: (id) => !schedules.has(id) && rows.length < MOST_FINDINGS,
       };
     });
   }

@@ -23,7 +23,7 @@ import { Semaphore } from "../../model/semaphore.ts";
 import { commonLack, type Lack, type MissingSecret } from "../../model/why/lacks.ts";
 import { listTeams, type Team } from "../../store/access/teams.ts";
 import { listAlertRules, type StoredAlertRule } from "../../store/alerts/rules.ts";
-import { listLeases, listOffers } from "../../store/cluster/leases.ts";
+import { leasesWithEngine, listLeases, listOffers } from "../../store/cluster/leases.ts";
 import { getMeta, setMeta } from "../../store/cluster/meta.ts";
 import type { Tx } from "../../store/db.ts";
 import { listFreezeVersions } from "../../store/freezes/freezes.ts";
@@ -68,6 +68,7 @@ export class Catalog {
   revision: string | null | undefined;
   leases: Lease[] = [];
   offers = new Map<string, Offer>();
+  with_engine = new Set<string>();
   /** The scripts that live instances offer, by id. */
   private offered = new Map<string, Offer["scripts"][number]>();
   /** The same by `ownName`, since the agents of two teams may each have a script with one id. */
@@ -114,11 +115,12 @@ export class Catalog {
     this.read_at = store.clock.elapsed();
     if (revision === this.revision)
       return store.clock.elapsed() < this.leases_good_until ? undefined : this.refreshLeases();
-    [this.stored, this.rules, this.leases, this.offers, this.check_lines] = await Promise.all([
+    [this.stored, this.rules, this.leases, this.offers, this.with_engine, this.check_lines] = await Promise.all([
       listStoredScripts(store),
       listAlertRules(store),
       listLeases(store),
       listOffers(store),
+      leasesWithEngine(store),
       listCheckLines(store),
     ]);
     const since = Math.min(store.clock.now(), (await nextTickAfter(store, 0)) ?? Number.POSITIVE_INFINITY) - FREEZES_MS;

@@ -28,7 +28,16 @@ export const cleanupScript = (cluster: Cluster): LocalScript => ({
   params: {
     type: "object",
     properties: {
-      days: { type: "integer", minimum: 1, maximum: 36_500, default: DEFAULT_DAYS, description: "How long to keep" },
+      days: {
+        type: ["integer", "string"],
+        minimum: 1,
+        maximum: 36_500,
+        // Smaller units are refused, because someone who writes "3m" for months would lose all history.
+        pattern: "^[1-9][0-9]{0,3} ?(d|days?|w|weeks?)$",
+        examples: [90, "30d", "12w"],
+        default: DEFAULT_DAYS,
+        description: "How long to keep",
+      },
     },
     additionalProperties: false,
   },
@@ -37,7 +46,8 @@ export const cleanupScript = (cluster: Cluster): LocalScript => ({
   async run({ params, signal, log }) {
     // Nothing is deleted before the report's totals have it.
     const { zone, next_day } = await updateTotals(cluster, signal);
-    const before = Math.min(cluster.store.clock.now() - Number(params.days) * DAY_MS, midnightOf(zone, next_day));
+    const days = Number.parseInt(String(params.days), 10) * (String(params.days).includes("w") ? 7 : 1);
+    const before = Math.min(cluster.store.clock.now() - days * DAY_MS, midnightOf(zone, next_day));
     const deleted = await new Cleanup(cluster, signal).run(before, firstKeptDay(zone, cluster.store.clock.now()));
     log(`Deleted what ended before ${iso(before)}. Runs: ${deleted.runs}, events: ${deleted.events}.`);
     return deleted;

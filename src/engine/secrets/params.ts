@@ -3,15 +3,17 @@
 import { Masker } from "../../executors/secrets/masker.ts";
 import { hideValue } from "../../executors/secrets/params.ts";
 import { text } from "../../language/text.ts";
+import type { AlertRule } from "../../model/alerts/rule.ts";
 import { decrypt, encrypt } from "../../model/encryption.ts";
 import { conflict, invalidField, TickwellError, within } from "../../model/errors.ts";
 import type { Params } from "../../model/fields.ts";
 import { readJson, writeJson } from "../../model/json.ts";
 import type { Run } from "../../model/runs/run.ts";
+import { canonical } from "../../model/schedules/change.ts";
 import { formOf, type Inputs, refuseRequired, secretNamesOf } from "../../model/schedules/inputs.ts";
 import type { ScheduleDefinition } from "../../model/schedules/schedule.ts";
 import { INLINE } from "../../model/scripts/script.ts";
-import { HIDDEN, isSealed, PARAMS, SEALED, sealedNames, secretNames } from "../../model/secrets/params.ts";
+import { HIDDEN, hideParams, isSealed, PARAMS, SEALED, sealedNames, secretNames } from "../../model/secrets/params.ts";
 import { type HandedSecret, KEY_VARIABLE, WRONG_KEY } from "../../model/secrets/secret.ts";
 import type { Catalog } from "../cluster/catalog.ts";
 import type { Cluster } from "../cluster/cluster.ts";
@@ -71,6 +73,12 @@ export const resealed = (keys: SecretKeys, key: Key, stored: string): string =>
     return plain === null ? sealed : sealText(key, plain);
   });
 
+/** Whether two values differ in nothing but sealed texts, which are different each time that they are made. */
+export function sameButSealed(one: unknown, other: unknown): boolean {
+  const blank = (value: unknown): string => canonical(value).replace(SEALED_TEXT, SEALED);
+  return blank(one) === blank(other);
+}
+
 /** The params with each of `names` sealed. It is the same object if none needs it. */
 export function sealParams(cluster: Place, script_id: string, params: Params, names: readonly string[]): Params {
   let sealed = params;
@@ -104,48 +112,65 @@ export function withStored(params: Params, stored: Params, names: readonly strin
   return kept.length === 0 ? params : { ...params, ...Object.fromEntries(kept) };
 }
 
-interface Sealing {
-  /** The definition that it replaces. */
-  was?: ScheduleDefinition;
+interface Sealing<T> {
+  /** What it replaces. */
+  was?: T;
   /** Scripts that are stored along with it, which the catalog doesn't have yet. */
   scripts?: { id: string; definition: { params?: Params } }[];
   /** Keep the stored text of a value that is given again, so that a set which has not changed shows no difference. */
   reuse?: boolean;
 }
 
-/** A script, and the params that a schedule has for it. */
-type Use = { script_id?: string; params?: Params };
+/** A script, and the params that a schedule, its check or an alert rule has for it. */
+type Use = { script_id?: string; params?: Params; team?: string | null; inputs?: Inputs };
+
+const scriptOf = ({ catalog }: Place, { script_id = INLINE, team }: Use, { scripts = [] }: Sealing<unknown>) =>
+  script_id === INLINE
+    ? {}
+    : (scripts.find(({ id }) => id === script_id)?.definition ?? catalog.summary(script_id, team));
+
+function sealUse(cluster: Place, use: Use, sealing: Sealing<Use | null>): Params {
+  const [{ script_id = INLINE, params: given = {}, inputs = {} }, { was, reuse }] = [use, sealing];
+  const script: { params?: Params } | undefined = scriptOf(cluster, use, sealing);
+  const stored = (was?.script_id === script_id && was.params) || {};
+  // While no instance has the script, what was secret stays so.
+  const names = [...secretNamesOf({ inputs }, script?.params), ...(script ? [] : sealedNames(stored))];
+  let params = withStored(given, stored, names);
+  for (const name of reuse ? names : []) {
+    const old = stored[name];
+    if (isSealed(old) && openValue(cluster.catalog.secrets.keys, script_id, old) === writeJson(params[name]))
+      params = { ...params, [name]: old };
+  }
+  return sealParams(cluster, script_id, params, names);
+}
 
 /** A schedule's definition as it is to be stored. It also checks the inputs that take their schema from the script. */
-export function sealDefinition(cluster: Place, definition: ScheduleDefinition, sealing: Sealing): ScheduleDefinition {
-  const { was, reuse, scripts = [] } = sealing;
+export function sealDefinition(
+  cluster: Place,
+  definition: ScheduleDefinition,
+  sealing: Sealing<ScheduleDefinition>,
+): ScheduleDefinition {
   const { team, wait_for } = definition;
-  const scriptOf = (id: string): { params?: Params } | undefined =>
-    id === INLINE ? {} : (scripts.find((each) => each.id === id)?.definition ?? cluster.catalog.summary(id, team));
-
-  function seal(
-    { script_id = INLINE, params: given = {} }: Use,
-    before: Use | null | undefined,
-    inputs: Inputs,
-  ): Params {
-    const [script, stored] = [scriptOf(script_id), (before?.script_id === script_id && before.params) || {}];
-    // While no instance has the script, what was secret stays so.
-    const names = [...secretNamesOf({ inputs }, script?.params), ...(script ? [] : sealedNames(stored))];
-    let params = withStored(given, stored, names);
-    for (const name of reuse ? names : []) {
-      const old = stored[name];
-      if (isSealed(old) && openValue(cluster.catalog.secrets.keys, script_id, old) === writeJson(params[name]))
-        params = { ...params, [name]: old };
-    }
-    return sealParams(cluster, script_id, params, names);
-  }
-
-  const script = scriptOf(definition.script_id);
+  const script: { params?: Params } | undefined = scriptOf(cluster, definition, sealing);
   if (script) refuseRequired(definition, formOf(definition, script.params));
-  const params = seal(definition, was, definition.inputs);
+  const params = sealUse(cluster, definition, sealing);
   const sealed = params === definition.params ? definition : { ...definition, params };
   if (!wait_for?.params) return sealed;
-  return { ...sealed, wait_for: { ...wait_for, params: within("wait_for", () => seal(wait_for, was?.wait_for, {})) } };
+  const ofCheck = (): Params => sealUse(cluster, { ...wait_for, team }, { ...sealing, was: sealing.was?.wait_for });
+  return { ...sealed, wait_for: { ...wait_for, params: within("wait_for", ofCheck) } };
+}
+
+/** An alert rule as it is to be stored. */
+export function sealRule(cluster: Place, rule: AlertRule, sealing: Sealing<AlertRule> = {}): AlertRule {
+  const useOf = ({ run, params, team }: AlertRule): Use => ({ script_id: run, params, team });
+  const params = rule.params && sealUse(cluster, useOf(rule), { ...sealing, was: sealing.was && useOf(sealing.was) });
+  return params === rule.params ? rule : { ...rule, params };
+}
+
+/** An alert rule as it is shown. It is the same object if it has no secret params. */
+export function hideInRule(catalog: Catalog, rule: AlertRule): AlertRule {
+  const params = rule.params && hideParams(rule.params, secretNames(catalog.summary(rule.run, rule.team)?.params));
+  return params === rule.params ? rule : { ...rule, params };
 }
 
 /** The params that a run's script marks as secret. */
@@ -153,7 +178,10 @@ export const secretNamesOfScript = (catalog: Catalog, of: { script_id: string; t
   secretNames(catalog.summary(of.script_id, of.team)?.params);
 
 /** A run's sealed params, opened. Each value is JSON. */
-export function openParams({ secrets }: Catalog, { script_id, params }: Run): HandedSecret[] {
+export function openParams(
+  { secrets }: Catalog,
+  { script_id, params }: Pick<Run, "script_id" | "params">,
+): HandedSecret[] {
   if (!params?.includes(SEALED)) return [];
   return Object.entries(readJson(params) as Params).flatMap(([name, value]) =>
     isSealed(value) ? { name, reader: PARAMS, value: openValue(secrets.keys, script_id, value) } : [],

@@ -2,6 +2,8 @@ import { type Text, text } from "../../language/text.ts";
 import type { Run } from "../runs/run.ts";
 import type { ScheduleEvent } from "../schedules/event.ts";
 import { describeEvent } from "../schedules/event-words.ts";
+import type { Schedule } from "../schedules/schedule.ts";
+import { usableTiming } from "../ticks/plan.ts";
 import { zonedTime } from "../time-words.ts";
 
 /** Ticks in a row that never ran, although no person or policy had asked for that. */
@@ -45,9 +47,20 @@ export const missOfRun = ({ schedule_id, due_at, detail }: Run): Miss => ({
   reason: detail.reason ?? null,
 });
 
+/** Joins a tick whose run was skipped to the stretch just before it, if they were lost for the same reason. */
+export function joinMiss(before: Miss | undefined, miss: Miss, schedule: Schedule | undefined): Miss {
+  const follows =
+    before?.reason === miss.reason && schedule && usableTiming(schedule)?.next(before.last_due_at) === miss.due_at;
+  return follows ? { ...miss, due_at: before.due_at, count: before.count + miss.count } : miss;
+}
+
 export function describeMiss(miss: Miss, zone: string): Text {
   const loss = LOSSES[miss.reason ?? ""];
   if (!loss) return describeEvent({ ...miss, type: "missed", at: miss.due_at, until: miss.last_due_at }, zone);
-  const due = zonedTime(zone, miss.due_at);
-  return text(`The tick at ${due} ${loss.en}.`, `Срабатывание ${due} ${loss.ru}.`);
+  const [first, last] = [zonedTime(zone, miss.due_at), zonedTime(zone, miss.last_due_at)];
+  if (miss.count === 1) return text(`The tick at ${last} ${loss.en}.`, `Срабатывание ${last} ${loss.ru}.`);
+  return text(
+    `Each of the ${miss.count} ticks from ${first} to ${last} ${loss.en}.`,
+    `Каждое срабатывание с ${first} по ${last} (всего ${miss.count}) ${loss.ru}.`,
+  );
 }

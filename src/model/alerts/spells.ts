@@ -7,7 +7,7 @@ import type { Schedule } from "../schedules/schedule.ts";
 import type { AlertKind, AlertRule } from "./rule.ts";
 
 /** A spell is one unbroken stretch of a trouble. Its end is a `recovered` alert. */
-export type SpellKind = Exclude<AlertKind, "recovered"> | "undelivered";
+export type SpellKind = Exclude<AlertKind, "recovered"> | "undelivered" | "check_broken";
 
 /** Why a spell ends although nothing has shown the trouble to be over. */
 export type Closing = "paused" | "inactive" | "deleted" | "moved" | "edited" | "dismissed" | "rerun" | "gone";
@@ -76,9 +76,11 @@ export function heirsOf(listeners: Listener[], audience: string, was: AudienceOr
 
 const onlyRecoveries = (rule: AlertRule): boolean => rule.on.every((kind) => kind === "recovered");
 
-/** A rule with no team hears of a team's undelivered alerts without asking. */
+/** A rule with no team hears of a team's undelivered alerts without asking. A broken check is a failure. */
 const asksFor = (rule: AlertRule, kind: SpellKind): boolean =>
-  kind === "undelivered" ? !rule.team && !onlyRecoveries(rule) : rule.on.includes(kind);
+  kind === "undelivered"
+    ? !rule.team && !onlyRecoveries(rule)
+    : rule.on.includes(kind === "check_broken" ? "failed" : kind);
 
 /** Whether the rule needs spells of this kind to be followed. */
 export const follows = (rule: AlertRule, kind: SpellKind): boolean =>

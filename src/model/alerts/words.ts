@@ -71,6 +71,11 @@ const WORDS: Record<SpellKind, Words> = {
     ended: text("No longer waiting for approval", "Больше не ждёт одобрения"),
     path: "/",
   },
+  check_broken: {
+    began: text("Check broken", "Проверка сломана"),
+    ended: text("Check works again", "Проверка снова работает"),
+    path: "/schedules",
+  },
   breaker_open: {
     began: text("Unavailable", "Нет связи"),
     ended: text("Available again", "Связь восстановлена"),

@@ -5,6 +5,18 @@ import { FORMATS } from "./file.ts";
 
 const path = z.string().min(1).max(4096);
 
+/** How files are read. Parsing a whole request with this leaves just these fields. */
+export const readingOptions = z.object({
+  format: z.enum(FORMATS).optional(),
+  timezone: z.string().max(100).optional(),
+  user: shortText.optional(),
+  fallback_script: shortText.optional(),
+  run_on_create: z.boolean().optional(),
+  unconfined: z.boolean().optional().describe("Run systemd's timers without what confined them"),
+  env: shortText.optional().describe("Which of the files' `environments` to use"),
+  vars: z.record(shortText, scalarText).optional().describe("Values for variables, over those of the environment"),
+});
+
 /** Files as a client sends them, and how to read them. */
 export const sentFiles = z.strictObject({
   content: z.string().optional().describe("One file"),
@@ -15,14 +27,7 @@ export const sentFiles = z.strictObject({
     .optional()
     .describe("The bytes of `paths` and of all that they include, in Base64, by path. A folder is null"),
   team: teamName.optional().describe("The team of what names none; default the sender's only team"),
-  format: z.enum(FORMATS).optional(),
-  timezone: z.string().max(100).optional(),
-  user: shortText.optional(),
-  fallback_script: shortText.optional(),
-  run_on_create: z.boolean().optional(),
-  unconfined: z.boolean().optional().describe("Run systemd's timers without what confined them"),
-  env: shortText.optional().describe("Which of the files' `environments` to use"),
-  vars: z.record(shortText, scalarText).optional().describe("Values for variables, over those of the environment"),
+  ...readingOptions.shape,
   instance: shortText.optional().describe("Where the jobs of a crontab or a timer are pinned in a cluster"),
 });
 export type SentFiles = z.output<typeof sentFiles>;

@@ -43,6 +43,19 @@ export function formOf({ inputs, params }: WithInputs, script?: Params): FormFie
   });
 }
 
+/** What people call each of these params: its title, with its name too where another could be taken for it. */
+export function labelsOf(
+  params: Params,
+  { inputs }: Pick<WithInputs, "inputs">,
+  script?: Params,
+): Record<string, string> {
+  const schemas = [inputs, script?.properties] as (Record<string, { title?: unknown }> | undefined)[];
+  const names = Object.keys(params);
+  const titles = names.map((name) => String(schemas[0]?.[name]?.title ?? schemas[1]?.[name]?.title ?? name));
+  const isClear = (title: string): boolean => titles.indexOf(title) === titles.lastIndexOf(title);
+  return Object.fromEntries(titles.map((title, at) => [names[at], isClear(title) ? title : `${title} (${names[at]})`]));
+}
+
 /** The params that the schedule or its script marks as secret. */
 export const secretNamesOf = ({ inputs }: Pick<WithInputs, "inputs">, script?: Params): string[] => [
   ...secretNames(script),

@@ -7,7 +7,8 @@ import { didYouMean, type FieldError, invalid, invalidField } from "../errors.ts
 import type { Params } from "../fields.ts";
 import { type Wide, writeJson } from "../json.ts";
 import { HIDDEN, isSealed, secretNames } from "../secrets/params.ts";
-import { allowedBy, compareExactly, restored, rounded } from "./schema-numbers.ts";
+import { compareExactly, restored, rounded } from "./schema-numbers.ts";
+import { expectedBy } from "./schema-words.ts";
 import { TIME_LIMIT_MS, TooSlow, withinTimeLimit } from "./time-limit.ts";
 
 const MAX_ERRORS = 20;
@@ -117,8 +118,6 @@ function explain(error: ErrorObject, params: Params, secrets: readonly string[])
       text: text(`Unknown param.${hint.en}`, `Неизвестный параметр.${hint.ru}`),
     };
   }
-  const allowedValues = error.keyword === "enum" && allowedBy(error.parentSchema ?? {}, "enum");
-  const rule = `${error.message}${allowedValues ? ` (${allowedValues.join(", ")})` : ""}`;
   // Whole or not at all: a secret that was cut short could not be masked.
   const json =
     writeJson(
@@ -126,7 +125,11 @@ function explain(error: ErrorObject, params: Params, secrets: readonly string[])
     ) ?? "";
   const secret = steps[1] === undefined ? secrets.length > 0 : secrets.includes(steps[1]);
   const got = secret ? HIDDEN : json.length > 60 ? "…" : json;
-  return { field, text: text(`The value ${rule}; got ${got}.`, `Значение ${got} не подходит под схему: ${rule}.`) };
+  const [expected, rule] = [expectedBy(error), error.message];
+  const words = expected
+    ? text(`Expected ${expected.en}, got ${got}.`, `Ожидается ${expected.ru}, получено ${got}.`)
+    : text(`The value ${rule}; got ${got}.`, `Значение ${got} не подходит под схему: ${rule}.`);
+  return { field, text: words };
 }
 
 function isUnseen(error: ErrorObject, params: Params, later: string[]): boolean {

@@ -92,6 +92,7 @@ const approvalView = z.object({
   version: z.int().describe("Send it with an answer, which then counts only for what was shown"),
   asked_at: time,
   role: words,
+  labels: z.record(z.string(), z.string()).describe("What people call each param: its title, or else its name"),
   expires_at: time.nullable().describe("While it waits: when it will be skipped"),
   answer: z.object({ approved: z.boolean(), by: z.string(), at: time, note: words }).nullable(),
 });

@@ -34,10 +34,10 @@ export function questionWords({ id, detail, expires_at }: Run, zone: string): Te
 }
 
 /** A line for each. Values are JSON, so that no value can pass for another line. */
-export const paramLines = (params: Params): string =>
+export const paramLines = (params: Params, labels: Record<string, string>): string =>
   clip(
     Object.entries(params)
-      .map(([name, value]) => `${name}: ${clip(writeJson(value), MOST_VALUE_CHARS)}`)
+      .map(([name, value]) => `${labels[name]}: ${clip(writeJson(value), MOST_VALUE_CHARS)}`)
       .join("\n"),
     MOST_PARAMS_CHARS,
   );

@@ -66,6 +66,12 @@ export const ENGINE_NOWHERE = sentences(
   GET_AN_ENGINE,
 );
 
+export const engineDown = (instance: string): Text =>
+  text(
+    `It runs in a container, and the instance "${instance}", which reached a container engine, is down. Start it again.`,
+    `Задача выполняется в контейнере, а экземпляр «${instance}», которому был доступен движок контейнеров, не работает. Запустите его снова.`,
+  );
+
 export const lacksEngine = (instance: string): Text =>
   sentences(
     text(

@@ -4,6 +4,7 @@ import type { z } from "zod";
 import { alertRun } from "../../engine/alerts/sending.ts";
 import { placeAlerts } from "../../engine/alerts/teams.ts";
 import { enqueue } from "../../engine/runs/admission.ts";
+import { hideInRule, sealRule } from "../../engine/secrets/params.ts";
 import { text } from "../../language/text.ts";
 import { type Actor, authorize, authorizeList, covers, SOMEWHERE } from "../../model/access/access.ts";
 import { type AlertRule, alertRule } from "../../model/alerts/rule.ts";
@@ -37,7 +38,15 @@ import { noSuchScript } from "../scripts/missing.ts";
 type Id = number | string;
 
 function view({ cluster }: Context, { id, rule, owner, source }: StoredAlertRule): AlertRuleView {
-  const { on, run, params = {}, after_failures = 1, tags = [], language = "en", summarise = true } = rule;
+  const {
+    on,
+    run,
+    params = {},
+    after_failures = 1,
+    tags = [],
+    language = "en",
+    summarise = true,
+  } = hideInRule(cluster.catalog, rule);
   const standing = { origin: owner && (source ?? owner), editable: owner === null };
   const script_missing = cluster.catalog.missingEverywhere(run) !== null;
   return {
@@ -121,8 +130,12 @@ export async function createAlert(context: Context, input: z.input<typeof alertR
   await readRules(context);
   const { team: given, ...rule } = validate(alertRule, input);
   const team = teamForNew(context, "admin", given ?? teamOfScript(context, "admin", rule.run));
-  const stored = { rule: team === null ? rule : { ...rule, team }, owner: null, source: null };
-  guardDelivery(context, stored.rule);
+  guardDelivery(context, { ...rule, team });
+  const stored = {
+    rule: sealRule(context.cluster, team === null ? rule : { ...rule, team }),
+    owner: null,
+    source: null,
+  };
   const id = await change(context, async (tx) => ({ id: await insertAlertRule(tx, stored), after: stored.rule }));
   return view(context, { id, ...stored });
 }
@@ -139,9 +152,12 @@ export async function updateAlert(
     const stored = await lockEditable(context, tx, id);
     const before = stored.rule;
     checkVersion(version, versionOf(before));
-    const merged = Object.entries({ ...before, ...patch }).filter(([, value]) => value !== null);
-    const after = validate(alertRule, Object.fromEntries(merged));
-    if (after.run !== before.run || after.team !== before.team) guardDelivery(context, after);
+    const merged = Object.entries({ ...hideInRule(context.cluster.catalog, before), ...patch }).filter(
+      ([, value]) => value !== null,
+    );
+    const wanted = validate(alertRule, Object.fromEntries(merged));
+    if (wanted.run !== before.run || wanted.team !== before.team) guardDelivery(context, wanted);
+    const after = sealRule(context.cluster, wanted, { was: before });
     await updateAlertRule(tx, stored.id, after);
     return { id: stored.id, before, after };
   });

@@ -1,4 +1,5 @@
 import { setImmediate as breathe } from "node:timers/promises";
+import { hideInRule } from "../../engine/secrets/params.ts";
 import type { Exported } from "../../formats/yaml/export.ts";
 import { authorizeList, can, covers } from "../../model/access/access.ts";
 import { iso } from "../../model/fields.ts";
@@ -42,15 +43,19 @@ export async function exportSchedules({ cluster, actor }: Context): Promise<stri
     .sort((a, b) => (a.id < b.id ? -1 : 1));
   const calendars = (await listCalendars(store)).filter(({ team }) => covers(scope, team));
   const freezes = (await currentFreezes(store)).filter(({ team }) => covers(scope, team));
+  const rules = pluck(catalog.rules, "rule").filter(
+    (rule) => covers(scope, rule.team) && can(actor, "admin", teamOf(rule)),
+  );
+  const alerts = rules.map((rule) => hideInRule(catalog, rule));
+  if (alerts.some((rule, index) => rule !== rules[index]))
+    left_out.push('An alert rule has secret params, which are written as "***".');
   const { exportYaml } = await import("../../formats/index.ts");
   const yaml = await exportYaml({
     schedules,
     scripts: Object.fromEntries(scripts.map(({ id, definition }) => [id, definition])),
     calendars: Object.fromEntries(calendars.map(({ id, definition }) => [id, definition])),
     freezes: Object.fromEntries(freezes.map((freeze) => [freeze.name, writtenFreeze(freeze)])),
-    alerts: pluck(catalog.rules, "rule").filter(
-      (rule) => covers(scope, rule.team) && can(actor, "admin", teamOf(rule)),
-    ),
+    alerts,
   });
   const notes =
     left_out.length > 0 ? ["A file can't hold the following, so another database won't have it:", ...left_out] : [];

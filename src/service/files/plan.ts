@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { sameButSealed } from "../../engine/secrets/params.ts";
 import type { Text } from "../../language/text.ts";
 import { LIBRARY } from "../../model/access/access.ts";
 import type { AlertRule } from "../../model/alerts/rule.ts";
@@ -122,7 +123,8 @@ export async function stillHolds(services: Services, tx: Tx, plan: ChangePlan): 
       problems: [],
       warnings: [],
     };
-    for (const [kind, planned] of kinds) if (!kind.large && !same(planned, await kind.plan(again))) return false;
+    for (const [kind, planned] of kinds)
+      if (!kind.large && !sameButSealed(planned, await kind.plan(again))) return false;
     if (again.problems.length > 0) return false;
   }
   if (await strandedByPlan(tx, plan)) return false;

@@ -2,7 +2,7 @@ import { notImported } from "../../formats/not-imported.ts";
 import { text } from "../../language/text.ts";
 import { invalidField } from "../../model/errors.ts";
 import { type Contents, type FileSet, refuseOver } from "../../model/files/file.ts";
-import type { SentFiles } from "../../model/files/requests.ts";
+import { readingOptions, type SentFiles } from "../../model/files/requests.ts";
 import type { Context } from "../context.ts";
 
 /** Up to this many bytes are parsed in a few milliseconds, which is less than starting a thread takes. */
@@ -20,35 +20,12 @@ interface Circumstances {
 /** Reads the files of a request, or throws their errors. No file of this host is opened, whatever they include. */
 export async function readSent(
   { cluster }: Context,
-  {
-    content,
-    encoding,
-    paths,
-    files,
-    format,
-    timezone,
-    user,
-    fallback_script,
-    run_on_create,
-    unconfined,
-    env,
-    vars,
-  }: SentFiles,
+  request: SentFiles,
   { path, folder, default_timezone }: Circumstances,
 ): Promise<FileSet> {
   const { max_jitter_seconds } = cluster.settings;
-  const given = {
-    format,
-    timezone,
-    user,
-    fallback_script,
-    run_on_create,
-    unconfined,
-    env,
-    vars,
-    default_timezone,
-    max_jitter_seconds,
-  };
+  const { content, encoding, paths, files } = request;
+  const given = { ...readingOptions.parse(request), default_timezone, max_jitter_seconds };
   const options = { ...given, now: cluster.store.clock.now(), anchor: "unknown" as const };
   const [formats, { readAside }] = await Promise.all([
     import("../../formats/index.ts"),

@@ -20,6 +20,7 @@ import {
   type Run,
   runUuid,
 } from "../../model/runs/run.ts";
+import { labelsOf } from "../../model/schedules/inputs.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { hideParams } from "../../model/secrets/params.ts";
 import type { RunSummary, RunView } from "../../model/views/runs.ts";
@@ -131,7 +132,7 @@ export function viewRun(
     retry_asks_for: secretsToAskFor(run, schedule),
     meta: detail.meta ?? null,
     trial: detail.trial ?? false,
-    approval: viewApproval(run),
+    approval: viewApproval(context, run, schedule),
     left_out: (detail.left_out ?? []).map((host) => viewHost(host, language)),
     dedupe_key: detail.dedupe_key ?? null,
     priority: run.priority,
@@ -172,7 +173,7 @@ export function viewRun(
   });
 }
 
-function viewApproval(run: Run): RunView["approval"] {
+function viewApproval({ cluster }: Context, run: Run, schedule: Schedule | undefined): RunView["approval"] {
   const { version = 0, asked, answer } = run.detail.approval ?? {};
   const waits = awaitsApproval(run);
   if (!asked || !(waits || answer || run.detail.reason === "unapproved")) return null;
@@ -180,6 +181,11 @@ function viewApproval(run: Run): RunView["approval"] {
     version,
     asked_at: iso(asked.at),
     role: asked.role ?? null,
+    labels: labelsOf(
+      readJson(run.params ?? "{}"),
+      schedule?.definition ?? { inputs: {} },
+      cluster.catalog.summary(run.script_id, run.team)?.params,
+    ),
     expires_at: waits ? isoOrNull(run.expires_at) : null,
     answer: answer ? { ...answer, at: iso(answer.at), note: answer.note ?? null } : null,
   };

@@ -5,7 +5,7 @@ import { isUsableBy, noAgentOf } from "../../model/access/teams.ts";
 import { schedulePlacement } from "../../model/cluster/placement.ts";
 import { didYouMean } from "../../model/errors.ts";
 import type { ScheduleDefinition } from "../../model/schedules/schedule.ts";
-import { ENGINE_NOWHERE, neverTogether, secretNowhere } from "../../model/why/lacks.ts";
+import { ENGINE_NOWHERE, engineDown, neverTogether, secretNowhere } from "../../model/why/lacks.ts";
 
 /** What no instance has, if anything, in a sentence. */
 export function missingScriptWarning(
@@ -21,7 +21,12 @@ export function missingScriptWarning(
   if ("secret" in missing) return secretNowhere(missing);
   if ("apart" in missing) return neverTogether(missing.apart);
   if ("agent_of" in missing) return noAgentOf(missing.agent_of);
-  if ("engine" in missing) return ENGINE_NOWHERE;
+  if ("engine" in missing) {
+    const down = catalog.leases.find(
+      (lease) => lease.ended_at !== null && catalog.with_engine.has(lease.token) && (lease.team ?? team) === team,
+    );
+    return down ? engineDown(down.name) : ENGINE_NOWHERE;
+  }
   if ("connection" in missing)
     return text(
       `No instance has the connection "${missing.connection}", which "${script_id}" needs.`,

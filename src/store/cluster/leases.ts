@@ -134,6 +134,12 @@ export async function listOffers(db: Db): Promise<Map<string, Offer>> {
   return new Map((await db.all(query)).map((row) => [row.token, readJson(row.offer)]));
 }
 
+/** The tokens of the leases, ended ones too, whose process reached a container engine. */
+export async function leasesWithEngine(db: Db): Promise<Set<string>> {
+  const rows = await db.all(db.q.selectFrom("leases").select("token").where(db.contains("offer", '"containers":true')));
+  return new Set(rows.map(({ token }) => token));
+}
+
 /** Deletes an instance's ended leases, since only its latest process is shown. */
 export async function forgetPredecessors(tx: Tx, name: string): Promise<void> {
   await tx.run(tx.q.deleteFrom("leases").where("name", "=", name).where("ended_at", "is not", null));

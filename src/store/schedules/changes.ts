@@ -32,7 +32,9 @@ export async function audit(tx: Tx, changes: Omit<Change, "at">[]): Promise<void
       at: tx.now,
       note: tx.reason?.note ?? null,
       commit_id: tx.reason?.commit ?? null,
-      fields: writeJson(change.entity === "schedule" ? change.fields.map((each) => hideInChange(each)) : change.fields),
+      fields: writeJson(
+        ["schedule", "alert"].includes(change.entity) ? change.fields.map((each) => hideInChange(each)) : change.fields,
+      ),
     })),
   );
 }

@@ -3,7 +3,7 @@
 import { sql } from "kysely";
 import { readJson, writeJson } from "../../model/json.ts";
 import { pluck } from "../../model/lists.ts";
-import type { FieldChange } from "../../model/schedules/change.ts";
+import type { ChangeEntity, FieldChange } from "../../model/schedules/change.ts";
 import { forgetSecrets, hideInChange, SEALED } from "../../model/secrets/params.ts";
 import type { Db, Tx } from "../db.ts";
 
@@ -19,6 +19,12 @@ export async function rewriteSealed(tx: Tx, rewrite: (stored: string) => string)
     "schedules",
     "id",
     schedules.map(({ id, definition }) => ({ id, definition: rewrite(definition) })),
+  );
+  const rules = await tx.all(tx.q.selectFrom("alert_rules").select(["id", "rule"]).where(holding("rule")));
+  await tx.updateMany(
+    "alert_rules",
+    "id",
+    rules.map(({ id, rule }) => ({ id, rule: rewrite(rule) })),
   );
   const runs = await tx.lock(
     tx.q.selectFrom("live_runs").select(["id", "params"]).where(holding("params")).orderBy("id"),
@@ -40,10 +46,10 @@ export async function rewriteSealed(tx: Tx, rewrite: (stored: string) => string)
 export const schedulesOfScript = async (db: Db, script_id: string): Promise<number[]> =>
   pluck(await db.all(db.q.selectFrom("schedules").select("id").where("script_id", "=", script_id)), "id");
 
-/** Hides these params in all that the audit trail says of a schedule. */
-export async function clearChanges(tx: Tx, schedule_id: number, names: readonly string[]): Promise<void> {
+/** Hides these params in all that the audit trail says of a schedule or an alert rule. */
+export async function clearChanges(tx: Tx, entity: ChangeEntity, id: number, names: readonly string[]): Promise<void> {
   const query = tx.q.selectFrom("changes").select(["id", "fields"]).where(tx.contains("fields", '"field":"params"'));
-  const rows = await tx.all(query.where("entity", "=", "schedule").where("entity_id", "=", String(schedule_id)));
+  const rows = await tx.all(query.where("entity", "=", entity).where("entity_id", "=", String(id)));
   const hide = (fields: FieldChange[]): string => writeJson(fields.map((change) => hideInChange(change, names)));
   await tx.updateMany(
     "changes",

@@ -1,3 +1,4 @@
+import { sealRule } from "../../../engine/secrets/params.ts";
 import type { AlertRule } from "../../../model/alerts/rule.ts";
 import { teamOf } from "../../../model/files/file.ts";
 import { pluck } from "../../../model/lists.ts";
@@ -10,6 +11,7 @@ import {
   type StoredAlertRule,
 } from "../../../store/alerts/rules.ts";
 import { audit } from "../../../store/schedules/changes.ts";
+import { problemAt } from "../checks.ts";
 import { holds, mayReplace, sameImport } from "../ownership.ts";
 import type { KindPlan, Planning, ThingKind, Writing } from "./kind.ts";
 
@@ -53,11 +55,30 @@ function pair({ db, set }: Planning, wanted: Wanted[], stored: StoredAlertRule[]
   return paired;
 }
 
+/** The set's rules, with each secret param as a stored rule of the same script has it, if it is unchanged or `***`. */
+function sealed({ cluster, set, problems }: Planning, stored: StoredAlertRule[]): Wanted[] {
+  const free = new Set(pluck(stored, "rule"));
+  return set.alerts.map((entry) => {
+    let { rule } = entry;
+    const seal = (was?: AlertRule): AlertRule => sealRule(cluster, rule, { was, scripts: set.scripts, reuse: true });
+    const alike = [...free].filter((was) => was.run === rule.run && sameTeam(was, rule));
+    const isUnchanged = (was: AlertRule): boolean =>
+      same(Object.keys(was.params ?? {}).sort(), Object.keys(rule.params ?? {}).sort()) &&
+      same(seal(was).params, was.params);
+    const choose = (): void => {
+      const was = alike.length === 1 ? alike[0] : alike.find(isUnchanged);
+      rule = seal(was);
+      if (was && alike.length > 1) free.delete(was);
+    };
+    problems.push(...problemAt(entry, choose));
+    return { rule, owner: set.owner, source: set.sourceOf(entry) };
+  });
+}
+
 async function plan(planning: Planning): Promise<KindPlan<Put, StoredAlertRule>> {
   const { db, set } = planning;
   const stored = await listAlertRules(db);
-  const wanted = set.alerts.map((each) => ({ rule: each.rule, owner: set.owner, source: set.sourceOf(each) }));
-  const paired = pair(planning, wanted, stored);
+  const paired = pair(planning, sealed(planning, stored), stored);
   const differs = ({ was, rule, owner }: Put): boolean => was?.owner !== owner || !same(was.rule, rule);
   const held = stored.filter((each) => holds(db, set, each));
   const remove = held.filter((each) => !paired.some(({ was }) => was === each));
