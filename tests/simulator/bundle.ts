@@ -8,6 +8,7 @@ const SRC = join(HERE, "../../src");
 
 /** What the product imports, and the file in machine/ that it gets. All else in src/ runs as it is. */
 const STAND_INS = {
+  "node:async_hooks": "node/async_hooks.ts",
   "node:child_process": "node/child_process.ts",
   "node:crypto": "node/crypto.ts",
   "node:fs": "node/fs.ts",

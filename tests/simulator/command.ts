@@ -1,5 +1,5 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { Counts } from "./counts.ts";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { Counts, type Tallies } from "./counts.ts";
 import type { Feature } from "./feature.ts";
 import { type Played, play } from "./play.ts";
 import { type Choice, type Story, shrink, storyOf } from "./story.ts";
@@ -16,9 +16,17 @@ export interface Options extends Choice {
   counts: boolean;
   shrink: boolean;
   keep_going: boolean;
+  /** It stops once it has played so many. */
+  ticks?: number;
+  /** The file for the counts. */
+  save?: string;
+  /** The counts of other runs, to add to. */
+  earlier: Tallies[];
 }
 
 const MOST_JOB_LINES = 12;
+/** A long run tells how far it is after so many stories. */
+const PROGRESS_STORIES = 50;
 
 /** People's requests and the faults, with the last that the jobs in question did. */
 function print({ world }: Played, key: string | undefined, whole: boolean): void {
@@ -34,7 +42,9 @@ export async function command(options: Options, features: Feature[]): Promise<bo
     throw new Error(`There is no feature "${unknown}". There are: ${features.map(({ name }) => name).join(", ")}.`);
   const folder = mkdtempSync(`${options.temporary}/tickwell-`);
   process.chdir(folder);
-  const counts = new Counts(features);
+  const counts = new Counts(features, options.earlier);
+  let stopped = false;
+  for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => (stopped = true));
   const attempt = async (story: Story, rule?: string) => {
     const played = await play(story, features, folder);
     const objection = played.world.objections.find((each) =>
@@ -44,8 +54,12 @@ export async function command(options: Options, features: Feature[]): Promise<bo
   };
   try {
     for (const seed of options.seeds) {
+      if (stopped || counts.ticks >= options.ticks) break;
       let { story, played, objection } = await attempt(storyOf(seed, features, options));
       counts.add(played, objection?.rule);
+      if (options.save) writeFileSync(options.save, JSON.stringify(counts.tallies));
+      if (options.ticks && counts.tallies.totals.stories % PROGRESS_STORIES === 0)
+        console.log(`Up to seed ${seed}: ${counts.progress()}`);
       if (!objection) {
         if (options.trace) print(played, undefined, true);
         continue;
@@ -57,7 +71,7 @@ export async function command(options: Options, features: Feature[]): Promise<bo
       }
       if (options.shrink && !options.only) {
         console.log(`Seed ${seed} breaks "${rule}". Shrinking its ${story.steps.length} steps.`);
-        story = await shrink(story, async (shorter) => Boolean((await attempt(shorter, rule)).objection));
+        story = await shrink(story, async (shorter) => !stopped && Boolean((await attempt(shorter, rule)).objection));
         ({ played, objection } = await attempt(story, rule));
       }
       print(played, objection.key, options.trace);
@@ -70,5 +84,5 @@ export async function command(options: Options, features: Feature[]): Promise<bo
     rmSync(folder, { recursive: true });
   }
   counts.print(options.counts);
-  return counts.broken.size === 0;
+  return Object.keys(counts.tallies.broken).length === 0;
 }

@@ -3,6 +3,7 @@ import { isOutage } from "../../src/model/errors.ts";
 import type { Feature } from "./feature.ts";
 import { Outcome } from "./judge/outcome.ts";
 import { kernel, sleep } from "./machine/kernel.ts";
+import { disableStorages } from "./machine/node/async_hooks.ts";
 import { Random } from "./machine/random.ts";
 import { Step } from "./step.ts";
 import { BEATS, type Story } from "./story.ts";
@@ -49,6 +50,7 @@ export async function play(story: Story, all: Feature[], folder: string): Promis
     crashed(error);
   }
   process.off("unhandledRejection", crashed);
+  disableStorages();
   world.database.close();
   rmSync(home, { recursive: true });
   return played;

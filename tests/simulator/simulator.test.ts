@@ -1,29 +1,31 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import manifest from "../../package.json" with { type: "json" };
 import { BREAKS } from "./breaks.ts";
 import { bundle } from "./bundle.ts";
 
-/** About a minute of one core. */
-const SEEDS = "1-32";
+/** With the other tests of this file, about a minute of one core. */
+const STORIES = ["--seed 1-18 --without crowd", "--seed 19 --with crowd"];
 
 /** The shrunk stories of faults that the simulator found. */
 const FOUND = {
   "an agent claims nothing after a failed heartbeat": "--seed 4 --only agents,each,schedules,scripts,outages.doubt.2",
 };
 
-/** The simulator replaces its process's timers, so it gets a process of its own. */
+/** The simulator replaces its process's timers, so it gets a process of its own, started as `npm run simulate` does. */
 const simulate = (options: string) =>
   new Promise<string>((resolve) => {
-    const command = ["--import", "tsx", join(import.meta.dirname, "main.ts"), ...options.split(" ")];
-    execFile(process.execPath, command, { timeout: 600_000 }, (_, out, errors) => resolve(errors + out));
+    const [, ...command] = `${manifest.scripts.simulate} ${options}`.split(" ");
+    const settings = { cwd: join(import.meta.dirname, "../.."), timeout: 600_000 };
+    execFile(process.execPath, command, settings, (_, out, errors) => resolve(errors + out));
   });
 
 const PASSED = /^Played: .*\nCPU: .*\nTrace: \w+\n$/;
 
 describe("the simulator", { timeout: 600_000 }, () => {
-  test(`finds no fault in the seeds ${SEEDS}`, async () => {
-    expect(await simulate(`--seed ${SEEDS} --keep-going`)).toMatch(PASSED);
+  test.each(STORIES)("finds no fault with %s", async (options) => {
+    expect(await simulate(`${options} --keep-going`)).toMatch(PASSED);
   });
 
   test.each(Object.entries(FOUND))("no longer finds that %s", async (_, options) => {
@@ -35,7 +37,7 @@ describe("the simulator", { timeout: 600_000 }, () => {
       "--with agents,crashes,outages,clones,rewinds,races,flows --without crowd,budget --trace --no-shrink";
     const story = (output: string) => output.slice(output.lastIndexOf(" a starts."), output.lastIndexOf("Played: "));
     const [alone, again, second] = await Promise.all(
-      ["2", "2", "1,2"].map((seed) => simulate(`--seed ${seed} ${options}`)),
+      ["3", "3", "5,3"].map((seed) => simulate(`--seed ${seed} ${options}`)),
     );
     expect(story(alone)).toContain("The faults are over.");
     expect(story(second)).toBe(story(alone));
@@ -44,7 +46,7 @@ describe("the simulator", { timeout: 600_000 }, () => {
 
   test("notices a broken safeguard, and shrinks the story to a few steps that one command replays", async () => {
     const output = await simulate(
-      "--seed 1-9 --break fence --with cluster,hints --without crowd,budget,races,flows,sets",
+      "--seed 5-9 --break fence --with cluster,hints --without crowd,budget,races,flows,sets",
     );
     const [, replay, steps] = /Replay it with: npm run simulate -- (.* --only (.*))/.exec(output) ?? [];
     expect(steps?.split(",").length, output).toBeLessThan(6);

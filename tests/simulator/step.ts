@@ -159,9 +159,10 @@ export class Step {
     return this.random.among(this.world.scripts) ?? "cmd";
   }
 
-  /** Each of the story's features adds its fields with this chance. */
-  fields(chance: number): object {
-    const all = this.world.features.map(({ name, fields }) => {
+  /** Each of the story's features, or of those that are named, adds its fields with this chance. */
+  fields(chance: number, names?: string[]): object {
+    const features = this.world.features.filter(({ name }) => names?.includes(name) ?? true);
+    const all = features.map(({ name, fields }) => {
       const step = new Step(this.world, `${this.name} ${this.random.name} ${name}`, this.aim);
       const given = step.random.chance(chance) && fields?.(step);
       if (given) this.world.took_part.add(name);

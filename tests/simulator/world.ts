@@ -77,9 +77,10 @@ export class World {
     const days = story.tempo === "days";
     this.features = story.steps.filter(({ at }) => at === null).map(({ feature }) => feature);
     this.beat_ms = days ? 6 * HOUR : SECOND;
+    const [lease_seconds, slots] = [days ? 86_400 : random.of(9, 12), random.of(2, 5, 50, 50)];
     this.settings = {
-      lease_seconds: days ? 86_400 : random.of(9, 12),
-      concurrency: random.of(2, 5, 50, 50),
+      lease_seconds,
+      concurrency: story.features.some(({ name }) => name === "crowd") && random.fork("room").chance(0.7) ? 50 : slots,
       kill_grace_seconds: 1,
       shutdown_seconds: 2,
       timezone: "UTC",
@@ -91,8 +92,9 @@ export class World {
       answerAgent(services, await agentOfToken(services, token), ...request),
     );
     this.jobs = new Jobs(({ key, params, due_at, attempt, process, outcome }) => {
+      if (params.crowd) return;
       const what = `${key ?? params.job ?? "a job"}, due ${this.time(due_at)}, attempt ${attempt}`;
-      if (!params.crowd) this.tell(`  ${what}: ${outcome ?? `starts on ${process.name}`}`, true, key ?? params.job);
+      this.tell(`  ${what}: ${outcome ?? `starts on ${process.name}`}`, true, key ?? params.job);
     });
   }
 

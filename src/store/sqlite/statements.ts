@@ -32,7 +32,8 @@ export function connect(database: Database): Connection {
   const prepare = (sql: string): Statement => {
     let statement = statements.get(sql);
     if (!statement) {
-      statement = database.prepare(sql);
+      // SQLite plans a statement again at every execution if its limit is a bare parameter, which takes ten times as long.
+      statement = database.prepare(sql.replaceAll("limit ?", "limit +?"));
       statements.set(sql, statement);
     }
     return statement;

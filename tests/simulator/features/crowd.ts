@@ -1,20 +1,30 @@
 import type { Feature } from "../feature.ts";
+import type { Step } from "../step.ts";
+
+/** The features whose fields cost little while nothing goes wrong, and decide much after a fault or in a freeze. */
+const OF_MANY = ["freezes", "missed", "overlap", "report", "retries"];
+
+/** A fifth of the crowd has fields of the story's features, and a few of those now and then fail. */
+function member(step: Step, index: number): object {
+  const params = { crowd: true, ...(index % 100 === 0 && { flaky: 0.1 }) };
+  const fields = index % 5 === 0 && { ...step.part(index).fields(0.5, OF_MANY), group: undefined };
+  return { key: `crowd-${index}`, every: "1s", script_id: "fn", params, ...fields };
+}
 
 export default {
   name: "crowd",
   tempo: "seconds",
-  share: 0.05,
+  share: 0.3,
   async setUp(step) {
-    const { world, random } = step;
+    const { world } = step;
     if (!world.scripts.has("fn")) world.addHost("p", "program");
-    const crowd = Array.from({ length: random.of(200, 500) }, (_, index) => ({
-      key: `crowd-${index}`,
-      every: "1s",
-      script_id: "fn",
-      params: { crowd: true },
-    }));
+    const crowd = Array.from({ length: world.settings.concurrency < 50 ? 100 : 1000 }, (_, index) =>
+      member(step, index),
+    );
+    const told = world.lines.length;
     await step.ask("schedule", crowd);
-    world.lines.at(-1).text = `A program stores ${crowd.length} schedules that run a quick function each second.`;
+    const line = world.lines.slice(told).find(({ text }) => text.includes("crowd-0"));
+    if (line) line.text = `A program stores ${crowd.length} schedules that run a quick function each second.`;
   },
   /** With few slots it takes them all, and a run of a lower priority rightly waits for ever. */
   async calm(step) {

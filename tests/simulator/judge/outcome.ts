@@ -9,7 +9,7 @@ import type { Host } from "../machine/hosts.ts";
 import type { Execution } from "../machine/jobs.ts";
 import { kernel, sleep } from "../machine/kernel.ts";
 import { Step } from "../step.ts";
-import type { World } from "../world.ts";
+import type { Asked, World } from "../world.ts";
 import { ticksOf } from "./ticks.ts";
 
 /** A stretch of time in which a thing did not change, with its fields as the audit trail has them. */
@@ -89,10 +89,12 @@ export class Outcome {
   /** What the database did up to the end. */
   readonly work: { statements: number; rows: number };
   private readonly reader: Host;
+  private readonly retries: Asked[];
 
   private constructor(readonly world: World) {
     this.step = new Step(world, "judge");
     this.work = { ...world.database.work };
+    this.retries = world.asked.filter(({ operation, refusal }) => operation.startsWith("runs.retry") && !refusal);
     this.reader = world.addHost("judge", "reader");
   }
 
@@ -160,8 +162,8 @@ export class Outcome {
 
   /** Whether a person may have given this run another attempt. */
   retried(run: Run): boolean {
-    return this.world.asked.some(({ operation, input, answered, refusal }) => {
-      if (refusal || answered < run.created) return false;
+    return this.retries.some(({ operation, input, answered }) => {
+      if (answered < run.created) return false;
       // Its answer may have been lost, so every run of that flow counts.
       const is_below =
         input[1]?.downstream && run.flow_id !== null && this.by_id.get(input[0])?.flow_id === run.flow_id;

@@ -40,8 +40,8 @@ export class Jobs {
   begin(kind: Execution["kind"], given, place: Process, onEnd: (execution: Execution) => void) {
     const { run_id, attempt, schedule_key: key, params, upstream, env } = given;
     const [due_at, process, result] = [Date.parse(given.due_at), kernel.current, { execution: this.ledger.length }];
-    const begun = { kind, run_id, attempt, key, due_at, params, upstream, env, process, result };
-    const execution: Execution = { ...begun, began: kernel.now, ended: null, outcome: null };
+    const begun = { run_id, attempt, key, due_at, params, upstream, env, process, result };
+    const execution: Execution = { kind, ...begun, began: kernel.now, ended: null, outcome: null };
     this.ledger.push(execution);
     this.going.add(execution);
     this.onChange(execution);
