@@ -9,7 +9,7 @@ export const BREAKS: Record<string, [string, string | RegExp, string][]> = {
       "stored[[...starting, ...skipped].findIndex(({ schedule, run }) => schedule.id === turn.member.schedule_id && flowOf(run) === turn.member.flow_id)]?.id",
     ],
   ],
-  freeze: [["engine/runs/claim-transaction.ts", /!mayGoBy\(.*\)\) throw/, "false) throw"]],
+  freeze: [["engine/runs/claim-transaction.ts", "if (!current) throw", "if (false) throw"]],
   cycle: [["service/files/plan.ts", /return graphHolds\(.*;/, "return true;"]],
   rewind: [
     ["worker/worker.ts", "this.reconciler.compare()", "() => []"],
