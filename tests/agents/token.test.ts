@@ -110,6 +110,12 @@ test("its token reads nothing, and reports on no attempt of another", async () =
   expect(await report(neighbour, "others")).toEqual(["", "running"]);
   expect(await report(owner, "my own")).toEqual(["my own", "success"]);
   expect(await report(owner, "second")).toEqual(["my own", "success"]);
+
+  // These agents say that they are of 0.2.0, which would run a delivery's job without its event.
+  const hook = await server.api("/schedules", { key: "hook", kind: "webhook", instance: "peer-1", command: "true" });
+  await fetch(hook.webhook_url, { method: "POST", body: "{}" });
+  const [job] = (await post("claim", { lease: owner, ...nothing })).jobs;
+  expect([job.script, job.refusal]).toEqual([undefined, expect.stringContaining("has an event")]);
 });
 
 test("--own-scripts-only runs the host's folder and nothing else, and a drain waits for it", async () => {

@@ -19,7 +19,11 @@ import { Eligibility } from "../runs/eligibility.ts";
 import { claimChecks } from "../triggers/checks.ts";
 import { storeVerdicts } from "../triggers/verdicts.ts";
 
-const TOO_OLD = "This run has a secret param, which an agent of version 0.2 can't take. Upgrade the agent.";
+/** Why an agent of 0.2.0 must not run this. It would give the job a secret param's sealed text, and no event. */
+function tooNewFor020({ secrets, event }: Assignment): string | undefined {
+  const what = secrets?.some(({ reader }) => reader === PARAMS) ? "a secret param" : event && "an event";
+  return what && `This run has ${what}, which an agent of version 0.2 can't take. Upgrade the agent.`;
+}
 
 /** Keeps an answer small, however many slots are free. */
 const MOST_AT_ONCE = 100;
@@ -142,9 +146,8 @@ export class AgentClaimer implements Claimant {
     const { catalog } = this.cluster;
     const { run } = given;
     const offer = catalog.offers.get(this.lease.token);
-    // It would give the job the sealed text in place of the value.
-    if (this.lease.version.startsWith("0.2.") && given.secrets?.some(({ reader }) => reader === PARAMS))
-      return { ...this.jobOf({ run, schedule: null, script: undefined }), refusal: TOO_OLD };
+    const refusal = this.lease.version.startsWith("0.2.") && tooNewFor020(given);
+    if (refusal) return { ...this.jobOf({ run, schedule: null, script: undefined }), refusal };
     const stored = (id: string): Script | undefined => {
       const definition = offer?.scripts.some((own) => own.id === id) ? undefined : catalog.stored.get(id)?.definition;
       return definition && { id, ...definition };
