@@ -1,19 +1,26 @@
 export const pluck = <T, K extends keyof T>(items: readonly T[], key: K): T[K][] => items.map((item) => item[key]);
 
-export const indexBy = <T, K>(items: readonly T[], keyOf: (item: T) => K): Map<K, T> =>
-  new Map(items.map((item) => [keyOf(item), item]));
+// These go through `forEach`, because batches of runs pass through them. A `for` loop would have the JavaScript engine
+// compile the whole of each caller, where this way it compiles only the callback.
+
+export function indexBy<T, K>(items: readonly T[], keyOf: (item: T) => K): Map<K, T> {
+  const index = new Map<K, T>();
+  items.forEach((item) => void index.set(keyOf(item), item));
+  return index;
+}
 
 export function groupBy<T, K>(items: readonly T[], keyOf: (item: T) => K): Map<K, T[]> {
   const groups = new Map<K, T[]>();
-  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
+  items.forEach((item) => {
+    if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
+  });
   return groups;
 }
 
 /** Those that pass the test, and the rest. */
 export function partition<T>(items: readonly T[], test: (item: T) => boolean): [T[], T[]] {
-  const [passed, rest]: [T[], T[]] = [[], []];
-  for (const item of items) (test(item) ? passed : rest).push(item);
-  return [passed, rest];
+  const rest: T[] = [];
+  return [items.filter((item) => test(item) || !rest.push(item)), rest];
 }
 
 export function* chunks<T>(items: readonly T[], size: number): Generator<T[]> {

@@ -13,7 +13,7 @@ import {
 import type { Clock } from "../model/cluster/clock.ts";
 import type { DatabaseProblem } from "../model/cluster/database.ts";
 import type { ChangeReason } from "../model/schedules/change.ts";
-import { type Batch, batchOf, type Row } from "./batch.ts";
+import { type Batch, batchOf, type Row, type Value } from "./batch.ts";
 import type { Tables } from "./tables.ts";
 
 export type Table = keyof Tables;
@@ -26,7 +26,8 @@ export interface Result<R> {
 
 /** One connection or a pool. Statements run in the order in which they were sent, awaited or not. */
 export interface Connection {
-  query<R>(sql: string, values: readonly unknown[]): Promise<Result<R>>;
+  /** With `lists`, each row is a list of its values. */
+  query<R>(sql: string, values: readonly unknown[], lists?: boolean): Promise<Result<R>>;
   /** `conflict` is an `on conflict` clause. */
   insert(table: Table, batch: Batch, conflict: string): Promise<void>;
   update(table: Table, key: string, batch: Batch): Promise<void>;
@@ -94,6 +95,12 @@ export class Db {
 
   async one<R>(query: Query<R>): Promise<R | undefined> {
     return (await this.execute(query)).rows[0];
+  }
+
+  /** Each row as a list of its values, which takes half the time. It is for queries that every run passes through. */
+  async lists<R extends Value[]>(query: Query<unknown>): Promise<R[]> {
+    const compiled = query.compile(this.q);
+    return (await this.connection.query<R>(compiled.sql, compiled.parameters, true)).rows;
   }
 
   /** Gives the number of rows changed. */

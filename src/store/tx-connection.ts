@@ -20,8 +20,8 @@ export class TxConnection implements Connection {
     return this.failed.error;
   }
 
-  query<R>(sql: string, values: readonly unknown[]): Promise<Result<R>> {
-    return this.send(() => this.connection.query<R>(sql, values));
+  query<R>(sql: string, values: readonly unknown[], lists?: boolean): Promise<Result<R>> {
+    return this.send(() => this.connection.query<R>(sql, values, lists));
   }
 
   insert(table: Table, batch: Batch, conflict: string): Promise<void> {

@@ -79,20 +79,18 @@ export class ClaimedAhead {
 
   /** Whether no more than these few are cleared, with others behind them. */
   runsLow(few: number): boolean {
-    const isUncleared = (index: number): boolean => {
-      const entry = this.entries[Math.min(index, this.entries.length - 1)];
-      return entry !== undefined && !isCleared(entry.assignment);
-    };
+    if (this.size === 0) return false;
     // A claim begins with the runs that had slots, which need no mark, so cleared ones may stand behind others.
-    return isUncleared(this.next) || isUncleared(this.next + few);
+    return !this.isClearedAt(this.next) || !this.isClearedAt(Math.min(this.next + few, this.entries.length - 1));
   }
 
   /** How far each reservation must be cleared for the next `count` runs to start. */
   marksFor(count: number): Map<Reservation, number> {
     const marks = new Map<Reservation, number>();
-    for (const { assignment } of this.entries.slice(this.next, this.next + count))
+    this.entries.slice(this.next, this.next + count).forEach(({ assignment }) => {
       if (assignment.reservation && !isCleared(assignment))
         marks.set(assignment.reservation, Number(assignment.place) + 1);
+    });
     return marks;
   }
 
@@ -107,6 +105,11 @@ export class ClaimedAhead {
     const { assignments } = this;
     this.reset();
     this.handBack(assignments);
+  }
+
+  private isClearedAt(index: number): boolean {
+    const entry = this.entries[index];
+    return entry === undefined || isCleared(entry.assignment);
   }
 
   private checkOldest(): void {

@@ -28,6 +28,12 @@ interface SlotUser {
   onFree(run: Run): void;
 }
 
+interface LaneSlots {
+  lane: Lane;
+  busy: number;
+  waiting: ClaimedAhead;
+}
+
 /** The slots of a worker, and the attempts in them. A slot is free as soon as its script returns. */
 export class Slots {
   readonly attempts = new Map<number, Attempt>();
@@ -35,8 +41,7 @@ export class Slots {
   keepers: Keepers | null = null;
   readonly durations = new Durations();
   readonly clearing: Loop;
-  private readonly busy = perLane(() => 0);
-  private readonly waiting: Record<Lane, ClaimedAhead>;
+  private readonly lanes: Record<Lane, LaneSlots>;
   private readonly host: AttemptHost & { link: Link; outbox: Outbox };
   private readonly executors: Executors;
   private readonly user: SlotUser;
@@ -45,45 +50,47 @@ export class Slots {
     this.host = { ...around, link, outbox, abandoned: this.abandoned };
     this.executors = executors;
     this.user = user;
-    this.waiting = perLane(() => new ClaimedAhead(around.clock, (assignments) => this.giveBack(assignments)));
+    const giveBack = (assignments: Assignment[]): void => this.giveBack(assignments);
+    this.lanes = perLane((lane) => ({ lane, busy: 0, waiting: new ClaimedAhead(around.clock, giveBack) }));
     this.clearing = new Loop(around, "clearing", () => this.clearNext());
   }
 
   /** How many runs of a lane have been claimed ahead, and are about to start. */
   claimedAhead(lane: Lane): number {
-    return this.waiting[lane].size;
+    return this.lanes[lane].waiting.size;
   }
 
   /** All that it has: executing, or waiting for a slot. */
   get runs(): Run[] {
-    return [...this.attempts.values(), ...LANES.flatMap((lane) => this.waiting[lane].assignments)].map(
+    return [...this.attempts.values(), ...LANES.flatMap((lane) => this.lanes[lane].waiting.assignments)].map(
       ({ run }) => run,
     );
   }
 
   has(run: Run): boolean {
-    return this.attempts.has(run.id) || this.waiting[laneOf(run)].assignments.some((each) => each.run.id === run.id);
+    return (
+      this.attempts.has(run.id) || this.lanes[laneOf(run)].waiting.assignments.some((each) => each.run.id === run.id)
+    );
   }
 
   /** The slots that no attempt has, and no claimed run waits for. */
   free(lane: Lane): number {
-    return freeSlots(lane, this.host.settings.concurrency, this.busy[lane] + this.waiting[lane].size);
+    return freeSlots(lane, this.host.settings.concurrency, this.lanes[lane].busy + this.lanes[lane].waiting.size);
   }
 
   /** How many more runs of these quick scripts could wait here, and all start within `AHEAD_MS`. */
   roomAhead(lane: Lane, script_ids: string[]): number {
-    const { durations, waiting } = this;
+    const { durations, lanes } = this;
     const now = this.host.clock.elapsed();
-    const held = perLane(() => 0);
-    for (const attempt of this.attempts.values())
-      if (now - attempt.began > AHEAD_MS || durations.usualMs(attempt.run.script_id) === null)
-        held[laneOf(attempt.run)]++;
+    const held = [...this.attempts.values()].filter(
+      ({ began, run }) => (now - began > AHEAD_MS || durations.usualMs(run.script_id) === null) && laneOf(run) === lane,
+    ).length;
     const longest = Math.max(...script_ids.map((id) => durations.usualMs(id) ?? Number.POSITIVE_INFINITY));
     const total = Math.min(
       MOST_AHEAD,
-      Math.floor((freeSlots(lane, this.host.settings.concurrency, held[lane]) * AHEAD_MS) / longest),
+      Math.floor((freeSlots(lane, this.host.settings.concurrency, held) * AHEAD_MS) / longest),
     );
-    const taken = LANES.reduce((sum, each) => sum + waiting[each].size, 0);
+    const taken = LANES.reduce((sum, each) => sum + lanes[each].waiting.size, 0);
     // Topping up a few at a time would cost a commit each.
     return 2 * taken > total ? 0 : total - taken;
   }
@@ -91,19 +98,19 @@ export class Slots {
   start(assignments: Assignment[]): void {
     const since = this.host.clock.elapsed();
     NO_CONTEXT.runInAsyncScope(() => {
-      for (const assignment of assignments) {
-        const lane = laneOf(assignment.run);
-        if (!assignment.reservation && this.waiting[lane].size === 0 && this.free(lane) > 0) this.begin(assignment);
-        else this.waiting[lane].add(assignment, since);
-      }
-      this.startWaiting(since);
+      assignments.forEach((assignment) => {
+        const { lane, waiting } = this.lanes[laneOf(assignment.run)];
+        if (!assignment.reservation && waiting.size === 0 && this.free(lane) > 0) this.begin(assignment);
+        else waiting.add(assignment, since);
+      });
+      for (const lane of LANES) this.startWaiting(this.lanes[lane], since);
     });
   }
 
   /** Hands back the runs that wait for a slot. False if there were none. */
   handBack(): boolean {
-    const some = LANES.some((lane) => this.waiting[lane].size > 0);
-    for (const lane of LANES) this.waiting[lane].giveUp();
+    const some = LANES.some((lane) => this.lanes[lane].waiting.size > 0);
+    for (const lane of LANES) this.lanes[lane].waiting.giveUp();
     return some;
   }
 
@@ -129,17 +136,15 @@ export class Slots {
     }
   }
 
-  private startWaiting(now: number): void {
+  private startWaiting(slots: LaneSlots, now: number): void {
+    const { lane, waiting } = slots;
     const { concurrency } = this.host.settings;
-    for (const lane of LANES) {
-      const waiting = this.waiting[lane];
-      while (waiting.size > 0 && freeSlots(lane, concurrency, this.busy[lane]) > 0) {
-        const next = waiting.take(now);
-        if (!next) break;
-        this.begin(next, true);
-      }
-      if (waiting.size > 0 && waiting.runsLow(concurrency)) this.clearing.wake();
+    while (freeSlots(lane, concurrency, slots.busy) > 0) {
+      const next = waiting.take(now);
+      if (!next) break;
+      this.begin(next, true);
     }
+    if (waiting.runsLow(concurrency)) this.clearing.wake();
   }
 
   /** Keeps up to two runs for each slot cleared. Those are the most that a crash can lose without their having started. */
@@ -148,10 +153,10 @@ export class Slots {
     for (;;) {
       // Runs that never yield use up all that is cleared before this goes on, so that one write clears twice as many.
       await new Promise((resolve) => process.nextTick(resolve));
-      const low = Object.values(this.waiting).filter((waiting) => waiting.runsLow(settings.concurrency));
+      const low = Object.values(this.lanes).filter(({ waiting }) => waiting.runsLow(settings.concurrency));
       if (low.length === 0) return null;
       const began = clock.elapsed();
-      const writes = low.flatMap((waiting) =>
+      const writes = low.flatMap(({ waiting }) =>
         [...waiting.marksFor(2 * settings.concurrency)].map(async ([reservation, count]) => {
           if (await link.clear?.(reservation, count)) reservation.cleared = count;
           else waiting.giveUp();
@@ -159,8 +164,10 @@ export class Slots {
       );
       await Promise.all(writes);
       const now = clock.elapsed();
-      for (const waiting of low) waiting.excuse(now - began);
-      NO_CONTEXT.runInAsyncScope(() => this.startWaiting(now));
+      for (const slots of low) {
+        slots.waiting.excuse(now - began);
+        NO_CONTEXT.runInAsyncScope(() => this.startWaiting(slots, now));
+      }
     }
   }
 
@@ -170,8 +177,8 @@ export class Slots {
     const attempt = new Attempt(this.host, assignment);
     if (waited) attempt.started_at = Math.max(clock.now(), Number(run.started_at));
     const replaced = this.attempts.get(run.id);
-    if (replaced) this.busy[laneOf(replaced.run)]--;
-    this.busy[laneOf(run)]++;
+    if (replaced) this.lanes[laneOf(replaced.run)].busy--;
+    this.lanes[laneOf(run)].busy++;
     this.attempts.set(run.id, attempt);
     signals.emit("attempt_started", attempt);
 
@@ -201,7 +208,8 @@ export class Slots {
     const { run, stopped, abandoned } = attempt;
     if (this.attempts.get(run.id) !== attempt) return;
     this.attempts.delete(run.id);
-    this.busy[laneOf(run)]--;
+    const slots = this.lanes[laneOf(run)];
+    slots.busy--;
     const elapsed = clock.elapsed();
     // What a keeper runs outlives a crash, which a run that was only claimed would not.
     if (!kept && run.script_id !== INLINE) this.durations.note(run.script_id, elapsed - attempt.began);
@@ -222,7 +230,7 @@ export class Slots {
         abandoned,
       },
     );
-    this.startWaiting(elapsed);
+    this.startWaiting(slots, elapsed);
     this.user.onFree(run);
   }
 }

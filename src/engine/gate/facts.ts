@@ -87,6 +87,7 @@ export const factsAtHand = ({ catalog }: Cluster, now: number, siblings: Facts["
   freezes: catalog.freezes,
   backoffs: catalog.backoffs,
   siblings,
+  busy_groups: undefined,
 });
 
 /** Adds the optional facts that these runs need. */
@@ -114,7 +115,8 @@ export async function readCase(
     busyGroups(db, groupsOf(runs)),
   ]);
   const subjects = runs.map((run) => ({ run, schedule: schedules.get(run.schedule_id ?? 0) ?? null }));
-  const facts = { ...factsAtHand(cluster, now, siblings), busy_groups };
+  const facts = factsAtHand(cluster, now, siblings);
+  facts.busy_groups = busy_groups;
   await learn(db, facts, subjects);
   return { subjects, facts };
 }

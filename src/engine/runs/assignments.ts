@@ -6,6 +6,7 @@ import { pluck } from "../../model/lists.ts";
 import type { Run } from "../../model/runs/run.ts";
 import { inlineScript, type Schedule } from "../../model/schedules/schedule.ts";
 import { INLINE } from "../../model/scripts/script.ts";
+import { SEALED } from "../../model/secrets/params.ts";
 import type { Tx } from "../../store/db.ts";
 import { storedSteps } from "../../store/runs/attempts.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
@@ -32,7 +33,8 @@ export function assignment(cluster: Cluster, run: Run, schedule: Schedule | null
   const script = run.script_id === INLINE ? inlineScript(schedule) : cluster.catalog.script(run.script_id);
   if (run.placement === ON_SERVERS && script?.confined && script.type === "http")
     return { run, schedule, script: { ...script, only_hosts: cluster.settings.alert_hosts } };
-  return { run, schedule, script };
+  // With room for a reservation, so that those with one and those without have the same shape.
+  return { run, schedule, script, reservation: undefined, place: undefined };
 }
 
 /** The assignments of runs that were claimed earlier. */
@@ -52,10 +54,8 @@ export async function completeAssignments(
   agent?: { offer: Offer | undefined },
 ): Promise<Assignment[]> {
   if (!agent || agent.offer) await addSecrets(tx, catalog, assignments, agent?.offer);
-  for (const each of assignments) {
-    const params = openParams(catalog, each.run);
-    if (params.length > 0) each.secrets = [...(each.secrets ?? []), ...params];
-  }
+  for (const each of assignments.filter(({ run }) => run.params?.includes(SEALED)))
+    each.secrets = [...(each.secrets ?? []), ...openParams(catalog, each.run)];
   const steps = await storedSteps(tx, pluck(assignments, "run"), { parts: true });
   if (steps.size > 0) for (const each of assignments) each.steps = steps.get(each.run.id);
   if (assignments.some(({ run }) => run.detail.has_event)) {

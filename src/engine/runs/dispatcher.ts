@@ -134,14 +134,15 @@ function moveFronts(locked: LockedQueue[]): void {
 }
 
 async function lockQueues(tx: Tx, wanted: LineQueue[]): Promise<LockedQueue[]> {
-  const counts = new Map<LineQueue, number>();
-  for (const queue of wanted) counts.set(queue, (counts.get(queue) ?? 0) + 1);
-  const lines = [...groupBy([...counts], ([queue]) => queue.line)].map(async ([line, own]) => {
+  const counts = [...groupBy(wanted, (queue) => queue)].map(([queue, { length }]) => [queue, length] as const);
+  const lines = [...groupBy(counts, ([queue]) => queue.line)].map(async ([line, own]) => {
     const shares = own.map(([{ partition }, count]) => ({ bucket: partition ?? "", count }));
     const found = groupBy(await lockQueued(tx, line, shares), (run) => run.partition);
     return own.map(([queue, wanted]): LockedQueue => {
       const runs = found.get(queue.partition) ?? [];
-      return { ...queue, first_at: runs[0]?.ready_at ?? 0, length: runs.length, runs, wanted, used: 0 };
+      const { team, script_id, priority, partition } = queue;
+      const first_at = runs[0]?.ready_at ?? 0;
+      return { line, team, script_id, priority, partition, first_at, length: runs.length, runs, wanted, used: 0 };
     });
   });
   return (await Promise.all(lines)).flat();
@@ -154,12 +155,12 @@ async function decide(cluster: Cluster, tx: Tx, runs: Run[], claim: Claim): Prom
     () => readCase(cluster, tx, runs, tx.now),
   );
   const changed: Run[] = [];
-  for (const { run, schedule } of subjects) {
+  subjects.forEach(({ run, schedule }) => {
     // Someone is changing its schedule. It stays in the queue, and the next look finds it again.
-    if (run.serial && !locked.has(run.schedule_id ?? 0)) continue;
+    if (run.serial && !locked.has(run.schedule_id ?? 0)) return;
     const judged = hasExpired(run, tx.now) ? giveUp(run, tx.now) : judge(run, schedule, facts);
     if (judged !== run) changed.push(judged);
     if (!hasEnded(judged)) remember(facts, judged === run ? claim.take(run, schedule) : judged);
-  }
+  });
   return changed;
 }

@@ -104,8 +104,11 @@ export class QueueFront {
     const { cluster } = this.claimant;
     const { team, script_id, first_at } = line;
     const priority = line.priority ?? cluster.catalog.summary(script_id)?.priority ?? 0;
-    const common = { line, team, script_id, priority, first_at: first_at ?? 0, length: Number.POSITIVE_INFINITY };
-    const queues: LineQueue[] = this.isDue(first_at) ? [{ ...common, partition: null }] : [];
+    const length = Number.POSITIVE_INFINITY;
+    const queueOf = (partition: string | null): LineQueue => {
+      return { line, team, script_id, priority, partition, first_at: first_at ?? 0, length };
+    };
+    const queues = this.isDue(first_at) ? [queueOf(null)] : [];
     if (this.isDue(line.later_at)) {
       await cluster.store.transaction((tx) => fileDueRuns(tx, line.key, FILED_AT_ONCE), briefly(cluster));
       line.partitioned = true;
@@ -115,12 +118,12 @@ export class QueueFront {
 
     // Any partition that has a run executing may be at its limit.
     const wanted = slots + (this.usage.get(script_id)?.executing.size ?? 0);
-    const after = turns.get(partitionTurn(common, script_id)) ?? "";
+    const after = turns.get(partitionTurn({ team, priority }, script_id)) ?? "";
     const names = await listPartitions(cluster.store, line.key, after, wanted);
     if (after && names.length < wanted)
       names.push(...(await listPartitions(cluster.store, line.key, "", wanted - names.length)));
     if (names.length === 0) this.changed = true;
-    return queues.concat([...new Set(names)].map((partition) => ({ ...common, partition })));
+    return queues.concat([...new Set(names)].map(queueOf));
   }
 
   /** None of these lines' partitions can start a run until a limit eases. */

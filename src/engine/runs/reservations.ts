@@ -28,14 +28,15 @@ function bootOf(store: Store): string | null {
 export async function reserve(store: Store, tx: Tx, lease_token: string, ahead: Assignment[]): Promise<void> {
   const [first] = ahead;
   if (!first || ahead.every(({ script }) => script?.idempotent)) return;
-  const key = { first_id: first.run.id, claimed_at: tx.now };
-  const reservation: Reservation = { ...key, size: ahead.length, cleared: 0 };
+  const [first_id, claimed_at] = [first.run.id, tx.now];
+  const reservation: Reservation = { first_id, claimed_at, size: ahead.length, cleared: 0 };
   const ids = ahead.map((assignment, place) => {
     assignment.reservation = reservation;
     assignment.place = place;
     return assignment.run.id;
   });
-  await insertReservation(tx, { ...key, lease_token, run_ids: JSON.stringify(ids), cleared: 0, boot: bootOf(store) });
+  const run_ids = JSON.stringify(ids);
+  await insertReservation(tx, { first_id, claimed_at, lease_token, run_ids, cleared: 0, boot: bootOf(store) });
 }
 
 export const clearToStart = (store: Store, reservation: Reservation, count: number): Promise<boolean> =>

@@ -1,4 +1,5 @@
-import { pluck } from "../../model/lists.ts";
+import { partition, pluck } from "../../model/lists.ts";
+import type { Produced } from "../../model/runs/attempt.ts";
 import { type Finished, succeed, withLast, withUsage } from "../../model/runs/lifecycle.ts";
 import { attemptsOf, isBare, type Run } from "../../model/runs/run.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
@@ -34,19 +35,17 @@ async function takePlainSuccesses(tx: Tx, batch: Finished[]): Promise<{ removed:
   const lease_token = batch[0]?.run.lease_token ?? null;
   const isPlain = ({ run, ending, steps }: Finished): boolean =>
     ending.status === "success" && run.lease_token === lease_token && isBare(run.detail) && !steps;
-  const plain = pluck(batch.filter(isPlain), "run");
+  const [plain, others] = partition(batch, isPlain);
   if (plain.length === 0) return { removed: [], rest: batch };
+  const left = await removeUntouched(tx, pluck(plain, "run"), lease_token);
+  const [touched, gone] = left.size === 0 ? [[], plain] : partition(plain, ({ run }) => left.has(run.id));
+  return { removed: gone.map(succeeded), rest: others.concat(touched) };
+}
 
-  const gone = await removeUntouched(tx, plain, lease_token);
-  const removed: Run[] = [];
-  const rest: Finished[] = [];
-  for (const finished of batch) {
-    const { run, ending, at, started_at, usage } = finished;
-    if (ending.status === "success" && isPlain(finished) && gone.has(run.id))
-      removed.push(succeed(withUsage(started_at ? { ...run, started_at } : run, usage), ending, at));
-    else rest.push(finished);
-  }
-  return { removed, rest };
+function succeeded({ run, ending, at, started_at, usage }: Finished): Run {
+  const ended = succeed(withUsage(run, usage), ending as Produced, Math.max(at, started_at ?? at));
+  if (started_at) ended.started_at = started_at;
+  return ended;
 }
 
 /** A result that the fence refused changes nothing. It is worth an event if its attempt had been given up for lost. */

@@ -6,7 +6,16 @@ import { fitError, isOwnError, ownError, type RunError } from "./error-words.ts"
 import type { ResourceUsage } from "./resources.ts";
 import type { FailureClass } from "./retry.ts";
 import { type Failure, type RetryPolicy, retryDelay } from "./retry.ts";
-import { type Hold, isSuspended, latestAttempt, queuePlace, type Run, type SkipReason, type Status } from "./run.ts";
+import {
+  copyRun,
+  type Hold,
+  isSuspended,
+  latestAttempt,
+  queuePlace,
+  type Run,
+  type SkipReason,
+  type Status,
+} from "./run.ts";
 import { timeOf } from "./when.ts";
 
 // Every change of a run's status. Each function returns the run as it should now be stored.
@@ -42,19 +51,18 @@ export interface Finished {
 
 const AWAITING_SECONDS = 86_400;
 
-export function begin(run: Run, lease_token: string, instance: string, now: number): Run {
-  const goes_on = run.detail.suspended !== undefined;
-  return {
-    ...run,
-    status: "running",
-    attempt: goes_on ? run.attempt : run.attempt + 1,
-    lease_token,
-    instance,
-    // The time is all that tells one execution of an attempt from the last.
-    started_at: goes_on ? Math.max(now, Number(run.started_at) + 1) : now,
-    ready_at: null,
-    expires_at: null,
-  };
+export function begin(waiting: Run, lease_token: string, instance: string, now: number): Run {
+  const goes_on = waiting.detail.suspended !== undefined;
+  const run = copyRun(waiting);
+  run.status = "running";
+  if (!goes_on) run.attempt++;
+  run.lease_token = lease_token;
+  run.instance = instance;
+  // The time is all that tells one execution of an attempt from the last.
+  run.started_at = goes_on ? Math.max(now, Number(waiting.started_at) + 1) : now;
+  run.ready_at = null;
+  run.expires_at = null;
+  return run;
 }
 
 export const hold = (run: Run, behind: Hold): Run => ({ ...run, hold: behind, ready_at: null });
@@ -74,7 +82,12 @@ function end(run: Run, status: Status, now: number, detail: RunDetail): Run {
   // Stopping a retry does not undo the failure that it was meant to mend: only the attempt is cancelled.
   if (status === "cancelled" && detail.had_failed)
     return end(run, detail.had_failed, now, withLast(detail, { status, error: detail.previous?.error }));
-  return { ...run, status, ended_at: Math.max(now, run.started_at ?? now), lease_token: null, detail };
+  const ended = copyRun(run);
+  ended.status = status;
+  ended.ended_at = Math.max(now, run.started_at ?? now);
+  ended.lease_token = null;
+  ended.detail = detail;
+  return ended;
 }
 
 const forChildren = (run: Run): Run => hold(run, { kind: "children", name: String(run.id) });

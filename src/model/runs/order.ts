@@ -33,41 +33,38 @@ export const partitionTurn = (rank: Rank, script_id: string): string => `${scrip
  * where this one stopped.
  */
 export function orderOfStarts<Q extends Queue>(queues: Q[], { slots, limits, usage }: Constraints, turns: Turns): Q[] {
-  const taken = new Map<Q, number>();
   const allowances = new Map<string, Allowance>();
 
-  /** Each step takes one run of the script, from the next partition that may have one. */
-  function* runsOf(script_id: string, rank: Rank, own: Q[]): Generator<Q> {
+  function runsOfScript(script_id: string, rank: Rank, own: Q[]): Source<Q> {
     const allowance = allowances.get(script_id) ?? new Allowance(limits(script_id), usage.get(script_id));
     allowances.set(script_id, allowance);
-    const partitions = groupBy(
-      own.toSorted((a, b) => a.first_at - b.first_at),
-      (queue) => queue.partition ?? "",
+    const oldest_first = own.toSorted((a, b) => a.first_at - b.first_at);
+    const partitions = groupBy(oldest_first, (queue) => queue.partition ?? "");
+    return inTurns(partitions, turns, partitionTurn(rank, script_id), (_, alike) =>
+      oneAfterAnother(
+        alike.map((queue) => {
+          let left = queue.length;
+          return () => (left-- > 0 && allowance.take(queue.partition) ? queue : undefined);
+        }),
+      ),
     );
-    yield* inTurns(partitions, turns, partitionTurn(rank, script_id), (alike) => {
-      const queue = alike.find((each) => (taken.get(each) ?? 0) < each.length);
-      if (!queue || !allowance.take(queue.partition)) return undefined;
-      taken.set(queue, (taken.get(queue) ?? 0) + 1);
-      return queue;
-    });
   }
 
-  function* runsOfTeam(own: Q[]): Generator<Q> {
-    for (const [, equals] of [...groupBy(own, (queue) => queue.priority)].sort(([a], [b]) => b - a)) {
-      const rank = equals[0] as Q;
-      const byScript = [...groupBy(equals, (queue) => queue.script_id)];
-      const scripts = new Map(byScript.map(([id, alike]) => [id, runsOf(id, rank, alike)]));
-      yield* inTurns(scripts, turns, scriptTurn(rank), (runs) => runs.next().value);
-    }
+  function runsOfTeam(own: Q[]): Source<Q> {
+    const highest_first = [...groupBy(own, (queue) => queue.priority)].sort(([a], [b]) => b - a);
+    return oneAfterAnother(
+      highest_first.map(([, equals]) => {
+        const [rank, scripts] = [equals[0] as Q, groupBy(equals, (queue) => queue.script_id)];
+        return inTurns(scripts, turns, scriptTurn(rank), (id, alike) => runsOfScript(id, rank, alike));
+      }),
+    );
   }
 
-  const teams = new Map(
-    [...groupBy(queues, (queue) => queue.team ?? "")].map(([team, own]) => [team, runsOfTeam(own)]),
+  const teams = groupBy(queues, (queue) => queue.team ?? "");
+  return firstOf(
+    inTurns(teams, turns, "", (_, own) => runsOfTeam(own)),
+    slots,
   );
-  const starts: Q[] = [];
-  if (slots > 0)
-    for (const queue of inTurns(teams, turns, "", (runs) => runs.next().value)) if (starts.push(queue) === slots) break;
-  return starts;
 }
 
 /** The same order for things that are all at hand: teams take turns, each with its highest priority first. */
@@ -79,33 +76,59 @@ export function inTeamTurns<T>(things: T[], rankOf: (thing: T) => Rank): T[] {
     .map((each) => each.thing);
 }
 
+/** Gives one thing each time that it is called, until it has none left. */
+type Source<T> = () => T | undefined;
+
+function firstOf<T>(source: Source<T>, most: number): T[] {
+  const things: T[] = [];
+  while (things.length < most) {
+    const thing = source();
+    if (thing === undefined) break;
+    things.push(thing);
+  }
+  return things;
+}
+
+/** Uses up each source before it asks the next. */
+function oneAfterAnother<T>(sources: Source<T>[]): Source<T> {
+  let index = 0;
+  return () => {
+    for (; index < sources.length; index++) {
+      const answer = sources[index]?.();
+      if (answer !== undefined) return answer;
+    }
+    return undefined;
+  };
+}
+
 /** Asks each member in turn, beginning after the one that went last. A member that has nothing leaves the circle. */
-function* inTurns<M, T>(
+function inTurns<M, T>(
   members: Map<string, M>,
   turns: Turns,
   key: string,
-  ask: (member: M) => T | undefined,
-): Generator<T> {
-  const names = [...members.keys()].sort(byCodePoints);
-  const last = turns.get(key);
-  const next =
-    last === undefined
-      ? 0
-      : Math.max(
-          0,
-          names.findIndex((name) => byCodePoints(name, last) > 0),
-        );
-  for (let circle = [...names.slice(next), ...names.slice(0, next)]; circle.length > 0; ) {
-    const staying: string[] = [];
-    for (const name of circle) {
-      const answer = ask(members.get(name) as M);
+  sourceOf: (name: string, member: M) => Source<T>,
+): Source<T> {
+  const circle = [...members]
+    .sort(([a], [b]) => byCodePoints(a, b))
+    .map(([name, member]) => ({ name, ask: sourceOf(name, member) }));
+  let last = turns.get(key);
+  let index = Math.max(
+    0,
+    circle.findIndex(({ name }) => last === undefined || byCodePoints(name, last) > 0),
+  );
+  return () => {
+    for (; circle.length > 0; circle.splice(index, 1)) {
+      index %= circle.length;
+      const { name, ask } = circle[index] as (typeof circle)[number];
+      const answer = ask();
       if (answer === undefined) continue;
-      staying.push(name);
-      turns.set(key, name);
-      yield answer;
+      if (name !== last) turns.set(key, name);
+      last = name;
+      index++;
+      return answer;
     }
-    circle = staying;
-  }
+    return undefined;
+  };
 }
 
 const SURROGATE = /[\ud800-\udfff]/;

@@ -140,6 +140,39 @@ export function newRun(request: RunRequest, now: number): Run {
   };
 }
 
+/**
+ * For the steps that every run takes. A spread would give the copy a shape of its own, and each new shape makes the
+ * JavaScript engine compile the hot path again.
+ */
+export const copyRun = (run: Run): Run => ({
+  id: run.id,
+  salt: run.salt,
+  schedule_id: run.schedule_id,
+  team: run.team,
+  script_id: run.script_id,
+  trigger: run.trigger,
+  status: run.status,
+  due_at: run.due_at,
+  created_at: run.created_at,
+  params: run.params,
+  attempt: run.attempt,
+  instance: run.instance,
+  started_at: run.started_at,
+  ended_at: run.ended_at,
+  priority: run.priority,
+  partition: run.partition,
+  detail: run.detail,
+  start_at: run.start_at,
+  ready_at: run.ready_at,
+  hold: run.hold,
+  stopping: run.stopping,
+  expires_at: run.expires_at,
+  lease_token: run.lease_token,
+  placement: run.placement,
+  serial: run.serial,
+  group_name: run.group_name,
+});
+
 /** A run that a person asked for goes ahead of every priority. */
 export const BY_HAND = 1000;
 
@@ -187,7 +220,5 @@ export function runUuid(run: Pick<Run, "id" | "salt" | "created_at">): string {
 /** Names one execution. The number alone would not: an attempt that a breaker paused starts again with the same. */
 export const attemptKey = ({ id, attempt, started_at }: Pick<Run, "id" | "attempt" | "started_at">): string =>
   `${id}-${attempt}-${started_at}`;
-
-export const startIn = (key: string): number => Number(key.slice(key.lastIndexOf("-") + 1));
 
 export const runIdIn = (uuid: string): number => Number.parseInt(uuid.slice(-12), 16);

@@ -5,7 +5,7 @@ import { connectPostgres, NoServer } from "../../connections/postgres.ts";
 import { type PostgresTarget, parsePostgresUrl } from "../../connections/postgres-url.ts";
 import { Hints } from "./hints.ts";
 import { ConnectionPool, type Loan } from "./pool.ts";
-import { outage } from "./statements.ts";
+import { outage, type Statement } from "./statements.ts";
 
 const NUMBERS: number[] = [pg.types.builtins.INT8, pg.types.builtins.NUMERIC];
 const TYPES: pg.CustomTypesConfig = {
@@ -50,10 +50,10 @@ export class Connections {
   }
 
   /** One statement, outside any transaction. */
-  async query(sql: string, values: unknown[]): Promise<pg.QueryResult> {
+  async query(...statement: Statement): Promise<pg.QueryResult> {
     const { client, release } = await this.reads.borrow().catch((error) => Promise.reject(outage(error)));
     try {
-      const result = await client.query(sql, values);
+      const result = await client.query(...statement);
       release(false);
       return result;
     } catch (error) {

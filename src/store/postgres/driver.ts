@@ -6,7 +6,7 @@ import { type Clock, systemClock } from "../../model/cluster/clock.ts";
 import type { Connection, Driver } from "../db.ts";
 import { Connections } from "./connections.ts";
 import { postgresDialect } from "./dialect.ts";
-import { connect, outage, rethrow } from "./statements.ts";
+import { connect, outage, rethrow, type Statement } from "./statements.ts";
 
 const TRIES = 5;
 const [DEADLOCK, LOCK_TIMEOUT] = ["40P01", "55P03"];
@@ -61,8 +61,8 @@ export async function open(url: string, given: Clock | undefined, schema: string
     const { client, within, release } = await connections.borrow();
     let broken = false;
     let first: unknown;
-    const send = (sql: string, values: unknown[]): Promise<pg.QueryResult> =>
-      client.query(sql, values).catch((error) => {
+    const send = (...statement: Statement): Promise<pg.QueryResult> =>
+      client.query(...statement).catch((error) => {
         broken ||= connections.noteFailure(error);
         first ??= error;
         failed(first);
@@ -131,7 +131,7 @@ export async function open(url: string, given: Clock | undefined, schema: string
   return {
     dialect,
     alone: false,
-    connection: connect((sql, values) => connections.query(sql, values), dialect.ddl.schema),
+    connection: connect((...statement) => connections.query(...statement), dialect.ddl.schema),
     clock,
     transaction,
     problem: () => (connections.read_only ? "read_only" : null),

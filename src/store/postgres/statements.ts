@@ -21,16 +21,21 @@ export function rethrow(error: unknown): never {
   throw error instanceof pg.DatabaseError && !OUTAGES.test(error.code ?? "") ? error : outage(error);
 }
 
-type Send = (sql: string, values: unknown[]) => Promise<pg.QueryResult>;
+/** The driver is slow to copy an object, so a statement that needs no option is given as its text. */
+export type Statement = [statement: string | pg.QueryArrayConfig, values: unknown[]];
+type Send = (...statement: Statement) => Promise<pg.QueryResult>;
 
 /** `schema` is the prefix of a table's name. `socket` is given where all statements go through one connection. */
 export function connect(send: Send, schema: string, socket?: Writable): Connection {
   // No statement is named: behind PgBouncer the next one may reach another session.
-  const query = <R>(sql: string, values: readonly unknown[]): Promise<Result<R>> => {
+  const query = <R>(sql: string, values: readonly unknown[], lists?: boolean): Promise<Result<R>> => {
     // Statements that are sent together leave in one write.
     socket?.cork();
     queueMicrotask(() => socket?.uncork());
-    return send(sql, values as unknown[]).then(({ rows, rowCount }) => ({ rows, count: rowCount ?? 0 }), rethrow);
+    return send(lists ? { text: sql, rowMode: "array" } : sql, values as unknown[]).then(
+      ({ rows, rowCount }) => ({ rows, count: rowCount ?? 0 }),
+      rethrow,
+    );
   };
 
   return {

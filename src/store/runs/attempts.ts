@@ -9,9 +9,13 @@ import type { Tables } from "../tables.ts";
 
 /** Keeps each run's previous attempt, which the run itself holds only until the next one is over. */
 export function keepPreviousAttempts(tx: Tx, runs: Run[]): Promise<void> {
-  const rows = runs.flatMap(({ id, detail: { previous } }) =>
-    previous ? { run_id: id, number: previous.number, attempt: writeJson(previous) } : [],
-  );
+  const rows = runs
+    .filter(({ detail }) => detail.previous)
+    .map(({ id, detail: { previous } }) => ({
+      run_id: id,
+      number: Number(previous?.number),
+      attempt: writeJson(previous),
+    }));
   return tx.insertMany("attempts", rows, "on conflict (run_id, number) do update set attempt = excluded.attempt");
 }
 

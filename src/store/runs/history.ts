@@ -20,7 +20,7 @@ export async function insertEndedRuns(tx: Tx, runs: Run[]): Promise<void> {
     await Promise.all([
       tx.insertMany("runs", runs.map(historyRow)),
       keepPreviousAttempts(tx, runs),
-      ...partition(runs, isOneOfMany).map((some, index) => noteLastRuns(tx, some, index === 0)),
+      ...partition(runs.filter(isLastResult), isOneOfMany).map((some, index) => noteLastRuns(tx, some, index === 0)),
       countEnded(tx, runs, 1),
       noteFailures(tx, runs),
       noteChangedTicks(tx, runs),
@@ -46,16 +46,19 @@ const lastRunUpdate = (newer: string): string =>
 /** A backfill that succeeds mends the tick that it repeats. */
 const isOneOfMany = ({ detail, trigger }: Run): boolean => detail.each === true && trigger !== "backfill";
 
+/** A run that never started is nobody's last result, unless its host was down. */
+const isLastResult = (run: Run): boolean =>
+  run.schedule_id !== null && (run.attempt > 0 || (isOneOfMany(run) && run.detail.reason === "instance_down"));
+
 /**
  * Lists filter on this instead of searching history. The last result is that of the latest due time, so a backfill of
- * an old date does not hide today's failure. A run that never started is nobody's last result, unless its host
- * was down.
+ * an old date does not hide today's failure.
  */
 function noteLastRuns(tx: Tx, runs: Run[], of_many: boolean): Promise<void> {
   const latest = new Map<number, Tables["last_runs"]>();
   for (const run of runs) {
-    const { id, schedule_id, status, attempt, due_at, started_at, ended_at } = run;
-    if (schedule_id === null || (attempt === 0 && !(of_many && run.detail.reason === "instance_down"))) continue;
+    const { id, status, due_at, started_at, ended_at } = run;
+    const schedule_id = Number(run.schedule_id);
     const known = latest.get(schedule_id);
     const duration_ms = started_at === null || ended_at === null ? 0 : ended_at - started_at;
     const { success_due_at = null, succeeded_at = null } = known ?? {};

@@ -61,20 +61,21 @@ export async function lockOwnAttempts(tx: Tx, runs: Run[]): Promise<Map<Run, Run
 
 /**
  * The same fence in one statement, for the commonest case: first attempts under one lease on which nothing has been noted.
- * It takes those out of the table, and gives their ids.
+ * It takes those out of the table, and gives the ids of the others.
  */
 export async function removeUntouched(tx: Tx, runs: Run[], lease_token: string | null): Promise<Set<number>> {
-  const starts = new Map(runs.map((run) => [run.id, Number(run.started_at)]));
-  const query = tx.q
-    .deleteFrom("live_runs")
-    .where(tx.among("id", [...starts.keys()]))
-    .where(tx.among("started_at", [...new Set(starts.values())]))
-    .where("owner", "=", lease_token);
-  const rows = await tx.all(query.where("attempt", "=", 1).where("detail", "is", null).returning(["id", "started_at"]));
+  const [ids, starts] = [pluck(runs, "id"), pluck(runs, "started_at") as number[]];
+  const left = indexBy(runs, (run) => run.id);
+  const distinct = left.size === runs.length;
+  const rows = await tx.lists<[id: number, started_at: number]>(sql`
+    delete from ${sql.raw(tx.dialect.ddl.schema)}live_runs
+    where ${tx.among("id", ids)} and ${tx.among("started_at", [...new Set(starts)])}
+      and owner = ${lease_token} and attempt = 1 and detail is null
+    returning id, started_at`);
   // A database that went back in time gives ids out again. The worker splits a batch that fails, and one run is exact.
-  if (starts.size < runs.length || rows.some((row) => row.started_at !== starts.get(row.id)))
+  if (!distinct || !rows.every((row) => left.get(row[0])?.started_at === row[1] && left.delete(row[0])))
     throw new Error("Two runs have had the same id.");
-  return new Set(pluck(rows, "id"));
+  return new Set(left.keys());
 }
 
 const SIBLING = [

@@ -2,9 +2,8 @@ import { type Expression, sql } from "kysely";
 import { pluck } from "../../model/lists.ts";
 import type { Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../db.ts";
-import type { LiveRunRow } from "../tables.ts";
 import { LATER, type Line, readLine } from "./lines.ts";
-import { readRun } from "./rows.ts";
+import { IN_LINE, type RowInLine, readRunInLine } from "./rows.ts";
 import { withDistinct } from "./seeks.ts";
 
 // Reading the queue. Every query here steps through one index, so its cost doesn't grow with the runs that wait.
@@ -87,8 +86,8 @@ export interface Share {
  */
 export async function lockQueued(tx: Tx, line: LineFront, shares: Share[]): Promise<Run[]> {
   const locking = sql.raw(tx.dialect.locking("update skip locked"));
-  const oldest = (bucket: unknown, count: unknown) => sql<LiveRunRow>`
-    select * from ${table(tx)} where line = ${line.key} and bucket = ${bucket} and ready_at <= ${tx.now}
+  const oldest = (bucket: unknown, count: unknown) => sql`
+    select ${sql.raw(IN_LINE)} from ${table(tx)} where line = ${line.key} and bucket = ${bucket} and ready_at <= ${tx.now}
     ${bucket === "" ? sql`and (ready_at, id) >= (${line.first_at}, ${line.first_id})` : sql``}
     order by ready_at, id limit ${count} ${locking}`;
   // PostgreSQL gets all partitions in one statement. SQLite has no lateral join, and no round trip to save.
@@ -96,8 +95,9 @@ export async function lockQueued(tx: Tx, line: LineFront, shares: Share[]): Prom
   const apart = together.length > 0 ? shares.filter((share) => share.bucket === "") : shares;
   const queries = apart.map(({ bucket, count }) => oldest(bucket, count));
   if (together.length > 0)
-    queries.push(sql<LiveRunRow>`
+    queries.push(sql`
       select run.* from unnest(${pluck(together, "bucket")}::text[], ${pluck(together, "count")}::int[]) as share (name, size),
         lateral (${oldest(sql.ref("share.name"), sql.ref("share.size"))}) as run`);
-  return (await Promise.all(queries.map((query) => tx.all(query)))).flat().map(readRun);
+  const found = await Promise.all(queries.map((query) => tx.lists<RowInLine>(query)));
+  return ([] as RowInLine[]).concat(...found).map((row) => readRunInLine(line, row));
 }

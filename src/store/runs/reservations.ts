@@ -23,16 +23,18 @@ export async function clearReserved(
   unsynced: boolean,
 ): Promise<boolean> {
   const table = `${store.dialect.ddl.schema}reservations`;
-  const [first, second, third, higher] =
-    store.dialect.engine === "postgres" ? ["$1", "$2", "$3", "greatest"] : ["?", "?", "?", "max"];
+  // PostgreSQL answers a statement that has no parameters soonest. SQLite would have to compile each such text anew.
+  const inline = store.dialect.engine === "postgres";
+  const values = [...(cleared === null ? [] : [cleared, cleared]), key.first_id, key.claimed_at];
   // A write that was given up on may arrive after a later one, and must not lower the mark.
-  const statement =
+  const write =
     cleared === null
-      ? `delete from ${table} where first_id = ${first} and claimed_at = ${second}`
-      : `update ${table} set cleared = ${higher}(cleared, ${first}) where first_id = ${second} and claimed_at = ${third}`;
-  const values = [cleared ?? [], key.first_id, key.claimed_at].flat();
+      ? `delete from ${table}`
+      : `update ${table} set cleared = case when cleared > ? then cleared else ? end`;
+  const statement = `${write} where first_id = ? and claimed_at = ?`;
   const connection = (unsynced && store.driver.unsynced) || store.connection;
-  return (await connection.query(statement, values)).count > 0;
+  const text = inline ? statement.replaceAll("?", () => String(values.shift())) : statement;
+  return (await connection.query(text, values)).count > 0;
 }
 
 /** Deletes the reservations of these leases, so that no more of their runs can be cleared. */

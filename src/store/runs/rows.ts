@@ -4,7 +4,7 @@ import type { RunDetail } from "../../model/runs/detail.ts";
 import { dedupeKeyOf, type Hold, isBare, NO_DETAIL, type Run } from "../../model/runs/run.ts";
 import { forgetSecrets } from "../../model/secrets/params.ts";
 import type { LiveRunRow, RunRow } from "../tables.ts";
-import { blocksFrom, bucketOf, lineKey } from "./lines.ts";
+import { blocksFrom, bucketOf, type Line, lineKey } from "./lines.ts";
 
 export const readDetail = (json: string | null): RunDetail => (json === null ? NO_DETAIL : readJson(json));
 const detailJson = (detail: RunDetail): string | null => (isBare(detail) ? null : writeJson(detail));
@@ -49,6 +49,63 @@ export const readRun = (row: Omit<RunRow, "ended_at"> & Partial<RunRow & LiveRun
   placement: row.placement ?? null,
   serial: row.serial === 1,
   group_name: row.group_name ?? null,
+});
+
+/** What its line doesn't tell of a run that waits there. A value that is the usual one is left out, as null. */
+export const IN_LINE = `id, salt, schedule_id, trigger, nullif(status, 'queued'), due_at, nullif(created_at, due_at), params,
+  nullif(attempt, 0), instance, started_at, priority, partition_key, detail, nullif(start_at, due_at),
+  nullif(ready_at, due_at), stopping, expires_at, nullif(serial, 0), group_name`;
+
+export type RowInLine = [
+  id: number,
+  salt: number,
+  schedule_id: number | null,
+  trigger: Run["trigger"],
+  status: Run["status"] | null,
+  due_at: number,
+  created_at: number | null,
+  params: string | null,
+  attempt: number | null,
+  instance: string | null,
+  started_at: number | null,
+  priority: number | null,
+  partition: string | null,
+  detail: string | null,
+  start_at: number | null,
+  ready_at: number | null,
+  stopping: Run["stopping"],
+  expires_at: number | null,
+  serial: 1 | null,
+  group_name: string | null,
+];
+
+export const readRunInLine = (line: Line, row: RowInLine): Run => ({
+  id: row[0],
+  salt: row[1],
+  schedule_id: row[2],
+  team: line.team,
+  script_id: line.script_id,
+  trigger: row[3],
+  status: row[4] ?? "queued",
+  due_at: row[5],
+  created_at: row[6] ?? row[5],
+  params: row[7],
+  attempt: row[8] ?? 0,
+  instance: row[9],
+  started_at: row[10],
+  ended_at: null,
+  priority: row[11],
+  partition: row[12],
+  detail: readDetail(row[13]),
+  start_at: row[14] ?? row[5],
+  ready_at: row[15] ?? row[5],
+  hold: null,
+  stopping: row[16],
+  expires_at: row[17],
+  lease_token: null,
+  placement: line.placement,
+  serial: row[18] === 1,
+  group_name: row[19],
 });
 
 export const liveRow = (run: Run, now: number): LiveRunRow => ({

@@ -61,7 +61,7 @@ export async function open(path: string, clock: Clock = systemClock): Promise<Dr
     alone: true,
     clock,
     connection: {
-      query: (sql, values) => inTurn(() => direct.query(sql, values)),
+      query: (...args) => inTurn(() => direct.query(...args)),
       insert: (...args) => transaction(() => direct.insert(...args)),
       update: (...args) => transaction(() => direct.update(...args)),
     },

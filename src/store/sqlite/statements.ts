@@ -47,10 +47,11 @@ export function connect(database: Database): Connection {
   };
 
   return {
-    query<R>(sql: string, values: readonly unknown[]) {
+    query<R>(sql: string, values: readonly unknown[], lists?: boolean) {
       const statement = prepare(sql);
       if (!statement.reader) return Promise.resolve({ rows: [], count: statement.run(values).changes });
-      const rows = objectsOf(columnsOf(statement), statement.all(values) as Value[][]) as R[];
+      const [names, found] = [columnsOf(statement), statement.all(values) as Value[][]];
+      const rows = (lists ? found : objectsOf(names, found)) as R[];
       return Promise.resolve({ rows, count: rows.length });
     },
 

@@ -60,12 +60,12 @@ export class Database {
         const delay = this.spells.has("slow to write", process) ? 20 * this.trip_ms : 0;
         this.send(process, () => this.transact(process, work, resolve, reject), delay);
       });
-    const query = (sql, values) =>
+    const query = (sql, values, lists) =>
       new Promise((resolve, reject) =>
         this.send(process, () => {
           if (this.spells.has("away", process)) return reject(outage());
           try {
-            const result = this.direct.query(sql, values);
+            const result = this.direct.query(sql, values, lists);
             // An answer is often old by the time that it is read.
             if (process.random.chance(0.3)) process.after(this.trip(process), () => resolve(result));
             else resolve(result);
