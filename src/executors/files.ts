@@ -10,8 +10,8 @@ import {
   mkdirSync,
   opendirSync,
   openSync,
+  readdirSync,
   readSync,
-  rmdirSync,
   writeFileSync,
 } from "node:fs";
 import { rm } from "node:fs/promises";
@@ -34,6 +34,7 @@ export interface FoundFile {
 
 /** So many things that are not files are named in the log. */
 const MOST_NAMED = 10;
+const SMALL_FOLDER_BYTES = 4096;
 
 /** A key's slashes make folders, unless that would lead anywhere else. */
 const folderOf = (key: string): string =>
@@ -104,7 +105,11 @@ export class AttemptFiles {
     try {
       // A failure to fill the folders is in the outcome already.
       await (this.#filling?.catch(() => {}) ?? this.#open());
-      if (this.#own && !this.#incomplete && !isRemovedEmpty(this.#own)) await this.#keepAll(this.#own);
+      if (this.#own && isEmpty(this.#own)) {
+        this.#runner.discard(this.#own);
+        this.#own = undefined;
+      }
+      if (this.#own && !this.#incomplete) await this.#keepAll(this.#own);
       return outcome;
     } catch (error) {
       const said = error instanceof ExplainedFailure ? error.said : ownError("files_not_stored", messageOf(error));
@@ -195,10 +200,10 @@ export class AttemptFiles {
 }
 
 /** Most jobs leave nothing, and this is then all that their folder costs. */
-function isRemovedEmpty(folder: string): boolean {
+function isEmpty(folder: string): boolean {
   try {
-    rmdirSync(folder);
-    return true;
+    // A folder that has grown is not listed, since a job may have put millions of files there.
+    return lstatSync(folder).size <= SMALL_FOLDER_BYTES && readdirSync(folder).length === 0;
   } catch {
     return false;
   }

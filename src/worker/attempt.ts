@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { RetryLater } from "../executors/script-api.ts";
 import type { Cancel } from "../model/cluster/clock.ts";
 import type { AttemptInfo } from "../model/cluster/signals.ts";
@@ -257,9 +257,9 @@ export class Attempt implements AttemptContext, AttemptInfo {
   }
 
   traceparent(): string {
-    return (
-      this.host.tracer?.traceparent() ?? `00-${this.run_id.replaceAll("-", "")}-${randomBytes(8).toString("hex")}-00`
-    );
+    // A UUID is the cheapest source of random digits.
+    const own = (): string => randomUUID().replaceAll("-", "").slice(-16);
+    return this.host.tracer?.traceparent() ?? `00-${this.run_id.replaceAll("-", "")}-${own()}-00`;
   }
 
   span(name: string, attributes: Record<string, string | number>, work: () => Promise<Outcome>): Promise<Outcome> {

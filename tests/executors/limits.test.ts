@@ -49,13 +49,16 @@ test("shared pages count once, usage is seen live, and a SIGKILL from elsewhere 
   expect(seen.usage?.peak_memory_bytes).toBeLessThan(50 * MIB);
 });
 
-test("processor time includes children that have ended, and a figure is never zero", async () => {
+test("processor time includes children that have ended, and the shortest job has figures", async () => {
   const { run } = setup();
   const burn = `perl -e '1 until (times)[0] + (times)[1] >= 0.1'`;
   const { usage } = await run(shell(`${burn}; ${burn}; true`));
   expect(usage?.cpu_ms).toBeGreaterThanOrEqual(190);
   expect(usage?.cpu_ms).toBeLessThan(400);
-  expect(Object.values((await run(shell("true"))).usage ?? {})).not.toContain(0);
+  const short = (await run(shell("true"))).usage;
+  expect(short?.cpu_ms).toBeGreaterThan(0);
+  expect(short?.peak_memory_bytes).toBeGreaterThan(0);
+  expect(short?.peak_memory_bytes).toBeLessThan(10 * 2 ** 20);
 });
 
 test("steps add up their time, and their memory only while they overlap", () => {

@@ -1,24 +1,28 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Readable } from "node:stream";
+import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { scratch } from "../support/databases.ts";
 import { startHttp } from "../support/http.ts";
 import { writeFiles } from "../support/server.ts";
-import { failure, isAlive, setup, shell } from "./harness.ts";
+import { failure, isAlive, setEnv, setup, shell } from "./harness.ts";
 
 const SERVER = fileURLToPath(new URL("fixtures/server.mjs", import.meta.url));
-const STUBBORN = shell("trap '' TERM HUP; sleep 300 & echo $PPID $$ $!; wait");
+/** A command's parent is the spawner, whose parent is the runner. */
+const RUNNER = "$(cut -d' ' -f4 /proc/$PPID/stat)";
+const stubbornUnder = (above: string) => shell(`trap '' TERM HUP; sleep 300 & echo ${above} $$ $!; wait`);
+const STUBBORN = stubbornUnder(RUNNER);
 const BUSY = {
   type: "module",
   source:
     "export default () => { console.log(process.ppid, process.pid, process.pid); for (const end = Date.now() + 1e5; Date.now() < end; ); }",
 };
 /** `timeout` moves itself and its command into a process group of their own. */
-const REGROUPED = shell(`timeout 200 sh -c "trap '' TERM; echo $PPID $$ \\$\\$; exec sleep 100"; echo after`);
+const REGROUPED = shell(`timeout 200 sh -c "trap '' TERM; echo ${RUNNER} $$ \\$\\$; exec sleep 100"; echo after`);
 const PIDS = /(\d+) (\d+) (\d+)\n/;
 
 function startServer(settings: object) {
@@ -44,6 +48,7 @@ test.each([
   ["the server", STUBBORN, true, false],
   ["the runner", STUBBORN, false, true],
   ["both", STUBBORN, true, true],
+  ["the spawner and the server", stubbornUnder("$PPID"), true, true],
   ["the runner, over a job with several process groups", REGROUPED, false, true],
   ["both, under a busy module", BUSY, true, true],
 ])("nothing survives kill -9 of %s", async (_, script, killServer, killRunner) => {
@@ -54,13 +59,50 @@ test.each([
   await expect.poll(() => started.filter(isAlive)).toEqual([]);
 });
 
-test("when the runner dies its attempts are lost, and it starts again", async () => {
+test("when the runner or the spawner dies its attempts are lost, and it starts again", async () => {
   const { start, run } = setup();
-  const { done, printed } = start(STUBBORN);
-  const [runner] = await printed(PIDS);
-  process.kill(Number(runner), "SIGKILL");
-  expect(await done).toMatchObject(failure("lost", "runner"));
+  for (const script of [STUBBORN, stubbornUnder("$PPID")]) {
+    const { done, printed } = start(script);
+    const pids = await printed(PIDS);
+    process.kill(Number(pids[0]), "SIGKILL");
+    expect(await done).toMatchObject(failure("lost", "runner"));
+    await expect.poll(() => pids.filter(isAlive)).toEqual([]);
+  }
   expect(await run(shell("echo again"))).toMatchObject({ status: "success", log: "again\n" });
+});
+
+test.each(["tickwell-spawner", "runner/main"])("a command starts alike from %s", async (parent) => {
+  const folder = scratch();
+  writeFileSync(join(folder, "perl"), "#!/bin/sh\n", { mode: 0o755 });
+  if (parent !== "tickwell-spawner") setEnv({ PATH: `${folder}:${process.env.PATH}` });
+  const { start, run } = setup();
+  expect((await run(shell("cat /proc/$PPID/cmdline"))).log).toContain(parent);
+
+  const signals = await run(shell(["grep", "^Sig[BI]", "/proc/self/status"]));
+  expect(signals.log).toBe("SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000\n");
+  // `ls` has 3 itself. One with a high number may come from whatever started the tests.
+  expect((await run(shell(["ls", "/proc/self/fd"]))).log.match(/^\d\d?$/gm)).toEqual(["0", "1", "2", "3"]);
+  const { log } = await run(shell("cat /proc/$$/stat /proc/self/oom_score_adj"));
+  const [, pid, group, session, score] = /^(\d+) \S+ \S \d+ (\d+) (\d+) .*\n(\d+)/.exec(log) ?? [];
+  expect([group, session]).toEqual([pid, pid]);
+  expect(Number(score)).toBe(Math.min(Number(readFileSync("/proc/self/oom_score_adj", "utf8")) + 500, 1000));
+
+  const words = ["", "$(exit 1) `exit 1` @{[ exit ]}", "две\nстроки", "0"];
+  const print = ["/bin/sh", "-c", 'printf "%s|" "$@" "$PARAM_A" "$PWD"; cat /dev/stdin >/dev/stderr', "sh", ...words];
+  expect((await run(shell(print, { cwd: folder, stdin: "in" }), { params: { a: words.join() } })).log).toBe(
+    [...words, words.join(), folder, "in"].join("|"),
+  );
+  expect(await run(shell("kill -ABRT $$", { cwd: folder }))).toMatchObject(failure("unknown", "SIGABRT"));
+  expect(await run(shell(["/no/such/program"]))).toMatchObject(failure("unknown", "code 127"));
+  expect(await run(shell(["echo", "x".repeat(200_000)]))).toMatchObject(failure("permanent", "too large"));
+
+  // Each is stopped at a later moment of its start.
+  for (let turns = 0; turns < 20; turns++) {
+    const { abort, done } = start(shell("exec sleep 300"));
+    for (let turn = 0; turn < turns ** 2; turn++) await setImmediate();
+    abort();
+    expect(await done).toMatchObject({ status: "error" });
+  }
 });
 
 test("a stop ends every process group of the job's session", async () => {
@@ -132,7 +174,7 @@ test("floods cost the server little memory", async () => {
 
 test("a quiet job ends among floods, which the runner reads within a bound", async () => {
   const { start, run } = setup();
-  const runner = Number((await run(shell("echo $PPID"))).log);
+  const runner = Number((await run(shell(`echo ${RUNNER}`))).log);
   const peak_mb = () => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${runner}/status`, "utf8"))?.[1]) / 1024;
   const before = peak_mb();
   const sizes = Array<number>(100).fill(0);

@@ -13,14 +13,22 @@ const TAIL_BYTES_PER_MS = 4096;
 /** The channel to the server, which all jobs share. Jobs with the least output go first. */
 export class ServerChannel {
   readonly #waiting: { rank: number; act: () => void }[] = [];
+  readonly #unsent: Reply[] = [];
   #inFlight = 0;
   #scheduled = false;
   #tailsBookedUntil = 0;
 
   send(reply: Reply): void {
-    const size = reply.type === "output" ? reply.data.length : 0;
+    const first = this.#unsent.push(reply) === 1;
+    // Output can't wait for company, because its buffer is about to be used again.
+    if (reply.type === "output") this.#flush(reply.data.length);
+    else if (first) setImmediate(() => this.#flush(0));
+  }
+
+  #flush(size: number): void {
+    if (this.#unsent.length === 0) return;
     this.#inFlight += size;
-    process.send?.(reply, () => {
+    process.send?.(this.#unsent.splice(0), () => {
       this.#inFlight -= size;
       this.#schedule();
     });

@@ -11,6 +11,7 @@ import type { JobEnding, Reply, RunnerJob, RunnerRequest } from "./protocol.ts";
 import { madeWorkspace, newWorkspace } from "./workspace.ts";
 
 const BUNDLED = ownError("bundled");
+const DISCARD_MS = 3000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface Sink {
@@ -32,6 +33,8 @@ interface Pending {
 /** The server's end of the runner. It starts on first use, and again after it dies. */
 export class RunnerClient {
   readonly #pending = new Map<number, Pending>();
+  readonly #unsent: RunnerRequest[] = [];
+  readonly #discarded: string[] = [];
   #child: ChildProcess | undefined;
   #workspace = "";
   #nextId = 0;
@@ -92,7 +95,9 @@ export class RunnerClient {
       void rm(workspace, { recursive: true, force: true }).catch(() => {});
       for (const pending of [...this.#pending.values()]) pending.end(ending);
     };
-    child.on("message", (reply: Reply) => this.#receive(reply));
+    child.on("message", (replies: Reply[]) => {
+      for (const reply of replies) this.#receive(reply);
+    });
     child.on("error", (error) => gone({ kind: "answer", outcome: couldNotStart(error) }));
     child.stderr?.on("data", (bytes) => {
       lastWords = `${lastWords}${bytes}`.slice(-2000);
@@ -110,6 +115,15 @@ export class RunnerClient {
   workspace(): string {
     this.start();
     return this.#child ? madeWorkspace(this.#workspace) : tmpdir();
+  }
+
+  /** Removes a folder of the workspace a little later. That waits for the disk, and would hold up a crowd of starts. */
+  discard(folder: string): void {
+    if (this.#discarded.push(folder) > 1) return;
+    const removeAll = async (): Promise<void> => {
+      for (const each of this.#discarded.splice(0)) await rm(each, { recursive: true, force: true }).catch(() => {});
+    };
+    setTimeout(removeAll, DISCARD_MS).unref();
   }
 
   keepAlive(ms: number | null): void {
@@ -130,7 +144,15 @@ export class RunnerClient {
 
   /** A failure to send means that the runner is dying, and its "close" ends what was pending. */
   #send(request: RunnerRequest): void {
-    if (this.#child?.connected) this.#child.send(request, () => undefined);
+    const first = this.#unsent.push(request) === 1;
+    // The lease's deadline must arrive even if this process freezes the next moment.
+    if (request.type !== "start") this.#flush();
+    else if (first) process.nextTick(() => this.#flush());
+  }
+
+  #flush(): void {
+    const requests = this.#unsent.splice(0);
+    if (requests.length > 0 && this.#child?.connected) this.#child.send(requests, () => undefined);
   }
 
   #receive(reply: Reply): void {

@@ -1,4 +1,14 @@
-import { chownSync, closeSync, existsSync, openSync, readSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chownSync,
+  closeSync,
+  existsSync,
+  openSync,
+  readSync,
+  rmSync,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { expandVariables } from "../../model/scripts/command-words.ts";
 import { cronEnvironment, shellCanHold, withSealedEnvironment } from "./environment.ts";
 import type { Guard } from "./guard.ts";
@@ -6,6 +16,7 @@ import { withinLimits } from "./limits.ts";
 import { type Command, MAX_RAW_BYTES } from "./protocol.ts";
 import type { Running } from "./running.ts";
 import { type Exit, ProcessSession } from "./session.ts";
+import type { Spawn } from "./spawner.ts";
 import { type Account, accountOf, switchTo } from "./users.ts";
 import { workspacePath } from "./workspace.ts";
 
@@ -16,12 +27,13 @@ function createFile(content: string, owner: Account | undefined): string {
   return path;
 }
 
-/** A file, not a pipe: the command may read it late, in part or never, and may open it again as /dev/stdin. */
-function openInput(content: string, owner: Account | undefined): number {
-  const path = createFile(content, owner);
-  const fd = openSync(path, "r");
-  rmSync(path);
-  return fd;
+/** A job may have removed its file, or put a folder in its place. */
+function remove(path: string): void {
+  try {
+    unlinkSync(path);
+  } catch {
+    rmSync(path, { force: true, recursive: true });
+  }
 }
 
 function readResult(path: string): string | undefined {
@@ -36,7 +48,7 @@ function readResult(path: string): string | undefined {
   }
 }
 
-export async function runCommand(command: Command, running: Running, guard: Guard): Promise<Exit> {
+export async function runCommand(command: Command, running: Running, guard: Guard, spawn: Spawn): Promise<Exit> {
   const account = command.user !== undefined || command.clean_env ? accountOf(command.user) : undefined;
   const owner = account?.uid === process.getuid?.() ? undefined : account;
   const switching = [...withinLimits(command.limits), ...(owner ? switchTo(owner) : [])];
@@ -49,23 +61,23 @@ export async function runCommand(command: Command, running: Running, guard: Guar
 
   const resultPath = createFile("", owner);
   const event = command.event === undefined ? undefined : { TICKWELL_EVENT: createFile(command.event, owner) };
-  let stdin: number | undefined;
+  let stdin: string | undefined;
   let session: ProcessSession | undefined;
   try {
     if (owner && command.env.TICKWELL_FILES) chownSync(command.env.TICKWELL_FILES, owner.uid, owner.gid);
-    if (command.stdin !== undefined) stdin = openInput(command.stdin, owner);
+    // A file, not a pipe: the command may read it late, in part or never, and may open it again as /dev/stdin.
+    if (command.stdin !== undefined) stdin = createFile(command.stdin, owner);
     const argv = command.expand_variables ? expandVariables(command.argv, env) : command.argv;
     const plain = { argv, env: { ...env, ...event, TICKWELL_RESULT: resultPath } };
     const launch = sealed ? withSealedEnvironment(plain.argv, plain.env) : plain;
-    session = new ProcessSession(guard, { argv: [...switching, ...launch.argv], env: launch.env, cwd, stdin, owner });
+    const spawned = await spawn({ argv: [...switching, ...launch.argv], env: launch.env, cwd, stdin, owner });
+    session = new ProcessSession(guard, spawned);
     running.attach(session, command.limits);
     const exit = await session.exited;
     if (running.stopping) await session.emptied();
     return { ...exit, json: readResult(resultPath) };
   } finally {
     session?.release();
-    if (stdin !== undefined) closeSync(stdin);
-    if (event) rmSync(event.TICKWELL_EVENT, { force: true, recursive: true });
-    rmSync(resultPath, { force: true, recursive: true });
+    for (const path of [resultPath, stdin, event?.TICKWELL_EVENT]) if (path) remove(path);
   }
 }

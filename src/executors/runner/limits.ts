@@ -10,10 +10,13 @@ const OOM_SCORE = "/proc/self/oom_score_adj";
 /** Half of the host's memory, in the kernel's scale. Another program's far larger process is still killed first. */
 const OOM_HANDICAP = 500;
 
-/** A line of shell that tells the kernel to kill this process, and its children, before Tickwell's own. */
-export const DIE_FIRST = existsSync(OOM_SCORE)
-  ? `echo ${Math.min(Number(readFileSync(OOM_SCORE, "utf8")) + OOM_HANDICAP, 1000)} 2>&- >${OOM_SCORE}`
-  : ":";
+/** It tells the kernel to kill a job before Tickwell's own processes. Only Linux has it. */
+export const JOB_OOM_SCORE = existsSync(OOM_SCORE)
+  ? String(Math.min(Number(readFileSync(OOM_SCORE, "utf8")) + OOM_HANDICAP, 1000))
+  : undefined;
+
+/** A line of shell that gives that score to its process, and so to its children. */
+export const DIE_FIRST = JOB_OOM_SCORE ? `echo ${JOB_OOM_SCORE} 2>&- >${OOM_SCORE}` : ":";
 
 /** The words to put before a command. Throws if this host can't hold it to its limits. */
 export function withinLimits({ memory, nice }: Limits = {}): string[] {

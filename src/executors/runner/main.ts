@@ -11,6 +11,7 @@ import { ProcessPool } from "./pool.ts";
 import { tableRead } from "./process-table.ts";
 import type { JobEnding, RunnerJob, RunnerRequest } from "./protocol.ts";
 import { Running } from "./running.ts";
+import { chooseSpawn } from "./spawner.ts";
 
 const LAPSED: JobEnding = {
   kind: "answer",
@@ -22,13 +23,22 @@ const abandoned = new WeakSet<Running>();
 let deadline = Number.POSITIVE_INFINITY;
 let deadlineTimer: NodeJS.Timeout | undefined;
 
-const guard = new Guard(async () => {
-  // Nothing may run unguarded. The server starts a new runner, with a new guard.
+/** Nothing may run without its guard or its parent. The server starts a new runner, with new ones. */
+async function giveUp(): Promise<void> {
   process.removeAllListeners("message");
   for (const running of jobs.values()) running.kill();
   await tableRead();
   process.exit(1);
-});
+}
+
+// The runner ends with the server, and ignores signals. A service manager signals every process, and that must not cut
+// a graceful stop short.
+for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => undefined);
+process.on("disconnect", () => process.exit(0));
+if (!process.connected) process.exit(0);
+
+const guard = new Guard(giveUp);
+const spawn = chooseSpawn(guard, giveUp);
 const pool = new ProcessPool(guard);
 const channel = new ServerChannel();
 
@@ -36,7 +46,7 @@ const lapsed = (): boolean => performance.now() >= deadline;
 
 async function perform(job: RunnerJob, running: Running): Promise<JobEnding> {
   if (job.kind === "container") return (await import("../containers/run.ts")).runContainer(job, running, guard);
-  return job.kind === "command" ? runCommand(job, running, guard) : pool.run(job, running);
+  return job.kind === "command" ? runCommand(job, running, guard, spawn) : pool.run(job, running);
 }
 
 async function start({ id, job, grace_ms }: Extract<RunnerRequest, { type: "start" }>): Promise<void> {
@@ -62,7 +72,7 @@ function watchDeadline(): void {
   else deadlineTimer = setTimeout(() => setImmediate(watchDeadline), Math.min(deadline - performance.now(), 60_000));
 }
 
-process.on("message", (request: RunnerRequest) => {
+function receive(request: RunnerRequest): void {
   if (request.type === "start") void start(request);
   else if (request.type === "stop") jobs.get(request.id)?.stop();
   else if (request.type === "relay") jobs.get(request.id)?.tell(request.message);
@@ -70,10 +80,6 @@ process.on("message", (request: RunnerRequest) => {
     deadline = performance.now() + (request.ms ?? Number.POSITIVE_INFINITY);
     watchDeadline();
   }
-});
+}
 
-// The runner ends with the server, and ignores signals. A service manager signals every process, and that must not cut
-// a graceful stop short.
-for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => undefined);
-process.on("disconnect", () => process.exit(0));
-if (!process.connected) process.exit(0);
+process.on("message", (requests: RunnerRequest[]) => requests.forEach(receive));

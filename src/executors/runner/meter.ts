@@ -1,5 +1,6 @@
 import { type ResourceUsage, usageOf } from "../../model/runs/resources.ts";
 import { HAS_PROC, listProcesses, memoryOf, type ProcessStat, preciseCpuMs, shareOf, statOf } from "./proc.ts";
+import type { Counted } from "./spawn.ts";
 
 // Measures jobs by reading /proc now and then. A job that ends before its first reading has cost next to nothing.
 
@@ -99,14 +100,15 @@ export class Meter {
     if (this.limit && this.#peak > this.limit) this.#watcher.exceeded(members.map(({ pid }) => pid));
   }
 
-  /** `cpu_ms` is what the kernel counted for a leader that has exited. One that lives on is read a last time. */
-  end(cpu_ms: number | undefined): ResourceUsage | undefined {
+  /** `counted` is given for a leader that has exited. One that lives on is read a last time. */
+  end(counted: Counted | undefined): ResourceUsage | undefined {
     meters.delete(this);
     leaders.delete(this.leader);
     // A job that is over in a few of the kernel's steps would get a figure that means nothing.
-    const alive = cpu_ms === undefined && performance.now() - this.#began > READ_MS / 4 && statOf(this.leader);
+    const alive = !counted && performance.now() - this.#began > READ_MS / 4 && statOf(this.leader);
     if (alive) this.#readMemory([this.leader]);
-    return usageOf(Math.max(this.#cpu, (alive ? cpuOf([alive]) : (cpu_ms ?? 0)) - this.#cpuBefore), this.#peak);
+    const cpu = (alive ? cpuOf([alive]) : (counted?.cpu_ms ?? 0)) - this.#cpuBefore;
+    return usageOf(Math.max(this.#cpu, cpu), this.#peak || (counted?.peak_bytes ?? 0));
   }
 
   #readMemory(pids: number[]): void {

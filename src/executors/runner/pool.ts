@@ -1,3 +1,4 @@
+import type { ChildProcess } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { couldNotStart } from "../outcomes.ts";
@@ -7,6 +8,7 @@ import { memoryOf } from "./proc.ts";
 import type { JobEnding, Relayed, TaskAnswer, Work, WorkerReply } from "./protocol.ts";
 import type { Running } from "./running.ts";
 import { ProcessSession } from "./session.ts";
+import { spawnHere } from "./spawn.ts";
 import { workspacePath } from "./workspace.ts";
 
 const WORKER = fileURLToPath(new URL("worker.js", import.meta.url));
@@ -16,6 +18,7 @@ const IDLE_MS = 90_000;
 
 interface WarmProcess {
   session: ProcessSession;
+  child: ChildProcess;
   pool: string;
   /** Settles once it has exited and its output has been read. */
   ended: Promise<JobEnding>;
@@ -37,11 +40,12 @@ export class ProcessPool {
   async run(work: Work, running: Running): Promise<JobEnding> {
     const worker = this.#take(work);
     worker.running = running;
+    running.child = worker.child;
     running.attach(worker.session, work.limits);
     const ending = await new Promise<JobEnding | "stale">((resolve) => {
       worker.settle = resolve;
       // A worker that can't be reached has died, and its exit settles this.
-      worker.session.child.send?.(work.task, () => undefined);
+      worker.child.send?.(work.task, () => undefined);
     });
     if (running.stopping) {
       this.#retire(worker);
@@ -56,7 +60,7 @@ export class ProcessPool {
     }
     // What one task has left in memory must not take the next one past the limit.
     const limit = work.limits?.memory;
-    const bloated = limit !== undefined && memoryOf(Number(worker.session.child.pid)).held > limit / 2;
+    const bloated = limit !== undefined && memoryOf(Number(worker.session.pid)).held > limit / 2;
     if (ending.kind === "answer" && !ending.spent && !bloated) this.#rest(worker);
     else this.#retire(worker);
     return ending;
@@ -72,12 +76,9 @@ export class ProcessPool {
   #spawn({ pool, cwd, inherited, limits }: Work): WarmProcess {
     const cache = workspacePath("compiled");
     mkdirSync(cache, { recursive: true, mode: 0o700 });
-    const session = new ProcessSession(this.#guard, {
-      argv: [...withinLimits(limits), process.execPath, WORKER, cache],
-      cwd,
-      env: inherited,
-      ipc: true,
-    });
+    const argv = [...withinLimits(limits), process.execPath, WORKER, cache];
+    const { child, ...spawned } = spawnHere(this.#guard, { argv, cwd, env: inherited }, true);
+    const session = new ProcessSession(this.#guard, spawned);
     const ended = session.exited
       .catch((error: Error): JobEnding => ({ kind: "answer", outcome: couldNotStart(error), spent: true }))
       .then(async (ending) => {
@@ -87,8 +88,8 @@ export class ProcessPool {
         worker.settle?.(ending);
         return ending;
       });
-    const worker: WarmProcess = { session, pool, ended };
-    session.child.on("message", (message: Partial<WorkerReply & Relayed> | null) => {
+    const worker: WarmProcess = { session, child, pool, ended };
+    child.on("message", (message: Partial<WorkerReply & Relayed> | null) => {
       if (message?.tickwell_relayed) worker.running?.heard(message.tickwell_relayed);
       const reply: TaskAnswer | "stale" | undefined = message?.tickwell;
       if (reply) worker.settle?.(reply === "stale" ? reply : { kind: "answer", ...reply });
@@ -113,6 +114,6 @@ export class ProcessPool {
   /** Ends the worker alone: what its scripts left in the background stays. */
   #retire(worker: WarmProcess): void {
     this.#wake(worker);
-    worker.session.child.kill("SIGKILL");
+    worker.child.kill("SIGKILL");
   }
 }

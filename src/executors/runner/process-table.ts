@@ -16,13 +16,15 @@ function readTable(): Map<number, Set<number>> {
 }
 
 /** False when nobody got it. */
-export function signalGroup(group: number, name: NodeJS.Signals | 0): boolean {
+export function signalProcess(pid: number, name: NodeJS.Signals | 0): boolean {
   try {
-    return process.kill(-group, name);
+    return process.kill(pid, name);
   } catch {
     return false;
   }
 }
+
+export const signalGroup = (group: number, name: NodeJS.Signals | 0): boolean => signalProcess(-group, name);
 
 /**
  * The groups of a session that hold a live process which we may signal, as of a moment after this call. A system

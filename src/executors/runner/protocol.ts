@@ -107,6 +107,7 @@ export type JobEnding = (
   | ({ kind: "answer" } & TaskAnswer)
 ) & { usage?: ResourceUsage };
 
+/** Requests and replies travel in arrays, since a message costs far more than what is in it. */
 export type RunnerRequest =
   | { type: "start"; id: number; job: RunnerJob; grace_ms: number }
   | { type: "stop"; id: number }

@@ -1,3 +1,4 @@
+import type { ChildProcess } from "node:child_process";
 import { isDeepStrictEqual } from "node:util";
 import { sized } from "../../language/size.ts";
 import { ownError } from "../../model/runs/error-words.ts";
@@ -21,9 +22,13 @@ export class Running {
   heard: (message: unknown) => void = () => {};
   /** What `stop` and `kill` signal: its session, or its container. */
   target: Pick<ProcessSession, "signal"> | undefined;
+  /** Its process, if that takes messages. */
+  child: ChildProcess | undefined;
   readonly output: Output;
   readonly #graceMs: number;
   #session: ProcessSession | undefined;
+  /** The last one that was sent, for a process that was still being spawned then. */
+  #signal: "SIGTERM" | "SIGKILL" | undefined;
   #killTimer: NodeJS.Timeout | undefined;
   readonly #report: (usage: ResourceUsage) => void;
   readonly #began = performance.now();
@@ -43,9 +48,10 @@ export class Running {
     this.#session = session;
     this.target = session;
     session.output = this.output;
-    this.#meter?.end(0);
-    if (session.child.pid === undefined) return;
-    this.#meter = new Meter(session.child.pid, {
+    this.#meter?.end({ cpu_ms: 0, peak_bytes: 0 });
+    if (session.pid === undefined) return;
+    if (this.#signal) session.signal(this.#signal);
+    this.#meter = new Meter(session.pid, {
       limit: memory,
       warm: session.used,
       measured: (usage) => this.measured(usage),
@@ -69,25 +75,27 @@ export class Running {
 
   /** Passes a message on to its process. */
   tell(tickwell_relayed: unknown): void {
-    this.#session?.child.send?.({ tickwell_relayed } satisfies Relayed, () => undefined);
+    this.child?.send?.({ tickwell_relayed } satisfies Relayed, () => undefined);
   }
 
   stop(): void {
     if (this.stopping) return;
     this.stopping = true;
+    this.#signal = "SIGTERM";
     this.target?.signal("SIGTERM");
     this.#killTimer = setTimeout(() => this.kill(), this.#graceMs);
   }
 
   kill(): void {
     this.stopping = true;
+    this.#signal = "SIGKILL";
     this.target?.signal("SIGKILL");
   }
 
   finish(ending: JobEnding): void {
     if (this.#session?.output === this.output) this.#session.output = null;
     clearTimeout(this.#killTimer);
-    const usage = this.#meter?.end(this.#session?.cpu_ms) ?? ending.usage;
+    const usage = this.#meter?.end(this.#session?.counted) ?? ending.usage;
     if (this.#exceeded) {
       const error = ownError("out_of_memory", sized(usage?.peak_memory_bytes ?? 0), sized(this.#exceeded));
       this.output.end({ kind: "answer", outcome: failed("out_of_memory", error), usage });

@@ -92,7 +92,8 @@ export class Charge {
     around.signals.emit("attempt_ended", attempt, ending, at - (attempt.run.started_at ?? at));
     void this.inTurn(async () => {
       if (this.stored || !this.line.connected) return;
-      this.line.send({ type: "ended", report: this.report });
+      // The worker has the schedule already.
+      this.line.send({ type: "ended", report: { ...this.report, schedule: null } });
       await new Promise<void>((resolve) => {
         this.onStored = resolve;
       });

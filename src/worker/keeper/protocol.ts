@@ -103,6 +103,12 @@ export function converse<In, Out>(socket: Socket, receive: (message: In) => void
     for (const line of lines) receive(readJson(line));
   });
   return (message) => {
-    if (socket.writable) socket.write(`${writeJson(message)}\n`);
+    if (!socket.writable) return;
+    // What is sent together goes in one write, and wakes the other side once.
+    if (!socket.writableCorked) {
+      socket.cork();
+      process.nextTick(() => socket.uncork());
+    }
+    socket.write(`${writeJson(message)}\n`);
   };
 }

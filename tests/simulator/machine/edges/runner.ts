@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stopped } from "../../../../src/executors/outcomes.ts";
 import type { JobEnding } from "../../../../src/executors/runner/protocol.ts";
@@ -65,6 +65,10 @@ export class RunnerClient {
   start(): void {}
 
   workspace = tmpdir;
+
+  discard(folder: string): void {
+    rmSync(folder, { recursive: true, force: true });
+  }
 
   keepAlive(ms: number | null): void {
     if (this.deadline) this.deadline.act = null;

@@ -25,6 +25,8 @@ export class Socket extends EventEmitter {
   }
 
   setEncoding = () => this;
+  cork = () => {};
+  uncork = () => {};
   ref = () => this;
   unref = () => this;
 

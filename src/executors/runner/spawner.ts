@@ -1,0 +1,129 @@
+// A fork costs more the larger its parent is, and Node waits for each child's `exec`. So on Linux a few lines of Perl
+// start the commands, and read what each used as they collect it. Where they can't run, the runner spawns by itself.
+
+import { type ChildProcess, spawn } from "node:child_process";
+import { closeSync, constants as files, openSync } from "node:fs";
+import { constants } from "node:os";
+import { getSystemErrorName } from "node:util";
+import type { Guard } from "./guard.ts";
+import { JOB_OOM_SCORE } from "./limits.ts";
+import { HAS_PROC } from "./proc.ts";
+import { explained, type Launch, requireFolder, type Spawned, spawnHere } from "./spawn.ts";
+import { SPAWNER_PROGRAM } from "./spawner-program.ts";
+
+export type Spawn = (launch: Launch) => Promise<Spawned>;
+
+/** A shell finds the program, sets PWD, and words the failure if there is no such program. */
+const THROUGH_SHELL = ["/bin/sh", "-c", 'exec "$@"', "sh"];
+
+interface Asked {
+  /** A descriptor that is given up for its output, so that no command starts when there is none to be had. */
+  reserve: number;
+  started(spawned: Spawned): void;
+  ended?(ending: Awaited<Spawned["ended"]>): void;
+  failed(error: unknown): void;
+  /** It may be heard before the start. */
+  errno?: number;
+}
+
+const signalName = (number: number): string =>
+  Object.entries(constants.signals).find(([, each]) => each === number)?.[0] ?? `SIG${number}`;
+
+function errorOf(errno: number): unknown {
+  const code = getSystemErrorName(-errno);
+  return explained(Object.assign(new Error(`spawn /bin/sh ${code}`), { code }));
+}
+
+class Spawner {
+  /** Whether it works on this host. */
+  readonly ready: Promise<boolean>;
+  readonly process: ChildProcess;
+  readonly #asked = new Map<number, Asked>();
+  /** Its descriptors of the pipes that we have opened since the last request. The next one has it close them. */
+  #taken: number[] = [];
+  #nextId = 1;
+  #greeted = (_: boolean): void => {};
+
+  constructor(guard: Guard) {
+    this.process = spawn("perl", ["-e", SPAWNER_PROGRAM, "--", JOB_OOM_SCORE ?? ""], {
+      detached: true,
+      env: { PATH: process.env.PATH },
+      stdio: ["pipe", "pipe", "inherit", guard.pipe],
+    });
+    this.ready = new Promise((resolve) => {
+      this.#greeted = resolve;
+      for (const event of ["error", "exit"]) this.process.on(event, () => resolve(false));
+    });
+    this.process.stdin?.on("error", () => {});
+    let begun = "";
+    this.process.stdout?.on("data", (bytes: Buffer) => {
+      const lines = (begun + bytes.toString("latin1")).split("\n");
+      begun = lines.pop() ?? "";
+      for (const line of lines) this.#hear(line.split(" "));
+    });
+  }
+
+  spawn({ argv, cwd, env, stdin = "/dev/null", owner }: Launch): Promise<Spawned> {
+    requireFolder(cwd);
+    const id = this.#nextId++;
+    const words = argv[0] === "/bin/sh" ? argv : [...THROUGH_SHELL, ...argv];
+    const fields = [cwd, stdin, owner ? `${owner.uid} ${owner.gid}` : "", String(words.length), ...words];
+    for (const name in env) fields.push(`${name}=${env[name]}`);
+    if (fields.some((field) => field.includes("\0"))) throw new Error("a command can't hold null bytes");
+    const reserve = openSync("/dev/null", "r");
+    const request = Buffer.from(`size${id}\0${this.#taken.splice(0).join(" ")}\0${fields.join("\0")}`);
+    request.writeUInt32BE(request.length - 4);
+    this.process.stdin?.cork();
+    this.process.stdin?.write(request);
+    process.nextTick(() => this.process.stdin?.uncork());
+    return new Promise((started, failed) => this.#asked.set(id, { reserve, started, failed }));
+  }
+
+  #openOutput(fd: number): number {
+    return openSync(`/proc/${this.process.pid}/fd/${fd}`, files.O_RDONLY | files.O_NONBLOCK);
+  }
+
+  #hear([verb, ...words]: string[]): void {
+    const [id = 0, first = 0, second = 0, third = 0] = words.map(Number);
+    const asked = this.#asked.get(id);
+    if (verb === "ready") this.#greeted(this.#canOpen(first));
+    else if (!asked) return;
+    else if (verb === "started") this.#started(asked, first, second);
+    else if (verb === "broken") asked.errno = first;
+    else {
+      this.#asked.delete(id);
+      if (verb === "refused") closeSync(asked.reserve);
+      const [code, signal] = [first >> 8, first & 0x7f];
+      const counted = { cpu_ms: second / 1000, peak_bytes: third * 1024 };
+      if (verb === "refused" || asked.errno) asked.failed(errorOf(asked.errno ?? first));
+      else
+        asked.ended?.(signal ? { code: null, signal: signalName(signal), counted } : { code, signal: null, counted });
+    }
+  }
+
+  #started(asked: Asked, pid: number, fd: number): void {
+    this.#taken.push(fd);
+    closeSync(asked.reserve);
+    const ended: Spawned["ended"] = new Promise((resolve, reject) =>
+      Object.assign(asked, { ended: resolve, failed: reject }),
+    );
+    asked.started({ pid, output: this.#openOutput(fd), ended });
+  }
+
+  /** A sandbox may not let one process open another's pipe. */
+  #canOpen(fd: number): boolean {
+    try {
+      closeSync(this.#openOutput(fd));
+      return true;
+    } catch {
+      return false;
+    }
+  }
+}
+
+/** Gives the way to spawn a command on this host. `onExit` is called if the spawner dies, and leaves commands behind. */
+export function chooseSpawn(guard: Guard, onExit: () => void): Spawn {
+  const spawner = HAS_PROC ? new Spawner(guard) : undefined;
+  void spawner?.ready.then((works) => (works ? spawner.process.once("exit", onExit) : spawner.process.kill("SIGKILL")));
+  return async (launch) => (spawner && (await spawner.ready) ? spawner.spawn(launch) : spawnHere(guard, launch));
+}
