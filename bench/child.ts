@@ -28,6 +28,7 @@ const MODULES: Record<string, string> = {
   reads: "server",
   soak: "server",
   teams: "teams",
+  small: "small",
 };
 
 const [scenario = "", setup = "{}"] = process.argv.slice(2);

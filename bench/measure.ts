@@ -43,6 +43,10 @@ export class Tally {
   }
 }
 
-export function residentMb(pid: number): number {
-  return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
+/** `Pss` divides each shared page among the processes that share it, so it can be summed. `VmHWM` is the peak of `Rss`. */
+export function memoryMb(pid: number, kind: "Rss" | "Pss" | "VmHWM"): number {
+  const figures = readFileSync(`/proc/${pid}/${kind === "VmHWM" ? "status" : "smaps_rollup"}`, "utf8");
+  return Number(new RegExp(`^${kind}:\\s+(\\d+)`, "m").exec(figures)?.[1]) / 1024;
 }
+
+export const residentMb = (pid: number): number => memoryMb(pid, "Rss");
