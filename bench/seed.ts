@@ -1,5 +1,5 @@
 import { createScheduler } from "../dist/index.js";
-import { openStore } from "../dist/store/store.js";
+import { openStore } from "../src/store/store.ts";
 import { chunks, range } from "./measure.ts";
 
 const MONTH_MS = 30 * 86_400_000;

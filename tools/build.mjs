@@ -1,6 +1,6 @@
-// Builds dist/ from nothing: the server, copies of most packages that it uses, the library as CommonJS, the schema for editors, and the console.
+// Builds dist/ from nothing: the types, the code, the console, and the schema for editors.
 import { execFileSync } from "node:child_process";
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 
 const run = (...command) => execFileSync("npx", ["--no", "--", ...command], { stdio: "inherit" });
@@ -17,11 +17,9 @@ function dropUnreachableTypes() {
 
 rmSync("dist", { recursive: true, force: true });
 // Types are left to `npm run check`, which more than halves this step.
-run("tsc", "--noCheck");
-chmodSync("dist/cli/main.js", 0o755);
+run("tsc", "--noCheck", "--emitDeclarationOnly");
 dropUnreachableTypes();
-await import("./build-bundled.mjs");
-await import("./build-commonjs.mjs");
+await import("./build-code.mjs");
 run("vite", "build", "console", "--logLevel", "warn");
 // Written last, so that it also marks a finished build.
 const { fileJsonSchema } = await import("../dist/formats/index.js");

@@ -1,7 +1,7 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { offsetAt, zoneNames } from "../../dist/timing/index.js";
+import { offsetAt, zoneNames } from "../../src/timing/index.ts";
 import { countCpu, cpuOf, cpuPercent } from "../cpu.ts";
 import { percentile, range, residentMb, Tally, until } from "../measure.ts";
 import { openSystem, type Setup, type Timing } from "../systems/system.ts";

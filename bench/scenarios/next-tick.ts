@@ -1,6 +1,6 @@
 import { CronExpressionParser } from "cron-parser";
 import { Cron } from "croner";
-import { compile } from "../../dist/timing/index.js";
+import { compile } from "../../src/timing/index.ts";
 import { now, range } from "../measure.ts";
 
 const [cron, timezone] = ["*/5 9-17 * * 1-5", "Europe/Berlin"];

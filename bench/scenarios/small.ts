@@ -20,7 +20,8 @@ const FILE = `schedules:
 `;
 
 const family = (pid: number): number[] => [pid, ...childrenOf(pid).flatMap(family)];
-const starts = (): number[] => (existsSync("starts") ? readFileSync("starts", "utf8").trim().split("\n").map(Number) : []);
+const starts = (): number[] =>
+  existsSync("starts") ? readFileSync("starts", "utf8").trim().split("\n").map(Number) : [];
 
 /** A new `tickwell serve` whose file has one command, due every two seconds. It ends after `count` of them. */
 export async function small({ count, database }: Setup) {

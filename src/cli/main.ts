@@ -6,8 +6,8 @@ import { onLostOutput } from "./terminal/terminal.ts";
 // `tickwell list | head` is no failure.
 onLostOutput((error) => process.exit(error.code === "EPIPE" ? undefined : report(error)));
 
-try {
-  await (await buildProgram()).parseAsync();
-} catch (error) {
-  process.exitCode = report(error);
-}
+buildProgram()
+  .then((program) => program.parseAsync())
+  .catch((error) => {
+    process.exitCode = report(error);
+  });

@@ -20,15 +20,18 @@ export interface AsideAnswer extends Pick<FileSet, "digests" | "contents"> {
   pieces: [list: string, json: Uint8Array<ArrayBuffer>][];
 }
 
+function answer({ digests, contents, ...set }: FileSet): void {
+  const lists = Object.entries(set).filter((entry): entry is [string, never[]] => Array.isArray(entry[1]));
+  const encoder = new TextEncoder();
+  const pieces = lists.flatMap(([list, items]): AsideAnswer["pieces"] =>
+    [...chunks(items, PIECE)].map((piece) => [list, encoder.encode(writeJson(piece))]),
+  );
+  const rest = writeJson({ ...set, ...Object.fromEntries(lists.map(([list]) => [list, []])) });
+  parentPort?.postMessage(
+    { digests, contents, rest, pieces } satisfies AsideAnswer,
+    pieces.map(([, json]) => json.buffer),
+  );
+}
+
 const { reader, input } = workerData as AsideJob;
-const { digests, contents, ...set } = await (readers[reader] as (...input: unknown[]) => Promise<FileSet>)(...input);
-const lists = Object.entries(set).filter((entry): entry is [string, never[]] => Array.isArray(entry[1]));
-const encoder = new TextEncoder();
-const pieces = lists.flatMap(([list, items]): AsideAnswer["pieces"] =>
-  [...chunks(items, PIECE)].map((piece) => [list, encoder.encode(writeJson(piece))]),
-);
-const rest = writeJson({ ...set, ...Object.fromEntries(lists.map(([list]) => [list, []])) });
-parentPort?.postMessage(
-  { digests, contents, rest, pieces } satisfies AsideAnswer,
-  pieces.map(([, json]) => json.buffer),
-);
+void (readers[reader] as (...input: unknown[]) => Promise<FileSet>)(...input).then(answer);

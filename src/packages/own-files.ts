@@ -6,7 +6,7 @@ import { join } from "node:path";
 
 /** The path of a file or folder under this package's dist/. Null when the library is part of an application's bundle. */
 export function ownFile(name: string): string | null {
-  // Two levels up is the package, from src/packages, dist/packages and dist/commonjs alike.
+  // Two levels up is the package, from src/packages and dist/commonjs alike.
   const dist = import.meta.dirname && join(import.meta.dirname, "../../dist");
-  return dist && existsSync(join(dist, "packages/own-files.js")) ? join(dist, name) : null;
+  return dist && existsSync(join(dist, "server/keeper/main.js")) ? join(dist, name) : null;
 }

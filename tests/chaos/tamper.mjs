@@ -1,5 +1,5 @@
 // Loaded into a server under test, ahead of its own code.
-import { register } from "node:module";
+import Module from "node:module";
 
 const skew = Number(process.env.CHAOS_SKEW_MS ?? 0);
 const RealDate = Date;
@@ -11,13 +11,14 @@ globalThis.Date = new Proxy(RealDate, {
 // Takes a safeguard out, to show that the checker notices: the comparison in the cursor's compare-and-set, or a
 // takeover's regard for the attempts that the worker still has.
 const BREAKS = {
-  fence: ["/engine/ticks/commit.js", "stored.next_at === cursor", "true"],
-  takeover: ["/engine/cluster/leasing.js", "has.has(attemptKey(run))", "false"],
+  fence: ["stored.next_at === cursor", "true"],
+  takeover: ["(locked, (run) => has.has(", "(locked, (run) => false && has.has("],
 };
 const breaks = process.env.CHAOS_BROKEN?.split(",").map((name) => BREAKS[name]);
-const hook = `export async function load(url, context, next) {
-  const loaded = await next(url, context);
-  const [, sound, broken] = ${JSON.stringify(breaks)}.find(([file]) => url.endsWith(file)) ?? [];
-  return sound ? { ...loaded, source: String(loaded.source).replace(sound, broken) } : loaded;
-}`;
-if (breaks && process.argv[2] === "serve") register(`data:text/javascript,${encodeURIComponent(hook)}`);
+if (breaks && process.argv[2] === "serve") {
+  const compile = Module.prototype._compile;
+  Module.prototype._compile = function (source, ...rest) {
+    const tampered = breaks.reduce((text, [sound, broken]) => text.replace(sound, broken), source);
+    return compile.call(this, tampered, ...rest);
+  };
+}

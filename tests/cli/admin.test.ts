@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
-import { type Server, writeFiles } from "../support/server.ts";
+import { LIST_SOURCES } from "../support/loaded.ts";
+import type { Server } from "../support/server.ts";
 import { sharedServer } from "./support.ts";
 
 const connect = sharedServer({
@@ -84,12 +85,7 @@ test("alert test waits for each delivery, and fails if one does", async () => {
 
 test("a client command loads no schemas, engine or database driver", async () => {
   const { cli } = await connect();
-  writeFiles(cli.folder, {
-    "watch.mjs": 'import { register } from "node:module"; register("./hook.mjs", import.meta.url);',
-    "hook.mjs": `import { writeSync } from "node:fs";
-      export const load = (url, context, next) => (writeSync(2, url + "\\n"), next(url, context));`,
-  });
-  const { err } = await cli.with({ NODE_OPTIONS: "--import ./watch.mjs" }).exits(0, ["list"]);
-  expect(err).toContain("dist/cli/client.js");
-  expect(err).not.toMatch(/dist\/(engine|store|service|http|formats)\/|node_modules\/(zod|pg|better-sqlite3)\//);
+  const { err } = await cli.with({ NODE_OPTIONS: LIST_SOURCES }).exits(0, ["list"]);
+  expect(err).toContain("src/cli/client.ts");
+  expect(err).not.toMatch(/src\/(engine|store|service|http|formats)\/|node_modules\/(zod|pg|better-sqlite3)\//);
 });

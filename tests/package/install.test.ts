@@ -114,8 +114,8 @@ test("installed from a git URL, it serves, and has the very library that the tar
   const folder = project();
   await shell(`npm install "git+file://${clone}"`, folder, env);
   await expectToServe(folder, join(folder, "node_modules/.bin/tickwell"));
-  // The names of bundled files hold hashes, which may depend on where they were built.
-  await shell(`diff -rq -x assets -x index.html -x '*.cjs' "${clone}/dist" node_modules/tickwell/dist`, folder);
+  // The names of the console's files hold hashes, which may depend on where they were built.
+  await shell(`diff -rq -x assets -x index.html "${clone}/dist" node_modules/tickwell/dist`, folder);
 });
 
 test("installed from the tarball, it serves, and the library's examples type-check and run", async () => {

@@ -179,7 +179,7 @@ test("while the package's files are gone or broken a run waits, and /readyz says
   const ready = async () => (await fetch(`${server.url}/readyz`)).json();
   await server.api("/schedules", { key: "job", cron: "0 0 29 2 *", command: "true" });
   for (const [part, cause] of [
-    ["dist/worker/keeper/charge.js", "ERR_MODULE_NOT_FOUND"],
+    ["dist/commonjs/server-keeper-main.cjs", "Cannot find module"],
     ["dist", "files of the Tickwell package are gone"],
   ]) {
     renameSync(join(installed, part), join(installed, "away"));

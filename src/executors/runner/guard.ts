@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { closeSync, writeSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { ownFile } from "../../packages/own-files.ts";
 import { DIE_FIRST } from "./limits.ts";
 import type { Site } from "./protocol.ts";
 import { openPipe, WORKSPACE } from "./workspace.ts";
@@ -32,7 +32,7 @@ done
 rm -rf "$WORKSPACE"
 for site in $sites; do "$NODE" "$SWEEP" "$site"; done`;
 
-const SWEEP = fileURLToPath(new URL("../containers/sweep.js", import.meta.url));
+const SWEEP = String(ownFile("executors/containers/sweep.js"));
 
 /** Put before a command that has the guard's pipe as descriptor 3. */
 export const ENLIST = ["-c", `${DIE_FIRST}; echo watch $$ >&3 && exec "$@" 3>&-`, "sh"];

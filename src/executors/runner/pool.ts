@@ -1,6 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import { mkdirSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { ownFile } from "../../packages/own-files.ts";
 import { couldNotStart } from "../outcomes.ts";
 import type { Guard } from "./guard.ts";
 import { withinLimits } from "./limits.ts";
@@ -11,7 +11,7 @@ import { ProcessSession } from "./session.ts";
 import { spawnHere } from "./spawn.ts";
 import { workspacePath } from "./workspace.ts";
 
-const WORKER = fileURLToPath(new URL("worker.js", import.meta.url));
+const WORKER = String(ownFile("executors/runner/worker.js"));
 const MAX_IDLE = 8;
 /** Over a minute, so that the commonest frequent schedule always finds its worker warm. */
 const IDLE_MS = 90_000;
