@@ -97,6 +97,8 @@ export function createMetrics(signals: Signals): (readings: Readings) => Promise
     later(() => {
       for (const run of ended) {
         const { schedule_id, status, started_at, ended_at } = run;
+        // Its end has been counted already.
+        if (run.detail.called_off_at !== undefined) continue;
         runs.inc({ ...labelsOf(run), status });
         if (schedule_id === null) continue;
         const own = bySchedule.get(schedule_id) ?? { runs: {}, seconds: 0 };

@@ -50,12 +50,13 @@ describe.each(ENGINES)("running a flow again from the middle, on %s", (kind) => 
   });
 
   test("after a failure the old successes below it are skipped, and come back with a plain retry", async () => {
-    const { s, broken, calls, started, reaches, lastOf } = await afterANight();
-    const { id } = await lastOf("load");
+    const { s, broken, calls, started, reaches, lastOf, why } = await afterANight();
+    const { id, due_at } = await lastOf("load");
     broken.add("load");
     await s.runs.retry(id, { downstream: true });
     await reaches({ ...ALL_WELL, load: "error", index: SKIPPED, rescue: OK });
     expect(calls.find(({ schedule_key }) => schedule_key === "summary").upstream.index.result).toBeNull();
+    expect((await why("index", due_at)).join()).toContain("and succeeded. Its retry was skipped: the upstream run");
     broken.clear();
     await s.runs.retry(id);
     await reaches({ ...ALL_WELL, rescue: OK });
@@ -72,7 +73,8 @@ describe.each(ENGINES)("running a flow again from the middle, on %s", (kind) => 
     expect(keysOf(downstream.left_alone)).toEqual(["index paused", "summary upstream"]);
     await reaches({ ...ALL_WELL, dump: "running", load: "queued", archive: "queued", rescue: "queued" });
     await s.runs.cancelMany({ flow: id });
-    await reaches({ ...ALL_WELL, dump: "cancelled", load: "cancelled", archive: "cancelled", rescue: "cancelled" });
+    await reaches({ ...ALL_WELL, dump: "cancelled", rescue: "cancelled" });
+    expect(await lastOf("load")).toMatchObject({ status: OK, attempt: 1, retry_stopped: true });
 
     slow.clear();
     await s.schedules.resume("index");

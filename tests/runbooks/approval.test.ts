@@ -225,6 +225,61 @@ test("an approved repeat of a success is not said to have failed while it waits"
   ]);
 });
 
+test("a success whose retry never starts stays as it was, and so do the followers that waited for it", async () => {
+  const { s, clerk, lead } = await desk("sqlite");
+  const ran: string[] = [];
+  s.script("work", ({ schedule_key, step }) => step("only", () => ran.push(schedule_key)));
+  await s.schedules.create({ key: "pay", kind: "manual", script_id: "work", approval: { within_seconds: 60 } });
+  await s.schedules.create({ key: "post", after: ["pay"], script_id: "work" });
+  await s.schedules.create({ key: "mail", after: ["post"], when: "ended", script_id: "work" });
+  const { id, due_at } = await clerk.schedules.run("pay");
+  await lead.runs.approve(id);
+  await s.clock.advance(3000);
+  const records = async () =>
+    (await s.history()).map(({ status, ended_at, result, attempts, steps }) => [
+      status,
+      ended_at,
+      result,
+      attempts,
+      steps,
+    ]);
+  const before = await records();
+  const stops = {
+    lead: () => lead.runs.reject(id),
+    clerk: () => clerk.runs.cancel(id),
+    tickwell: () => s.clock.advance(61_000),
+  };
+  for (const [by, stop] of Object.entries(stops)) {
+    await clerk.runs.retry(id, { downstream: true });
+    await stop();
+    await s.clock.advance(3000);
+    expect([ran, await records()]).toEqual([["pay", "post", "mail"], before]);
+    const message = `Its retry was stopped by ${by}.`;
+    expect(await s.history()).toMatchObject(Array(3).fill({ status: "success", retry_stopped: true, message }));
+    const [reason] = (await s.schedules.why("pay", { at: due_at })).reasons;
+    expect(reason).toMatchObject({ code: "ran", message: expect.stringContaining(message) });
+  }
+
+  // A retry that was stopped earlier is in the way of no later one.
+  await clerk.runs.retry((await s.history()).find((run) => run.schedule_key === "post").id, { downstream: true });
+  await s.clock.advance(3000);
+  expect(ran.slice(3)).toEqual(["post", "mail"]);
+  expect((await s.history()).map((run) => run.retry_stopped)).toEqual([true, false, false]);
+});
+
+test("a failure stays one if its automatic retry needs a new approval and gets none", async () => {
+  const { s, clerk, lead } = await desk("sqlite");
+  const retries = { retry_limit: 1, retry_delay_seconds: 30, params: { amount: 13 } };
+  await s.schedules.create({ key: "pay", kind: "manual", script_id: "refund", approval: true, ...retries });
+  const { id } = await clerk.schedules.run("pay");
+  await lead.runs.approve(id);
+  await s.clock.advance(1000);
+  await s.schedules.update("pay", { instance: (await s.runs.get(id)).instance });
+  await s.clock.advance(31_000);
+  expect(await lead.runs.reject(id)).toMatchObject({ status: "error", attempt: 1, retry_stopped: false });
+  expect((await s.overview()).attention.items).toMatchObject([{ kind: "failed", run_id: id }]);
+});
+
 test("a token stands for whoever made it, and a role that is named is needed", async () => {
   const { s, person } = await desk("sqlite");
   const { cluster, engine } = s;

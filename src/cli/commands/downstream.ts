@@ -3,7 +3,7 @@ import type { RunView } from "../../model/views/runs.ts";
 import { get, pathOf } from "../client.ts";
 import type { Json } from "../define.ts";
 import { say } from "../language.ts";
-import { followToEnd } from "../show/run.ts";
+import { followToEnd, hasGoneWell } from "../show/run.ts";
 import { answer, print, printJson, remark, warn } from "../terminal/terminal.ts";
 
 // What `retry --downstream` adds to a retry.
@@ -48,7 +48,6 @@ export async function reportDownstream(run: RetriedRunView, flags: Json & { wait
     ended.push(await followToEnd(id, flags));
   if (flags.json) printJson({ ...ended[0], downstream });
   // A follower that was skipped for its `when` has done no wrong: if another run is at fault, that one fails the command.
-  const isWell = ({ status, reason }: RunView): boolean =>
-    status === "success" || reason === "script" || reason === "upstream";
+  const isWell = (each: RunView): boolean => hasGoneWell(each) || each.reason === "upstream";
   process.exitCode = ended.every(isWell) ? 0 : 1;
 }

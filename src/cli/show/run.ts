@@ -112,12 +112,15 @@ export function remarkOn(run: RunView): void {
   remark(`${say("Run", "Запуск")} ${run.id}: ${text}${took ? ` (${took})` : ""}${note ? `. ${note}` : ""}`, style);
 }
 
+/** A script that chose to skip has not failed. A success whose retry was stopped has not done what was asked. */
+export const hasGoneWell = (run: RunView): boolean =>
+  (run.status === "success" && !run.retry_stopped) || run.reason === "script";
+
 /** Streams the log until the run ends, and gives the process the run's outcome. */
 export async function waitFor({ id }: RunView, flags: { json?: boolean }): Promise<void> {
   const run = await followToEnd(id, flags);
   if (flags.json) printJson(run);
-  // A script that chose to skip has not failed.
-  process.exitCode = run.status === "success" || run.reason === "script" ? 0 : 1;
+  process.exitCode = hasGoneWell(run) ? 0 : 1;
 }
 
 /** Copies a run's log until the run ends, and gives the run. */

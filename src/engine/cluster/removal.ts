@@ -1,5 +1,5 @@
 import { pluck } from "../../model/lists.ts";
-import { withoutInstance } from "../../model/runs/each.ts";
+import { skip } from "../../model/runs/lifecycle.ts";
 import { keysUnderLease, lockUnstartedOf, strandedRuns } from "../../store/cluster/attempts.ts";
 import { forgetPredecessors, listLeases, lockLease, markRevoked } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
@@ -31,7 +31,7 @@ export async function removeInstance(cluster: Cluster, tx: Tx, name: string, tok
   const finished = locked.map((run) => ({ run, ending: lostWith(name), at: tx.now }));
   await conclude(cluster, tx, finished);
   const waiting = (await lockUnstartedOf(tx, name, ["queued", "retrying", "paused"])).filter((run) => run.detail.each);
-  const changed = (await withTheirRanges(tx, waiting)).map((run) => withoutInstance(run, tx.now));
+  const changed = (await withTheirRanges(tx, waiting)).map((run) => skip(run, "instance_down", tx.now));
   await saveRuns(cluster, tx, { changed });
   await forgetPredecessors(tx, name);
   cluster.catalog.touch(tx);

@@ -22,7 +22,7 @@ import { runOf } from "../../model/ticks/plan.ts";
 import type { Tx } from "../../store/db.ts";
 import { endedStandings, getMembers, idOf, memberId, ownStandings, updateMembers } from "../../store/flows/members.ts";
 import { insertNews } from "../../store/flows/news.ts";
-import { lockEndedRuns, reviveRun, updateEndedDetails } from "../../store/runs/history.ts";
+import { getRuns, lockEndedRuns, reviveRun, updateEndedDetails } from "../../store/runs/history.ts";
 import { lockRuns } from "../../store/runs/live.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { admit } from "../runs/admission.ts";
@@ -147,9 +147,15 @@ async function releaseHeld(
   if (byRun.size === 0) return;
   // A person may have cancelled one since it was judged.
   const held = (await lockRuns(tx, [...byRun.keys()])).filter((run) => run.hold?.kind === "flow");
+  const above = await getRuns(tx, [...new Set([...byRun.values()].flatMap((turn) => turn.upstream))]);
   const changed = held.map((run) => {
     const turn = byRun.get(run.id) as Turn;
     if (turn.member.cancelled) return cancel(run, String(run.detail.requested_by), tx.now);
+    // It waited for a retry that was called off, as by a rejection. That run has its old result again, and no new one.
+    const off = turn.upstream
+      .map((id) => above.get(id)?.detail)
+      .find((each) => Number(each?.called_off_at) >= run.start_at);
+    if (off && turn.verdict.action === "start") return cancel(run, String(off.cancelled_by), tx.now);
     return byVerdict(cluster, release(run, tx.now), turn, scheduleOf(turn), tx.now);
   });
   await saveRuns(cluster, tx, { changed });

@@ -1,6 +1,6 @@
 import type { Host, Lease } from "../../model/cluster/instance.ts";
 import { isOnEach, readPlacement } from "../../model/cluster/placement.ts";
-import { hostsAmong, onEachInstance, withoutInstance } from "../../model/runs/each.ts";
+import { hostsAmong, onEachInstance } from "../../model/runs/each.ts";
 import { skip } from "../../model/runs/lifecycle.ts";
 import { isExecuting, isSuspended, type Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
@@ -75,7 +75,7 @@ export async function endRunsOfGone(cluster: Cluster): Promise<void> {
       if ((await listLeases(tx)).some((lease) => lease.name === name && lease.ended_at === null)) return;
       const waiting = (await lockRunsPlacedAt(tx, String(placement))).filter((run) => !isExecuting(run));
       await saveRuns(cluster, tx, {
-        changed: (await withTheirRanges(tx, waiting)).map((run) => withoutInstance(run, tx.now)),
+        changed: (await withTheirRanges(tx, waiting)).map((run) => skip(run, "instance_down", tx.now)),
       });
     }, briefly(cluster));
   }

@@ -123,8 +123,10 @@ interface Attempts {
   previous?: AttemptRecord;
   /** The failures that count against its retry limit. A person's retry leaves an empty list. */
   failures?: FailureClass[];
-  /** How it had failed when a person retried it. */
-  had_failed?: Status;
+  /** The success or failure that it was when a person retried it, with what the retry took off it. */
+  had?: { status: Status; has_steps?: true; progress?: Progress };
+  /** When that retry was called off, before its attempt had started. */
+  called_off_at?: number;
   /** How the attempt in the run's own fields went. */
   last?: Pick<
     AttemptRecord,

@@ -64,11 +64,3 @@ export function dedicatedWarning(hosts: Host[]): Text | null {
     `Без меток оно не попадёт на выделенные экземпляры: ${names.join(", ")}. Чтобы выполнять его там, укажите их метку.`,
   );
 }
-
-/** Ends a waiting run whose instance is not coming back. One that waited for a retry ends with the failure that it had. */
-export function withoutInstance(run: Run, now: number): Run {
-  const { previous, failures = [], ...detail } = run.detail;
-  if (!previous || failures.length === 0) return skip(run, "instance_down", now);
-  const { number, instance, status, started_at, ended_at, ...last } = previous;
-  return { ...run, status, started_at, ended_at, detail: { ...detail, failures: failures.slice(0, -1), last } };
-}

@@ -7,8 +7,10 @@ import type { ResourceUsage } from "./resources.ts";
 import type { FailureClass } from "./retry.ts";
 import { type Failure, type RetryPolicy, retryDelay } from "./retry.ts";
 import {
+  type AttemptRecord,
   copyRun,
   type Hold,
+  isFailure,
   isSuspended,
   latestAttempt,
   queuePlace,
@@ -79,15 +81,27 @@ function end(run: Run, status: Status, now: number, detail: RunDetail): Run {
     const { suspended, ...rest } = detail;
     return end({ ...run, started_at: suspended.began }, status, now, rest);
   }
-  // Stopping a retry does not undo the failure that it was meant to mend: only the attempt is cancelled.
-  if (status === "cancelled" && detail.had_failed)
-    return end(run, detail.had_failed, now, withLast(detail, { status, error: detail.previous?.error }));
+  if (status === "cancelled" && detail.had) {
+    const { status: before, ...taken } = detail.had;
+    const noted = run.started_at === null && !detail.failures?.length ? { ...detail, called_off_at: now } : detail;
+    // Stopping a retry does not undo the failure that it was meant to mend: only the attempt is cancelled.
+    if (isFailure(before)) return end(run, before, now, withLast(noted, { status, error: detail.previous?.error }));
+    if (latestAttempt(run)?.status === "success") return asItEnded({ ...run, detail: { ...noted, ...taken } });
+  }
   const ended = copyRun(run);
   ended.status = status;
   ended.ended_at = Math.max(now, run.started_at ?? now);
   ended.lease_token = null;
   ended.detail = detail;
   return ended;
+}
+
+/** Ends a run that waits for another attempt as its last attempt ended. */
+function asItEnded(run: Run): Run {
+  const { previous, failures, replaced_by, ...detail } = run.detail;
+  const { number, instance, status, started_at, ended_at, ...last } = previous as AttemptRecord;
+  const kept = { ...detail, failures: failures?.slice(0, -1), last };
+  return { ...run, status, instance, started_at, ended_at, lease_token: null, detail: kept };
 }
 
 const forChildren = (run: Run): Run => hold(run, { kind: "children", name: String(run.id) });
@@ -107,10 +121,15 @@ function suspend(attempted: Run, run: Run, wait: Deferred, now: number): Run {
   return wait.children ? forChildren(release({ ...run, detail }, now)) : release({ ...run, detail }, until);
 }
 
+/** These keep the next attempt from starting, and say nothing against the attempts that are over. */
+const OF_NEXT_ATTEMPT: SkipReason[] = ["rejected", "unapproved", "instance_down"];
+
 export function skip(run: Run, reason: SkipReason, now: number, blocked_by?: number): Run {
-  // A retry that gets no approval is stopped, so that the run ends as the failure that it was.
-  if (run.detail.had_failed && (reason === "rejected" || reason === "unapproved"))
-    return cancel(run, run.detail.approval?.answer?.by ?? SCHEDULER, now);
+  const { had, failures, approval } = run.detail;
+  if (failures && run.started_at === null && OF_NEXT_ATTEMPT.includes(reason)) {
+    if (failures.length > 0) return asItEnded(run);
+    if (had) return cancel(run, (reason === "rejected" && approval?.answer?.by) || SCHEDULER, now);
+  }
   return end(run, "skipped", now, { ...run.detail, reason, blocked_by });
 }
 
@@ -215,8 +234,11 @@ export function retryByHand(ended: Run, by: Requester, now: number, forced?: tru
   const { reason, blocked_by, awaits, message, cancelled_by, in_bulk, has_steps, deadline_from, ...kept } = run.detail;
   // An approval was for the attempts that are over.
   const approval = kept.approval && { version: kept.approval.version };
-  const detail: RunDetail = { ...kept, ...by, approval, by_hand: true, forced };
-  return release({ ...run, detail: ended.status === "success" ? detail : { ...detail, has_steps } }, now);
+  const { status } = ended;
+  const had =
+    status === "success" || isFailure(status) ? { status, has_steps, progress: ended.detail.progress } : undefined;
+  const detail: RunDetail = { ...kept, ...by, approval, by_hand: true, forced, had, called_off_at: undefined };
+  return release({ ...run, detail: status === "success" ? detail : { ...detail, has_steps } }, now);
 }
 
 /** The same for one of many, which queues behind what is waiting already. */

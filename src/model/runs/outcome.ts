@@ -68,9 +68,9 @@ export function outcomeSince(run: Run, others: readonly Run[]): TickOutcome {
 export const isReplacedAgain = ({ status, detail }: TickRun): boolean =>
   status === "cancelled" && detail.replaces === true && detail.replaced_by !== undefined;
 
-/** A retry that a person has stopped ends as the failure that it was. */
+/** A retry that is stopped ends as the failure that it was, or if it had not started, as the success that it was. */
 export const isStoppedRetry = ({ status, detail }: TickRun): boolean =>
-  isFailure(status) && detail.cancelled_by !== undefined;
+  (isFailure(status) || detail.called_off_at !== undefined) && detail.cancelled_by !== undefined;
 
 /** Whether an ended run needs a person, unless a success follows. */
 export const needsMending = (run: TickRun): boolean =>

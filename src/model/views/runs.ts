@@ -124,6 +124,7 @@ export const runView = runSummary.extend({
   team: words,
   blocked_by: runId.nullable().describe("The run that was in its way, or the upstream run at fault"),
   cancelled_by: words,
+  retry_stopped: z.boolean().describe("A person's retry was stopped, so its status is the one that it had before"),
   replaced_by: runId.nullable().describe("The run for which cancel_previous stopped it"),
   dismissed_by: words.describe("Who took its failure off what needs attention"),
   message: words.describe("Why it waits or was skipped, in a sentence"),

@@ -25,6 +25,18 @@ export function runReason(run: Run, zone: string): Reason {
   return { ...reason, text: sentences(reason.text, answerWords(run, zone)) };
 }
 
+/** It had started, and was skipped while it waited to go on or to run again. */
+const isSkippedLater = (run: Run): boolean =>
+  firstAttempt(run) !== undefined && run.detail.reason !== "script" && !run.detail.watch;
+
+function skippedLaterWords(run: Run): Text {
+  const { en, ru } = wasSkipped(run);
+  if (run.started_at !== null) return text(en, `был ${ru}`);
+  return latestAttempt(run)?.status === "success"
+    ? text(`succeeded. Its retry ${en}`, `успешно завершился. Повтор ${ru}`)
+    : text(`did not succeed. Its retry ${en}`, `не завершился успешно. Повтор ${ru}`);
+}
+
 function fateOf(run: Run, zone: string): Reason {
   const about = { run_id: run.id, due_at: run.due_at };
   const first = firstAttempt(run);
@@ -39,7 +51,7 @@ function fateOf(run: Run, zone: string): Reason {
     run.detail.check && (run.hold?.kind === "condition" || run.detail.reason === "unmet")
       ? lastCheckWords(run.detail.check.last, zone)
       : null;
-  if (run.status === "skipped") return tell("skipped", sentences(wasSkipped(run), checked));
+  if (run.status === "skipped" && !isSkippedLater(run)) return tell("skipped", sentences(wasSkipped(run), checked));
   if (run.detail.watch) return tell(run.status === "awaiting" ? "awaiting_ping" : "ran", outcomeWords(run, zone));
   if (!first && run.status === "cancelled") {
     const { en, ru } = outcomeWords(run, zone);
@@ -53,7 +65,8 @@ function fateOf(run: Run, zone: string): Reason {
     const cause = held ? text(`It ${held.en}`, `Он ${held.ru}`) : run.start_at > run.due_at ? later : null;
     return tell("pending", sentences(waiting, cause, checked));
   }
-  const [started, how, end] = [zonedTime(zone, first.started_at), HOW[run.trigger], outcomeWords(run, zone)];
+  const [started, how] = [zonedTime(zone, first.started_at), HOW[run.trigger]];
+  const end = run.status === "skipped" ? skippedLaterWords(run) : outcomeWords(run, zone);
   const where = text(`${how?.en ?? ""} on "${first.instance}"`, `${how?.ru ?? ""} на «${first.instance}»`);
   return {
     code: "ran",
@@ -65,6 +78,11 @@ function fateOf(run: Run, zone: string): Reason {
   };
 }
 
+export function stoppedRetryWords(run: Run): Text | null {
+  const by = run.detail.cancelled_by;
+  return isStoppedRetry(run) ? text(`Its retry was stopped by ${by}.`, `Повтор остановлен (${by}).`) : null;
+}
+
 /** The rest of a sentence whose subject is the run. */
 export function outcomeWords(run: Run, zone: string): Text {
   const pinged = pingWords(run, zone);
@@ -74,11 +92,9 @@ export function outcomeWords(run: Run, zone: string): Text {
   const tries = run.attempt > 1 ? text(` after ${run.attempt} attempts`, ` (попыток: ${run.attempt})`) : text("", "");
   const error = quotingError(run);
   const { cancelled_by: by, replaced_by } = run.detail;
-  if (isStoppedRetry(run))
-    return text(
-      `failed${error.en} Its retry was stopped by ${by}.`,
-      `завершился ошибкой${error.ru} Повтор остановлен (${by}).`,
-    );
+  const stopped = stoppedRetryWords(run);
+  if (stopped && run.status !== "success")
+    return sentences(text(`failed${error.en}`, `завершился ошибкой${error.ru}`), stopped);
   if (run.status === "cancelled" && replaced_by)
     return text(
       `had not finished when run #${replaced_by} came, so cancel_previous stopped it.`,
@@ -87,7 +103,10 @@ export function outcomeWords(run: Run, zone: string): Text {
   if (run.hold?.kind === "flow" && !hasEnded(run)) return HOLDS.flow.words(run, null, run.hold);
   switch (run.status) {
     case "success":
-      return text(`succeeded${attempt.en} in ${took.en}.`, `успешно завершился${attempt.ru} за ${took.ru}.`);
+      return sentences(
+        text(`succeeded${attempt.en} in ${took.en}.`, `успешно завершился${attempt.ru} за ${took.ru}.`),
+        stopped,
+      );
     case "error":
       return text(`failed${tries.en}${error.en}`, `завершился ошибкой${tries.ru}${error.ru}`);
     case "timeout":

@@ -13,7 +13,7 @@ import { groupBy, pluck } from "../../model/lists.ts";
 import { type Reference, retryRequest, runQuery } from "../../model/requests.ts";
 import { following } from "../../model/runs/following.ts";
 import { cancel, retryByHand } from "../../model/runs/lifecycle.ts";
-import { isOfTick, outcomeOfRun, outcomeSince } from "../../model/runs/outcome.ts";
+import { isOfTick, outcomeSince } from "../../model/runs/outcome.ts";
 import { dedupeKeyOf, hasEnded, type Run } from "../../model/runs/run.ts";
 import type { ChangeAction } from "../../model/schedules/change.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
@@ -178,6 +178,5 @@ export const withPlacement = (run: Run, schedule: Schedule | undefined): Run =>
 /** Other schedules may also have come to wait for it since it ended. */
 export function forRetry(run: Run, schedule: Schedule | undefined): Run {
   const { replaces, replaced_by, ...detail } = marked(run.detail, schedule?.state ?? {});
-  const had_failed = outcomeOfRun(run) === "failed" ? run.status : undefined;
-  return withPlacement({ ...run, detail: { ...detail, had_failed, dismissed_by: undefined } }, schedule);
+  return withPlacement({ ...run, detail: { ...detail, dismissed_by: undefined } }, schedule);
 }

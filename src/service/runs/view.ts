@@ -11,6 +11,7 @@ import type { StepRecord } from "../../model/runs/attempt.ts";
 import { viewHost } from "../../model/runs/each.ts";
 import { errorIn } from "../../model/runs/error-words.ts";
 import type { Usage } from "../../model/runs/limits.ts";
+import { isStoppedRetry } from "../../model/runs/outcome.ts";
 import {
   type AttemptRecord,
   attemptsOf,
@@ -24,6 +25,7 @@ import { labelsOf } from "../../model/schedules/inputs.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { hideParams } from "../../model/secrets/params.ts";
 import type { RunSummary, RunView } from "../../model/views/runs.ts";
+import { stoppedRetryWords } from "../../model/why/run.ts";
 import { skipNote } from "../../model/why/skips.ts";
 import { storedAttempts, storedSteps } from "../../store/runs/attempts.ts";
 import { countUnfinishedChildren } from "../../store/runs/children.ts";
@@ -96,7 +98,7 @@ export function explainRun(run: Run): Text | null {
           "Задача началась и ещё не сообщила о завершении.",
         )
       : text("Waits for the job to call its ping address.", "Ждёт сигнала от задачи.");
-  return skipNote(run);
+  return skipNote(run) ?? (run.status === "success" ? stoppedRetryWords(run) : null);
 }
 
 /** What is stored apart from a run. A new one has none of it. */
@@ -149,6 +151,7 @@ export function viewRun(
     replaced_by: run.status === "cancelled" ? (detail.replaced_by ?? null) : null,
     dismissed_by: detail.dismissed_by ?? null,
     cancelled_by: detail.cancelled_by ?? null,
+    retry_stopped: isStoppedRetry(run),
     message:
       (missing ?? wait?.words?.() ?? silenceWords(context, run, schedule) ?? explainRun(run))?.[language] ?? null,
     ...viewCheck(context, detail.check?.last),

@@ -35,7 +35,7 @@ export async function noteFailures(tx: Tx, ended: Run[]): Promise<void> {
        where excluded.due_at >= failures.due_at`,
     );
   const successes = groupBy(
-    runs.filter((run) => repeats(run) && outcomeOfRun(run) === "succeeded"),
+    runs.filter((run) => repeats(run) && outcomeOfRun(run) === "succeeded" && !isStoppedRetry(run)),
     (run) => Number(run.schedule_id),
   );
   if (successes.size === 0) return;

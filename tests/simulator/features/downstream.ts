@@ -20,7 +20,7 @@ function judgeFollower(outcome: Outcome, run: Run, sent: number): void {
   const fresh = run.executions.filter(({ began }) => began >= sent);
   const last = fresh.at(-1);
   if (!last) {
-    if (run.status === "success") outcome.object("downstream", run, "it kept its old success.");
+    if (run.status === "success" && !run.retry_stopped) outcome.object("downstream", run, "it kept its old success.");
     return;
   }
   if (

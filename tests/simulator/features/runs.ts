@@ -15,7 +15,7 @@ export default {
     run: (step) =>
       step.about("schedules.run", step.random.of({}, {}, { force: true }, { trial: true }, { alone: true })),
     cancel: onRun("runs.cancel", ["running", "queued", "retrying"]),
-    retry: onRun("runs.retry", ["error", "cancelled", "skipped", "timeout"], { force: true }),
+    retry: onRun("runs.retry", ["error", "cancelled", "skipped", "timeout", "success"], { force: true }),
     dismiss: onRun("runs.dismiss", ["error", "timeout"]),
     async withdraw(step) {
       const run = await step.about("schedules.run");

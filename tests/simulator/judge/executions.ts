@@ -55,6 +55,9 @@ function judgeRecord(outcome: Outcome, run: Run): void {
     outcome.object("true history", run, `attempt ${last.attempt} ran, and is not in its history.`);
   if (status === "success" && (last?.outcome !== "success" || last.result.execution !== run.result?.execution))
     outcome.object("true history", run, "it is a success, and its work was not.");
+  // Only its flow can put a follower's success out of date.
+  if (status !== "success" && run.attempts.at(-1)?.status === "success" && run.trigger !== "after")
+    outcome.object("true history", run, `its last attempt succeeded, and it is ${status}.`);
   if (
     ["unknown", "permanent", "transient"].includes(run.failure_class) &&
     last?.attempt === run.attempt &&
