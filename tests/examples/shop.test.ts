@@ -76,7 +76,7 @@ async function signIn(home: string) {
 }
 
 test("it compiles under strict TypeScript, and a misspelt script or a wrong param doesn't", async () => {
-  expect(await shell("node_modules/.bin/tsc -p tests/examples", ROOT)).toBe("");
+  expect(await shell("node node_modules/typescript-native/bin/tsc -p tests/examples", ROOT)).toBe("");
 });
 
 test("on the test clock, with a web process and two workers", async () => {
