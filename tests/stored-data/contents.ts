@@ -16,6 +16,7 @@ export async function contentsOf(s: Scheduler) {
   const run = async (id: number) => ({
     ...(await s.runs.get(id)),
     log: await text(Readable.from(await s.runs.log(id))),
+    files: (await s.runs.files(id)).items,
   });
   const contents = {
     schedules: await each(s.schedules.list({ ...page, sort: "id" }), schedule),
@@ -27,6 +28,10 @@ export async function contentsOf(s: Scheduler) {
     role: await s.roles.get("deployer"),
     tokens: (await s.tokens.list()).items,
     alerts: (await s.alerts.list()).items,
+    teams: (await s.teams.list()).items,
+    secrets: (await s.secrets.list()).items,
+    calendars: (await s.calendars.list()).items,
+    freezes: (await s.freezes.list()).items,
     breakers: (await s.breakers.list()).items,
   };
   return JSON.parse(JSON.stringify(contents, (key, value) => (NOT_STORED.has(key) ? undefined : value)));

@@ -8,6 +8,7 @@ import { Served } from "../../src/server/files/served.ts";
 import { once as onlyOnce } from "../../src/service/access/idempotency.ts";
 import { signIn } from "../../src/service/access/sessions.ts";
 import { backfillSchedule } from "../../src/service/runs/backfill.ts";
+import { eventually } from "../chaos/node.ts";
 import { OPTIONS, USER } from "./contents.ts";
 
 const TIMINGS = {
@@ -30,6 +31,11 @@ schedules:
   from-a-file: { cron: "0 6 * * *", script_id: note }
 `;
 
+/** Unlike the clock's `settle`, this hands back no run that was claimed ahead. */
+async function until(holds: () => Promise<unknown>): Promise<void> {
+  if (!(await eventually(holds, 20_000))) throw new Error(`This never came true: ${holds}`);
+}
+
 /** Gives a scheduler in the middle of its work, with something in every table. It writes to the current folder. */
 export async function fill(database: string) {
   const { scheduler: s, engine } = await openTestScheduler({
@@ -37,6 +43,7 @@ export async function fill(database: string) {
     database,
     now: "2027-01-15T11:00:00Z",
     cleanup: true,
+    concurrency: 3,
   });
   s.script("note", ({ params }) => params.kind);
   s.script("hang", ({ signal }) => once(signal, "abort"));
@@ -150,6 +157,25 @@ export async function fill(database: string) {
     await children("notes", [{ script_id: "note" }, { script_id: "note", start_at }]);
   });
   await s.enqueue({ script_id: "parent" });
+  s.script("nap", ({ sleep }) => sleep("rest", "15m"));
+  await s.enqueue({ script_id: "nap" });
+  await s.scripts.create({
+    id: "long",
+    type: "shell",
+    command: "yes $(printf %0999d 0) | head -n 100",
+    limits: { memory: "256M" },
+  });
+  await s.enqueue({ script_id: "long" });
+  await s.scripts.create({ id: "boxed", type: "shell", image: "alpine:3" });
+  await s.schedule([
+    { key: "inbox", kind: "watch", wait_for: { script_id: "no", every_seconds: "1h" }, script_id: "note" },
+    { key: "timer", cron: "Mon *-*-* 04:00", dialect: "systemd", script_id: "boxed" },
+    { key: "dismissed", cron: "2 11 * * *", command: "exit 1" },
+    { key: "piling", cron: "0,30 3 * * *", script_id: "hang" },
+  ]);
+  const approved = await s.schedules.run("runbook", { params: { pin: "approved" } });
+  await s.runs.approve(approved.id, { note: "Go ahead" });
+  await s.schedules.run("runbook", { params: { pin: "undecided" } });
   await s.start();
 
   writeFileSync("tickwell.yaml", FILE);
@@ -161,11 +187,24 @@ export async function fill(database: string) {
   await s.schedules.update("missed", { cron: "3 12 * * *" });
   await s.clock.advance("2m", { wait: false });
   await s.report();
-  // These wait behind the run that hangs, and so leave a range.
-  await s.schedules.backfill("running", { from: "2027-01-13T00:00:00Z", to: "2027-01-15T00:00:00Z" });
+  await s.runs.dismiss((await s.runs.list({ schedule_id: "dismissed" })).items[0].id);
+  // A day that the report has counted changes.
+  await s.schedules.backfill("cron", day);
+  await until(async () => (await s.runs.list({ schedule_id: "cron", status: "success" })).items.length > 0);
+  // The first of these hangs, and the others wait as a range.
+  await s.schedules.backfill("piling", { from: "2027-01-13T00:00:00Z", to: "2027-01-15T00:00:00Z" });
   // A run that has ended, and whose follower has yet to hear of it.
   await engine.loops.find((loop) => loop.name === "flows")?.stop();
   const { id: first } = await s.schedules.run("by-hand");
-  while (!(await s.runs.get(first)).ended_at) await s.clock.settle({ wait: false });
+  await until(async () => (await s.runs.get(first)).ended_at);
+
+  // A script proves quick and then hangs, which leaves runs that were claimed ahead and never started.
+  s.script("brief", ({ params, signal }) => params.hang && once(signal, "abort"));
+  const briefs = (length: number, hang: boolean) =>
+    s.enqueue(Array.from({ length }, () => ({ script_id: "brief", params: { hang } })));
+  await briefs(10, false);
+  await until(async () => (await s.runs.list({ script_id: "brief", status: "success" })).items.length === 10);
+  await briefs(12, true);
+  await until(async () => (await s.runs.list({ script_id: "brief", status: "queued" })).items.length === 0);
   return { scheduler: s, token };
 }

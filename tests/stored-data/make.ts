@@ -14,10 +14,11 @@ import { fill } from "./fill.ts";
 function dumpSqlite(path: string): string {
   const db = new Database(path, { readonly: true });
   const column = (query: string) => db.prepare<[], string>(query).pluck().all();
+  const empty: string[] = [];
   const inserts = (table: string) => {
     const values = column(`select name from pragma_table_info('${table}')`).map((name) => `quote("${name}")`);
     const rows = column(`select ${values.join(" || ', ' || ")} from ${table}`);
-    if (rows.length === 0) throw new Error(`The table ${table} is empty. Put something into it in fill.ts.`);
+    if (rows.length === 0) empty.push(table);
     return rows.map((row) => `insert into ${table} values (${row})`);
   };
   const statements = [
@@ -27,6 +28,7 @@ function dumpSqlite(path: string): string {
     ...inserts("sqlite_sequence"),
   ];
   db.close();
+  if (empty.length > 0) throw new Error(`These tables are empty: ${empty.join(", ")}. Fill them in fill.ts.`);
   return `${statements.join(";\n")};\n`;
 }
 
@@ -34,7 +36,8 @@ function dumpSqlite(path: string): string {
 function dumpPostgres(url: string): string {
   const flags = ["--schema=tickwell", "--inserts", "--no-owner", "--no-privileges"];
   const dump = execFileSync(program("pg_dump", "postgresql"), [...flags, url], { encoding: "utf8" });
-  return dump.replaceAll(/^(--.*|\\.*|SET .*|SELECT pg_catalog\.set_config.*|)\n/gm, "");
+  // One setting stays, since functions come before the tables that they use.
+  return dump.replaceAll(/^(--.*|\\.*|SET (?!check_function_bodies).*|SELECT pg_catalog\.set_config.*|)\n/gm, "");
 }
 
 const target = join(import.meta.dirname, "fixtures", VERSION);

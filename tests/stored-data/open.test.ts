@@ -1,7 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
+import { VERSION } from "../../src/model/version.ts";
 import { ENGINES, freshDatabase, queryPostgres } from "../support/databases.ts";
 import { openScheduler } from "../support/scheduler.ts";
 import { contentsOf, OPTIONS, USER } from "./contents.ts";
@@ -28,12 +31,13 @@ describe.each(versions.flatMap((version) => ENGINES.map((kind) => [version, kind
     return database;
   }
 
-  async function open(restored?: string) {
+  async function open(restored?: string, scripts = {}) {
     const database = restored ?? (await restore());
     // The fixture's process was killed, and an upgrade waits for its lease.
     await (await openScheduler(kind, { ...OPTIONS, database, now: lapsed })).stop();
     const s = await openScheduler(kind, { ...OPTIONS, database, now });
-    for (const id of ["note", "hang", "call", "page"]) s.script(id, () => {});
+    for (const id of ["note", "hang", "call", "page", "paced", "parent", "nap", "brief"])
+      s.script(id, scripts[id] ?? (() => {}));
     return s;
   }
 
@@ -53,7 +57,7 @@ describe.each(versions.flatMap((version) => ENGINES.map((kind) => [version, kind
     if (version !== "0.1.0") expect(totals.missed).toBeGreaterThan(0);
   });
 
-  describe.runIf(kind === "postgres")("beside a process of its own version", () => {
+  describe.runIf(kind === "postgres" && version !== VERSION)("beside a process of its own version", () => {
     test("it is not upgraded while that holds a lease", async () => {
       const database = await restore();
       await expect(openScheduler(kind, { ...OPTIONS, database, now })).rejects.toMatchObject({
@@ -91,6 +95,24 @@ describe.each(versions.flatMap((version) => ENGINES.map((kind) => [version, kind
     expect(await session({ headers: { authorization: `Bearer ${token}` } })).toMatchObject({ name: "token:monitor" });
   });
 
+  if (!["0.1.0", "0.2.0"].includes(version))
+    test("a run's file, a secret param and a step's result can still be read", async () => {
+      const seen = [];
+      const s = await open(undefined, {
+        note: ({ params }) => void seen.push(params.pin),
+        parent: ({ step }) => step("when", () => "done again"),
+      });
+      const [withFile] = await s.history({ schedule_id: "steps" });
+      const file = await s.runs.file(withFile.id, "greeting.txt");
+      expect(await text(Readable.from(file))).toBe("It's a log: привет\n");
+
+      await s.start();
+      await s.runs.approve((await s.history({ schedule_id: "runbook", status: "queued" }))[0].id);
+      await s.clock.advance("15m");
+      expect(seen).toContain("undecided");
+      expect(await s.history({ script_id: "parent" })).toMatchObject([{ result: "2027-01-15T11:15:00Z" }]);
+    });
+
   test("scheduling goes on: no tick is lost or repeated, unfinished runs end, and ids are new", async () => {
     const s = await open();
     await s.start();
@@ -102,8 +124,8 @@ describe.each(versions.flatMap((version) => ENGINES.map((kind) => [version, kind
     expect(await outline("held")).toEqual(["11:05:00 success"]);
     expect(await outline("running")).toEqual(["11:06:00 error", "11:07:00 skipped overlap"]);
     const unfinished = await s.history({ status: "queued,running,retrying,paused" });
-    // One tick needs a schedule that has failed for good.
-    expect(unfinished.filter((run) => run.schedule_key !== "needing")).toEqual([]);
+    // These wait for a schedule that has failed for good, for a check in an hour, and for a person.
+    expect(unfinished.filter((run) => !["needing", "waiting", "runbook"].includes(run.schedule_key))).toEqual([]);
 
     const { id } = await s.schedule({ key: "new", every: "1h", script_id: "note" });
     expect(id).toBeGreaterThan(Math.max(...[...contents.schedules, ...contents.deleted].map((each) => each.id)));
