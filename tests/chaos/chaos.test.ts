@@ -12,6 +12,7 @@ describe.runIf(process.platform === "linux")("chaos", { timeout: 600_000 }, () =
     expect(Object.keys(result.faults).sort()).toEqual(kinds.sort());
     expect(result.followers).toBeGreaterThan(4);
     expect(result.starts).toBeGreaterThan(12);
+    expect(Object.values(result.unstarted).reduce((sum, count) => sum + count, result.started)).toBe(result.runs);
   });
 
   test("with the cursor's compare-and-set and the takeover broken, the checker objects", async () => {

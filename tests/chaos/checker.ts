@@ -9,7 +9,11 @@ export interface Account {
   /** Ticks that ended as a run, and ticks counted as missed. */
   runs: number;
   missed: number;
+  /** By the jobs' own ledger: the ticks that really started, and all attempts, with retries and manual runs. */
+  started: number;
   starts: number;
+  /** The other ticks' runs, by their status and reason. */
+  unstarted: Record<string, number>;
   lost: number;
   violations: string[];
 }
@@ -21,7 +25,7 @@ export async function check(
   ledger: Entry[],
   acknowledged: string[],
 ): Promise<Account> {
-  const account: Account = { runs: 0, missed: 0, starts: 0, lost: 0, violations: [] };
+  const account: Account = { runs: 0, missed: 0, started: 0, starts: 0, unstarted: {}, lost: 0, violations: [] };
   const object = (what: string): unknown => account.violations.push(what);
   const runs = new Map<string, RunView>();
   for (const key of keys) {
@@ -49,6 +53,17 @@ export async function check(
     if (at < Date.parse(due_at)) object(`early: ${name}`);
     if (!run?.attempts.some((each) => each.number === attempt)) object(`not in the history: ${name}`);
   }
+
+  const inLedger = new Set(ledger.map((entry) => entry.run_id));
+  const ticks = new Map<string, string>();
+  for (const run of runs.values()) {
+    const tick = `${run.schedule_key} ${run.due_at}`;
+    if (run.trigger === "manual" || ticks.get(tick) === "started") continue;
+    ticks.set(tick, inLedger.has(run.uuid) ? "started" : [run.status, run.reason ?? []].flat().join(" "));
+  }
+  for (const fate of ticks.values())
+    if (fate === "started") account.started++;
+    else account.unstarted[fate] = (account.unstarted[fate] ?? 0) + 1;
 
   for (const run of runs.values()) {
     if (run.ended_at === null) object(`stuck: run ${run.id} is ${run.status}`);

@@ -26,7 +26,9 @@ const { violations, folder, ...result } = await chaos({
   report: console.log,
 });
 
-console.log({ seconds: Math.round((Date.now() - started) / 1000), ticks: result.runs + result.missed, ...result });
+const ticks = result.runs + result.missed;
+console.log({ seconds: Math.round((Date.now() - started) / 1000), ticks, ...result });
+console.log(`${result.started} of ${ticks} ticks really started (${Math.floor((100 * result.started) / ticks)}%)`);
 console.log([...violations.slice(0, 50), `${violations.length} violations`].join("\n"));
 if (violations.length > 0 && !values.break) console.log(`Logs and ledger: ${folder}`);
 process.exitCode = violations.length > 0 ? 1 : 0;
