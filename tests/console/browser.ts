@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 import { afterAll, expect, onTestFinished, vi } from "vitest";
@@ -5,7 +6,7 @@ import { program } from "../support/debian.ts";
 import { type ServerOptions, startServer } from "../support/server.ts";
 
 const PATIENCE_MS = Number(process.env.BROWSER_PATIENCE_MS ?? 60_000);
-const AXE = createRequire(import.meta.url)("axe-core").source;
+const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
 
 /** A timing whose tick no test meets. */
 export const FAR = { kind: "once", preset: { at: "2099-01-01T00:00:00Z" } };
@@ -92,7 +93,7 @@ export async function signIn(page: Page, name: string, password: string) {
 
 /** Checks what is on the screen with axe, in both themes. */
 export async function expectAccessible(page: Page) {
-  await page.evaluate(AXE);
+  if (!(await page.evaluate(`"axe" in window`))) await page.evaluate(AXE);
   for (const colorScheme of ["light", "dark"] as const) {
     await page.emulateMedia({ colorScheme });
     await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
