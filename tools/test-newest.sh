@@ -26,6 +26,7 @@ fi
 cp -L --remove-destination /etc/{hosts,resolv.conf} "$root/etc/"
 cp -L --remove-destination /etc/ssl/certs/ca-certificates.crt "$root/etc/ssl/certs/"
 settings=(NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt "npm_config_registry=$(npm config get registry)")
+settings+=(npm_config_audit=false npm_config_fund=false npm_config_update_notifier=false)
 mapfile -t -O ${#settings[@]} settings < <(env | grep -iE '^((https?|no)_proxy|term|no_color)=')
 
 # Files that the commit didn't change keep their times, so only what is out of date is installed or built again.
@@ -36,16 +37,18 @@ git -C "$root/tickwell" checkout -qf --detach FETCH_HEAD
 
 inside() {
   cd /tickwell
-  if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then
-    npm ci --ignore-scripts --no-audit --no-fund
-    # The lock file has the SQLite driver for the oldest Node.js. Users of a newer one get the newest that is allowed.
-    npm install --no-save --ignore-scripts --no-audit --no-fund \
-      "better-sqlite3@$(node -p 'require("./package.json").dependencies["better-sqlite3"].split("||").pop().trim()')"
+  # The lock file has the SQLite driver for the oldest Node.js. Users of this one get the newest that is allowed.
+  local lock=/var/tmp/lock-$(git rev-parse HEAD:package-lock.json)
+  if [ ! -e "$lock" ]; then
+    rm -f /var/tmp/lock-*
+    npm update better-sqlite3 --package-lock-only --omit-lockfile-registry-resolved
+    cp package-lock.json "$lock"
   fi
+  cp -p "$lock" package-lock.json
   node tools/ready.mjs
   echo "Testing $(git rev-parse --short HEAD) on Node.js $(node -v), $(/usr/lib/postgresql/*/bin/postgres -V)" \
     "and better-sqlite3 $(node -p 'require("better-sqlite3/package.json").version')."
-  exec npx vitest run "$@"
+  exec node_modules/.bin/vitest run "$@"
 }
 
 # The mounts are private, and end with the last process. Podman and Chromium don't work under chroot, hence pivot_root.

@@ -8,8 +8,8 @@ import { parseEnvFile } from "../../src/model/scripts/env-file.ts";
 import { failure, isAlive, setup, shell } from "./harness.ts";
 
 const MIB = 1024 ** 2;
-/** It takes 2 MiB more every 20 ms. It stops at 200 MiB, and leaves by itself. */
-const EATER = `perl -e 'for (1..100) { push @all, "x" x 2**21; select undef, undef, undef, 0.02 } sleep 20'`;
+/** It takes 2 MiB more every 20 ms, up to 200 MiB, and leaves by itself. A newer Perl would share a constant string. */
+const EATER = `perl -e 'for (1..100) { push @all, chr($_) x 2**21; select undef, undef, undef, 0.02 } sleep 20'`;
 
 function folderWith(files: Record<string, string | Buffer>) {
   const folder = mkdtempSync(join(tmpdir(), "tickwell-env-"));

@@ -1,4 +1,4 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
@@ -33,7 +33,9 @@ beforeAll(async () => {
   const driver = join(ROOT, "node_modules/better-sqlite3");
   const { version } = json(driver, "package.json");
   const binary = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}`;
-  await shell(`tar -czf "${work}/${binary}.tar.gz" build/Release/better_sqlite3.node`, driver);
+  const compiled = "build/Release/better_sqlite3.node";
+  // From version 13 on, the driver's package has its binaries in it.
+  if (existsSync(join(driver, compiled))) await shell(`tar -czf "${work}/${binary}.tar.gz" ${compiled}`, driver);
 
   const filter = (path: string) => !["node_modules", "dist", ".git", ".tickwell"].includes(basename(path));
   cpSync(ROOT, clone, { recursive: true, filter });
