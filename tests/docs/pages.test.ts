@@ -61,6 +61,17 @@ test("a wrong command, flag or argument would be noticed", async () => {
   expect(await badCalls(lines)).toHaveLength(3);
 });
 
+test("--missed may come before the schedule, with a choice or without", async () => {
+  const lines = [
+    "--missed payroll",
+    "--missed all payroll",
+    "--missed payroll --wait",
+    "payroll --missed",
+    "payroll --missed some",
+  ];
+  expect(await badCalls(lines.map((line) => `tickwell run ${line}`))).toEqual([expect.stringContaining("latest, all")]);
+});
+
 test.each(PAGES)("every command in %s is valid", async (page) => {
   const blocks = blocksOf(page, "sh", "bash", "console", "");
   const spans = tokensOf(page).flatMap((token) => (token.type === "codespan" ? [token.text] : []));

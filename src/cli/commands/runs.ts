@@ -26,8 +26,10 @@ const WAIT_FLAG = ["-w, --wait", "stream the log, and exit with 0 only if the ru
 
 const FORCE_FLAG = ["--force", "start it even in a freeze"] as const;
 
+const WHICH_MISSED = ["latest", "all"];
+
 export function runCommands(program: Command): void {
-  define(program, "run <schedule>", "Run a schedule now", [
+  const run = define(program, "run <schedule>", "Run a schedule now", [
     "run backup --wait",
     "run digest --param team=sales --trial",
   ])
@@ -38,7 +40,7 @@ export function runCommands(program: Command): void {
     .option("--alone", "don't start the schedules that follow it")
     .addOption(
       new Option("--missed [which]", "run what was missed, under its own due time")
-        .choices(["latest", "all"])
+        .choices(WHICH_MISSED)
         .conflicts(["param", "trial", "alone"]),
     )
     .option(...JSON_FLAG)
@@ -56,10 +58,17 @@ export function runCommands(program: Command): void {
         const { trial, alone, force } = flags;
         if (flags.missed) return requested(await runMissed(name, flags.missed, force), flags);
         const params = await paramsFor(name, flags.param);
-        const run = await call<RunView>("POST", `${pathOf("schedules", name)}/run`, { params, trial, alone, force });
-        await (run.each ? showEachRun(run, flags) : requested(run, flags));
+        const made = await call<RunView>("POST", `${pathOf("schedules", name)}/run`, { params, trial, alone, force });
+        await (made.each ? showEachRun(made, flags) : requested(made, flags));
       },
     );
+  // In `run --missed backup` the word after the flag is the schedule, so the flag is read last.
+  const parseOptions = run.parseOptions.bind(run);
+  run.parseOptions = (words) => {
+    const at = words.indexOf("--missed");
+    const bare = at >= 0 && program.args[1]?.startsWith("-") && !WHICH_MISSED.includes(String(words[at + 1]));
+    return parseOptions(bare ? [...words.toSpliced(at, 1), "--missed"] : words);
+  };
 
   withHistoryFlags(
     withFilters(
