@@ -182,6 +182,19 @@ test("a 404 says not yet, a missing script needs attention, and a mended check i
   expect(await s.outline()).toEqual(["12:00:00 success"]);
 });
 
+test("a watch whose check no instance can make raises an alert after a minute", async () => {
+  const s = await waiting("sqlite", { kind: "watch" }, { script_id: "probe" });
+  const told = [];
+  s.script("tell", ({ params }) => void told.push(params.subject));
+  await s.alerts.create({ on: ["failed", "recovered"], run: "tell" });
+  await s.clock.advance("50s");
+  expect(told).toEqual([]);
+  await s.clock.advance("30s");
+  s.script("probe", () => false);
+  await s.clock.advance("20s");
+  expect(told).toEqual(["Check broken: job", "Check works again: job"]);
+});
+
 test("checks that hang take no tick's slot, time out, and are made again if their instance dies", async () => {
   const s = await openScheduler("sqlite", { concurrency: 1 });
   const equip = (instance, check) => {

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { OverviewView } from "../../model/views/overview.ts";
 import type { MissedRunView, RunView } from "../../model/views/runs.ts";
 import { call, get, getSchedule, isRunName, pathOf } from "../client.ts";
@@ -43,6 +43,19 @@ async function dismiss(name: string, flags: Json): Promise<void> {
       );
   }
   answer(flags, { dismissed: true }, () => print(said.join("\n"), "green"));
+}
+
+export function withMissedFlag(run: Command): Command {
+  const choices = ["latest", "all"];
+  const parseOptions = run.parseOptions.bind(run);
+  // In `run --missed backup` the word after the flag is the schedule, so the flag is read last.
+  run.parseOptions = (words) => {
+    const at = words.indexOf("--missed");
+    const bare = at >= 0 && run.parent?.args[1]?.startsWith("-") && !choices.includes(String(words[at + 1]));
+    return parseOptions(bare ? [...words.toSpliced(at, 1), "--missed"] : words);
+  };
+  const option = new Option("--missed [which]", "run what was missed, under its own due time");
+  return run.addOption(option.choices(choices).conflicts(["param", "trial", "alone"]));
 }
 
 export async function runMissed(name: string, which: string | true, force?: boolean): Promise<RunView> {

@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import type { RunSummary, RunView } from "../../model/views/runs.ts";
 import type { BackfillView, ScheduleSnapshot } from "../../model/views/schedules.ts";
 import { hostZone } from "../../timing/zones/zones.ts";
@@ -17,7 +17,7 @@ import { remarkOn, runColumns, sourceOf, waitFor } from "../show/run.ts";
 import { localTime } from "../show/words.ts";
 import type { Column } from "../terminal/table.ts";
 import { answer, print, remark } from "../terminal/terminal.ts";
-import { runMissed } from "./attention.ts";
+import { runMissed, withMissedFlag } from "./attention.ts";
 import { previewDownstream, reportDownstream } from "./downstream.ts";
 
 type WaitFlags = Json & { wait?: boolean };
@@ -25,8 +25,6 @@ const EXPLAIN_AFTER_MS = 3000;
 const WAIT_FLAG = ["-w, --wait", "stream the log, and exit with 0 only if the run succeeds"] as const;
 
 const FORCE_FLAG = ["--force", "start it even in a freeze"] as const;
-
-const WHICH_MISSED = ["latest", "all"];
 
 export function runCommands(program: Command): void {
   const run = define(program, "run <schedule>", "Run a schedule now", [
@@ -37,12 +35,8 @@ export function runCommands(program: Command): void {
     .option("-p, --param <name=value>", "a param for this run, over the schedule's; may be repeated", repeated)
     .option(...FORCE_FLAG)
     .option("--trial", "a trial: no retries, no alerts and no followers")
-    .option("--alone", "don't start the schedules that follow it")
-    .addOption(
-      new Option("--missed [which]", "run what was missed, under its own due time")
-        .choices(WHICH_MISSED)
-        .conflicts(["param", "trial", "alone"]),
-    )
+    .option("--alone", "don't start the schedules that follow it");
+  withMissedFlag(run)
     .option(...JSON_FLAG)
     .action(
       async (
@@ -62,13 +56,6 @@ export function runCommands(program: Command): void {
         await (made.each ? showEachRun(made, flags) : requested(made, flags));
       },
     );
-  // In `run --missed backup` the word after the flag is the schedule, so the flag is read last.
-  const parseOptions = run.parseOptions.bind(run);
-  run.parseOptions = (words) => {
-    const at = words.indexOf("--missed");
-    const bare = at >= 0 && program.args[1]?.startsWith("-") && !WHICH_MISSED.includes(String(words[at + 1]));
-    return parseOptions(bare ? [...words.toSpliced(at, 1), "--missed"] : words);
-  };
 
   withHistoryFlags(
     withFilters(

@@ -6,8 +6,9 @@ import { usableTiming } from "../../model/ticks/plan.ts";
 import { type Deadline, deleteDeadlines, lockDeadlines, putDeadlines } from "../../store/alerts/deadlines.ts";
 import type { Db, Tx } from "../../store/db.ts";
 import { linksFrom } from "../../store/flows/links.ts";
-import { findSchedule, getSchedules } from "../../store/schedules/schedules.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
 import type { Timing } from "../../timing/index.ts";
+import { firstScheduleOf } from "../flows/needs.ts";
 
 // Keeps each schedule's next tick to judge in step with its definition. deadlines.ts does the judging.
 
@@ -23,20 +24,11 @@ export const nextToJudge = ({ definition }: Schedule, due_at: number | null): Pi
 
 /** Finds whose ticks a deadline counts from: the schedule's own or, for a follower, those of its flows' first schedule. */
 export function tickSources(db: Db): (schedule: Schedule) => Promise<{ source: Schedule; timing: Timing | null }> {
-  const firsts = new Map<string, Schedule | undefined>();
-  async function firstOf(schedule: Schedule): Promise<Schedule> {
-    const [key] = schedule.definition.after;
-    if (key === undefined) return schedule;
-    if (!firsts.has(key)) {
-      // Marked before going on, so that a set of schedules which is only half stored can't lead round in a circle.
-      firsts.set(key, undefined);
-      const upstream = await findSchedule(db, key);
-      firsts.set(key, upstream && (await firstOf(upstream)));
-    }
-    return firsts.get(key) ?? schedule;
-  }
+  const firsts = new Map<string | undefined, Schedule | undefined>();
   return async (schedule) => {
-    const source = await firstOf(schedule);
+    const [key] = schedule.definition.after;
+    if (key !== undefined && !firsts.has(key)) firsts.set(key, await firstScheduleOf(db, schedule));
+    const source = firsts.get(key) ?? schedule;
     return { source, timing: isTicking(source) ? usableTiming(source) : null };
   };
 }

@@ -6,8 +6,8 @@ import { isLive } from "../../model/cluster/instance.ts";
 import { DAY_MS } from "../../model/fields.ts";
 import { readJson } from "../../model/json.ts";
 import { groupBy, indexBy, pluck } from "../../model/lists.ts";
-import { isTicking } from "../../model/schedules/schedule.ts";
-import { lastCheckWords } from "../../model/triggers/check.ts";
+import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
+import { lastCheckWords, NO_CHECKER, readLine } from "../../model/triggers/check.ts";
 import { deleteFailures, mendedFailures } from "../../store/alerts/failures.ts";
 import { forgetMadeUp, madeUpMisses } from "../../store/alerts/misses.ts";
 import { deleteSpells, getSpells, type Spell } from "../../store/alerts/spells.ts";
@@ -30,9 +30,19 @@ export const WATCH_MS = 10_000;
 const CONFIRM_MS = 5000;
 /** A lost instance is forgotten after this long, because a container's name may never come back. */
 const FORGET_MS = 7 * DAY_MS;
-const UNDELIVERED_MS = 60_000;
+/** How long an alert or a check may wait for an instance. */
+const UNDONE_MS = 60_000;
 const KINDS: SpellKind[] = [...ALERT_KINDS.filter((kind) => kind !== "recovered"), "undelivered", "check_broken"];
 const TIDIED = 2000;
+
+/** What is wrong with one schedule. One that is `unsure` begins no spell yet, and ends none. */
+type Trouble = Pick<Happening, "since" | "run" | "details"> & { schedule: Schedule; unsure?: boolean };
+
+interface Findings {
+  troubles: Trouble[];
+  /** When it is worth looking again, if that is known. */
+  again_at?: number | null;
+}
 
 /** Raises the alerts that only the passing of time brings. */
 export class AlertWatch {
@@ -58,11 +68,11 @@ export class AlertWatch {
     await closeForHostsThatLeft(this.cluster);
     const deadline_at = await watchDeadlines(this.cluster);
     if (catalog.rules.length === 0) return deadline_at;
-    const slow_at = alerts.follows("slow") ? await this.slow() : null;
-    const confirm_at = alerts.follows("overdue") ? await this.overdue() : null;
+    const slow_at = await this.reconcile("slow", () => this.slow());
+    const confirm_at = await this.reconcile("overdue", () => this.overdue());
     if (alerts.follows("approval")) await this.approvals();
-    if (alerts.follows("stuck")) await this.stuck();
-    if (alerts.follows("check_broken")) await this.checks();
+    await this.reconcile("stuck", () => this.stuck());
+    await this.reconcile("check_broken", () => this.checks());
     if (alerts.follows("instance_lost")) await this.returns();
     if (alerts.follows("invalid_file")) await this.files();
     if (alerts.follows("undelivered") && catalog.teams.size > 0) await this.undelivered();
@@ -86,100 +96,82 @@ export class AlertWatch {
     }, briefly(cluster));
   }
 
-  private overdue(): Promise<number | null> {
+  private async overdue(): Promise<Findings> {
     const { clock } = this.cluster.store;
-    let confirm_at: number | null = null;
-    return this.reconcile("overdue", async () => {
-      const found = await findOverdue(this.cluster, EVERYTHING);
-      const now = clock.elapsed();
-      this.suspects = new Map(found.map(({ schedule: { id } }) => [id, this.suspects.get(id) ?? now]));
-      const sure = found.filter(({ schedule }) => now - (this.suspects.get(schedule.id) ?? now) >= CONFIRM_MS);
-      if (sure.length < found.length) confirm_at = clock.now() + CONFIRM_MS;
-      const teams = groupBy(found, ({ schedule }) => schedule.definition.team);
-      return {
-        news: sure.map(({ schedule, due_at, since, run_id }) => {
-          const details = overdueWords(schedule, due_at, run_id !== null);
-          return { ...aboutSchedule(schedule), spell: "overdue", ended: false, since, details };
-        }),
-        isOver: (id) => !this.suspects.has(id),
-        isCut: (team) => (teams.get(team)?.length ?? 0) >= MOST_FINDINGS,
-      };
-    }).then(() => confirm_at);
+    const found = await findOverdue(this.cluster, EVERYTHING);
+    const now = clock.elapsed();
+    this.suspects = new Map(found.map(({ schedule: { id } }) => [id, this.suspects.get(id) ?? now]));
+    const troubles = found.map(({ schedule, due_at, since, run_id }) => ({
+      schedule,
+      since,
+      details: overdueWords(schedule, due_at, run_id !== null),
+      unsure: now - (this.suspects.get(schedule.id) ?? now) < CONFIRM_MS,
+    }));
+    return { troubles, again_at: troubles.some(({ unsure }) => unsure) ? clock.now() + CONFIRM_MS : null };
   }
 
-  private stuck(): Promise<void> {
-    return this.reconcile("stuck", async () => {
-      const found = await findStuck(this.cluster, EVERYTHING);
-      return {
-        news: found.map(({ schedule, run, running_ms, usual_ms }) => {
-          const details = stuckWords(run.id, running_ms, usual_ms);
-          return { ...aboutSchedule(schedule), spell: "stuck", ended: false, since: run.started_at ?? 0, run, details };
-        }),
-        isOver: (id) => !found.some(({ schedule }) => schedule.id === id),
-      };
+  private async stuck(): Promise<Findings> {
+    const troubles = (await findStuck(this.cluster, EVERYTHING)).map(({ schedule, run, running_ms, usual_ms }) => {
+      return { schedule, run, since: run.started_at ?? 0, details: stuckWords(run.id, running_ms, usual_ms) };
     });
+    return { troubles };
   }
 
-  /** One broken check may be a passing hitch, so a spell begins with the second in a row. */
-  private checks(): Promise<void> {
+  private async slow(): Promise<Findings> {
+    const { found, next_at } = await findSlow(this.cluster, EVERYTHING);
+    const troubles = found.map(({ schedule, run, words }) => ({
+      schedule,
+      run,
+      since: run.started_at ?? 0,
+      details: words,
+    }));
+    return { troubles, again_at: next_at };
+  }
+
+  /** One broken check may be a passing hitch, so it takes two in a row. So may a minute in which nobody can make it. */
+  private async checks(): Promise<Findings> {
     const { store, catalog } = this.cluster;
-    return this.reconcile("check_broken", async () => {
-      const rows = catalog.check_lines.length > 0 ? await brokenChecks(store, EVERYTHING, [], MOST_FINDINGS) : [];
-      const schedules = await getSchedules(store, pluck(rows, "schedule_id"));
-      return {
-        news: rows.flatMap(({ schedule_id, last, broken_at: since }): Happening | [] => {
-          const schedule = schedules.get(schedule_id);
-          if (!schedule || since === null || last?.at === since) return [];
-          const details = lastCheckWords(last, schedule.definition.timezone);
-          return { ...aboutSchedule(schedule), spell: "check_broken", ended: false, since, details };
-        }),
-        isOver: (id) => !schedules.has(id) && rows.length < MOST_FINDINGS,
-      };
+    if (catalog.check_lines.length === 0) return { troubles: [] };
+    const untaken = catalog.check_lines.filter((line) => catalog.eligible(...readLine(line)).length === 0);
+    const rows = await brokenChecks(store, EVERYTHING, untaken, MOST_FINDINGS);
+    const schedules = await getSchedules(store, pluck(rows, "schedule_id"));
+    const troubles = rows.map(({ schedule_id, last, broken_at, watch_at }): Trouble => {
+      const schedule = schedules.get(schedule_id) as Schedule;
+      const details = broken_at === null ? NO_CHECKER : lastCheckWords(last, schedule.definition.timezone);
+      // A tick that waits for such a check is missed, and that has an alert of its own.
+      const unsure =
+        broken_at === null ? !watch_at || watch_at > store.clock.now() - UNDONE_MS : last?.at === broken_at;
+      return { schedule, since: broken_at ?? Number(watch_at), details, unsure };
     });
+    return { troubles };
   }
 
-  private async slow(): Promise<number | null> {
-    let look_at: number | null = null;
-    await this.reconcile("slow", async () => {
-      const { found, next_at } = await findSlow(this.cluster, EVERYTHING);
-      const ids = new Set(found.map(({ schedule }) => schedule.id));
-      look_at = next_at;
-      return {
-        news: found.map(({ schedule, run, words }) => {
-          return {
-            ...aboutSchedule(schedule),
-            spell: "slow",
-            ended: false,
-            since: run.started_at ?? 0,
-            run,
-            details: words,
-          };
-        }),
-        isOver: (id) => !ids.has(id),
-      };
-    });
-    return look_at;
-  }
-
-  /** Spells are read before looking, so that one which another instance opens meanwhile is not taken for over. */
-  private async reconcile(
-    spell: SpellKind,
-    look: () => Promise<{
-      news: Happening[];
-      isOver(schedule_id: number): boolean;
-      isCut?(team: string | null): boolean;
-    }>,
-  ): Promise<void> {
-    const { store } = this.cluster;
+  /**
+   * Begins a spell for each trouble that is found, and ends the others. Spells are read before looking, so that one
+   * which another instance opens meanwhile is not taken for over.
+   */
+  private async reconcile(spell: SpellKind, look: () => Promise<Findings>): Promise<number | null> {
+    const { store, alerts } = this.cluster;
+    if (!alerts.follows(spell)) return null;
     const open = await getSpells<SpellState>(store, [spell]);
-    const { news, isOver, isCut } = await look();
-    const unheard = this.unheard(news, open);
-    const over = await getSchedules(store, open.map((each) => Number(each.subject)).filter(isOver));
+    const { troubles, again_at = null } = await look();
+    const news = troubles.flatMap(({ unsure, ...trouble }): Happening | [] =>
+      unsure || !isTicking(trouble.schedule)
+        ? []
+        : { ...aboutSchedule(trouble.schedule), ...trouble, spell, ended: false },
+    );
+    const going = new Set(troubles.map(({ schedule }) => schedule.id));
+    const over = await getSchedules(
+      store,
+      open.map((each) => Number(each.subject)).filter((id) => !going.has(id)),
+    );
     // If a team's list was cut at its limit, a schedule that is not in it may still be in trouble.
+    const teams = groupBy(troubles, ({ schedule }) => schedule.definition.team);
     const endings = [...over.values()]
-      .filter(({ definition }) => !isCut?.(definition.team))
+      .filter(({ definition }) => (teams.get(definition.team)?.length ?? 0) < MOST_FINDINGS)
       .map((schedule) => ({ ...aboutSchedule(schedule), spell, ended: true }));
-    await this.announce([...unheard.filter(({ schedule }) => schedule && isTicking(schedule)), ...endings]);
+    await this.announce([...this.unheard(news, open), ...endings]);
+    return again_at;
   }
 
   /** A question is announced by the commit that puts it. This ends its spell, and tells a rule that came later. */
@@ -213,7 +205,7 @@ export class AlertWatch {
     const { store } = this.cluster;
     const spell = "undelivered";
     const open = await getSpells<SpellState>(store, [spell]);
-    const news = (await alertsWaitingSince(store, store.clock.now() - UNDELIVERED_MS)).map((run): Happening => {
+    const news = (await alertsWaitingSince(store, store.clock.now() - UNDONE_MS)).map((run): Happening => {
       const [name, { text }] = [String(run.team), readJson(run.params ?? "{}")];
       return {
         spell,

@@ -5,6 +5,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { EVERYTHING } from "../../model/access/access.ts";
 import { chunks, pluck } from "../../model/lists.ts";
 import { dayOf, firstKeptDay, midnightOf, spanOfDay } from "../../model/report/days.ts";
+import { oneAtATime } from "../../model/semaphore.ts";
 import type { Tx } from "../../store/db.ts";
 import { firstDueFrom, firstEventFrom } from "../../store/report/evidence.ts";
 import {
@@ -32,15 +33,11 @@ const NOTES_AT_ONCE = 2000;
 /** A change that was too recent to be noted must have been committed by the time that its day is counted. */
 const SETTLED_MS = RECENT_MS + 3_600_000;
 
-const turns = new WeakMap<Cluster, Promise<unknown>>();
+const inTurn = oneAtATime<Cluster>();
 
 /** Brings the totals of all days before `next_day` up to date. Callers in one process take turns, and so share the work. */
-export function updateTotals(cluster: Cluster, signal?: AbortSignal): Promise<TotalsState> {
-  const update = (): Promise<TotalsState> => new Update(cluster, signal).run();
-  const turn = (turns.get(cluster) ?? Promise.resolve()).then(update, update);
-  turns.set(cluster, turn);
-  return turn;
-}
+export const updateTotals = (cluster: Cluster, signal?: AbortSignal): Promise<TotalsState> =>
+  inTurn(cluster, () => new Update(cluster, signal).run());
 
 class Update {
   private readonly cluster: Cluster;

@@ -1,7 +1,7 @@
 import { TickwellError } from "../../model/errors.ts";
 import type { Params } from "../../model/fields.ts";
 import { secretNames } from "../../model/secrets/params.ts";
-import { listAlertRules, updateAlertRule } from "../../store/alerts/rules.ts";
+import { listAlertRules, replaceAlertRule } from "../../store/alerts/rules.ts";
 import { getMeta, setMeta } from "../../store/cluster/meta.ts";
 import { getSchedules, updateSchedules } from "../../store/schedules/schedules.ts";
 import { clearChanges, clearRuns, type Reached, schedulesOfScript } from "../../store/secrets/params.ts";
@@ -35,8 +35,8 @@ export function paramsClearer(cluster: Cluster): () => Promise<number | null> {
   async function sealRules(script_id: string): Promise<void> {
     await store.transaction(async (tx) => {
       await tx.dialect.lockNames(tx, "definitions", [""]);
-      for (const { id, rule } of await listAlertRules(tx))
-        if (rule.run === script_id) await updateAlertRule(tx, id, sealRule(cluster, rule));
+      for (const each of await listAlertRules(tx))
+        if (each.rule.run === script_id) await replaceAlertRule(tx, { ...each, rule: sealRule(cluster, each.rule) });
       catalog.touch(tx);
     }, briefly(cluster));
   }

@@ -18,8 +18,6 @@ type Opener = (uses: SecretUse[], setting: Setting) => HandedSecret[];
 
 async function opener(db: Db, { secrets: { keys } }: Catalog, uses: SecretUse[]): Promise<Opener> {
   const rows = uses.length > 0 ? await sealedSecrets(db, [...new Set(pluck(uses, "name"))]) : [];
-  // Another process on this data folder may have just made the key.
-  if (rows.some((row) => !keys.find(row.key_id))) keys.reload();
   const named = groupBy(rows, (row) => row.name);
   return (some, setting) =>
     some.flatMap((use) => {

@@ -96,10 +96,15 @@ export class SecretKeys {
 
   /** Null if its key is not here, or it has been tampered with. */
   open(secret: SealedSecret): string | null {
-    const key = this.find(secret.key_id);
-    if (!key) return null;
+    return this.decrypt(secret.key_id, secret.sealed, labelOf(secret));
+  }
+
+  decrypt(key_id: string, sealed: string, label: string): string | null {
+    // Another process on this data folder may have just made the key.
+    if (!this.find(key_id)) this.reload();
+    const key = this.find(key_id);
     try {
-      return decrypt(key.bytes, secret.sealed, labelOf(secret));
+      return key ? decrypt(key.bytes, sealed, label) : null;
     } catch {
       return null;
     }

@@ -4,7 +4,7 @@ import { Masker } from "../../executors/secrets/masker.ts";
 import { hideValue } from "../../executors/secrets/params.ts";
 import { text } from "../../language/text.ts";
 import type { AlertRule } from "../../model/alerts/rule.ts";
-import { decrypt, encrypt } from "../../model/encryption.ts";
+import { encrypt } from "../../model/encryption.ts";
 import { conflict, invalidField, TickwellError, within } from "../../model/errors.ts";
 import type { Params } from "../../model/fields.ts";
 import { readJson, writeJson } from "../../model/json.ts";
@@ -50,14 +50,7 @@ const sealText = (key: Key, plain: string): string => `${SEALED}${key.id}:${encr
 /** Null if the value is gone, its key is not here, or it has been tampered with. */
 function openText(keys: SecretKeys, sealed: string): string | null {
   const [id = "", encrypted = ""] = sealed.slice(SEALED.length).split(":");
-  // Another process on this data folder may have just made the key.
-  if (!keys.find(id)) keys.reload();
-  const key = keys.find(id);
-  try {
-    return key ? decrypt(key.bytes, encrypted, PARAMS) : null;
-  } catch {
-    return null;
-  }
+  return keys.decrypt(id, encrypted, PARAMS);
 }
 
 /** The value as JSON. It is sealed together with its script's id, so a copy that is given to another script won't open. */

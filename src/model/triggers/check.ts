@@ -107,3 +107,8 @@ export function lastCheckWords(last: LastCheck | undefined, zone: string): Text 
     `Последняя проверка (${time}) ${status.ru}${quote(last.said.ru)}`,
   );
 }
+
+export const NO_CHECKER = text(
+  "No instance that is up can make its check.",
+  "Ни один работающий экземпляр не может выполнить проверку.",
+);

@@ -21,8 +21,8 @@ import {
   deleteAlertRules,
   insertAlertRule,
   listAlertRules,
+  replaceAlertRule,
   type StoredAlertRule,
-  updateAlertRule,
 } from "../../store/alerts/rules.ts";
 import type { Tx } from "../../store/db.ts";
 import { guardUse, knownScriptIds, teamOfScript } from "../access/guards.ts";
@@ -158,7 +158,7 @@ export async function updateAlert(
     const wanted = validate(alertRule, Object.fromEntries(merged));
     if (wanted.run !== before.run || wanted.team !== before.team) guardDelivery(context, wanted);
     const after = sealRule(context.cluster, wanted, { was: before });
-    await updateAlertRule(tx, stored.id, after);
+    await replaceAlertRule(tx, { ...stored, rule: after });
     return { id: stored.id, before, after };
   });
   return getAlert(context, id);

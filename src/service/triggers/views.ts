@@ -1,10 +1,10 @@
-import { type Text, text } from "../../language/text.ts";
+import type { Text } from "../../language/text.ts";
 import type { Scope } from "../../model/access/access.ts";
 import { schedulePlacement } from "../../model/cluster/placement.ts";
 import { iso } from "../../model/fields.ts";
 import { pluck } from "../../model/lists.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
-import { lastCheckWords, readLine } from "../../model/triggers/check.ts";
+import { lastCheckWords, NO_CHECKER, readLine } from "../../model/triggers/check.ts";
 import type { LastCheck } from "../../model/triggers/terms.ts";
 import type { RunView } from "../../model/views/runs.ts";
 import type { ScheduleSnapshot } from "../../model/views/schedules.ts";
@@ -36,7 +36,7 @@ function untaken(context: Context, schedule: Schedule, line: string): Text | nul
   if (hasTaker(context, line) || ableInstances(context, script_id, schedulePlacement(schedule)).length === 0)
     return null;
   return sentences(
-    text("No instance that is up can make its check.", "Ни один работающий экземпляр не может выполнить проверку."),
+    NO_CHECKER,
     wait_for?.script_id ? missingScriptWarning(context.cluster.catalog, { script_id: wait_for.script_id, team }) : null,
   );
 }

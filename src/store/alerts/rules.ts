@@ -19,10 +19,6 @@ export async function insertAlertRule(tx: Tx, stored: Omit<StoredAlertRule, "id"
   return Number((await tx.one(tx.q.insertInto("alert_rules").values(values).returning("id")))?.id);
 }
 
-export async function updateAlertRule(tx: Tx, id: number, rule: AlertRule): Promise<void> {
-  await tx.updateMany("alert_rules", "id", [{ id, rule: writeJson(rule) }]);
-}
-
 export async function replaceAlertRule(tx: Tx, stored: StoredAlertRule): Promise<void> {
   await tx.updateMany("alert_rules", "id", [{ ...stored, rule: writeJson(stored.rule) }]);
 }
