@@ -5,6 +5,7 @@ import { meetTwins } from "../../model/runs/duplicates.ts";
 import type { CallersTransaction } from "../../model/runs/job.ts";
 import { replacedBy, skip } from "../../model/runs/lifecycle.ts";
 import { judgeOverlap, type Sibling } from "../../model/runs/overlap.ts";
+import type { Further } from "../../model/runs/range.ts";
 import { dedupeKeyOf, hasEnded, type Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import type { Tx } from "../../store/db.ts";
@@ -23,13 +24,18 @@ import { saveRuns } from "./save.ts";
 export interface Arrival {
   run: Run;
   schedule: Schedule;
+  /** The due times of more runs like this one, which get ids and go into its range. */
+  further?: number[];
 }
 
 export interface AdmissionSurvey {
-  /** One for each arrival, at least. */
+  /** One for each run, at least. */
   ids: number[];
   siblings: Map<number | null, Sibling[]>;
 }
+
+const countRuns = (arrivals: Arrival[]): number =>
+  arrivals.reduce((sum, { further }) => sum + 1 + (further?.length ?? 0), 0);
 
 /** Ask only once the schedules' cursors are locked. */
 export async function survey(tx: Tx, schedule_ids: number[], arrivals: number): Promise<AdmissionSurvey> {
@@ -51,26 +57,29 @@ export async function admit(
   surveyed?: AdmissionSurvey,
   claim?: Claim,
 ): Promise<Run[]> {
-  const arrivals = given.some(needsSpreading) ? await spread(cluster, tx, given) : given;
+  const arrivals: Arrival[] = given.some(needsSpreading) ? await spread(cluster, tx, given) : given;
   const known = arrivals === given ? surveyed : undefined;
   const scheduleIds = (): number[] => arrivals.map((each) => each.schedule.id);
-  const { ids, siblings } = known ?? (await survey(tx, scheduleIds(), arrivals.length));
+  const { ids, siblings } = known ?? (await survey(tx, scheduleIds(), countRuns(arrivals)));
   const facts = factsAtHand(cluster, tx.now, siblings);
   await learn(tx, facts, arrivals);
   /** Each run that `cancel_previous` ends, with the run that replaces it. */
   const replaced = new Map<number, number>();
+  const further = new Map<number, Further>();
+  let used = 0;
 
-  for (let index = 0; index < arrivals.length; index++) {
-    const arrival = arrivals[index] as Arrival;
-    const { run, schedule } = arrival;
-    run.id = Number(ids[index]);
+  arrivals.forEach((arrival, index) => {
+    const { run, schedule, further: due_ats } = arrival;
+    run.id = Number(ids[used++]);
+    if (due_ats) further.set(run.id, { ids: ids.slice(used, used + due_ats.length), due_ats });
+    used += due_ats?.length ?? 0;
     run.created_at = tx.now;
-    if (hasEnded(run)) continue;
+    if (hasEnded(run)) return;
     let others = siblings.get(schedule.id) ?? [];
     const judgement = judgeOverlap(run, schedule.definition, others);
     if (judgement.action === "skip") {
       arrival.run = skip(run, judgement.reason, tx.now, judgement.blocked_by.id);
-      continue;
+      return;
     }
     // A run that may never start must not stop one that has. engine/gate/turns.ts comes back to it.
     if (schedule.definition.overlap_policy === "cancel_previous" && mayNeverStart(run, schedule, facts))
@@ -86,17 +95,17 @@ export async function admit(
     run.serial = judgement.action === "replace" || judgement.serial;
     if (run.status === "queued") arrival.run = judge(run, schedule, facts);
     // A run that arrives alone, with nothing before it, has nobody to take turns with.
-    if (others.length === 0 && arrivals[index + 1]?.schedule !== schedule) continue;
+    if (others.length === 0 && arrivals[index + 1]?.schedule !== schedule) return;
     others.push(arrival.run);
     siblings.set(schedule.id, others);
-  }
+  });
 
   const replace = (run: Run): Run => replacedBy(run, replaced.get(run.id), tx.now);
   const added = arrivals.map(({ run, schedule }) =>
     replaced.has(run.id) ? replace(run) : (claim?.offer(run, schedule) ?? run),
   );
   const changed = replaced.size === 0 ? [] : (await lockRuns(tx, [...replaced.keys()])).map(replace);
-  await saveRuns(cluster, tx, { added: await foldIntoRanges(tx, added), changed });
+  await saveRuns(cluster, tx, { added: await foldIntoRanges(tx, added, further), changed });
   return added;
 }
 

@@ -152,7 +152,7 @@ export class Claimer implements Claimant {
       room: rooms[lane].slots + rooms[lane].ahead,
       claimed_ahead: this.taker.claimedAhead(lane),
     }));
-    return { ...this.lookahead.outlook, now: this.now, lanes };
+    return { now: this.now, lanes, ...this.lookahead.outlook };
   }
 
   private whatWaits(): Link["waiting"] {

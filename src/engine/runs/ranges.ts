@@ -1,6 +1,15 @@
 import { giveUp, hasExpired } from "../../model/gate/gate.ts";
 import { indexBy, pluck } from "../../model/lists.ts";
-import { advance, fold, mayLeadRange, placesIn, type Range, runOfRange } from "../../model/runs/range.ts";
+import {
+  advance,
+  type Further,
+  fold,
+  mayLeadRange,
+  placesIn,
+  type Range,
+  runOfRange,
+  takeOver,
+} from "../../model/runs/range.ts";
 import type { Run } from "../../model/runs/run.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
 import type { Tx } from "../../store/db.ts";
@@ -12,9 +21,9 @@ import { getSchedules } from "../../store/schedules/schedules.ts";
 // can get in between the two, and a crash loses neither.
 
 /** Stores the ranges that new runs fold into, and gives the runs that need a row. */
-export async function foldIntoRanges(tx: Tx, added: Run[]): Promise<Run[]> {
+export async function foldIntoRanges(tx: Tx, added: Run[], further: Map<number, Further>): Promise<Run[]> {
   if (!added.some(mayLeadRange)) return added;
-  const { rows, ranges } = fold(added);
+  const { rows, ranges } = fold(added, further);
   await insertRanges(tx, ranges);
   return rows;
 }
@@ -31,13 +40,18 @@ export async function nextInRanges(tx: Tx, leaving: Run[]): Promise<Run[]> {
   if (ranges.length === 0) return [];
   const schedules = await getSchedules(tx, pluck(ranges, "schedule_id"));
   const [runs, moved, ended]: [Run[], Range[], Range[]] = [[], [], []];
+  const executed = indexBy(
+    leaving.filter((run) => run.started_at !== null),
+    (run) => run.id,
+  );
   let skipped = 0;
   for (const range of ranges)
     for (let left: Range | null = range; left; ) {
       const { next, rest } = advance(left);
       const run = runOfRange(range, next, schedules.get(range.schedule_id) as Schedule);
       left = rest && hasExpired(run, tx.now) && skipped++ < MOST_EXPIRED ? rest : null;
-      runs.push(left ? giveUp(run, tx.now) : run);
+      const before = executed.get(range.run_id);
+      runs.push(left ? giveUp(run, tx.now) : before ? takeOver(run, before) : run);
       if (!left) (rest ? moved : ended).push(rest ?? range);
     }
   await updateRanges(tx, moved);

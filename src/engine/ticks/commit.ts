@@ -1,7 +1,7 @@
 import { SCHEDULER } from "../../model/access/access.ts";
 import { indexBy, partition, pluck } from "../../model/lists.ts";
 import { judgeOverlap, type Sibling } from "../../model/runs/overlap.ts";
-import type { ScheduleEvent } from "../../model/schedules/event.ts";
+import type { Run } from "../../model/runs/run.ts";
 import type { Tx } from "../../store/db.ts";
 import { moveCursors, tryLockCursors } from "../../store/ticks/cursors.ts";
 import type { Cluster } from "../cluster/cluster.ts";
@@ -15,7 +15,7 @@ import type { CommittedTicks, Prepared } from "./lookahead.ts";
 /** Makes plans real: moves their cursors, and stores their runs and events. With no `claim`, all the runs are queued. */
 export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], claim?: Claim): Promise<CommittedTicks> {
   const ids = batch.map((each) => each.schedule.id);
-  const runs = batch.reduce((sum, each) => sum + each.plan.runs.length, 0);
+  const runs = batch.reduce((sum, each) => sum + each.plan.runs.length + each.plan.further.length, 0);
   const [cursors, known] = await tx.lockThenRead(
     () => tryLockCursors(tx, ids),
     () => survey(tx, ids, runs),
@@ -31,11 +31,15 @@ export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], c
   );
 
   const arrivals: Arrival[] = [];
-  const missed: ScheduleEvent[] = [];
-  for (const { schedule, plan } of plans) {
-    for (const run of plan.runs) arrivals.push({ run, schedule });
-    if (plan.missed) missed.push(plan.missed);
-  }
+  plans.forEach(({ schedule, plan: { runs, further } }) => {
+    for (let index = 0; index < runs.length; index++)
+      arrivals.push({
+        run: runs[index] as Run,
+        schedule,
+        further: index === 1 && further.length > 0 ? further : undefined,
+      });
+  });
+  const missed = plans.map(({ plan }) => plan.missed).filter((event) => event !== null);
   const moves = plans.map(({ schedule, plan, at }) => ({
     schedule_id: schedule.id,
     next_at: plan.next_at,

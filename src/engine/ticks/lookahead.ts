@@ -21,7 +21,9 @@ const CHUNK = 500;
 const HEAD_START_MS = 40;
 /** A schedule that catches up on every tick, and is this far behind, may have hundreds of runs to queue. */
 const FAR_BEHIND_MS = 60_000;
-const CATCH_UP_CHUNK = 100;
+const CATCH_UP_CHUNK = 50;
+/** How many ticks can be put in a range in the time that it takes to store one run. */
+const RANGED_PER_RUN = 32;
 
 export interface Prepared {
   schedule: Schedule;
@@ -176,8 +178,9 @@ export class Lookahead {
       this.far_behind.delete(schedule_id);
       const schedule = schedules.get(schedule_id);
       const prepared = schedule?.version === version ? this.prepare(schedule, next_at, store.clock.now()) : null;
-      if (prepared) taken.push(prepared);
-      left -= prepared?.plan.runs.length ?? 0;
+      if (!prepared) continue;
+      taken.push(prepared);
+      left -= prepared.plan.runs.length + prepared.plan.further.length / RANGED_PER_RUN;
     }
     return taken;
   }

@@ -8,7 +8,7 @@ import { same } from "../schedules/change.ts";
 import { usualParams } from "../schedules/inputs.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { following } from "./following.ts";
-import { deadline, hold } from "./lifecycle.ts";
+import { deadline, hold, release } from "./lifecycle.ts";
 import { hasEnded, newRun, paramsJson, type Run } from "./run.ts";
 
 /** What all the runs of a range have in common. The rest comes from their schedule, as it is when each is stored. */
@@ -19,6 +19,12 @@ export type Template = Pick<
 
 /** One run of a range. */
 export type Place = Pick<Run, "id" | "due_at">;
+
+/** Runs that are given only by their ids and their due times. */
+export interface Further {
+  ids: number[];
+  due_ats: number[];
+}
 
 /** So many runs, each of which is a step in id and a step in time from the one before. */
 type Stretch = [count: number, id: number, id_step: number, due_at: number, due_step: number];
@@ -35,6 +41,10 @@ export interface Range {
 }
 
 export const mayLeadRange = ({ trigger }: Run): boolean => trigger === "catch_up" || trigger === "backfill";
+
+/** Whether all of a schedule's catch-ups are alike but for their due times. */
+export const mayUseRanges = ({ definition: { external, needs, wait_for, run_on } }: Schedule): boolean =>
+  !external && needs.length === 0 && wait_for === null && run_on !== "each";
 
 /** Whether the next run of a range must now be stored. A retry waits aside, and lets later ticks go first. */
 export const makesWay = (run: Run): boolean => mayLeadRange(run) && (hasEnded(run) || run.status === "retrying");
@@ -62,7 +72,7 @@ export function within(range: Range, { since, until }: { since: number; until: n
   return stretches.length > 0 ? { ...range, stretches } : null;
 }
 
-function append(range: Range, { id, due_at }: Place): void {
+function append(range: Range, id: number, due_at: number): void {
   range.last_id = id;
   const last = range.stretches.at(-1);
   if (last?.[0] === 1) [last[2], last[4]] = [id - last[1], due_at - last[3]];
@@ -89,8 +99,9 @@ const fitsIn = ({ template }: Range, run: Run): boolean =>
 /**
  * Divides new runs, oldest first, into those that need a row and ranges of the rest. With `run_on: each` every instance
  * has a range of its own. Ticks with `needs` or `wait_for` all get a row, because each waits for its own.
+ * `further` has, by the id of a run in a range, more runs that are like it and come right after it.
  */
-export function fold(runs: Run[]): { rows: Run[]; ranges: Range[] } {
+export function fold(runs: Run[], further?: Map<number, Further>): { rows: Run[]; ranges: Range[] } {
   const [rows, ranges]: [Run[], Range[]] = [[], []];
   const latest = new Map<string, { run_id: number; range?: Range }>();
   for (const run of runs) {
@@ -117,22 +128,34 @@ export function fold(runs: Run[]): { rows: Run[]; ranges: Range[] } {
       before.range = { last_id: id, schedule_id, run_id: before.run_id, template: templateOf(run), stretches: [] };
       ranges.push(before.range);
     }
-    append(before.range, run);
+    const [{ range }, more] = [before as Required<typeof before>, further?.get(id)];
+    append(range, id, run.due_at);
+    more?.ids.forEach((each, index) => void append(range, each, Number(more.due_ats[index])));
+    further?.delete(id);
   }
+  if (further?.size) throw new Error("Some catch-ups have no range to go in.");
   return { rows, ranges };
 }
 
 /** One run of a range, waiting its turn. It is as it would be had it been stored all along, through every edit since. */
 export function runOfRange({ template }: Range, place: Place, schedule: Schedule): Run {
   const { script_id, team, start_deadline_seconds } = schedule.definition;
-  const made: Run = {
-    ...newRun({ ...template, due_at: place.due_at, team }, template.created_at),
-    ...template,
-    ...(script_id !== template.script_id && { script_id, params: paramsJson(usualParams(schedule.definition)) }),
-    id: place.id,
-    schedule_id: schedule.id,
-    detail: marked(template.detail, schedule.state),
-  };
-  const run = following({ ...made, expires_at: deadline(made, start_deadline_seconds) }, schedule);
-  return hold(run, { kind: "turn", name: turnName(run) });
+  const run = Object.assign(newRun({ due_at: place.due_at, team, ...template }, template.created_at), template);
+  if (script_id !== template.script_id)
+    Object.assign(run, { script_id, params: paramsJson(usualParams(schedule.definition)) });
+  run.id = place.id;
+  run.schedule_id = schedule.id;
+  run.detail = marked(template.detail, schedule.state);
+  run.expires_at = deadline(run, start_deadline_seconds);
+  const placed = following(run, schedule);
+  return hold(placed, { kind: "turn", name: turnName(placed) });
+}
+
+/**
+ * The next run of a range, after one that has had its turn. It goes straight into the queue, and so spares the commit a
+ * wake. The dispatcher parks it again if something else holds it.
+ */
+export function takeOver(next: Run, { detail: { before_tick_since } }: Run): Run {
+  const { detail } = next;
+  return release(before_tick_since === undefined ? next : { ...next, detail: { ...detail, before_tick_since } });
 }

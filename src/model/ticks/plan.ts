@@ -19,6 +19,7 @@ import { watchTick } from "../external/watch.ts";
 import { marked } from "../flows/follow.ts";
 import { frozenSpans, type StoredFreeze } from "../freezes/freeze.ts";
 import { deadline } from "../runs/lifecycle.ts";
+import { mayUseRanges } from "../runs/range.ts";
 import { newRun, paramsJson, type Run, type RunRequest } from "../runs/run.ts";
 import type { ScheduleEvent } from "../schedules/event.ts";
 import { usualParams } from "../schedules/inputs.ts";
@@ -26,6 +27,8 @@ import type { Schedule } from "../schedules/schedule.ts";
 
 export interface Plan {
   runs: Run[];
+  /** The due times of further catch-ups. They are like the second run, and go straight into its range. */
+  further: number[];
   missed: ScheduleEvent | null;
   /** The new cursor. */
   next_at: number | null;
@@ -95,11 +98,13 @@ export function plan(schedule: Schedule, cursor: number, now: number, freezes: r
   const start = (tick: number): number =>
     jitter_seconds ? startTime(timing, tick, jitter_seconds, schedule.uuid) : tick;
   const [oldest = now] = ticks.due;
+  const further = mayUseRanges(schedule) ? ticks.catch_up.splice(2) : [];
   return {
     runs: [
       ...ticks.catch_up.map((due_at) => runOf(schedule, { trigger: "catch_up", due_at, start_at: now }, now)),
       ...ticks.due.map((due_at) => runOf(schedule, { trigger: "schedule", due_at, start_at: start(due_at) }, now)),
     ],
+    further,
     missed: ticks.missed && missedEvent(schedule, ticks.missed, "late", now),
     next_at: ticks.next,
     anchor: ticks.anchor,

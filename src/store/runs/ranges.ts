@@ -34,9 +34,9 @@ export const insertRanges = (tx: Tx, ranges: Range[]): Promise<void> =>
   tx.insertMany(
     "ranges",
     ranges.map((range) => ({
-      ...changing(range),
       schedule_id: range.schedule_id,
       template: writeJson(range.template),
+      ...changing(range),
     })),
   );
 

@@ -1,6 +1,7 @@
 // This folder stores cursors. Each schedule has one, which holds its next tick and is also the lock for changing it.
 
 import { type Expression, expressionBuilder, type SqlBool, sql } from "kysely";
+import { indexBy } from "../../model/lists.ts";
 import type { Cursor } from "../../model/ticks/cursor.ts";
 import type { Db, Tx } from "../db.ts";
 
@@ -72,7 +73,6 @@ type CursorPosition = Pick<Cursor, "schedule_id" | "version" | "next_at">;
 
 /** Locks cursors without waiting. One that someone else has locked is left out. */
 export async function tryLockCursors(tx: Tx, ids: number[]): Promise<Map<number, CursorPosition>> {
-  const positions = new Map<number, CursorPosition>();
   const rows = await tx.byKeys(
     "cursors",
     ["schedule_id", "version", "next_at"],
@@ -80,8 +80,7 @@ export async function tryLockCursors(tx: Tx, ids: number[]): Promise<Map<number,
     ids,
     "update skip locked",
   );
-  for (const row of rows) positions.set(row.schedule_id, row);
-  return positions;
+  return indexBy(rows, (row) => row.schedule_id);
 }
 
 export const moveCursors = (tx: Tx, moves: Pick<Cursor, "schedule_id" | "next_at" | "settled_at">[]): Promise<void> =>
