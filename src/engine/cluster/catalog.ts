@@ -1,11 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { EngineLookout } from "../../executors/containers/lookout.ts";
 import { type Text, text } from "../../language/text.ts";
-import { EVERYTHING } from "../../model/access/access.ts";
 import { isUsableBy, notUsable, ownName } from "../../model/access/teams.ts";
 import { isLive, type Lease, type Offer, takesWork, trustIn } from "../../model/cluster/instance.ts";
 import { fits, lendsScripts, ON_SERVERS, type Placement, readPlacement } from "../../model/cluster/placement.ts";
-import { DAY_MS } from "../../model/fields.ts";
 import type { StoredFreeze } from "../../model/freezes/freeze.ts";
 import { same } from "../../model/schedules/change.ts";
 import {
@@ -21,26 +19,21 @@ import { type SecretsOffer, type SecretUse, secretsOfConnections } from "../../m
 import { type Reader, usesOfScript } from "../../model/secrets/uses.ts";
 import { Semaphore } from "../../model/semaphore.ts";
 import { commonLack, type Lack, type MissingSecret } from "../../model/why/lacks.ts";
-import { listTeams, type Team } from "../../store/access/teams.ts";
-import { listAlertRules, type StoredAlertRule } from "../../store/alerts/rules.ts";
-import { leasesWithEngine, listLeases, listOffers } from "../../store/cluster/leases.ts";
+import type { Team } from "../../store/access/teams.ts";
+import type { StoredAlertRule } from "../../store/alerts/rules.ts";
+import { readCatalog } from "../../store/cluster/catalog.ts";
+import { listLeases } from "../../store/cluster/leases.ts";
 import { getMeta, setMeta } from "../../store/cluster/meta.ts";
 import type { Tx } from "../../store/db.ts";
 import { listFreezeVersions } from "../../store/freezes/freezes.ts";
-import { listBackoffs } from "../../store/runs/backoffs.ts";
-import { listStoredScripts, type StoredScript } from "../../store/scripts/scripts.ts";
-import { listSecretEntries } from "../../store/secrets/secrets.ts";
+import type { StoredScript } from "../../store/scripts/scripts.ts";
 import type { Store } from "../../store/store.ts";
-import { nextTickAfter } from "../../store/ticks/cursors.ts";
-import { listCheckLines } from "../../store/triggers/checks.ts";
 import type { KnownSecrets } from "../secrets/known.ts";
 import { hasOwn, missingOfCommand, missingPart } from "./missing.ts";
 import { mayTakeRefused } from "./schemas.ts";
 
 /** Heartbeats don't change the catalog's revision, so the leases are also read again when they are this old. */
 const LEASES_MS = 10_000;
-/** A freeze is kept in memory this long after the oldest cursor has passed it, since a calendar can move a tick back. */
-const FREEZES_MS = 31 * DAY_MS;
 const STALE_MS = 2000;
 
 /** `source` is a file's path, `library` or `built-in`. */
@@ -115,25 +108,15 @@ export class Catalog {
     this.read_at = store.clock.elapsed();
     if (revision === this.revision)
       return store.clock.elapsed() < this.leases_good_until ? undefined : this.refreshLeases();
-    [this.stored, this.rules, this.leases, this.offers, this.with_engine, this.check_lines] = await Promise.all([
-      listStoredScripts(store),
-      listAlertRules(store),
-      listLeases(store),
-      listOffers(store),
-      leasesWithEngine(store),
-      listCheckLines(store),
-    ]);
-    const since = Math.min(store.clock.now(), (await nextTickAfter(store, 0)) ?? Number.POSITIVE_INFINITY) - FREEZES_MS;
-    const freezes = await listFreezeVersions(store, since);
+    const { freezes, teams, secrets, ...rest } = await readCatalog(store, store.clock.now());
+    Object.assign(this, rest satisfies Partial<Catalog>);
     if (!same(freezes, this.freezes)) this.freezes = freezes;
-    this.freezes_since = since;
-    this.backoffs = await listBackoffs(store);
-    this.teams = new Map((await listTeams(store)).map((team) => [team.name, team]));
+    this.teams = new Map(teams.map((team) => [team.name, team]));
     // Of two scripts with one id, a server's counts before an agent's, and that before one of a team's agent.
     const byTrust = this.leases.toSorted((a, b) => trustIn(a) - trustIn(b));
     const scripts = byTrust.flatMap((lease) => this.offers.get(lease.token)?.scripts ?? []);
     this.offered = new Map(scripts.map((each) => [each.id, each]));
-    this.secrets.learn(await listSecretEntries(store, EVERYTHING), [...this.offers.values()]);
+    this.secrets.learn(secrets, [...this.offers.values()]);
     this.offeredByTeam = new Map(scripts.flatMap((each) => (each.team ? [[ownName(each.team, each.id), each]] : [])));
     this.revision = revision;
     for (const listener of this.listeners) listener();

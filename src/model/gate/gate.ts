@@ -44,6 +44,7 @@ export const HOLDS: Record<WaitKind, HoldRule> = {
 };
 
 export const KINDS = Object.keys(HOLDS) as WaitKind[];
+const TESTS = KINDS.map((kind) => HOLDS[kind].test);
 const NOTING = Object.values(HOLDS).filter((rule) => rule.note);
 
 export interface Wait extends Obstacle {
@@ -52,9 +53,9 @@ export interface Wait extends Obstacle {
 
 /** What keeps a waiting run from starting now, if anything does. */
 export function whyNot(run: Run, schedule: Schedule | null, facts: Facts): Wait | null {
-  for (const kind of KINDS) {
-    const obstacle = HOLDS[kind].test(run, schedule, facts);
-    if (obstacle) return { kind, ...obstacle };
+  for (let row = 0; row < TESTS.length; row++) {
+    const obstacle = TESTS[row]?.(run, schedule, facts);
+    if (obstacle) return { kind: KINDS[row] as WaitKind, ...obstacle };
   }
   return null;
 }

@@ -38,8 +38,9 @@ export function judgeOverlap(
   // Every process gets its own on_start run, and has only the one.
   if (run.trigger === "start") return { action: "accept", serial: false };
 
-  const rivals = siblings.filter((other) => !areApart(run.placement ?? null, other.placement));
-  const blockers = rivals.filter((other) => other.status !== "retrying" && !standsAside(other));
+  const blockers = siblings.filter(
+    (other) => other.status !== "retrying" && !standsAside(other) && !areApart(run.placement ?? null, other.placement),
+  );
   const oldest = blockers[0];
   if (!oldest) return { action: "accept", serial: overlap_policy !== "allow" };
 
