@@ -78,7 +78,7 @@ export const same = (a: unknown, b: unknown): boolean =>
 /** The fields that differ. An absent field counts as null. */
 export function diff(before: object, after: object): FieldChange[] {
   const [a, b] = [before, after] as [Record<string, unknown>, Record<string, unknown>];
-  return Object.keys({ ...a, ...b })
+  return [...new Set([...Object.keys(a), ...Object.keys(b)])]
     .filter((field) => !same(a[field] ?? null, b[field] ?? null))
     .map((field) => ({ field, old: a[field] ?? null, new: b[field] ?? null }));
 }

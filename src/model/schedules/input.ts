@@ -30,7 +30,7 @@ import { checkWaitFor, waitFor } from "../triggers/wait-for.ts";
 import { checkWebhook } from "../triggers/webhook.ts";
 import { saying, validate } from "../validate.ts";
 import { approvalField, checkApproval } from "./approval.ts";
-import { SCHEDULE_DEFAULTS, usualMissedPolicy, usualOverlap } from "./defaults.ts";
+import { scheduleDefaults, usualMissedPolicy, usualOverlap } from "./defaults.ts";
 import { checkInputs, inputsField } from "./inputs.ts";
 import { COMMAND_FIELDS, OVERLAP_POLICIES, type ScheduleDefinition, UUID } from "./schedule.ts";
 
@@ -132,10 +132,8 @@ export function parseSchedule(input: unknown, environment: ScheduleEnvironment):
     );
   checkRetry(fields);
   if (hasCommand(fields)) checkCommand(fields);
-  const definition: ScheduleDefinition = {
-    ...SCHEDULE_DEFAULTS,
-    ...usualOverlap({ kind: timing.kind, inputs: fields.inputs }),
-    ...withoutUndefined(fields),
+  const overlap = usualOverlap({ kind: timing.kind, inputs: fields.inputs });
+  const definition: ScheduleDefinition = Object.assign(scheduleDefaults(), overlap, withoutUndefined(fields), {
     name,
     script_id: scriptOf(fields),
     kind: timing.kind,
@@ -146,7 +144,7 @@ export function parseSchedule(input: unknown, environment: ScheduleEnvironment):
     missed_policy: fields.missed_policy ?? usualMissedPolicy(timing.kind),
     retry_policy: policyName(fields),
     approval: fields.approval || null,
-  };
+  });
   checkFlowFields(definition);
   checkDeadlines(definition);
   checkExternal(definition);

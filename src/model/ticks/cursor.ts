@@ -96,9 +96,8 @@ function unplanned(old: Schedule, cursor: number, now: number, freezes: readonly
   return missedEvent(old, { count: 1 + (timing?.count(first, now) ?? 0), first, last }, "changed", now);
 }
 
-/** What the audit trail says of a schedule. Undoing these from the newest back gives the schedule as it was. */
-const audited = ({ definition, state, owner }: Schedule): object => ({
-  ...definition,
+/** What the audit trail says of a schedule beside its definition. */
+const audited = ({ state, owner }: Schedule): object => ({
   owner,
   anchor: isoOrNull(state.anchor),
   query_result: state.rows,
@@ -109,5 +108,8 @@ const audited = ({ definition, state, owner }: Schedule): object => ({
   pause_note: state.pause?.note,
 });
 
-export const scheduleDiff = (before: Schedule | undefined, after: Schedule): FieldChange[] =>
-  diff(before ? audited(before) : { ...SCHEDULE_DEFAULTS, paused: false }, audited(after));
+/** Undoing these from the newest back gives the schedule as it was. */
+export const scheduleDiff = (before: Schedule | undefined, after: Schedule): FieldChange[] => [
+  ...diff(before?.definition ?? SCHEDULE_DEFAULTS, after.definition),
+  ...diff(before ? audited(before) : { paused: false }, audited(after)),
+];

@@ -44,7 +44,7 @@ function parse({ cluster }: Context, input: unknown, anchor?: number): ScheduleD
 function parseNew(context: Context, input: unknown): ScheduleDefinition {
   const parsed = parse(context, input);
   const team = teamForNew(context, "create", parsed.team ?? teamOfScript(context, "create", parsed.script_id));
-  const definition = guardDefinition(context, { ...parsed, team });
+  const definition = guardDefinition(context, Object.assign(parsed, { team }));
   guardOwnParams(context, definition);
   return definition;
 }
@@ -117,11 +117,14 @@ export async function upsertSchedules(context: Context, inputs: ScheduleInput[])
   });
   const schedules = pluck(results, "schedule");
   const now = cluster.store.clock.now();
-  return (await viewSchedules(context, schedules)).map((view, index) => {
+  const views = (await viewSchedules(context, schedules)) as StoredSchedule[];
+  for (const [index, view] of views.entries()) {
     const { action, schedule } = results[index] as Upserted;
     const warnings = action === "unchanged" ? [] : timingWarnings(schedule.definition, now, schedule.state);
-    return { ...view, warnings: pluck(warnings, context.language) };
-  });
+    // A copy of so wide an object would take four times its memory.
+    view.warnings = pluck(warnings, context.language);
+  }
+  return views;
 }
 
 /** Stores one revision. A null action means that there is nothing to change. */

@@ -83,16 +83,16 @@ export async function upsert(
     const before = locked.get(Number(idOf(entry))) ?? null;
     const was = before?.schedule;
     const returning = was !== undefined && was.deleted_at !== null;
-    const { adopted_from, ...state } = stateFor(definition, was ?? null, tx.now);
-    const identity = was ?? {
+    const { id, uuid, version, created_at, updated_at } = was ?? {
       id: Number(ids.pop()),
       uuid: randomUUID(),
       version: 0,
       created_at: tx.now,
       updated_at: tx.now,
     };
-    const kept = { ...state, ...NO_ORIGIN, ...origin, adopted_from: owner === null ? adopted_from : undefined };
-    const after = { ...identity, definition, state: kept, owner, deleted_at: null };
+    const state = Object.assign({}, stateFor(definition, was ?? null, tx.now), NO_ORIGIN, origin);
+    if (owner !== null) state.adopted_from = undefined;
+    const after = { id, uuid, version, created_at, updated_at, definition, state, owner, deleted_at: null };
     return { before, after, asks_catch_up, action: !was ? "create" : returning ? "restore" : "edit" };
   });
   const stored = await revise(cluster, tx, actor, revisions);

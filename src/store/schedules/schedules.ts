@@ -3,7 +3,7 @@
 import type { Scope } from "../../model/access/access.ts";
 import { calendarKey } from "../../model/calendars/calendar.ts";
 import { readJson, writeJson } from "../../model/json.ts";
-import { SCHEDULE_DEFAULTS } from "../../model/schedules/defaults.ts";
+import { scheduleDefaults } from "../../model/schedules/defaults.ts";
 import { modeOf, type Schedule, UUID, withoutDefaults } from "../../model/schedules/schedule.ts";
 import { secretsOfCommand } from "../../model/secrets/names.ts";
 import { cadenceOf } from "../../timing/index.ts";
@@ -28,8 +28,7 @@ const readSchedule = (row: Pick<ScheduleRow, keyof Schedule>): Schedule => ({
   id: row.id,
   uuid: row.uuid,
   version: row.version,
-  // With a spread V8 gives each definition a shape of its own, and every read of a field then misses its cache.
-  definition: Object.assign({}, SCHEDULE_DEFAULTS, readJson(row.definition)),
+  definition: Object.assign(scheduleDefaults(), readJson(row.definition)),
   state: readJson(row.state),
   owner: row.owner,
   created_at: row.created_at,
@@ -45,7 +44,13 @@ function toRow(schedule: Schedule): ScheduleRow {
   const { definition, state } = schedule;
   const { key, name, script_id, kind, comment, tags } = definition;
   return {
-    ...schedule,
+    id: schedule.id,
+    uuid: schedule.uuid,
+    version: schedule.version,
+    owner: schedule.owner,
+    created_at: schedule.created_at,
+    updated_at: schedule.updated_at,
+    deleted_at: schedule.deleted_at,
     definition: writeJson(withoutDefaults(definition)),
     state: writeJson({ ...state, days: state.days?.id }),
     calendar: definition.calendar && calendarKey(definition.calendar),

@@ -43,6 +43,9 @@ export function readingIn(dialect: CronDialect, cron: string): Text | null {
   }
 }
 
+/** No timer's expression begins with four such words, so the commonest cron need not be tried as one. */
+const NUMERIC_CRON = /^([\d*,/-]+ ){4}/;
+
 /** The stored form of an expression as it was typed, and the schedule's zone, which the expression may name. */
 export function readCron(
   typed: string,
@@ -54,7 +57,7 @@ export function readCron(
   const wrapped = (given ?? "aws") === "aws" ? /^cron ?\((.*)\)$/i.exec(spaced)?.[1]?.trim() : undefined;
   const dialect = wrapped === undefined ? given : "aws";
   const read = dialect === "systemd" ? readCalendarLines(typed, zone) : { cron: wrapped ?? spaced, zone };
-  if (!dialect && readingIn("systemd", typed))
+  if (!dialect && !NUMERIC_CRON.test(spaced) && readingIn("systemd", typed))
     throw new TimingError(
       "preset.cron",
       text(
