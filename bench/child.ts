@@ -1,7 +1,6 @@
 // One measurement, in a process of its own: child.ts SCENARIO SETUP_AS_JSON
 const MODULES: Record<string, string> = {
   herd: "herd",
-  follower: "herd",
   drain: "queue",
   idle: "queue",
   loneTick: "queue",

@@ -37,9 +37,12 @@ export async function cpuOfDatabase(database: string): Promise<CpuClock> {
   return () => sum([server, ...childrenOf(server)].map((pid) => cpuOf(pid)()));
 }
 
-/** Starts counting the CPU of this process and of its database. */
-export async function countCpu(database: string): Promise<() => { own_cpu_ms: number; database_cpu_ms: number }> {
-  const [own, theirs] = [cpuOf(process.pid), await cpuOfDatabase(database)];
+/** Starts counting the CPU of a process and of its database. */
+export async function countCpu(
+  database: string,
+  pid = process.pid,
+): Promise<() => { own_cpu_ms: number; database_cpu_ms: number }> {
+  const [own, theirs] = [cpuOf(pid), await cpuOfDatabase(database)];
   const [own_before, theirs_before] = [own(), theirs()];
   return () => ({ own_cpu_ms: own() - own_before, database_cpu_ms: theirs() - theirs_before });
 }

@@ -36,8 +36,8 @@ export class Tally {
     this.started[index] = at;
   }
 
-  async verify(): Promise<void> {
-    await sleep(1000);
+  async verify(wait_ms = 1000): Promise<void> {
+    await sleep(wait_ms);
     if (this.repeats > 0 || this.seen !== this.started.length)
       throw new Error(`${this.seen} of ${this.started.length} jobs ran, with ${this.repeats} repeats.`);
   }

@@ -45,6 +45,10 @@ export const MEASUREMENTS: Measurement[] = [
   ...ours("herd at concurrency 1,000", "herd", { concurrency: 1000 }),
   ...ours("herd, the second in a process", "herd", { warm: true }),
   ...theirs("herd", "herd", {}),
+  ...ours("herd in a fresh process", "herd", { fresh: true }),
+  ...theirs("herd in a fresh process", "herd", { fresh: true }).filter(
+    ({ setup }) => setup.system !== "graphile-worker",
+  ),
   ...onPostgres("herd 2 ms away", "herd", { away_ms: 2 }),
   ...theirs("herd 2 ms away", "herd", { away_ms: 2 }, { bullmq: 500 }),
   ...ours("drain", "drain", { count: 20_000 }),

@@ -1,10 +1,14 @@
-import { fork } from "node:child_process";
+import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { build } from "esbuild";
 import { offsetAt, zoneNames } from "../../src/timing/index.ts";
 import { countCpu, cpuOf, cpuPercent } from "../cpu.ts";
-import { percentile, range, residentMb, Tally, until } from "../measure.ts";
-import { openSystem, type Setup, type Timing } from "../systems/system.ts";
+import type { Orders, Report } from "../herd-instance.ts";
+import { percentile, range, Tally, until } from "../measure.ts";
+import { addHistory } from "../seed.ts";
+import type { Setup, Timing } from "../systems/system.ts";
 
 const zones = zoneNames();
 
@@ -23,44 +27,93 @@ function timingAt(due: number, index: number, seconds: boolean, distinct = false
 
 /** With `warm`, a herd of as many other schedules comes this much earlier. */
 const EARLIER_MS = 8000;
+/** All is set up this long before the herd, which is further ahead than any system plans. */
+const QUIET_MS = 6000;
+/** Time enough to store one schedule. */
+const STORING_MS = { tickwell: 0.3, bullmq: 1.2, "pg-boss": 1.2, "graphile-worker": 0.2 };
 
-/** Every schedule is due in the same second. Lateness is from that second to the first line of the job. */
-export async function herd(setup: Setup) {
-  const { count, instances = 1, warm } = setup;
-  const system = await openSystem(setup);
-  const tally = new Tally(count);
-  const unit = system.whole_minutes ? 60_000 : 1000;
-  const lead = 8000 + instances * 1000 + count * (setup.system === "tickwell" ? 0.2 : 1.2);
-  const due = Math.ceil((Date.now() + lead + (warm ? EARLIER_MS / 2 : 0)) / unit) * unit;
-  const herdAt = (at: number): Timing[] =>
-    range(count).map((index) => timingAt(at, index, !system.whole_minutes, setup.distinct));
-  await system.schedule([...herdAt(due), ...(warm ? herdAt(due - EARLIER_MS) : [])]);
-  await system.work((index) => index < count && tally.job(index));
-  const others = range(instances - 1).map(() =>
-    fork(process.argv[1] as string, ["follower", JSON.stringify({ ...setup, due })]),
-  );
-  const reports = Promise.all(others.map((other) => once(other, "message")));
-  if (Date.now() > due - (warm ? EARLIER_MS : 6000))
-    throw new Error("Setting up took too long for a fair measurement.");
+const BENCH = join(import.meta.dirname, "..");
+const COMPILED = join(BENCH, "node_modules/.cache/herd");
+const LIBRARY = join(BENCH, "../dist/index.js");
 
-  await sleep(due - 6000 - Date.now());
-  const [rss_mb, waiting_cpu] = [residentMb(process.pid), await cpuPercent(cpuOf(process.pid), 1.5)];
-  await sleep(due - 300 - Date.now());
-  const cpu = await countCpu(setup.database);
-  for (const [started] of await reports)
-    for (const [index, at] of started as [number, number][]) tally.record(index, at);
-  await until(() => tally.seen === count, 20);
-  const used = cpu();
-  await tally.verify();
-  const lateness = tally.started.map((at) => at - due);
-  return { p99_ms: percentile(lateness, 0.99), p50_ms: percentile(lateness, 0.5), waiting_cpu, rss_mb, ...used };
+const compile = () =>
+  build({
+    entryPoints: [join(BENCH, "herd-instance.ts")],
+    outdir: COMPILED,
+    outExtension: { ".js": ".mjs" },
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    packages: "external",
+    plugins: [
+      {
+        name: "library",
+        setup: ({ onResolve }) => onResolve({ filter: /dist\/index\.js$/ }, () => ({ path: LIBRARY, external: true })),
+      },
+    ],
+  });
+
+function start(orders: Orders): ChildProcess {
+  const instance = fork(join(COMPILED, "herd-instance.mjs"), { execArgv: [], serialization: "advanced" });
+  instance.on("exit", (code) => code !== 0 && process.exit(1)).send(orders);
+  return instance;
 }
 
-/** A further instance in a herd, which tells the first what it ran. */
-export async function follower(setup: Setup & { due: number }) {
-  const tally = new Tally(setup.count);
-  await (await openSystem(setup)).work(tally.job);
-  await sleep(setup.due + 4000 - Date.now());
-  if (tally.repeats > 0) throw new Error("A job ran twice.");
-  return [...tally.started.entries()].filter(([, at]) => at > 0);
+/**
+ * Every schedule is due in the same second. Lateness is from that second to the first line of the job. `peak_mb` is the
+ * first instance's, which has stored the schedules too unless it is `fresh`.
+ */
+export async function herd(given: Setup) {
+  const { old_runs, ...setup } = given;
+  const { count, instances = 1, warm } = setup;
+  if (old_runs) await addHistory(setup.database, old_runs, 0);
+  await compile();
+  // Graphile Worker's cron has no seconds, and lives in the memory of the process that runs it.
+  const graphile = setup.system === "graphile-worker";
+  const unit = graphile ? 60_000 : 1000;
+  const lead = QUIET_MS + 2000 + instances * 1000 + count * STORING_MS[setup.system] * (warm ? 2 : 1);
+  const due = Math.ceil((Date.now() + lead + (warm ? EARLIER_MS : 0)) / unit) * unit;
+  const herdAt = (at: number): Timing[] => range(count).map((index) => timingAt(at, index, !graphile, setup.distinct));
+  const timings = [...herdAt(due), ...(warm ? herdAt(due - EARLIER_MS) : [])];
+
+  const apart = setup.fresh && !graphile;
+  if (apart) await once(start({ setup, timings, works: false }), "exit");
+  const [all, seen]: [ChildProcess[], number[]] = [[], []];
+  for (const index of range(instances)) {
+    const stores = index === 0 && !apart;
+    const instance = start({ setup: { ...setup, joins: !stores }, timings: stores ? timings : undefined, works: true });
+    all.push(instance.on("message", (jobs) => seen.splice(index, 1, Number(jobs))));
+    await once(instance, "message");
+  }
+  if (Date.now() > due - (warm ? EARLIER_MS : QUIET_MS))
+    throw new Error("Setting up took too long for a fair measurement.");
+
+  const first = Number(all[0]?.pid);
+  await sleep(due - QUIET_MS - Date.now());
+  const waiting_cpu = await cpuPercent(cpuOf(first), 1.5);
+  await sleep(due - 300 - Date.now());
+  const cpu = await countCpu(setup.database, first);
+  await until(() => seen.reduce((a, b) => a + b) >= count, 20);
+  const used = cpu();
+
+  // A job that runs twice has a moment to show itself.
+  await sleep(1000);
+  const reports = await Promise.all(all.map(reportOf));
+  const tally = new Tally(count);
+  for (const { started, repeats } of reports) {
+    tally.repeats += repeats;
+    for (const [index, at] of started.entries()) if (at) tally.record(index, at);
+  }
+  await tally.verify(0);
+  const lateness = tally.started.map((at) => at - due);
+  const peak_mb = Number(reports[0]?.peak_mb);
+  return { p99_ms: percentile(lateness, 0.99), p50_ms: percentile(lateness, 0.5), waiting_cpu, peak_mb, ...used };
+}
+
+async function reportOf(instance: ChildProcess): Promise<Report> {
+  instance.send("report");
+  const [report] = await once(instance, "message");
+  instance.disconnect();
+  return report;
 }

@@ -4,9 +4,9 @@ import { chunks } from "../measure.ts";
 import type { Setup, System } from "./system.ts";
 
 /** At its quickest it keeps nothing of a finished job. */
-export async function open({ database, concurrency }: Setup): Promise<System> {
+export async function open({ database, concurrency, joins }: Setup): Promise<System> {
   const connection = new Redis(database, { maxRetriesPerRequest: null });
-  await connection.flushall();
+  if (!joins) await connection.flushall();
   const queue = new Queue("jobs", { connection });
   const template = (index: number) => ({ name: "job", data: { index }, opts: { removeOnComplete: true } });
   return {

@@ -9,7 +9,6 @@ export async function open({ database, concurrency, count }: Setup): Promise<Sys
   let parsedCronItems: ParsedCronItem[] = [];
   const batching = count > 1000 && { localQueue: { size: 500 }, completeJobBatchDelay: 0, failJobBatchDelay: 0 };
   return {
-    whole_minutes: true,
     async schedule(timings) {
       parsedCronItems = parseCronItems(
         timings.map(({ cron }, index) => ({ task: "job", match: cron, identifier: `s${index}`, payload: { index } })),

@@ -14,6 +14,10 @@ export interface Setup {
   distinct?: boolean;
   /** The process has started a herd before, so its code is compiled. */
   warm?: boolean;
+  /** Another process stores the herd's schedules, and has ended before this one starts. */
+  fresh?: boolean;
+  /** The database already has its schedules. */
+  joins?: boolean;
   /** The script may be repeated after a crash, as the peers' jobs are. */
   idempotent?: boolean;
   partitions?: number;
@@ -27,8 +31,6 @@ export interface Timing {
 
 /** What the scenarios need of a scheduler. Job `index` belongs to the schedule or enqueued job of that index. */
 export interface System {
-  /** Its cron has no seconds field. */
-  whole_minutes?: boolean;
   schedule(timings: Timing[]): Promise<void>;
   enqueue(indexes: number[]): Promise<unknown>;
   work(job: (index: number) => void): Promise<unknown>;

@@ -1,11 +1,9 @@
 import { createScheduler } from "../../dist/index.js";
 import { chunks } from "../measure.ts";
-import { addHistory } from "../seed.ts";
 import type { Setup, System } from "./system.ts";
 
 /** Through the public library, with every default but `concurrency`. */
-export async function open({ database, concurrency, count, old_runs, idempotent }: Setup): Promise<System> {
-  if (old_runs) await addHistory(database, old_runs, 0);
+export async function open({ database, concurrency, count, idempotent }: Setup): Promise<System> {
   const scheduler = await createScheduler({ database, concurrency });
   return {
     async schedule(timings) {
