@@ -204,3 +204,25 @@ test("a secret param that is passed to a child stays secret, also inside a longe
   expect(child.params).toEqual({ token: "***", header: "***", login: "***", page: 2 });
   expect(await dumpOf(s)).not.toContain(SECRET);
 });
+
+test("so does a named secret, and one in a child's meta or partition is refused", async () => {
+  const { s } = await desk("sqlite");
+  const got = [];
+  s.script("child", ({ params }) => void got.push(params));
+  await s.secrets.set("K", { value: SECRET });
+  const source = `export default async ({ children }) => {
+    const { K } = process.env;
+    await children("all", [{ script_id: "child", params: { header: "Bearer " + K, page: 2 }, meta: { page: 2 } }]);
+    const refusal = (name, job) => children(name, [{ script_id: "child", ...job }]).catch((error) => error.message);
+    return [await refusal("a", { meta: { K } }), await refusal("b", { partition: K })];
+  }`;
+  await s.scripts.create({ id: "parent", type: "module", source, env: { K: "${{ secrets.K }}" } });
+  const { id } = await s.enqueue({ script_id: "parent" });
+  await s.clock.advance(5000);
+  expect(got).toEqual([{ header: `Bearer ${SECRET}`, page: 2 }]);
+  expect(await s.history({ parent: id })).toMatchObject([{ params: { header: "***", page: 2 }, meta: { page: 2 } }]);
+  expect((await s.runs.get(id)).result).toEqual(
+    ["meta", "partition"].map((field) => expect.stringContaining(`${field} holds a secret`)),
+  );
+  expect(await dumpOf(s)).not.toContain(SECRET);
+});

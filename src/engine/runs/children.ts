@@ -1,11 +1,12 @@
 // A parent's children: enqueued exactly once, counted when they have ended, and cancelled along with it.
 
+import type { z } from "zod";
 import { SCHEDULER } from "../../model/access/access.ts";
 import { givenName } from "../../model/access/teams.ts";
 import { TickwellError } from "../../model/errors.ts";
 import { pluck } from "../../model/lists.ts";
 import type { ChildrenAnswer, ChildrenBatch, StepRecord } from "../../model/runs/attempt.ts";
-import { childJob } from "../../model/runs/children.ts";
+import { sentChild } from "../../model/runs/children.ts";
 import { ownError, type RunError } from "../../model/runs/error-words.ts";
 import { cancel } from "../../model/runs/lifecycle.ts";
 import { newRun, paramsJson, type Run } from "../../model/runs/run.ts";
@@ -17,7 +18,7 @@ import { busyParents, countSucceeded, lockChildrenToCancel } from "../../store/r
 import { lockOwnAttempts, updateLiveRuns } from "../../store/runs/live.ts";
 import type { Catalog } from "../cluster/catalog.ts";
 import type { Cluster } from "../cluster/cluster.ts";
-import { sealChildren } from "../secrets/params.ts";
+import { sealChild } from "../secrets/params.ts";
 import { enqueue } from "./admission.ts";
 import { saveRuns } from "./save.ts";
 
@@ -43,7 +44,7 @@ export async function addChildren(
   if (from > added || (added > 0 && total !== stored?.children?.total))
     return { refusal: ownError("children_changed", String(batch.step.id), stored?.children?.total ?? 0, total) };
 
-  const fresh = jobs.slice(added - from, total - from);
+  const fresh = jobs.slice(added - from, total - from).map((job) => validate(sentChild, job));
   let { children = 0, calls = 0, progress, ...detail } = parent.detail;
   if (fresh.length > 0) {
     batch_id ||= ++calls;
@@ -52,7 +53,7 @@ export async function addChildren(
     if (refusal) return { refusal };
     let sealed: Run[];
     try {
-      sealed = sealChildren(cluster, parent, runs);
+      sealed = runs.map((run, index) => sealChild(cluster, run, fresh[index]?.secret_params));
     } catch (error) {
       if (error instanceof TickwellError) return { refusal: error.text };
       throw error;
@@ -79,12 +80,12 @@ export async function addChildren(
 function childOf(
   catalog: Catalog,
   parent: Run,
-  job: unknown,
+  job: z.output<typeof sentChild>,
   batch_id: number,
   beside_parent: boolean | undefined,
   now: number,
 ): Run {
-  const { script_id, params, start_at, priority, partition, meta = parent.detail.meta } = validate(childJob, job);
+  const { script_id, params, start_at, priority, partition, meta = parent.detail.meta } = job;
   const placement = (beside_parent && parent.placement) || undefined;
   const run = newRun(
     {

@@ -1,7 +1,5 @@
 // Seals secret params on their way into the database, and opens them for one attempt.
 
-import { Masker } from "../../executors/secrets/masker.ts";
-import { hideValue } from "../../executors/secrets/params.ts";
 import { text } from "../../language/text.ts";
 import type { AlertRule } from "../../model/alerts/rule.ts";
 import { encrypt } from "../../model/encryption.ts";
@@ -181,20 +179,9 @@ export function openParams(
   );
 }
 
-/**
- * A child's param is secret if its own script says so, or if it holds one of its parent's secret params, as in
- * `Bearer KEY`. Whatever a log would mask counts.
- */
-export function sealChildren(cluster: Place, parent: Run, children: Run[]): Run[] {
-  const inherited = openParams(cluster.catalog, parent);
-  const masker = new Masker(1);
-  for (const { value } of inherited) hideValue(masker, readJson(value ?? "null"));
-  const holdsSecret = (json: string): boolean => inherited.length > 0 && masker.mask(json) !== json;
-  return children.map((run) => {
-    const marked = secretNamesOfScript(cluster.catalog, run);
-    if (run.params === null || (marked.length === 0 && !holdsSecret(run.params))) return run;
-    const params: Params = readJson(run.params);
-    const names = Object.keys(params).filter((name) => marked.includes(name) || holdsSecret(writeJson(params[name])));
-    return { ...run, params: writeJson(sealParams(cluster, run.script_id, params, names)) };
-  });
+/** A child's param is secret if its own script says so, or if its parent has `found` a secret in it, as in `Bearer KEY`. */
+export function sealChild(cluster: Place, run: Run, found: string[] = []): Run {
+  const names = [...found, ...secretNamesOfScript(cluster.catalog, run)];
+  if (run.params === null || names.length === 0) return run;
+  return { ...run, params: writeJson(sealParams(cluster, run.script_id, readJson(run.params), names)) };
 }

@@ -76,6 +76,24 @@ export class Masker {
     return spans;
   }
 
+  /** Whether masking would hide any of the text. */
+  finds(original: string): boolean {
+    return this.#views(original).some(([{ text }, spellings]) => [...spellings].some((each) => text.includes(each)));
+  }
+
+  /** Gives a function that takes a file's blocks in order, and says whether a secret ends in each. */
+  scanner(): (block: Uint8Array) => boolean {
+    if (this.#plain.size === 0) return () => false;
+    const decoder = new TextDecoder();
+    let held = "";
+    return (block) => {
+      const text = held + decoder.decode(block, { stream: true });
+      if (this.finds(text)) return true;
+      held = text.slice(this.settledLength(text, 0));
+      return false;
+    };
+  }
+
   /** Also makes the text storable: no NUL, and no half of a surrogate pair. */
   mask(text: string): string {
     let masked = "";

@@ -110,7 +110,7 @@ export class StepRecorder {
 
     let step: StepRecord = { ...fresh, status: "paused", started_at: stored?.started_at ?? fresh.started_at };
     const known = stored?.children;
-    const jobs = known && known.added === known.total ? null : readJobs(json);
+    const jobs = known && known.added === known.total ? null : readJobs(json, this.#secrets);
     const total = jobs?.length ?? Number(known?.total);
     let from = Math.min(known?.added ?? 0, total);
     const batches = pieces(jobs?.slice(from) ?? [], CHILDREN_AT_ONCE);
@@ -171,9 +171,17 @@ export class StepRecorder {
 }
 
 /** All are checked before any is enqueued. */
-function readJobs(json: string): unknown[] {
+function readJobs(json: string, secrets: Secrets): unknown[] {
   const children = readJson(json);
   if (children?.length > MAX_CHILDREN) throw new ExplainedFailure(ownError("too_many_children", MAX_CHILDREN));
   validate(childrenCall, { children });
-  return children;
+  if (!secrets.finds(json)) return children;
+  const holdsSecret = (value: unknown): boolean => value != null && secrets.finds(writeJson(value));
+  return children.map((job: z.input<typeof childJob>) => {
+    // These two can't be encrypted, since runs are found by them.
+    for (const field of ["meta", "partition"] as const)
+      if (holdsSecret(job[field])) throw new ExplainedFailure(ownError("secret_in_child", field));
+    const secret_params = Object.entries(job.params ?? {}).flatMap(([name, value]) => (holdsSecret(value) ? name : []));
+    return { secret_params, ...job };
+  });
 }

@@ -14,3 +14,6 @@ export const childJob = z.strictObject({
   partition: shortText.nullish(),
   meta: meta.nullish(),
 });
+
+/** Only the parent's attempt knows its secrets, so it names the params in which it has found one. */
+export const sentChild = childJob.extend({ secret_params: z.array(z.string()).optional() });

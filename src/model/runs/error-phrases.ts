@@ -185,6 +185,10 @@ export const ERROR_PHRASES = {
     '"{}" reads secrets, so a run that is placed on an agent can\'t have it as a child.',
     "Скрипт «{}» читает секреты, поэтому запуск, назначенный агенту, не может сделать его дочерним.",
   ],
+  secret_in_child: [
+    "A child's {} holds a secret, and anyone who views the run would see it. Pass it in params.",
+    "В поле {} дочернего запуска есть секрет, и его увидел бы каждый, кому виден запуск. Передайте его в params.",
+  ],
   reserved_child: [
     "\"{}\" is Tickwell's own, and can't be a child.",
     "«{}» — встроенный скрипт Tickwell, он не может быть дочерним.",
