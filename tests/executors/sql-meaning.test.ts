@@ -144,6 +144,21 @@ describe("PostgreSQL", () => {
     expect(await run(`${add(7)}; call batch(8)`)).toMatchObject(failure("permanent", "put COMMIT before it"));
     expect(await run("copy t from stdin")).toMatchObject({ status: "error" });
     expect(await kept()).toEqual([1, 2, 3, 4]);
+
+    // A sequence is not rolled back, so it counts how often the part before a COMMIT is run.
+    await result(`create sequence s; create schema other;
+      create procedure other."Count"() language plpgsql as $$ begin perform nextval('s'); COMMIT; end $$;
+      create procedure outer_one() language plpgsql as $$ begin call other."Count"(); end $$;
+      create procedure quiet() language plpgsql as $$ begin insert into t values (9); -- then commit;
+        create temp table x (n int) on commit drop; raise debug '; commit;'; end $$`);
+    const counting = `CALL Outer_One(); do $$ begin call outer_one(); end $$;
+      do 'begin perform nextval(''s''); rollback; end'; select last_value as n from s`;
+    expect((await result(counting)).rows).toEqual([{ n: 3 }]);
+    expect(await run(`call quiet(); ${FAIL}`)).toMatchObject({ status: "error" });
+    await result("create procedure outer_one(n int) language sql as 'select 1'");
+    expect(await run("call outer_one(); select 1")).toMatchObject(failure("permanent", "and after it"));
+    expect((await result("select last_value as n from s")).rows).toEqual([{ n: 4 }]);
+    expect(await kept()).toEqual([]);
   });
 
   test("values are the same in arrays as alone, in any zone", async () => {

@@ -1,6 +1,7 @@
 import { ownError } from "../../model/runs/error-words.ts";
 import { ExplainedFailure } from "../outcomes.ts";
 import { codeOf, type SqlSession } from "./driver.ts";
+import { endsTransaction } from "./procedures.ts";
 import { command, resultOf, type SqlResult } from "./results.ts";
 import { headOf, type Statement } from "./statements.ts";
 import type { SqlDialect } from "./tokens.ts";
@@ -65,15 +66,10 @@ export class Transaction {
     const mayCommit = dialect === "postgres" && /^(call|do)\b/.test(head);
     const next = this.#statements[index + 1];
     // Alone it is a transaction of its own, and free to commit.
-    if (mayCommit && (!next || COMMITS.test(headOf(next)))) return run();
+    if (mayCommit && (!next || COMMITS.test(headOf(next)) || (await endsTransaction(session, statement)))) return run();
     // A write that follows a read can't wait for SQLite's lock, so several statements take it first.
     await command(session, dialect === "sqlite" && next ? "begin immediate" : "begin");
-    return run().catch(async (error) => {
-      if (!mayCommit || codeOf(error) !== COMMITS_INSIDE) throw error;
-      // Only running it shows that a procedure commits. Nothing of that try is kept.
-      await command(session, "rollback");
-      return run();
-    });
+    return run();
   }
 
   /** Inside a transaction SQLite ignores this pragma in silence, and a later DROP would cascade. */
@@ -89,8 +85,9 @@ export class Transaction {
 }
 
 function advise(error: Error): never {
+  if (codeOf(error) === COMMITS_INSIDE) throw new ExplainedFailure(ownError("commits_inside", error.message));
   const isMisplaced =
-    [NOT_IN_TRANSACTION, COMMITS_INSIDE].includes(codeOf(error)) ||
+    codeOf(error) === NOT_IN_TRANSACTION ||
     (codeOf(error) === "SQLITE_ERROR" && /(within|inside) a transaction$/.test(error.message));
   throw isMisplaced ? new ExplainedFailure(ownError("misplaced_statement", error.message)) : error;
 }

@@ -70,6 +70,10 @@ export const CALL_PHRASES = {
     "{}. Put it first, or put COMMIT before it.",
     "{}. Поставьте эту команду первой или после COMMIT.",
   ],
+  commits_inside: [
+    "{}. To run a procedure that commits, put COMMIT before it and after it.",
+    "{}. Чтобы выполнить процедуру, которая фиксирует транзакцию, поставьте COMMIT до и после неё.",
+  ],
   not_smtp: [
     'The connection "{}" must be an smtp:// or smtps:// address.',
     "Подключение «{}» должно быть адресом smtp:// или smtps://.",
