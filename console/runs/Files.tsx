@@ -43,11 +43,16 @@ function FilesOf({ id, attempts }: { id: number; attempts: number[] }): ReactNod
             title: t("file"),
             least: 160,
             className: "wrap",
-            cell: ({ name }) => (
-              <a className="link" href={apiUrl(pathOf(path, name), { attempt })} download={name}>
-                {name}
-              </a>
-            ),
+            cell: ({ name, withheld }) =>
+              withheld ? (
+                <>
+                  {name} <span className="muted">{t("withheld")}</span>
+                </>
+              ) : (
+                <a className="link" href={apiUrl(pathOf(path, name), { attempt })} download={name}>
+                  {name}
+                </a>
+              ),
           },
           { title: t("size"), width: 120, className: "figure", cell: (file) => size(file.size) },
         ]}

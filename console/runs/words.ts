@@ -90,6 +90,7 @@ export const t = dictionary("runs", {
   files: ["Files", "Файлы"],
   file: ["File", "Файл"],
   size: ["Size", "Размер"],
+  withheld: ['It holds a secret, and needs the permission "scripts".', "В нём есть секрет, нужно право «scripts»."],
   noFiles: ["This attempt has no files.", "У этой попытки нет файлов."],
   silent: [
     "Nothing was printed. What a script writes to its output appears here.",

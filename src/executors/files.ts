@@ -25,6 +25,7 @@ import { pack, unpack } from "../model/runs/packing.ts";
 import { failed, messageOf } from "./outcomes.ts";
 import type { RunnerClient } from "./runner/client.ts";
 import type { MaskedLog } from "./secrets/masked-log.ts";
+import type { Masker } from "./secrets/masker.ts";
 
 export interface FoundFile {
   name: string;
@@ -74,16 +75,20 @@ export class AttemptFiles {
   readonly #context: AttemptContext;
   readonly #runner: RunnerClient;
   readonly #log: MaskedLog;
+  readonly #secrets: Masker;
+  /** The names of given files that hold a secret of another attempt. A copy under such a name holds it too. */
+  readonly #secret_names = new Set<string>();
   #own: string | undefined;
   #upstream: string | undefined;
   #filling: Promise<void> | undefined;
   /** Whether it lacks some of what earlier attempts made, so that it must not take the place of theirs. */
   #incomplete = false;
 
-  constructor(context: AttemptContext, runner: RunnerClient, log: MaskedLog) {
+  constructor(context: AttemptContext, runner: RunnerClient, log: MaskedLog, secrets: Masker) {
     this.#context = context;
     this.#runner = runner;
     this.#log = log;
+    this.#secrets = secrets;
   }
 
   /** The variables that name the folders. */
@@ -160,6 +165,7 @@ export class AttemptFiles {
       if (chunks.length === 0) break;
       for (last of chunks) {
         writeFileSync(join(folder, last.name), unpack(last.packed), { flag: "a", mode: 0o644 });
+        if (last.secret) this.#secret_names.add(last.name);
         lacking.set(last.name, (lacking.get(last.name) ?? last.total) - last.size);
       }
     }
@@ -178,13 +184,18 @@ export class AttemptFiles {
 
   async #keep({ name, path, size: total }: FoundFile): Promise<void> {
     const block = Buffer.allocUnsafe(Math.min(total, BLOCK_BYTES));
+    const holdsSecret = this.#secrets.scanner();
     const fd = openPlain(path);
     try {
       let position = 0;
+      let secret = this.#secret_names.has(name);
       do {
         const size = total && readSync(fd, block, 0, Math.min(block.length, total - position), position);
         if (size === 0 && total > 0) throw new Error(`"${name}" changed while it was read`);
-        this.#context.keepFile({ name, total, position, size, packed: pack(block.subarray(0, size)) });
+        const bytes = block.subarray(0, size);
+        // Masking would spoil the file for those who need it, so it is marked instead.
+        secret ||= holdsSecret(bytes);
+        this.#context.keepFile({ name, total, position, size, packed: pack(bytes), secret: secret ? 1 : 0 });
         position += size;
         await breathe();
       } while (position < total);

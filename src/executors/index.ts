@@ -112,7 +112,7 @@ export class Executors {
       ? Secrets.storedOnly(context.secrets)
       : new Secrets(this.#host.options.secrets_dir, context.secrets);
     const log = new MaskedLog(secrets, context);
-    const files = new AttemptFiles(context, this.#host.runner, log);
+    const files = new AttemptFiles(context, this.#host.runner, log, secrets);
     const call = { host: this.#host, context, script_id: script.id, params: context.params, secrets, log, files };
     return perform(script, call).then((outcome) => files.collect(outcome));
   }

@@ -54,7 +54,7 @@ export function thingsOn(s: Opened, team?: string, made = 0) {
     },
     async runWithFile() {
       const run_id = await make.endedRun();
-      const files = [{ name: "made.txt", total: 2, position: 0, size: 2, packed: pack("{}") }];
+      const files = [{ name: "made.txt", total: 2, position: 0, size: 2, packed: pack("{}"), secret: 0 }];
       await store.transaction((tx) => writeOutput(tx, { run_id, attempt: 0, started_at: 1, chunks: [], files }));
       return run_id;
     },

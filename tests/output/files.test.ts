@@ -1,6 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { ENGINES } from "../support/databases.ts";
+import { serve } from "../support/http-api.ts";
 import { type Opened, openScheduler } from "../support/scheduler.ts";
 import { startSmtp } from "../support/smtp.ts";
 
@@ -45,6 +46,33 @@ describe.each(ENGINES)("files on %s", (kind) => {
     const { store } = s.cluster;
     for (const table of ["files", "storage"] as const)
       expect(await store.all(store.q.selectFrom(table).select("run_id"))).toEqual([]);
+  });
+
+  test("a file that holds a secret stays whole, and only those who may write scripts can download it", async () => {
+    const s = await openScheduler(kind, { secrets_key: "k".repeat(32) });
+    await s.secrets.set("K", { value: "пароль-hunter2" });
+    // The secret lies across two blocks, which part in the middle of a letter.
+    const command = inFolder(
+      'echo ok > plain; { head -c 65531 /dev/zero; echo "$K"; head -c 99999 /dev/zero; } > dump',
+    );
+    await s.schedule([
+      { key: "dump", kind: "manual", command, env: { K: "${{ secrets.K }}" } },
+      { key: "copy", after: ["dump"], command: inFolder('cp "$TICKWELL_UPSTREAM_FILES"/dump/* .') },
+    ]);
+    await s.start();
+    await s.schedules.run("dump");
+    await s.clock.advance("5s");
+    const api = await serve(s);
+    const viewer = api.bearing((await s.tokens.create({ name: "viewer", permissions: ["view"] })).token);
+    const runs = await s.history();
+    expect(runs).toHaveLength(2);
+    for (const { id } of runs) {
+      const { items } = await viewer.ok(`GET /runs/${id}/files`);
+      expect(items.map(({ name, withheld }) => `${name} ${withheld}`)).toEqual(["dump true", "plain undefined"]);
+      expect(await viewer.outcome(`GET /runs/${id}/files/dump`)).toBe("403 forbidden");
+      expect(await viewer.ok(`GET /runs/${id}/files/plain`)).toBe("ok\n");
+      expect(await api.ok(`GET /runs/${id}/files/dump`)).toContain("пароль-hunter2");
+    }
   });
 });
 

@@ -42,7 +42,9 @@ async function files(run: string, name: string | undefined, flags: Flags): Promi
 
   await mkdir(out, { recursive: true });
   const saved: string[] = [];
-  for (const file of name === undefined ? found.items.map((each) => each.name) : [name]) {
+  // A file that is withheld comes last, so that its refusal leaves all the others saved.
+  const all = found.items.toSorted((a, b) => Number(a.withheld ?? 0) - Number(b.withheld ?? 0));
+  for (const file of name === undefined ? all.map((each) => each.name) : [name]) {
     const target = join(out, basename(file));
     // A download that breaks off must not replace a whole file.
     const partial = join(out, `.tickwell-${process.pid}.part`);

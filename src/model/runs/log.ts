@@ -38,6 +38,8 @@ export interface FileChunk {
   position: number;
   size: number;
   packed: string;
+  /** 1 if a secret has been found in the file, in this chunk or before it. */
+  secret: 0 | 1;
 }
 
 /** New chunks of one attempt. */

@@ -27,7 +27,14 @@ export const logSearch = listOf(logMatch).extend({
 });
 export type LogSearch = z.output<typeof logSearch>;
 
-export const runFiles = listOf(z.object({ name: z.string(), size: z.int(), attempt: z.int() })).extend({
+export const runFiles = listOf(
+  z.object({
+    name: z.string(),
+    size: z.int(),
+    attempt: z.int(),
+    withheld: z.literal(true).optional().describe("It holds a secret, and the caller lacks the `scripts` permission"),
+  }),
+).extend({
   removed: z.boolean().describe("The attempt had files, and `storage_limit` has removed them"),
 });
 export type RunFiles = z.output<typeof runFiles>;

@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { z } from "zod";
 import { type Text, text } from "../../language/text.ts";
-import { authorize, SOMEWHERE } from "../../model/access/access.ts";
+import { authorize, can, SOMEWHERE } from "../../model/access/access.ts";
 import { TickwellError } from "../../model/errors.ts";
 import { filesQuery, type Reference } from "../../model/requests.ts";
 import { unpack } from "../../model/runs/packing.ts";
@@ -30,13 +30,22 @@ export async function cutsOf({ cluster }: Context, run: Run): Promise<Text[]> {
   return [...new Set(cut.map(({ kind }) => CUT[kind]))];
 }
 
-async function filesAt(context: Context, reference: Reference, query: FilesQuery): Promise<Stored | undefined> {
+const WITHHELD = text(
+  'The file holds a secret, so downloading it needs the permission "scripts".',
+  "В файле есть секрет, поэтому для его скачивания нужно право «scripts».",
+);
+
+/** Those who may write the team's scripts can read its secrets anyway, so only they get `with_secrets`. */
+type Found = Stored & { with_secrets: boolean };
+
+async function filesAt(context: Context, reference: Reference, query: FilesQuery): Promise<Found | undefined> {
   const { store } = context.cluster;
   authorize(context.actor, "view", SOMEWHERE);
   const { attempt } = validate(filesQuery, query);
   const run = await runAt(store, reference, context.actor, "view");
   const stored = isConcealed(context, run) ? [] : await storageOf(store, [run.id]);
-  return stored.findLast((each) => each.kind === "files" && each.attempt === (attempt ?? run.attempt));
+  const found = stored.findLast((each) => each.kind === "files" && each.attempt === (attempt ?? run.attempt));
+  return found && { ...found, with_secrets: can(context.actor, "scripts", run) };
 }
 
 /** The files of a run's latest attempt, or of another, by name. */
@@ -44,7 +53,13 @@ export async function listFiles(context: Context, reference: Reference, query: F
   const stored = await filesAt(context, reference, query);
   if (!stored || stored.cut) return { items: [], next_cursor: null, removed: stored !== undefined };
   const files = await storedFiles(context.cluster.store, stored);
-  return { items: files.map((file) => ({ ...file, attempt: stored.attempt })), next_cursor: null, removed: false };
+  const items = files.map(({ name, size, secret }) => ({
+    name,
+    size,
+    attempt: stored.attempt,
+    ...(secret === 1 && !stored.with_secrets && { withheld: true as const }),
+  }));
+  return { items, next_cursor: null, removed: false };
 }
 
 /** One file's bytes. If it is removed meanwhile the stream fails, so that no reader takes a part for the whole. */
@@ -64,6 +79,7 @@ export async function readFile(
       "not_found",
       text(`The run has no file "${name}".`, `У запуска нет файла «${name}».`),
     );
+  if (file.secret && !stored.with_secrets) throw new TickwellError("forbidden", "forbidden", WITHHELD);
 
   return (async function* () {
     for (let [position, read] = [-1, 0]; read < file.size; await breathe()) {

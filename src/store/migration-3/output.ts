@@ -8,7 +8,7 @@ export const output: Part = {
     `create table ${s}files (
       run_id ${int} not null, attempt ${int} not null, started_at ${int} not null, name ${name} not null,
       position ${int} not null, size ${int} not null, total ${int} not null, bytes ${int} not null, packed text not null,
-      primary key (run_id, attempt, started_at, name, position))`,
+      secret ${int} not null, primary key (run_id, attempt, started_at, name, position))`,
     `create table ${s}storage (
       run_id ${int} not null, attempt ${int} not null, started_at ${int} not null, kind text not null,
       bytes ${int} not null, cut ${int} not null, primary key (run_id, attempt, started_at, kind))`,

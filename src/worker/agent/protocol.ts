@@ -117,7 +117,7 @@ export const REQUESTS = {
         lapsed: lease.nullable(),
         held: keys,
         draining: z.boolean(),
-        boot: z.object({ host: shortText, id: z.string().regex(/^[\w-]{0,100}$/) }),
+        boot: z.object({ host: shortText, id: z.string().regex(/^[\w-]{0,100}$/), cron_at: z.number().optional() }),
       })
       .nullable(),
     about: z.object({
@@ -171,7 +171,9 @@ export const REQUESTS = {
         run: attempt,
         chunks: z.array(z.object({ position, text: words, packed: z.string().nullish() })),
         draft: z.object({ position, text: words }).optional(),
-        files: z.array(filePlace.extend({ total: count.max(MAX_FILES_BYTES), packed: z.string() })).optional(),
+        files: z
+          .array(filePlace.extend({ total: count.max(MAX_FILES_BYTES), packed: z.string(), secret: z.literal([0, 1]) }))
+          .optional(),
       }),
     ),
   }),
@@ -213,7 +215,7 @@ export type RequestOf<Name extends Operation> = z.output<(typeof REQUESTS)[Name]
 export interface AgentJob extends Assignment {
   /** The stored scripts that its steps run. */
   scripts: Script[];
-  /** The ids of those whose `cwd` is the folder of the file that defines them. */
+  /** The ids of those that name no `cwd`, and so have the folder of the file that defines them. */
   beside_their_files: string[];
   status: { url: string; token: string };
 }
