@@ -8,6 +8,30 @@ const YEARLY = { cron: "@yearly", script_id: "job" };
 const CALL = { type: "http", url: "http://127.0.0.1:1/" };
 
 describe.each(ENGINES)("on %s", (kind) => {
+  test("a new team gets nothing of a deleted one of the same name", async () => {
+    const api = await openCompany(kind);
+    const { scheduler: s } = api;
+    await s.start();
+    const { id } = await api.ok("POST /schedules", { key: "payroll", ...YEARLY, team: "sales" });
+    const run = await s.schedules.run("payroll");
+    await s.enqueue({ team: "sales", script_id: "call" });
+    await s.freezes.create({ name: "audit", team: "sales", from: "2098-01-01T00:00:00Z", to: "2099-01-01T00:00:00Z" });
+    await s.clock.advance("2s");
+    await s.runs.cancel((await s.runs.list({ script_id: "call" })).items[0].id).catch(() => {});
+    await s.freezes.delete("audit");
+    await s.schedules.delete("payroll");
+    await s.teams.delete("sales");
+    await s.teams.create({ name: "sales" });
+
+    const sales = await api.tokenOf("sales");
+    for (const path of [`/runs/${run.id}`, `/schedules/${id}`])
+      expect(await sales.outcome(`GET ${path}`)).toBe("404 not_found");
+    for (const path of ["/runs", "/changes", "/report", "/overview", "/freezes", "/breakers"])
+      expect(JSON.stringify(await sales.ok(`GET ${path}`)), path).not.toMatch(/payroll|audit|crm|"call"/);
+    expect(await s.runs.get(run.id)).toMatchObject({ team: "sales (deleted)", status: "success" });
+    expect((await s.schedules.get(id)).team).toBe("sales (deleted)");
+  });
+
   test("a new thing goes to its maker's only team, or to its script's, and runs only what that team may", async () => {
     const api = await openCompany(kind);
     const sales = await api.tokenOf("sales");

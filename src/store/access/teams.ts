@@ -1,3 +1,6 @@
+import { type SqlBool, sql } from "kysely";
+import { ownName } from "../../model/access/teams.ts";
+import { readJson, writeJson } from "../../model/json.ts";
 import type { Db, Tx } from "../db.ts";
 import { moveTotals } from "../runs/stats.ts";
 import type { Tables } from "../tables.ts";
@@ -6,8 +9,25 @@ export type Team = Tables["teams"];
 
 export const listTeams = (db: Db): Promise<Team[]> => db.all(db.q.selectFrom("teams").selectAll().orderBy("name"));
 
-export const insertTeam = (tx: Tx, name: string): Promise<void> =>
-  tx.insertMany("teams", [{ name, created_at: tx.now }]);
+export async function insertTeam(tx: Tx, name: string): Promise<void> {
+  await setAsideHistory(tx, name);
+  await tx.insertMany("teams", [{ name, created_at: tx.now }]);
+}
+
+/** What a deleted team of this name has left gets a name that no team can have, so that a new one sees none of it. */
+async function setAsideHistory(tx: Tx, name: string): Promise<void> {
+  const team = `${name} (deleted)`;
+  const schedules = await tx.all(tx.q.selectFrom("schedules").select(["id", "definition"]).where("team", "=", name));
+  for (const { id, definition } of schedules) {
+    const renamed = writeJson({ ...readJson(definition), team });
+    await tx.run(tx.q.updateTable("schedules").set({ team, definition: renamed }).where("id", "=", id));
+  }
+  for (const table of ["runs", "changes", "freezes", "leases"] as const)
+    await tx.run(tx.q.updateTable(table).set({ team }).where("team", "=", name));
+  await tx.run(tx.q.deleteFrom("team_run_stats").where("team", "=", name));
+  const prefix = ownName(name, "");
+  await tx.run(tx.q.deleteFrom("breakers").where(sql<SqlBool>`substr(target, 1, length(${prefix})) = ${prefix}`));
+}
 
 export const deleteTeam = (tx: Tx, name: string): Promise<number> =>
   tx.run(tx.q.deleteFrom("teams").where("name", "=", name));
