@@ -176,9 +176,10 @@ test("an agent has connections and secrets of its own, and keeps its token from 
   await expect.poll(() => server.api(`${shell}/log`)).toBe("17 *** []\n");
 });
 
-test("a served file's command runs in the agent's folder, where the host lacks the file's", async () => {
-  const yaml = "schedules:\n  where: { kind: manual, labels: [app], run_on: each, command: pwd }\n";
-  const files = writeFiles(`${scratch()}/files`, { "tickwell.yaml": yaml });
+test("a served file's command runs in the agent's folder, where the host lacks the file's, unless it names that", async () => {
+  const files = `${scratch()}/files`;
+  const job = "kind: manual, labels: [app], run_on: each, command: pwd";
+  writeFiles(files, { "tickwell.yaml": `schedules:\n  where: { ${job} }\n  named: { ${job}, cwd: "${files}" }\n` });
   const server = await startServer({ args: [`${files}/tickwell.yaml`] });
   renameSync(files, `${files}-elsewhere`);
   const agent = await startAgent({
@@ -190,4 +191,8 @@ test("a served file's command runs in the agent's folder, where the host lacks t
   expect(await cliAt(scratch(), server.env).out("run", "where", "--wait")).toMatch(/success .* web-1/);
   const [{ id }] = (await server.api("/runs?schedule_id=where")).items;
   expect(await server.api(`/runs/${id}/log`)).toBe(`${agent.folder}\n`);
+  await server.api("/schedules/named/run", {});
+  await expect
+    .poll(async () => (await server.api("/runs?schedule_id=named")).items[0].error)
+    .toContain(`${files} does not exist`);
 });

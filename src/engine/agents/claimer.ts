@@ -160,8 +160,12 @@ export class AgentClaimer implements Claimant {
     const secrets = script ? given.secrets : given.secrets?.filter(({ reader }) => reader === PARAMS);
     const fileOf = (id: string): string | null | undefined =>
       id === INLINE ? given.schedule?.state.source : catalog.stored.get(id)?.source;
+    // Only YAML gives a command its file's folder unasked, and not with `clean_env`, which the other formats set.
     const beside_their_files = [...scripts.values()]
-      .filter((each) => each.type === "shell" && !each.image && each.cwd === dirname(fileOf(each.id) ?? "."))
+      .filter(
+        (each) =>
+          each.type === "shell" && !each.image && !each.clean_env && each.cwd === dirname(fileOf(each.id) ?? "."),
+      )
       .map((each) => each.id);
     return {
       ...given,

@@ -1,6 +1,6 @@
 // This folder reads and writes tickwell.yaml.
 
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type { z } from "zod";
 import { text } from "../../language/text.ts";
 import { teamName } from "../../model/access/teams.ts";
@@ -172,7 +172,10 @@ function settle(
   // A container's folder is inside it.
   if (command.image !== undefined) return;
   const { cwd = command.clean_env ? undefined : "." } = command;
-  if (folder && cwd && typeof cwd === "string") command.cwd = resolve(folder, cwd);
+  if (!folder || !cwd || typeof cwd !== "string") return;
+  const path = resolve(folder, cwd);
+  // An agent may replace the default with its own folder. The slash tells it that the user has named this one.
+  command.cwd = command.cwd !== undefined && path === resolve(folder) ? join(path, "/") : path;
 }
 
 function settleEnvFiles(fields: { env_file?: unknown }, folder?: string): void {
