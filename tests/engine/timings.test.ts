@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
+import { addOnStartRuns } from "../../src/engine/ticks/on-start.ts";
+import { listLeases } from "../../src/store/cluster/leases.ts";
 import { setMeta } from "../../src/store/cluster/meta.ts";
 import { ENGINES, freshDatabase, queryPostgres, scratch } from "../support/databases.ts";
 import { gate, type Opened, openScheduler } from "../support/scheduler.ts";
@@ -81,6 +83,24 @@ describe.each(ENGINES)("timings on %s", (kind) => {
       s = await s.another();
     }
     expect((await s.history()).map((run) => run.status)).toEqual(statuses);
+  });
+
+  test("a line that is taken over from cron waits for the next boot, unless the host is booting or has no cron", async () => {
+    const s = await started({ kind: "manual" });
+    const { cluster } = s;
+    const [lease] = await listLeases(cluster.store);
+    const preset = { once_per_boot: true, unless_cron_ran: true };
+    await s.schedule({ key: "reboot", script_id: "job", kind: "on_start", preset });
+    const runsAfter = async (host, id, cron_minutes_ago?) => {
+      const boot = { host, id, cron_at: cron_minutes_ago && s.clock.now() - cron_minutes_ago * 60_000 };
+      const offer = cluster.catalog.offer();
+      await cluster.store.transaction((tx) => addOnStartRuns(cluster, tx, lease, { offer, boot }));
+      await s.clock.settle();
+      return (await s.history()).length;
+    };
+    expect([await runsAfter("a", "1", 60), await runsAfter("a", "1", 60)]).toEqual([0, 0]);
+    expect(JSON.stringify(await s.schedules.why("reboot"))).toContain("taken over from cron");
+    expect([await runsAfter("a", "2", 60), await runsAfter("b", "1", 1), await runsAfter("c", "1")]).toEqual([1, 2, 3]);
   });
 
   test("a query gives the ticks, a changed result acts like an edit, and a failure keeps the last good timing", async () => {

@@ -49,6 +49,9 @@ describe.each(ENGINES)("a server on %s", (kind) => {
 
   test("runs its jobs; with keep_jobs off, after kill -9 no child survives, the run is lost, and no tick starts twice", async () => {
     const first = await withSlowRun();
+    // Where cron has run in this boot, the @reboot line doesn't start by itself.
+    const reboot = (await first.api("/schedules")).items.find(({ kind }) => kind === "on_start");
+    await first.api(`/schedules/${reboot.id}/run`, {});
     for (const name of ["shell", "typed", "old-echo\\S+"])
       await expect.poll(first.output).toMatch(new RegExp(`${name} #\\d+ succeeded`));
     const successes = async ({ api }) => (await api("/runs?script_id=reports/sum&status=success&limit=1000")).items;

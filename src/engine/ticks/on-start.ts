@@ -43,6 +43,10 @@ export async function addOnStartRuns(
       continue;
     const boot = definition.preset.once_per_boot ? (agent?.boot ?? thisBoot()) : null;
     if (boot && (await ranThisBoot(tx, schedule, boot))) continue;
+    if (boot && (await wasCronsBoot(tx, schedule, boot))) {
+      await setMeta(tx, markOf(schedule, boot), `${boot.id} 0`);
+      continue;
+    }
 
     const run = runOf(schedule, { trigger: "start", due_at: tx.now }, tx.now);
     run.placement = placedAt(lease.token);
@@ -52,6 +56,16 @@ export async function addOnStartRuns(
 }
 
 const markOf = (schedule: Schedule, { host }: Boot): string => `boot ${schedule.id} ${host}`;
+
+/** A server that first reads a crontab this soon after cron has started was itself started by the boot. */
+const BOOTING_MS = 5 * 60_000;
+
+/** A line that is taken over from cron in the middle of a boot waits for the next one. No later boot is left out. */
+const wasCronsBoot = async (tx: Tx, schedule: Schedule, boot: Boot): Promise<boolean> =>
+  schedule.definition.preset.unless_cron_ran === true &&
+  boot.cron_at !== undefined &&
+  schedule.created_at > boot.cron_at + BOOTING_MS &&
+  !(await getMeta(tx, markOf(schedule, boot)));
 
 /** A run that a restart of the server cut short, or kept from starting, doesn't count. */
 async function ranThisBoot(tx: Tx, schedule: Schedule, boot: Boot): Promise<boolean> {

@@ -42,7 +42,7 @@ export function readCrontab(content: string, reading: Reading, context: ReaderCo
       const key = keyOf(job.command);
       const timing =
         job.time === "@reboot"
-          ? { kind: "on_start", preset: { once_per_boot: true }, jitter_seconds: 0 }
+          ? { kind: "on_start", preset: { once_per_boot: true, unless_cron_ran: true }, jitter_seconds: 0 }
           : { cron: pickRandoms(job.time, key) };
       const input = {
         key,

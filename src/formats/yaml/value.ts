@@ -18,7 +18,7 @@ const MEANINGS = new Map<string, Meaning>([
     .flatMap(words)
     .map((name) => [name, "text"] as const),
   ...words(
-    "is_active approval run_on_create clean_env expand_variables unconfined once_per_boot idempotent async breaker stop_on_error parallel http scheduling trust_proxy",
+    "is_active approval run_on_create clean_env expand_variables unconfined once_per_boot unless_cron_ran idempotent async breaker stop_on_error parallel http scheduling trust_proxy",
   ).map((name) => [name, "switch"] as const),
   ["params", "data"],
   ["inputs", "schema"],

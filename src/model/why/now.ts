@@ -136,7 +136,7 @@ function silence(facts: Present): Reason | null {
     return { ...withoutTicks(definition), run_id: last?.id };
   if (definition.kind === "webhook") return { ...WEBHOOK, run_id: last?.id };
   if (definition.kind === "watch") return watching(facts);
-  if (definition.kind === "on_start") return { ...ON_START, run_id: last?.id };
+  if (definition.kind === "on_start") return { ...onStart(definition), run_id: last?.id };
   // A pause that has just run out has no next tick yet.
   if (cursor.next_at !== null || state.pause || state.timing_error || live.length > 0) return null;
   if (definition.kind !== "once" && definition.kind !== "query" && timing.previous(now + 1) !== null)
@@ -151,7 +151,17 @@ function silence(facts: Present): Reason | null {
   return { code: "finished", text: words, run_id: last?.id, due_at: at };
 }
 
-export const ON_START: Reason = {
+export const onStart = ({ preset }: Schedule["definition"]): Reason => (preset.unless_cron_ran ? AT_BOOT : ON_START);
+
+const AT_BOOT: Reason = {
+  code: "on_start",
+  text: text(
+    "It has no ticks: it runs after each boot, except the one in which it was taken over from cron. To run it now, start it by hand.",
+    "Расписание запускается после каждой загрузки машины, кроме той, в которой его перенесли из cron. Чтобы выполнить его сейчас, запустите вручную.",
+  ),
+};
+
+const ON_START: Reason = {
   code: "on_start",
   text: text(
     "It has no ticks: it runs when an instance starts. To run it now, start it by hand.",

@@ -12,7 +12,7 @@ import { zonedTime } from "../time-words.ts";
 import { dayOff, strandedTick } from "./day-off.ts";
 import { type Era, firstTick, modeAt } from "./eras.ts";
 import { frozenTick } from "./frozen.ts";
-import { ON_START, obstacles, untaken } from "./now.ts";
+import { obstacles, onStart, untaken } from "./now.ts";
 import type { Present } from "./present.ts";
 import { type Reason, sentences, stopped } from "./reason.ts";
 import { runReason } from "./run.ts";
@@ -195,7 +195,7 @@ function movedByClockChange(zone: string, { from, skipped }: Moment): Reason {
 function noTick(schedule: Schedule, { from, to, skipped }: Moment, zone: string): Reason {
   const { definition, state } = schedule;
   if (definition.kind === "manual" || definition.kind === "after") return withoutTicks(definition);
-  if (definition.kind === "on_start") return ON_START;
+  if (definition.kind === "on_start") return onStart(definition);
   if (definition.kind === "webhook") return WEBHOOK;
   if (definition.kind === "watch") return WATCH;
   const off = dayOff(schedule, from, to);

@@ -173,7 +173,7 @@ const READERS: Record<Kind, Record<string, Reader>> = {
   },
   // Rounded up, because a run is never early.
   once: { at: instant(Math.ceil) },
-  on_start: { once_per_boot: optional(readFlag) },
+  on_start: { once_per_boot: optional(readFlag), unless_cron_ran: optional(readFlag) },
   manual: {},
   after: {},
   webhook: {
