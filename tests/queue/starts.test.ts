@@ -43,7 +43,7 @@ describe.each(ENGINES)("who goes first, on %s", (kind) => {
 
   test("a long catch-up, a backfill and a bulk retry leave another schedule its ticks", async () => {
     const first = await openScheduler(kind, { concurrency: 5 });
-    const keys = ["a", "b", "c", "d", "e", "f"];
+    const keys = ["a", "b", "c", "d", "e", "f", "g"];
     await first.schedule(keys.map((key) => ({ key, script_id: "slow", every: "1h", missed_policy: "all" })));
     await first.schedule({ key: "pulse", script_id: "tick", every: "10s" });
     await first.clock.jump("2d");
@@ -58,14 +58,15 @@ describe.each(ENGINES)("who goes first, on %s", (kind) => {
     await s.runs.retryMany({ schedule_id: "a", status: "cancelled" });
     await s.schedules.backfill("b", { from: START, to: after(4 * 3600) });
     await s.clock.advance("30s", HANGING);
-    expect(s.engine.running).toBe(5);
+    // Ticks wait for six of the catch-ups, of which five have a slot. None waits for the bulk retry.
+    expect(s.engine.running).toBe(5 + 1);
     const ticks = await s.history({ schedule_id: "pulse" });
     expect(ticks.slice(-3).map((run) => [run.status, run.started_at])).toEqual(
       ticks.slice(-3).map((run) => ["success", run.due_at]),
     );
     expect(ticks.at(-1).due_at).toBe(after(2 * 86_400 + 30));
     const answers = await Promise.all(keys.map((key) => s.schedules.why(key)));
-    expect(answers.filter(({ reasons }) => reasons.some((each) => each.code === "backlog"))).toHaveLength(1);
+    expect(answers.filter(({ reasons }) => reasons.some((each) => each.code === "pool_full"))).toHaveLength(1);
   });
 
   test("ticks that hang, with more behind them, take no slot from jobs", async () => {
