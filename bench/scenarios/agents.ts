@@ -3,7 +3,7 @@ import { EventEmitter, once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Executors } from "../../src/executors/index.ts";
-import { systemClock } from "../../src/model/cluster/clock.ts";
+import { followedClock } from "../../src/model/cluster/clock.ts";
 import { defaultSettings } from "../../src/model/cluster/settings.ts";
 import { Client } from "../../src/worker/agent/client.ts";
 import { HttpLink } from "../../src/worker/agent/http-link.ts";
@@ -17,9 +17,15 @@ import type { Setup } from "../systems/system.ts";
 function idleAgent(url: string, token: string, instance_id: string): void {
   const settings = { ...defaultSettings(), instance_id, dedicated: true, http: false };
   const client = new Client({ url: new URL(url), token, language: "en" });
-  const link = new HttpLink(client, { settings, scriptOf: () => undefined, joining() {}, leaseChanged() {} });
+  const clock = followedClock();
+  const link = new HttpLink(client, { settings, clock, scriptOf: () => undefined, joining() {}, leaseChanged() {} });
   const executors = new Executors({ ...settings, script: () => undefined, connections: () => ({}) });
-  const around = { clock: systemClock, settings, signals: new EventEmitter(), tracer: null };
+  const around = { clock, settings, signals: new EventEmitter(), tracer: null };
+  // An agent that fails would send far more requests than an idle one.
+  around.signals.on("failure", (_, error) => {
+    console.error(error);
+    process.exit(1);
+  });
   const offer = () => ({ scripts: [], connections: [], files: [] });
   const worker = new Worker({ ...around, link, executors, alone: false, offer });
   for (const loop of worker.loops) loop.start();
