@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { agentOfToken, answerAgent } from "../../src/service/cluster/agents.ts";
 import { openAlerting } from "../alerts/support.ts";
 import { ENGINES } from "../support/databases.ts";
+import { HANGING } from "../support/scheduler.ts";
 
 /** A server, and agents that the test speaks for. */
 async function fleet(kind) {
@@ -23,7 +24,7 @@ async function fleet(kind) {
       duration_ms: 60_000,
       offer: null,
     });
-    return { id, lease, claim: () => post("claim", { held: [], executing: [] }) };
+    return { id, lease, post, claim: () => post("claim", { held: [], executing: [] }) };
   }
   const statuses = async () => (await s.instances.list()).items.map((each) => `${each.name} ${each.status}`);
   return { s, join, statuses };
@@ -33,6 +34,31 @@ const EACH = { key: "rotate", command: "true", cron: "0 0 29 2 *", run_on: "each
 const described = (hosts) => hosts.map((host) => host.description);
 
 describe.each(ENGINES)("agents on %s", (kind) => {
+  test("are called just before a tick, and get it from its own commit unless they are drained meanwhile", async () => {
+    const { s, join } = await fleet(kind);
+    const agent = await join("web-1");
+    await s.schedule({ key: "tick", command: "true", every: "10s", instance: "web-1", overlap_policy: "allow" });
+    const { guests, waiting } = s.local.agents.ticks;
+    async function meet(meanwhile = async () => {}) {
+      const called = agent.post("wait", { room: ["ticks"], cancelled: [] });
+      await expect.poll(() => waiting.empty).toBe(false);
+      await s.clock.advance(9970, HANGING);
+      expect(await called).toMatchObject({ work: true });
+      const claimed = agent.claim();
+      await expect.poll(() => guests.size).toBe(1);
+      await meanwhile();
+      await s.clock.advance(30, HANGING);
+      return claimed;
+    }
+    const { jobs, more } = await meet();
+    expect([jobs.length, more, jobs[0].run.started_at]).toEqual([1, false, jobs[0].run.due_at]);
+    await agent.post("finish", { results: [{ run: jobs[0].run, ending: { status: "success" }, at: s.clock.now() }] });
+
+    expect(await meet(() => s.instances.drain("web-1"))).toMatchObject({ jobs: [], more: true });
+    expect(await agent.claim()).toMatchObject({ jobs: [] });
+    expect(await s.outline({ schedule_id: "tick" })).toEqual(["11:00:10 success", "11:00:20 queued"]);
+  });
+
   test("take any work only if their token allows it, and a schedule for each host names those it leaves out", async () => {
     const { s, join } = await fleet(kind);
     await expect(join("web-1", { dedicated: false })).rejects.toThrow("--any-work");

@@ -16,6 +16,7 @@ export class Agents {
   private readonly cluster: Cluster;
   private readonly link: Link;
   private readonly waiting: WaitingAgents;
+  private readonly ticks: AgentTicks;
   private readonly waking: Loop;
   /**
    * One claimer for each agent's lease. It is kept between requests because it remembers which script and partition
@@ -28,11 +29,13 @@ export class Agents {
   constructor(cluster: Cluster, link: Link, own: () => Lease) {
     const { catalog } = cluster;
     const around = { clock: cluster.store.clock, signals: cluster.signals };
-    const [waiting, ticks] = [new WaitingAgents(cluster), new AgentTicks(cluster, own)];
+    const waiting = new WaitingAgents(cluster);
+    const ticks = new AgentTicks(cluster, waiting, own);
     const planning = new Loop(around, "agents' planner", () => ticks.pass());
     this.cluster = cluster;
     this.link = link;
     this.waiting = waiting;
+    this.ticks = ticks;
     this.waking = new Loop(around, "agents", () => waiting.pass());
     this.loops = [planning, this.waking];
 
@@ -71,7 +74,7 @@ export class Agents {
   }
 
   private claimerOf(lease: Lease): AgentClaimer {
-    const claimer = this.claimers.get(lease.token) ?? new AgentClaimer(this.cluster, this.link, lease);
+    const claimer = this.claimers.get(lease.token) ?? new AgentClaimer(this.cluster, this.link, this.ticks, lease);
     this.claimers.set(lease.token, claimer);
     return claimer;
   }

@@ -8,16 +8,20 @@ import { INLINE, type Script, scriptsUsedBy } from "../../model/scripts/script.t
 import { PARAMS } from "../../model/secrets/params.ts";
 import { Semaphore } from "../../model/semaphore.ts";
 import { runsUnderLease } from "../../store/cluster/attempts.ts";
+import type { Tx } from "../../store/db.ts";
 import type { AgentJob, Claimed, RequestOf } from "../../worker/agent/protocol.ts";
 import type { Assignment, CheckWork, Link } from "../../worker/link.ts";
 import { briefly, type Cluster } from "../cluster/cluster.ts";
 import { assignmentsOf, completeAssignments } from "../runs/assignments.ts";
-import type { Claimant } from "../runs/claim.ts";
-import { CatalogChanged } from "../runs/claim-transaction.ts";
+import type { Claim, Claimant } from "../runs/claim.ts";
+import { CatalogChanged, claimIn } from "../runs/claim-transaction.ts";
 import { Dispatcher } from "../runs/dispatcher.ts";
 import { Eligibility } from "../runs/eligibility.ts";
+import { commitTicks } from "../ticks/commit.ts";
+import type { CommittedTicks, Prepared } from "../ticks/lookahead.ts";
 import { claimChecks } from "../triggers/checks.ts";
 import { storeVerdicts } from "../triggers/verdicts.ts";
+import type { AgentTicks, Guest } from "./ticks.ts";
 
 /** Why an agent of 0.2.0 must not run this. It would give the job a secret param's sealed text, and no event. */
 function tooNewFor020({ secrets, event }: Assignment): string | undefined {
@@ -28,21 +32,25 @@ function tooNewFor020({ secrets, event }: Assignment): string | undefined {
 /** Keeps an answer small, however many slots are free. */
 const MOST_AT_ONCE = 100;
 
-/** Takes queued runs for one agent. It knows only what the database and the request say, so any server can do it. */
-export class AgentClaimer implements Claimant {
+/** Takes runs for one agent. It knows only what the database and the request say, so any server can do it. */
+export class AgentClaimer implements Claimant, Guest {
   readonly cluster: Cluster;
   readonly eligibility: Eligibility;
   lease: Lease;
   private readonly link: Link;
+  private readonly ticks: AgentTicks;
   private readonly dispatcher: Dispatcher;
   private busy = perLane(() => 0);
   private taken: Assignment[] = [];
+  /** Of the catalog when the present request began, which may be some time before its tick. */
+  private revision: string | null | undefined;
   private readonly turns = new Semaphore(1);
 
-  constructor(cluster: Cluster, link: Link, lease: Lease) {
+  constructor(cluster: Cluster, link: Link, ticks: AgentTicks, lease: Lease) {
     const { catalog } = cluster;
     this.cluster = cluster;
     this.link = link;
+    this.ticks = ticks;
     this.lease = lease;
     this.eligibility = new Eligibility(
       catalog,
@@ -74,23 +82,41 @@ export class AgentClaimer implements Claimant {
     return false;
   }
 
+  async takeTicks(batch: Prepared[]): Promise<CommittedTicks> {
+    const room = { lane: "ticks", slots: Math.min(this.free("ticks"), MOST_AT_ONCE), ahead: 0 } as const;
+    const work = (tx: Tx, claim: Claim): Promise<CommittedTicks> => commitTicks(this.cluster, tx, batch, claim);
+    const { result, assignments } = await claimIn(this, room, work, this.revision);
+    this.give(assignments);
+    return result;
+  }
+
+  /** An agent that has found nothing in the queue stays for a tick that is about to come. True if it did. */
+  private async meetsTick(): Promise<boolean> {
+    if (this.taken.length > 0 || this.free("ticks") === 0 || this.dispatcher.hasBacklog("ticks")) return false;
+    return this.ticks.meet(this).catch((error) => error instanceof CatalogChanged || Promise.reject(error));
+  }
+
   private async take(lease: Lease, request: RequestOf<"claim">): Promise<Claimed> {
     const { cluster, dispatcher } = this;
     const [held, executing] = [new Set(request.held), new Set(request.executing)];
     Object.assign(this, { lease, taken: [], busy: perLane(() => 0) });
     await cluster.catalog.refresh();
+    this.revision = cluster.catalog.revision;
     if (!isLive(lease, cluster.store.clock.now()) || !cluster.catalog.offers.has(lease.token))
       return { jobs: [], more: false, room: [], full: false };
     const owned = await runsUnderLease(cluster.store, lease.token);
     for (const run of owned) if (executing.has(attemptKey(run))) this.busy[laneOf(run)]++;
     await this.giveAgain(owned.filter((run) => !held.has(attemptKey(run))));
 
+    let met = false;
     if (takesWork(lease)) {
       while (!(await this.claimAll()));
+      met = await this.meetsTick();
       await dispatcher.front.refresh();
     }
     const room = LANES.filter((lane) => this.free(lane) > 0);
-    const more = this.taken.length > 0 && takesWork(lease) && room.some((lane) => dispatcher.hasBacklog(lane));
+    // A tick that it waited for in vain may have been queued, as by another server.
+    const more = this.taken.length === 0 ? met : takesWork(lease) && room.some((lane) => dispatcher.hasBacklog(lane));
     return { jobs: this.taken.map((each) => this.jobOf(each)), more, room, full: room.length < LANES.length };
   }
 

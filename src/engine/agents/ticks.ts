@@ -1,12 +1,28 @@
 import { isAnswering, type Lease } from "../../model/cluster/instance.ts";
-import { readPlacement } from "../../model/cluster/placement.ts";
-import { pluck } from "../../model/lists.ts";
+import { readPlacement, schedulePlacement } from "../../model/cluster/placement.ts";
+import { partition, pluck } from "../../model/lists.ts";
 import { type Action, nextAction } from "../../model/runs/next-action.ts";
 import type { Tx } from "../../store/db.ts";
-import { briefly, type Cluster } from "../cluster/cluster.ts";
+import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
 import { Eligibility } from "../runs/eligibility.ts";
 import { commitTicks } from "../ticks/commit.ts";
-import { Lookahead, type Prepared } from "../ticks/lookahead.ts";
+import { type CommittedTicks, Lookahead, type Prepared } from "../ticks/lookahead.ts";
+import type { WaitingAgents } from "./waiting.ts";
+
+/** An agent is called this long before its tick, so that its claim is here when the tick is committed. */
+const CALL_AHEAD_MS = 30;
+/** Each of them takes a transaction at that moment. Any others get their ticks through the queue. */
+const MOST_CALLED = 8;
+
+/** An agent whose claim waits for a tick. */
+export interface Guest {
+  readonly eligibility: Eligibility;
+  /** Commits the ticks, and claims those that the agent can start. */
+  takeTicks(batch: Prepared[]): Promise<CommittedTicks>;
+}
+
+const isFor = ({ eligibility }: Guest, { schedule }: Prepared): boolean =>
+  eligibility.allows(schedule.definition.script_id, schedulePlacement(schedule));
 
 /** Allows the work that at least one of the given agents may take. */
 class AnyAgent extends Eligibility {
@@ -35,16 +51,25 @@ class AnyAgent extends Eligibility {
   }
 }
 
-/** Turns the ticks that agents can run into queued runs, which they then claim. With no agent it does nothing. */
+/**
+ * Turns the ticks that agents can run into runs. One whose agent is waiting for it is claimed by the same commit, and
+ * the others are queued. With no agent it does nothing.
+ */
 export class AgentTicks {
   private readonly cluster: Cluster;
   private readonly eligibility: AnyAgent;
   private lookahead: Lookahead | null = null;
   /** The agents that it last planned for. Null once the catalog has changed. */
   private served: string | null = null;
+  private readonly waiting: WaitingAgents;
+  /** The last moment that agents were called for. */
+  private called_for = 0;
+  /** Each with the function that lets its claim go on after a commit. */
+  private readonly guests = new Map<Guest, (commit?: Promise<unknown>) => void>();
 
   /** `own` gives the lease of this process. */
-  constructor(cluster: Cluster, own: () => Lease) {
+  constructor(cluster: Cluster, waiting: WaitingAgents, own: () => Lease) {
+    this.waiting = waiting;
     this.cluster = cluster;
     this.eligibility = new AnyAgent(cluster.catalog, own);
   }
@@ -55,6 +80,24 @@ export class AgentTicks {
 
   cursorsChanged(): void {
     this.lookahead?.cursorsChanged();
+  }
+
+  /** If a tick is about to come that the agent could take, this waits until it is committed. False if none is. */
+  async meet(guest: Guest): Promise<boolean> {
+    const { lookahead, guests } = this;
+    const { clock } = this.cluster.store;
+    if (!lookahead || lookahead.tick_at > clock.now() + CALL_AHEAD_MS) return false;
+    if (!lookahead.first_plans.some((each) => isFor(guest, each))) return false;
+    await new Promise((resolve) => {
+      const leave = (commit?: Promise<unknown>): void => {
+        guests.delete(guest);
+        cancel();
+        resolve(commit);
+      };
+      const cancel = clock.after(2 * CALL_AHEAD_MS, leave);
+      guests.set(guest, leave);
+    });
+    return true;
   }
 
   async pass(): Promise<number | null> {
@@ -76,19 +119,51 @@ export class AgentTicks {
     for (const done = new Set<Action["do"]>(); ; ) {
       const action = nextAction({ ...lookahead.outlook, now: store.clock.now(), lanes: null }, done);
       done.add(action.do);
-      if (action.do === "wait") return action.until;
+      if (action.do === "wait") return earliest(action.until, this.callAhead(lookahead));
       if (action.do === "look") await lookahead.look();
-      else if (action.do === "commit") await this.queue(lookahead, lookahead.takeDue(action.most));
-      else await this.queue(lookahead, await lookahead.takeCatchUps());
+      else if (action.do === "commit") await this.commit(lookahead, lookahead.takeDue(action.most));
+      else await this.commit(lookahead, await lookahead.takeCatchUps());
     }
   }
 
-  private async queue(lookahead: Lookahead, batch: Prepared[]): Promise<void> {
+  /** Calls the agents for the next ticks, or gives the time at which to do so. */
+  private callAhead({ tick_at, first_plans }: Lookahead): number | null {
+    if (first_plans.length === 0 || tick_at === this.called_for) return null;
+    if (this.cluster.store.clock.now() < tick_at - CALL_AHEAD_MS) return tick_at - CALL_AHEAD_MS;
+    this.called_for = tick_at;
+    // The plans are taken from the end.
+    const ticks = first_plans.slice(-MOST_CALLED).map(({ schedule }) => ({
+      script_id: schedule.definition.script_id,
+      placement: schedulePlacement(schedule),
+    }));
+    this.waiting.callFor(ticks);
+    return null;
+  }
+
+  private async commit(lookahead: Lookahead, batch: Prepared[]): Promise<void> {
+    const commits: Promise<void>[] = [];
+    let rest = batch;
+    for (const [guest, leave] of this.guests) {
+      const [own, others] = partition(rest, (each) => isFor(guest, each));
+      rest = others;
+      if (own.length === 0) {
+        leave();
+        continue;
+      }
+      const taken = guest.takeTicks(own);
+      leave(taken);
+      // The agent hears of a failure. If that commit went through all the same, this one finds the cursors moved.
+      const committed = taken.catch(() => this.queue(own));
+      commits.push(lookahead.follow(own, committed));
+    }
+    if (rest.length > 0) commits.push(lookahead.follow(rest, this.queue(rest)));
+    await Promise.all(commits);
+  }
+
+  private async queue(batch: Prepared[]): Promise<CommittedTicks> {
     const { cluster } = this;
-    const work = (tx: Tx) => commitTicks(cluster, tx, batch);
-    if (batch.length === 0) return;
     // No tick may be dropped or kept for a freeze that another instance has just changed.
-    const committed = cluster.catalog.refresh().then(() => cluster.store.transaction(work, briefly(cluster)));
-    await lookahead.follow(batch, committed);
+    await cluster.catalog.refresh();
+    return cluster.store.transaction((tx: Tx) => commitTicks(cluster, tx, batch), briefly(cluster));
   }
 }

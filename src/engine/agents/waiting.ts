@@ -61,6 +61,12 @@ export class WaitingAgents {
     for (const waiter of this.waiters) waiter.answer(false);
   }
 
+  /** Has an agent claim now for each of these ticks, which are about to come. One agent may serve for several. */
+  callFor(ticks: Pick<LineFront, "script_id" | "placement">[]): void {
+    const called = new Set(ticks.map((tick) => this.waiterFor({ lane: "ticks", ...tick })));
+    for (const waiter of called) waiter?.answer(true);
+  }
+
   async pass(): Promise<number | null> {
     if (this.empty) return null;
     const { store } = this.cluster;
@@ -91,7 +97,11 @@ export class WaitingAgents {
     return next;
   }
 
-  private waiterFor({ lane, script_id, placement }: LineFront): Waiter | undefined {
+  private waiterFor({
+    lane,
+    script_id,
+    placement,
+  }: Pick<LineFront, "lane" | "script_id" | "placement">): Waiter | undefined {
     const { catalog } = this.cluster;
     const suits = catalog.suits(script_id, placement);
     for (const waiter of this.waiters)

@@ -46,8 +46,9 @@ export class Claim {
     this.now = now;
   }
 
-  get token(): string {
-    return this.lease.token;
+  /** The lease whose results are all stored by now. An agent's may be on their way. */
+  get token(): string | undefined {
+    return this.claimant.agent ? undefined : this.lease.token;
   }
 
   /** Gives the run as it is to be stored. */

@@ -90,6 +90,10 @@ export class Lookahead {
     return [...(this.plans.get(this.tick_at)?.scripts ?? [])];
   }
 
+  get first_plans(): readonly Prepared[] {
+    return this.plans.get(this.tick_at)?.plans ?? [];
+  }
+
   get outlook(): Outlook {
     return {
       tick_at: this.tick_at,
