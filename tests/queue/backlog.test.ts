@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { describe, expect, test, vi } from "vitest";
+import { getLiveRuns } from "../../src/store/runs/live.ts";
 import { fileDueRuns, listLines, listPartitions, lockQueued } from "../../src/store/runs/queue.ts";
 import { usageOf } from "../../src/store/runs/usage.ts";
 import { ENGINES } from "../support/databases.ts";
@@ -69,6 +70,10 @@ describe.each(ENGINES)("behind other schedules' backfills, on %s", (kind) => {
     await s.clock.advance("57s", HANGING);
     await expect.poll(() => outline("plain")).toEqual(["11:05:00 success"]);
     slow.open();
+    // The backfill's next run has joined the back of the line.
+    await expect.poll(async () => (await outline("long"))[2]).toBe("11:04:00 running");
+    const [next] = await getLiveRuns(s.cluster.store, [(await s.history({ schedule_id: "long" }))[2].id]);
+    expect(next.detail.before_tick_since).toBe(s.clock.now());
     await expect.poll(() => outline("job")).toEqual(["11:01:00 success", "11:05:00 success"]);
     expect((await outline("long")).filter((line) => line.endsWith("success"))).toHaveLength(2);
   });

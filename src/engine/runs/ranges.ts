@@ -51,7 +51,7 @@ export async function nextInRanges(tx: Tx, leaving: Run[]): Promise<Run[]> {
       const run = runOfRange(range, next, schedules.get(range.schedule_id) as Schedule);
       left = rest && hasExpired(run, tx.now) && skipped++ < MOST_EXPIRED ? rest : null;
       const before = executed.get(range.run_id);
-      runs.push(left ? giveUp(run, tx.now) : before ? takeOver(run, before) : run);
+      runs.push(left ? giveUp(run, tx.now) : before ? takeOver(run, before, tx.now) : run);
       if (!left) (rest ? moved : ended).push(rest ?? range);
     }
   await updateRanges(tx, moved);

@@ -156,7 +156,7 @@ export const succeed = (run: Run, { result, altered }: Produced, now: number): R
   end(run, "success", now, result === undefined ? run.detail : withLast(run.detail, { result, altered }));
 
 export function endAttempt(attempted: Run, ending: Ending, rules: Rules, now: number): Run {
-  const { report, by_hand, forced, before_tick_since, ...detail } = attempted.detail;
+  const { report, by_hand, forced, ...detail } = attempted.detail;
   const run = { ...attempted, lease_token: null, stopping: null, expires_at: null, detail };
   // Work that was done before the cancel reached it is still done.
   if (ending.status === "success") return succeed(run, ending, now);
@@ -250,7 +250,7 @@ export function retryInTurn(ended: Run, by: Requester, now: number): Run {
 
 /** Moves the latest attempt out of the run's own fields, to make room for the next. */
 function shelve(run: Run, failures: FailureClass[]): Run {
-  const { last, progress, ...detail } = run.detail;
+  const { last, progress, before_tick_since, ...detail } = run.detail;
   const previous = latestAttempt(run);
   const first = detail.first ?? (previous && { started_at: previous.started_at, instance: previous.instance });
   return { ...run, started_at: null, ended_at: null, detail: { ...detail, first, previous, failures } };

@@ -155,7 +155,7 @@ export function runOfRange({ template }: Range, place: Place, schedule: Schedule
  * The next run of a range, after one that has had its turn. It goes straight into the queue, and so spares the commit a
  * wake. The dispatcher parks it again if something else holds it.
  */
-export function takeOver(next: Run, { detail: { before_tick_since } }: Run): Run {
-  const { detail } = next;
-  return release(before_tick_since === undefined ? next : { ...next, detail: { ...detail, before_tick_since } });
+export function takeOver(next: Run, before: Run, now: number): Run {
+  const awaited = before.detail.before_tick_since !== undefined;
+  return release(awaited ? { ...next, detail: { ...next.detail, before_tick_since: now } } : next);
 }

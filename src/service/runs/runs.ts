@@ -177,6 +177,6 @@ export const withPlacement = (run: Run, schedule: Schedule | undefined): Run =>
 
 /** Other schedules may also have come to wait for it since it ended. */
 export function forRetry(run: Run, schedule: Schedule | undefined): Run {
-  const { replaces, replaced_by, before_tick_since, ...detail } = marked(run.detail, schedule?.state ?? {});
+  const { replaces, replaced_by, ...detail } = marked(run.detail, schedule?.state ?? {});
   return withPlacement({ ...run, detail: { ...detail, dismissed_by: undefined } }, schedule);
 }
