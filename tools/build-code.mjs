@@ -20,9 +20,22 @@ const PROGRAMS = [
 ];
 /** These need files of their own, or are shared with the application. */
 const INSTALLED = ["better-sqlite3", "jiti", "pg"];
+/** Fastify requires these only for features that src/http doesn't use. */
+const UNUSED = ["@fastify/ajv-compiler", "@fastify/fast-json-stringify-compiler", "light-my-request"];
 
 const nameOf = (id) => id.replace(/^@/, "").replaceAll(/\W/g, "-");
-const nameOfFile = (path) => nameOf(relative("src", path).replaceAll(/^.*(node_modules.|\0|\.\..)|\.\w+$/g, ""));
+const sourceOf = (path) => relative("src", path).replaceAll(/^.*(node_modules.|\0|\.\..)|\.\w+$/g, "");
+
+/**
+ * What only an `import()` asks for has a fixed name, because a keeper that outlives an upgrade may still look for it.
+ * What several parts share is named after its layers or packages, for whoever reads a stack trace.
+ */
+function chunkFileNames({ isDynamicEntry, facadeModuleId, moduleIds }) {
+  if (isDynamicEntry && facadeModuleId) return `${nameOf(sourceOf(facadeModuleId))}.cjs`;
+  const own = moduleIds.filter((id) => id.startsWith(resolve("src")));
+  const folders = (own.length > 0 ? own : moduleIds.slice(-1)).map((id) => nameOf(sourceOf(id).split(/[/\\]/)[0]));
+  return `${[...new Set(folders)].sort().join("-") || "shared"}.[hash].cjs`;
+}
 
 /** A bundler would put what this file requires into the file itself, so each package is made an entry instead. */
 const ON_DEMAND = resolve("src/packages/on-demand.cjs");
@@ -32,6 +45,7 @@ const input = {
   ...Object.fromEntries([...MODULES, ...PROGRAMS].map((path) => [nameOf(path), `src/${path}.ts`])),
   ...Object.fromEntries(demanded.map((id) => [nameOf(id), resolve(`${nameOf(id)}.cjs`)])),
 };
+for (const id of UNUSED) madeUp.set(id, `throw new Error("${id} is not in the bundle.");`);
 // An optional package of the proxy agent's. Named in the copy, it would stop an application's bundler.
 madeUp.set("kerberos", 'throw new Error("Proxies that ask for Kerberos are not supported.");');
 
@@ -56,8 +70,7 @@ const { output } = await build({
     format: "cjs",
     strict: true,
     entryFileNames: "[name].cjs",
-    // A keeper that outlives an upgrade may look for a file by its old name, so names have no hash.
-    chunkFileNames: ({ moduleIds }) => `${moduleIds.length > 0 ? nameOfFile(moduleIds.at(-1)) : "[name]"}.cjs`,
+    chunkFileNames,
     // Jest has no `import()`.
     dynamicImportInCjs: false,
     comments: false,

@@ -51,6 +51,10 @@ function trustedProxies(setting: boolean | string): boolean | string {
   );
 }
 
+function noCompiler(): never {
+  throw new Error("A route can't have a schema of Fastify's.");
+}
+
 const without = (prefix: string, url: string): string =>
   prefix && url.startsWith(prefix) && /^([/?]|$)/.test(url.slice(prefix.length))
     ? url.slice(prefix.length).replace(/^\/?/, "/")
@@ -71,6 +75,8 @@ export async function newApp(
     rewriteUrl: (request) => without(prefixOf(request), request.url ?? "/"),
     frameworkErrors: (error, request, reply) => sendProblem(services, error, request, reply),
     return503OnClosing: false,
+    // Routes are checked by zod. Without these, Fastify would load two large compilers of JSON Schema.
+    schemaController: { compilersFactory: { buildValidator: noCompiler, buildSerializer: noCompiler } },
   });
   app.setErrorHandler((error, request, reply) => sendProblem(services, error, request, reply));
   app.setReplySerializer((payload) => writeJson(payload));

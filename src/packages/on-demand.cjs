@@ -8,6 +8,7 @@ exports.loadAjvFormats = () => require("ajv-formats").default;
 exports.loadCel = () => require("@marcbachmann/cel-js");
 exports.loadLosslessJson = () => require("lossless-json");
 exports.loadRe2 = () => require("re2js").RE2JS;
+exports.loadStringWidth = () => require("string-width").default;
 exports.loadZlib = () => require("node:zlib");
 
 /** @type {() => { version: string; zones: string[]; links: string[] }} */

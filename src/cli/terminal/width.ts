@@ -1,10 +1,10 @@
-import widthOf from "string-width";
+import { loadStringWidth } from "../../packages/on-demand.cjs";
 
 // Text measured in a terminal's cells, where a character may take two or none.
 
 const PRINTABLE_ASCII = /^[ -~]*$/;
 
-export const width = (value: string): number => (PRINTABLE_ASCII.test(value) ? value.length : widthOf(value));
+export const width = (value: string): number => (PRINTABLE_ASCII.test(value) ? value.length : loadStringWidth()(value));
 
 /** The longest start of the text that fits. */
 function head(value: string, room: number): string {
