@@ -24,6 +24,6 @@ export default {
   },
   async calm(step) {
     const instances = (await step.ask("instances.list"))?.items ?? [];
-    for (const { name, draining_since } of instances) if (draining_since) await step.ask("instances.undrain", name);
+    for (const { name, drain } of instances) if (drain) await step.ask("instances.undrain", name);
   },
 } satisfies Feature;

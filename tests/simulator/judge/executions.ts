@@ -34,7 +34,9 @@ function judgeStarts(outcome: Outcome, run: Run): void {
   const { executions, life } = run;
   // An external job may ping a little before its tick, and its followers then go on.
   const follows_ping = run.flow_id && outcome.by_id.get(run.flow_id)?.life?.view.external;
-  if (executions[0].began < run.due && !follows_ping) outcome.object("not early", run, "it started before it was due.");
+  // The database may have forgotten the job that replaced this one, and was due earlier.
+  const due = outcome.forgotten(executions[0].began) ? executions[0].due_at : run.due;
+  if (executions[0].began < due && !follows_ping) outcome.object("not early", run, "it started before it was due.");
   const kept = executions.filter((each) => !outcome.forgotten(each.began - 1000, each.began));
   if (kept.length < 2 || !isPlain(run)) return;
   // An idempotent script's attempt is handed back at a clean stop, and a breaker's probe spends none.
