@@ -143,6 +143,16 @@ describe.each(ENGINES)("deadlines on %s", (kind) => {
   });
 });
 
+test("an edit does not have a tick judged again that no instance has taken", async () => {
+  const s = await openAlerting("sqlite", RULE);
+  await s.schedules.create({ ...JOB, instance: "nowhere" });
+  await s.start();
+  await s.clock.advance("4h");
+  await s.schedules.update("job", { comment: "Its host is away" });
+  await s.clock.advance("1m");
+  expect((await s.schedules.events("job", { type: "late" })).items).toMatchObject([{ count: 1 }]);
+});
+
 test("bad deadlines are refused at their field", async () => {
   const s = await openAlerting("sqlite");
   for (const [fields, field] of [

@@ -33,19 +33,29 @@ export function tickSources(db: Db): (schedule: Schedule) => Promise<{ source: S
   };
 }
 
+interface Stored {
+  was?: Schedule;
+  schedule: Schedule;
+  cursor: Cursor;
+}
+
+/** The cursor stays behind while no instance takes the ticks. Their deadlines have been tracked all the same. */
+function firstUnjudged({ was, schedule, cursor: { next_at } }: Stored, now: number): number | null {
+  if (next_at === null || next_at > now || !was || !hasDeadline(was.definition)) return next_at;
+  // A calendar may have moved a tick into the past, and that one is new.
+  return usableTiming(was)?.next(next_at - 1) === next_at ? (usableTiming(schedule)?.next(now) ?? null) : next_at;
+}
+
 /**
  * Call when schedules are stored. After an edit, a tick that has already come must still meet its deadline. After a
  * pause it need not.
  */
-export async function trackDeadlines(
-  tx: Tx,
-  all: { was?: Schedule; schedule: Schedule; cursor: Cursor }[],
-): Promise<void> {
+export async function trackDeadlines(tx: Tx, all: Stored[]): Promise<void> {
   const own = all.filter(({ was, schedule }) => isWatched(schedule) || (was && isWatched(was)));
   const leading = all.flatMap(({ schedule: { state, definition } }) => (state.has_followers && definition.key) || []);
   const followers = pluck(await linksFrom(tx, leading, "down", "after"), "schedule_id");
   if (own.length + followers.length === 0) return;
-  const next_ticks = new Map(own.map(({ schedule, cursor }) => [schedule.id, cursor.next_at]));
+  const next_ticks = new Map(own.map((each) => [each.schedule.id, firstUnjudged(each, tx.now)]));
   const stored = indexBy(await lockDeadlines(tx, [...next_ticks.keys(), ...followers]), (row) => row.schedule_id);
   const ids = [...new Set([...next_ticks.keys(), ...stored.keys()])];
 

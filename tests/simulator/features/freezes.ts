@@ -52,11 +52,12 @@ export default {
     for (const run of spans.length > 0 ? outcome.runs : []) {
       if (!run.life || run.requested_by || run.trigger === "manual" || run.life.view.external || outcome.retried(run))
         continue;
-      // An attempt that was claimed before the freeze may begin a moment into it: the answer of a slow database takes
-      // up to 150 ms, and a run that is claimed ahead waits up to 100 ms more.
-      for (const { started_at } of run.attempts)
-        if (frozen(spans, run.life, at(started_at) - 250, at(started_at)))
-          outcome.object("frozen", run, `an attempt started at ${outcome.world.time(at(started_at))}, in a freeze.`);
+      for (const { started_at } of run.attempts) {
+        // A short run that was claimed ahead of the slots goes on, like one that has started.
+        const claimed = outcome.world.jobs.claimed_ahead.get(`${run.id} ${at(started_at)}`) ?? at(started_at);
+        if (frozen(spans, run.life, claimed, claimed))
+          outcome.object("frozen", run, `an attempt was claimed at ${outcome.world.time(claimed)}, in a freeze.`);
+      }
     }
   },
 } satisfies Feature;

@@ -52,7 +52,8 @@ async function judgeLate(outcome: Outcome, life: Life, said: number): Promise<vo
   const events = await outcome.all("schedules.events", life.view.id, { type: "late" });
   const recorded = events.reduce((sum, { count }) => sum + count, 0);
   const each = events.map(({ due_at, count }) => `${count} from ${outcome.world.time(at(due_at))}`).join(", ");
-  if (said !== recorded) outcome.object("report", life, `it counts ${said} late ticks, and these are recorded: ${each}.`);
+  if (said !== recorded)
+    outcome.object("report", life, `it counts ${said} late ticks, and these are recorded: ${each}.`);
   const [era, edited] = life.eras;
   const within = era?.is.succeed_within_seconds * 1000;
   if (!within || edited || life.view.run_on === "each" || life.view.after.length > 0 || life.view.external) return;

@@ -26,6 +26,8 @@ export class Jobs {
   readonly ledger: Execution[] = [];
   /** What the runs of `durable` did. One attempt of those is several pieces of work. */
   readonly deeds = [];
+  /** When each attempt that waited for a slot had been claimed, by its run's id and its start. */
+  readonly claimed_ahead = new Map<string, number>();
   /** Those that have not ended. */
   readonly going = new Set<Execution>();
   /** Once the faults are over, new work is quick and succeeds. */
