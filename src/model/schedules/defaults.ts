@@ -1,5 +1,7 @@
 // What a schedule has where it says nothing. The console reads this file too, so it must import nothing.
 
+const [NO_ITEMS, NO_FIELDS]: [never[], Record<string, never>] = [[], {}];
+
 /**
  * A definition is made by assigning to one of these. Objects that begin as this literal share one compact shape in V8,
  * whereas a copy of it, by a spread or otherwise, takes seven times the memory and is slow to read.
@@ -16,15 +18,15 @@ export const scheduleDefaults = () => ({
   missed_limit: 100,
   grace_seconds: null,
   run_on_create: false,
-  after: [],
+  after: NO_ITEMS,
   when: "succeeded" as const,
-  needs: [],
+  needs: NO_ITEMS,
   wait_for: null,
-  params: {},
-  inputs: {},
+  params: NO_FIELDS,
+  inputs: NO_FIELDS,
   approval: null,
   comment: null,
-  tags: [],
+  tags: NO_ITEMS,
   is_active: true,
   overlap_policy: "skip" as const,
   queue_limit: 10,
@@ -46,7 +48,7 @@ export const scheduleDefaults = () => ({
   retry_backoff: null,
   retry_max_delay_seconds: null,
   instance: null,
-  labels: [],
+  labels: NO_ITEMS,
 });
 
 export const SCHEDULE_DEFAULTS = scheduleDefaults();
