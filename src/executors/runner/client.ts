@@ -123,7 +123,9 @@ export class RunnerClient {
     const removeAll = async (): Promise<void> => {
       for (const each of this.#discarded.splice(0)) await rm(each, { recursive: true, force: true }).catch(() => {});
     };
-    setTimeout(removeAll, DISCARD_MS).unref();
+    // With no runner, nothing else would remove it if this process ended first.
+    if (this.#child) setTimeout(removeAll, DISCARD_MS).unref();
+    else void removeAll();
   }
 
   keepAlive(ms: number | null): void {
@@ -147,7 +149,7 @@ export class RunnerClient {
     const first = this.#unsent.push(request) === 1;
     // The lease's deadline must arrive even if this process freezes the next moment.
     if (request.type !== "start") this.#flush();
-    else if (first) process.nextTick(() => this.#flush());
+    else if (first) queueMicrotask(() => this.#flush());
   }
 
   #flush(): void {

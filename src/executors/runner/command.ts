@@ -73,6 +73,7 @@ export async function runCommand(command: Command, running: Running, guard: Guar
     const spawned = await spawn({ argv: [...switching, ...launch.argv], env: launch.env, cwd, stdin, owner });
     session = new ProcessSession(guard, spawned);
     running.attach(session, command.limits);
+    if (stdin) remove(stdin);
     const exit = await session.exited;
     if (running.stopping) await session.emptied();
     return { ...exit, json: readResult(resultPath) };

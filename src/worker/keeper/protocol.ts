@@ -107,7 +107,7 @@ export function converse<In, Out>(socket: Socket, receive: (message: In) => void
     // What is sent together goes in one write, and wakes the other side once.
     if (!socket.writableCorked) {
       socket.cork();
-      process.nextTick(() => socket.uncork());
+      queueMicrotask(() => socket.uncork());
     }
     socket.write(`${writeJson(message)}\n`);
   };
