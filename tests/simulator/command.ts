@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { Counts, type Tallies } from "./counts.ts";
 import type { Feature } from "./feature.ts";
+import { kernel } from "./machine/kernel.ts";
 import { type Played, play } from "./play.ts";
 import { type Choice, type Story, shrink, storyOf } from "./story.ts";
 
@@ -43,8 +44,17 @@ export async function command(options: Options, features: Feature[]): Promise<bo
   const folder = mkdtempSync(`${options.temporary}/tickwell-`);
   process.chdir(folder);
   const counts = new Counts(features, options.earlier);
-  let stopped = false;
-  for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => (stopped = true));
+  const finish = (): boolean => {
+    rmSync(folder, { recursive: true });
+    counts.print(options.counts);
+    return Object.keys(counts.tallies.broken).length === 0;
+  };
+  // The story that is being played is left out of the counts.
+  for (const signal of ["SIGTERM", "SIGINT"])
+    process.on(signal, () => {
+      kernel.current = kernel.outside;
+      process.exit(finish() ? 0 : 1);
+    });
   const attempt = async (story: Story, rule?: string) => {
     const played = await play(story, features, folder);
     const objection = played.world.objections.find((each) =>
@@ -52,37 +62,32 @@ export async function command(options: Options, features: Feature[]): Promise<bo
     );
     return { story, played, objection };
   };
-  try {
-    for (const seed of options.seeds) {
-      if (stopped || counts.ticks >= options.ticks) break;
-      let { story, played, objection } = await attempt(storyOf(seed, features, options));
-      counts.add(played, objection?.rule);
-      if (options.save) writeFileSync(options.save, JSON.stringify(counts.tallies));
-      if (options.ticks && counts.tallies.totals.stories % PROGRESS_STORIES === 0)
-        console.log(`Up to seed ${seed}: ${counts.progress()}`);
-      if (!objection) {
-        if (options.trace) print(played, undefined, true);
-        continue;
-      }
-      const { rule } = objection;
-      if (options.keep_going) {
-        console.log(`Seed ${seed} breaks "${rule}": ${objection.text.split("\n", 3).join(" ").slice(0, 300)}`);
-        continue;
-      }
-      if (options.shrink && !options.only) {
-        console.log(`Seed ${seed} breaks "${rule}". Shrinking its ${story.steps.length} steps.`);
-        story = await shrink(story, async (shorter) => !stopped && Boolean((await attempt(shorter, rule)).objection));
-        ({ played, objection } = await attempt(story, rule));
-      }
-      print(played, objection.key, options.trace);
-      console.log(`\nSeed ${seed} breaks "${rule}": ${objection.text}`);
-      const only = options.shrink || options.only ? ` --only ${story.steps.map(({ id }) => id).join() || "none"}` : "";
-      console.log(`Replay it with: npm run simulate -- --seed ${seed}${options.flags}${only}\n`);
-      break;
+  for (const seed of options.seeds) {
+    if (counts.ticks >= options.ticks) break;
+    let { story, played, objection } = await attempt(storyOf(seed, features, options));
+    counts.add(played, objection?.rule);
+    if (options.save) writeFileSync(options.save, JSON.stringify(counts.tallies));
+    if (options.ticks && counts.tallies.totals.stories % PROGRESS_STORIES === 0)
+      console.log(`Up to seed ${seed}: ${counts.progress()}`);
+    if (!objection) {
+      if (options.trace) print(played, undefined, true);
+      continue;
     }
-  } finally {
-    rmSync(folder, { recursive: true });
+    const { rule } = objection;
+    if (options.keep_going) {
+      console.log(`Seed ${seed} breaks "${rule}": ${objection.text.split("\n", 3).join(" ").slice(0, 300)}`);
+      continue;
+    }
+    if (options.shrink && !options.only) {
+      console.log(`Seed ${seed} breaks "${rule}". Shrinking its ${story.steps.length} steps.`);
+      story = await shrink(story, async (shorter) => Boolean((await attempt(shorter, rule)).objection));
+      ({ played, objection } = await attempt(story, rule));
+    }
+    print(played, objection.key, options.trace);
+    console.log(`\nSeed ${seed} breaks "${rule}": ${objection.text}`);
+    const only = options.shrink || options.only ? ` --only ${story.steps.map(({ id }) => id).join() || "none"}` : "";
+    console.log(`Replay it with: npm run simulate -- --seed ${seed}${options.flags}${only}\n`);
+    break;
   }
-  counts.print(options.counts);
-  return Object.keys(counts.tallies.broken).length === 0;
+  return finish();
 }

@@ -4,17 +4,18 @@ import type { Step } from "../step.ts";
 /** The features whose fields cost little while nothing goes wrong, and decide much after a fault or in a freeze. */
 const OF_MANY = ["freezes", "missed", "overlap", "report", "retries"];
 
-/** A fifth of the crowd has fields of the story's features, and a few of those now and then fail. */
+/** A tenth of the crowd returns results and has fields of the story's features. A few of those now and then fail. */
 function member(step: Step, index: number): object {
-  const params = { crowd: true, ...(index % 100 === 0 && { flaky: 0.1 }) };
-  const fields = index % 5 === 0 && { ...step.part(index).fields(0.5, OF_MANY), group: undefined };
+  const is_plain = index % 10 !== 0;
+  const params = { crowd: true, ...(is_plain && { silent: true }), ...(index % 200 === 0 && { flaky: 0.1 }) };
+  const fields = !is_plain && { ...step.part(index).fields(0.5, OF_MANY), group: undefined };
   return { key: `crowd-${index}`, every: "1s", script_id: "fn", params, ...fields };
 }
 
 export default {
   name: "crowd",
   tempo: "seconds",
-  share: 0.3,
+  share: 0.45,
   async setUp(step) {
     const { world } = step;
     if (!world.scripts.has("fn")) world.addHost("p", "program");

@@ -55,7 +55,8 @@ function judgeRecord(outcome: Outcome, run: Run): void {
   if (outcome.forgotten(run.created, run.ended) || (last && outcome.forgotten(last.began))) return;
   if (last && last.attempt > run.attempt && !/again|guarded/.test(run.script_id))
     outcome.object("true history", run, `attempt ${last.attempt} ran, and is not in its history.`);
-  if (status === "success" && (last?.outcome !== "success" || last.result.execution !== run.result?.execution))
+  const returned = last?.params.silent ? undefined : last?.result.execution;
+  if (status === "success" && (last?.outcome !== "success" || returned !== run.result?.execution))
     outcome.object("true history", run, "it is a success, and its work was not.");
   // Only its flow can put a follower's success out of date.
   if (status !== "success" && run.attempts.at(-1)?.status === "success" && run.trigger !== "after")

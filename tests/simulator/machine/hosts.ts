@@ -20,7 +20,7 @@ const work = (context) =>
   new Promise((resolve, reject) => {
     const job = Jobs.current.begin("function", context, kernel.current, ({ outcome, result, process }) => {
       if (!process.alive) return;
-      if (outcome === "success") resolve(result);
+      if (outcome === "success") resolve(context.params.silent ? undefined : result);
       else reject(outcome === "transient" ? new TransientError("Try again.") : new PermanentError("It failed."));
     });
     if (context.params.ms) context.signal.addEventListener("abort", () => job.stop(null));

@@ -8,8 +8,11 @@ export interface Execution {
   attempt: number;
   key: string | null;
   due_at: number;
-  /** `ms` is its longest duration, `fails` and `flaky` are chances, and a `stubborn` one ignores being stopped. */
-  params: { ms?: number; fails?: number; flaky?: number; stubborn?: true; job?: string; crowd?: true };
+  /**
+   * `ms` is its longest duration, `fails` and `flaky` are chances, and a `stubborn` one ignores being stopped.
+   * A `silent` function returns nothing, and its end then takes the product's shortest path.
+   */
+  params: { ms?: number; fails?: number; flaky?: number; stubborn?: true; silent?: true; job?: string; crowd?: true };
   upstream: Record<string, { run_id: string; status: string; result: unknown }>;
   env?: Record<string, string>;
   process: Process;
