@@ -1,14 +1,13 @@
 import { configDefaults, defineConfig } from "vitest/config";
 
 /**
- * The files of these folders share their workers, so the source is loaded once and not for each file. None of them may
- * leave the environment or the timers changed, reset modules or open a browser.
+ * Each of these files gets a process of its own, since it opens a browser, resets modules or takes minutes. All others
+ * share their workers, so the source is loaded once and not for each file.
  */
-const FOLDERS = [
-  "access,alerts,cleanup,cli,cluster,engine,external,files,flows,formats,http,model,numbers,output,overview",
-  "queue,report,runbooks,service,store,stored-data,timing,triggers,why",
+const ISOLATED = [
+  "tests/{chaos,console,examples,package,simulator,telemetry}/**/*.test.ts",
+  "tests/{calendars/cases,secrets/server,sign-in/company}.test.ts",
 ];
-const SHARING = `tests/{${FOLDERS.join()}}/**/*.test.ts`;
 
 // Limits for a hang, not measures of speed: a loaded machine must pass too.
 const limits = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 60_000, interval: 25 } } };
@@ -20,15 +19,16 @@ export default defineConfig({
     maxWorkers: 3,
     // Projects run in the order of their names. The longest files are in the first, so none is left to finish alone.
     projects: [
+      { test: { ...limits, name: "isolated", include: ISOLATED } },
       {
         test: {
           ...limits,
-          name: "isolated",
+          name: "sharing",
           include: ["tests/**/*.test.ts"],
-          exclude: [...configDefaults.exclude, SHARING],
+          exclude: [...configDefaults.exclude, ...ISOLATED],
+          isolate: false,
         },
       },
-      { test: { ...limits, name: "sharing", include: [SHARING], isolate: false } },
     ],
   },
 });

@@ -3,7 +3,8 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 
-const run = (...command) => execFileSync("npx", ["--no", "--", ...command], { stdio: "inherit" });
+const run = (program, ...args) =>
+  execFileSync(process.execPath, [`node_modules/${program}`, ...args], { stdio: "inherit" });
 
 /** Users need only the declarations that the package's entry points lead to. */
 function dropUnreachableTypes() {
@@ -16,11 +17,11 @@ function dropUnreachableTypes() {
 }
 
 rmSync("dist", { recursive: true, force: true });
-// Types are left to `npm run check`, which more than halves this step.
-run("tsc", "--noCheck", "--emitDeclarationOnly");
+// Types are left to `npm run check`.
+run("typescript-native/bin/tsc", "--noCheck", "--emitDeclarationOnly");
 dropUnreachableTypes();
 await import("./build-code.mjs");
-run("vite", "build", "console", "--logLevel", "warn");
+run("vite/bin/vite.js", "build", "console", "--logLevel", "warn");
 // Written last, so that it also marks a finished build.
 const { fileJsonSchema } = await import("../dist/formats/index.js");
 writeFileSync("dist/tickwell.schema.json", `${JSON.stringify(fileJsonSchema(), null, 2)}\n`);

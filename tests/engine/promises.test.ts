@@ -3,12 +3,11 @@ import { describe, expect, test } from "vitest";
 import { TickwellError, TransientError } from "../../src/index.ts";
 import { LIVE_STATUSES } from "../../src/model/runs/run.ts";
 import { reportStatus } from "../../src/service/runs/status-reports.ts";
-import { ENGINES } from "../support/databases.ts";
 import { startHttp } from "../support/http.ts";
 import { everyItem } from "../support/pages.ts";
 import { HANGING, type Opened, openScheduler } from "../support/scheduler.ts";
 
-// Random lives of a scheduler, held against the six promises.
+// Random lives of a scheduler, held against the six promises. The simulator plays far more of them, but only on SQLite.
 
 const PERIOD = 20_000;
 const KEYS = ["s0", "s1", "s2", "s3"];
@@ -42,15 +41,15 @@ const life = fc.tuple(
   fc.array(action, { minLength: 70, maxLength: 70 }),
 );
 
-describe.each(ENGINES)("the promises on %s", (kind) => {
-  test.each(fc.sample(life, { seed: 2027, numRuns: kind === "sqlite" ? 8 : 3 }).map((each, index) => [index, ...each]))(
+describe("the promises on postgres", () => {
+  test.each(fc.sample(life, { seed: 2027, numRuns: 3 }).map((each, index) => [index, ...each]))(
     "hold through life %i",
     async (_, definitions, actions) => {
       const service = await startHttp((response) => response.writeHead(202).end());
       const executing = new Set();
       const started = [];
       const violations = [];
-      let s: Opened = await openScheduler(kind, { concurrency: 3, public_url: "http://127.0.0.1" });
+      let s: Opened = await openScheduler("postgres", { concurrency: 3, public_url: "http://127.0.0.1" });
       let calm = false;
 
       const job = ({ run_id, attempt, schedule_key, due_at, signal }) =>

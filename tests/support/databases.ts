@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { copyFileSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import pg from "pg";
@@ -29,4 +29,11 @@ export async function freshDatabase(engine: Engine, options = ""): Promise<strin
   await queryPostgres(server, `create database ${name} ${options}`);
   onTestFinished(async () => void (await queryPostgres(server, `drop database ${name} with (force)`)));
   return Object.assign(new URL(server), { pathname: `/${name}` }).href;
+}
+
+/** A fresh database that has its tables already. */
+export async function migratedDatabase(engine: Engine): Promise<string> {
+  const database = await freshDatabase(engine, `template ${inject("migrated")}`);
+  if (engine === "sqlite") copyFileSync(inject("migrated_file"), database);
+  return database;
 }

@@ -14,18 +14,26 @@ function find(name: string): string | undefined {
   return folders.map((folder) => join(folder, name)).find(existsSync);
 }
 
-/** The path of a program. Root installs its Debian package if need be; anyone else is told how. */
-export function program(name: string, debianPackage: string): string {
-  const found = find(name);
-  if (found) return found;
-  if (!isRoot) throw new Error(`${name} is missing. Install it with: sudo apt-get install ${debianPackage}`);
-  console.log(`Installing ${debianPackage}…`);
-  const options = { env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" }, stdio: "pipe" } as const;
+/** Takes programs' names and their Debian packages. Root installs those that are missing; anyone else is told how. */
+export function install(packages: Record<string, string>): void {
+  const missing = Object.keys(packages).filter((name) => !find(name));
+  if (missing.length === 0) return;
+  const wanted = missing.map((name) => packages[name]);
+  if (!isRoot)
+    throw new Error(`Missing: ${missing.join(", ")}. Install with: sudo apt-get install ${wanted.join(" ")}`);
+  console.log(`Installing ${wanted.join(", ")}…`);
+  const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
+  const options = { env, stdio: "pipe", maxBuffer: 1e8 } as const;
   execFileSync("apt-get", ["update"], options);
-  execFileSync("apt-get", ["install", "-y", "--no-install-recommends", debianPackage], options);
-  const installed = find(name);
-  if (!installed) throw new Error(`${debianPackage} did not provide ${name}`);
-  return installed;
+  execFileSync("apt-get", ["install", "-y", "--no-install-recommends", ...wanted], options);
+}
+
+/** The path of a program, which is installed if need be. */
+export function program(name: string, debianPackage: string): string {
+  install({ [name]: debianPackage });
+  const found = find(name);
+  if (!found) throw new Error(`${debianPackage} did not provide ${name}`);
+  return found;
 }
 
 /** Spawn options for a database server, which refuses to run as root. */

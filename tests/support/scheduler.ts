@@ -1,17 +1,17 @@
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
-import { inject, onTestFinished } from "vitest";
+import { onTestFinished } from "vitest";
 import { apiFor } from "../../src/library/api.ts";
 import { openTestScheduler, type TestSchedulerOptions } from "../../src/library/test-scheduler.ts";
 import type { Permission } from "../../src/model/access/access.ts";
-import { type Engine, freshDatabase } from "./databases.ts";
+import { type Engine, migratedDatabase } from "./databases.ts";
 
 /** A Friday. */
 export const START = "2027-01-15T11:00:00Z";
 
 /** A scheduler on a moved clock, not yet started, and stopped when the test ends. A loop's failure fails the test. */
 export async function openScheduler(kind: Engine, options: TestSchedulerOptions = {}) {
-  const database = options.database ?? (await freshDatabase(kind, `template ${inject("migrated")}`));
+  const database = options.database ?? (await migratedDatabase(kind));
   const { scheduler, engine } = await openTestScheduler({
     now: START,
     instance_id: "a",
