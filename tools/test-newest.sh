@@ -11,7 +11,7 @@ root=$(realpath -m "${TICKWELL_NEWEST:-/var/tmp/tickwell-newest}")
 if [ ! -e "$root/etc/tickwell-newest" ]; then
   command -v mmdebstrap >/dev/null || fail "mmdebstrap is missing. Install it with: apt-get install mmdebstrap"
   packages=nodejs,npm,postgresql,mariadb-server,pgbouncer,nginx-light,promtool,chromium-headless-shell,fonts-dejavu-core
-  packages+=,systemd,podman,crun,busybox-static,bsdutils,ca-certificates,curl,git,mount,openssl,procps,tzdata
+  packages+=,systemd,podman,crun,busybox-static,bsdutils,ca-certificates,curl,git,make,mount,openssl,procps,tzdata
   # This machine's mirror and its options for downloads, such as a proxy. Without a Debian mirror, mmdebstrap picks one.
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
   mapfile -t options < <(apt-config dump --no-empty Acquire | sed '/IndexTargets/d; s/^/--aptopt=/')
