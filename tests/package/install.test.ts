@@ -114,7 +114,7 @@ test("it serves through npx", async () => {
 
 test("installed from a git URL, it serves, and has the very library that the tarball has", async () => {
   const folder = project();
-  await shell(`npm install "git+file://${clone}"`, folder, env);
+  await shell(`npm install --allow-git=root "git+file://${clone}"`, folder, env);
   await expectToServe(folder, join(folder, "node_modules/.bin/tickwell"));
   // The names of the console's files hold hashes, which may depend on where they were built.
   await shell(`diff -rq -x assets -x index.html "${clone}/dist" node_modules/tickwell/dist`, folder);
