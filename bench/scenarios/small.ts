@@ -12,7 +12,8 @@ import type { Setup } from "../systems/system.ts";
 /** Set BUILD to the dist/ of another version to measure that. */
 const MAIN = join(process.env.BUILD ?? join(import.meta.dirname, "../../dist"), "cli/main.js");
 const EVERY_MS = 2000;
-const FILE = `schedules:
+const FILE = `name: small
+schedules:
   clock:
     cron: "*/2 * * * * *"
     timezone: UTC
