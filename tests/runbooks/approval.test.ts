@@ -267,6 +267,26 @@ test("a success whose retry never starts stays as it was, and so do the follower
   expect((await s.history()).map((run) => run.retry_stopped)).toEqual([true, false, false]);
 });
 
+test("a retry that is called off starts no follower that was added since the run ended", async () => {
+  const { s, clerk, lead } = await desk("sqlite");
+  const ran: string[] = [];
+  s.script("work", ({ schedule_key }) => void ran.push(schedule_key));
+  await s.schedules.create({ key: "pay", kind: "manual", script_id: "work", approval: true });
+  const { id } = await clerk.schedules.run("pay");
+  await lead.runs.approve(id);
+  await s.clock.advance(3000);
+  await s.schedules.create({ key: "post", after: ["pay"], script_id: "work" });
+  for (const [answer, expected] of [
+    [lead.runs.reject, ["pay"]],
+    [lead.runs.approve, ["pay", "pay", "post"]],
+  ] as const) {
+    await clerk.runs.retry(id);
+    await answer(id);
+    await s.clock.advance(3000);
+    expect(ran).toEqual(expected);
+  }
+});
+
 test("a failure stays one if its automatic retry needs a new approval and gets none", async () => {
   const { s, clerk, lead } = await desk("sqlite");
   const retries = { retry_limit: 1, retry_delay_seconds: 30, params: { amount: 13 } };

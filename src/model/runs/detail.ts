@@ -125,6 +125,8 @@ interface Attempts {
   failures?: FailureClass[];
   /** The success or failure that it was when a person retried it, with what the retry took off it. */
   had?: { status: Status; has_steps?: true; progress?: Progress };
+  /** Its schedule got its followers between the run's end and that retry, so its old result is not for them. */
+  has_new_followers?: true;
   /** When that retry was called off, before its attempt had started. */
   called_off_at?: number;
   /** How the attempt in the run's own fields went. */

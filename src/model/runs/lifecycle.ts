@@ -83,7 +83,7 @@ function end(run: Run, status: Status, now: number, detail: RunDetail): Run {
   }
   if (status === "cancelled" && detail.had) {
     const { status: before, ...taken } = detail.had;
-    const noted = run.started_at === null && !detail.failures?.length ? { ...detail, called_off_at: now } : detail;
+    const noted = run.started_at === null && !detail.failures?.length ? calledOff(detail, now) : detail;
     // Stopping a retry does not undo the failure that it was meant to mend: only the attempt is cancelled.
     if (isFailure(before)) return end(run, before, now, withLast(noted, { status, error: detail.previous?.error }));
     if (latestAttempt(run)?.status === "success") return asItEnded({ ...run, detail: { ...noted, ...taken } });
@@ -94,6 +94,12 @@ function end(run: Run, status: Status, now: number, detail: RunDetail): Run {
   ended.lease_token = null;
   ended.detail = detail;
   return ended;
+}
+
+function calledOff(retried: RunDetail, now: number): RunDetail {
+  const detail = { ...retried, called_off_at: now };
+  if (detail.has_new_followers) detail.leads = undefined;
+  return detail;
 }
 
 /** Ends a run that waits for another attempt as its last attempt ended. */

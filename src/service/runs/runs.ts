@@ -178,5 +178,6 @@ export const withPlacement = (run: Run, schedule: Schedule | undefined): Run =>
 /** Other schedules may also have come to wait for it since it ended. */
 export function forRetry(run: Run, schedule: Schedule | undefined): Run {
   const { replaces, replaced_by, ...detail } = marked(run.detail, schedule?.state ?? {});
-  return withPlacement({ ...run, detail: { ...detail, dismissed_by: undefined } }, schedule);
+  const has_new_followers = run.detail.leads ? undefined : detail.leads;
+  return withPlacement({ ...run, detail: { ...detail, has_new_followers, dismissed_by: undefined } }, schedule);
 }
