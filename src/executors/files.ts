@@ -12,6 +12,7 @@ import {
   openSync,
   readdirSync,
   readSync,
+  rmdirSync,
   writeFileSync,
 } from "node:fs";
 import { rm } from "node:fs/promises";
@@ -215,6 +216,16 @@ function isEmpty(folder: string): boolean {
   try {
     // A folder that has grown is not listed, since a job may have put millions of files there.
     return lstatSync(folder).size <= SMALL_FOLDER_BYTES && readdirSync(folder).length === 0;
+  } catch {
+    return isRemovedEmpty(folder);
+  }
+}
+
+/** Another user's folder may be closed to us. Removing it then tells whether it was empty. */
+function isRemovedEmpty(folder: string): boolean {
+  try {
+    rmdirSync(folder);
+    return true;
   } catch {
     return false;
   }

@@ -7,6 +7,7 @@ import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { scratch } from "../support/databases.ts";
+import { isRoot } from "../support/debian.ts";
 import { startHttp } from "../support/http.ts";
 import { writeFiles } from "../support/server.ts";
 import { failure, isAlive, setEnv, setup, shell } from "./harness.ts";
@@ -25,8 +26,10 @@ const BUSY = {
 const REGROUPED = shell(`timeout 200 sh -c "trap '' TERM; echo ${RUNNER} $$ \\$\\$; exec sleep 100"; echo after`);
 const PIDS = /(\d+) (\d+) (\d+)\n/;
 
-function startServer(settings: object) {
-  const server = spawn(process.execPath, [SERVER, JSON.stringify(settings)], { stdio: ["ignore", "pipe", "inherit"] });
+function startServer(settings: object, through: string[] = []) {
+  const server = spawn("env", [...through, process.execPath, SERVER, JSON.stringify(settings)], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   onTestFinished(() => void server.kill("SIGKILL"));
   let output = "";
   server.stdout.on("data", (bytes) => {
@@ -103,6 +106,19 @@ test.each(["tickwell-spawner", "runner/main"])("a command starts alike from %s",
     abort();
     expect(await done).toMatchObject({ status: "error" });
   }
+});
+
+test("commands start although the `perl` on the path never answers", async () => {
+  const folder = scratch();
+  writeFileSync(join(folder, "perl"), "#!/bin/sh\nsleep 60\n", { mode: 0o755 });
+  const { outcome } = startServer({ script: shell("true") }, [`PATH=${folder}:${process.env.PATH}`]);
+  expect(await outcome()).toMatchObject({ status: "success" });
+});
+
+test.runIf(isRoot)("a root that may not open other users' files still runs their commands", async () => {
+  const script = shell("id >/dev/stdout", { user: "nobody", cwd: "/" });
+  const { outcome } = startServer({ script }, ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]);
+  expect(await outcome()).toMatchObject({ status: "success" });
 });
 
 test("a stop ends every process group of the job's session", async () => {

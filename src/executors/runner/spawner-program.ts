@@ -33,13 +33,14 @@ sub flush { syswrite $runner, $replies if length $replies; $replies = "" }
 sub reply { $replies .= "@_\n"; flush() if length($replies) > 2000 }
 
 sub prepare {
-  my ($id, $taken, $cwd, $stdin, $owner, $count, @env) = split /\0/, $_[0], -1;
+  my ($id, $taken, $cwd, $stdin, $shared, $count, @env) = split /\0/, $_[0], -1;
   my @argv = splice @env, 0, $count;
   delete @outputs{ split " ", $taken };
   my ($input, $read, $write);
-  open($input, "<", $stdin) && pipe($read, $write) && (!$owner || chown split(" ", $owner), $write)
+  # Both the runner and another user's command open the pipe again. Only those who hold it can reach it.
+  open($input, "<", $stdin) && pipe($read, $write) && (!$shared || chmod 0666, $write)
     or reply("refused", $id, 0 + $!), return;
-  # After the first seven come the things that those point to, which must stay until the fork.
+  # The first seven are the pid and what the child needs. The rest keep its files open and its pointers valid.
   [0, fileno $input, fileno $write, $cwd, $argv[0], pack("p*", @argv, undef), pack("p*", @env, undef),
     $id, $read, $input, $write, \@argv, \@env];
 }

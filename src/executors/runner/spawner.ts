@@ -8,6 +8,7 @@ import { getSystemErrorName } from "node:util";
 import type { Guard } from "./guard.ts";
 import { JOB_OOM_SCORE } from "./limits.ts";
 import { HAS_PROC } from "./proc.ts";
+import { signalGroup } from "./process-table.ts";
 import { explained, type Launch, requireFolder, type Spawned, spawnHere } from "./spawn.ts";
 import { SPAWNER_PROGRAM } from "./spawner-program.ts";
 
@@ -16,13 +17,16 @@ export type Spawn = (launch: Launch) => Promise<Spawned>;
 /** A shell finds the program, sets PWD, and words the failure if there is no such program. */
 const THROUGH_SHELL = ["/bin/sh", "-c", 'exec "$@"', "sh"];
 
+/** A version manager's `perl` may never start one. */
+const GREETING_MS = 3000;
+
 interface Asked {
-  /** A descriptor that is given up for its output, so that no command starts when there is none to be had. */
+  /** Held until its output is opened, so that no command starts while the runner has no descriptor left. */
   reserve: number;
   started(spawned: Spawned): void;
   ended?(ending: Awaited<Spawned["ended"]>): void;
   failed(error: unknown): void;
-  /** It may be heard before the start. */
+  /** Why its `exec` failed. The child says so itself, and may be heard before the spawner's "started". */
   errno?: number;
 }
 
@@ -53,6 +57,7 @@ class Spawner {
     this.ready = new Promise((resolve) => {
       this.#greeted = resolve;
       for (const event of ["error", "exit"]) this.process.on(event, () => resolve(false));
+      setTimeout(resolve, GREETING_MS, false).unref();
     });
     this.process.stdin?.on("error", () => {});
     let begun = "";
@@ -67,10 +72,11 @@ class Spawner {
     requireFolder(cwd);
     const id = this.#nextId++;
     const words = argv[0] === "/bin/sh" ? argv : [...THROUGH_SHELL, ...argv];
-    const fields = [cwd, stdin, owner ? `${owner.uid} ${owner.gid}` : "", String(words.length), ...words];
+    const fields = [cwd, stdin, owner ? "shared" : "", String(words.length), ...words];
     for (const name in env) fields.push(`${name}=${env[name]}`);
     if (fields.some((field) => field.includes("\0"))) throw new Error("a command can't hold null bytes");
     const reserve = openSync("/dev/null", "r");
+    // The first four bytes make room for the length.
     const request = Buffer.from(`size${id}\0${this.#taken.splice(0).join(" ")}\0${fields.join("\0")}`);
     request.writeUInt32BE(request.length - 4);
     this.process.stdin?.cork();
@@ -124,6 +130,11 @@ class Spawner {
 /** Gives the way to spawn a command on this host. `onExit` is called if the spawner dies, and leaves commands behind. */
 export function chooseSpawn(guard: Guard, onExit: () => void): Spawn {
   const spawner = HAS_PROC ? new Spawner(guard) : undefined;
-  void spawner?.ready.then((works) => (works ? spawner.process.once("exit", onExit) : spawner.process.kill("SIGKILL")));
+  void spawner?.ready.then((works) => {
+    const { pid, exitCode, signalCode } = spawner.process;
+    if (works) spawner.process.once("exit", onExit);
+    // Whatever it has started holds the guard's pipe too.
+    else if (pid !== undefined && (exitCode ?? signalCode) === null) signalGroup(pid, "SIGKILL");
+  });
   return async (launch) => (spawner && (await spawner.ready) ? spawner.spawn(launch) : spawnHere(guard, launch));
 }
