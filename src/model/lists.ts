@@ -1,7 +1,7 @@
 export const pluck = <T, K extends keyof T>(items: readonly T[], key: K): T[K][] => items.map((item) => item[key]);
 
-// These go through `forEach`, because batches of runs pass through them. A `for` loop would have the JavaScript engine
-// compile the whole of each caller, where this way it compiles only the callback.
+// Batches of runs pass through these. A hot `for` loop makes the JavaScript engine optimise the whole function around
+// it, which costs time and memory. With `forEach` it optimises only the callback.
 
 export function indexBy<T, K>(items: readonly T[], keyOf: (item: T) => K): Map<K, T> {
   const index = new Map<K, T>();
@@ -19,8 +19,9 @@ export function groupBy<T, K>(items: readonly T[], keyOf: (item: T) => K): Map<K
 
 /** Those that pass the test, and the rest. */
 export function partition<T>(items: readonly T[], test: (item: T) => boolean): [T[], T[]] {
-  const rest: T[] = [];
-  return [items.filter((item) => test(item) || !rest.push(item)), rest];
+  const [passed, rest]: [T[], T[]] = [[], []];
+  items.forEach((item) => void (test(item) ? passed : rest).push(item));
+  return [passed, rest];
 }
 
 export function* chunks<T>(items: readonly T[], size: number): Generator<T[]> {

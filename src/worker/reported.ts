@@ -17,7 +17,7 @@ interface Report {
  * again, and only this memory tells them from claims that have yet to reach the worker.
  */
 export class Reported {
-  /** By the run's id, with the latest start among them. */
+  /** Two generations. Each has its reports by the run's id, their number, and the latest start among them. */
   private newer = { reports: new Map<number, Report>(), count: 0, latest: 0 };
   private older = { reports: new Map<number, Report>(), count: 0, latest: 0 };
   /** Attempts that began before this are too old to be remembered one by one. */

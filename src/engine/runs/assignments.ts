@@ -33,7 +33,7 @@ export function assignment(cluster: Cluster, run: Run, schedule: Schedule | null
   const script = run.script_id === INLINE ? inlineScript(schedule) : cluster.catalog.script(run.script_id);
   if (run.placement === ON_SERVERS && script?.confined && script.type === "http")
     return { run, schedule, script: { ...script, only_hosts: cluster.settings.alert_hosts } };
-  // With room for a reservation, so that those with one and those without have the same shape.
+  // A reservation may be added later. Naming its fields now gives all assignments one shape, which is quicker.
   return { run, schedule, script, reservation: undefined, place: undefined };
 }
 

@@ -23,7 +23,7 @@ export interface Committed<T = unknown> {
 export class CatalogChanged extends Error {}
 
 const MOST_REFUSALS = 3;
-/** The revisions that have overtaken a claimant since its last good claim. */
+/** The revisions of the catalog that a claimant has been refused for since its last good claim. */
 const overtaken = new WeakMap<Claimant, Set<string | null>>();
 
 /** Whether the catalog changes so often that a claim may never find it unchanged. */

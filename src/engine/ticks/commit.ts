@@ -32,6 +32,7 @@ export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], c
 
   const arrivals: Arrival[] = [];
   plans.forEach(({ schedule, plan: { runs, further } }) => {
+    // The first catch-up gets a row. The second begins a range, and the further ones follow it there.
     for (let index = 0; index < runs.length; index++)
       arrivals.push({
         run: runs[index] as Run,

@@ -128,7 +128,8 @@ export function fold(runs: Run[], further?: Map<number, Further>): { rows: Run[]
       before.range = { last_id: id, schedule_id, run_id: before.run_id, template: templateOf(run), stretches: [] };
       ranges.push(before.range);
     }
-    const [{ range }, more] = [before as Required<typeof before>, further?.get(id)];
+    const { range } = before;
+    const more = further?.get(id);
     append(range, id, run.due_at);
     more?.ids.forEach((each, index) => void append(range, each, Number(more.due_ats[index])));
     further?.delete(id);
@@ -153,7 +154,7 @@ export function runOfRange({ template }: Range, place: Place, schedule: Schedule
 
 /**
  * The next run of a range, after one that has had its turn. It goes straight into the queue, and so spares the commit a
- * wake. The dispatcher parks it again if something else holds it.
+ * wake. The dispatcher parks it again if something else holds it. A tick that waited for the last now waits for it.
  */
 export function takeOver(next: Run, before: Run, now: number): Run {
   const awaited = before.detail.before_tick_since !== undefined;

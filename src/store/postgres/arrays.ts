@@ -8,7 +8,7 @@ const UNLIKE = /\\[^"\\]/;
 
 /** A parameter for an array. Its literal is nearly JSON, which is written far quicker than the driver can do it. */
 export function arrayOf(values: readonly Value[]): unknown {
-  // Times repeat, and `join` remembers the numbers that it has written.
+  // This is quicker still for numbers, since the JavaScript engine caches the text of those that repeat, as times do.
   if (values.every((value) => typeof value === "number")) return `{${values.join()}}`;
   const json = JSON.stringify(values);
   return UNLIKE.test(json) ? values : `{${json.slice(1, -1)}}`;

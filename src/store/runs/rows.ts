@@ -51,7 +51,10 @@ export const readRun = (row: Omit<RunRow, "ended_at"> & Partial<RunRow & LiveRun
   group_name: row.group_name ?? null,
 });
 
-/** What its line doesn't tell of a run that waits there. A value that is the usual one is left out, as null. */
+/**
+ * The columns that a claim reads of a waiting run. Its team, script and placement come from its line's key, so whatever
+ * writes one of those must write `line` too. A usual value is sent as null, which is quicker to read.
+ */
 export const IN_LINE = `id, salt, schedule_id, trigger, nullif(status, 'queued'), due_at, nullif(created_at, due_at), params,
   nullif(attempt, 0), instance, started_at, priority, partition_key, detail, nullif(start_at, due_at),
   nullif(ready_at, due_at), stopping, expires_at, nullif(serial, 0), group_name`;
