@@ -68,7 +68,9 @@ export default {
         // be moved back.
         const overtaken = at <= from;
         if (overtaken && !(was > from)) continue;
-        if (overtaken && placed.has(at)) {
+        // Ticks at one moment give one run, even if the other came while it stood somewhere else.
+        const isThere = (other: number) => placeOf(other, calendar, is.on_day_off) === at;
+        if (overtaken && (placed.has(at) || [...come].some(isThere))) {
           stood.set(own, Infinity);
           continue;
         }
