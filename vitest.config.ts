@@ -6,7 +6,7 @@ import { configDefaults, defineConfig } from "vitest/config";
  */
 const ISOLATED = [
   "tests/{chaos,console,examples,package,simulator,telemetry}/**/*.test.ts",
-  "tests/{calendars/cases,secrets/server,sign-in/company}.test.ts",
+  "tests/{calendars/cases,model/gate,secrets/server,sign-in/company}.test.ts",
 ];
 
 // Limits for a hang, not measures of speed: a loaded machine must pass too.

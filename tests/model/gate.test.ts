@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { giveUp, HOLDS, judge, mayStart, whyNot } from "../../src/model/gate/gate.ts";
+import { judge, mayStart, whyNot } from "../../src/model/gate/gate.ts";
 import { newRun } from "../../src/model/runs/run.ts";
 import { SCHEDULE_DEFAULTS } from "../../src/model/schedules/defaults.ts";
 import type { Schedule } from "../../src/model/schedules/schedule.ts";
@@ -35,14 +35,17 @@ test.each([
   ["counts", 90_000, { held: 60_000, start_at: 0, afterwards: 60_000 }],
   ["excused", 30_000, { held: 30_000, start_at: 20_000, afterwards: 60_000 }],
   ["stopped", 90_000, { held: 90_000, start_at: 20_000, afterwards: 80_000 }],
-] as const)("a row whose time %s sets the clocks, and gives up with its own reason", (time, give_up_at, wanted) => {
-  const spy = vi.spyOn(HOLDS, "pause", "get").mockReturnValue({
-    ...HOLDS.pause,
-    test: (_run, _schedule, { now }) => (now < 20_000 ? { name: "door", give_up_at } : null),
-    time,
-    gives_up_as: "paused",
-  });
-  try {
+] as const)(
+  "a row whose time %s sets the clocks, and gives up with its own reason",
+  async (time, give_up_at, wanted) => {
+    // The gate reads its rows as it loads, so this changes one and loads it afresh.
+    vi.resetModules();
+    Object.assign((await import("../../src/model/gate/pause.ts")).pause, {
+      test: (_run, _schedule, { now }) => (now < 20_000 ? { name: "door", give_up_at } : null),
+      time,
+      gives_up_as: "paused",
+    });
+    const { giveUp, judge } = await import("../../src/model/gate/gate.ts");
     const held = judge(tick, schedule, at(0));
     expect(held).toMatchObject({ hold: { name: "door" }, expires_at: wanted.held });
     expect(giveUp(held, wanted.held)).toMatchObject({ status: "skipped", detail: { reason: "paused" } });
@@ -51,7 +54,5 @@ test.each([
       ready_at: wanted.start_at,
       expires_at: wanted.afterwards,
     });
-  } finally {
-    spy.mockRestore();
-  }
-});
+  },
+);
