@@ -23,7 +23,12 @@ export class InDoubt extends CliError {}
 /** The server refused what it was sent, field by field. */
 export class Refused extends CliError {}
 
-type Server = { url: string; token: string };
+interface Server {
+  url: string;
+  token: string;
+  /** It answers only because this folder's server is down. */
+  stands_in?: boolean;
+}
 let chosen: Server | undefined;
 
 /** Chosen once: a command that began with one server must not finish with another. */
@@ -40,7 +45,8 @@ function chooseServer(): Server {
     throw badUsage(say("TICKWELL_TOKEN holds characters that no token has.", "В TICKWELL_TOKEN недопустимые символы."));
   if (!url) {
     const local = findLocalServer();
-    if (local && standsIn(local))
+    const stands_in = local !== null && standsIn(local);
+    if (stands_in)
       warn(
         say(
           `This folder's server is not running. Using the one at ${local.url} (${local.data_dir}).`,
@@ -49,7 +55,7 @@ function chooseServer(): Server {
       );
     else if (local && localServers().length > 1)
       remark(say(`Using the server at ${local.url} (${local.data_dir}).`, `Сервер: ${local.url} (${local.data_dir}).`));
-    if (local) return { url: local.url, token: token || local.token };
+    if (local) return { url: local.url, token: token || local.token, stands_in };
     throw new CliError(
       say(
         "No server is running for this user.\nStart one with `tickwell serve`, or set TICKWELL_URL and TICKWELL_TOKEN.",
@@ -81,7 +87,15 @@ export async function send(
   body?: object,
   key?: string,
 ): Promise<IncomingMessage> {
-  const { url, token } = server();
+  const { url, token, stands_in } = server();
+  // The same key on another server may well be production's.
+  if (stands_in && method !== "GET")
+    throw new CliError(
+      say(
+        "Nothing was done, since that may be the wrong server.\nStart this folder's server, or run the command in the other one's folder.",
+        "Ничего не сделано: возможно, это не тот сервер.\nЗапустите сервер этой папки или выполните команду в папке другого сервера.",
+      ),
+    );
   const address = new URL(`${url}/api/v1${path}`);
   for (const [name, value] of Object.entries(query)) if (value != null) address.searchParams.set(name, String(value));
   const { request } = await (address.protocol === "https:" ? import("node:https") : import("node:http"));

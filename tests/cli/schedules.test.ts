@@ -42,6 +42,7 @@ test("list tells of a refused file, and of answering for a server other than thi
   const remarks = async (folder: string) => (await cliAt(folder, server.env).exits(0, ["list"])).err;
   const stopped = writeFiles(scratch(), { ".tickwell/server.lock": "" });
   expect(await remarks(stopped)).toContain(`This folder's server is not running. Using the one at ${server.url}`);
+  expect(await cliAt(stopped, server.env).failure("pause", "--all")).toContain("Nothing was done");
   const twin = await startServer({ env: { HOME: server.folder } });
   expect(await remarks(server.folder)).toContain(`Using the server at ${server.url} (${server.data_dir}).`);
   await twin.kill();
