@@ -4,7 +4,7 @@ import { type ReactNode, useState } from "react";
 import { groupBy } from "../../src/model/lists.ts";
 import type { FlowView } from "../../src/model/views/flows.ts";
 import type { RunView } from "../../src/model/views/runs.ts";
-import { post, serverNow } from "../api/client.ts";
+import { post } from "../api/client.ts";
 import { useResource } from "../api/queries.ts";
 import { useCan } from "../api/session.ts";
 import { clock, duration, epoch } from "../i18n/format.ts";
@@ -12,6 +12,7 @@ import { openDialog } from "../ui/dialog-host.tsx";
 import { Confirm } from "../ui/dialogs.tsx";
 import { Section } from "../ui/Page.tsx";
 import { Status, toneOf } from "../ui/Status.tsx";
+import { useNow } from "../ui/Time.tsx";
 import { t } from "./words.ts";
 
 type Member = FlowView["members"][number];
@@ -88,9 +89,9 @@ export function FlowTimeline({ run }: { run: RunView }): ReactNode {
   const { data: flow } = useResource<FlowView>(`runs/${run.id}/flow`);
   const [all, setAll] = useState(false);
   const can = useCan(run);
+  const now = useNow(flow?.members.some(({ status }) => status === "running") ?? false);
   if (!flow || flow.members.length < 2) return null;
   const { members } = flow;
-  const now = serverNow();
   const spans = members.map((member) => spanOf(member, now));
   const times = spans.flatMap((span) => span ?? []);
   const whole: Span = [Math.min(...times), Math.max(...times)];

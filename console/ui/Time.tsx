@@ -11,6 +11,12 @@ setInterval(() => seconds.set(seconds.get() + 1), 1000);
 const useTicking = (say: (now: number) => string): string =>
   useSyncExternalStore(seconds.subscribe, () => say(serverNow()));
 
+/** The server's time. While `moving`, it renders again each second. */
+export function useNow(moving: boolean): number {
+  useSyncExternalStore(seconds.subscribe, () => moving && seconds.get());
+  return serverNow();
+}
+
 export function Ago({ at }: { at: string }): ReactNode {
   return (
     <time dateTime={at} title={dateTime(at, "short")}>

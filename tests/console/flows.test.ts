@@ -32,6 +32,8 @@ test("a follower is made in the form, drawn in the graph, and cancelled with its
   await page.getByRole("link", { name: /^Running/ }).click();
   const flow = page.getByRole("region", { name: "Flow" });
   await see(flow, "To come");
+  const took = () => flow.locator(".flow-took").first().textContent();
+  await expect.poll(took, { timeout: 30_000 }).not.toBe(await took());
   await button(flow, "Cancel the flow").click();
   await button(page.getByRole("dialog"), "Cancel the flow").click();
   await expect.poll(() => flow.getByText("Cancelled").count()).toBe(2);
