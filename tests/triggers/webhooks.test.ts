@@ -112,9 +112,17 @@ describe.each(ENGINES)("webhooks on %s", (kind) => {
     expect(await s.post("a")).toEqual([202, 1]);
     await s.clock.jump("1d");
     expect(await s.post("a")).toEqual([202, 2]);
+    await s.clock.settle();
+    expect(await codes(s)).toEqual(["webhook"]);
     expect((await s.secrets.list()).items).toMatchObject([{ schedules: ["job"] }]);
     await s.secrets.delete("HOOK");
+    const refusing = "The secret HOOK is not set. Every delivery is refused until that is put right.";
+    expect((await why(s))[0]).toBe(`script_missing: ${refusing}`);
     expect(await s.post("d")).toEqual([503, "no_secret"]);
+    const attention = async () => (await s.overview()).attention.items;
+    expect(await attention()).toMatchObject([{ kind: "script_missing", title: "job", message: refusing }]);
+    await s.secrets.set("HOOK", { value: "another" });
+    expect(await attention()).toEqual([]);
     await s.schedules.renewWebhookUrl("job");
     expect(await s.post("d")).toEqual([404, "not_found"]);
   });

@@ -17,6 +17,18 @@ describe.each(ENGINES)("why, for now, on %s", (kind) => {
     ]);
   });
 
+  test("a schedule with no ticks owns up to a failure too, and to a run that was not approved", async () => {
+    const s = await withJob(kind, { kind: "manual" }, { run: () => Promise.reject(new Error("disk full")) });
+    await s.schedule({ key: "mend", script_id: "job", after: ["job"], when: "ended", approval: true });
+    await s.schedules.run("job");
+    await s.clock.settle();
+    expect(await why(s)).toEqual(["manual: Run #1 failed: Error: disk full. It has no ticks, and runs only by hand."]);
+    await s.runs.reject(2);
+    expect(await why(s, undefined, "mend")).toEqual([
+      expect.stringMatching(/^follower: Run #2, due at .* was skipped.* Rejected by .* It has no ticks/),
+    ]);
+  });
+
   test("a database that takes no writes is named while it lasts, and its error only to an admin", async () => {
     const s = await withJob(kind);
     const [breaking, mending] = {

@@ -6,6 +6,7 @@ import { Secrets } from "../../executors/secrets/secrets.ts";
 import { Templates } from "../../executors/templates.ts";
 import { startOf } from "../../language/clip.ts";
 import { type Text, text } from "../../language/text.ts";
+import type { Offer } from "../../model/cluster/instance.ts";
 import { pingToken } from "../../model/external/ping.ts";
 import { DAY_MS } from "../../model/fields.ts";
 import { writeJson } from "../../model/json.ts";
@@ -13,6 +14,7 @@ import { errorIn } from "../../model/runs/error-words.ts";
 import type { Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { INLINE } from "../../model/scripts/script.ts";
+import type { SecretUse } from "../../model/secrets/secret.ts";
 import { sha256 } from "../../model/sha256.ts";
 import { runOf } from "../../model/ticks/plan.ts";
 import { githubFault, standardFault, standardKey } from "../../model/triggers/signature.ts";
@@ -57,13 +59,23 @@ export const TOO_LARGE: Refusal = {
   words: text("Its body is larger than 1 MiB.", "Тело запроса больше 1 МиБ."),
 };
 
+const useOfKey = ({ definition }: Schedule): SecretUse => ({
+  name: String(secretOfWebhook(definition)),
+  reader: INLINE,
+  team: definition.team,
+  certain: true,
+});
+
 /** A team's webhook reads only the team's stored secrets, and never a server's own. */
-async function keyOf({ store, catalog, settings }: Cluster, { definition }: Schedule): Promise<Buffer | null> {
-  const { team, preset } = definition;
-  const name = String(secretOfWebhook(definition));
-  const stored = await openSecrets(store, catalog, [{ name, reader: INLINE, team, certain: true }], team);
+async function keyOf({ store, catalog, settings }: Cluster, schedule: Schedule): Promise<Buffer | null> {
+  const { team, preset } = schedule.definition;
+  const use = useOfKey(schedule);
+  const stored = await openSecrets(store, catalog, [use], team);
   try {
-    const value = (team ? Secrets.storedOnly(stored) : new Secrets(settings.secrets_dir, stored)).read(name, INLINE);
+    const value = (team ? Secrets.storedOnly(stored) : new Secrets(settings.secrets_dir, stored)).read(
+      use.name,
+      INLINE,
+    );
     return preset.verify === "standard" ? standardKey(value) : value ? Buffer.from(value) : null;
   } catch (error) {
     if (error instanceof ExplainedFailure) return null;
@@ -71,15 +83,28 @@ async function keyOf({ store, catalog, settings }: Cluster, { definition }: Sche
   }
 }
 
+function noKey({ definition }: Schedule): Text {
+  const name = secretOfWebhook(definition);
+  const form =
+    definition.preset.verify === "standard" ? text(", or is not base64", " или записан не в base64") : text("", "");
+  return text(`The secret ${name} is not set${form.en}.`, `Секрет ${name} не задан${form.ru}.`);
+}
+
+/** Why no server can check a webhook's signatures, if none can. The asker may be a program that takes no deliveries. */
+export async function lackOfKey(cluster: Cluster, schedule: Schedule): Promise<Text | null> {
+  const { catalog } = cluster;
+  const name = secretOfWebhook(schedule.definition);
+  if (!name || (await keyOf(cluster, schedule))) return null;
+  const has = (offer?: Offer): boolean => catalog.missingSecrets([useOfKey(schedule)], offer).length === 0;
+  const elsewhere = !has() && catalog.leases.some(({ http, token }) => http && has(catalog.offers.get(token)));
+  return elsewhere ? null : noKey(schedule);
+}
+
 async function signatureFault(cluster: Cluster, schedule: Schedule, delivery: Delivery): Promise<Refusal | null> {
   const { verify }: WebhookPreset = schedule.definition.preset;
   if (!verify) return null;
-  const [key, name] = [await keyOf(cluster, schedule), secretOfWebhook(schedule.definition)];
-  if (!key) {
-    const form = verify === "standard" ? text(", or is not base64", " или записан не в base64") : text("", "");
-    const words = text(`The secret ${name} is not set${form.en}.`, `Секрет ${name} не задан${form.ru}.`);
-    return { reason: "no_secret", words };
-  }
+  const key = await keyOf(cluster, schedule);
+  if (!key) return { reason: "no_secret", words: noKey(schedule) };
   const now = cluster.store.clock.now();
   const words = verify === "github" ? githubFault(delivery, key) : standardFault(delivery, key, now);
   return words && { reason: "bad_signature", words };

@@ -3,7 +3,7 @@ import { type Text, text } from "../../language/text.ts";
 import { EARLY_MS } from "../external/ping.ts";
 import { frozenAt } from "../freezes/freeze.ts";
 import type { Breaker } from "../runs/breaker.ts";
-import { isSuspended } from "../runs/run.ts";
+import { isSuspended, type Run } from "../runs/run.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { timingOf, usableTiming } from "../ticks/plan.ts";
 import { zonedTime } from "../time-words.ts";
@@ -13,8 +13,8 @@ import { heldRuns } from "./holds.ts";
 import { noInstance } from "./instance.ts";
 import type { Present } from "./present.ts";
 import { nextTick, quoting, type Reason, sentences, stopped } from "./reason.ts";
-import { outcomeWords } from "./run.ts";
-import { triggerTroubles, uncheckable, WEBHOOK, watching } from "./triggers.ts";
+import { outcomeWords, runReason } from "./run.ts";
+import { triggerTroubles, uncheckable, unverifiable, WEBHOOK, watching } from "./triggers.ts";
 import { troublesOf } from "./troubles.ts";
 import { withoutTicks } from "./upstream.ts";
 import { noRoom, previousRunning } from "./waiting.ts";
@@ -29,9 +29,31 @@ export function whyNow(facts: Present): Reason[] {
   if (mode === "deleted") return [stopped(schedule, mode, stopped_by, true)];
   if (mode !== "active")
     return [stopped(schedule, mode, stopped_by, true), ...obstacles(facts), ...triggerTroubles(facts)];
-  const reasons = [...obstacles(facts), previousRunning(facts) ?? [], silence(facts) ?? []].flat();
+  const reasons = [...obstacles(facts), previousRunning(facts) ?? []].flat();
   const troubles = [...troublesOf(facts), ...triggerTroubles(facts)];
-  return reasons.length > 0 ? [...reasons, ...troubles] : [...troubles, allClear(facts)];
+  const silent = silence(facts);
+  if (reasons.length > 0) return [...reasons, silent ?? [], ...troubles].flat();
+  return silent ? [withSetback(silent, facts), ...troubles] : [...troubles, allClear(facts)];
+}
+
+/** The run that has failed, or that waits to go on. */
+const setbackOf = ({ live, failed }: Present): Run | undefined =>
+  live.find((run) => run.status === "retrying" || isSuspended(run)) ?? failed;
+
+function toldOf(run: Run, zone: string): Text {
+  const { en, ru } = outcomeWords(run, zone);
+  return text(`Run #${run.id} ${en}`, `Запуск #${run.id} ${ru}`);
+}
+
+/** That a schedule has no ticks is no answer to someone whose run has just failed, or was not approved. */
+function withSetback(reason: Reason, facts: Present): Reason {
+  const { schedule, newest, live } = facts;
+  const zone = schedule.definition.timezone;
+  const setback = setbackOf(facts);
+  if (setback) return { ...reason, text: sentences(toldOf(setback, zone), reason.text), run_id: setback.id };
+  // A skip for an upstream run gets a reason of its own, with the whole chain.
+  if (live.length > 0 || newest?.status !== "skipped" || newest.detail.reason === "upstream") return reason;
+  return { ...reason, text: sentences(runReason(newest, zone).text, reason.text), run_id: newest.id };
 }
 
 /** What keeps its runs from starting, whatever its timing says. */
@@ -43,6 +65,7 @@ export function obstacles(facts: Present): Reason[] {
     unwritable(facts) ?? unserved(facts),
     badTiming(facts),
     uncheckable(facts),
+    unverifiable(facts),
     breakerOpen(facts),
     ...heldRuns(facts),
     noRoom(facts),
@@ -193,17 +216,17 @@ export function untaken(zone: string, due_at: number): Reason {
   return { code: "pending", text: words, due_at };
 }
 
-function allClear({ freezes, schedule, cursor, live, failed, now }: Present): Reason {
+function allClear(facts: Present): Reason {
+  const { freezes, schedule, cursor, live, now } = facts;
   const zone = schedule.definition.timezone;
   const next_at = cursor.next_at ?? timingOf(schedule).next(now);
   if (next_at !== null && next_at < now - SLACK_MS) return untaken(zone, next_at);
   const freeze = next_at === null ? null : frozenAt(freezes, schedule, next_at);
   if (freeze && next_at !== null) return frozenTick(freeze, zone, next_at);
   const awaited = live.findLast((run) => run.detail.watch);
-  const trouble = awaited ?? live.find((run) => run.status === "retrying" || isSuspended(run)) ?? failed;
-  const how = trouble && outcomeWords(trouble, zone);
-  const state = how
-    ? text(`Run #${trouble.id} ${how.en}`, `Запуск #${trouble.id} ${how.ru}`)
+  const trouble = awaited ?? setbackOf(facts);
+  const state = trouble
+    ? toldOf(trouble, zone)
     : schedule.definition.external
       ? text(
           "It runs elsewhere, and no ping is due now.",

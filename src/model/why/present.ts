@@ -25,6 +25,8 @@ export interface Present extends Triggers {
   /** Its unfinished runs, oldest first. */
   live: Run[];
   last?: Run;
+  /** Its latest ended run, even one that never started. Read only if it has no next tick. */
+  newest?: Run;
   /** The failure that needs attention. */
   failed?: Run;
   /** Ticks that never ran, and that nobody has dealt with. */

@@ -1,4 +1,5 @@
 import { type Text, text } from "../../language/text.ts";
+import { DAY_MS } from "../fields.ts";
 import { isFailure, type Run } from "../runs/run.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { zonedTime } from "../time-words.ts";
@@ -13,6 +14,8 @@ const SHOWN = 3;
 
 export interface Triggers {
   turned_away?: TurnedAway[];
+  /** Why its deliveries' signatures can't be checked. */
+  keyless?: Text | null;
   check?: {
     last?: LastCheck;
     watch_at: number | null;
@@ -25,6 +28,7 @@ interface Facts extends Triggers {
   schedule: Schedule;
   live: Run[];
   last?: Run;
+  now: number;
 }
 
 export const WEBHOOK: Reason = {
@@ -60,18 +64,32 @@ export function watching({ schedule, check, live, last }: Facts): Reason {
 export const uncheckable = ({ check }: Facts): Reason | null =>
   check?.untaken ? { code: "check_broken", text: check.untaken } : null;
 
+export const refusingAll = (keyless: Text): Text =>
+  sentences(
+    keyless,
+    text(
+      "Every delivery is refused until that is put right.",
+      "Пока это не исправлено, все доставки будут отклоняться.",
+    ),
+  );
+
+export const unverifiable = ({ keyless }: Facts): Reason | null =>
+  keyless ? { code: "script_missing", text: refusingAll(keyless) } : null;
+
 /** The latest deliveries that gave no run, and a check that is broken. */
-export function triggerTroubles({ schedule, turned_away = [], check }: Facts): Reason[] {
+export function triggerTroubles({ schedule, turned_away = [], check, last, now }: Facts): Reason[] {
   const zone = schedule.definition.timezone;
   if (check?.last?.status === "broken") {
     const remedy = text("Mend the check in wait_for.", "Исправьте проверку в wait_for.");
     return [{ code: "check_broken", text: sentences(lastCheckWords(check.last, zone), remedy) }];
   }
-  return turned_away.slice(0, SHOWN).map(({ at, reason, words }) => {
+  // After a day, a later run has made them old news. The schedule still lists them.
+  const recent = turned_away.filter(({ at }) => at > Math.min(now - DAY_MS, last?.due_at ?? 0));
+  return recent.slice(0, SHOWN).map(({ at, reason, words }) => {
     const time = zonedTime(zone, at);
     const fate =
       reason === "turned_down"
-        ? text(`A delivery at ${time} was turned down:`, `Доставка ${time} отсеяна:`)
+        ? text(`A delivery at ${time} was turned down:`, `Доставка ${time} отсеяна.`)
         : text(`A delivery at ${time} was refused.`, `Доставка ${time} отклонена.`);
     return { code: "turned_away", text: sentences(fate, words) };
   });

@@ -16,6 +16,7 @@ import { schedulesNamingSecrets } from "../../store/secrets/placed.ts";
 import type { Context } from "../context.ts";
 import { isUnknownPlacement } from "../schedules/view.ts";
 import { missingScriptWarning } from "../scripts/missing.ts";
+import { webhooksRefusing } from "../triggers/views.ts";
 import { type Item, SHOWN } from "./items.ts";
 
 // The work that no instance can do, for want of a script, a connection, a secret or the secrets' key.
@@ -47,7 +48,7 @@ async function ofSchedules({ cluster: { catalog, store }, scope, census }: Surve
   return { items, total: lacking.reduce((sum, each) => sum + each.count, commands.length + containers.total) };
 }
 
-/** Schedules, and then the scripts of alert rules and of queued jobs, which no schedule speaks for. */
+/** Schedules and webhooks, and then the scripts of alert rules and of queued jobs, which no schedule speaks for. */
 export async function cannotRun(survey: Survey): Promise<Some<Item>> {
   const { cluster, actor, scope, census } = survey;
   const { catalog, store } = cluster;
@@ -79,7 +80,8 @@ export async function cannotRun(survey: Survey): Promise<Some<Item>> {
       missingScriptWarning(catalog, { script_id, team });
     if (missing) scripts.set(script_id, { title: script_id, run_id: first_id, text: jobsWait(missing) });
   }
-  return { items: [...schedules.items, ...scripts.values()], total: schedules.total + scripts.size };
+  const others = [...(await webhooksRefusing(survey)), ...scripts.values()];
+  return { items: [...schedules.items, ...others], total: schedules.total + others.length };
 }
 
 /** The active schedules that ask for an agent, a name or labels that no known instance has. */

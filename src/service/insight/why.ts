@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Cluster } from "../../engine/cluster/cluster.ts";
+import { lackOfKey } from "../../engine/triggers/webhooks.ts";
 import { authorize, can, EVERYTHING, INSTALLATION, SOMEWHERE } from "../../model/access/access.ts";
 import { ownName } from "../../model/access/teams.ts";
 import { schedulePlacement } from "../../model/cluster/placement.ts";
@@ -29,7 +30,7 @@ import type { Db } from "../../store/db.ts";
 import { queueDepth } from "../../store/insight/counts.ts";
 import { eventOfTick, passedIn, refusalOf, stoppingChange } from "../../store/insight/why.ts";
 import { listBreakers } from "../../store/runs/breakers.ts";
-import { getRuns, lastRunIds } from "../../store/runs/history.ts";
+import { getRuns, lastRunIds, recentRuns } from "../../store/runs/history.ts";
 import { listRuns, unfinishedRuns } from "../../store/runs/list.ts";
 import { prunedBefore } from "../../store/runs/prune.ts";
 import { erasOf } from "../../store/schedules/eras.ts";
@@ -94,6 +95,7 @@ async function presentOf(context: Context, schedule: Schedule, asked_at?: number
   const targets = targetsOf(cluster, definition, live);
   return {
     ...(await triggersOf(context, schedule)),
+    keyless: await lackOfKey(cluster, schedule),
     schedule,
     cursor: cursors.get(id) as Cursor,
     now,
@@ -102,6 +104,7 @@ async function presentOf(context: Context, schedule: Schedule, asked_at?: number
     stopped_by: await stoppedBy(store, schedule, now, Number.MAX_SAFE_INTEGER),
     live,
     last: [...(await getRuns(store, [...last.values()])).values()][0],
+    newest: cursors.get(id)?.next_at === null ? (await recentRuns(store, [id], 1))[0] : undefined,
     failed: [...(await getRuns(store, pluck(await failuresOf(store, [id]), "run_id"))).values()].find(hasEnded),
     missing: missingScriptWarning(catalog, definition),
     miss: (await getMisses(store, [id])).get(id),

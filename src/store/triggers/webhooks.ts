@@ -1,9 +1,11 @@
 // This folder stores what started a run, the deliveries to webhooks, and how each schedule's checks stand.
 
 import { sql } from "kysely";
+import type { Scope } from "../../model/access/access.ts";
 import { readJson, writeJson } from "../../model/json.ts";
 import type { Run } from "../../model/runs/run.ts";
 import type { DeliveryAnswer, TurnedAway } from "../../model/triggers/webhook.ts";
+import { inScope } from "../access/scope.ts";
 import type { Db, Tx } from "../db.ts";
 
 const KEPT_TURNED_AWAY = 10;
@@ -42,6 +44,18 @@ export async function countUnfinished(db: Db, schedule_id: number, queued: boole
 export async function turnedAwayOf(db: Db, schedule_id: number): Promise<TurnedAway[]> {
   const [row] = await db.byKeys("turned_away", ["latest"], "schedule_id", [schedule_id]);
   return row ? readJson(row.latest) : [];
+}
+
+/** The schedules, not off or deleted, that have lately refused a delivery for want of their secret. */
+export async function refusedForSecret(db: Db, scope: Scope, limit: number): Promise<number[]> {
+  const query = db.q
+    .selectFrom("turned_away")
+    .innerJoin("schedules", "schedules.id", "turned_away.schedule_id")
+    .select("schedules.id")
+    .where("latest", "like", '%"reason":"no_secret"%')
+    .where("schedules.mode", "in", ["active", "paused"])
+    .where(inScope(scope, "schedules.team"));
+  return (await db.all(query.limit(limit))).map(({ id }) => id);
 }
 
 /** The schedule must be locked. */
