@@ -37,6 +37,17 @@ describe.each(ENGINES)("the library on %s", (kind) => {
     });
   });
 
+  test("adding to a schedule that was read changes no other", async () => {
+    const s = await openScheduler(kind);
+    await s.schedule(["a", "b"].map((key) => ({ key, script_id: "job", every: "1m" })));
+    const { tags, params } = await s.schedules.get("a");
+    tags.push("mine");
+    params.n = 1;
+    await s.schedules.update("a", { tags, params });
+    const [a, b] = await Promise.all(["a", "b"].map((key) => s.schedules.get(key)));
+    expect([a.tags, a.params, a.labels, b.tags, b.params]).toEqual([["mine"], { n: 1 }, [], [], {}]);
+  });
+
   test("a zod schema checks params when they are given, and fills in defaults when they are used", async () => {
     const s = await openScheduler(kind);
     s.script("remind", {

@@ -1,6 +1,17 @@
 // What a schedule has where it says nothing. The console reads this file too, so it must import nothing.
 
-const [NO_ITEMS, NO_FIELDS]: [never[], Record<string, never>] = [[], {}];
+// All definitions share these, to save memory.
+const NO_ITEMS = Object.freeze([]) as never[];
+const NO_FIELDS: Record<string, never> = Object.freeze({});
+
+/** A copy for the library's user, who may well add to an empty list or to empty params. */
+export function unshared<T extends object>(definition: T): T {
+  const copy = { ...definition } as Record<string, unknown>;
+  for (const name in copy)
+    if (copy[name] === NO_ITEMS) copy[name] = [];
+    else if (copy[name] === NO_FIELDS) copy[name] = {};
+  return copy as T;
+}
 
 /**
  * A definition is made by assigning to one of these. Objects that begin as this literal share one compact shape in V8,

@@ -12,6 +12,7 @@ import { frozenAt, type StoredFreeze } from "../../model/freezes/freeze.ts";
 import { groupBy, indexBy, pluck } from "../../model/lists.ts";
 import { dedicatedWarning, viewHost } from "../../model/runs/each.ts";
 import type { Run } from "../../model/runs/run.ts";
+import { unshared } from "../../model/schedules/defaults.ts";
 import { formOf } from "../../model/schedules/inputs.ts";
 import {
   COMMAND_FIELDS,
@@ -109,7 +110,7 @@ export async function viewSchedules(context: Context, schedules: Schedule[]): Pr
       id,
       uuid: schedule.uuid,
       version: schedule.version,
-      ...readable(context, withHiddenParams(catalog, definition)),
+      ...unshared(readable(context, withHiddenParams(catalog, definition))),
       form: formOf(definition, catalog.summary(definition.script_id, definition.team)?.params),
       ...shownPingUrl(context, schedule),
       ...shownWebhookUrl(context, schedule),
