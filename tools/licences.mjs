@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 
-export const manifest = (folder) => JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+const manifest = (folder) => JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
 
 /** The licences of the packages that were copied into the chunks of a bundle. */
 export function licencesOf(output) {

@@ -42,10 +42,6 @@ export interface Range {
 
 export const mayLeadRange = ({ trigger }: Run): boolean => trigger === "catch_up" || trigger === "backfill";
 
-/** Whether all of a schedule's catch-ups are alike but for their due times. */
-export const mayUseRanges = ({ definition: { external, needs, wait_for, run_on } }: Schedule): boolean =>
-  !external && needs.length === 0 && wait_for === null && run_on !== "each";
-
 /** Whether the next run of a range must now be stored. A retry waits aside, and lets later ticks go first. */
 export const makesWay = (run: Run): boolean => mayLeadRange(run) && (hasEnded(run) || run.status === "retrying");
 

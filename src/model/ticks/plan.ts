@@ -19,7 +19,6 @@ import { watchTick } from "../external/watch.ts";
 import { marked } from "../flows/follow.ts";
 import { frozenSpans, type StoredFreeze } from "../freezes/freeze.ts";
 import { deadline } from "../runs/lifecycle.ts";
-import { mayUseRanges } from "../runs/range.ts";
 import { newRun, paramsJson, type Run, type RunRequest } from "../runs/run.ts";
 import type { ScheduleEvent } from "../schedules/event.ts";
 import { usualParams } from "../schedules/inputs.ts";
@@ -85,6 +84,10 @@ function settleAround(gaps: Gap[], timing: Timing, options: SettleOptions): Sett
   if (ticks.next !== null && ticks.next <= now) return ticks;
   return { ...ticks, next: ((ticks.anchor === null ? null : timing.anchoredAt(ticks.anchor)) ?? timing).next(now) };
 }
+
+/** Whether all of a schedule's catch-ups are alike but for their due times. */
+const mayUseRanges = ({ definition: { external, needs, wait_for, run_on } }: Schedule): boolean =>
+  !external && needs.length === 0 && wait_for === null && run_on !== "each";
 
 /** Accounts for every tick from the cursor up to `now`: each becomes one run, is counted as missed, or is frozen. */
 export function plan(schedule: Schedule, cursor: number, now: number, freezes: readonly StoredFreeze[] = []): Plan {
