@@ -1,7 +1,7 @@
 // Builds dist/ from nothing: the types, the code, the console, and the schema for editors.
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { resolve, sep } from "node:path";
 
 const run = (program, ...args) =>
   execFileSync(process.execPath, [`node_modules/${program}`, ...args], { stdio: "inherit" });
@@ -12,8 +12,12 @@ function dropUnreachableTypes() {
   for (const path of reached)
     for (const [, name, letter] of readFileSync(path, "utf8").matchAll(/(?:from |import\(?\s?)"(\.[^"]+)\.(c?)[jt]s"/g))
       reached.add(resolve(path, "..", `${name}.d.${letter}ts`));
-  for (const name of readdirSync("dist", { recursive: true }))
-    if (/\.d\.c?ts$/.test(name) && !reached.has(resolve("dist", name))) rmSync(resolve("dist", name));
+  // Nothing else has been built yet, so whatever leads to none of them goes, folders too.
+  for (const name of readdirSync("dist", { recursive: true })) {
+    const path = resolve("dist", name);
+    if (![...reached].some((kept) => kept === path || kept.startsWith(path + sep)))
+      rmSync(path, { recursive: true, force: true });
+  }
 }
 
 rmSync("dist", { recursive: true, force: true });
