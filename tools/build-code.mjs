@@ -90,7 +90,8 @@ for (const path of MODULES) {
   const { exports } = output.find(({ fileName }) => fileName === `${nameOf(path)}.cjs`);
   leadTo(path, (bundle) => `export { ${exports.join(", ")} } from ${bundle};`);
 }
-for (const name of ["index", "testing"]) writeFileSync(`${OUT}/${name}.d.cts`, `export * from "../${name}.js";\n`);
+// These lie apart from the bundle, because Next.js takes every file beside it for code.
+for (const name of ["index", "testing"]) writeFileSync(`dist/${name}.d.cts`, `export * from "./${name}.js";\n`);
 // To import CommonJS, Node would first start a parser that looks for its exports.
 const PROGRAM = '#!/usr/bin/env node\nimport { createRequire } from "node:module";\ncreateRequire(import.meta.url)';
 for (const path of PROGRAMS) leadTo(path, (bundle) => `${PROGRAM}(${bundle});`);
