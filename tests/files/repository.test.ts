@@ -163,7 +163,7 @@ test("check --strict fails on a warning, on params that a script refuses, and on
 
 test("calendars and freezes show in the differences, with the ticks that a calendar's file moves", async () => {
   const { server, cli, folder, apply } = await checkout("payroll");
-  const year = new Date().getUTCFullYear() + 1;
+  const year = new Date().getUTCFullYear() + 2;
   const day = (date: string) =>
     `BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:1\nDTSTART;VALUE=DATE:${year}${date}\nEND:VEVENT\nEND:VCALENDAR\n`;
   const fileOf = (until: string) => `name: payroll
