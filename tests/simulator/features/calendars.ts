@@ -60,6 +60,8 @@ export default {
       const to = Math.min(era.to, outcome.end);
       const weekdays = is.on_day_off === "skip" ? undefined : {};
       const calendar = calendars.get(is.calendar)?.findLast((each) => each.from <= from)?.is ?? weekdays;
+      // Ticks that one edit moves to the same moment of the past are missed together.
+      const [came, taken] = [[...come], new Set(placed.keys())];
       for (const own of instants(is, from - 2 * WEEK, to + 2 * WEEK) ?? []) {
         const [at, was] = [placeOf(own, calendar, is.on_day_off), stood.get(own)];
         stood.set(own, at);
@@ -70,7 +72,7 @@ export default {
         if (overtaken && !(was > from)) continue;
         // Ticks at one moment give one run, even if the other came while it stood somewhere else.
         const isThere = (other: number) => placeOf(other, calendar, is.on_day_off) === at;
-        if (overtaken && (placed.has(at) || [...come].some(isThere))) {
+        if (overtaken && (taken.has(at) || came.some(isThere))) {
           stood.set(own, Infinity);
           continue;
         }

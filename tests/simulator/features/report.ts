@@ -13,7 +13,7 @@ function fateOf({ status, reason, trigger, ended_at }: Run): string {
   if (ended_at === null) return "unfinished";
   if (status === "skipped")
     return ["expired", "upstream", "unwatched", "unmet", "unapproved"].includes(reason) &&
-      ["schedule", "catch_up"].includes(trigger)
+      (["schedule", "catch_up"].includes(trigger) || (trigger === "after" && reason === "unmet"))
       ? "missed"
       : "skipped";
   return { success: "succeeded", cancelled: "cancelled" }[status] ?? "failed";

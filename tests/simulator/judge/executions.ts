@@ -82,14 +82,20 @@ function judgeRecord(outcome: Outcome, run: Run): void {
   }
 }
 
+/** Ticks go on coming, and may take all of a rate: three starts in two seconds. Between two of them, there is room. */
+function isOutOfRate({ runs, end }: Outcome, { script_id, waiting_for }: Run): boolean {
+  if (waiting_for !== "slot" || !script_id.endsWith("-rated")) return waiting_for === "rate_limit";
+  const others = runs.filter((run) => run.script_id === script_id).flatMap((run) => run.executions);
+  return others.filter(({ began }) => began > end - 5000 && began <= end).length >= 6;
+}
+
 /** Holds the jobs' own ledger against the history. */
 export function judgeExecutions(outcome: Outcome): void {
   const { world, end } = outcome;
   for (const run of outcome.runs) {
     if (run.executions.length > 0) judgeStarts(outcome, run);
     if (run.ended < end && isPlain(run)) judgeRecord(outcome, run);
-    // Ticks go on coming, and may take all of a rate.
-    if (run.ended > end && run.waiting_for !== "rate_limit" && Math.max(run.created, run.due) < world.calm_at)
+    if (run.ended > end && Math.max(run.created, run.due) < world.calm_at && !isOutOfRate(outcome, run))
       outcome.object(
         "nothing stuck",
         run,
