@@ -1,5 +1,6 @@
 import type { Feature } from "../feature.ts";
-import type { Outcome, Run } from "../judge/outcome.ts";
+import { isPlain } from "../judge/executions.ts";
+import { at, type Outcome, type Run } from "../judge/outcome.ts";
 import type { Step } from "../step.ts";
 
 async function setUp(step: Step): Promise<void> {
@@ -20,7 +21,10 @@ function judgeFollower(outcome: Outcome, run: Run, sent: number): void {
   const fresh = run.executions.filter(({ began }) => began >= sent);
   const last = fresh.at(-1);
   if (!last) {
-    if (run.status === "success" && !run.retry_stopped) outcome.object("downstream", run, "it kept its old success.");
+    // The ledger has no entry for a function with steps.
+    const again = !isPlain(run) && at(run.attempts.at(-1)?.started_at) >= sent;
+    if (run.status === "success" && !run.retry_stopped && !again)
+      outcome.object("downstream", run, "it kept its old success.");
     return;
   }
   if (
