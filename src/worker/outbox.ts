@@ -1,7 +1,7 @@
 import { isOutage } from "../model/errors.ts";
 import { chunks, partition } from "../model/lists.ts";
 import type { Finished } from "../model/runs/lifecycle.ts";
-import { BATCH, RESULT_WAIT_MS } from "../model/runs/pace.ts";
+import { BATCH, MOST_UNSTORED, RESULT_WAIT_MS } from "../model/runs/pace.ts";
 import type { ResourceUsage } from "../model/runs/resources.ts";
 import type { Run } from "../model/runs/run.ts";
 import type { AttemptLog } from "./attempt-log.ts";
@@ -31,6 +31,8 @@ const LONG_LOGS_AT_ONCE = 2;
 export class Outbox {
   readonly loop: Loop;
   readonly reported = new Reported();
+  /** Called when it is no longer `full`. */
+  onRoom = (): void => {};
   private readonly usage: LiveUsage;
   private readonly around: Surroundings;
   private readonly link: Link;
@@ -81,6 +83,10 @@ export class Outbox {
     this.usage.note(run, usage);
   }
 
+  get full(): boolean {
+    return this.results.length > MOST_UNSTORED;
+  }
+
   get runs(): Run[] {
     return [...this.results, ...this.behind_logs].map(({ run }) => run);
   }
@@ -127,7 +133,9 @@ export class Outbox {
       // Logs go first: whoever sees that a run has ended has all of its log.
       if (this.logs.size > 0) await this.writeLogs();
       const failures = batch.length === 0 ? new Map() : await this.writeApart(batch);
+      const was_full = this.full;
       this.results = [...this.results.slice(batch.length), ...failures.keys()];
+      if (was_full && !this.full) this.onRoom();
       this.schedules = new Set(this.results.map(({ run }) => run.schedule_id));
       for (const result of this.behind_logs.splice(0)) this.add(result);
       return [...failures.values()];

@@ -90,6 +90,7 @@ export class Worker implements Taker {
     });
     const { membership } = this;
     this.claiming = new Loop(options, "planner", () => link.claim(this).finally(() => this.outbox.resume()));
+    this.outbox.onRoom = this.claiming.wake;
     this.heartbeat = new Loop(
       options,
       "heartbeat",
@@ -118,7 +119,7 @@ export class Worker implements Taker {
   }
 
   free(lane: Lane): number {
-    return this.slots.free(lane);
+    return this.waitsForOutbox(lane) ? 0 : this.slots.free(lane);
   }
 
   isQuick(script_id: string): boolean {
@@ -130,7 +131,7 @@ export class Worker implements Taker {
   }
 
   roomAhead(lane: Lane, script_ids: string[]): number {
-    return this.slots.roomAhead(lane, script_ids);
+    return this.waitsForOutbox(lane) ? 0 : this.slots.roomAhead(lane, script_ids);
   }
 
   claimedAhead(lane: Lane): number {
@@ -232,6 +233,10 @@ export class Worker implements Taker {
   /** Cuts the waiting in `stop` short, and keeps nothing. */
   hurry(): void {
     this.hurried = true;
+  }
+
+  private waitsForOutbox(lane: Lane): boolean {
+    return this.outbox.full && lane !== "ticks" && lane !== "alerts";
   }
 
   private async leave(others?: Promise<unknown>): Promise<void> {

@@ -6,6 +6,27 @@ import { usageOf } from "../../src/store/runs/usage.ts";
 import { ENGINES } from "../support/databases.ts";
 import { gate, HANGING, openScheduler } from "../support/scheduler.ts";
 
+test.each(ENGINES)("no more jobs are taken while too many results wait to be stored, on %s", async (kind) => {
+  const COUNT = 6000;
+  const s = await openScheduler(kind);
+  let started = 0;
+  s.script("job", () => void started++);
+  await s.enqueue(Array.from({ length: COUNT }, () => ({ script_id: "job" })));
+  const { link, worker } = s.engine;
+  const finish = link.finish.bind(link);
+  let resume = () => {};
+  const resumed = new Promise<void>((resolve) => {
+    resume = resolve;
+  });
+  link.finish = (results) => resumed.then(() => finish(results));
+  await s.start();
+  await expect.poll(() => worker.outbox.full && worker.slots.runs.length === 0 && !worker.claiming.turning).toBe(true);
+  const meanwhile = started;
+  resume();
+  expect(meanwhile).toBeLessThan(COUNT);
+  await expect.poll(() => started).toBe(COUNT);
+});
+
 describe.each(ENGINES)("behind jobs that hang, on %s", (kind) => {
   async function behindJobs() {
     const s = await openScheduler(kind, { concurrency: 2 });

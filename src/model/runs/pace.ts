@@ -25,6 +25,12 @@ export const OVERDUE_MS = 5000;
 /** Storing results would slow a crowd of ticks down, so a worker keeps them this long while it is starting some. */
 export const RESULT_WAIT_MS = 250;
 
+/**
+ * With this many results still to store, a worker takes only ticks and alerts. A longer queue of results would hold up a
+ * tick, which waits for its schedule's last one.
+ */
+export const MOST_UNSTORED = 2 * BATCH;
+
 /** A commit can outlast a short run, so a worker claims as many of those ahead as it can start in this time. */
 export const AHEAD_MS = 30;
 
