@@ -14,7 +14,7 @@ import { startPostgres } from "../support/postgres.ts";
 import { startRelay } from "../support/relay.ts";
 import { startWire } from "../support/wire.ts";
 import { type Account, check } from "./checker.ts";
-import { FAULTS, type Stage } from "./faults.ts";
+import { FAULTS, type Freeze, type Stage } from "./faults.ts";
 import { checkFlows, FIRST, flowWorkload, NEEDING, readFlowLedger } from "./flows.ts";
 import { eventually, Node, processesMarked } from "./node.ts";
 import { functionWorkload, readLedger, workload } from "./workload.ts";
@@ -137,7 +137,8 @@ async function play(
     if (ms === null) violations.push("a process outlived its killed keeper");
     else outlived_ms = Math.max(outlived_ms, Math.round(ms));
   };
-  await strike(options, { servers: nodes, agents, programs }, { postgres, wire, outlived } as Stage, faults);
+  const freezes: Freeze[] = [];
+  await strike(options, { servers: nodes, agents, programs }, { postgres, wire, outlived, freezes } as Stage, faults);
   const { acknowledged, requests } = await people.stop();
 
   // Unaided, every schedule must tick again. Then, once they are paused, everything must come to an end.
@@ -189,7 +190,7 @@ async function play(
   options.report?.("Checking the history.");
   const history = await createScheduler({ database });
   defer(history.stop);
-  const account = await check(history, keys, readLedger(folder), acknowledged);
+  const account = await check(history, keys, readLedger(folder), acknowledged, freezes);
   account.violations.push(...violations, ...[...nodes, ...agents, ...programs].flatMap((node) => node.deaths));
   return {
     ...account,

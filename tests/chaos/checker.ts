@@ -1,9 +1,14 @@
 import type { ChangeView, EventView, RunView, Scheduler } from "../../src/index.ts";
 import { everyItem } from "../support/pages.ts";
+import type { Freeze } from "./faults.ts";
 import { type Entry, PINNED } from "./workload.ts";
 
 /** A change carries the time at which its transaction began, and a tick may be committed while that waits for its lock. */
 const CHANGE_MS = 5000;
+
+/** By when a change is surely in force. Its server may have been frozen between the beginning and the commit. */
+const inForceBy = (began: number, freezes: Freeze[]): number =>
+  Math.max(began, ...freezes.filter(([from]) => Math.abs(from - began) < CHANGE_MS).map(([, to]) => to)) + CHANGE_MS;
 
 export interface Account {
   /** Ticks that ended as a run, and ticks counted as missed. */
@@ -24,6 +29,7 @@ export async function check(
   keys: string[],
   ledger: Entry[],
   acknowledged: string[],
+  freezes: Freeze[],
 ): Promise<Account> {
   const account: Account = { runs: 0, missed: 0, started: 0, starts: 0, unstarted: {}, lost: 0, violations: [] };
   const object = (what: string): unknown => account.violations.push(what);
@@ -33,7 +39,7 @@ export async function check(
     const events = await everyItem((page) => history.schedules.events(key, page));
     const changes = await everyItem((page) => history.schedules.changes(key, page));
     for (const run of own) runs.set(run.uuid, run);
-    checkTicks(key, own, events, changes.reverse(), account);
+    checkTicks(key, own, events, changes.reverse(), freezes, account);
   }
 
   const started = new Set<string>();
@@ -81,9 +87,16 @@ export async function check(
 }
 
 /** Each tick of the time in which a schedule was unpaused is one run or part of one `missed` event. */
-function checkTicks(key: string, runs: RunView[], events: EventView[], changes: ChangeView[], account: Account): void {
+function checkTicks(
+  key: string,
+  runs: RunView[],
+  events: EventView[],
+  changes: ChangeView[],
+  freezes: Freeze[],
+  account: Account,
+): void {
   // From each instant on, the period in force; 0 while paused.
-  const spells: { from: number; period: number }[] = [];
+  const spells: { from: number; sure: number; period: number }[] = [];
   let [period, paused] = [0, false];
   for (const { at, fields } of changes) {
     for (const { field, new: value } of fields) {
@@ -91,7 +104,8 @@ function checkTicks(key: string, runs: RunView[], events: EventView[], changes: 
       if (field === "paused") paused = value === true;
     }
     const now = paused ? 0 : period;
-    if (now !== spells.at(-1)?.period) spells.push({ from: Date.parse(at), period: now });
+    if (now !== spells.at(-1)?.period)
+      spells.push({ from: Date.parse(at), sure: inForceBy(Date.parse(at), freezes), period: now });
   }
 
   const counts = new Map<number, number>();
@@ -120,9 +134,7 @@ function checkTicks(key: string, runs: RunView[], events: EventView[], changes: 
   for (let at = Math.ceil(spells[0].from / 1000) * 1000; at <= spells[spells.length - 1].from; at += 1000)
     instants.add(at);
   for (const at of instants) {
-    const possible = spells.filter(
-      ({ from }, index) => from < at && (spells[index + 1]?.from ?? Infinity) > at - CHANGE_MS,
-    );
+    const possible = spells.filter(({ from }, index) => from < at && (spells[index + 1]?.sure ?? Infinity) > at);
     const ticks = possible.map(({ period }) => period > 0 && at % period === 0);
     const [found, name] = [counts.get(at) ?? 0, `${key} ${new Date(at).toISOString()}`];
     if (found > 1) account.violations.push(`accounted for ${found} times: ${name}`);

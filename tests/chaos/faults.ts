@@ -13,7 +13,11 @@ export interface Stage {
   wire: Awaited<ReturnType<typeof startWire>>;
   /** Reports how long a killed keeper's processes outlived it, or null if they still do. */
   outlived(ms: number | null): void;
+  /** When each freeze of a process began and ended. */
+  freezes: Freeze[];
 }
+
+export type Freeze = [from: number, to: number];
 
 type Fault = (stage: Stage) => Promise<unknown>;
 
@@ -45,10 +49,12 @@ async function restart({ node }: Stage): Promise<void> {
   await node.start();
 }
 
-async function freeze({ node, luck }: Stage): Promise<void> {
+async function freeze({ node, luck, freezes }: Stage): Promise<void> {
+  const from = Date.now();
   node.child.kill("SIGSTOP");
   await pastTheLease(luck[0]);
   node.child.kill("SIGCONT");
+  freezes.push([from, Date.now()]);
 }
 
 const relayOf = ({ setup }: Node): Relay => setup.agent?.relay as Relay;
