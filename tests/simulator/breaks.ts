@@ -1,6 +1,6 @@
 /** Ways to take a fix or a safeguard out of the product: a file of src/, what it says, and what it says instead. */
 export const BREAKS: Record<string, [string, string | RegExp, string][]> = {
-  fence: [["engine/ticks/commit.ts", "stored.next_at === cursor", "true"]],
+  fence: [["engine/ticks/commit.ts", "stored.next_at === cursor && stored.settled_at === settled_at", "true"]],
   calendar: [["model/ticks/cursor.ts", /moved = followMoves\(.*;/, ""]],
   pairing: [
     [

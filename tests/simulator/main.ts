@@ -4,8 +4,12 @@ import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { Command } from "commander";
 import { bundle } from "./bundle.ts";
+
+// Most of the code runs too seldom to repay its compiling. Later versions of Node have no such option.
+if (process.version.startsWith("v20.")) setFlagsFromString("--interrupt-budget=1000000");
 
 const list = (text: string) => text.split(",");
 

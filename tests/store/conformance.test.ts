@@ -118,6 +118,7 @@ describe.each(ENGINES)("the store on %s", (kind) => {
       return {
         schedule,
         cursor: at,
+        settled_at: (await getCursors(store, [id])).get(id).settled_at,
         at,
         plan: plan(schedule, at, at),
         deferred: false,
@@ -129,6 +130,8 @@ describe.each(ENGINES)("the store on %s", (kind) => {
     expect(await commit(await prepare())).toBe(0);
     await s.clock.advance("10s");
     const rivals = await Promise.all(Array.from({ length: 6 }, prepare));
+    // A schedule that the database has forgotten may have had the same id, version and next tick.
+    expect(await commit({ ...rivals[0], settled_at: rivals[0].settled_at - 1 })).toBe(0);
     expect((await Promise.all(rivals.map(commit))).sort()).toEqual([0, 0, 0, 0, 0, 1]);
     expect(await nextAt()).toBe(rivals[0].cursor + 10_000);
 

@@ -21,10 +21,11 @@ export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], c
     () => survey(tx, ids, runs),
   );
   // This comparison, under the cursor's lock, is what prevents a second start. Only the database's clock says what is due.
-  const good = batch.filter(({ schedule, cursor, at, freezes }) => {
+  const good = batch.filter(({ schedule, cursor, settled_at, at, freezes }) => {
     const stored = cursors.get(schedule.id);
     const unchanged = stored?.version === schedule.version && freezes === cluster.catalog.freezes;
-    return unchanged && stored.next_at === cursor && at <= tx.now;
+    const unmoved = unchanged && stored.next_at === cursor && stored.settled_at === settled_at;
+    return unmoved && at <= tx.now;
   });
   const [deferred, plans] = partition(good, (each) =>
     mayBeOver(claim?.token, each, known.siblings.get(each.schedule.id)),

@@ -28,6 +28,8 @@ const RANGED_PER_RUN = 32;
 export interface Prepared {
   schedule: Schedule;
   cursor: number;
+  /** The cursor's. After the database has gone back in time, only this tells a new schedule from one that had its id. */
+  settled_at: number;
   /** The time that the plan was made for. It is never committed earlier. */
   at: number;
   plan: Plan;
@@ -120,7 +122,7 @@ export class Lookahead {
     return this.take(now, most).flatMap((each) =>
       now <= each.plan.good_until && each.freezes === catalog.freezes
         ? each
-        : (this.prepare(each.schedule, each.cursor, now) ?? []),
+        : (this.prepare(each.schedule, each.cursor, each.settled_at, now) ?? []),
     );
   }
 
@@ -177,11 +179,12 @@ export class Lookahead {
     const schedules = await getSchedules(store, pluck(cursors, "schedule_id"));
     const taken: Prepared[] = [];
     let left = BATCH;
-    for (const { schedule_id, version, next_at } of cursors) {
+    for (const { schedule_id, version, next_at, settled_at } of cursors) {
       if (left <= 0) break;
       this.far_behind.delete(schedule_id);
       const schedule = schedules.get(schedule_id);
-      const prepared = schedule?.version === version ? this.prepare(schedule, next_at, store.clock.now()) : null;
+      const prepared =
+        schedule?.version === version ? this.prepare(schedule, next_at, settled_at, store.clock.now()) : null;
       if (!prepared) continue;
       taken.push(prepared);
       left -= prepared.plan.runs.length + prepared.plan.further.length / RANGED_PER_RUN;
@@ -207,12 +210,13 @@ export class Lookahead {
     this.expect(beyond);
     const current = [...this.plans.values()].flatMap((due) => due.plans).filter((each) => !each.outdated);
     const planned = indexBy(current, (each) => each.schedule.id);
-    this.unplanned = cursors.reverse().filter(({ schedule_id, version, next_at }) => {
+    this.unplanned = cursors.reverse().filter(({ schedule_id, version, next_at, settled_at }) => {
       const behind = this.far_behind.get(schedule_id);
       if (behind?.version === version && behind.next_at === next_at) return false;
       this.far_behind.delete(schedule_id);
       const known = planned.get(schedule_id);
-      if (known?.schedule.version === version && known.cursor === next_at) return false;
+      if (known?.schedule.version === version && known.cursor === next_at && known.settled_at === settled_at)
+        return false;
       if (known) known.outdated = true;
       return this.broken.get(schedule_id) !== version;
     });
@@ -224,16 +228,16 @@ export class Lookahead {
     const cursors = this.unplanned.splice(-CHUNK);
     const schedules = await getSchedules(store, pluck(cursors, "schedule_id"));
     const now = store.clock.now();
-    for (const { schedule_id, version, next_at } of cursors) {
+    for (const { schedule_id, version, next_at, settled_at } of cursors) {
       const schedule = schedules.get(schedule_id);
       if (schedule?.version !== version) continue;
       const placement = schedulePlacement(schedule);
       if (!eligibility.allows(schedule.definition.script_id, placement)) continue;
       if (schedule.definition.missed_policy === "all" && next_at < now - FAR_BEHIND_MS) {
-        this.far_behind.set(schedule_id, { schedule_id, version, next_at });
+        this.far_behind.set(schedule_id, { schedule_id, version, next_at, settled_at });
         continue;
       }
-      const prepared = this.prepare(schedule, next_at, Math.max(now, next_at));
+      const prepared = this.prepare(schedule, next_at, settled_at, Math.max(now, next_at));
       if (!prepared) continue;
       if (this.local) this.cluster.signals.emit("foreseen", schedule.definition.script_id);
       const yields = next_at + HEAD_START_MS > now && !this.isOurs(prepared, placement);
@@ -242,12 +246,13 @@ export class Lookahead {
   }
 
   /** One broken schedule harms no other. */
-  private prepare(schedule: Schedule, cursor: number, at: number): Prepared | null {
+  private prepare(schedule: Schedule, cursor: number, settled_at: number, at: number): Prepared | null {
     const { freezes } = this.cluster.catalog;
     try {
       return {
         schedule,
         cursor,
+        settled_at,
         at,
         plan: plan(schedule, cursor, at, freezes),
         freezes,

@@ -26,13 +26,14 @@ export interface DueCursor {
   schedule_id: number;
   version: number;
   next_at: number;
+  settled_at: number;
 }
 
 export function dueCursors(db: Db, until: number, lacking: Lacking, limit: number): Promise<DueCursor[]> {
   return db.all(
     db.q
       .selectFrom("cursors")
-      .select(["schedule_id", "version", "next_at"])
+      .select(["schedule_id", "version", "next_at", "settled_at"])
       .where("next_at", "<=", until)
       .where(servable(db, lacking))
       .orderBy("next_at")
@@ -47,7 +48,7 @@ export function cursorsWithin(
   { from, to }: { from: number; to: number },
   ids?: number[],
 ): Promise<DueCursor[]> {
-  const all = db.q.selectFrom("cursors").select(["schedule_id", "version", "next_at"]);
+  const all = db.q.selectFrom("cursors").select(["schedule_id", "version", "next_at", "settled_at"]);
   const some = ids ? all.where(db.among("schedule_id", ids)) : all;
   return db.all(some.where("next_at", ">=", from).where("next_at", "<", to).$castTo<DueCursor>());
 }
@@ -69,13 +70,13 @@ export const getCursors = async (db: Db, ids: number[]): Promise<Map<number, Cur
 export const lockCursors = async (tx: Tx, ids: number[]): Promise<Map<number, Cursor>> =>
   byId(ids.length === 0 ? [] : await tx.lock(cursorsOf(tx, ids)));
 
-type CursorPosition = Pick<Cursor, "schedule_id" | "version" | "next_at">;
+type CursorPosition = Pick<Cursor, "schedule_id" | "version" | "next_at" | "settled_at">;
 
 /** Locks cursors without waiting. One that someone else has locked is left out. */
 export async function tryLockCursors(tx: Tx, ids: number[]): Promise<Map<number, CursorPosition>> {
   const rows = await tx.byKeys(
     "cursors",
-    ["schedule_id", "version", "next_at"],
+    ["schedule_id", "version", "next_at", "settled_at"],
     "schedule_id",
     ids,
     "update skip locked",
