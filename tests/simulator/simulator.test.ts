@@ -10,6 +10,7 @@ const STORIES = ["--seed 1-18 --without crowd", "--seed 19 --with crowd"];
 
 /** The shrunk stories of faults that the simulator found. */
 const FOUND = {
+  "an instance that was undrained while it was cut off comes back drained": "--seed 1506 --without crowd",
   "an agent claims nothing after a failed heartbeat": "--seed 4 --only agents,each,schedules,scripts,outages.doubt.2",
 };
 

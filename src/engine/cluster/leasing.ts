@@ -37,7 +37,7 @@ export async function storeBeat(cluster: Cluster, tx: Tx, beat: Beat, identity?:
       ...said,
       ...(identity ?? { token: randomUUID(), agent_token_id: null, team: null }),
       started_at: tx.now,
-      draining_since: draining ? tx.now : null,
+      draining_since: draining && !(await wasUndrained(tx, about.name)) ? tx.now : null,
       left_at: null,
       ended_at: null,
       end_reason: null,
@@ -51,6 +51,12 @@ export async function storeBeat(cluster: Cluster, tx: Tx, beat: Beat, identity?:
     cluster.catalog.touch(tx);
   }
   return renewal ?? null;
+}
+
+/** A process that was out of touch may not have heard that its drain is over. */
+async function wasUndrained(tx: Tx, name: string): Promise<boolean> {
+  const own = (await listLeases(tx)).filter((lease) => lease.name === name);
+  return own.length > 0 && own.every((lease) => lease.draining_since === null);
 }
 
 /**
