@@ -57,7 +57,9 @@ export interface Beat extends About {
   duration_ms: number;
   /** Sent with a new lease, and whenever it has changed. */
   offer: Offer | null;
-  /** A drain lasts as long as the process, so it goes on under a new lease. */
+  /** The token of this process's last lease. A drain lasts as long as the process, so a new lease takes it from there. */
+  previous: string | null;
+  /** What the process last heard of its drain. It counts only if that lease has been erased. */
   draining: boolean;
   /** Sent with a new lease by a worker that has keepers. */
   takeover?: Takeover;

@@ -142,6 +142,7 @@ export class Membership {
       renews: joining ? null : this.lease.token,
       duration_ms,
       offer: offering ? offer : null,
+      previous: this.lease.token || null,
       draining: this.lease.draining_since !== null,
       takeover: held ? { ...this.predecessors, lapsed: this.lease.token || null, held } : undefined,
       gone,

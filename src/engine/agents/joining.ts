@@ -32,7 +32,7 @@ export function agentHeartbeat(
   authorizeAgent(caller.grant, about);
   const offer = request.offer && offerOf(request.offer, caller.team);
   const draining = joining?.draining === true;
-  const beat: Beat = { ...about, http: false, renews: token, duration_ms, offer, draining, gone };
+  const beat: Beat = { ...about, http: false, renews: token, duration_ms, offer, previous: null, draining, gone };
   return cluster.store.transaction(async (tx) => {
     if (joining) await tx.dialect.lockNames(tx, "access", [`agent ${about.name}`]);
     const known = await getLease(tx, token);
@@ -66,6 +66,7 @@ export function agentHeartbeat(
     const joined = {
       ...beat,
       renews: null,
+      previous: lapsed,
       offer: offer ?? { ...NO_OFFER, team: caller.team },
       takeover: { dead, stopped: joining.stopped, unsure: joining.unsure, lapsed, held: joining.held },
     };

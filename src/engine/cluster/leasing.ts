@@ -7,6 +7,7 @@ import { attemptKey } from "../../model/runs/run.ts";
 import { keysUnderLease, runsUnderLease, strandedRuns } from "../../store/cluster/attempts.ts";
 import {
   forgetPredecessors,
+  getLease,
   insertLease,
   listLeases,
   lockLease,
@@ -25,7 +26,7 @@ export type Identity = Pick<Lease, "token" | "agent_token_id" | "team">;
 
 /** Stores a heartbeat: a new lease, or a renewal. Null if the lease to renew has lapsed. */
 export async function storeBeat(cluster: Cluster, tx: Tx, beat: Beat, identity?: Identity): Promise<Renewal | null> {
-  const { renews, duration_ms, offer, takeover, draining, gone = [], ...about } = beat;
+  const { renews, duration_ms, offer, takeover, previous, draining, gone = [], ...about } = beat;
   const said = { ...about, seen_at: tx.now, expires_at: tx.now + duration_ms };
   let renewal: Renewal | undefined;
   if (renews) {
@@ -33,11 +34,13 @@ export async function storeBeat(cluster: Cluster, tx: Tx, beat: Beat, identity?:
     if (lease && gone.length > 0) await endGone(cluster, tx, renews, new Set(gone));
     renewal = lease && { ...lease, attempts: await keysUnderLease(tx, renews) };
   } else {
+    // A process that was out of touch may not have heard that a drain began or ended.
+    const last = previous === null ? undefined : await getLease(tx, previous);
     const lease: Lease = {
       ...said,
       ...(identity ?? { token: randomUUID(), agent_token_id: null, team: null }),
       started_at: tx.now,
-      draining_since: draining && !(await wasUndrained(tx, about.name)) ? tx.now : null,
+      draining_since: (last ? last.draining_since !== null : draining) ? tx.now : null,
       left_at: null,
       ended_at: null,
       end_reason: null,
@@ -51,12 +54,6 @@ export async function storeBeat(cluster: Cluster, tx: Tx, beat: Beat, identity?:
     cluster.catalog.touch(tx);
   }
   return renewal ?? null;
-}
-
-/** A process that was out of touch may not have heard that its drain is over. */
-async function wasUndrained(tx: Tx, name: string): Promise<boolean> {
-  const own = (await listLeases(tx)).filter((lease) => lease.name === name);
-  return own.length > 0 && own.every((lease) => lease.draining_since === null);
 }
 
 /**

@@ -59,8 +59,9 @@ export class HttpLink implements Link {
     this.claims = new AgentClaims(client);
   }
 
-  async heartbeat({ renews, duration_ms, offer, draining, takeover, gone, ...about }: Beat): Promise<Renewal | null> {
-    const { dead = [], stopped, unsure, lapsed = null, held = [] } = takeover ?? {};
+  async heartbeat(beat: Beat): Promise<Renewal | null> {
+    const { renews, duration_ms, offer, previous: lapsed, draining, takeover, gone, ...about } = beat;
+    const { dead = [], stopped, unsure, held = [] } = takeover ?? {};
     const request: RequestOf<"heartbeat"> = {
       lease: renews ?? this.propose(),
       joining: renews
