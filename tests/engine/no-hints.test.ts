@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { setDraining } from "../../src/store/cluster/leases.ts";
 import { setMeta } from "../../src/store/cluster/meta.ts";
+import { extendBackoffs } from "../../src/store/runs/backoffs.ts";
 import { listStoredScripts, putScripts } from "../../src/store/scripts/scripts.ts";
 import { ENGINES, type Engine } from "../support/databases.ts";
 import { openScheduler, START } from "../support/scheduler.ts";
@@ -49,7 +51,7 @@ describe.each(ENGINES)("with no hints, on %s", (kind) => {
     );
   });
 
-  test("a stream of changes stops no start, and hides no freeze or edit", async () => {
+  test("a stream of changes stops no start, and hides no edit, backoff, drain or freeze", async () => {
     const { s, admin, tickAfter } = await deaf(kind);
     const { catalog, store } = s.cluster;
     const refresh = catalog.refresh.bind(catalog);
@@ -75,6 +77,14 @@ describe.each(ENGINES)("with no hints, on %s", (kind) => {
       });
     expect(await amidChanges(async () => {})).toEqual(["old"]);
     expect(await amidChanges(edit)).toEqual(["new"]);
+    const backOff = (id: string) => () => store.transaction((tx) => extendBackoffs(tx, [[id, tx.now + 30_000]]));
+    expect(await amidChanges(backOff("another"))).toEqual(["new"]);
+    expect.soft(await amidChanges(backOff("job"))).toEqual([]);
+    expect(await tickAfter(async () => {})).toEqual(["new", "new"]);
+    const drain = () => store.transaction((tx) => setDraining(tx, [s.engine.token], tx.now));
+    expect.soft(await amidChanges(drain)).toEqual([]);
+    await s.instances.undrain("a");
+    expect(await tickAfter(async () => {})).toEqual(["new", "new"]);
     const freeze = { name: "audit", from: START, to: "2027-01-16T00:00:00Z" };
     if (admin !== s) expect(await amidChanges(() => admin.freezes.create(freeze))).toEqual([]);
   });

@@ -1,10 +1,12 @@
 import { text } from "../../language/text.ts";
 import { unavailable } from "../../model/errors.ts";
+import { backoffKey } from "../../model/gate/backoff.ts";
 import { same } from "../../model/schedules/change.ts";
 import { scriptsUsedBy } from "../../model/scripts/script.ts";
-import { lockLeaseToClaim } from "../../store/cluster/leases.ts";
+import { getLease, lockLeaseToClaim } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
 import { listFreezeVersions } from "../../store/freezes/freezes.ts";
+import { listBackoffs } from "../../store/runs/backoffs.ts";
 import { listStoredScripts } from "../../store/scripts/scripts.ts";
 import type { Assignment } from "../../worker/link.ts";
 import type { Catalog } from "../cluster/catalog.ts";
@@ -33,11 +35,18 @@ function isOvertakenOften(claimant: Claimant, stored: string | null): boolean {
   return by.size > MOST_REFUSALS;
 }
 
-type Known = Pick<Catalog, "stored" | "freezes" | "freezes_since">;
+type Known = Pick<Catalog, "stored" | "freezes" | "freezes_since" | "backoffs">;
 
-/** Whether the freezes, and the scripts that these runs would execute, are still as the claim knew them. */
-async function stillHolds(tx: Tx, known: Known, claimed: Assignment[]): Promise<boolean> {
-  const [scripts, freezes] = await Promise.all([listStoredScripts(tx), listFreezeVersions(tx, known.freezes_since)]);
+/** Whether all that could stop these runs is still as the claim knew it: a drain, a backoff, their scripts and the freezes. */
+async function stillHolds(tx: Tx, token: string, known: Known, claimed: Assignment[]): Promise<boolean> {
+  const [lease, backoffs, scripts, freezes] = await Promise.all([
+    getLease(tx, token),
+    listBackoffs(tx),
+    listStoredScripts(tx),
+    listFreezeVersions(tx, known.freezes_since),
+  ]);
+  const isExtended = (key: string): boolean => (backoffs.get(key) ?? 0) > (known.backoffs.get(key) ?? 0);
+  if (claimed.some(({ run }) => lease?.draining_since || isExtended(backoffKey(run)))) return false;
   const ids = new Set(claimed.map(({ run }) => run.script_id));
   for (const id of ids) {
     const script = scripts.get(id);
@@ -50,7 +59,7 @@ async function stillHolds(tx: Tx, known: Known, claimed: Assignment[]): Promise<
 /**
  * Every claim is made in this transaction, which holds the claimant's lease while `work` takes runs under it. It commits
  * only if the catalog is still at the `revision` that the runs were chosen by, so no freeze, limit or edit of a script
- * depends on a hint arriving. After several refusals in a row it compares the freezes and its own scripts instead, so
+ * depends on a hint arriving. After several refusals in a row it compares only what bears on its own runs, so
  * that a stream of changes to other things can't stop all starts.
  */
 export async function claimIn<T>(
@@ -60,7 +69,7 @@ export async function claimIn<T>(
   revision = claimant.cluster.catalog.revision,
 ): Promise<Committed<T>> {
   const { cluster, lease, agent } = claimant;
-  const { stored, freezes, freezes_since } = cluster.catalog;
+  const { stored, freezes, freezes_since, backoffs } = cluster.catalog;
   try {
     return await cluster.store.transaction(async (tx) => {
       const claim = new Claim(claimant, lease, room, tx.now);
@@ -75,7 +84,7 @@ export async function claimIn<T>(
       const current =
         revision === held.value.catalog ||
         (isOvertakenOften(claimant, held.value.catalog) &&
-          (await stillHolds(tx, { stored, freezes, freezes_since }, claim.claimed)));
+          (await stillHolds(tx, lease.token, { stored, freezes, freezes_since, backoffs }, claim.claimed)));
       if (!current) throw new CatalogChanged();
       overtaken.delete(claimant);
       await reserve(cluster.store, tx, lease.token, claim.claimed.slice(room.slots));
