@@ -6,7 +6,6 @@ import { pluck } from "../../model/lists.ts";
 import type { Run } from "../../model/runs/run.ts";
 import { inlineScript, type Schedule } from "../../model/schedules/schedule.ts";
 import { INLINE } from "../../model/scripts/script.ts";
-import { SEALED } from "../../model/secrets/params.ts";
 import type { Tx } from "../../store/db.ts";
 import { storedSteps } from "../../store/runs/attempts.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
@@ -54,8 +53,10 @@ export async function completeAssignments(
   agent?: { offer: Offer | undefined },
 ): Promise<Assignment[]> {
   if (!agent || agent.offer) await addSecrets(tx, catalog, assignments, agent?.offer);
-  for (const each of assignments.filter(({ run }) => run.params?.includes(SEALED)))
-    each.secrets = [...(each.secrets ?? []), ...openParams(catalog, each.run)];
+  for (const each of assignments) {
+    const opened = openParams(catalog, each.run);
+    if (opened.length > 0) each.secrets = [...(each.secrets ?? []), ...opened];
+  }
   const steps = await storedSteps(tx, pluck(assignments, "run"), { parts: true });
   if (steps.size > 0) for (const each of assignments) each.steps = steps.get(each.run.id);
   if (assignments.some(({ run }) => run.detail.has_event)) {
