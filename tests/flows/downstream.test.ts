@@ -82,4 +82,26 @@ describe.each(ENGINES)("running a flow again from the middle, on %s", (kind) => 
     await reaches(ALL_WELL);
     expect(started().sort()).toEqual(["archive", "dump", "dump", "index", "load", "summary"]);
   });
+
+  test.each(["cancelled", "failed"])("a retry that is called off starts nothing in a flow that had %s", async (end) => {
+    const { s, slow, broken, started, states, reaches, lastOf } = await withFlow(kind, {
+      dump: SOON,
+      load: { after: ["dump"] },
+      summary: { after: ["load"], when: "ended" },
+    });
+    (end === "failed" ? broken : slow).add("dump");
+    await s.clock.advance("1m", HANGING);
+    const { id } = await lastOf("dump");
+    if (end === "cancelled") await s.runs.cancelMany({ flow: id });
+    const before =
+      end === "failed" ? { dump: "error", load: SKIPPED, summary: OK } : { dump: end, load: end, summary: end };
+    await reaches(before);
+    const calls = started();
+    await s.instances.drain("a");
+    await s.runs.retry(id, { downstream: true });
+    await s.runs.cancel(id);
+    await s.instances.undrain("a");
+    await s.clock.advance("10s");
+    expect([await states(), started()]).toEqual([before, calls]);
+  });
 });

@@ -1,3 +1,4 @@
+import { SCHEDULER } from "../../model/access/access.ts";
 import {
   concerns,
   flowOf,
@@ -155,8 +156,12 @@ async function releaseHeld(
     const off = turn.upstream
       .map((id) => above.get(id)?.detail)
       .find((each) => Number(each?.called_off_at) >= run.start_at);
-    if (off && turn.verdict.action === "start") return cancel(run, String(off.cancelled_by), tx.now);
-    return byVerdict(cluster, release(run, tx.now), turn, scheduleOf(turn), tx.now);
+    const before = run.detail.had?.status;
+    if (off && (turn.verdict.action === "start" || before === "cancelled"))
+      return cancel(run, off.cancelled_by ?? SCHEDULER, tx.now);
+    // A run that is skipped as it was before has no new result either, and its own followers must know that.
+    const detail = off && before === "skipped" ? { ...run.detail, called_off_at: tx.now } : run.detail;
+    return byVerdict(cluster, release({ ...run, detail }, tx.now), turn, scheduleOf(turn), tx.now);
   });
   await saveRuns(cluster, tx, { changed });
 }

@@ -123,7 +123,7 @@ interface Attempts {
   previous?: AttemptRecord;
   /** The failures that count against its retry limit. A person's retry leaves an empty list. */
   failures?: FailureClass[];
-  /** The success or failure that it was when a person retried it, with what the retry took off it. */
+  /** The status that it had when a person retried it, with what the retry took off it. */
   had?: { status: Status; has_steps?: true; progress?: Progress };
   /** Its schedule got its followers between the run's end and that retry, so its old result is not for them. */
   has_new_followers?: true;

@@ -86,6 +86,7 @@ function end(run: Run, status: Status, now: number, detail: RunDetail): Run {
     const noted = run.started_at === null && !detail.failures?.length ? calledOff(detail, now) : detail;
     // Stopping a retry does not undo the failure that it was meant to mend: only the attempt is cancelled.
     if (isFailure(before)) return end(run, before, now, withLast(noted, { status, error: detail.previous?.error }));
+    if (before !== "success") return end(run, status, now, { ...noted, had: undefined });
     if (latestAttempt(run)?.status === "success") return asItEnded({ ...run, detail: { ...noted, ...taken } });
   }
   const ended = copyRun(run);
@@ -134,7 +135,9 @@ export function skip(run: Run, reason: SkipReason, now: number, blocked_by?: num
   const { had, failures, approval } = run.detail;
   if (failures && run.started_at === null && OF_NEXT_ATTEMPT.includes(reason)) {
     if (failures.length > 0) return asItEnded(run);
-    if (had) return cancel(run, (reason === "rejected" && approval?.answer?.by) || SCHEDULER, now);
+    if (had?.status === "success" || isFailure(had?.status))
+      return cancel(run, (reason === "rejected" && approval?.answer?.by) || SCHEDULER, now);
+    if (had) return end(run, "skipped", now, { ...calledOff(run.detail, now), reason, blocked_by });
   }
   return end(run, "skipped", now, { ...run.detail, reason, blocked_by });
 }
@@ -241,8 +244,7 @@ export function retryByHand(ended: Run, by: Requester, now: number, forced?: tru
   // An approval was for the attempts that are over.
   const approval = kept.approval && { version: kept.approval.version };
   const { status } = ended;
-  const had =
-    status === "success" || isFailure(status) ? { status, has_steps, progress: ended.detail.progress } : undefined;
+  const had = { status, has_steps, progress: ended.detail.progress };
   const detail: RunDetail = { ...kept, ...by, approval, by_hand: true, forced, had, called_off_at: undefined };
   return release({ ...run, detail: status === "success" ? detail : { ...detail, has_steps } }, now);
 }

@@ -70,7 +70,8 @@ export const isReplacedAgain = ({ status, detail }: TickRun): boolean =>
 
 /** A retry that is stopped ends as the failure that it was, or if it had not started, as the success that it was. */
 export const isStoppedRetry = ({ status, detail }: TickRun): boolean =>
-  (isFailure(status) || detail.called_off_at !== undefined) && detail.cancelled_by !== undefined;
+  (isFailure(status) || (status === "success" && detail.called_off_at !== undefined)) &&
+  detail.cancelled_by !== undefined;
 
 /** Whether an ended run needs a person, unless a success follows. */
 export const needsMending = (run: TickRun): boolean =>
