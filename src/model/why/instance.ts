@@ -15,6 +15,13 @@ const NAMES_SHOWN = 5;
 
 type Wanted = Placement & Pick<ScheduleDefinition, "script_id" | "timezone">;
 
+/** Whether a worker takes no work for now, and has no successor. Its lease is still open, so its offer is known. */
+function isAway(lease: Lease, all: Lease[], now: number): boolean {
+  if (lease.ended_at !== null || (!lease.scheduling && lease.left_at === null)) return false;
+  if (isAnswering(lease, now)) return !takesWork(lease);
+  return !all.some((other) => other.name === lease.name && isAnswering(other, now));
+}
+
 /** Why no instance takes such runs, given that none does. */
 export function noInstance(definition: Wanted, all: Lease[], now: number, lackOf: (lease: Lease) => Lack | null): Text {
   const { team } = definition;
@@ -24,9 +31,12 @@ export function noInstance(definition: Wanted, all: Lease[], now: number, lackOf
   const confined = definition.confined || leases.some((lease) => "agent_of" in (lackOf(lease) ?? {}));
   const misplaced = team && confined ? notOnAgents(definition, team, leases) : null;
   if (misplaced) return misplaced;
-  const fitting = leases
+  const placed = leases
     .filter((lease) => fits({ ...definition, confined }, lease))
     .sort((a, b) => b.seen_at - a.seen_at);
+  // If an instance that is drained or away has all that it takes, what the others lack is beside the point.
+  const equipped = placed.filter((lease) => isAway(lease, placed, now) && !lackOf(lease));
+  const fitting = equipped.length > 0 ? equipped : placed;
   const up = fitting.filter((lease) => isAnswering(lease, now));
   const [latest] = fitting;
   if (!latest) return neverSeen(definition, confined ? leases.filter((lease) => lease.team) : leases);
@@ -92,6 +102,14 @@ export function notOnAgents({ instance }: Placement, team: string, leases: Lease
       `Расписание привязано к «${instance}», но выполняется только на агентах команды «${team}», а это не её агент. Привяжите его к одному из них или снимите привязку.`,
     );
   return leases.some((lease) => lease.team === team) ? null : noAgentOf(team);
+}
+
+/** What is wrong with a pin or labels that no known instance has. */
+export function unknownPlace(wanted: Placement, all: Lease[]): Text | null {
+  const leases = all.filter((lease) => !lease.team || lease.team === wanted.team);
+  const asks = wanted.instance !== null || wanted.labels.length > 0;
+  const is_known = leases.some((lease) => fits({ ...wanted, confined: false }, lease));
+  return asks && !is_known ? neverSeen(wanted, leases) : null;
 }
 
 function neverSeen({ instance, labels }: Placement, leases: Lease[]): Text {

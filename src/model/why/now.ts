@@ -10,7 +10,7 @@ import { zonedTime } from "../time-words.ts";
 import { modeAt } from "./eras.ts";
 import { frozenNow, frozenTick } from "./frozen.ts";
 import { heldRuns } from "./holds.ts";
-import { noInstance } from "./instance.ts";
+import { noInstance, unknownPlace } from "./instance.ts";
 import type { Present } from "./present.ts";
 import { nextTick, quoting, type Reason, sentences, stopped } from "./reason.ts";
 import { outcomeWords, runReason } from "./run.ts";
@@ -63,6 +63,7 @@ export function obstacles(facts: Present): Reason[] {
   return [
     freeze && frozenNow(freeze, schedule.definition.timezone),
     unwritable(facts) ?? unserved(facts),
+    misplacedToo(facts),
     badTiming(facts),
     uncheckable(facts),
     unverifiable(facts),
@@ -92,6 +93,12 @@ function unserved({ schedule, missing, leases, lackOf, eligible, now }: Present)
         code: "no_instance",
         text: noInstance({ ...schedule.definition, scripts_of: schedule.state.scripts_of }, leases, now, lackOf),
       };
+}
+
+/** Supplying what is missing would not be enough if the schedule also asks for an instance that doesn't exist. */
+function misplacedToo({ schedule, missing, leases }: Present): Reason | null {
+  const words = missing && unknownPlace(schedule.definition, leases);
+  return words && { code: "no_instance", text: words };
 }
 
 export function timingFailure(schedule: Schedule, may_read_scripts: boolean): Text {
