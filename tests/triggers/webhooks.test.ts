@@ -1,10 +1,12 @@
 import { createHmac } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readExport } from "../../src/formats/yaml/export.ts";
 import { githubFault, standardFault, standardKey } from "../../src/model/triggers/signature.ts";
 import { deliveryRequest, parseBody } from "../../src/model/triggers/webhook.ts";
 import { deliverTo, webhookAt } from "../../src/service/triggers/webhooks.ts";
-import { ENGINES } from "../support/databases.ts";
+import { ENGINES, scratch } from "../support/databases.ts";
 import { openScheduler } from "../support/scheduler.ts";
 import { codes, why } from "../why/asking.ts";
 
@@ -118,11 +120,18 @@ describe.each(ENGINES)("webhooks on %s", (kind) => {
     await s.secrets.delete("HOOK");
     const refusing = "The secret HOOK is not set. Every delivery is refused until that is put right.";
     expect((await why(s))[0]).toBe(`script_missing: ${refusing}`);
+    const told = [];
+    s.script("tell", ({ params }) => void told.push(`${params.kind}: ${params.text}`));
+    await s.alerts.create({ on: ["failed", "recovered"], run: "tell" });
     expect(await s.post("d")).toEqual([503, "no_secret"]);
+    await s.clock.advance("30s");
+    expect(told).toEqual([expect.stringMatching(/^no_secret: Deliveries refused: job\s+The secret HOOK is not set/)]);
     const attention = async () => (await s.overview()).attention.items;
     expect(await attention()).toMatchObject([{ kind: "script_missing", title: "job", message: refusing }]);
     await s.secrets.set("HOOK", { value: "another" });
     expect(await attention()).toEqual([]);
+    await s.clock.advance("10s");
+    expect(told.slice(1)).toEqual([expect.stringMatching(/^recovered: Deliveries taken again: job/)]);
     await s.schedules.renewWebhookUrl("job");
     expect(await s.post("d")).toEqual([404, "not_found"]);
   });
@@ -192,4 +201,17 @@ test("its fields are checked, guarded and exported", async () => {
   await s.teams.create({ name: "north" });
   await create({ key: "theirs", team: "north", script_id: undefined, command: "true", preset: SIGNED });
   await expect(s.schedules.deliver("theirs")).rejects.toThrow("The secret HOOK is not set.");
+});
+
+test("a server that alone lacks a webhook's secret is named, once it has refused a delivery", async () => {
+  const s = await openScheduler("postgres", { secrets_dir: scratch() });
+  const good = await s.another({ instance_id: "b", secrets_dir: scratch() });
+  writeFileSync(join(good.cluster.settings.secrets_dir, "HOOK"), "a long shared secret");
+  await s.schedule({ key: "job", kind: "webhook", command: "true", preset: SIGNED });
+  for (const each of [s, good]) await each.listen({ port: 0 }).then(() => each.start());
+  await expect(s.schedules.deliver("job", { body: "{}" })).rejects.toMatchObject({ code: "no_secret" });
+  for (const each of [s, good])
+    expect((await each.overview()).attention.items).toMatchObject([
+      { message: expect.stringContaining('"a" lacks the secret HOOK') },
+    ]);
 });

@@ -1,5 +1,5 @@
 import { hasDeadline } from "../../model/alerts/deadlines.ts";
-import { type Closing, readSubject, type SpellKind } from "../../model/alerts/spells.ts";
+import { BROKEN_TRIGGERS, type Closing, readSubject, type SpellKind } from "../../model/alerts/spells.ts";
 import { fits } from "../../model/cluster/placement.ts";
 import { groupBy, pluck } from "../../model/lists.ts";
 import type { Run } from "../../model/runs/run.ts";
@@ -14,7 +14,7 @@ import { announce, type Happening } from "./sending.ts";
 
 // Ends the spells that no success will end. Their rules are told all the same, so that a pager's incident closes.
 
-const OF_SCHEDULES: SpellKind[] = ["failed", "missed", "overdue", "stuck", "late", "slow", "check_broken"];
+const OF_SCHEDULES: SpellKind[] = ["failed", "missed", "overdue", "stuck", "late", "slow", ...BROKEN_TRIGGERS];
 /** A host that has been away this long has left. */
 const AWAY_MS = 3_600_000;
 

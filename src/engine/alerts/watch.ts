@@ -1,6 +1,6 @@
 import { EVERYTHING } from "../../model/access/access.ts";
 import { ALERT_KINDS } from "../../model/alerts/rule.ts";
-import { hearersOf, listenersOf, type SpellKind, type SpellState } from "../../model/alerts/spells.ts";
+import { BROKEN_TRIGGERS, hearersOf, listenersOf, type SpellKind, type SpellState } from "../../model/alerts/spells.ts";
 import { invalidFileWords, overdueWords, stuckWords, undeliveredWords } from "../../model/alerts/words.ts";
 import { isLive } from "../../model/cluster/instance.ts";
 import { DAY_MS } from "../../model/fields.ts";
@@ -15,6 +15,7 @@ import { alertsWaitingSince } from "../../store/alerts/threads.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { brokenChecks } from "../../store/triggers/checks.ts";
 import { briefly, type Cluster, earliest } from "../cluster/cluster.ts";
+import { refusingWebhooks } from "../triggers/webhooks.ts";
 import { aboutSchedule } from "./alerts.ts";
 import { answers, askings } from "./approvals.ts";
 import { closeForHostsThatLeft } from "./closing.ts";
@@ -32,7 +33,7 @@ const CONFIRM_MS = 5000;
 const FORGET_MS = 7 * DAY_MS;
 /** How long an alert or a check may wait for an instance. */
 const UNDONE_MS = 60_000;
-const KINDS: SpellKind[] = [...ALERT_KINDS.filter((kind) => kind !== "recovered"), "undelivered", "check_broken"];
+const KINDS: SpellKind[] = [...ALERT_KINDS.filter((kind) => kind !== "recovered"), "undelivered", ...BROKEN_TRIGGERS];
 const TIDIED = 2000;
 
 /** What is wrong with one schedule. One that is `unsure` begins no spell yet, and ends none. */
@@ -73,6 +74,7 @@ export class AlertWatch {
     if (alerts.follows("approval")) await this.approvals();
     await this.reconcile("stuck", () => this.stuck());
     await this.reconcile("check_broken", () => this.checks());
+    await this.reconcile("no_secret", () => this.webhooks());
     if (alerts.follows("instance_lost")) await this.returns();
     if (alerts.follows("invalid_file")) await this.files();
     if (alerts.follows("undelivered") && catalog.teams.size > 0) await this.undelivered();
@@ -144,6 +146,11 @@ export class AlertWatch {
       return { schedule, since: broken_at ?? Number(watch_at), details, unsure };
     });
     return { troubles };
+  }
+
+  private async webhooks(): Promise<Findings> {
+    const found = await refusingWebhooks(this.cluster, EVERYTHING, MOST_FINDINGS);
+    return { troubles: found.map(({ schedule, words }) => ({ schedule, details: words })) };
   }
 
   /**

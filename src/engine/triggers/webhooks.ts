@@ -6,7 +6,8 @@ import { Secrets } from "../../executors/secrets/secrets.ts";
 import { Templates } from "../../executors/templates.ts";
 import { startOf } from "../../language/clip.ts";
 import { type Text, text } from "../../language/text.ts";
-import type { Offer } from "../../model/cluster/instance.ts";
+import type { Scope } from "../../model/access/access.ts";
+import { isLive, type Offer } from "../../model/cluster/instance.ts";
 import { pingToken } from "../../model/external/ping.ts";
 import { DAY_MS } from "../../model/fields.ts";
 import { writeJson } from "../../model/json.ts";
@@ -31,12 +32,15 @@ import {
   type WebhookPreset,
   withoutCredentials,
 } from "../../model/triggers/webhook.ts";
+import { refusingAll, refusingSome } from "../../model/why/triggers.ts";
 import type { Tx } from "../../store/db.ts";
+import { getSchedules } from "../../store/schedules/schedules.ts";
 import {
   answerTo,
   countUnfinished,
   insertRunEvents,
   noteTurnedAway,
+  refusedForSecret,
   rememberAnswer,
 } from "../../store/triggers/webhooks.ts";
 import type { Cluster } from "../cluster/cluster.ts";
@@ -44,6 +48,11 @@ import { admit } from "../runs/admission.ts";
 import { openSecrets } from "../secrets/hand-over.ts";
 
 export type Refusal = Pick<TurnedAway, "reason" | "words">;
+
+interface Refusing {
+  schedule: Schedule;
+  words: Text;
+}
 
 /** A delivery that is what it claims to be. */
 export interface Genuine {
@@ -98,6 +107,28 @@ export async function lackOfKey(cluster: Cluster, schedule: Schedule): Promise<T
   const has = (offer?: Offer): boolean => catalog.missingSecrets([useOfKey(schedule)], offer).length === 0;
   const elsewhere = !has() && catalog.leases.some(({ http, token }) => http && has(catalog.offers.get(token)));
   return elsewhere ? null : noKey(schedule);
+}
+
+/**
+ * The webhooks that have refused a delivery for want of their secret, while a server still lacks it. This goes by the
+ * servers' offers, so that all instances agree on it.
+ */
+export async function refusingWebhooks(cluster: Cluster, scope: Scope, limit: number): Promise<Refusing[]> {
+  const { store, catalog } = cluster;
+  const found: Refusing[] = [];
+  for (const schedule of (await getSchedules(store, await refusedForSecret(store, scope, limit))).values()) {
+    const name = secretOfWebhook(schedule.definition);
+    if (!name) continue;
+    const up = catalog.leases.filter((lease) => lease.agent_token_id === null && isLive(lease, store.clock.now()));
+    const takers = up.some(({ http }) => http) ? up.filter(({ http }) => http) : up;
+    const lacking = takers.find(
+      ({ token }) => catalog.missingSecrets([useOfKey(schedule)], catalog.offers.get(token)).length > 0,
+    );
+    const lack = await lackOfKey(cluster, schedule);
+    const words = lack ? refusingAll(lack) : lacking && refusingSome(name, lacking.name);
+    if (words) found.push({ schedule, words });
+  }
+  return found;
 }
 
 async function signatureFault(cluster: Cluster, schedule: Schedule, delivery: Delivery): Promise<Refusal | null> {

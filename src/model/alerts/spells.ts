@@ -7,7 +7,10 @@ import type { Schedule } from "../schedules/schedule.ts";
 import type { AlertKind, AlertRule } from "./rule.ts";
 
 /** A spell is one unbroken stretch of a trouble. Its end is a `recovered` alert. */
-export type SpellKind = Exclude<AlertKind, "recovered"> | "undelivered" | "check_broken";
+export type SpellKind = Exclude<AlertKind, "recovered"> | "undelivered" | (typeof BROKEN_TRIGGERS)[number];
+
+/** These keep a run from being made at all. A rule that asks for `failed` hears of them too. */
+export const BROKEN_TRIGGERS = ["check_broken", "no_secret"] as const;
 
 /** Why a spell ends although nothing has shown the trouble to be over. */
 export type Closing = "paused" | "inactive" | "deleted" | "moved" | "edited" | "dismissed" | "rerun" | "gone";
@@ -74,13 +77,16 @@ export function heirsOf(listeners: Listener[], audience: string, was: AudienceOr
   return listeners.filter(({ origin }) => origin.rule_id > was.newest_id && origin.script_id === was.script_id);
 }
 
+const isBrokenTrigger = (kind: SpellKind): kind is (typeof BROKEN_TRIGGERS)[number] =>
+  BROKEN_TRIGGERS.some((each) => each === kind);
+
 const onlyRecoveries = (rule: AlertRule): boolean => rule.on.every((kind) => kind === "recovered");
 
-/** A rule with no team hears of a team's undelivered alerts without asking. A broken check is a failure. */
+/** A rule with no team hears of a team's undelivered alerts without asking. */
 const asksFor = (rule: AlertRule, kind: SpellKind): boolean =>
   kind === "undelivered"
     ? !rule.team && !onlyRecoveries(rule)
-    : rule.on.includes(kind === "check_broken" ? "failed" : kind);
+    : rule.on.includes(isBrokenTrigger(kind) ? "failed" : kind);
 
 /** Whether the rule needs spells of this kind to be followed. */
 export const follows = (rule: AlertRule, kind: SpellKind): boolean =>

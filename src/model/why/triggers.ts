@@ -64,6 +64,12 @@ export function watching({ schedule, check, live, last }: Facts): Reason {
 export const uncheckable = ({ check }: Facts): Reason | null =>
   check?.untaken ? { code: "check_broken", text: check.untaken } : null;
 
+export const refusingSome = (secret: string, instance: string): Text =>
+  text(
+    `The instance "${instance}" lacks the secret ${secret}, and refuses the deliveries that reach it. Add the secret there.`,
+    `У экземпляра «${instance}» нет секрета ${secret}, и он отклоняет доставки, которые к нему приходят. Добавьте секрет туда.`,
+  );
+
 export const refusingAll = (keyless: Text): Text =>
   sentences(
     keyless,

@@ -1,4 +1,4 @@
-import { lackOfKey } from "../../engine/triggers/webhooks.ts";
+import { refusingWebhooks } from "../../engine/triggers/webhooks.ts";
 import type { Text } from "../../language/text.ts";
 import type { Scope } from "../../model/access/access.ts";
 import { schedulePlacement } from "../../model/cluster/placement.ts";
@@ -10,11 +10,11 @@ import type { LastCheck } from "../../model/triggers/terms.ts";
 import type { RunView } from "../../model/views/runs.ts";
 import type { ScheduleSnapshot } from "../../model/views/schedules.ts";
 import { sentences } from "../../model/why/reason.ts";
-import { refusingAll, type Triggers } from "../../model/why/triggers.ts";
+import type { Triggers } from "../../model/why/triggers.ts";
 import type { Some } from "../../store/insight/overview.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { brokenChecks, getChecks } from "../../store/triggers/checks.ts";
-import { refusedForSecret, turnedAwayOf } from "../../store/triggers/webhooks.ts";
+import { turnedAwayOf } from "../../store/triggers/webhooks.ts";
 import type { Context } from "../context.ts";
 import { COUNTED, type Item } from "../insight/items.ts";
 import { ableInstances } from "../runs/waiting.ts";
@@ -60,15 +60,13 @@ export async function viewTriggers(
   };
 }
 
-/** The webhooks that have refused a delivery for want of their secret, and still lack it. */
 export async function webhooksRefusing({ cluster, scope }: Context & { scope: Scope }): Promise<Item[]> {
-  const items: Item[] = [];
-  const schedules = await getSchedules(cluster.store, await refusedForSecret(cluster.store, scope, COUNTED));
-  for (const schedule of schedules.values()) {
-    const lack = await lackOfKey(cluster, schedule);
-    if (lack) items.push({ title: schedule.definition.name, schedule_id: schedule.id, text: refusingAll(lack) });
-  }
-  return items;
+  const found = await refusingWebhooks(cluster, scope, COUNTED);
+  return found.map(({ schedule, words }) => ({
+    title: schedule.definition.name,
+    schedule_id: schedule.id,
+    text: words,
+  }));
 }
 
 /** A check that no instance can make is as broken as one that fails. */
