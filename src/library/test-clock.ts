@@ -33,6 +33,7 @@ function milliseconds(duration: Duration): number {
 
 /** A clock that stands still until a test moves it. Several schedulers can share one. */
 export class TestClock implements Clock {
+  readonly by_hand = true;
   /** Each lets one scheduler do what is due, and says whether anything happened. */
   readonly settlers = new Set<(wait: boolean, check: boolean) => Promise<boolean>>();
   /** How many calls of `sleep` have not returned. */

@@ -154,18 +154,21 @@ export class Db {
 }
 
 export class Tx extends Db {
-  /** The database's time when the transaction began. */
+  /** The database's time when the transaction began, or the later time that it is dated at. */
   readonly now: number;
+  /** Whether it is dated at a later time. What it reads without a lock may have changed by then. */
+  readonly early: boolean;
   /** Recorded with every audit entry that it writes. */
   reason?: ChangeReason;
   readonly closing: (() => Promise<void>)[] = [];
   readonly committed: (() => unknown)[] = [];
   private readonly counter: { readonly sent: number };
 
-  constructor(dialect: Dialect, connection: Connection & { readonly sent: number }, now: number) {
+  constructor(dialect: Dialect, connection: Connection & { readonly sent: number }, now: number, dated = now) {
     super(dialect, connection);
     this.counter = connection;
-    this.now = now;
+    this.now = Math.max(now, dated);
+    this.early = dated > now;
   }
 
   /**

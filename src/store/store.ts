@@ -25,12 +25,13 @@ export class Store extends Db {
 
   /**
    * `work` may be run again after a deadlock, so it changes nothing but the database. It uses only `tx`, never the store,
-   * and awaits nothing else: on SQLite everyone else is waiting.
+   * and awaits nothing else: on SQLite everyone else is waiting. Work that is `dated` later than now must not
+   * return before that time.
    */
-  async transaction<T>(work: (tx: Tx) => Promise<T>, limit_ms = DEFAULT_LIMIT_MS): Promise<T> {
+  async transaction<T>(work: (tx: Tx) => Promise<T>, limit_ms = DEFAULT_LIMIT_MS, dated?: number): Promise<T> {
     const { tx, result } = await this.driver.transaction(async (connection, now) => {
       const guarded = new TxConnection(connection);
-      const tx = new Tx(this.dialect, guarded, now);
+      const tx = new Tx(this.dialect, guarded, now, dated);
       try {
         const result = await work(tx);
         for (const last of tx.closing) await last();

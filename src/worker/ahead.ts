@@ -1,5 +1,5 @@
 import type { Cancel, Clock } from "../model/cluster/clock.ts";
-import { AHEAD_MS, HAND_BACK_MS } from "../model/runs/pace.ts";
+import { AHEAD_MS, HAND_BACK_MS, MOST_AHEAD } from "../model/runs/pace.ts";
 import type { Assignment, Reservation } from "./link.ts";
 
 // A claim costs a commit, and a slot that waits for one after every short run is idle most of the time. So runs of
@@ -10,7 +10,7 @@ const SAMPLES = 10;
 const MEMORY = 100;
 const QUICK_MS = AHEAD_MS / 2;
 /** No run counts as shorter than this, which bounds how many are claimed ahead. */
-const SHORTEST_MS = 0.25;
+export const SHORTEST_MS = 0.25;
 
 /** How long scripts have lately taken on this instance. */
 export class Durations {
@@ -26,6 +26,10 @@ export class Durations {
 
   forget(script_id: string): void {
     this.scripts.delete(script_id);
+  }
+
+  isUntried(script_id: string): boolean {
+    return (this.scripts.get(script_id)?.samples ?? 0) < SAMPLES;
   }
 
   /** Null unless the script has proved quick. */
@@ -60,9 +64,10 @@ export class ClaimedAhead {
     return this.entries.slice(this.next).map((each) => each.assignment);
   }
 
-  /** `since` is the elapsed time now. */
+  /** `since` is the elapsed time now. In a crowd, each further `MOST_AHEAD` runs may wait as long again. */
   add(assignment: Assignment, since: number): void {
-    this.entries.push({ assignment, since: since - this.excused_ms });
+    const longer = Math.max(0, this.size / MOST_AHEAD - 1) * HAND_BACK_MS;
+    this.entries.push({ assignment, since: since + longer - this.excused_ms });
     this.cancelTimer ??= this.clock.after(HAND_BACK_MS, () => this.checkOldest());
   }
 

@@ -107,10 +107,12 @@ export interface Taker {
   free(lane: Lane): number;
   /** Whether the script's runs have lately been so short that they may be claimed ahead of the slots. */
   isQuick(script_id: string): boolean;
+  /** Whether too few of its runs have ended here to tell. */
+  isUntried(script_id: string): boolean;
   /** Starts the process that the script's runs need. False until a run would start without waiting for it. */
   warmUp(script_id: string): boolean;
-  /** How many more runs of such scripts would start within a few tens of milliseconds. */
-  roomAhead(lane: Lane, script_ids: string[]): number;
+  /** How many more runs of such scripts would start within a few tens of milliseconds. A crowd may take longer. */
+  roomAhead(lane: Lane, script_ids: string[], in_crowd?: boolean): number;
   /** How many runs it has that wait for a slot. */
   claimedAhead(lane: Lane): number;
   /** Call only once the claim is committed. */

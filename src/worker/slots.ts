@@ -5,11 +5,11 @@ import { ownError } from "../model/runs/error-words.ts";
 import type { Lane } from "../model/runs/lanes.ts";
 import { freeSlots, LANES, laneOf, perLane } from "../model/runs/lanes.ts";
 import { endingOf, type Finished, lost } from "../model/runs/lifecycle.ts";
-import { AHEAD_MS } from "../model/runs/pace.ts";
+import { AHEAD_MS, MOST_AHEAD, MOST_EARLY } from "../model/runs/pace.ts";
 import type { Run } from "../model/runs/run.ts";
 import { INLINE } from "../model/scripts/script.ts";
 import { Abandoned } from "./abandoned.ts";
-import { ClaimedAhead, Durations } from "./ahead.ts";
+import { ClaimedAhead, Durations, SHORTEST_MS } from "./ahead.ts";
 import { Attempt, type AttemptHost } from "./attempt.ts";
 import type { Keepers } from "./keeper/keepers.ts";
 import type { Kept } from "./kept.ts";
@@ -17,8 +17,6 @@ import type { Assignment, Link } from "./link.ts";
 import { Loop } from "./loop.ts";
 import type { KeptResult, Outbox } from "./outbox.ts";
 import type { Surroundings } from "./surroundings.ts";
-
-const MOST_AHEAD = 2000;
 
 /** Whoever enqueues a job may be the one to start it. The job must not see that caller's `AsyncLocalStorage`. */
 const NO_CONTEXT = new AsyncResource("tickwell");
@@ -79,17 +77,19 @@ export class Slots {
   }
 
   /** How many more runs of these quick scripts could wait here, and all start within `AHEAD_MS`. */
-  roomAhead(lane: Lane, script_ids: string[]): number {
+  roomAhead(lane: Lane, script_ids: string[], in_crowd = false): number {
     const { durations, lanes } = this;
     const now = this.host.clock.elapsed();
     const held = [...this.attempts.values()].filter(
       ({ began, run }) => (now - began > AHEAD_MS || durations.usualMs(run.script_id) === null) && laneOf(run) === lane,
     ).length;
-    const longest = Math.max(...script_ids.map((id) => durations.usualMs(id) ?? Number.POSITIVE_INFINITY));
+    const longest = Math.max(...script_ids.map((id) => durations.usualMs(id) ?? SHORTEST_MS));
     const total = Math.min(
       MOST_AHEAD,
       Math.floor((freeSlots(lane, this.host.settings.concurrency, held) * AHEAD_MS) / longest),
     );
+    // At this pace, claiming the rest of a crowd later would take longer than running it.
+    if (in_crowd && total === MOST_AHEAD) return MOST_EARLY;
     const taken = LANES.reduce((sum, each) => sum + lanes[each].waiting.size, 0);
     // Topping up a few at a time would cost a commit each.
     return 2 * taken > total ? 0 : total - taken;

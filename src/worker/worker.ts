@@ -126,12 +126,16 @@ export class Worker implements Taker {
     return this.slots.durations.usualMs(script_id) !== null;
   }
 
+  isUntried(script_id: string): boolean {
+    return this.slots.durations.isUntried(script_id);
+  }
+
   warmUp(script_id: string): boolean {
     return this.keepers?.prepare(script_id) ?? true;
   }
 
-  roomAhead(lane: Lane, script_ids: string[]): number {
-    return this.waitsForOutbox(lane) ? 0 : this.slots.roomAhead(lane, script_ids);
+  roomAhead(lane: Lane, script_ids: string[], in_crowd?: boolean): number {
+    return this.waitsForOutbox(lane) ? 0 : this.slots.roomAhead(lane, script_ids, in_crowd);
   }
 
   claimedAhead(lane: Lane): number {

@@ -14,7 +14,7 @@ import type { Assignment, CheckWork, Link } from "../../worker/link.ts";
 import { briefly, type Cluster } from "../cluster/cluster.ts";
 import { assignmentsOf, completeAssignments } from "../runs/assignments.ts";
 import type { Claim, Claimant } from "../runs/claim.ts";
-import { CatalogChanged, claimIn } from "../runs/claim-transaction.ts";
+import { claimIn, StaleClaim } from "../runs/claim-transaction.ts";
 import { Dispatcher } from "../runs/dispatcher.ts";
 import { Eligibility } from "../runs/eligibility.ts";
 import { commitTicks } from "../ticks/commit.ts";
@@ -93,7 +93,7 @@ export class AgentClaimer implements Claimant, Guest {
   /** An agent that has found nothing in the queue stays for a tick that is about to come. True if it did. */
   private async meetsTick(): Promise<boolean> {
     if (this.taken.length > 0 || this.free("ticks") === 0 || this.dispatcher.hasBacklog("ticks")) return false;
-    return this.ticks.meet(this).catch((error) => error instanceof CatalogChanged || Promise.reject(error));
+    return this.ticks.meet(this).catch((error) => error instanceof StaleClaim || Promise.reject(error));
   }
 
   private async take(lease: Lease, request: RequestOf<"claim">): Promise<Claimed> {
@@ -135,7 +135,7 @@ export class AgentClaimer implements Claimant, Guest {
       }
       return true;
     } catch (error) {
-      if (error instanceof CatalogChanged) return false;
+      if (error instanceof StaleClaim) return false;
       throw error;
     }
   }

@@ -117,7 +117,10 @@ export class AgentTicks {
       lookahead.cursorsChanged();
     }
     for (const done = new Set<Action["do"]>(); ; ) {
-      const action = nextAction({ ...lookahead.outlook, now: store.clock.now(), lanes: null }, done);
+      const action = nextAction(
+        { ...lookahead.outlook, now: store.clock.now(), crowd_at: Infinity, lanes: null },
+        done,
+      );
       done.add(action.do);
       if (action.do === "wait") return earliest(action.until, this.callAhead(lookahead));
       if (action.do === "look") await lookahead.look();

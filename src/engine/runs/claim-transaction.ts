@@ -1,9 +1,11 @@
 import { text } from "../../language/text.ts";
+import type { Clock } from "../../model/cluster/clock.ts";
 import { unavailable } from "../../model/errors.ts";
 import { backoffKey } from "../../model/gate/backoff.ts";
+import { EARLIEST_MS, OVERDUE_MS } from "../../model/runs/pace.ts";
 import { same } from "../../model/schedules/change.ts";
 import { scriptsUsedBy } from "../../model/scripts/script.ts";
-import { getLease, lockLeaseToClaim } from "../../store/cluster/leases.ts";
+import { getLease, type LeaseToClaim, lockLeaseToClaim } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
 import { listFreezeVersions } from "../../store/freezes/freezes.ts";
 import { listBackoffs } from "../../store/runs/backoffs.ts";
@@ -21,8 +23,8 @@ export interface Committed<T = unknown> {
   assignments: Assignment[];
 }
 
-/** A claim was rolled back because it went by an old catalog. That is up to date now, so the caller may try again. */
-export class CatalogChanged extends Error {}
+/** A claim was rolled back because it went by an old catalog or a wrong time. The caller may try again at once. */
+export class StaleClaim extends Error {}
 
 const MOST_REFUSALS = 3;
 /** The revisions of the catalog that a claimant has been refused for since its last good claim. */
@@ -56,11 +58,22 @@ async function stillHolds(tx: Tx, token: string, known: Known, claimed: Assignme
   return same(freezes, known.freezes);
 }
 
+/** Waits for a time that is near. False if the clock has jumped, or the process has stood still. */
+async function reach(clock: Clock, at: number): Promise<boolean> {
+  const began = clock.elapsed();
+  for (let left = at - clock.now(); left > 0; left = at - clock.now()) {
+    if (clock.elapsed() - began + left > 2 * EARLIEST_MS) return false;
+    await new Promise<void>((resolve) => clock.after(left, resolve));
+  }
+  return clock.now() < at + OVERDUE_MS;
+}
+
 /**
  * Every claim is made in this transaction, which holds the claimant's lease while `work` takes runs under it. It commits
  * only if the catalog is still at the `revision` that the runs were chosen by, so no freeze, limit or edit of a script
  * depends on a hint arriving. After several refusals in a row it compares only what bears on its own runs, so
- * that a stream of changes to other things can't stop all starts.
+ * that a stream of changes to other things can't stop all starts. A claim that is made before its tick waits for
+ * that, and then looks at the catalog again.
  */
 export async function claimIn<T>(
   claimant: Claimant,
@@ -70,28 +83,34 @@ export async function claimIn<T>(
 ): Promise<Committed<T>> {
   const { cluster, lease, agent } = claimant;
   const { stored, freezes, freezes_since, backoffs } = cluster.catalog;
+  const known: Known = { stored, freezes, freezes_since, backoffs };
+  const confirm = async (tx: Tx, held: LeaseToClaim | undefined, claimed: Assignment[]): Promise<void> => {
+    if (!held || held.expires_at <= tx.now)
+      throw unavailable("lease_lapsed", text("This instance's lease has lapsed.", "Аренда этого экземпляра истекла."));
+    const current =
+      revision === held.catalog ||
+      (isOvertakenOften(claimant, held.catalog) && (await stillHolds(tx, lease.token, known, claimed)));
+    if (!current) throw new StaleClaim();
+  };
+  const transaction = async (tx: Tx): Promise<Committed<T>> => {
+    const claim = new Claim(claimant, lease, room, tx.now);
+    const [held, done] = await Promise.allSettled([lockLeaseToClaim(tx, lease.token), work(tx, claim)]);
+    if (held.status === "rejected") throw held.reason;
+    if (done.status === "rejected") throw done.reason;
+    await confirm(tx, held.value, claim.claimed);
+    await reserve(cluster.store, tx, lease.token, claim.claimed.slice(room.slots));
+    const assignments = await completeAssignments(cluster, tx, claim.claimed, agent);
+    if (tx.early) {
+      if (!(await reach(cluster.store.clock, tx.now))) throw new StaleClaim();
+      await confirm(tx, await lockLeaseToClaim(tx, lease.token), claim.claimed);
+    }
+    overtaken.delete(claimant);
+    return { result: done.value, assignments };
+  };
   try {
-    return await cluster.store.transaction(async (tx) => {
-      const claim = new Claim(claimant, lease, room, tx.now);
-      const [held, done] = await Promise.allSettled([lockLeaseToClaim(tx, lease.token), work(tx, claim)]);
-      if (held.status === "rejected") throw held.reason;
-      if (done.status === "rejected") throw done.reason;
-      if (!held.value || held.value.expires_at <= tx.now)
-        throw unavailable(
-          "lease_lapsed",
-          text("This instance's lease has lapsed.", "Аренда этого экземпляра истекла."),
-        );
-      const current =
-        revision === held.value.catalog ||
-        (isOvertakenOften(claimant, held.value.catalog) &&
-          (await stillHolds(tx, lease.token, { stored, freezes, freezes_since, backoffs }, claim.claimed)));
-      if (!current) throw new CatalogChanged();
-      overtaken.delete(claimant);
-      await reserve(cluster.store, tx, lease.token, claim.claimed.slice(room.slots));
-      return { result: done.value, assignments: await completeAssignments(cluster, tx, claim.claimed, agent) };
-    }, briefly(cluster));
+    return await cluster.store.transaction(transaction, briefly(cluster), room.at);
   } catch (error) {
-    if (error instanceof CatalogChanged) await cluster.catalog.refresh();
+    if (error instanceof StaleClaim) await cluster.catalog.refresh();
     throw error;
   }
 }

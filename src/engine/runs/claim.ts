@@ -16,6 +16,8 @@ export interface Room {
   slots: number;
   /** So many more may be claimed ahead of the slots, if their scripts are quick. */
   ahead: number;
+  /** For a crowd: its tick, before which the claim may not be committed. */
+  at?: number;
 }
 
 /** The instance that runs are claimed for. */
@@ -25,8 +27,8 @@ export interface Claimant {
   readonly lease: Lease;
   /** Set if it is an agent. */
   readonly agent?: { offer: Offer | undefined };
-  /** Whether runs of this script may be claimed ahead of its slots. */
-  isQuick(script_id: string): boolean;
+  /** Whether runs of this script may be claimed ahead of its slots. A crowd can't wait for proof of that. */
+  isQuick(script_id: string, in_crowd?: boolean): boolean;
   /** False while its runs would start late, for want of a process that this starts. An agent sees to that itself. */
   warmUp?(script_id: string): boolean;
 }
@@ -66,7 +68,7 @@ export class Claim {
     const { claimant, room, now } = this;
     const beyond = this.claimed.length - room.slots;
     const startable =
-      (beyond < 0 || (beyond < room.ahead && claimant.isQuick(run.script_id))) &&
+      (beyond < 0 || (beyond < room.ahead && claimant.isQuick(run.script_id, room.at !== undefined))) &&
       run.status === "queued" &&
       mayStart(run, now) &&
       laneOf(run) === room.lane &&

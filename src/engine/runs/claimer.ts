@@ -6,6 +6,7 @@ import { pluck } from "../../model/lists.ts";
 import { LANES, type Lane, perLane } from "../../model/runs/lanes.ts";
 import { isLimited } from "../../model/runs/limits.ts";
 import { type Action, isImminent, nextAction, ticksGoFirst, type WorkState } from "../../model/runs/next-action.ts";
+import { MOST_EARLY } from "../../model/runs/pace.ts";
 import { lockLease } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
 import { lockRunsUnderLease } from "../../store/runs/live.ts";
@@ -13,15 +14,13 @@ import { takeReservations } from "../../store/runs/reservations.ts";
 import type { Link, Taker } from "../../worker/link.ts";
 import { briefly, type Cluster } from "../cluster/cluster.ts";
 import { commitTicks } from "../ticks/commit.ts";
+import { Crowds } from "../ticks/crowds.ts";
 import { type CommittedTicks, Lookahead, type Prepared } from "../ticks/lookahead.ts";
 import { assignmentsOf, completeAssignments } from "./assignments.ts";
 import type { Claim, Claimant, Room } from "./claim.ts";
-import { CatalogChanged, type Committed, claimIn } from "./claim-transaction.ts";
+import { type Committed, claimIn, StaleClaim } from "./claim-transaction.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Eligibility } from "./eligibility.ts";
-
-/** PostgreSQL gets this many ticks in two halves at once, and works on one while we prepare the other. */
-const WORTH_HALVING = 200;
 
 const NO_ROOM: Room = { lane: "ticks", slots: 0, ahead: 0 };
 
@@ -30,6 +29,7 @@ export class Claimer implements Claimant {
   readonly eligibility: Eligibility;
   waiting: Link["waiting"] = null;
   private readonly lookahead: Lookahead;
+  private readonly crowds: Crowds;
   private readonly dispatcher: Dispatcher;
   /** Set by the first pass. Nothing is claimed before it. */
   private taker!: Taker;
@@ -43,6 +43,7 @@ export class Claimer implements Claimant {
     this.cluster = cluster;
     this.eligibility = new Eligibility(cluster.catalog, () => this.lease);
     this.lookahead = new Lookahead(cluster, this.eligibility, true);
+    this.crowds = new Crowds(cluster);
     this.dispatcher = new Dispatcher(this);
   }
 
@@ -98,20 +99,23 @@ export class Claimer implements Claimant {
         if (action.do === "wait") return action.until;
         if (action.do === "look") await lookahead.look();
         else if (action.do === "commit") await this.startTicks(action.most, rooms.ticks);
+        else if (action.do === "crowd") await this.startCrowd(rooms.ticks);
         else if (action.do === "catch_up") await this.commit(await lookahead.takeCatchUps(), NO_ROOM);
         else await this.handOver(rooms[action.do], dispatcher.claimNext(rooms[action.do]));
       }
       return null;
     } catch (error) {
-      if (error instanceof CatalogChanged) return 0;
+      if (error instanceof StaleClaim) return 0;
       throw error;
     } finally {
       this.waiting = this.open ? this.whatWaits() : null;
     }
   }
 
-  isQuick(script_id: string): boolean {
-    return this.taker.isQuick(script_id) && !isLimited(this.cluster.catalog.summary(script_id));
+  isQuick(script_id: string, in_crowd = false): boolean {
+    const script = this.cluster.catalog.summary(script_id);
+    const may_be = in_crowd && script?.type === "function" && this.taker.isUntried(script_id);
+    return (may_be || this.taker.isQuick(script_id)) && !isLimited(script);
   }
 
   warmUp(script_id: string): boolean {
@@ -127,7 +131,7 @@ export class Claimer implements Claimant {
       return this.cluster.store.transaction(work);
     const room: Room = { lane: "jobs", slots: count, ahead: 0 };
     return this.handOver(room, claimIn(this, room, work)).catch((error) =>
-      error instanceof CatalogChanged ? this.cluster.store.transaction(work) : Promise.reject(error),
+      error instanceof StaleClaim ? this.cluster.store.transaction(work) : Promise.reject(error),
     );
   }
 
@@ -152,7 +156,8 @@ export class Claimer implements Claimant {
       room: rooms[lane].slots + rooms[lane].ahead,
       claimed_ahead: this.taker.claimedAhead(lane),
     }));
-    return { now: this.now, lanes, ...this.lookahead.outlook };
+    const { outlook, first_count } = this.lookahead;
+    return { now: this.now, lanes, crowd_at: this.crowds.beginAt(outlook.tick_at, first_count), ...outlook };
   }
 
   private whatWaits(): Link["waiting"] {
@@ -184,30 +189,28 @@ export class Claimer implements Claimant {
     return lane === "ticks" && lookahead.tick_at <= now ? lookahead.first_scripts.filter((id) => this.isQuick(id)) : [];
   }
 
-  private async startTicks(most: number, free: Room): Promise<void> {
+  private startTicks(most: number, free: Room): Promise<void> {
     // New ticks may not start before older ones that wait in the queue.
-    const room = this.dispatcher.hasBacklog("ticks") ? NO_ROOM : free;
-    const batch = this.lookahead.takeDue(most);
-    if (batch.length < WORTH_HALVING || this.cluster.store.dialect.engine === "sqlite") return this.commit(batch, room);
-    const half = batch.length >> 1;
-    const slots = Math.min(room.slots, half);
-    const ahead = Math.min(room.ahead, half - slots);
-    const first = this.commit(batch.slice(0, half), { ...room, slots, ahead });
-    const rest = { ...room, slots: room.slots - slots, ahead: room.ahead - ahead };
-    await this.commit(batch.slice(half), rest, first).finally(() => first);
+    return this.commit(this.lookahead.takeDue(most), this.dispatcher.hasBacklog("ticks") ? NO_ROOM : free);
   }
 
-  /** Its runs start after those of `earlier`, whichever is committed first. */
-  private async commit(batch: Prepared[], room: Room, earlier?: Promise<void>): Promise<void> {
+  /** Those of its runs that there is no room for are queued, where any instance can take them. */
+  private startCrowd({ slots }: Room): Promise<void> {
+    const { tick_at: at, first_scripts } = this.lookahead;
+    const quick = first_scripts.filter((id) => this.isQuick(id, true));
+    const ahead = quick.length > 0 ? this.taker.roomAhead("ticks", quick, true) : 0;
+    const room: Room = { lane: "ticks", slots, ahead, at };
+    return this.commit(this.lookahead.takeDue(MOST_EARLY, at), room);
+  }
+
+  private async commit(batch: Prepared[], room: Room): Promise<void> {
     if (batch.length === 0) return;
+    const store = (tx: Tx, claim: Claim): Promise<CommittedTicks> =>
+      room.at === undefined ? commitTicks(this.cluster, tx, batch, claim) : this.crowds.store(tx, batch, claim);
     const commit = async (): Promise<CommittedTicks> => {
       // A run that is over here, and still `running` in the database, would look like an overlap.
       await this.taker.flushResultsOf(batch.map((each) => each.schedule.id));
-      const claiming = claimIn(this, room, (tx, claim) => commitTicks(this.cluster, tx, batch, claim));
-      return this.handOver(
-        room,
-        Promise.allSettled([claiming, earlier]).then(() => claiming),
-      );
+      return this.handOver(room, claimIn(this, room, store));
     };
     await this.lookahead.follow(batch, commit());
   }
@@ -221,7 +224,7 @@ export class Claimer implements Claimant {
       this.taker.start(assignments);
       return result;
     } catch (error) {
-      if (!(error instanceof CatalogChanged)) this.doubted = token;
+      if (!(error instanceof StaleClaim)) this.doubted = token;
       throw error;
     } finally {
       this.claims.delete(claiming);

@@ -3,7 +3,7 @@ import { indexBy, partition, pluck } from "../../model/lists.ts";
 import { judgeOverlap, type Sibling } from "../../model/runs/overlap.ts";
 import type { Run } from "../../model/runs/run.ts";
 import type { Tx } from "../../store/db.ts";
-import { moveCursors, tryLockCursors } from "../../store/ticks/cursors.ts";
+import { isUnmoved, moveCursors, tryLockCursors } from "../../store/ticks/cursors.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { type Arrival, admit, survey } from "../runs/admission.ts";
 import type { Claim } from "../runs/claim.ts";
@@ -21,15 +21,15 @@ export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], c
     () => survey(tx, ids, runs),
   );
   // This comparison, under the cursor's lock, is what prevents a second start. Only the database's clock says what is due.
-  const good = batch.filter(({ schedule, cursor, settled_at, at, freezes }) => {
-    const stored = cursors.get(schedule.id);
-    const unchanged = stored?.version === schedule.version && freezes === cluster.catalog.freezes;
-    const unmoved = unchanged && stored.next_at === cursor && stored.settled_at === settled_at;
-    return unmoved && at <= tx.now;
-  });
-  const [deferred, plans] = partition(good, (each) =>
-    mayBeOver(claim?.token, each, known.siblings.get(each.schedule.id)),
+  const good = batch.filter(
+    ({ schedule, cursor, at, freezes }) =>
+      isUnmoved(cursor, cursors.get(schedule.id)) && freezes === cluster.catalog.freezes && at <= tx.now,
   );
+  const [deferred, plans] = partition(good, (each) => {
+    const siblings = known.siblings.get(each.schedule.id);
+    // Before the tick, any unfinished run may yet end in time.
+    return siblings !== undefined && (tx.early || mayBeOver(claim?.token, each, siblings));
+  });
 
   const arrivals: Arrival[] = [];
   plans.forEach(({ schedule, plan: { runs, further } }) => {
@@ -54,12 +54,12 @@ export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], c
   ]);
   const restarted = plans.filter(({ plan }) => plan.anchor !== null);
   if (restarted.length > 0) await moveAnchors(cluster, tx, restarted);
-  return { good: good.length, deferred };
+  return { good: good.length, deferred, early: tx.early };
 }
 
 /** Whether what stands in a tick's way is running on another instance, which may be about to store its result. */
-function mayBeOver(token: string | undefined, { schedule, plan, deferred }: Prepared, siblings?: Sibling[]): boolean {
-  if (!siblings || deferred) return false;
+function mayBeOver(token: string | undefined, { schedule, plan, deferred }: Prepared, siblings: Sibling[]): boolean {
+  if (deferred) return false;
   const [run] = plan.runs;
   if (!run || judgeOverlap(run, schedule.definition, siblings).action === "accept") return false;
   return siblings.some((other) => other.status === "running" && other.lease_token !== token);

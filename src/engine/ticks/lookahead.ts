@@ -9,7 +9,7 @@ import { BATCH, HORIZON_MS, RESULT_WAIT_MS } from "../../model/runs/pace.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { type Plan, plan } from "../../model/ticks/plan.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
-import { type DueCursor, dueCursors, nextTickAfter } from "../../store/ticks/cursors.ts";
+import { type DueCursor, dueCursors, isUnmoved, nextTickAfter } from "../../store/ticks/cursors.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Eligibility } from "../runs/eligibility.ts";
 
@@ -27,9 +27,8 @@ const RANGED_PER_RUN = 32;
 
 export interface Prepared {
   schedule: Schedule;
-  cursor: number;
-  /** The cursor's. After the database has gone back in time, only this tells a new schedule from one that had its id. */
-  settled_at: number;
+  /** As it was read. */
+  cursor: DueCursor;
   /** The time that the plan was made for. It is never committed earlier. */
   at: number;
   plan: Plan;
@@ -47,6 +46,8 @@ export interface CommittedTicks {
   good: number;
   /** Good, but left for a moment: the run in their way may be over, with its result not yet written. */
   deferred: Prepared[];
+  /** Whether it looked at them before their tick, so that those it left need wait only for that. */
+  early: boolean;
 }
 
 /** The plans for one moment. They are taken from the end. */
@@ -96,6 +97,12 @@ export class Lookahead {
     return this.plans.get(this.tick_at)?.plans ?? [];
   }
 
+  /** How many plans are for that moment. It is 0 if they are ticks that wait a moment for another instance. */
+  get first_count(): number {
+    const { first_plans } = this;
+    return first_plans[0]?.at === this.tick_at ? first_plans.length : 0;
+  }
+
   get outlook(): Outlook {
     return {
       tick_at: this.tick_at,
@@ -115,14 +122,13 @@ export class Lookahead {
     return this.unplanned.length > 0 ? this.planChunk() : this.readCursors();
   }
 
-  /** Takes out plans that are due, and makes again those that have gone stale. Give their commit to `follow`. */
-  takeDue(most: number): Prepared[] {
-    const { catalog, store } = this.cluster;
-    const now = store.clock.now();
+  /** Takes out plans that are due by `now`, and makes again those that have gone stale. Give their commit to `follow`. */
+  takeDue(most: number, now = this.cluster.store.clock.now()): Prepared[] {
+    const { freezes } = this.cluster.catalog;
     return this.take(now, most).flatMap((each) =>
-      now <= each.plan.good_until && each.freezes === catalog.freezes
+      now <= each.plan.good_until && each.freezes === freezes
         ? each
-        : (this.prepare(each.schedule, each.cursor, each.settled_at, now) ?? []),
+        : (this.prepare(each.schedule, each.cursor, now) ?? []),
     );
   }
 
@@ -131,11 +137,13 @@ export class Lookahead {
     const { clock } = this.cluster.store;
     const recheck_at = clock.now() + RECHECK_MS;
     try {
-      const { good, deferred } = await commit;
+      const { good, deferred, early } = await commit;
       for (const each of batch) this.expect(each.plan.next_at);
       // A cursor that was locked may still be due.
       if (good < batch.length) this.expect(recheck_at);
-      for (const each of deferred) this.put({ ...each, deferred: true }, clock.now() + RESULT_WAIT_MS + RECHECK_MS);
+      for (const each of deferred)
+        if (early) this.put(each, each.at);
+        else this.put({ ...each, deferred: true }, clock.now() + RESULT_WAIT_MS + RECHECK_MS);
     } catch (error) {
       this.expect(recheck_at);
       throw error;
@@ -179,12 +187,11 @@ export class Lookahead {
     const schedules = await getSchedules(store, pluck(cursors, "schedule_id"));
     const taken: Prepared[] = [];
     let left = BATCH;
-    for (const { schedule_id, version, next_at, settled_at } of cursors) {
+    for (const cursor of cursors) {
       if (left <= 0) break;
-      this.far_behind.delete(schedule_id);
-      const schedule = schedules.get(schedule_id);
-      const prepared =
-        schedule?.version === version ? this.prepare(schedule, next_at, settled_at, store.clock.now()) : null;
+      this.far_behind.delete(cursor.schedule_id);
+      const schedule = schedules.get(cursor.schedule_id);
+      const prepared = schedule?.version === cursor.version ? this.prepare(schedule, cursor, store.clock.now()) : null;
       if (!prepared) continue;
       taken.push(prepared);
       left -= prepared.plan.runs.length + prepared.plan.further.length / RANGED_PER_RUN;
@@ -210,13 +217,12 @@ export class Lookahead {
     this.expect(beyond);
     const current = [...this.plans.values()].flatMap((due) => due.plans).filter((each) => !each.outdated);
     const planned = indexBy(current, (each) => each.schedule.id);
-    this.unplanned = cursors.reverse().filter(({ schedule_id, version, next_at, settled_at }) => {
-      const behind = this.far_behind.get(schedule_id);
-      if (behind?.version === version && behind.next_at === next_at) return false;
+    this.unplanned = cursors.reverse().filter((cursor) => {
+      const { schedule_id, version } = cursor;
+      if (isUnmoved(cursor, this.far_behind.get(schedule_id))) return false;
       this.far_behind.delete(schedule_id);
       const known = planned.get(schedule_id);
-      if (known?.schedule.version === version && known.cursor === next_at && known.settled_at === settled_at)
-        return false;
+      if (isUnmoved(cursor, known?.cursor)) return false;
       if (known) known.outdated = true;
       return this.broken.get(schedule_id) !== version;
     });
@@ -228,16 +234,17 @@ export class Lookahead {
     const cursors = this.unplanned.splice(-CHUNK);
     const schedules = await getSchedules(store, pluck(cursors, "schedule_id"));
     const now = store.clock.now();
-    for (const { schedule_id, version, next_at, settled_at } of cursors) {
+    for (const cursor of cursors) {
+      const { schedule_id, version, next_at } = cursor;
       const schedule = schedules.get(schedule_id);
       if (schedule?.version !== version) continue;
       const placement = schedulePlacement(schedule);
       if (!eligibility.allows(schedule.definition.script_id, placement)) continue;
       if (schedule.definition.missed_policy === "all" && next_at < now - FAR_BEHIND_MS) {
-        this.far_behind.set(schedule_id, { schedule_id, version, next_at, settled_at });
+        this.far_behind.set(schedule_id, cursor);
         continue;
       }
-      const prepared = this.prepare(schedule, next_at, settled_at, Math.max(now, next_at));
+      const prepared = this.prepare(schedule, cursor, Math.max(now, next_at));
       if (!prepared) continue;
       if (this.local) this.cluster.signals.emit("foreseen", schedule.definition.script_id);
       const yields = next_at + HEAD_START_MS > now && !this.isOurs(prepared, placement);
@@ -246,19 +253,11 @@ export class Lookahead {
   }
 
   /** One broken schedule harms no other. */
-  private prepare(schedule: Schedule, cursor: number, settled_at: number, at: number): Prepared | null {
+  private prepare(schedule: Schedule, cursor: DueCursor, at: number): Prepared | null {
     const { freezes } = this.cluster.catalog;
     try {
-      return {
-        schedule,
-        cursor,
-        settled_at,
-        at,
-        plan: plan(schedule, cursor, at, freezes),
-        freezes,
-        deferred: false,
-        outdated: false,
-      };
+      const planned = plan(schedule, cursor.next_at, at, freezes);
+      return { schedule, cursor, at, plan: planned, freezes, deferred: false, outdated: false };
     } catch (error) {
       this.broken.set(schedule.id, schedule.version);
       this.cluster.signals.emit("failure", `planner of "${schedule.definition.name}"`, error);
@@ -270,7 +269,7 @@ export class Lookahead {
   private isOurs({ schedule, cursor }: Prepared, placement: string | null): boolean {
     const { catalog } = this.cluster;
     if (catalog.offers.size < 2) return true;
-    const hash = Math.imul(schedule.id ^ Math.imul(cursor / 1000, 0x85ebca6b), 0x9e3779b1) >>> 16;
+    const hash = Math.imul(schedule.id ^ Math.imul(cursor.next_at / 1000, 0x85ebca6b), 0x9e3779b1) >>> 16;
     return this.eligibility.isChosen(schedule.definition.script_id, placement, hash);
   }
 }

@@ -2,6 +2,8 @@ export type Cancel = () => void;
 
 /** All time comes from here, so that a test can move it. */
 export interface Clock {
+  /** Set if it moves only once all work has ended, so that no work may wait for it while holding a lock. */
+  readonly by_hand?: true;
   /** The time that decides what is due, in epoch milliseconds. */
   now(): number;
   /** Elapsed milliseconds, which no correction of the clock disturbs. */

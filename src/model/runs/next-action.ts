@@ -28,13 +28,15 @@ export interface LaneState {
 
 export interface WorkState extends Outlook {
   now: number;
+  /** When to begin storing the first planned ticks, if they are a crowd. */
+  crowd_at: number;
   /** Null for a loop that starts nothing, and only queues ticks for agents. */
   lanes: Record<Lane, LaneState> | null;
 }
 
 /** An action that is named after a lane claims runs from that lane's queue. */
 export type Action =
-  { do: Lane | "look" | "catch_up" } | { do: "commit"; most: number } | { do: "wait"; until: number | null };
+  { do: Lane | "look" | "crowd" | "catch_up" } | { do: "commit"; most: number } | { do: "wait"; until: number | null };
 
 export const isImminent = (tick_at: number, now: number): boolean => tick_at <= now + IMMINENT_MS;
 
@@ -50,13 +52,16 @@ export function nextAction(state: WorkState, done: ReadonlySet<Action["do"]>): A
   if (mayClaim("alerts")) return { do: "alerts" };
   // Other work between the chunks of planning could hold up the last of them for seconds.
   if (planning) return { do: "wait", until: now };
+  const crowd_at = done.has("crowd") ? Number.POSITIVE_INFINITY : crowdAt(state);
+  if (crowd_at <= now) return { do: "crowd" };
   const lane = LANES.find(mayClaim);
   if (lane) return { do: lane };
   const catches_up = far_behind && !isImminent(tick_at, now);
   if (catches_up && !done.has("catch_up")) return { do: "catch_up" };
 
   const commit_at = tick_at <= now && roomForNewTicks(state) === 0 ? queueAt(state) : tick_at;
-  const until = Math.min(catches_up ? now : commit_at, state.unread_at, ...LANES.map((lane) => claimAt(state, lane)));
+  const claims_at = LANES.map((lane) => claimAt(state, lane));
+  const until = Math.min(catches_up ? now : commit_at, crowd_at, state.unread_at, ...claims_at);
   return { do: "wait", until: Number.isFinite(until) ? until : null };
 }
 
@@ -70,6 +75,12 @@ function claimAt(state: WorkState, lane: Lane): number {
   const { ready_at, room } = state.lanes[lane];
   const yields = lane !== "ticks" && lane !== "alerts" && ticksGoFirst(state);
   return ready_at <= state.now && (room === 0 || yields) ? Number.POSITIVE_INFINITY : ready_at;
+}
+
+/** The loop does nothing else from then until the crowd's tick, so no other tick may be due before it. */
+function crowdAt({ now, crowd_at, tick_at, unread_at, lanes }: WorkState): number {
+  const is_next = lanes !== null && now < tick_at && tick_at <= Math.min(unread_at, lanes.ticks.ready_at);
+  return is_next ? crowd_at : Number.POSITIVE_INFINITY;
 }
 
 /** New ticks may not start before older ones that wait in the queue. */

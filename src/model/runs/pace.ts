@@ -36,3 +36,15 @@ export const AHEAD_MS = 30;
 
 /** A run that was claimed ahead and hasn't started in this time goes back, for another instance to take. */
 export const HAND_BACK_MS = 100;
+
+/** No more are claimed ahead of the slots at a time, except in a crowd. */
+export const MOST_AHEAD = 2 * BATCH;
+
+/** This many ticks at one moment are a crowd, which is stored before that moment. Fewer take only a few milliseconds. */
+export const CROWD = 200;
+
+/** A crowd holds its locks, and on SQLite the database, for no longer than this before its tick. */
+export const EARLIEST_MS = 600;
+
+/** The most ticks that are stored early. A fast machine could store more, but they would wait too long for a slot. */
+export const MOST_EARLY = 16 * BATCH;

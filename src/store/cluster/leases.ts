@@ -102,11 +102,13 @@ export async function lockLease(tx: Tx, token: string, lock: RowLock): Promise<n
   return lease?.ended_at === null ? lease.expires_at : undefined;
 }
 
+export interface LeaseToClaim {
+  expires_at: number;
+  catalog: string | null;
+}
+
 /** `lockLease` for a claim. The same statement reads the catalog's revision. */
-export async function lockLeaseToClaim(
-  tx: Tx,
-  token: string,
-): Promise<{ expires_at: number; catalog: string | null } | undefined> {
+export async function lockLeaseToClaim(tx: Tx, token: string): Promise<LeaseToClaim | undefined> {
   const catalog = tx.q.selectFrom("meta").select("value").where("key", "=", "catalog").as("catalog");
   const query = tx.q.selectFrom("leases").select(["expires_at", "ended_at", catalog]).where("token", "=", token);
   const [lease] = await tx.lock(query, "key share");

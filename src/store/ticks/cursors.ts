@@ -114,3 +114,7 @@ export async function futureCursorIds(db: Db, now: number): Promise<number[]> {
 export const insertCursors = (tx: Tx, cursors: Cursor[]): Promise<void> => tx.insertMany("cursors", cursors);
 export const updateCursors = (tx: Tx, cursors: Cursor[]): Promise<void> =>
   tx.updateMany("cursors", "schedule_id", cursors);
+
+/** After the database has gone back in time, only `settled_at` tells a new schedule from one that had its id. */
+export const isUnmoved = (read: DueCursor, other: CursorPosition | undefined): boolean =>
+  other?.version === read.version && other.next_at === read.next_at && other.settled_at === read.settled_at;
