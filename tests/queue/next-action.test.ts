@@ -8,7 +8,15 @@ const [BACKLOG, FULL] = [{ ready_at: 0 }, { room: 0 }];
 /** The actions of a round in which nothing changes. */
 function round(changes, lanes: object | null = {}) {
   const state = {
-    ...{ now: NOW, tick_at: NEVER, unread_at: NEVER, since_look_ms: 0, planning: false, far_behind: false },
+    ...{
+      now: NOW,
+      crowd_at: NEVER,
+      tick_at: NEVER,
+      unread_at: NEVER,
+      since_look_ms: 0,
+      planning: false,
+      far_behind: false,
+    },
     ...changes,
     lanes: lanes && perLane((lane) => ({ ready_at: NEVER, room: 50, claimed_ahead: 0, ...lanes[lane] })),
   };
@@ -43,5 +51,8 @@ test.each([
   ["planning goes before jobs", { planning: true }, ALL, "look, alerts, wait 10000"],
   ["a look waits for a tick that is near", { tick_at: NOW + 100, since_look_ms: 1000 }, {}, "wait 10100"],
   ["but not for ever", { tick_at: NOW, since_look_ms: 3500 }, {}, "commit 50, look, wait 10000"],
+  ["a crowd is stored before its tick", { tick_at: 10_500, crowd_at: 10_100 }, {}, "wait 10100"],
+  ["and before jobs", { tick_at: 10_400, crowd_at: NOW }, { jobs: BACKLOG }, "crowd, jobs, wait 0"],
+  ["but not over an earlier tick", { tick_at: 10_400, crowd_at: NOW }, { ticks: { ready_at: 10_200 } }, "wait 10200"],
   ["ticks for agents need no slot", { tick_at: NOW }, null, "commit 1000, wait 10000"],
 ])("%s", (_, changes, lanes, actions) => expect(round(changes, lanes)).toBe(actions));

@@ -11,7 +11,7 @@ import { commitTicks } from "./commit.ts";
 import type { CommittedTicks, Prepared } from "./lookahead.ts";
 
 /** What storing a tick costs in a new process on a small machine. */
-const FIRST_GUESS_MS = { postgres: 0.05, sqlite: 0.025 };
+const FIRST_GUESS_MS = { postgres: 0.035, sqlite: 0.02 };
 /** The next crowd may be slower than the last by this factor, and its timer late by this much. */
 const [MARGIN, SLACK_MS] = [1.3, 20];
 
