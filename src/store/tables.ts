@@ -97,7 +97,8 @@ export interface Tables extends AlertTables {
   cursors: Cursor;
   live_runs: LiveRunRow;
   /** `size` repeats the number of runs in `stretches`. */
-  ranges: Record<"last_id" | "schedule_id" | "run_id" | "size", number> & Record<"template" | "stretches", Json>;
+  ranges: Record<"last_id" | "schedule_id" | "run_id" | "since" | "size", number> &
+    Record<"template" | "stretches", Json>;
   runs: RunRow;
   /** Only of runs that have had more than one. */
   attempts: { run_id: number; number: number; attempt: Json };

@@ -164,6 +164,38 @@ describe.each(ENGINES)("ranges on %s", (kind) => {
     await reaches({ job: times(6, "success"), billing: "success" });
   });
 
+  test("its next run asks for approval when its turn comes, although no slot is free", async () => {
+    const { s, slow, held, runsOf, states } = await withFlow(kind, { job: HOURLY, other: HOURLY }, { concurrency: 1 });
+    slow.add("job").add("other");
+    await s.schedules.backfill("other", MORNING);
+    await s.settle();
+    await s.schedules.backfill("job", MORNING);
+    await s.schedules.update("job", { priority: 1 });
+    held.open();
+    await expect.poll(() => s.settle().then(() => states())).toMatchObject({ job: `running, ${times(5, "queued")}` });
+    await s.schedules.update("job", { approval: true, priority: -1 });
+    held.open();
+    await expect
+      .poll(() => s.settle().then(() => states()))
+      .toMatchObject({ other: expect.stringContaining("running") });
+    expect((await runsOf("job")).slice(0, 3).map((run) => run.waiting_for)).toEqual([null, "approval", "turn"]);
+  });
+
+  test("a retry that has come due goes before its next run, and the report needs no note of each run", async () => {
+    const { s, calls, broken, held, finish } = await underWay({ retry_limit: 1, retry_delay_seconds: 1 });
+    broken.add("job");
+    held.open();
+    await expect.poll(() => s.settle().then(() => calls.length)).toBe(2);
+    broken.clear();
+    await s.clock.advance("3s", HANGING);
+    await finish();
+    expect(calls.map(hourOf)).toEqual(["01", "02", "01", ...HOURS.slice(2)]);
+    const { store } = s.cluster;
+    const notes = await store.all(store.q.selectFrom("recounts").select(["first", "last"]).orderBy("id"));
+    const hours = notes.map(({ first, last }) => [first, last].map((at) => new Date(at).getUTCHours()).join("-"));
+    expect(hours).toEqual(["1-1", "1-6", "6-6"]);
+  });
+
   test("a catch-up's ticks expire by their own due times", async () => {
     const { s, states } = await withFlow(kind, {
       job: { ...HOURLY, missed_policy: "all", start_deadline_seconds: 9000 },

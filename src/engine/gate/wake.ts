@@ -1,5 +1,6 @@
-import { HOLDS, KINDS } from "../../model/gate/gate.ts";
-import { partition, pluck } from "../../model/lists.ts";
+import { HOLDS, KINDS, mayStart } from "../../model/gate/gate.ts";
+import { turnName } from "../../model/gate/turns.ts";
+import { indexBy, partition, pluck } from "../../model/lists.ts";
 import { limitsConcurrency } from "../../model/runs/limits.ts";
 import { type Hold, isExecuting, priorityOf, type Run } from "../../model/runs/run.ts";
 import type { Tx } from "../../store/db.ts";
@@ -17,11 +18,19 @@ const BATCH = 1000;
 
 /** Judges the runs behind these keys again. True if it has stopped short, and another call would let more of them go. */
 export async function wake(cluster: Cluster, tx: Tx, keys: Hold[]): Promise<boolean> {
-  return wakeFrom(cluster, tx, await firstsBehind(tx, keys.map(holdText)));
+  const firsts = await firstsBehind(tx, keys.map(holdText));
+  return wakeFrom(
+    cluster,
+    tx,
+    firsts.map(([, id]) => id),
+  );
 }
 
-/** Wakes whatever waited for these runs, which have just been stored. If nothing did, that takes one query at most. */
-export async function wakeAfter(cluster: Cluster, tx: Tx, stored: Run[]): Promise<void> {
+/**
+ * Wakes whatever waited for these runs, which have just been stored. If nothing did, that takes one query at most.
+ * `next` are the runs that have come out of ranges with them. One that is ready keeps the turn from all later runs.
+ */
+export async function wakeAfter(cluster: Cluster, tx: Tx, stored: Run[], next: Run[]): Promise<void> {
   const runs = stored.filter((run) => !isExecuting(run));
   if (runs.length === 0) return;
   if ([...new Set(pluck(runs, "script_id"))].some((id) => limitsConcurrency(cluster.catalog.summary(id))))
@@ -29,11 +38,14 @@ export async function wakeAfter(cluster: Cluster, tx: Tx, stored: Run[]): Promis
   const keys = (freed: "freedBy" | "freedUnder"): string[] => [
     ...new Set(KINDS.flatMap((kind) => HOLDS[kind][freed]?.(runs).map((name) => `${kind}:${name}`) ?? [])),
   ];
-  const found = await Promise.all([
+  const [behind, ...under] = await Promise.all([
     firstsBehind(tx, keys("freedBy")),
     ...keys("freedUnder").map((prefix) => firstsUnder(tx, prefix, "", BATCH)),
   ]);
-  await wakeFrom(cluster, tx, [...new Set(found.flat())]);
+  const ready = next.filter((run) => mayStart(run, tx.now));
+  const takers = indexBy(ready, (run) => `turn:${turnName(run)}`);
+  const firsts = behind.filter(([key, id]) => id <= (takers.get(key)?.id ?? id)).map(([, id]) => id);
+  await wakeFrom(cluster, tx, [...new Set(firsts.concat(...under))]);
 }
 
 /** `first_ids` has the oldest run behind each key. */

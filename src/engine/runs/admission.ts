@@ -105,7 +105,7 @@ export async function admit(
     replaced.has(run.id) ? replace(run) : (claim?.offer(run, schedule) ?? run),
   );
   const changed = replaced.size === 0 ? [] : (await lockRuns(tx, [...replaced.keys()])).map(replace);
-  await saveRuns(cluster, tx, { added: await foldIntoRanges(tx, added, further), changed });
+  await saveRuns(cluster, tx, { added: await foldIntoRanges(tx, added, further, arrivals), changed });
   return added;
 }
 

@@ -1,7 +1,7 @@
 import { partition, pluck } from "../../model/lists.ts";
 import type { Produced } from "../../model/runs/attempt.ts";
 import { type Finished, succeed, withLast, withUsage } from "../../model/runs/lifecycle.ts";
-import { attemptsOf, isBare, type Run } from "../../model/runs/run.ts";
+import { attemptsOf, type Run } from "../../model/runs/run.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
 import type { Tx } from "../../store/db.ts";
 import { putSteps, storedAttempts } from "../../store/runs/attempts.ts";
@@ -30,11 +30,17 @@ export async function writeResults(cluster: Cluster, tx: Tx, batch: Finished[]):
   if (late.length > 0) await saveEvents(cluster, tx, await lateResults(tx, late));
 }
 
+/** Nothing has been noted on it, or only that a tick waits for it. */
+function hasPlainDetail({ detail }: Run): boolean {
+  for (const name in detail) if (name !== "before_tick_since") return false;
+  return true;
+}
+
 /** Most attempts simply succeed, and need neither rules nor a second look. */
 async function takePlainSuccesses(tx: Tx, batch: Finished[]): Promise<{ removed: Run[]; rest: Finished[] }> {
   const lease_token = batch[0]?.run.lease_token ?? null;
   const isPlain = ({ run, ending, steps }: Finished): boolean =>
-    ending.status === "success" && run.lease_token === lease_token && isBare(run.detail) && !steps;
+    ending.status === "success" && run.lease_token === lease_token && hasPlainDetail(run) && !steps;
   const [plain, others] = partition(batch, isPlain);
   if (plain.length === 0) return { removed: [], rest: batch };
   const left = await removeUntouched(tx, pluck(plain, "run"), lease_token);

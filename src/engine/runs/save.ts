@@ -37,7 +37,7 @@ export async function saveRuns(
   { added = [], changed = [], removed = [] }: Saving,
 ): Promise<void> {
   const leaving = changed.concat(removed).filter(makesWay);
-  const next = leaving.length > 0 ? await nextInRanges(tx, leaving) : [];
+  const { next, leaders } = leaving.length > 0 ? await nextInRanges(tx, leaving) : { next: [] };
   const [added_ended, added_live] = partition(added.concat(next), hasEnded);
   const [changed_ended, changed_live] = partition(changed, hasEnded);
   const ended = added_ended.concat(changed_ended, removed).map((run) => withoutSecrets(cluster, run));
@@ -46,7 +46,7 @@ export async function saveRuns(
     insertLiveRuns(tx, added_live),
     updateLiveRuns(tx, changed_live),
     deleteLiveRuns(tx, pluck(changed_ended, "id")),
-    insertEndedRuns(tx, ended),
+    insertEndedRuns(tx, ended, leaders),
     insertNews(tx, awaited),
     wakeAfter(
       cluster,
@@ -55,6 +55,7 @@ export async function saveRuns(
         removed,
         added_ended.filter(({ detail }) => detail.needed),
       ),
+      next,
     ),
   ]);
   cluster.alerts.runsWait(tx, added_live.concat(changed_live));

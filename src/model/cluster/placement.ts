@@ -88,6 +88,7 @@ export function isPinned({ placement, started_at, detail: { began } }: Run): boo
 
 /** The run with a new placement. An attempt under way stays as pinned as it began. */
 export function place(run: Run, placement: string | null): Run {
-  if (run.status !== "running" || placement === run.placement) return { ...run, placement };
+  if (placement === run.placement) return run;
+  if (run.status !== "running") return { ...run, placement };
   return { ...run, placement, detail: { ...run.detail, began: { at: run.started_at, pinned: isPinned(run) } } };
 }

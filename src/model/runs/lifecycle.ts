@@ -67,12 +67,21 @@ export function begin(waiting: Run, lease_token: string, instance: string, now: 
   return run;
 }
 
-export const hold = (run: Run, behind: Hold): Run => ({ ...run, hold: behind, ready_at: null });
+export function hold(waiting: Run, behind: Hold): Run {
+  const run = copyRun(waiting);
+  run.hold = behind;
+  run.ready_at = null;
+  return run;
+}
 
 /** Back into the queue, from a hold or for a later time. */
-export function release(run: Run, start_at = run.start_at): Run {
-  const status = run.attempt === 0 || run.detail.suspended ? "queued" : "retrying";
-  return { ...run, status, start_at, hold: null, ready_at: queuePlace({ start_at, detail: run.detail }) };
+export function release(held: Run, start_at = held.start_at): Run {
+  const run = copyRun(held);
+  run.status = run.attempt === 0 || run.detail.suspended ? "queued" : "retrying";
+  run.start_at = start_at;
+  run.hold = null;
+  run.ready_at = queuePlace(run);
+  return run;
 }
 
 function end(run: Run, status: Status, now: number, detail: RunDetail): Run {

@@ -3,6 +3,7 @@
 // timing or the calendar adds or drops one.
 
 import { marked } from "../flows/follow.ts";
+import { isUnapproved } from "../gate/approval.ts";
 import { turnName } from "../gate/turns.ts";
 import { same } from "../schedules/change.ts";
 import { usualParams } from "../schedules/inputs.ts";
@@ -11,11 +12,13 @@ import { following } from "./following.ts";
 import { deadline, hold, release } from "./lifecycle.ts";
 import { hasEnded, newRun, paramsJson, type Run } from "./run.ts";
 
-/** What all the runs of a range have in common. The rest comes from their schedule, as it is when each is stored. */
-export type Template = Pick<
-  Run,
-  "trigger" | "script_id" | "params" | "detail" | "instance" | "start_at" | "created_at" | "salt"
->;
+/** What all the runs of a range have in common. Like a stored run, it is kept in step with their schedule. */
+export interface Template
+  extends Pick<Run, "trigger" | "script_id" | "params" | "detail" | "instance" | "start_at" | "created_at" | "salt">,
+    Pick<Run, "team" | "placement" | "group_name" | "priority" | "partition"> {
+  start_deadline_seconds?: number;
+  needs_approval?: true;
+}
 
 /** One run of a range. */
 export type Place = Pick<Run, "id" | "due_at">;
@@ -35,6 +38,8 @@ export interface Range {
   schedule_id: number;
   /** The stored run that comes just before the range. Its row is the lock for changing the range. */
   run_id: number;
+  /** The due time of the run that came before it at first. */
+  since: number;
   template: Template;
   /** Oldest first, and never empty. Evenly spaced ticks are one stretch, however many they are. */
   stretches: Stretch[];
@@ -52,10 +57,10 @@ export const placesIn = ({ stretches }: Range): Place[] =>
     Array.from({ length: count }, (_, index) => ({ id: id + index * id_step, due_at: due_at + index * due_step })),
   );
 
-/** The due times of the first run and the last. */
-export function endsOf(stretches: Stretch[]): { first: number; last: number } {
-  const [[, , , first], [count, , , due_at, due_step]] = [stretches[0], stretches.at(-1)] as [Stretch, Stretch];
-  return { first, last: due_at + (count - 1) * due_step };
+/** The due time of the last run. */
+export function endOf(stretches: Stretch[]): number {
+  const [count, , , due_at, due_step] = stretches.at(-1) as Stretch;
+  return due_at + (count - 1) * due_step;
 }
 
 /** The part of a range that is due from `since` to just before `until`, if there is any. */
@@ -83,8 +88,35 @@ export function advance(range: Range): { next: Place; rest: Range | null } {
   return { next: { id, due_at }, rest: stretches.length > 0 ? { ...range, run_id: id, stretches } : null };
 }
 
-function templateOf({ trigger, script_id, params, detail, instance, start_at, created_at, salt }: Run): Template {
-  return { trigger, script_id, params, detail, instance, start_at, created_at, salt };
+function templateOf(run: Run): Template {
+  const { trigger, script_id, params, detail, instance, start_at, created_at, salt } = run;
+  const { team, placement, group_name, priority, partition } = run;
+  return {
+    trigger,
+    script_id,
+    params,
+    detail,
+    instance,
+    start_at,
+    created_at,
+    salt,
+    team,
+    placement,
+    group_name,
+    priority,
+    partition,
+  };
+}
+
+/** A range as its schedule now wants it. A new script takes over with its usual params. */
+export function followingSchedule(range: Range, schedule: Schedule): Range {
+  const { script_id, team, start_deadline_seconds } = schedule.definition;
+  const run = following(runOfRange(range, advance(range).next), schedule);
+  if (script_id !== run.script_id) run.params = paramsJson(usualParams(schedule.definition));
+  const template = templateOf({ ...run, script_id, team, detail: marked(run.detail, schedule.state) });
+  if (start_deadline_seconds !== null) template.start_deadline_seconds = start_deadline_seconds;
+  if (isUnapproved(run, schedule)) template.needs_approval = true;
+  return { ...range, template };
 }
 
 const fitsIn = ({ template }: Range, run: Run): boolean =>
@@ -99,7 +131,7 @@ const fitsIn = ({ template }: Range, run: Run): boolean =>
  */
 export function fold(runs: Run[], further?: Map<number, Further>): { rows: Run[]; ranges: Range[] } {
   const [rows, ranges]: [Run[], Range[]] = [[], []];
-  const latest = new Map<string, { run_id: number; range?: Range }>();
+  const latest = new Map<string, { leader: Run; range?: Range }>();
   for (const run of runs) {
     const { id, schedule_id, detail } = run;
     if (
@@ -117,11 +149,12 @@ export function fold(runs: Run[], further?: Map<number, Further>): { rows: Run[]
     const before = latest.get(key);
     if (!before || run.status !== "queued" || (before.range && !fitsIn(before.range, run))) {
       rows.push(run);
-      latest.set(key, { run_id: id });
+      latest.set(key, { leader: run });
       continue;
     }
     if (!before.range) {
-      before.range = { last_id: id, schedule_id, run_id: before.run_id, template: templateOf(run), stretches: [] };
+      const { id: run_id, due_at: since } = before.leader;
+      before.range = { last_id: id, schedule_id, run_id, since, template: templateOf(run), stretches: [] };
       ranges.push(before.range);
     }
     const { range } = before;
@@ -134,25 +167,39 @@ export function fold(runs: Run[], further?: Map<number, Further>): { rows: Run[]
   return { rows, ranges };
 }
 
-/** One run of a range, waiting its turn. It is as it would be had it been stored all along, through every edit since. */
-export function runOfRange({ template }: Range, place: Place, schedule: Schedule): Run {
-  const { script_id, team, start_deadline_seconds } = schedule.definition;
-  const run = Object.assign(newRun({ due_at: place.due_at, team, ...template }, template.created_at), template);
-  if (script_id !== template.script_id)
-    Object.assign(run, { script_id, params: paramsJson(usualParams(schedule.definition)) });
-  run.id = place.id;
-  run.schedule_id = schedule.id;
-  run.detail = marked(template.detail, schedule.state);
-  run.expires_at = deadline(run, start_deadline_seconds);
-  const placed = following(run, schedule);
-  return hold(placed, { kind: "turn", name: turnName(placed) });
+/** One run of a range, waiting its turn. */
+export function runOfRange({ schedule_id, template }: Range, { id, due_at }: Place): Run {
+  const { team, script_id, trigger, params, start_at, detail, priority } = template;
+  const run = newRun({ team, script_id, trigger, due_at, params, start_at, detail, priority }, template.created_at);
+  run.id = id;
+  run.salt = template.salt;
+  run.schedule_id = schedule_id;
+  run.instance = template.instance;
+  run.placement = template.placement;
+  run.group_name = template.group_name;
+  run.partition = template.partition;
+  run.serial = true;
+  run.expires_at = deadline(run, template.start_deadline_seconds ?? null);
+  return hold(run, { kind: "turn", name: turnName(run) });
 }
 
+/** The wanted runs of these ranges. */
+export const runsIn = (ranges: Range[], wanted = (_: Place): boolean => true): Run[] =>
+  ranges.flatMap((range) =>
+    placesIn(range)
+      .filter(wanted)
+      .map((place) => runOfRange(range, place)),
+  );
+
 /**
- * The next run of a range, after one that has had its turn. It goes straight into the queue, and so spares the commit a
- * wake. The dispatcher parks it again if something else holds it. A tick that waited for the last now waits for it.
+ * The next run of a range, as it is to be stored. After a run that has had its turn it goes straight into the queue,
+ * which spares the commit a wake, and the dispatcher parks it again if something else holds it. One that needs approval
+ * is left to the wake, so that it asks at once and not when a slot is free. A tick that waited for the last run now
+ * waits for this one.
  */
-export function takeOver(next: Run, before: Run, now: number): Run {
-  const awaited = before.detail.before_tick_since !== undefined;
-  return release(awaited ? { ...next, detail: { ...next.detail, before_tick_since: now } } : next);
+export function takeOver(range: Range, place: Place, before: Run, now: number): Run {
+  const run = runOfRange(range, place);
+  if (before.started_at === null || range.template.needs_approval) return run;
+  if (before.detail.before_tick_since !== undefined) run.detail = { ...run.detail, before_tick_since: now };
+  return release(run);
 }

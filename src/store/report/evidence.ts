@@ -1,12 +1,12 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { sql } from "kysely";
 import type { CountedRun, Span } from "../../model/report/tally.ts";
-import { within } from "../../model/runs/range.ts";
+import { runsIn, within } from "../../model/runs/range.ts";
 import { NO_DETAIL } from "../../model/runs/run.ts";
 import type { ScheduleEvent } from "../../model/schedules/event.ts";
 import type { Db } from "../db.ts";
 import { beyond, type Position } from "../page.ts";
-import { rangesBy, runsInRanges } from "../runs/ranges.ts";
+import { rangesBy } from "../runs/ranges.ts";
 import { readDetail } from "../runs/rows.ts";
 
 // Reads history in pages, each of which takes a few milliseconds.
@@ -34,7 +34,7 @@ const due = (db: Db, table: "runs" | "live_runs", { since, until }: Span) =>
 export async function runsDueIn(db: Db, ids: number[], span: Span): Promise<ScheduledRun[]> {
   const runs = new Map<number, ScheduledRun>();
   const ranges = (await rangesBy(db, "schedule_id", ids)).flatMap((range) => within(range, span) ?? []);
-  for (const run of await runsInRanges(db, ranges)) runs.set(run.id, run);
+  for (const run of runsIn(ranges)) runs.set(run.id, run);
   const read = async (query: ReturnType<typeof due>): Promise<{ id: number; after: Position } | null> => {
     const rows = await db.all(query);
     for (const row of rows) runs.set(row.id, { ...row, detail: slimDetail(row.detail) });

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { groupBy } from "../../model/lists.ts";
-import { endsOf } from "../../model/runs/range.ts";
+import { endOf } from "../../model/runs/range.ts";
 import type { Db, Tx } from "../db.ts";
 import type { Tables } from "../tables.ts";
 
@@ -33,9 +33,12 @@ export async function deleteRecounts(tx: Tx, ids: number[]): Promise<void> {
   await tx.run(tx.q.deleteFrom("recounts").where(tx.among("id", ids)));
 }
 
-/** The unfinished runs that were due before an instant. Nothing notes those: their days are counted each time. */
+/**
+ * The unfinished runs that were due before an instant, and each range from its beginning. Nothing notes those: their
+ * days are counted each time.
+ */
 export async function unfinishedTicks(db: Db, before: number): Promise<ChangedTicks[]> {
-  const ranges = await db.all(db.q.selectFrom("ranges").select(["schedule_id", "stretches"]));
+  const ranges = await db.all(db.q.selectFrom("ranges").select(["schedule_id", "since", "stretches"]));
   const live = await db.all(
     db.q
       .selectFrom("live_runs")
@@ -45,5 +48,7 @@ export async function unfinishedTicks(db: Db, before: number): Promise<ChangedTi
       .groupBy("schedule_id")
       .$narrowType<{ schedule_id: number }>(),
   );
-  return live.concat(ranges.map((row) => ({ schedule_id: row.schedule_id, ...endsOf(JSON.parse(row.stretches)) })));
+  return live.concat(
+    ranges.map((row) => ({ schedule_id: row.schedule_id, first: row.since, last: endOf(JSON.parse(row.stretches)) })),
+  );
 }

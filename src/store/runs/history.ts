@@ -15,7 +15,8 @@ import { countEnded } from "./stats.ts";
 
 // Ended runs.
 
-export async function insertEndedRuns(tx: Tx, runs: Run[]): Promise<void> {
+/** `leaders` are the ids of those that had a range behind them, which stands for their ticks in the report. */
+export async function insertEndedRuns(tx: Tx, runs: Run[], leaders?: Set<number>): Promise<void> {
   if (runs.length > 0)
     await Promise.all([
       tx.insertMany("runs", runs.map(historyRow)),
@@ -23,7 +24,7 @@ export async function insertEndedRuns(tx: Tx, runs: Run[]): Promise<void> {
       ...partition(runs.filter(isLastResult), isOneOfMany).map((some, index) => noteLastRuns(tx, some, index === 0)),
       countEnded(tx, runs, 1),
       noteFailures(tx, runs),
-      noteChangedTicks(tx, runs),
+      noteChangedTicks(tx, leaders ? runs.filter(({ id }) => !leaders.has(id)) : runs),
     ]);
 }
 

@@ -26,16 +26,16 @@ export async function kindsInUse(db: Db, kinds: WaitKind[]): Promise<WaitKind[]>
   return kinds.filter((kind) => row?.[kind]);
 }
 
-/** The id of the oldest run behind each of these keys that has any. */
-export async function firstsBehind(db: Db, keys: string[]): Promise<number[]> {
+/** Each of these keys that has a run behind it, with the id of the oldest. */
+export async function firstsBehind(db: Db, keys: string[]): Promise<[key: string, id: number][]> {
   if (keys.length === 0) return [];
-  const rows = await db.all(sql<{ id: number }>`
-    with firsts as materialized (select ${oldestBehind(db, "wanted.value")} as id from ${db.dialect.rowsOf(keys)})
-    select id from firsts where id is not null`);
-  return rows.map((row) => row.id);
+  return db.lists(sql`
+    with firsts as materialized (
+      select wanted.value, ${oldestBehind(db, "wanted.value")} as id from ${db.dialect.rowsOf(keys)})
+    select value, id from firsts where id is not null`);
 }
 
-/** The same for the keys that begin with a prefix, in the keys' order, starting after the given one. */
+/** The id of the oldest run behind each key that begins with a prefix, in the keys' order, starting after the given one. */
 export async function firstsUnder(db: Db, prefix: string, after: string, limit: number): Promise<number[]> {
   const next = (previous: unknown): Expression<unknown> => nextKey(db, prefix, previous);
   const rows = await db.all(sql<{ id: number }>`

@@ -2,14 +2,14 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { type Expression, type SqlBool, sql } from "kysely";
 import type { Scope } from "../../model/access/access.ts";
 import { pluck } from "../../model/lists.ts";
-import { type Place, placesIn, type Range } from "../../model/runs/range.ts";
+import { type Place, placesIn, type Range, runsIn } from "../../model/runs/range.ts";
 import { ENDED_STATUSES, hasEnded, LIVE_STATUSES, type Run, type Status } from "../../model/runs/run.ts";
 import { inScope } from "../access/scope.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, pageOf } from "../page.ts";
 import type { Backfill } from "./backfills.ts";
 import { hasDedupeKey } from "./dedupe.ts";
-import { findRanges, runsInRanges } from "./ranges.ts";
+import { findRanges } from "./ranges.ts";
 import { readRun } from "./rows.ts";
 import { allOf, before, liveRuns, SLICE, withStatus } from "./seeks.ts";
 
@@ -127,7 +127,7 @@ async function rangedRuns(db: Db, filter: RunQuery, { after, limit }: PageReques
     .flatMap((range) => placesMatching(range, filter))
     .filter((place) => !from || newestFirst(from, place) < 0);
   const wanted = new Set(pluck(places.sort(newestFirst).slice(0, limit + 1), "id"));
-  return runsInRanges(db, ranges, ({ id }) => wanted.has(id));
+  return runsIn(ranges, ({ id }) => wanted.has(id));
 }
 
 /** Newest first by due time, unfinished and ended together; or by their end, if the filter is on that. */

@@ -6,10 +6,9 @@ import { groupBy, indexBy, pluck } from "../../model/lists.ts";
 import type { Sibling } from "../../model/runs/overlap.ts";
 import type { Run } from "../../model/runs/run.ts";
 import type { Db, Tx } from "../db.ts";
-import type { LiveRunRow } from "../tables.ts";
 import { keepPreviousAttempts } from "./attempts.ts";
 import { FAR_BEHIND } from "./lines.ts";
-import { liveRow, readDetail, readHold, readRun } from "./rows.ts";
+import { detailJson, liveRow, readDetail, readHold, readRun } from "./rows.ts";
 
 /** Word for word as in the index, or SQLite would not use it. */
 export const EXECUTING = sql<SqlBool>`status in ('running', 'awaiting')`;
@@ -60,17 +59,18 @@ export async function lockOwnAttempts(tx: Tx, runs: Run[]): Promise<Map<Run, Run
 }
 
 /**
- * The same fence in one statement, for the commonest case: first attempts under one lease on which nothing has been noted.
- * It takes those out of the table, and gives the ids of the others.
+ * The same fence in one statement, for the commonest case: first attempts under one lease whose detail is plain, and
+ * has not changed since the claim. It takes those out of the table, and gives the ids of the others.
  */
 export async function removeUntouched(tx: Tx, runs: Run[], lease_token: string | null): Promise<Set<number>> {
   const [ids, starts] = [pluck(runs, "id"), pluck(runs, "started_at") as number[]];
   const left = indexBy(runs, (run) => run.id);
+  const details = [...new Set(runs.map(({ detail }) => detailJson(detail)))].filter((json) => json !== null);
   const distinct = left.size === runs.length;
   const rows = await tx.lists<[id: number, started_at: number]>(sql`
     delete from ${sql.raw(tx.dialect.ddl.schema)}live_runs
     where ${tx.among("id", ids)} and ${tx.among("started_at", [...new Set(starts)])}
-      and owner = ${lease_token} and attempt = 1 and detail is null
+      and owner = ${lease_token} and attempt = 1 and (detail is null or ${tx.among("detail", details)})
     returning id, started_at`);
   // A database that went back in time gives ids out again. The worker splits a batch that fails, and one run is exact.
   if (!distinct || !rows.every((row) => left.get(row[0])?.started_at === row[1] && left.delete(row[0])))
@@ -78,17 +78,34 @@ export async function removeUntouched(tx: Tx, runs: Run[], lease_token: string |
   return new Set(left.keys());
 }
 
-const SIBLING = [
-  "id",
-  "schedule_id",
-  "status",
-  "attempt",
-  "trigger",
-  "start_at",
-  "owner",
-  "hold",
-  "placement",
-] as const;
+const SIBLING = `run.id, run.schedule_id, run.status, run.attempt, run.trigger, run.start_at, run.owner, run.hold,
+  run.placement, case when run.trigger = 'after' or run.hold like 'turn:%' then run.detail end as detail`;
+
+type SiblingRow = [
+  id: number,
+  schedule_id: number,
+  status: Run["status"],
+  attempt: number,
+  trigger: Run["trigger"],
+  start_at: number,
+  owner: string | null,
+  hold: string | null,
+  placement: string | null,
+  detail: string | null,
+];
+
+const readSibling = (row: SiblingRow): Sibling => ({
+  id: row[0],
+  schedule_id: row[1],
+  status: row[2],
+  attempt: row[3],
+  trigger: row[4],
+  start_at: row[5],
+  lease_token: row[6],
+  hold: row[7] === null ? null : readHold(row[7]),
+  placement: row[8],
+  detail: readDetail(row[9]),
+});
 
 /**
  * Each schedule's unfinished runs, oldest first, as far as the overlap rules need them. It leaves out retries that are
@@ -98,13 +115,11 @@ const SIBLING = [
 export async function siblingsOf(db: Db, schedule_ids: number[], now: number): Promise<Map<number | null, Sibling[]>> {
   if (schedule_ids.length === 0) return new Map();
   const runs = sql.raw(`${db.dialect.ddl.schema}live_runs`);
-  const columns = sql.raw(
-    `${SIBLING.map((column) => `run.${column}`)}, case when run.trigger = 'after' or run.hold like 'turn:%' then run.detail end as detail`,
-  );
+  const columns = sql.raw(SIBLING);
   // Each schedule gets its own search of the index, whatever stale statistics say. SQLite's cross join already means that.
   const due = sql`${runs} run where run.schedule_id = busy.id and run.blocks_from <= ${now}`;
   const blocking = db.dialect.engine === "postgres" ? sql`lateral (select * from ${due} offset 0) run` : due;
-  const rows = await db.all(sql<LiveRunRow>`
+  const rows = await db.lists<SiblingRow>(sql`
       with busy (id) as materialized (
         select wanted.value from ${db.dialect.rowsOf(schedule_ids)} where (
           select 1 from ${runs} where schedule_id = wanted.value order by blocks_from limit 1) = 1)
@@ -113,16 +128,8 @@ export async function siblingsOf(db: Db, schedule_ids: number[], now: number): P
       select ${columns} from busy cross join ${runs} run where run.id = (
         select id from ${runs} where schedule_id = busy.id and blocks_from >= ${FAR_BEHIND}
         order by blocks_from, id limit 1)`);
-  const siblings = rows.map(
-    (row): Sibling => ({
-      ...row,
-      lease_token: row.owner,
-      detail: readDetail(row.detail),
-      hold: row.hold === null ? null : readHold(row.hold),
-    }),
-  );
   return groupBy(
-    siblings.sort((a, b) => a.id - b.id),
+    rows.map(readSibling).sort((a, b) => a.id - b.id),
     (run) => run.schedule_id,
   );
 }

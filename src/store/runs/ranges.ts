@@ -1,27 +1,39 @@
-import { sql } from "kysely";
+import { type SelectQueryBuilder, sql } from "kysely";
 import type { Scope } from "../../model/access/access.ts";
 import { readJson, writeJson } from "../../model/json.ts";
 import { pluck } from "../../model/lists.ts";
-import { type Place, placesIn, type Range, runOfRange, sizeOf } from "../../model/runs/range.ts";
+import { endOf, type Place, type Range, runsIn, sizeOf, type Template } from "../../model/runs/range.ts";
 import type { Run } from "../../model/runs/run.ts";
-import type { Schedule } from "../../model/schedules/schedule.ts";
 import { ofSchedulesIn } from "../access/scope.ts";
 import type { Db, Tx } from "../db.ts";
-import { getSchedules } from "../schedules/schedules.ts";
+import { noteChangedTicks } from "../report/recounts.ts";
 import type { Tables } from "../tables.ts";
 
 // The waiting runs that have no row yet. A run moves from its range to `live_runs`, and from there to history. So read
 // ranges before the other two, and a run that moves meanwhile is still found.
 
-type Row = Tables["ranges"];
+const COLUMNS = ["last_id", "schedule_id", "run_id", "since", "template", "stretches"] as const;
 
-const COLUMNS = ["last_id", "schedule_id", "run_id", "template", "stretches"] as const;
+type Stored = [
+  last_id: number,
+  schedule_id: number,
+  run_id: number,
+  since: number,
+  template: string,
+  stretches: string,
+];
 
-const read = (row: Omit<Row, "size">): Range => ({
-  ...row,
-  template: readJson(row.template),
-  stretches: JSON.parse(row.stretches),
-});
+/** Ranges that were made together mostly have the same template, which is then parsed once. */
+async function read(db: Db, query: SelectQueryBuilder<Tables, "ranges", unknown>): Promise<Range[]> {
+  const templates = new Map<string, Template>();
+  return (await db.lists<Stored>(query.select(COLUMNS))).map(
+    ([last_id, schedule_id, run_id, since, json, stretches]) => {
+      const template: Template = templates.get(json) ?? readJson(json);
+      templates.set(json, template);
+      return { last_id, schedule_id, run_id, since, template, stretches: JSON.parse(stretches) };
+    },
+  );
+}
 
 const changing = (range: Range) => ({
   last_id: range.last_id,
@@ -35,6 +47,7 @@ export const insertRanges = (tx: Tx, ranges: Range[]): Promise<void> =>
     "ranges",
     ranges.map((range) => ({
       schedule_id: range.schedule_id,
+      since: range.since,
       template: writeJson(range.template),
       ...changing(range),
     })),
@@ -43,32 +56,51 @@ export const insertRanges = (tx: Tx, ranges: Range[]): Promise<void> =>
 export const updateRanges = (tx: Tx, ranges: Range[]): Promise<void> =>
   tx.updateMany("ranges", "last_id", ranges.map(changing));
 
-export async function deleteRanges(tx: Tx, ranges: Range[]): Promise<void> {
-  if (ranges.length > 0) await tx.run(tx.q.deleteFrom("ranges").where(tx.among("last_id", pluck(ranges, "last_id"))));
-}
-
-export const rangesBy = async (db: Db, key: "last_id" | "schedule_id" | "run_id", ids: number[]): Promise<Range[]> =>
-  (await db.byKeys("ranges", COLUMNS, key, ids)).map(read);
-
-/** The wanted runs of these ranges. */
-export async function runsInRanges(db: Db, ranges: Range[], wanted = (_: Place): boolean => true): Promise<Run[]> {
-  if (ranges.length === 0) return [];
-  const schedules = await getSchedules(db, pluck(ranges, "schedule_id"));
-  return ranges.flatMap((range) =>
-    placesIn(range)
-      .filter(wanted)
-      .map((place) => runOfRange(range, place, schedules.get(range.schedule_id) as Schedule)),
+/** Rewrites the templates of ranges whose runs are locked. It locks their rows too, since a new key for secrets does. */
+export async function changeTemplates(tx: Tx, ranges: Range[], change: (range: Range) => Range): Promise<void> {
+  if (ranges.length === 0) return;
+  const query = tx.q
+    .selectFrom("ranges")
+    .where(tx.among("last_id", pluck(ranges, "last_id")))
+    .orderBy("last_id");
+  const changed = (await read(tx, query.modifyEnd(sql.raw(tx.dialect.locking("update"))))).map(change);
+  await tx.updateMany(
+    "ranges",
+    "last_id",
+    changed.map(({ last_id, template }) => ({ last_id, template: writeJson(template) })),
   );
 }
 
+/** The report has counted their days again at each look. A note has it do so once more. */
+export async function deleteRanges(tx: Tx, ranges: Range[]): Promise<void> {
+  if (ranges.length === 0) return;
+  const spans = ranges.map(({ schedule_id, since, stretches }) => ({
+    schedule_id,
+    due_at: since,
+    until: endOf(stretches),
+  }));
+  await noteChangedTicks(tx, spans);
+  await tx.run(tx.q.deleteFrom("ranges").where(tx.among("last_id", pluck(ranges, "last_id"))));
+}
+
+export const rangesBy = async (db: Db, key: "last_id" | "schedule_id", ids: number[]): Promise<Range[]> =>
+  ids.length === 0 ? [] : read(db, db.q.selectFrom("ranges").where(db.among(key, ids)));
+
+/** The ranges that come right after these runs. They are found by schedule, so that moving one changes no index. */
+export function rangesBehind(db: Db, runs: Run[]): Promise<Range[]> {
+  const schedule_ids = pluck(runs, "schedule_id").filter((id) => id !== null);
+  const ranges = db.q.selectFrom("ranges").where(db.among("schedule_id", schedule_ids));
+  return read(db, ranges.where(db.among("run_id", pluck(runs, "id"))));
+}
+
 export const rangedRunsOf = async (db: Db, schedule_id: number, wanted: (place: Place) => boolean): Promise<Run[]> =>
-  runsInRanges(db, await rangesBy(db, "schedule_id", [schedule_id]), wanted);
+  runsIn(await rangesBy(db, "schedule_id", [schedule_id]), wanted);
 
 export async function rangedRunsById(db: Db, ids: number[]): Promise<Run[]> {
   const holds = sql<boolean>`exists (
     select 1 from ${db.dialect.rowsOf(ids)} where wanted.value > ranges.run_id and wanted.value <= ranges.last_id)`;
-  const [rows, wanted] = [await db.all(db.q.selectFrom("ranges").select(COLUMNS).where(holds)), new Set(ids)];
-  return runsInRanges(db, rows.map(read), ({ id }) => wanted.has(id));
+  const [ranges, wanted] = [await read(db, db.q.selectFrom("ranges").where(holds)), new Set(ids)];
+  return runsIn(ranges, ({ id }) => wanted.has(id));
 }
 
 /** A list's filters, as far as they are the same for all the runs of a range. */
@@ -97,7 +129,7 @@ function matching(db: Db, { scope, schedule_id, script_id, backfill }: RangeQuer
 /** Newest first, from below a `last_id`. */
 export async function findRanges(db: Db, filter: RangeQuery, limit: number, below?: number): Promise<Range[]> {
   const query = matching(db, filter).where("last_id", "<", below ?? Number.MAX_SAFE_INTEGER);
-  return (await db.all(query.select(COLUMNS).orderBy("last_id", "desc").limit(limit))).map(read);
+  return read(db, query.orderBy("last_id", "desc").limit(limit));
 }
 
 /** How many runs the ranges hold, as a query with the one column `runs`. */

@@ -7,7 +7,7 @@ import type { LiveRunRow, RunRow } from "../tables.ts";
 import { blocksFrom, bucketOf, type Line, lineKey } from "./lines.ts";
 
 export const readDetail = (json: string | null): RunDetail => (json === null ? NO_DETAIL : readJson(json));
-const detailJson = (detail: RunDetail): string | null => (isBare(detail) ? null : writeJson(detail));
+export const detailJson = (detail: RunDetail): string | null => (isBare(detail) ? null : writeJson(detail));
 
 /** A successor is stored under its dedupe key with this after it. No key that is given ends in white space. */
 export const NEXT = "\t";

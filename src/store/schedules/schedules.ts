@@ -24,16 +24,28 @@ const SCHEDULE_COLUMNS = [
   "schedules.deleted_at",
 ] as const;
 
-const readSchedule = (row: Pick<ScheduleRow, keyof Schedule>): Schedule => ({
-  id: row.id,
-  uuid: row.uuid,
-  version: row.version,
-  definition: Object.assign(scheduleDefaults(), readJson(row.definition)),
-  state: readJson(row.state),
-  owner: row.owner,
-  created_at: row.created_at,
-  updated_at: row.updated_at,
-  deleted_at: row.deleted_at,
+type Stored = [
+  id: number,
+  uuid: string,
+  version: number,
+  definition: string,
+  state: string,
+  owner: string | null,
+  created_at: number,
+  updated_at: number,
+  deleted_at: number | null,
+];
+
+const readSchedule = (row: Stored): Schedule => ({
+  id: row[0],
+  uuid: row[1],
+  version: row[2],
+  definition: Object.assign(scheduleDefaults(), readJson(row[3])),
+  state: readJson(row[4]),
+  owner: row[5],
+  created_at: row[6],
+  updated_at: row[7],
+  deleted_at: row[8],
 });
 
 /** Case is folded here because the engines would each do it their own way, and SQLite only for ASCII. */
@@ -73,7 +85,7 @@ function toRow(schedule: Schedule): ScheduleRow {
 const select = (db: Db) => db.q.selectFrom("schedules").select(SCHEDULE_COLUMNS).orderBy("schedules.id");
 
 async function read(db: Db, query: ReturnType<typeof select>): Promise<Schedule[]> {
-  const schedules = (await db.all(query)).map(readSchedule);
+  const schedules = (await db.lists<Stored>(query)).map(readSchedule);
   await loadDates(db, schedules);
   return schedules;
 }
