@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { build } from "esbuild";
+import { EARLIEST_MS } from "../../src/model/runs/pace.ts";
 import { offsetAt, zoneNames } from "../../src/timing/index.ts";
 import { countCpu, cpuOf, cpuPercent } from "../cpu.ts";
 import type { Orders, Report } from "../herd-instance.ts";
@@ -92,7 +93,8 @@ export async function herd(given: Setup) {
   const first = Number(all[0]?.pid);
   await sleep(due - QUIET_MS - Date.now());
   const waiting_cpu = await cpuPercent(cpuOf(first), 1.5);
-  await sleep(due - 300 - Date.now());
+  // Tickwell begins to store the herd before its tick.
+  await sleep(due - EARLIEST_MS - 100 - Date.now());
   const cpu = await countCpu(setup.database, first);
   await until(() => seen.reduce((a, b) => a + b) >= count, 20);
   const used = cpu();
