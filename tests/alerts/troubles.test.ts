@@ -72,6 +72,25 @@ describe.each(ENGINES)("other alerts on %s", (kind) => {
     expect(s.subjects()).toEqual(["Overdue: backup", "No longer overdue: backup"]);
   });
 
+  test("overdue: a delivery or a follower that nothing starts, but not one that waits for approval", async () => {
+    const s = await openAlerting(kind, { on: ["overdue", "recovered"] });
+    await s.schedule([
+      { key: "hook", script_id: "job", kind: "webhook", instance: "nowhere" },
+      { key: "first", script_id: "job", kind: "manual" },
+      { key: "next", script_id: "job", after: "first", instance: "nowhere" },
+      { key: "asks", script_id: "job", after: "first", approval: true },
+    ]);
+    await s.start();
+    await s.schedules.deliver("hook", { body: "{}" });
+    await s.schedules.run("first");
+    for (const step of ["70s", "10s"]) await s.clock.advance(step);
+    expect(s.subjects().sort()).toEqual(["Overdue: hook", "Overdue: next"]);
+    expect(s.told[0].text).toContain("is still in the queue");
+    for (const key of ["hook", "next"]) await s.schedules.update(key, { instance: null });
+    await s.clock.advance("20s");
+    expect(s.subjects().slice(2).sort()).toEqual(["No longer overdue: hook", "No longer overdue: next"]);
+  });
+
   test("stuck: far beyond the usual duration", async () => {
     const s = await openAlerting(kind);
     await s.schedule(JOB);

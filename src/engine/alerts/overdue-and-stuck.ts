@@ -4,7 +4,13 @@ import type { Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { timingOf } from "../../model/ticks/plan.ts";
 import { byTeam } from "../../store/access/scope.ts";
-import { runsExecutingSince, runsWaitingSince, ticksWaitingSince } from "../../store/alerts/overdue-and-stuck.ts";
+import {
+  eventsWaitingSince,
+  runsExecutingSince,
+  runsWaitingSince,
+  ticksWaitingSince,
+  type UnstartedTick,
+} from "../../store/alerts/overdue-and-stuck.ts";
 import { recentRuns } from "../../store/runs/history.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
 import { startTime } from "../../timing/index.ts";
@@ -27,13 +33,12 @@ export interface Overdue {
   run_id: number | null;
 }
 
-/** Ticks that nothing has started a minute after it could have: one for each schedule, the latest first. */
+/** Ticks and events' runs that nothing has started a minute after it could have: one for each schedule, the latest first. */
 export async function findOverdue({ store }: Cluster, scope: Scope): Promise<Overdue[]> {
   const before = store.clock.now() - NOTICEABLE_MS;
-  const waiting = [
-    ...(await byTeam(store, scope, MOST_FINDINGS, (share) => ticksWaitingSince(store, share, before, MOST_FINDINGS))),
-    ...(await byTeam(store, scope, MOST_FINDINGS, (share) => runsWaitingSince(store, share, before, MOST_FINDINGS))),
-  ];
+  const waiting: UnstartedTick[] = [];
+  for (const read of [ticksWaitingSince, runsWaitingSince, eventsWaitingSince])
+    waiting.push(...(await byTeam(store, scope, MOST_FINDINGS, (share) => read(store, share, before, MOST_FINDINGS))));
   const schedules = await getSchedules(store, pluck(waiting, "schedule_id"));
   const found = new Map<number, Overdue>();
   for (const { schedule_id, due_at, start_at, run_id } of waiting) {

@@ -106,7 +106,7 @@ export class AlertWatch {
     const troubles = found.map(({ schedule, due_at, since, run_id }) => ({
       schedule,
       since,
-      details: overdueWords(schedule, due_at, run_id !== null),
+      details: overdueWords(schedule, due_at, run_id),
       unsure: now - (this.suspects.get(schedule.id) ?? now) < CONFIRM_MS,
     }));
     return { troubles, again_at: troubles.some(({ unsure }) => unsure) ? clock.now() + CONFIRM_MS : null };

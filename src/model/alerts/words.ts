@@ -1,6 +1,7 @@
 import { clip } from "../../language/clip.ts";
 import { lasting } from "../../language/duration.ts";
 import { type Language, type Text, text } from "../../language/text.ts";
+import { hasTicks } from "../../timing/spec.ts";
 import { plain } from "../../timing/words/grammar.ts";
 import { iso, type Params } from "../fields.ts";
 import { type FileProblem, placeOf } from "../files/file.ts";
@@ -10,7 +11,7 @@ import type { Run } from "../runs/run.ts";
 import { latestAttempt } from "../runs/run.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { zonedTime } from "../time-words.ts";
-import { failedRun } from "../why/attention.ts";
+import { failedRun, overdueTick } from "../why/attention.ts";
 import type { Channel, SummaryItem } from "./pace.ts";
 import type { AlertKind } from "./rule.ts";
 import type { News, SpellKind } from "./spells.ts";
@@ -44,11 +45,14 @@ export interface Message {
 
 const titled = (title: Text, what: string): Text => text(`${title.en}: ${what}`, `${title.ru}: ${what}`);
 
-export function overdueWords(schedule: Schedule, due_at: number, queued: boolean): Text {
-  const due = zonedTime(schedule.definition.timezone, due_at);
-  const why = queued
-    ? text("its run is waiting for a free slot", "запуск ждёт свободного слота")
-    : text("no instance has taken it", "его не взял ни один экземпляр");
+export function overdueWords(schedule: Schedule, due_at: number, run_id: number | null): Text {
+  const { definition } = schedule;
+  if (!hasTicks(definition)) return overdueTick(due_at, run_id, definition.timezone);
+  const due = zonedTime(definition.timezone, due_at);
+  const why =
+    run_id !== null
+      ? text("its run is waiting for a free slot", "запуск ждёт свободного слота")
+      : text("no instance has taken it", "его не взял ни один экземпляр");
   return text(`The tick at ${due} has not started: ${why.en}.`, `Срабатывание ${due} не запущено: ${why.ru}.`);
 }
 

@@ -1,4 +1,5 @@
 import { type SqlBool, sql } from "kysely";
+import type { Lane } from "../../model/runs/lanes.ts";
 import type { Run } from "../../model/runs/run.ts";
 import { inScope, ofSchedulesIn, type Share } from "../access/scope.ts";
 import type { Db } from "../db.ts";
@@ -34,6 +35,21 @@ export function runsWaitingSince(db: Db, scope: Share, before: number, limit: nu
     .where(sql<SqlBool>`trigger in ('schedule', 'catch_up') and attempt = 0 and ready_at is not null`)
     .where("start_at", "<=", before);
   return db.all(query.orderBy("start_at", "desc").limit(limit).$castTo<UnstartedTick>());
+}
+
+/** The same for the runs of webhooks, watches and followers. Reading two lanes keeps this off the queue of jobs. */
+export function eventsWaitingSince(db: Db, scope: Share, before: number, limit: number): Promise<UnstartedTick[]> {
+  const inLane = (lane: Lane) => {
+    const waiting = db.q
+      .selectFrom("live_runs")
+      .select(["schedule_id", "due_at", "start_at", "id as run_id", "team"])
+      .where(sql<SqlBool>`line >= ${sql.lit(lane)} and line < ${sql.lit(`${lane}0`)} and ready_at <= ${before}`)
+      .where(sql<SqlBool>`trigger in ('webhook', 'watch', 'after') and attempt = 0 and start_at <= ${before}`);
+    // The inner limit keeps the database from following the index of teams through a team's jobs.
+    const query = db.q.selectFrom(waiting.limit(sql.lit(2 ** 31 - 1)).as("waiting")).selectAll();
+    return query.where(inScope(scope)).orderBy("start_at", "desc").limit(limit).$castTo<UnstartedTick>();
+  };
+  return allOf(db, [inLane("ticks"), inLane("webhooks")]);
 }
 
 /** Schedules' runs, longest first: up to `limit` that are running, and as many that wait for a report. */
