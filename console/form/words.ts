@@ -10,7 +10,7 @@ export const t = dictionary("form", {
   runs: ["It runs", "Что выполняется"],
   none: ["none", "нет"],
   paramsAndApproval: ["Params and approval", "Параметры и одобрение"],
-  waitFor: ["Wait for schedules or a condition", "Ожидание расписаний или условия"],
+  waitFor: ["Wait for schedules or conditions", "Ожидание расписаний или условий"],
   aCheck: ["a check", "проверка"],
   notes: ["Comment, tags and key", "Комментарий, теги и ключ"],
   keyHint: ["A stable name for links and the command line.", "Постоянное имя для ссылок и командной строки."],
@@ -81,10 +81,7 @@ export const t = dictionary("form", {
     "Каждое срабатывание даёт по запуску каждому экземпляру с этими метками.",
   ],
   labelsHint: ["Only an instance with all of these takes it.", "Подойдёт только экземпляр со всеми этими метками."],
-  inherited: [
-    "no retries, unless the script or the server sets some",
-    "без повторов, если их не задаёт скрипт или сервер",
-  ],
+  inherited: ["no retries, unless the script or server sets some", "без повторов, если их не задаёт скрипт или сервер"],
   retries: [
     ["{{count}} retry after {{span}}", "{{count}} retries, the first after {{span}}"],
     [

@@ -50,6 +50,11 @@ test("a schedule of each kind is put in words as it is typed, and saved", async 
     await page.getByRole("navigation").getByRole("link", { name: "Schedules" }).click();
     await heading(page, "Schedules");
     await page.getByRole("link", { name: "New schedule" }).click();
+    if (label === "Interval") {
+      await see(page, "Every day at 09:00");
+      // Someone with three cron jobs must not pay for new capabilities with a longer form.
+      expect((await page.locator("main").innerText()).split(/\s+/).length).toBeLessThanOrEqual(110);
+    }
     await type("Name", `A ${label} job`);
     await type("Script", "hello");
     await page.keyboard.press("Escape");
