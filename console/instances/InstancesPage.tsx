@@ -39,6 +39,10 @@ const t = dictionary("instances", {
   going: ["Still going: {{running}}", "Ещё выполняется: {{running}}"],
   idle: ["Does not schedule", "Не выполняет задачи"],
   slots: ["Slots in use", "Занято слотов"],
+  jobs: ["for jobs", "для заданий"],
+  webhooks: ["for webhooks", "для вебхуков"],
+  catch_ups: ["for catch-ups", "для навёрстывания"],
+  before_ticks: ["for catch-ups before a tick", "для навёрстывания перед срабатыванием"],
   inAll: ["{{running}} in all", "всего {{running}}"],
   slotsOf: ["{{running}} of {{concurrency}}", "{{running}} из {{concurrency}}"],
   seen: ["Last seen", "Был на связи"],
@@ -98,15 +102,18 @@ function Health({ status, drain }: InstanceView): ReactNode {
   );
 }
 
-function Slots({ status, running, busy, concurrency }: InstanceView): ReactNode {
+function Slots({ status, running, busy, busy_with, concurrency }: InstanceView): ReactNode {
   if (status !== "up") return <span className="muted">{running > 0 ? t("going", { running }) : "—"}</span>;
+  // Unnamed, full slots of another kind would read as if ticks had to wait.
+  const kind = busy_with && busy_with !== "ticks" && busy_with !== "alerts" && t(busy_with);
+  const notes = [kind, running > busy && t("inAll", { running })].filter(Boolean);
   return (
-    <span className="row nowrap">
+    <span className="row wrapping">
       <span className="meter wide">
         <i style={{ width: `${(busy / concurrency) * 100}%` }} />
       </span>
       {t("slotsOf", { running: busy, concurrency })}
-      {running > busy && <span className="muted">{t("inAll", { running })}</span>}
+      {notes.length > 0 && <span className="muted">{notes.join(" · ")}</span>}
     </span>
   );
 }

@@ -6,7 +6,7 @@ import type { OverviewView } from "../../src/model/views/overview.ts";
 import { FreezeBands, FreezeList } from "../calendars/OnTimeline.tsx";
 import { clock, dateTime, epoch, HOUR, MINUTE, number } from "../i18n/format.ts";
 import { statusName } from "../i18n/terms.ts";
-import { type Bar, Bars, Legend } from "../ui/Bars.tsx";
+import { type Bar, Bars, type Key, Legend } from "../ui/Bars.tsx";
 import { Section } from "../ui/Page.tsx";
 import { type Tone, toneOf } from "../ui/Status.tsx";
 import { PileUps } from "./PileUps.tsx";
@@ -39,6 +39,7 @@ function LaneRow({ lane, buckets }: { lane: Lane; buckets: Data["buckets"] }): R
           <i
             key={bucket}
             data-run
+            data-strong={status === "queued" || undefined}
             data-tone={toneOf(status as Status)}
             style={place(bucket)}
             title={`${when(bucket)} · ${statusName.or(status)}`}
@@ -77,9 +78,11 @@ export function Timeline({ timeline, now, slots }: { timeline: Data; now: string
   });
   const busiest = buckets.reduce((most, bucket) => (bucket.running > most.running ? bucket : most));
   const passed = (epoch(now) - epoch(buckets[0]?.at ?? now)) / (size * buckets.length);
-  // Only lanes have this colour: the bars count runs that have ended.
-  const waiting = lanes.some((lane) => has(lane, "warn")) ? [{ name: t("delayed"), tone: "warn" as const }] : [];
-  const legend = [...(bars[0]?.parts ?? []), ...waiting];
+  // Only lanes have these marks: the bars count runs that have ended.
+  const legend: Key[] = [...(bars[0]?.parts ?? [])];
+  if (lanes.some((lane) => lane.runs.some(({ status }) => status === "queued")))
+    legend.push({ name: t("unstarted"), tone: "busy", strong: true });
+  if (lanes.some((lane) => has(lane, "warn"))) legend.push({ name: t("delayed"), tone: "warn" });
 
   return (
     <Section title={t("timeline")} beside={<Legend parts={legend} />}>

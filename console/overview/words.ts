@@ -36,6 +36,7 @@ export const t = dictionary("overview", {
   now: ["now", "сейчас"],
   upcoming: ["Will run together", "Будут идти одновременно"],
   notRun: ["Skipped or cancelled", "Пропуск или отмена"],
+  unstarted: ["Waiting to start", "Ждёт запуска"],
   delayed: ["Retrying or held", "Повтор или задержка"],
   alike: ["{{name}} and {{n}} more", "{{name}} и ещё {{n}}"],
   outcomes: ["Outcomes by day", "Итоги по дням"],

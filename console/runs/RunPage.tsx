@@ -154,6 +154,7 @@ function Story({ run }: { run: RunView }): ReactNode {
           <Said text={run.message} />
         </Notice>
       )}
+      {!run.message && run.waiting_for === "slot" && <Notice tone="busy">{t("forSlot")}</Notice>}
       {error && run.failure_class && (
         <Notice tone="bad">
           <strong>{failureName(run.failure_class)}</strong>

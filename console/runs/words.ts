@@ -2,6 +2,7 @@ import { dictionary, terms } from "../i18n/language.ts";
 
 export const t = dictionary("runs", {
   run: ["Run", "Запуск"],
+  forSlot: ["Waits for a free slot.", "Ждёт свободного слота."],
   startedBy: ["Started by", "Источник"],
   since: ["Due from", "Срок с"],
   ended_since: ["Ended from", "Завершён с"],

@@ -5,7 +5,7 @@ import { queryClient } from "../api/queries.ts";
 import { type Fact, Section } from "../ui/Page.tsx";
 import { Said } from "../ui/Said.tsx";
 import { Moment } from "../ui/Time.tsx";
-import { Value } from "../ui/Value.tsx";
+import { isEmpty, Value } from "../ui/Value.tsx";
 import { t } from "./words.ts";
 
 // What the pages of a schedule and a run show of checks and deliveries.
@@ -53,7 +53,8 @@ export function TurnedAway({ schedule: { turned_away, timezone } }: { schedule: 
 }
 
 export function RunEvent({ run: { event } }: { run: RunView }): ReactNode {
-  if (!event) return null;
+  // A check that passes in silence leaves nothing to show.
+  if (!event || Object.values(event).every(isEmpty)) return null;
   return (
     <Section title={t("event")}>
       <div className="card padded">

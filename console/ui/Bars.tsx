@@ -8,6 +8,9 @@ export interface Part {
   value: number;
 }
 
+/** An entry of a legend. A strong mark stands for a run that waits. */
+export type Key = Omit<Part, "value"> & { strong?: true };
+
 export interface Bar {
   title: string;
   /** Stacked from the bottom. */
@@ -127,19 +130,19 @@ export function Bars({ label, bars, timed, sized, height = 112, limit }: BarsPro
   );
 }
 
-function Swatch({ tone, name }: Omit<Part, "value">): ReactNode {
+function Swatch({ tone, name, strong }: Key): ReactNode {
   return (
-    <span className="swatch" data-tone={tone}>
+    <span className="swatch" data-tone={tone} data-strong={strong}>
       {name}
     </span>
   );
 }
 
-export function Legend({ parts }: { parts: Omit<Part, "value">[] }): ReactNode {
+export function Legend({ parts }: { parts: Key[] }): ReactNode {
   return (
     <div className="legend">
-      {parts.map(({ name, tone }) => (
-        <Swatch key={name} name={name} tone={tone} />
+      {parts.map((part) => (
+        <Swatch key={part.name} {...part} />
       ))}
     </div>
   );

@@ -30,7 +30,7 @@ const TONES: Record<Tone, LucideIcon> = {
 };
 
 const STATUSES: Record<RunStatus, [Tone, LucideIcon]> = {
-  queued: ["quiet", CircleDashed],
+  queued: ["busy", CircleDashed],
   running: ["busy", LoaderCircle],
   awaiting: ["busy", Hourglass],
   retrying: ["warn", RotateCw],

@@ -79,7 +79,9 @@ describe.each(ENGINES)("who goes first, on %s", (kind) => {
     await expect.poll(() => s.settle().then(() => order)).toEqual(["first", "second"]);
     expect((await s.history({ script_id: "slow" })).map((run) => run.status)).toEqual(["running", "queued"]);
     await s.enqueue({ script_id: "slow" });
-    expect((await s.instances.list()).items).toMatchObject([{ concurrency: 1, busy: 1, running: 2 }]);
+    expect((await s.instances.list()).items).toMatchObject([
+      { concurrency: 1, busy: 1, busy_with: "ticks", running: 2 },
+    ]);
   });
 
   test("a job's priority wins over its script's, and a run by hand over both", async () => {

@@ -83,7 +83,10 @@ async function instances(flags: Json): Promise<void> {
       },
       {
         title: say("BUSY", "ЗАНЯТО"),
-        cell: (row) => `${row.busy}/${row.concurrency}${row.running > row.busy ? ` +${row.running - row.busy}` : ""}`,
+        cell: ({ busy, busy_with, concurrency, running }) =>
+          [`${busy}/${concurrency}`, busy_with !== "ticks" && busy_with, running > busy && `+${running - busy}`]
+            .filter(Boolean)
+            .join(" "),
       },
       { title: say("SEEN", "НА СВЯЗИ"), cell: (row) => relative(row.last_seen_at) },
       { title: say("VERSION", "ВЕРСИЯ"), cell: (row) => row.version, optional: true },

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { HOST_STATES } from "../cluster/instance.ts";
+import { LANES } from "../runs/lanes.ts";
 import { fileProblemView, time } from "./common.ts";
 
 export const instanceView = z.object({
@@ -20,9 +21,13 @@ export const instanceView = z.object({
     .enum(["draining", "drained"])
     .nullable()
     .describe("Set while it takes no new work; `drained` once it has none left"),
-  concurrency: z.int().describe("Its slots for each kind of run: ticks, jobs and catch-ups"),
+  concurrency: z.int().describe("Its slots for each kind of run, such as ticks, jobs or webhooks"),
   running: z.int(),
   busy: z.int().describe("The slots in use of the kind that has most"),
+  busy_with: z
+    .enum(LANES)
+    .nullable()
+    .describe("That kind. It is null while idle, and for those who see only some teams"),
   started_at: time,
   last_seen_at: time,
   /** Whether it is the one that answered. */

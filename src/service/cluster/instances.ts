@@ -7,6 +7,7 @@ import { teamOfName } from "../../model/access/teams.ts";
 import { isAnswering, isLive, type Lease } from "../../model/cluster/instance.ts";
 import { iso, isoOrNull } from "../../model/fields.ts";
 import { pageQuery } from "../../model/requests.ts";
+import { LANES, type Lane } from "../../model/runs/lanes.ts";
 import { validate } from "../../model/validate.ts";
 import type { BreakerView, InstanceView } from "../../model/views/cluster.ts";
 import type { List } from "../../model/views/common.ts";
@@ -37,6 +38,14 @@ function statusOf(lease: Lease, current: boolean, now: number): InstanceView["st
   return current || isAnswering(lease, now) ? "up" : "silent";
 }
 
+/** Alerts are left out, because `concurrency` is not the number of their slots. */
+function fullestLane(counts: Record<Lane, number> | undefined): [Lane | null, number] {
+  let fullest: [Lane | null, number] = [null, 0];
+  for (const lane of LANES)
+    if (counts && lane !== "alerts" && counts[lane] > fullest[1]) fullest = [lane, counts[lane]];
+  return fullest;
+}
+
 /** Every live process, and the last one of each instance that has none. */
 export async function viewInstances(
   { cluster, local, actor, language }: Context,
@@ -65,7 +74,7 @@ export async function viewInstances(
       // Until its next heartbeat, an instance may not know of the drain.
       const done = !stored.has(token) && (status !== "up" || lease.seen_at >= Number(draining_since));
       const running = own ? (own.get(name) ?? 0) : current ? local.running : (stored.get(token) ?? 0);
-      const fullest = Math.max(0, ...Object.values(lanes.get(token) ?? {}));
+      const [lane, fullest] = fullestLane(lanes.get(token));
       return {
         name,
         team: lease.team ?? null,
@@ -80,6 +89,7 @@ export async function viewInstances(
         concurrency,
         running,
         busy: Math.min(running, fullest, concurrency),
+        busy_with: own ? null : lane,
         started_at: iso(lease.started_at),
         last_seen_at: iso(lease.seen_at),
         current,
