@@ -121,6 +121,8 @@ export interface Taker {
   holds(run: Run): boolean;
   /** Stores its results now if any of them is of one of these schedules. */
   flushResultsOf(schedule_ids: number[]): Promise<void>;
+  /** Says that results need no longer wait for ticks. */
+  resumeResults(): void;
 }
 
 /**
@@ -136,6 +138,8 @@ export interface Link {
   claim(taker: Taker): Promise<number | null>;
   /** What is due and has not been claimed yet, as far as the last `claim` could tell. */
   readonly waiting: "ticks" | "runs" | null;
+  /** When the next tick is due, if this process plans ticks. */
+  readonly tick_at?: number;
   /** Tells the cluster that the first `count` runs of a reservation may start. False means that no more of them may. */
   clear?(reservation: Reservation, count: number): Promise<boolean>;
   /** Stores the verdicts of checks, and takes up to `room` of those that are due. */

@@ -1,6 +1,8 @@
 import { isOutage } from "../model/errors.ts";
 import { chunks, partition } from "../model/lists.ts";
 import type { Finished } from "../model/runs/lifecycle.ts";
+import { resultsToStore } from "../model/runs/next-action.ts";
+import { isCatchingUp } from "../model/runs/overlap.ts";
 import { BATCH, MOST_UNSTORED, RESULT_WAIT_MS } from "../model/runs/pace.ts";
 import type { ResourceUsage } from "../model/runs/resources.ts";
 import type { Run } from "../model/runs/run.ts";
@@ -38,8 +40,6 @@ export class Outbox {
   private readonly link: Link;
   private readonly starting: () => boolean;
   private results: UnsavedResult[] = [];
-  /** The schedules that those are of. */
-  private schedules = new Set<number | null>();
   /** Results whose logs are still long. */
   private behind_logs: UnsavedResult[] = [];
   private readonly logs = new Set<UnsavedLog>();
@@ -61,7 +61,6 @@ export class Outbox {
       this.loop.wake();
       return;
     }
-    this.schedules.add(finished.run.schedule_id);
     if (finished.usage) this.usage.forget(finished.run);
     if (this.results.push(finished) === 1) this.loop.wake();
   }
@@ -97,8 +96,11 @@ export class Outbox {
     return this.results.some(isIt) || this.behind_logs.some(isIt);
   }
 
+  /** A catch-up's result can wait, since a tick that meets a catch-up only takes its turn after it. */
   async flushFor(schedule_ids: number[]): Promise<void> {
-    if (schedule_ids.some((id) => this.schedules.has(id))) await this.flush();
+    if (this.results.length === 0) return;
+    const ticking = new Set<number | null>(schedule_ids);
+    if (this.results.some(({ run }) => ticking.has(run.schedule_id) && !isCatchingUp(run))) await this.flush();
   }
 
   /** Resolves once all that has finished so far is stored, except for attempts with a long log still to store. */
@@ -122,21 +124,21 @@ export class Outbox {
     const [oldest] = this.results;
     if (oldest && this.starting() && now < oldest.at + RESULT_WAIT_MS) return oldest.at + RESULT_WAIT_MS;
     const isDue = oldest || this.behind_logs.length > 0 || (this.logs.size > 0 && now >= this.logs_at);
-    if (isDue) for (const error of await this.writeBatch()) throw error;
+    const most = resultsToStore(this.link.tick_at ?? Number.POSITIVE_INFINITY, now);
+    if (isDue) for (const error of await this.writeBatch(most)) throw error;
     return this.results.length + this.behind_logs.length > 0 ? now : this.logs.size > 0 ? this.logs_at : null;
   }
 
   /** What the database refuses goes to the back, and its errors are returned. An outage throws. */
-  private writeBatch(): Promise<unknown[]> {
+  private writeBatch(most = BATCH): Promise<unknown[]> {
     const write = this.writing.then(async () => {
-      const batch = this.results.slice(0, BATCH);
+      const batch = this.results.slice(0, most);
       // Logs go first: whoever sees that a run has ended has all of its log.
       if (this.logs.size > 0) await this.writeLogs();
       const failures = batch.length === 0 ? new Map() : await this.writeApart(batch);
       const was_full = this.full;
       this.results = [...this.results.slice(batch.length), ...failures.keys()];
       if (was_full && !this.full) this.onRoom();
-      this.schedules = new Set(this.results.map(({ run }) => run.schedule_id));
       for (const result of this.behind_logs.splice(0)) this.add(result);
       return [...failures.values()];
     });

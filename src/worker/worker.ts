@@ -191,6 +191,10 @@ export class Worker implements Taker {
     return this.outbox.flushFor(schedule_ids);
   }
 
+  resumeResults(): void {
+    this.outbox.resume();
+  }
+
   /** The attempts that a stop waits for, and then ends. */
   toStop(keep: boolean): Attempt[] {
     return [...this.slots.attempts.values()].filter((attempt) => !(keep && !this.hurried && attempt.kept));

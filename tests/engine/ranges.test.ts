@@ -250,3 +250,18 @@ test.each(ENGINES)("a backfill's runs can be listed as started, and in a pause a
   await s.schedules.pause("job");
   expect(await s.outline({ only: "held" })).toEqual(["02:00:00 queued", "03:00:00 queued", "04:00:00 queued"]);
 });
+
+test("after an outage, a tick of the present doesn't wait until all the old cursors are planned", async () => {
+  const s = await openScheduler("sqlite");
+  s.script("job", () => {});
+  const old = Array.from({ length: 1100 }, (_, index) => ({ key: `old${index}`, cron: "30 11 * * *" }));
+  const schedules = [...old, { key: "present", cron: "0 14 * * *" }];
+  await s.schedule(schedules.map((each) => ({ ...each, script_id: "job", timezone: "UTC", missed_policy: "last" })));
+  await s.clock.jump("3h");
+  await s.start();
+  await s.clock.settle();
+  const runs = async (schedule_id: string) =>
+    (await s.history({ schedule_id })).map(({ id, status }) => [id <= 500, status]);
+  expect(await runs("present")).toEqual([[true, "success"]]);
+  for (const key of ["old0", "old600", "old1099"]) expect(await runs(key)).toEqual([[expect.anything(), "success"]]);
+});

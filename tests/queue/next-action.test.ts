@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { perLane } from "../../src/model/runs/lanes.ts";
-import { nextAction } from "../../src/model/runs/next-action.ts";
+import { nextAction, resultsToStore } from "../../src/model/runs/next-action.ts";
 
 const [NOW, NEVER] = [10_000, Number.POSITIVE_INFINITY];
 const [BACKLOG, FULL] = [{ ready_at: 0 }, { room: 0 }];
@@ -48,6 +48,7 @@ test.each([
     "wait 14000",
   ],
   ["a new tick waits behind queued ones", { tick_at: NOW }, { ticks: BACKLOG }, "ticks, wait 0"],
+  ["no catch-up is claimed just before a tick", { tick_at: NOW + 10 }, { catch_ups: BACKLOG }, "wait 10010"],
   ["planning goes before jobs", { planning: true }, ALL, "look, alerts, wait 10000"],
   ["a look waits for a tick that is near", { tick_at: NOW + 100, since_look_ms: 1000 }, {}, "wait 10100"],
   ["but not for ever", { tick_at: NOW, since_look_ms: 3500 }, {}, "commit 50, look, wait 10000"],
@@ -56,3 +57,8 @@ test.each([
   ["but not over an earlier tick", { tick_at: 10_400, crowd_at: NOW }, { ticks: { ready_at: 10_200 } }, "wait 10200"],
   ["ticks for agents need no slot", { tick_at: NOW }, null, "commit 1000, wait 10000"],
 ])("%s", (_, changes, lanes, actions) => expect(round(changes, lanes)).toBe(actions));
+
+test("batches of results shrink as a tick comes near", () => {
+  const sizes = [NEVER, 150, 75, 1, 0].map((ms) => resultsToStore(NOW + ms, NOW));
+  expect(sizes).toEqual([1000, 1000, 500, 50, 1000]);
+});

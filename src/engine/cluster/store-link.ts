@@ -65,6 +65,10 @@ export class StoreLink implements Link {
     return this.claimer.waiting;
   }
 
+  get tick_at(): number {
+    return this.claimer.tick_at;
+  }
+
   clear(reservation: Reservation, count: number): Promise<boolean> {
     return clearToStart(this.cluster.store, reservation, count);
   }

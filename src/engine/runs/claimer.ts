@@ -22,6 +22,8 @@ import { type Committed, claimIn, StaleClaim } from "./claim-transaction.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Eligibility } from "./eligibility.ts";
 
+const FOR_TICKS: Action["do"][] = ["ticks", "commit", "look", "crowd"];
+
 const NO_ROOM: Room = { lane: "ticks", slots: 0, ahead: 0 };
 
 export class Claimer implements Claimant {
@@ -49,6 +51,10 @@ export class Claimer implements Claimant {
 
   get lease(): Lease {
     return this.taker.lease;
+  }
+
+  get tick_at(): number {
+    return this.lookahead.tick_at;
   }
 
   /** Whether a claim is under way. */
@@ -97,6 +103,9 @@ export class Claimer implements Claimant {
         const action = nextAction(this.state(rooms), done);
         done.add(action.do);
         if (action.do === "wait") return action.until;
+        // Results wait for ticks, but are stored alongside any other claim.
+        this.waiting = FOR_TICKS.includes(action.do) ? "ticks" : "runs";
+        if (this.waiting === "runs") taker.resumeResults();
         if (action.do === "look") await lookahead.look();
         else if (action.do === "commit") await this.startTicks(action.most, rooms.ticks);
         else if (action.do === "crowd") await this.startCrowd(rooms.ticks);

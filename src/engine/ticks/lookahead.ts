@@ -5,7 +5,7 @@ import type { StoredFreeze } from "../../model/freezes/freeze.ts";
 import { indexBy, pluck } from "../../model/lists.ts";
 import type { Outlook } from "../../model/runs/next-action.ts";
 import { inTeamTurns, type Rank } from "../../model/runs/order.ts";
-import { BATCH, HORIZON_MS, RESULT_WAIT_MS } from "../../model/runs/pace.ts";
+import { BATCH, HORIZON_MS, LOOK_EVERY_MS, RESULT_WAIT_MS } from "../../model/runs/pace.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import { type Plan, plan } from "../../model/ticks/plan.ts";
 import { getSchedules } from "../../store/schedules/schedules.ts";
@@ -68,7 +68,7 @@ export class Lookahead {
   private readonly plans = new Map<number, Due>();
   /** By schedule. These are planned a few at a time, when no tick is due, so they cost neither memory nor punctuality. */
   private readonly far_behind = new Map<number, DueCursor>();
-  /** Latest first. */
+  /** They are taken from the end. */
   private unplanned: DueCursor[] = [];
   /** The version at which a schedule's timing failed. */
   private readonly broken = new Map<number, number>();
@@ -117,9 +117,17 @@ export class Lookahead {
     this.expect(this.cluster.store.clock.now());
   }
 
-  /** Plans a chunk of the cursors that it has read. If none is left, it reads those that fall due next. */
-  look(): Promise<void> {
-    return this.unplanned.length > 0 ? this.planChunk() : this.readCursors();
+  /**
+   * Plans a chunk of the cursors that it has read. If none is left, it reads those that fall due next. After an outage
+   * there are many old ones, and the ticks of the present don't wait for those.
+   */
+  async look(): Promise<void> {
+    if (this.unplanned.length === 0) return this.readCursors();
+    const now = this.cluster.store.clock.now();
+    const from = now - FAR_BEHIND_MS;
+    const has_old = Number(this.unplanned.at(-CHUNK - 1)?.next_at) < from;
+    if (has_old && (this.unread_at <= now || Number(this.unplanned[0]?.next_at) >= from)) await this.readCursors(from);
+    await this.planChunk();
   }
 
   /** Takes out plans that are due by `now`, and makes again those that have gone stale. Give their commit to `follow`. */
@@ -204,20 +212,23 @@ export class Lookahead {
     return { team: definition.team, priority };
   }
 
-  private async readCursors(): Promise<void> {
+  /** Those from this time on are read again, and go first. The older ones stay as they were read. */
+  private async readCursors(from = Number.MIN_SAFE_INTEGER): Promise<void> {
     const { store } = this.cluster;
     const { eligibility } = this;
     const now = store.clock.now();
-    this.looked_at = store.clock.elapsed();
+    const older = this.unplanned.filter(({ next_at }) => next_at < from);
+    // A look at only some cursors leaves the next whole one due.
+    this.looked_at = store.clock.elapsed() - (older.length > 0 ? LOOK_EVERY_MS : 0);
     this.unread_at = Number.POSITIVE_INFINITY;
     const [cursors, beyond] = await Promise.all([
-      dueCursors(store, now + HORIZON_MS, eligibility.lacking, MOST_CURSORS),
+      dueCursors(store, { from, to: now + HORIZON_MS }, eligibility.lacking, MOST_CURSORS),
       nextTickAfter(store, now + HORIZON_MS),
     ]);
     this.expect(beyond);
     const current = [...this.plans.values()].flatMap((due) => due.plans).filter((each) => !each.outdated);
     const planned = indexBy(current, (each) => each.schedule.id);
-    this.unplanned = cursors.reverse().filter((cursor) => {
+    const fresh = cursors.reverse().filter((cursor) => {
       const { schedule_id, version } = cursor;
       if (isUnmoved(cursor, this.far_behind.get(schedule_id))) return false;
       this.far_behind.delete(schedule_id);
@@ -226,6 +237,8 @@ export class Lookahead {
       if (known) known.outdated = true;
       return this.broken.get(schedule_id) !== version;
     });
+    const moved = new Set(older.length > 0 ? pluck(cursors, "schedule_id") : []);
+    this.unplanned = older.filter(({ schedule_id }) => !moved.has(schedule_id)).concat(fresh);
   }
 
   private async planChunk(): Promise<void> {

@@ -2,7 +2,17 @@
 // of work can starve another of the loop's time.
 
 import { LANES, type Lane } from "./lanes.ts";
-import { AMPLE_ROOM, BATCH, HORIZON_MS, IMMINENT_MS, LEAVE_TO_OTHERS_MS, LOOK_EVERY_MS, OVERDUE_MS } from "./pace.ts";
+import {
+  AMPLE_ROOM,
+  BATCH,
+  HORIZON_MS,
+  IMMINENT_MS,
+  LEAVE_TO_OTHERS_MS,
+  LOOK_EVERY_MS,
+  OVERDUE_MS,
+  SMALL_BATCH,
+  SMALL_CLAIM_MS,
+} from "./pace.ts";
 
 /** What an instance has planned. A time is Infinity if there is no such thing. */
 export interface Outlook {
@@ -40,6 +50,12 @@ export type Action =
 
 export const isImminent = (tick_at: number, now: number): boolean => tick_at <= now + IMMINENT_MS;
 
+/** How many results to store in one transaction, so that it ends before the next tick. */
+export const resultsToStore = (tick_at: number, now: number): number =>
+  now < tick_at && isImminent(tick_at, now)
+    ? Math.max(SMALL_BATCH, Math.floor((BATCH * (tick_at - now)) / IMMINENT_MS))
+    : BATCH;
+
 /** `done` has the actions of this round so far. `wait` ends the round. */
 export function nextAction(state: WorkState, done: ReadonlySet<Action["do"]>): Action {
   const { now, planning, far_behind, tick_at } = state;
@@ -73,7 +89,8 @@ export const ticksGoFirst = (state: WorkState): boolean =>
 function claimAt(state: WorkState, lane: Lane): number {
   if (!state.lanes) return Number.POSITIVE_INFINITY;
   const { ready_at, room } = state.lanes[lane];
-  const yields = lane !== "ticks" && lane !== "alerts" && ticksGoFirst(state);
+  const too_near = (lane === "catch_ups" || lane === "before_ticks") && state.tick_at <= state.now + SMALL_CLAIM_MS;
+  const yields = too_near || (lane !== "ticks" && lane !== "alerts" && ticksGoFirst(state));
   return ready_at <= state.now && (room === 0 || yields) ? Number.POSITIVE_INFINITY : ready_at;
 }
 

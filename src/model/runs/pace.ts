@@ -12,6 +12,12 @@ export const LOOK_EVERY_MS = 900;
 /** A large batch of other work takes up to this long, so none is begun this close to a tick. */
 export const IMMINENT_MS = 150;
 
+/** So many results take only a few milliseconds to store, and may be stored however near a tick is. */
+export const SMALL_BATCH = 50;
+
+/** Even a small claim of catch-ups takes up to this long, so none is begun this close to a tick. */
+export const SMALL_CLAIM_MS = 15;
+
 /** A tick that an instance has no slot for is left this long to other instances, and then queued. */
 export const LEAVE_TO_OTHERS_MS = 250;
 

@@ -29,12 +29,17 @@ export interface DueCursor {
   settled_at: number;
 }
 
-export function dueCursors(db: Db, until: number, lacking: Lacking, limit: number): Promise<DueCursor[]> {
+export function dueCursors(
+  db: Db,
+  { from, to }: { from: number; to: number },
+  lacking: Lacking,
+  limit: number,
+): Promise<DueCursor[]> {
   return db.all(
     db.q
       .selectFrom("cursors")
       .select(["schedule_id", "version", "next_at", "settled_at"])
-      .where("next_at", "<=", until)
+      .where((eb) => eb.between("next_at", from, to))
       .where(servable(db, lacking))
       .orderBy("next_at")
       .limit(limit)
