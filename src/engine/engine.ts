@@ -122,7 +122,7 @@ export class Engine implements LocalInstance {
       const own = catalog.leases.find((lease) => lease.token === this.token);
       if (own && own.draining_since !== worker.lease.draining_since) worker.heartbeat.wake();
     });
-    if (worker.keepers) signals.on("foreseen", (script_id) => worker.keepers?.prepare(script_id));
+    if (worker.keepers) signals.on("foreseen", (script_id) => worker.keepers?.foresee(script_id));
     cluster.onHint("queue", () => link.claimer.queueChanged());
     cluster.onHint("queue", worker.claiming.wake);
     cluster.onHint("queue", () => later.queueChanged() && filing.wake());

@@ -20,6 +20,8 @@ export interface ExecutorOptions extends Home {
   team?: string;
   script(id: string): Script | undefined;
   connections(): Record<string, string>;
+  /** What commands inherit, in a process whose variables never change. Otherwise they are read for each command. */
+  inherited?: Record<string, string>;
   secrets_dir?: string;
   kill_grace_seconds: number;
 }

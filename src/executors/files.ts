@@ -138,12 +138,10 @@ export class AttemptFiles {
   }
 
   async #fill(): Promise<void> {
-    const workspace = this.#runner.workspace();
     const keys = Object.keys(this.#context.upstream);
-    this.#own = join(workspace, randomUUID());
-    mkdirSync(this.#own, 0o700);
+    this.#own = this.#runner.newFolder();
     // A job of another user must be able to read it. Nobody else can learn its name.
-    if (keys.length > 0) this.#upstream = join(workspace, randomUUID());
+    if (keys.length > 0) this.#upstream = join(this.#runner.workspace(), randomUUID());
     for (const key of keys) mkdirSync(this.#folderFor(key), { recursive: true, mode: 0o755 });
     for (const source of this.#context.file_sources ?? []) {
       this.#incomplete ||= source.key === null;

@@ -160,6 +160,11 @@ export class Executors {
     this.#host.runner.start();
   }
 
+  /** Gets ready for this many commands, which are about to start together. */
+  expect(count: number): void {
+    this.#host.runner.expect(count);
+  }
+
   /** Unless this is called again within `ms`, every child process is killed, and no new one starts. Null lifts that. */
   keepAlive(ms: number | null): void {
     this.#host.runner.keepAlive(ms);

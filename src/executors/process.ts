@@ -20,14 +20,15 @@ const EX_TEMPFAIL = 75;
 const KILLED = 137;
 const LINES_IN_ERROR = 5;
 
-function inheritedEnvironment(): Environment {
+export function inheritedEnvironment(): Environment {
   const inherited: Environment = {};
   for (const name of Object.keys(process.env))
     if (!name.startsWith("TICKWELL_")) inherited[name] = process.env[name] ?? "";
   return inherited;
 }
 
-function filled(env: Environment = {}, call: Call): Environment {
+function filled(env: Environment | undefined, call: Call): Environment | undefined {
+  if (!env) return undefined;
   const templates = Templates.of(call);
   return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, templates.text(value)]));
 }
@@ -46,9 +47,12 @@ function runEnvironment({ context, params }: Call, own: Environment = {}): Envir
     TICKWELL_UPSTREAM: upstreamVariable(context.upstream),
     TRACEPARENT: context.traceparent(),
   });
-  for (const [name, value] of Object.entries(env)) {
+  for (const name in env) {
+    const value = String(env[name]);
     if (value.includes("\0")) throw new ExplainedFailure(ownError("nul_in_variable", name));
-    if (Buffer.byteLength(`${name}=${value}`) >= MAX_VARIABLE_BYTES)
+    // No character takes more than three bytes for each unit of its length.
+    const may_be_large = 3 * (name.length + 1 + value.length) >= MAX_VARIABLE_BYTES;
+    if (may_be_large && Buffer.byteLength(`${name}=${value}`) >= MAX_VARIABLE_BYTES)
       throw new ExplainedFailure(ownError("variable_too_large", name));
   }
   return env;
@@ -84,7 +88,7 @@ function lastLines({ log }: Call): string {
 
 async function jobOf(script: ScriptOf<"shell">, call: Call): Promise<RunnerJob | Failed> {
   const { command, image, clean_env, stdin, user, limits } = script;
-  const cwd = resolve((image === undefined && script.cwd) || ".");
+  const cwd = image === undefined && script.cwd ? resolve(script.cwd) : process.cwd();
   const own = clean_env ? script.env : filled(script.env, call);
   const env = runEnvironment(call, {
     ...own,
@@ -94,7 +98,7 @@ async function jobOf(script: ScriptOf<"shell">, call: Call): Promise<RunnerJob |
   const argv = typeof command === "string" ? [script.shell ?? "/bin/sh", "-c", command] : command;
   if (image !== undefined)
     return (await import("./containers/prepare.ts")).prepareContainer({ ...script, image }, argv, env, call);
-  const inherited = inheritedEnvironment();
+  const inherited = call.host.options.inherited ?? inheritedEnvironment();
   return {
     kind: "command",
     argv: argv ?? [],

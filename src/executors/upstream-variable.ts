@@ -23,6 +23,7 @@ const omitted = ({ status, run_id }: Given[string]): object => ({ status, result
  */
 export function upstreamVariable(upstream: Given): string {
   const entries = Object.entries(upstream);
+  if (entries.length === 0) return "{}";
   const fitted = Object.fromEntries(entries.map(([key, run]) => [key, run.altered ? omitted(run) : run]));
   let excess = bytes({ [NAME]: fitted }) - MAX_VARIABLE_BYTES;
   const sized = (excess > 0 ? entries : []).map(([key, run]) => ({ key, run, size: bytes(fitted[key]) }));

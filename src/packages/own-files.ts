@@ -4,9 +4,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 
+/** Two levels up is the package, from src/packages and dist/commonjs alike. */
+const DIST = import.meta.dirname && join(import.meta.dirname, "../../dist");
+
 /** The path of a file or folder under this package's dist/. Null when the library is part of an application's bundle. */
-export function ownFile(name: string): string | null {
-  // Two levels up is the package, from src/packages and dist/commonjs alike.
-  const dist = import.meta.dirname && join(import.meta.dirname, "../../dist");
-  return dist && existsSync(join(dist, "server/keeper/main.js")) ? join(dist, name) : null;
-}
+export const ownFile = (name: string): string | null =>
+  DIST && existsSync(`${DIST}/server/keeper/main.js`) ? `${DIST}/${name}` : null;

@@ -5,6 +5,7 @@ import { type OpenOptions, openEngine } from "../library/open.ts";
 import type { SettingsInput } from "../model/cluster/settings.ts";
 import { FileErrors, type FileSet, refuseOver } from "../model/files/file.ts";
 import { VERSION } from "../model/version.ts";
+import { optimiseLater } from "../packages/compiler.ts";
 import { Keepers } from "../worker/keeper/keepers.ts";
 import { Configuration, type ReadFlags, type ServerSettings } from "./configuration.ts";
 import { DataFolder } from "./data-folder.ts";
@@ -29,6 +30,7 @@ export async function serve({ files, flags, read }: ServeOptions): Promise<void>
   process.on("SIGHUP", server.reload);
   try {
     await server.start();
+    optimiseLater();
     await server.shutdown.asked;
   } finally {
     await server.stop();

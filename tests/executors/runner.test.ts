@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
@@ -90,6 +90,9 @@ test.each(["tickwell-spawner", "runner/main"])("a command starts alike from %s",
   expect([group, session]).toEqual([pid, pid]);
   expect(Number(score)).toBe(Math.min(Number(readFileSync("/proc/self/oom_score_adj", "utf8")) + 500, 1000));
 
+  const own = await run(shell("sleep 0.05; cat /proc/$PPID/oom_score_adj"));
+  expect(own.log).toBe(readFileSync("/proc/self/oom_score_adj", "utf8"));
+
   const words = ["", "$(exit 1) `exit 1` @{[ exit ]}", "две\nстроки", "0"];
   const print = ["/bin/sh", "-c", 'printf "%s|" "$@" "$PARAM_A" "$PWD"; cat /dev/stdin >/dev/stderr', "sh", ...words];
   expect((await run(shell(print, { cwd: folder, stdin: "in" }), { params: { a: words.join() } })).log).toBe(
@@ -163,6 +166,29 @@ test("close kills at once, and leaves no files", async () => {
   expect(await done).toMatchObject({ failure_class: "lost" });
   expect(existsSync(workspace)).toBe(false);
   await expect.poll(() => pids.filter(isAlive)).toEqual([]);
+});
+
+test("a crowd's files are made before it, each for one job, and what is removed meanwhile is not missed", async () => {
+  const { run, executors } = setup();
+  const workspace = dirname((await run(shell('printf %s "$TICKWELL_RESULT"'))).log);
+  const before = readdirSync(workspace);
+  const made = () => readdirSync(workspace).filter((name) => !before.includes(name));
+  executors.expect(60);
+  await expect.poll(() => made().length).toBe(120);
+  const stock = made().map((name) => join(workspace, name));
+  const crowd = (size) => {
+    const command = 'ls -A "$TICKWELL_FILES"; echo $TICKWELL_FILES $TICKWELL_RESULT $PARAM_N >>"$TICKWELL_RESULT"';
+    return Promise.all(Array.from({ length: size }, (_, n) => run(shell(command), { params: { n } })));
+  };
+  const used = (await crowd(50)).flatMap(({ result, log }, n) => {
+    const [folder, file, ...rest] = String(result).trim().split(" ");
+    expect([log, rest]).toEqual(["", [String(n)]]);
+    return [folder, file];
+  });
+  expect(new Set(used.filter((path) => stock.includes(path))).size).toBe(100);
+  rmSync(workspace, { recursive: true });
+  expect(await crowd(1)).toMatchObject([{ status: "success", log: "" }]);
+  expect(statSync(workspace).mode & 0o777).toBe(0o711);
 });
 
 test("floods cost the server little memory", async () => {

@@ -21,6 +21,7 @@ const STAND_INS = {
   "executors/http/client.ts": "edges/network.ts",
   "executors/runner/client.ts": "edges/runner.ts",
   "http/server.ts": "edges/network.ts",
+  "packages/compiler.ts": "edges/compiler.ts",
   "packages/own-files.ts": "edges/own-files.ts",
   "store/postgres/driver.ts": "edges/database.ts",
   "store/sqlite/lock.ts": "edges/lock.ts",

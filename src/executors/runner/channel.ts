@@ -9,24 +9,50 @@ const WINDOW_BYTES = 256 * 1024;
 const TURNS_AT_ONCE = 4;
 /** How fast the tails of all long logs together are passed on while their jobs run. */
 const TAIL_BYTES_PER_MS = 4096;
+/** So many commands that are all this new are a crowd. Its endings wait a moment for each other. */
+const CROWD = 10;
+const NEW_MS = 50;
+const GATHER_MS = 20;
 
 /** The channel to the server, which all jobs share. Jobs with the least output go first. */
 export class ServerChannel {
   readonly #waiting: { rank: number; act: () => void }[] = [];
   readonly #unsent: Reply[] = [];
+  /** When the newest of the running commands started, by their ids, oldest first. */
+  readonly #newest = new Map<number, number>();
+  #gathering: NodeJS.Timeout | undefined;
+  #flushing: NodeJS.Immediate | undefined;
   #inFlight = 0;
   #scheduled = false;
   #tailsBookedUntil = 0;
 
+  commandStarted(id: number): void {
+    this.#newest.set(id, performance.now());
+  }
+
   send(reply: Reply): void {
-    const first = this.#unsent.push(reply) === 1;
+    this.#unsent.push(reply);
     // Output can't wait for company, because its buffer is about to be used again.
     if (reply.type === "output") this.#flush(reply.data.length);
-    else if (first) setImmediate(() => this.#flush(0));
+    else if (reply.type === "end" && this.#newest.delete(reply.id) && this.#expectsMore())
+      this.#gathering ??= setTimeout(() => this.#flush(0), GATHER_MS);
+    else this.#flushing ??= setImmediate(() => this.#flush(0));
+  }
+
+  /** Each batch of endings costs the server a claim, so it is worth waiting until half of a crowd has ended. */
+  #expectsMore(): boolean {
+    const since = performance.now() - NEW_MS;
+    for (const [id, at] of this.#newest) {
+      if (at > since) break;
+      this.#newest.delete(id);
+    }
+    return this.#newest.size >= Math.max(CROWD, this.#unsent.length);
   }
 
   #flush(size: number): void {
-    if (this.#unsent.length === 0) return;
+    clearTimeout(this.#gathering);
+    clearImmediate(this.#flushing);
+    this.#gathering = this.#flushing = undefined;
     this.#inFlight += size;
     process.send?.(this.#unsent.splice(0), () => {
       this.#inFlight -= size;

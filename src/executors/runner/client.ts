@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { rm } from "node:fs/promises";
+import { randomUUID } from "node:crypto";
+import { mkdirSync } from "node:fs";
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { StringDecoder } from "node:string_decoder";
@@ -8,10 +9,10 @@ import type { ResourceUsage } from "../../model/runs/resources.ts";
 import { ownFile } from "../../packages/own-files.ts";
 import { couldNotStart, failed, stopped } from "../outcomes.ts";
 import type { JobEnding, Reply, RunnerJob, RunnerRequest } from "./protocol.ts";
+import { removeAll, Scratch } from "./scratch.ts";
 import { madeWorkspace, newWorkspace } from "./workspace.ts";
 
 const BUNDLED = ownError("bundled");
-const DISCARD_MS = 3000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface Sink {
@@ -34,7 +35,11 @@ interface Pending {
 export class RunnerClient {
   readonly #pending = new Map<number, Pending>();
   readonly #unsent: RunnerRequest[] = [];
-  readonly #discarded: string[] = [];
+  readonly #folders = new Scratch(() => {
+    const folder = `${this.workspace()}/${randomUUID()}`;
+    mkdirSync(folder, 0o700);
+    return folder;
+  });
   #child: ChildProcess | undefined;
   #workspace = "";
   #nextId = 0;
@@ -91,8 +96,9 @@ export class RunnerClient {
     const gone = (ending: JobEnding): void => {
       if (this.#child !== child) return;
       this.#child = undefined;
+      this.#folders.dropStock();
       // It may have ended before it had a guard.
-      void rm(workspace, { recursive: true, force: true }).catch(() => {});
+      void removeAll([workspace]);
       for (const pending of [...this.#pending.values()]) pending.end(ending);
     };
     child.on("message", (replies: Reply[]) => {
@@ -117,15 +123,24 @@ export class RunnerClient {
     return this.#child ? madeWorkspace(this.#workspace) : tmpdir();
   }
 
-  /** Removes a folder of the workspace a little later. That waits for the disk, and would hold up a crowd of starts. */
+  /** An empty folder of the workspace. */
+  newFolder(): string {
+    return this.#folders.take();
+  }
+
+  /** Takes back a folder that has stayed empty. */
   discard(folder: string): void {
-    if (this.#discarded.push(folder) > 1) return;
-    const removeAll = async (): Promise<void> => {
-      for (const each of this.#discarded.splice(0)) await rm(each, { recursive: true, force: true }).catch(() => {});
-    };
     // With no runner, nothing else would remove it if this process ended first.
-    if (this.#child) setTimeout(removeAll, DISCARD_MS).unref();
-    else void removeAll();
+    if (this.#child) this.#folders.discard(folder);
+    else void removeAll([folder]);
+  }
+
+  /** Gets ready for this many commands, which are about to start together. */
+  expect(count: number): void {
+    this.start();
+    if (!this.#child) return;
+    this.#send({ type: "expect", count });
+    this.#folders.stock(count);
   }
 
   keepAlive(ms: number | null): void {
@@ -135,6 +150,7 @@ export class RunnerClient {
 
   async close(): Promise<void> {
     this.#closed = true;
+    this.#folders.dropStock();
     const child = this.#child;
     if (!child?.pid) return;
     this.#hold(true);
@@ -149,7 +165,7 @@ export class RunnerClient {
     const first = this.#unsent.push(request) === 1;
     // The lease's deadline must arrive even if this process freezes the next moment.
     if (request.type !== "start") this.#flush();
-    else if (first) queueMicrotask(() => this.#flush());
+    else if (first) process.nextTick(() => this.#flush());
   }
 
   #flush(): void {

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { closeSync, writeSync } from "node:fs";
+import { chunks } from "../../model/lists.ts";
 import { ownFile } from "../../packages/own-files.ts";
 import { DIE_FIRST } from "./limits.ts";
 import type { Site } from "./protocol.ts";
@@ -8,10 +9,14 @@ import { openPipe, WORKSPACE } from "./workspace.ts";
 // Each child names its own session on the guard's pipe before it runs anything, and holds the pipe open until then.
 // So whenever the runner dies, even in the middle of a spawn, the guard knows every session when the pipe closes.
 // It kills each leader's group, and then sweeps /proc for the sessions' other groups until it finds no more.
+// A line adds a session (+), dismisses some (-), or lists the sites of the containers (=).
 const GUARD = `trap '' HUP INT TERM
-while read -r verb session; do
-  if [ "$verb" = containers ]; then sites=$session
-  elif [ "$verb" = watch ]; then export "SESSION_$session=1"; else unset "SESSION_$session"; fi
+while read -r line; do
+  case $line in
+    +*) export "SESSION_\${line#+}=1" ;;
+    -*) for session in \${line#-}; do unset "SESSION_$session"; done ;;
+    =*) sites=\${line#=} ;;
+  esac
 done
 sessions=$(set | while IFS== read -r name _; do
   case $name in SESSION_*) printf ' %s ' "\${name#SESSION_}" ;; esac
@@ -32,16 +37,21 @@ done
 rm -rf "$WORKSPACE"
 for site in $sites; do "$NODE" "$SWEEP" "$site"; done`;
 
+/** Children write to the same pipe, and only 512 bytes are sure to stay in one piece. */
+const DISMISSED_AT_ONCE = 50;
+
 const SWEEP = String(ownFile("executors/containers/sweep.js"));
 
 /** Put before a command that has the guard's pipe as descriptor 3. */
-export const ENLIST = ["-c", `${DIE_FIRST}; echo watch $$ >&3 && exec "$@" 3>&-`, "sh"];
+export const ENLIST = ["-c", `${DIE_FIRST}; echo +$$ >&3 && exec "$@" 3>&-`, "sh"];
 
 /** One small shell that outlives the runner just long enough to kill what it left running. */
 export class Guard {
   readonly pipe: number;
   /** The site of each container, in base64. */
   readonly #sites: string[] = [];
+
+  readonly #dismissed: number[] = [];
 
   constructor(onExit: () => void) {
     const { read, write } = openPipe();
@@ -55,7 +65,7 @@ export class Guard {
   /** Until the function that this gives is called, the guard removes the site's containers if the runner dies. */
   watchContainer(site: Site): () => void {
     const word = Buffer.from(JSON.stringify(site)).toString("base64");
-    const tell = (): void => void writeSync(this.pipe, `containers ${[...new Set(this.#sites)].join(" ")}\n`);
+    const tell = (): void => void writeSync(this.pipe, `=${[...new Set(this.#sites)].join(" ")}\n`);
     this.#sites.push(word);
     tell();
     return () => {
@@ -64,7 +74,12 @@ export class Guard {
     };
   }
 
+  /** Those that end together share one write. It is made before anyone hears of their end. */
   dismiss(session: number): void {
-    writeSync(this.pipe, `dismiss ${session}\n`);
+    if (this.#dismissed.push(session) > 1) return;
+    queueMicrotask(() => {
+      for (const some of chunks(this.#dismissed.splice(0), DISMISSED_AT_ONCE))
+        writeSync(this.pipe, `-${some.join(" ")}\n`);
+    });
   }
 }

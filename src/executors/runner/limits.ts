@@ -10,10 +10,10 @@ const OOM_SCORE = "/proc/self/oom_score_adj";
 /** Half of the host's memory, in the kernel's scale. Another program's far larger process is still killed first. */
 const OOM_HANDICAP = 500;
 
-/** It tells the kernel to kill a job before Tickwell's own processes. Only Linux has it. */
-export const JOB_OOM_SCORE = existsSync(OOM_SCORE)
-  ? String(Math.min(Number(readFileSync(OOM_SCORE, "utf8")) + OOM_HANDICAP, 1000))
-  : undefined;
+/** Only Linux has it. */
+export const OWN_OOM_SCORE = existsSync(OOM_SCORE) ? readFileSync(OOM_SCORE, "utf8").trim() : undefined;
+/** It tells the kernel to kill a job before Tickwell's own processes. */
+export const JOB_OOM_SCORE = OWN_OOM_SCORE && String(Math.min(Number(OWN_OOM_SCORE) + OOM_HANDICAP, 1000));
 
 /** A line of shell that gives that score to its process, and so to its children. */
 export const DIE_FIRST = JOB_OOM_SCORE ? `echo ${JOB_OOM_SCORE} 2>&- >${OOM_SCORE}` : ":";

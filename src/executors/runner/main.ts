@@ -2,9 +2,10 @@
 // parent is. This file is its entry point. client.ts is the side of the process that starts it.
 
 import { ownError } from "../../model/runs/error-words.ts";
+import { optimiseLater } from "../../packages/compiler.ts";
 import { couldNotStart, failed } from "../outcomes.ts";
 import { ServerChannel } from "./channel.ts";
-import { runCommand } from "./command.ts";
+import { resultFiles, runCommand } from "./command.ts";
 import { Guard } from "./guard.ts";
 import { Output } from "./output.ts";
 import { ProcessPool } from "./pool.ts";
@@ -37,6 +38,7 @@ for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => u
 process.on("disconnect", () => process.exit(0));
 if (!process.connected) process.exit(0);
 
+optimiseLater();
 const guard = new Guard(giveUp);
 const spawn = chooseSpawn(guard, giveUp);
 const pool = new ProcessPool(guard);
@@ -53,6 +55,7 @@ async function start({ id, job, grace_ms }: Extract<RunnerRequest, { type: "star
   if (lapsed()) return channel.send({ type: "end", id, ending: LAPSED });
   const running = new Running(new Output(id, channel), grace_ms, (usage) => channel.send({ type: "usage", id, usage }));
   running.heard = (message) => channel.send({ type: "relay", id, message });
+  if (job.kind === "command") channel.commandStarted(id);
   jobs.set(id, running);
   const ending = await perform(job, running).catch(
     (error): JobEnding => ({ kind: "answer", outcome: couldNotStart(error) }),
@@ -76,6 +79,7 @@ function receive(request: RunnerRequest): void {
   if (request.type === "start") void start(request);
   else if (request.type === "stop") jobs.get(request.id)?.stop();
   else if (request.type === "relay") jobs.get(request.id)?.tell(request.message);
+  else if (request.type === "expect") resultFiles.stock(request.count);
   else {
     deadline = performance.now() + (request.ms ?? Number.POSITIVE_INFINITY);
     watchDeadline();

@@ -112,6 +112,7 @@ export type RunnerRequest =
   | { type: "start"; id: number; job: RunnerJob; grace_ms: number }
   | { type: "stop"; id: number }
   | { type: "relay"; id: number; message: unknown }
+  | { type: "expect"; count: number }
   | { type: "keep_alive"; ms: number | null };
 
 export type Reply =

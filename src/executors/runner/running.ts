@@ -99,6 +99,10 @@ export class Running {
     if (this.#exceeded) {
       const error = ownError("out_of_memory", sized(usage?.peak_memory_bytes ?? 0), sized(this.#exceeded));
       this.output.end({ kind: "answer", outcome: failed("out_of_memory", error), usage });
-    } else this.output.end({ ...ending, ...(ending.kind === "exit" && { stopped: this.stopping }), usage });
+    } else if (ending.kind === "answer") this.output.end({ ...ending, usage });
+    else {
+      const { kind, code, signal, json } = ending;
+      this.output.end({ kind, code, signal, json, stopped: this.stopping, usage });
+    }
   }
 }

@@ -1,5 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { closeSync, fchownSync, openSync, statSync } from "node:fs";
+import { closeSync, existsSync, fchownSync, openSync } from "node:fs";
 import { ownError } from "../../model/runs/error-words.ts";
 import { ExplainedFailure } from "../outcomes.ts";
 import { ENLIST, type Guard } from "./guard.ts";
@@ -33,10 +33,9 @@ export interface Spawned {
   ended: Promise<{ code: number | null; signal: string | null; counted: Counted }>;
 }
 
-export function requireFolder(cwd: string): void {
-  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
-    throw new Error(`the working folder ${cwd} does not exist`);
-}
+/** The slash makes a file fail the test. */
+export const isFolder = (path: string): boolean => existsSync(`${path}/`);
+export const noFolder = (cwd: string): Error => new Error(`the working folder ${cwd} does not exist`);
 
 export const explained = (error: unknown): unknown =>
   (error as NodeJS.ErrnoException).code === "E2BIG" ? new ExplainedFailure(ownError("command_too_large")) : error;
@@ -44,7 +43,7 @@ export const explained = (error: unknown): unknown =>
 /** Spawns from the runner itself. With `ipc` the child has Node's channel for messages. */
 export function spawnHere(guard: Guard, launch: Launch, ipc = false): Spawned & { child: ChildProcess } {
   const { argv, cwd, env, stdin, owner } = launch;
-  requireFolder(cwd);
+  if (!isFolder(cwd)) throw noFolder(cwd);
   const { read, write } = openPipe();
   let input: number | undefined;
   try {

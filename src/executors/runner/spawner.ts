@@ -6,10 +6,10 @@ import { closeSync, constants as files, openSync } from "node:fs";
 import { constants } from "node:os";
 import { getSystemErrorName } from "node:util";
 import type { Guard } from "./guard.ts";
-import { JOB_OOM_SCORE } from "./limits.ts";
+import { JOB_OOM_SCORE, OWN_OOM_SCORE } from "./limits.ts";
 import { HAS_PROC } from "./proc.ts";
 import { signalGroup } from "./process-table.ts";
-import { explained, type Launch, requireFolder, type Spawned, spawnHere } from "./spawn.ts";
+import { explained, isFolder, type Launch, noFolder, type Spawned, spawnHere } from "./spawn.ts";
 import { SPAWNER_PROGRAM } from "./spawner-program.ts";
 
 export type Spawn = (launch: Launch) => Promise<Spawned>;
@@ -20,9 +20,12 @@ const THROUGH_SHELL = ["/bin/sh", "-c", 'exec "$@"', "sh"];
 /** A version manager's `perl` may never start one. */
 const GREETING_MS = 3000;
 
+const SIZE_DIGITS = 10;
+
 interface Asked {
   /** Held until its output is opened, so that no command starts while the runner has no descriptor left. */
   reserve: number;
+  cwd: string;
   started(spawned: Spawned): void;
   ended?(ending: Awaited<Spawned["ended"]>): void;
   failed(error: unknown): void;
@@ -33,7 +36,8 @@ interface Asked {
 const signalName = (number: number): string =>
   Object.entries(constants.signals).find(([, each]) => each === number)?.[0] ?? `SIG${number}`;
 
-function errorOf(errno: number): unknown {
+function errorOf(errno: number, cwd: string): unknown {
+  if (!isFolder(cwd)) return noFolder(cwd);
   const code = getSystemErrorName(-errno);
   return explained(Object.assign(new Error(`spawn /bin/sh ${code}`), { code }));
 }
@@ -45,11 +49,12 @@ class Spawner {
   readonly #asked = new Map<number, Asked>();
   /** Its descriptors of the pipes that we have opened since the last request. The next one has it close them. */
   #taken: number[] = [];
+  #unsent = "";
   #nextId = 1;
   #greeted = (_: boolean): void => {};
 
   constructor(guard: Guard) {
-    this.process = spawn("perl", ["-e", SPAWNER_PROGRAM, "--", JOB_OOM_SCORE ?? ""], {
+    this.process = spawn("perl", ["-e", SPAWNER_PROGRAM, "--", JOB_OOM_SCORE ?? "", OWN_OOM_SCORE ?? ""], {
       detached: true,
       env: { PATH: process.env.PATH },
       stdio: ["pipe", "pipe", "inherit", guard.pipe],
@@ -68,21 +73,22 @@ class Spawner {
     });
   }
 
-  spawn({ argv, cwd, env, stdin = "/dev/null", owner }: Launch): Promise<Spawned> {
-    requireFolder(cwd);
+  spawn({ argv, cwd, env, stdin = "", owner }: Launch): Promise<Spawned> {
     const id = this.#nextId++;
     const words = argv[0] === "/bin/sh" ? argv : [...THROUGH_SHELL, ...argv];
     const fields = [cwd, stdin, owner ? "shared" : "", String(words.length), ...words];
     for (const name in env) fields.push(`${name}=${env[name]}`);
-    if (fields.some((field) => field.includes("\0"))) throw new Error("a command can't hold null bytes");
+    if (fields.join("").includes("\0")) throw new Error("a command can't hold null bytes");
     const reserve = openSync("/dev/null", "r");
-    // The first four bytes make room for the length.
-    const request = Buffer.from(`size${id}\0${this.#taken.splice(0).join(" ")}\0${fields.join("\0")}`);
-    request.writeUInt32BE(request.length - 4);
-    this.process.stdin?.cork();
-    this.process.stdin?.write(request);
-    process.nextTick(() => this.process.stdin?.uncork());
-    return new Promise((started, failed) => this.#asked.set(id, { reserve, started, failed }));
+    const request = `${id}\0${this.#taken.splice(0).join(" ")}\0${fields.join("\0")}`;
+    if (!this.#unsent) process.nextTick(() => this.#flush());
+    this.#unsent += String(Buffer.byteLength(request)).padStart(SIZE_DIGITS) + request;
+    return new Promise((started, failed) => this.#asked.set(id, { reserve, cwd, started, failed }));
+  }
+
+  #flush(): void {
+    this.process.stdin?.write(this.#unsent);
+    this.#unsent = "";
   }
 
   #openOutput(fd: number): number {
@@ -101,7 +107,7 @@ class Spawner {
       if (verb === "refused") closeSync(asked.reserve);
       const [code, signal] = [first >> 8, first & 0x7f];
       const counted = { cpu_ms: second / 1000, peak_bytes: third * 1024 };
-      if (verb === "refused" || asked.errno) asked.failed(errorOf(asked.errno ?? first));
+      if (verb === "refused" || asked.errno) asked.failed(errorOf(asked.errno ?? first, asked.cwd));
       else
         asked.ended?.(signal ? { code: null, signal: signalName(signal), counted } : { code, signal: null, counted });
     }

@@ -25,7 +25,7 @@ export function madeWorkspace(path: string): string {
   return path;
 }
 
-export const workspacePath = (name: string = randomUUID()): string => join(madeWorkspace(WORKSPACE), name);
+export const workspacePath = (name: string = randomUUID()): string => `${madeWorkspace(WORKSPACE)}/${name}`;
 
 /**
  * A real pipe. What Node calls a pipe is a socket, on which a script's `echo > /dev/stderr` fails, and which can't

@@ -6,6 +6,7 @@ import { Socket } from "node:net";
 import { messageOf } from "../../executors/outcomes.ts";
 import { followedClock } from "../../model/cluster/clock.ts";
 import type { Signals } from "../../model/cluster/signals.ts";
+import { optimiseLater } from "../../packages/compiler.ts";
 import { loadLosslessJson } from "../../packages/on-demand.cjs";
 import { Keeper } from "../../worker/keeper/keeper.ts";
 import type { Setup, ToKeeper } from "../../worker/keeper/protocol.ts";
@@ -35,6 +36,7 @@ function receive(message: ToKeeper): void {
   else whenOpen((keeper) => keeper.receive(message));
 }
 
+optimiseLater();
 // A result may need this after an upgrade has replaced the package's files.
 loadLosslessJson();
 process.stderr.on("error", () => {});

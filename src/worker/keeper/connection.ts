@@ -87,6 +87,7 @@ export class KeeperConnection {
   last_words = "";
   private readonly host: KeeperHost;
   private readonly socket: Socket;
+  private readonly end: () => void;
   private readonly followed = new Map<string, Followed>();
   private greet: (kept: Kept[]) => void = () => {};
 
@@ -94,7 +95,8 @@ export class KeeperConnection {
     this.host = host;
     this.pid = pid;
     this.socket = socket;
-    this.send = converse<FromKeeper, ToKeeper>(socket, (message) => this.receive(message));
+    const { send, end } = converse<FromKeeper, ToKeeper>(socket, (message) => this.receive(message));
+    [this.send, this.end] = [send, end];
     this.hello = new Promise((resolve) => {
       this.greet = resolve;
     });
@@ -121,7 +123,7 @@ export class KeeperConnection {
   /** Leaves the keeper to itself. Its attempts no longer concern this process. */
   detach(): void {
     this.followed.clear();
-    this.socket.end();
+    this.end();
   }
 
   private receive(message: FromKeeper): void {

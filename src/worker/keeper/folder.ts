@@ -84,7 +84,7 @@ export class KeptFolder {
   }
 
   spoolPath(key: string): string {
-    return join(this.path, `${key}.spool`);
+    return `${this.path}/${key}.spool`;
   }
 
   /** Removes the spools of attempts that left no report. */

@@ -6,6 +6,7 @@ import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import type { ExecutorOptions } from "../../executors/call.ts";
 import { Executors } from "../../executors/index.ts";
+import { inheritedEnvironment } from "../../executors/process.ts";
 import type { Cancel } from "../../model/cluster/clock.ts";
 import { ownError } from "../../model/runs/error-words.ts";
 import { type Ending, lost } from "../../model/runs/lifecycle.ts";
@@ -49,6 +50,7 @@ export class Keeper implements Shelf {
     const options: ExecutorOptions = {
       script: (id: string) => this.scripts.get(id),
       connections: () => this.connections,
+      inherited: inheritedEnvironment(),
       instance_id,
       data_dir,
       secrets_dir,
@@ -106,6 +108,7 @@ export class Keeper implements Shelf {
     else if (message.type === "stop") this.charges.get(message.key)?.attempt.stop(message.coded ?? message.ending);
     else if (message.type === "warn") this.charges.get(message.key)?.attempt.warn();
     else if (message.type === "lease") this.renew(message.stop_ms, message.kill_ms);
+    else if (message.type === "expect") this.leased.expect(message.count);
     else if (message.type === "kill") this.kill();
     else if (message.type === "retire") this.retired = true;
     else if (message.type === "stored") {
@@ -136,8 +139,9 @@ export class Keeper implements Shelf {
   private soughtOut(socket: Socket): void {
     const attended = this.line.connected;
     if (!attended && this.spare?.home_moved) return void this.takenOver(socket);
-    converse<ToKeeper, FromKeeper>(socket, () => {})({ type: "elsewhere", folder: this.folder.path, attended });
-    socket.end();
+    const { send, end } = converse<ToKeeper, FromKeeper>(socket, () => {});
+    send({ type: "elsewhere", folder: this.folder.path, attended });
+    end();
   }
 
   private takenOver(socket: Socket): void {

@@ -8,7 +8,7 @@ import type { Cancel } from "../../model/cluster/clock.ts";
 import { isPinned } from "../../model/cluster/placement.ts";
 import { unavailable } from "../../model/errors.ts";
 import { attemptKey } from "../../model/runs/run.ts";
-import { type Script, scriptsUsedBy } from "../../model/scripts/script.ts";
+import { INLINE, type Script, scriptsUsedBy } from "../../model/scripts/script.ts";
 import { ownFile } from "../../packages/own-files.ts";
 import type { Kept } from "../kept.ts";
 import type { Assignment, Link } from "../link.ts";
@@ -24,6 +24,9 @@ const IDLE_MS = 100_000;
 const GREETING_MS = 30_000;
 const LEAVING_MS = 2000;
 const LOOK_MS = 1000;
+/** Commands whose ticks are planned within this time count as one crowd, if there are enough of them. */
+const PLANNING_MS = 200;
+const CROWD = 20;
 const MAIN = "server/keeper/main.js";
 const FILES_GONE = "The files of the Tickwell package are gone. Put them back, or restart it from its new place.";
 
@@ -58,6 +61,7 @@ export class Keepers {
   private readonly connections = new Set<KeeperConnection>();
   private own: KeeperConnection | null = null;
   private readonly idle = setTimeout(() => this.retireIfIdle(), IDLE_MS).unref();
+  private foreseen = 0;
   private cancelLook: Cancel = () => {};
   /** On the elapsed clock. Null while the lease can't lapse. */
   private deadlines: { stop_at: number; kill_at: number } | null = null;
@@ -107,6 +111,17 @@ export class Keepers {
     return !this.problem && this.keeper().ready;
   }
 
+  /** Call for each tick that is planned. The keeper hears of a crowd of commands, and gets ready for it. */
+  foresee(script_id: string): void {
+    this.prepare(script_id);
+    const is_command = script_id === INLINE || this.keeping.script(script_id)?.type === "shell";
+    if (!is_command || this.foreseen++ > 0) return;
+    this.host.clock.poll(PLANNING_MS, () => {
+      if (this.foreseen >= CROWD) this.own?.send({ type: "expect", count: this.foreseen });
+      this.foreseen = 0;
+    });
+  }
+
   /** Null if the attempt must run in this process, as a function must. */
   start(assignment: Assignment, script: Script): Kept | null {
     const scripts = this.enabled ? this.scriptsOf(script) : null;
@@ -119,17 +134,14 @@ export class Keepers {
     }
     const job = {
       ...assignment,
+      status: link.statusAddress(run),
       script,
       scripts,
       connections: this.keeping.connections(),
       team: this.keeping.team?.(),
     };
     const keeper = this.keeper();
-    keeper.send({
-      type: "start",
-      job: { ...job, status: link.statusAddress(run) },
-      clock_ms: clock.now() - Date.now(),
-    });
+    keeper.send({ type: "start", job, clock_ms: clock.now() - Date.now() });
     return keeper.follow({ run, schedule, pinned: isPinned(run) });
   }
 

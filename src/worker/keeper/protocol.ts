@@ -66,6 +66,8 @@ export type ToKeeper =
   | { type: "setup"; setup: Setup }
   /** `clock_ms` is how far the database's clock is ahead of this host's. */
   | { type: "start"; job: KeeperJob; clock_ms: number }
+  /** So many commands are about to start together. */
+  | { type: "expect"; count: number }
   /** A keeper of 0.2.0 reads only `ending`, so its error is plain text. `coded` is the same as it is to be stored. */
   | { type: "stop"; key: string; ending: Ending; coded?: Ending }
   /** Unless this comes again, unpinned attempts are told to stop, and then killed, after so long. */
@@ -92,8 +94,14 @@ export type FromKeeper =
   /** Someone has signalled it to stop. */
   | { type: "closing" };
 
-/** Hands each message to `receive`, and gives the function that sends one. An error only closes the socket. */
-export function converse<In, Out>(socket: Socket, receive: (message: In) => void): (message: Out) => void {
+export interface Conversation<Out> {
+  send(message: Out): void;
+  /** Ends the socket after all that has been sent. */
+  end(): void;
+}
+
+/** Hands each message to `receive`. An error only closes the socket. */
+export function converse<In, Out>(socket: Socket, receive: (message: In) => void): Conversation<Out> {
   socket.on("error", () => {});
   let begun = "";
   socket.setEncoding("utf8").on("data", (chunk: string) => {
@@ -102,13 +110,21 @@ export function converse<In, Out>(socket: Socket, receive: (message: In) => void
     begun = lines.pop() ?? "";
     for (const line of lines) receive(readJson(line));
   });
-  return (message) => {
-    if (!socket.writable) return;
-    // What is sent together goes in one write, and wakes the other side once.
-    if (!socket.writableCorked) {
-      socket.cork();
-      queueMicrotask(() => socket.uncork());
-    }
-    socket.write(`${writeJson(message)}\n`);
+  // What is sent together goes in one write, and wakes the other side once.
+  let unsent = "";
+  const flush = (): void => {
+    if (unsent !== "" && socket.writable) socket.write(unsent);
+    unsent = "";
+  };
+  return {
+    send(message) {
+      if (!socket.writable) return;
+      if (unsent === "") process.nextTick(flush);
+      unsent += `${writeJson(message)}\n`;
+    },
+    end() {
+      flush();
+      socket.end();
+    },
   };
 }

@@ -26,7 +26,7 @@ export class WorkerLine {
     this.write = converse<ToKeeper, FromKeeper>(socket, (message) => {
       if (message.type !== "answer") receive(message);
       else this.settle(message.id, message.ok ? message : null);
-    });
+    }).send;
     socket.once("close", () => {
       if (this.socket !== socket) return;
       this.socket = null;

@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stopped } from "../../../../src/executors/outcomes.ts";
 import type { JobEnding } from "../../../../src/executors/runner/protocol.ts";
@@ -65,6 +66,14 @@ export class RunnerClient {
   start(): void {}
 
   workspace = tmpdir;
+
+  newFolder(): string {
+    const folder = join(tmpdir(), randomUUID());
+    mkdirSync(folder);
+    return folder;
+  }
+
+  expect(): void {}
 
   discard(folder: string): void {
     rmSync(folder, { recursive: true, force: true });
