@@ -87,6 +87,21 @@ describe.each(ENGINES)("conditions on %s", (kind) => {
     expect(await s.schedules.runMissed("job", { ticks: "all" })).toMatchObject({ missed_ticks: { run: 3 } });
   });
 
+  test("a follower whose check passed but which never started is checked anew when its flow runs again", async () => {
+    const s = await waiting(kind, { after: "first", approval: true }, { within_seconds: "1h" });
+    const last = async (key) => (await s.history({ schedule_id: key })).at(-1);
+    s.world.answer = "old";
+    await s.clock.advance("61m");
+    await s.runs.reject((await last("job")).id, {});
+    s.world.answer = "new";
+    await s.runs.retry((await last("first")).id, { downstream: true });
+    await s.clock.advance("1m");
+    expect(await s.runs.get((await last("job")).id)).toMatchObject({
+      waiting_for: "approval",
+      event: { result: "new" },
+    });
+  });
+
   test("a follower waits too, and taking the check away lets it go", async () => {
     const s = await waiting(kind, { after: "first" }, { within_seconds: "1h", every_seconds: "40m" });
     await s.clock.advance("3h");

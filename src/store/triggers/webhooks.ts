@@ -10,9 +10,9 @@ import type { Db, Tx } from "../db.ts";
 
 const KEPT_TURNED_AWAY = 10;
 
-/** Each event is JSON. */
+/** Each event is JSON. A run whose check passes a second time, as when its flow runs again, keeps the later one. */
 export const insertRunEvents = (tx: Tx, events: { run_id: number; event: string }[]): Promise<void> =>
-  tx.insertMany("run_events", events);
+  tx.insertMany("run_events", events, "on conflict (run_id) do update set event = excluded.event");
 
 /** By run id, as JSON. */
 export async function eventsOfRuns(db: Db, runs: Run[]): Promise<Map<number, string>> {
