@@ -252,10 +252,9 @@ export function retryByHand(ended: Run, by: Requester, now: number, forced?: tru
   const { reason, blocked_by, awaits, message, cancelled_by, in_bulk, has_steps, deadline_from, ...kept } = run.detail;
   // An approval was for the attempts that are over.
   const approval = kept.approval && { version: kept.approval.version };
-  const { status } = ended;
-  const had = { status, has_steps, progress: ended.detail.progress };
+  const had = { status: ended.status, has_steps, progress: ended.detail.progress };
   const detail: RunDetail = { ...kept, ...by, approval, by_hand: true, forced, had, called_off_at: undefined };
-  return release({ ...run, detail: status === "success" ? detail : { ...detail, has_steps } }, now);
+  return release({ ...run, detail: had.status === "success" ? detail : { ...detail, has_steps } }, now);
 }
 
 /** The same for one of many, which queues behind what is waiting already. */
