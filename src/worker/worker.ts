@@ -57,9 +57,7 @@ export class Worker implements Taker {
   constructor(options: WorkerOptions) {
     const { link, executors } = options;
     this.options = options;
-    const starting = (): boolean =>
-      this.claimedAhead("ticks") > 0 || (this.open && link.waiting === "ticks" && this.slots.free("ticks") > 0);
-    this.outbox = new Outbox(options, link, starting);
+    this.outbox = new Outbox(options, link, () => this.isStartingTicks());
     this.slots = new Slots(options, link, executors, this.outbox, {
       // A process that was frozen since the claim may have been given up for lost.
       mayStart: (run) => !this.closed && this.membership.valid && run.lease_token === this.lease.token,
@@ -241,6 +239,13 @@ export class Worker implements Taker {
   /** Cuts the waiting in `stop` short, and keeps nothing. */
   hurry(): void {
     this.hurried = true;
+  }
+
+  private isStartingTicks(): boolean {
+    const { waiting } = this.options.link;
+    if (this.claimedAhead("ticks") > 0) return true;
+    if (waiting === null || !this.open) return false;
+    return (waiting === "ticks" && this.slots.free("ticks") > 0) || this.keepers?.crowd.starting === true;
   }
 
   private waitsForOutbox(lane: Lane): boolean {

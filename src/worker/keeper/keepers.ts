@@ -7,6 +7,7 @@ import { text } from "../../language/text.ts";
 import type { Cancel } from "../../model/cluster/clock.ts";
 import { isPinned } from "../../model/cluster/placement.ts";
 import { unavailable } from "../../model/errors.ts";
+import { laneOf } from "../../model/runs/lanes.ts";
 import { attemptKey } from "../../model/runs/run.ts";
 import { INLINE, type Script, scriptsUsedBy } from "../../model/scripts/script.ts";
 import { ownFile } from "../../packages/own-files.ts";
@@ -15,6 +16,7 @@ import type { Assignment, Link } from "../link.ts";
 import type { Outbox } from "../outbox.ts";
 import type { Surroundings } from "../surroundings.ts";
 import { KeeperConnection, type KeeperHost, resultOfReport, unstarted } from "./connection.ts";
+import { CommandCrowd } from "./crowd.ts";
 import { KeptFolder } from "./folder.ts";
 import { Spare } from "./spare.ts";
 
@@ -24,9 +26,6 @@ const IDLE_MS = 100_000;
 const GREETING_MS = 30_000;
 const LEAVING_MS = 2000;
 const LOOK_MS = 1000;
-/** Commands whose ticks are planned within this time count as one crowd, if there are enough of them. */
-const PLANNING_MS = 200;
-const CROWD = 20;
 const MAIN = "server/keeper/main.js";
 const FILES_GONE = "The files of the Tickwell package are gone. Put them back, or restart it from its new place.";
 
@@ -56,12 +55,12 @@ export class Keepers {
   unsure: boolean;
   /** Why no keeper can be started. Meanwhile the worker takes no work. */
   problem: string | null = null;
+  readonly crowd: CommandCrowd;
   private readonly host: KeeperHost;
   private readonly keeping: Keeping;
   private readonly connections = new Set<KeeperConnection>();
   private own: KeeperConnection | null = null;
   private readonly idle = setTimeout(() => this.retireIfIdle(), IDLE_MS).unref();
-  private foreseen = 0;
   private cancelLook: Cancel = () => {};
   /** On the elapsed clock. Null while the lease can't lapse. */
   private deadlines: { stop_at: number; kill_at: number } | null = null;
@@ -70,6 +69,7 @@ export class Keepers {
     this.host = { ...around, link, outbox, folder: new KeptFolder(join(around.settings.data_dir, "kept")) };
     this.keeping = keeping;
     this.unsure = keeping.displaced;
+    this.crowd = new CommandCrowd(around.clock, (count) => this.own?.send({ type: "expect", count }));
   }
 
   /** Whether attempts here may outlive the process and the lease. */
@@ -114,12 +114,7 @@ export class Keepers {
   /** Call for each tick that is planned. The keeper hears of a crowd of commands, and gets ready for it. */
   foresee(script_id: string): void {
     this.prepare(script_id);
-    const is_command = script_id === INLINE || this.keeping.script(script_id)?.type === "shell";
-    if (!is_command || this.foreseen++ > 0) return;
-    this.host.clock.poll(PLANNING_MS, () => {
-      if (this.foreseen >= CROWD) this.own?.send({ type: "expect", count: this.foreseen });
-      this.foreseen = 0;
-    });
+    if (script_id === INLINE || this.keeping.script(script_id)?.type === "shell") this.crowd.notePlan();
   }
 
   /** Null if the attempt must run in this process, as a function must. */
@@ -140,6 +135,8 @@ export class Keepers {
       connections: this.keeping.connections(),
       team: this.keeping.team?.(),
     };
+    // An agent's results must not wait: its server would take the runs for unfinished at their next tick.
+    if (!this.keeping.always && laneOf(run) === "ticks") this.crowd.noteStart();
     const keeper = this.keeper();
     keeper.send({ type: "start", job, clock_ms: clock.now() - Date.now() });
     return keeper.follow({ run, schedule, pinned: isPinned(run) });
