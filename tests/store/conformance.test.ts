@@ -117,8 +117,7 @@ describe.each(ENGINES)("the store on %s", (kind) => {
       const [schedule, at] = [(await getSchedules(store, [id])).get(id), await nextAt()];
       return {
         schedule,
-        cursor: at,
-        settled_at: (await getCursors(store, [id])).get(id).settled_at,
+        cursor: (await getCursors(store, [id])).get(id),
         at,
         plan: plan(schedule, at, at),
         deferred: false,
@@ -131,13 +130,14 @@ describe.each(ENGINES)("the store on %s", (kind) => {
     await s.clock.advance("10s");
     const rivals = await Promise.all(Array.from({ length: 6 }, prepare));
     // A schedule that the database has forgotten may have had the same id, version and next tick.
-    expect(await commit({ ...rivals[0], settled_at: rivals[0].settled_at - 1 })).toBe(0);
+    const forgotten = { ...rivals[0].cursor, settled_at: rivals[0].cursor.settled_at - 1 };
+    expect(await commit({ ...rivals[0], cursor: forgotten })).toBe(0);
     expect((await Promise.all(rivals.map(commit))).sort()).toEqual([0, 0, 0, 0, 0, 1]);
-    expect(await nextAt()).toBe(rivals[0].cursor + 10_000);
+    expect(await nextAt()).toBe(rivals[0].at + 10_000);
 
     await s.clock.advance("10s");
     const current = await prepare();
-    const stale = { ...current, schedule: { ...current.schedule, version: current.schedule.version - 1 } };
+    const stale = { ...current, cursor: { ...current.cursor, version: current.cursor.version - 1 } };
     expect([await commit(stale), await commit(current)]).toEqual([0, 1]);
     expect((await s.history()).map(({ due_at }) => due_at.slice(11, 19))).toEqual(["11:00:10", "11:00:20"]);
   });
