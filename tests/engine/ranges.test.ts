@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { LIBRARY } from "../../src/model/access/access.ts";
-import { advance, fold, placesIn, type Range } from "../../src/model/runs/range.ts";
+import { advance, dealt, fold, placesIn, type Range } from "../../src/model/runs/range.ts";
 import { newRun } from "../../src/model/runs/run.ts";
 import { listBackfills } from "../../src/service/runs/backfill-progress.ts";
 import { withFlow } from "../flows/support.ts";
@@ -42,6 +42,10 @@ test("a range gives back the ids and due times that it was made of, however they
     expect(range).toBeNull();
   };
   fc.assert(fc.property(steps, check), { seed: 1 });
+});
+
+test("catch-ups that are stored together get their ids in turns", () => {
+  expect(dealt([1, 2, 3, 4, 5, 6, 7, 8], [3, 1, 4])).toEqual([1, 4, 6, 2, 3, 5, 7, 8]);
 });
 
 describe.each(ENGINES)("ranges on %s", (kind) => {

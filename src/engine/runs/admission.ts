@@ -1,11 +1,12 @@
 import { text } from "../../language/text.ts";
 import { invalidField } from "../../model/errors.ts";
 import { judge, mayNeverStart } from "../../model/gate/gate.ts";
+import { groupBy } from "../../model/lists.ts";
 import { meetTwins } from "../../model/runs/duplicates.ts";
 import type { CallersTransaction } from "../../model/runs/job.ts";
 import { replacedBy, skip } from "../../model/runs/lifecycle.ts";
 import { judgeOverlap, type Sibling } from "../../model/runs/overlap.ts";
-import type { Further } from "../../model/runs/range.ts";
+import { dealt, type Further } from "../../model/runs/range.ts";
 import { dedupeKeyOf, hasEnded, type Run } from "../../model/runs/run.ts";
 import type { Schedule } from "../../model/schedules/schedule.ts";
 import type { Tx } from "../../store/db.ts";
@@ -60,7 +61,10 @@ export async function admit(
   const arrivals: Arrival[] = given.some(needsSpreading) ? await spread(cluster, tx, given) : given;
   const known = arrivals === given ? surveyed : undefined;
   const scheduleIds = (): number[] => arrivals.map((each) => each.schedule.id);
-  const { ids, siblings } = known ?? (await survey(tx, scheduleIds(), countRuns(arrivals)));
+  const { ids: ascending, siblings } = known ?? (await survey(tx, scheduleIds(), countRuns(arrivals)));
+  const ids = arrivals.some(({ further }) => further)
+    ? dealt(ascending, [...groupBy(arrivals, (each) => each.schedule.id).values()].map(countRuns))
+    : ascending;
   const facts = factsAtHand(cluster, tx.now, siblings);
   await learn(tx, facts, arrivals);
   /** Each run that `cancel_previous` ends, with the run that replaces it. */

@@ -5,6 +5,7 @@
 import { marked } from "../flows/follow.ts";
 import { isUnapproved } from "../gate/approval.ts";
 import { turnName } from "../gate/turns.ts";
+import { pluck } from "../lists.ts";
 import { same } from "../schedules/change.ts";
 import { usualParams } from "../schedules/inputs.ts";
 import type { Schedule } from "../schedules/schedule.ts";
@@ -71,6 +72,18 @@ export function within(range: Range, { since, until }: { since: number; until: n
     return from < to ? [[to - from, id + from * id_step, id_step, due_at + from * due_step, due_step]] : [];
   });
   return stretches.length > 0 ? { ...range, stretches } : null;
+}
+
+/**
+ * Deals ids out like cards to schedules that need so many each, and gives one schedule's after another's. Their
+ * catch-ups advance side by side, so the runs that end together then lie together in history, on a few pages.
+ */
+export function dealt(ids: number[], counts: number[]): number[] {
+  const hands = counts.map((count) => ({ count, ids: [] as number[] }));
+  let next = 0;
+  for (let open = hands; open.length > 0; )
+    open = open.filter((hand) => hand.ids.push(Number(ids[next++])) < hand.count);
+  return ([] as number[]).concat(...pluck(hands, "ids"));
 }
 
 function append(range: Range, id: number, due_at: number): void {
