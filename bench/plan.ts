@@ -70,7 +70,7 @@ export const MEASUREMENTS: Measurement[] = [
   ...ours("followers, end to start", "handover", { count: 200, concurrency: 100 }),
   ...ours("followers, flows of 100 and 1,000", "flowSize", { count: 1000, concurrency: 100 }),
   ...ours("shell", "shell", { count: 2000 }),
-  ...ours("small", "small", { count: 10 }),
+  ...ours("small", "small", { count: 20 }),
   ...ours("agents", "agents", { count: 200 }, true),
   ...ours("waiting", "waiting", { count: 100_000 }, true),
   ...ours("waiting on ten calendars", "waitingOnCalendars", { count: 100_000 }, true),
