@@ -254,6 +254,8 @@ export class Worker implements Taker {
 
   private async leave(others?: Promise<unknown>): Promise<void> {
     await Promise.all([others, ...this.loops.map((loop) => loop.stop())]);
+    // A claim that was under way may have brought more runs that wait for a slot.
+    this.slots.handBack();
     await this.outbox.drain();
     await this.checks.pass();
     if (this.lease.token) await this.options.link.leave(this.lease.token, this.held().length > 0);
