@@ -55,6 +55,7 @@ test.each([
   ["a crowd is stored before its tick", { tick_at: 10_500, crowd_at: 10_100 }, {}, "wait 10100"],
   ["and before jobs", { tick_at: 10_400, crowd_at: NOW }, { jobs: BACKLOG }, "crowd, jobs, wait 0"],
   ["but not over an earlier tick", { tick_at: 10_400, crowd_at: NOW }, { ticks: { ready_at: 10_200 } }, "wait 10200"],
+  ["a round with one crowd still wakes for the next", { tick_at: 10_400, crowd_at: NOW }, {}, "crowd, wait 10000"],
   ["ticks for agents need no slot", { tick_at: NOW }, null, "commit 1000, wait 10000"],
 ])("%s", (_, changes, lanes, actions) => expect(round(changes, lanes)).toBe(actions));
 

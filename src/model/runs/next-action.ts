@@ -68,8 +68,8 @@ export function nextAction(state: WorkState, done: ReadonlySet<Action["do"]>): A
   if (mayClaim("alerts")) return { do: "alerts" };
   // Other work between the chunks of planning could hold up the last of them for seconds.
   if (planning) return { do: "wait", until: now };
-  const crowd_at = done.has("crowd") ? Number.POSITIVE_INFINITY : crowdAt(state);
-  if (crowd_at <= now) return { do: "crowd" };
+  const crowd_at = crowdAt(state);
+  if (!done.has("crowd") && crowd_at <= now) return { do: "crowd" };
   const lane = LANES.find(mayClaim);
   if (lane) return { do: lane };
   const catches_up = far_behind && !isImminent(tick_at, now);
