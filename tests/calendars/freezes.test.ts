@@ -133,7 +133,9 @@ test("a plan accounts once for every tick outside freezes, and for none inside",
         const all = Array.from({ length: late / 60_000 + 1 }, (_, index) => index * 60_000);
         const free = all.filter((tick) => !spans.some(([from, to]) => tick >= from && tick < to));
         const { runs, further, missed, next_at } = plan({ id: 1, definition, state: {} }, 0, late + 1000, freezes);
-        expect(runs.map((run) => run.due_at).toSpliced(2, 0, ...further)).toEqual(free.slice(missed?.count ?? 0));
+        expect(runs.map((run) => run.due_at).toSpliced(2, 0, ...(further?.due_ats ?? []))).toEqual(
+          free.slice(missed?.count ?? 0),
+        );
         expect(next_at).toBe(late + 60_000);
       },
     ),

@@ -7,8 +7,8 @@ const TICK = "2027-01-15T11:01:00.000Z";
 const EARLY_MS = 10;
 
 /** A crowd of schedules that tick each minute, on a clock that a transaction may wait for. */
-async function crowd(kind, run = () => {}) {
-  const app = await openScheduler(kind, { now: "2027-01-15T11:00:59Z" });
+async function crowd(kind, run = () => {}, options = {}) {
+  const app = await openScheduler(kind, { now: "2027-01-15T11:00:59Z", ...options });
   const { clock } = app;
   const started: number[] = [];
   app.script("job", (context) => {
@@ -90,6 +90,24 @@ describe.each(ENGINES)("a crowd on %s", (kind) => {
     expect([new Set(app.started).size, app.started.length]).toEqual([CROWD + 1, CROWD + 1]);
   });
 
+  test.each([0, 30])(
+    "is left to the next process by one that gets %i s to stop meanwhile",
+    async (shutdown_seconds) => {
+      const app = await crowd(kind, undefined, { shutdown_seconds });
+      await app.approach();
+      const stopping = app.stop();
+      await expect.poll(() => app.engine.worker.open).toBe(false);
+      app.pass(EARLY_MS);
+      await stopping;
+      expect(app.started).toEqual([]);
+      const next = await app.another();
+      next.script("job", () => {});
+      await next.start();
+      await next.clock.settle();
+      expect(await next.history({ status: "success" })).toHaveLength(CROWD + 1);
+    },
+  );
+
   test("does not start early, nor keep the database, when the clock is set back meanwhile", async () => {
     const app = await crowd(kind);
     await app.approach();
@@ -110,4 +128,18 @@ test("a freeze that is made while a crowd waits for its tick stops it", async ()
   await app.arrive();
   await app.clock.advance("1s");
   expect([app.started, await app.count("running")]).toEqual([[], 0]);
+});
+
+test("a tick of a crowd goes by its needs as they are at the tick", async () => {
+  const app = await crowd("postgres");
+  const daily = { key: "load", cron: "0 5 * * *", script_id: "job", params: { index: "load" } };
+  const report = { key: "report", cron: "* * * * *", needs: ["load"], script_id: "job", params: { index: "report" } };
+  await app.schedule([daily, report]);
+  await app.schedules.run("load");
+  await app.clock.settle();
+  await app.approach();
+  await app.schedules.update("load", { cron: "* * * * *" });
+  await app.arrive();
+  await app.clock.advance("1s");
+  expect(app.started.filter((index) => typeof index === "string")).toEqual(["load", "load", "report"]);
 });

@@ -35,7 +35,7 @@ export interface AdmissionSurvey {
   siblings: Map<number | null, Sibling[]>;
 }
 
-const countRuns = (arrivals: Arrival[]): number =>
+export const countRuns = (arrivals: Arrival[]): number =>
   arrivals.reduce((sum, { further }) => sum + 1 + (further?.length ?? 0), 0);
 
 /** Ask only once the schedules' cursors are locked. */

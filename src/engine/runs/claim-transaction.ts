@@ -5,7 +5,7 @@ import { backoffKey } from "../../model/gate/backoff.ts";
 import { EARLIEST_MS, OVERDUE_MS } from "../../model/runs/pace.ts";
 import { same } from "../../model/schedules/change.ts";
 import { scriptsUsedBy } from "../../model/scripts/script.ts";
-import { getLease, type LeaseToClaim, lockLeaseToClaim } from "../../store/cluster/leases.ts";
+import { getLease, lockLeaseToClaim } from "../../store/cluster/leases.ts";
 import type { Tx } from "../../store/db.ts";
 import { listFreezeVersions } from "../../store/freezes/freezes.ts";
 import { listBackoffs } from "../../store/runs/backoffs.ts";
@@ -23,7 +23,7 @@ export interface Committed<T = unknown> {
   assignments: Assignment[];
 }
 
-/** A claim was rolled back because it went by an old catalog or a wrong time. The caller may try again at once. */
+/** A claim was rolled back because it went by something that is no longer so. The caller may try again at once. */
 export class StaleClaim extends Error {}
 
 const MOST_REFUSALS = 3;
@@ -68,12 +68,17 @@ async function reach(clock: Clock, at: number): Promise<boolean> {
   return clock.now() < at + OVERDUE_MS;
 }
 
+/** Waits for the tick of an early claim. False if the catalog has changed meanwhile, or the instance takes no more work. */
+async function lastsUntilTick(claimant: Claimant, tx: Tx, token: string, revision: string | null): Promise<boolean> {
+  if (!(await reach(claimant.cluster.store.clock, tx.now)) || claimant.open === false) return false;
+  return (await lockLeaseToClaim(tx, token))?.catalog === revision;
+}
+
 /**
  * Every claim is made in this transaction, which holds the claimant's lease while `work` takes runs under it. It commits
  * only if the catalog is still at the `revision` that the runs were chosen by, so no freeze, limit or edit of a script
  * depends on a hint arriving. After several refusals in a row it compares only what bears on its own runs, so
- * that a stream of changes to other things can't stop all starts. A claim that is made before its tick waits for
- * that, and then looks at the catalog again.
+ * that a stream of changes to other things can't stop all starts.
  */
 export async function claimIn<T>(
   claimant: Claimant,
@@ -84,26 +89,20 @@ export async function claimIn<T>(
   const { cluster, lease, agent } = claimant;
   const { stored, freezes, freezes_since, backoffs } = cluster.catalog;
   const known: Known = { stored, freezes, freezes_since, backoffs };
-  const confirm = async (tx: Tx, held: LeaseToClaim | undefined, claimed: Assignment[]): Promise<void> => {
-    if (!held || held.expires_at <= tx.now)
-      throw unavailable("lease_lapsed", text("This instance's lease has lapsed.", "Аренда этого экземпляра истекла."));
-    const current =
-      revision === held.catalog ||
-      (isOvertakenOften(claimant, held.catalog) && (await stillHolds(tx, lease.token, known, claimed)));
-    if (!current) throw new StaleClaim();
-  };
   const transaction = async (tx: Tx): Promise<Committed<T>> => {
     const claim = new Claim(claimant, lease, room, tx.now);
     const [held, done] = await Promise.allSettled([lockLeaseToClaim(tx, lease.token), work(tx, claim)]);
     if (held.status === "rejected") throw held.reason;
     if (done.status === "rejected") throw done.reason;
-    await confirm(tx, held.value, claim.claimed);
+    if (!held.value || held.value.expires_at <= tx.now)
+      throw unavailable("lease_lapsed", text("This instance's lease has lapsed.", "Аренда этого экземпляра истекла."));
+    const current =
+      revision === held.value.catalog ||
+      (isOvertakenOften(claimant, held.value.catalog) && (await stillHolds(tx, lease.token, known, claim.claimed)));
+    if (!current) throw new StaleClaim();
     await reserve(cluster.store, tx, lease.token, claim.claimed.slice(room.slots));
     const assignments = await completeAssignments(cluster, tx, claim.claimed, agent);
-    if (tx.early) {
-      if (!(await reach(cluster.store.clock, tx.now))) throw new StaleClaim();
-      await confirm(tx, await lockLeaseToClaim(tx, lease.token), claim.claimed);
-    }
+    if (tx.early && !(await lastsUntilTick(claimant, tx, lease.token, held.value.catalog))) throw new StaleClaim();
     overtaken.delete(claimant);
     return { result: done.value, assignments };
   };

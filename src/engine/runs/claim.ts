@@ -25,6 +25,8 @@ export interface Claimant {
   readonly cluster: Cluster;
   readonly eligibility: Eligibility;
   readonly lease: Lease;
+  /** Whether it still takes work. Only a claim that has waited for its tick asks. */
+  readonly open?: boolean;
   /** Set if it is an agent. */
   readonly agent?: { offer: Offer | undefined };
   /** Whether runs of this script may be claimed ahead of its slots. A crowd can't wait for proof of that. */

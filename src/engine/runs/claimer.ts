@@ -57,6 +57,12 @@ export class Claimer implements Claimant {
     return this.lookahead.tick_at;
   }
 
+  /** The catalog may know of a drain before the worker's heartbeat does. */
+  get open(): boolean {
+    const own = this.cluster.catalog.leases.find(({ token }) => token === this.token);
+    return this.taker.open && !own?.draining_since;
+  }
+
   /** Whether a claim is under way. */
   get busy(): boolean {
     return this.claims.size > 0;
@@ -147,12 +153,6 @@ export class Claimer implements Claimant {
   /** Resolves once the claims that are under way have ended, well or badly. */
   async settled(): Promise<void> {
     await Promise.allSettled(this.claims.keys());
-  }
-
-  /** The catalog may know of a drain before the worker's heartbeat does. */
-  private get open(): boolean {
-    const own = this.cluster.catalog.leases.find(({ token }) => token === this.token);
-    return this.taker.open && !own?.draining_since;
   }
 
   private get now(): number {

@@ -1,11 +1,10 @@
 import { SCHEDULER } from "../../model/access/access.ts";
 import { indexBy, partition, pluck } from "../../model/lists.ts";
 import { judgeOverlap, type Sibling } from "../../model/runs/overlap.ts";
-import type { Run } from "../../model/runs/run.ts";
 import type { Tx } from "../../store/db.ts";
 import { isUnmoved, moveCursors, tryLockCursors } from "../../store/ticks/cursors.ts";
 import type { Cluster } from "../cluster/cluster.ts";
-import { type Arrival, admit, survey } from "../runs/admission.ts";
+import { type Arrival, admit, countRuns, survey } from "../runs/admission.ts";
 import type { Claim } from "../runs/claim.ts";
 import { saveEvents } from "../runs/save.ts";
 import { revise } from "../schedules/revise.ts";
@@ -15,10 +14,10 @@ import type { CommittedTicks, Prepared } from "./lookahead.ts";
 /** Makes plans real: moves their cursors, and stores their runs and events. With no `claim`, all the runs are queued. */
 export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], claim?: Claim): Promise<CommittedTicks> {
   const ids = batch.map((each) => each.schedule.id);
-  const runs = batch.reduce((sum, each) => sum + each.plan.runs.length + each.plan.further.length, 0);
+  const planned = arrivalsOf(batch);
   const [cursors, known] = await tx.lockThenRead(
     () => tryLockCursors(tx, ids),
-    () => survey(tx, ids, runs),
+    () => survey(tx, ids, countRuns(planned)),
   );
   // This comparison, under the cursor's lock, is what prevents a second start. Only the database's clock says what is due.
   const good = batch.filter(
@@ -27,20 +26,12 @@ export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], c
   );
   const [deferred, plans] = partition(good, (each) => {
     const siblings = known.siblings.get(each.schedule.id);
-    // Before the tick, any unfinished run may yet end in time.
-    return siblings !== undefined && (tx.early || mayBeOver(claim?.token, each, siblings));
+    // Before the tick, an unfinished run may yet end in time, and what a tick needs may yet change.
+    if (tx.early) return siblings !== undefined || each.schedule.definition.needs.length > 0;
+    return siblings !== undefined && mayBeOver(claim?.token, each, siblings);
   });
 
-  const arrivals: Arrival[] = [];
-  plans.forEach(({ schedule, plan: { runs, further } }) => {
-    // The first catch-up gets a row. The second begins a range, and the further ones follow it there.
-    for (let index = 0; index < runs.length; index++)
-      arrivals.push({
-        run: runs[index] as Run,
-        schedule,
-        further: index === 1 && further.length > 0 ? further : undefined,
-      });
-  });
+  const arrivals = plans.length === batch.length ? planned : arrivalsOf(plans);
   const missed = plans.map(({ plan }) => plan.missed).filter((event) => event !== null);
   const moves = plans.map(({ schedule, plan, at }) => ({
     schedule_id: schedule.id,
@@ -55,6 +46,14 @@ export async function commitTicks(cluster: Cluster, tx: Tx, batch: Prepared[], c
   const restarted = plans.filter(({ plan }) => plan.anchor !== null);
   if (restarted.length > 0) await moveAnchors(cluster, tx, restarted);
   return { good: good.length, deferred, early: tx.early };
+}
+
+function arrivalsOf(plans: Prepared[]): Arrival[] {
+  const arrivals: Arrival[] = [];
+  for (const { schedule, plan } of plans)
+    for (const run of plan.runs)
+      arrivals.push({ run, schedule, further: run === plan.further?.after ? plan.further.due_ats : undefined });
+  return arrivals;
 }
 
 /** Whether what stands in a tick's way is running on another instance, which may be about to store its result. */

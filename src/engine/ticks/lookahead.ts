@@ -44,7 +44,7 @@ export interface Prepared {
 export interface CommittedTicks {
   /** How many of the plans were still good. */
   good: number;
-  /** Good, but left for a moment: the run in their way may be over, with its result not yet written. */
+  /** Good, but left for a moment: what they depend on may be about to change, as when a result is on its way. */
   deferred: Prepared[];
   /** Whether it looked at them before their tick, so that those it left need wait only for that. */
   early: boolean;
@@ -125,8 +125,9 @@ export class Lookahead {
     if (this.unplanned.length === 0) return this.readCursors();
     const now = this.cluster.store.clock.now();
     const from = now - FAR_BEHIND_MS;
-    const has_old = Number(this.unplanned.at(-CHUNK - 1)?.next_at) < from;
-    if (has_old && (this.unread_at <= now || Number(this.unplanned[0]?.next_at) >= from)) await this.readCursors(from);
+    const old_after_chunk = Number(this.unplanned.at(-CHUNK - 1)?.next_at) < from;
+    const recent_would_wait = this.unread_at <= now || Number(this.unplanned[0]?.next_at) >= from;
+    if (old_after_chunk && recent_would_wait) await this.readCursors(from);
     await this.planChunk();
   }
 
@@ -202,7 +203,7 @@ export class Lookahead {
       const prepared = schedule?.version === cursor.version ? this.prepare(schedule, cursor, store.clock.now()) : null;
       if (!prepared) continue;
       taken.push(prepared);
-      left -= prepared.plan.runs.length + prepared.plan.further.length / RANGED_PER_RUN;
+      left -= prepared.plan.runs.length + (prepared.plan.further?.due_ats.length ?? 0) / RANGED_PER_RUN;
     }
     return taken;
   }

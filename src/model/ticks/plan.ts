@@ -26,8 +26,8 @@ import type { Schedule } from "../schedules/schedule.ts";
 
 export interface Plan {
   runs: Run[];
-  /** The due times of further catch-ups. They are like the second run, and go straight into its range. */
-  further: number[];
+  /** Catch-ups that are given only by their due times. They are like one of the runs, and follow it into its range. */
+  further: { after: Run; due_ats: number[] } | null;
   missed: ScheduleEvent | null;
   /** The new cursor. */
   next_at: number | null;
@@ -101,13 +101,17 @@ export function plan(schedule: Schedule, cursor: number, now: number, freezes: r
   const start = (tick: number): number =>
     jitter_seconds ? startTime(timing, tick, jitter_seconds, schedule.uuid) : tick;
   const [oldest = now] = ticks.due;
-  const further = mayUseRanges(schedule) ? ticks.catch_up.splice(2) : [];
+  // The first catch-up gets a row and the second begins a range, so only those two need to be made.
+  const due_ats = mayUseRanges(schedule) ? ticks.catch_up.splice(2) : [];
+  const catch_ups = ticks.catch_up.map((due_at) =>
+    runOf(schedule, { trigger: "catch_up", due_at, start_at: now }, now),
+  );
   return {
     runs: [
-      ...ticks.catch_up.map((due_at) => runOf(schedule, { trigger: "catch_up", due_at, start_at: now }, now)),
+      ...catch_ups,
       ...ticks.due.map((due_at) => runOf(schedule, { trigger: "schedule", due_at, start_at: start(due_at) }, now)),
     ],
-    further,
+    further: due_ats.length > 0 ? { after: catch_ups.at(-1) as Run, due_ats } : null,
     missed: ticks.missed && missedEvent(schedule, ticks.missed, "late", now),
     next_at: ticks.next,
     anchor: ticks.anchor,

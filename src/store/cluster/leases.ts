@@ -102,7 +102,7 @@ export async function lockLease(tx: Tx, token: string, lock: RowLock): Promise<n
   return lease?.ended_at === null ? lease.expires_at : undefined;
 }
 
-export interface LeaseToClaim {
+interface LeaseToClaim {
   expires_at: number;
   catalog: string | null;
 }
