@@ -153,6 +153,19 @@ test("an edit does not have a tick judged again that no instance has taken", asy
   expect((await s.schedules.events("job", { type: "late" })).items).toMatchObject([{ count: 1 }]);
 });
 
+test("an edit or a new follower lets off none of several ticks that wait for their deadlines", async () => {
+  const s = await openAlerting("sqlite", RULE);
+  const job = { ...JOB, cron: "0 * * * *", succeed_by: null, succeed_within_seconds: 3 * 3600, instance: "nowhere" };
+  await s.schedules.create(job);
+  await s.start();
+  await s.clock.advance("3h");
+  await s.schedules.update("job", { comment: "Its host is away" });
+  await s.schedules.create({ key: "follower", script_id: JOB.script_id, after: ["job"] });
+  await s.clock.advance("181m");
+  const { items } = await s.schedules.events("job", { type: "late" });
+  expect(items.reduce((sum, { count }) => sum + count, 0)).toBe(3);
+});
+
 test("bad deadlines are refused at their field", async () => {
   const s = await openAlerting("sqlite");
   for (const [fields, field] of [

@@ -1,7 +1,8 @@
 import { deadlineOf, hasDeadline } from "../../model/alerts/deadlines.ts";
 import { indexBy, pluck } from "../../model/lists.ts";
+import { same } from "../../model/schedules/change.ts";
 import { isTicking, type Schedule } from "../../model/schedules/schedule.ts";
-import type { Cursor } from "../../model/ticks/cursor.ts";
+import { type Cursor, sameTicks } from "../../model/ticks/cursor.ts";
 import { usableTiming } from "../../model/ticks/plan.ts";
 import { type Deadline, deleteDeadlines, lockDeadlines, putDeadlines } from "../../store/alerts/deadlines.ts";
 import type { Db, Tx } from "../../store/db.ts";
@@ -16,6 +17,25 @@ export const NOT_LATE = { late_due_at: null, late_since: null };
 
 const isWatched = ({ definition }: Schedule): boolean =>
   hasDeadline(definition) || definition.slow_after_seconds !== null;
+
+/** Before this time the schedule may have had other ticks, or other deadlines for them. */
+export const steadySince = ({ state, updated_at }: Schedule): number => state.steady_since ?? updated_at;
+
+/** Tags and the team decide which ticks are frozen. */
+const JUDGED_BY = ["succeed_by", "succeed_within_seconds", "after", "tags", "team"] as const;
+
+/** Call for each change. Several ticks may be waiting for their deadlines, and most edits let none of them off. */
+export function withSteadySince(was: Schedule | undefined, schedule: Schedule): Schedule {
+  const { steady_since, ...state } = schedule.state;
+  const is_steady =
+    was &&
+    (hasDeadline(schedule.definition) || state.has_followers) &&
+    isTicking(was) &&
+    sameTicks(was, schedule) &&
+    JUDGED_BY.every((field) => same(was.definition[field], schedule.definition[field]));
+  if (is_steady) return { ...schedule, state: { ...state, steady_since: steadySince(was) } };
+  return steady_since === undefined ? schedule : { ...schedule, state };
+}
 
 export const nextToJudge = ({ definition }: Schedule, due_at: number | null): Pick<Deadline, "due_at" | "check_at"> =>
   due_at === null || !hasDeadline(definition)

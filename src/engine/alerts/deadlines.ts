@@ -23,7 +23,7 @@ import { getSchedules } from "../../store/schedules/schedules.ts";
 import { briefly, type Cluster } from "../cluster/cluster.ts";
 import { saveEvents } from "../runs/save.ts";
 import { aboutSchedule } from "./alerts.ts";
-import { NOT_LATE, nextToJudge, tickSources } from "./deadline-tracking.ts";
+import { NOT_LATE, nextToJudge, steadySince, tickSources } from "./deadline-tracking.ts";
 import { type Late, lateBetween, lateEvent } from "./late-ticks.ts";
 import { MOST_FINDINGS } from "./overdue-and-stuck.ts";
 import { announce, type Happening } from "./sending.ts";
@@ -84,19 +84,18 @@ async function judge(cluster: Cluster, tx: Tx, rows: Deadline[]): Promise<number
 
     const { source, timing } = await ticksOf(schedule);
     const [both, first] = [[...new Set([schedule, source])], row.due_at];
-    const updated_at = Math.max(schedule.updated_at, source.updated_at);
+    const since = Math.max(steadySince(schedule), steadySince(source));
     const thawed = both.reduce((ticks, each) => ticks?.without(frozenSpans(freezes, each, first, now)) ?? null, timing);
     const latest = (thawed && latestTickPastDeadline(definition, thawed, now)) ?? 0;
-    // Before its last edit the schedule may have had other ticks than these.
-    const due_at = Math.max(row.due_at, latest > updated_at ? latest : 0);
+    const due_at = Math.max(row.due_at, latest > since ? latest : 0);
     const deadline = deadlineOf(definition, due_at);
-    Object.assign(row, nextToJudge(schedule, timing?.next(Math.max(due_at, updated_at)) ?? null));
+    Object.assign(row, nextToJudge(schedule, timing?.next(Math.max(due_at, since)) ?? null));
     // A frozen tick was never meant to run.
     const isLate = async (tick: number): Promise<boolean> =>
       !both.some((each) => frozenAt(freezes, each, tick)) && !(await isMet(tick, deadlineOf(definition, tick)));
     const late: Late[] = (await isLate(first)) ? [[first, first, 1]] : [];
     // Only the latest tick is announced, but the record has each one that passed unjudged.
-    const second = thawed?.next(Math.max(first, updated_at)) ?? Number.POSITIVE_INFINITY;
+    const second = thawed?.next(Math.max(first, since)) ?? Number.POSITIVE_INFINITY;
     if (thawed && second <= due_at)
       late.push(...(await lateBetween({ schedule, timing: thawed, isMet }, second, due_at)));
     for (const ticks of late) events.push(lateEvent(schedule, ticks, tx.now));

@@ -17,7 +17,7 @@ import { lockHeldRunsOf, lockRunsOfSchedules } from "../../store/runs/live.ts";
 import { audit } from "../../store/schedules/changes.ts";
 import { insertSchedules, updateSchedules } from "../../store/schedules/schedules.ts";
 import { insertCursors, updateCursors } from "../../store/ticks/cursors.ts";
-import { trackDeadlines } from "../alerts/deadline-tracking.ts";
+import { trackDeadlines, withSteadySince } from "../alerts/deadline-tracking.ts";
 import { dater } from "../calendars/dates.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { carryLinksToRuns, relink } from "../flows/links.ts";
@@ -41,7 +41,8 @@ export async function revise(cluster: Cluster, tx: Tx, actor: string, revisions:
   const all = (await relink(tx, dated)).map(({ before, after, action, at = tx.now }) => {
     const last_deleted_at = before?.schedule.deleted_at;
     const state = last_deleted_at ? { ...after.state, last_deleted_at } : after.state;
-    const schedule = { ...after, state, version: (before?.schedule.version ?? 0) + 1, updated_at: tx.now };
+    const version = (before?.schedule.version ?? 0) + 1;
+    const schedule = withSteadySince(before?.schedule, { ...after, state, version, updated_at: tx.now });
     return { was: before?.schedule, action, ...recursor(schedule, before, at, cluster.catalog.freezes) };
   });
   const [created, changed] = partition(all, (each) => !each.was);

@@ -109,6 +109,8 @@ export interface ScheduleState extends Origin {
   /** Whether others name it in `after`, and in `needs`. */
   has_followers?: true;
   is_needed?: true;
+  /** Since when its ticks and their deadlines have been as they are, if that is before its last change. */
+  steady_since?: number;
   /** When it was last deleted, if it has come back since. */
   last_deleted_at?: number;
   /** How often its ping address or its webhook's address has been replaced. */

@@ -31,6 +31,13 @@ const RACE_MS = 60_000;
 export const sameTiming = (a: ScheduleDefinition, b: ScheduleDefinition): boolean =>
   TIMING_FIELDS.every((field) => same(a[field], b[field]));
 
+/** Whether a change leaves a schedule's ticks where they were. */
+export const sameTicks = (a: Schedule, b: Schedule): boolean =>
+  sameTiming(a.definition, b.definition) &&
+  a.state.anchor === b.state.anchor &&
+  same(a.state.rows, b.state.rows) &&
+  a.state.days?.id === b.state.days?.id;
+
 /** The state that goes with a new definition: the anchor and a query's rows last while the preset does. */
 export function stateFor(definition: ScheduleDefinition, before: Schedule | null, now: number): ScheduleState {
   const kept = before?.definition.kind === definition.kind && same(before.definition.preset, definition.preset);
@@ -65,11 +72,7 @@ export function recursor(
 
   if (before) {
     const { schedule: old, cursor: was } = before;
-    const unchanged =
-      sameTiming(old.definition, definition) &&
-      old.state.anchor === state.anchor &&
-      same(old.state.rows, state.rows) &&
-      old.state.days?.id === state.days?.id;
+    const unchanged = sameTicks(old, after);
     if (unchanged && ticking && isTicking(old))
       return {
         schedule: after,
