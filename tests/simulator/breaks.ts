@@ -1,6 +1,6 @@
 /** Ways to take a fix or a safeguard out of the product: a file of src/, what it says, and what it says instead. */
 export const BREAKS: Record<string, [string, string | RegExp, string][]> = {
-  fence: [["engine/ticks/commit.ts", "stored.next_at === cursor && stored.settled_at === settled_at", "true"]],
+  fence: [["store/ticks/cursors.ts", "other.next_at === read.next_at && other.settled_at === read.settled_at", "true"]],
   calendar: [["model/ticks/cursor.ts", /moved = followMoves\(.*;/, ""]],
   pairing: [
     [
@@ -16,4 +16,5 @@ export const BREAKS: Record<string, [string, string | RegExp, string][]> = {
     ["worker/worker.ts", "this.reconciler.startable(assignments)", "assignments"],
   ],
   needs: [["engine/flows/needs.ts", "tickInEras(eras, at) ?? present", "present"]],
+  heartbeat: [["worker/agent/claims.ts", "this.due ||= !taker.open;", ""]],
 };

@@ -1,10 +1,11 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { build, type Plugin } from "esbuild";
 import { BREAKS } from "./breaks.ts";
 
 const HERE = import.meta.dirname;
 const SRC = join(HERE, "../../src");
+const KYSELY = join(SRC, "../node_modules/kysely/dist/esm/index.js");
 
 /** What the product imports, and the file in machine/ that it gets. All else in src/ runs as it is. */
 const STAND_INS = {
@@ -22,6 +23,7 @@ const STAND_INS = {
   "executors/runner/client.ts": "edges/runner.ts",
   "http/server.ts": "edges/network.ts",
   "packages/compiler.ts": "edges/compiler.ts",
+  "model/runs/pace.ts": "edges/pace.ts",
   "packages/own-files.ts": "edges/own-files.ts",
   "store/postgres/driver.ts": "edges/database.ts",
   "store/sqlite/lock.ts": "edges/lock.ts",
@@ -60,12 +62,18 @@ export async function bundle(broken: string[]): Promise<string> {
         const name = path.startsWith(".") ? relative(SRC, resolve(dirname(importer), path)) : path;
         return importer.startsWith(SRC) && STAND_INS[name] ? { path: join(HERE, "machine", STAND_INS[name]) } : null;
       });
+      // Building queries is a quarter of a story's time, and much of that goes to freezing each part of them.
+      onLoad({ filter: /kysely.*object-utils\.js$/ }, ({ path }) => ({
+        contents: readFileSync(path, "utf8").replace("Object.freeze(obj)", "obj"),
+      }));
       onLoad({ filter: new RegExp(`(${changed.join("|")})$`) }, ({ path }) =>
         sources.has(path) ? { contents: sources.get(path), loader: "ts" } : null,
       );
     },
   };
-  const features = featureFiles().map((file) => `require(${JSON.stringify(file)}).default`);
+  const features = featureFiles().map(
+    (file) => `{ ...require(${JSON.stringify(file)}).default, fault: ${basename(dirname(file)) === "faults"} }`,
+  );
   const contents = `require("./machine/node/globals.ts");
     exports.command = (options) => require("./command.ts").command(options, [${features}]);`;
   const { outputFiles } = await build({
@@ -74,6 +82,7 @@ export async function bundle(broken: string[]): Promise<string> {
     write: false,
     platform: "node",
     packages: "external",
+    alias: { kysely: KYSELY },
     supported: { "dynamic-import": false },
     logLevel: "error",
     plugins: [machine],

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { Counts, type Tallies } from "./counts.ts";
 import type { Feature } from "./feature.ts";
+import { groupBy } from "./judge/outcome.ts";
 import { kernel } from "./machine/kernel.ts";
 import { type Played, play } from "./play.ts";
 import { type Choice, type Story, shrink, storyOf } from "./story.ts";
@@ -75,7 +76,9 @@ export async function command(options: Options, features: Feature[]): Promise<bo
     }
     const { rule } = objection;
     if (options.keep_going) {
-      console.log(`Seed ${seed} breaks "${rule}": ${objection.text.split("\n", 3).join(" ").slice(0, 300)}`);
+      for (const [broken, [{ text }]] of groupBy(played.world.objections, (each) => each.rule))
+        if (!options.ignore.includes(broken))
+          console.log(`Seed ${seed} breaks "${broken}": ${text.split("\n", 3).join(" ").slice(0, 300)}`);
       continue;
     }
     if (options.shrink && !options.only) {

@@ -13,6 +13,10 @@ export interface Feature {
   share?: number;
   /** If it has a place in only one kind of story. */
   tempo?: Tempo;
+  /** Set for the files of faults/. */
+  fault?: boolean;
+  /** If its stories should last longer than the usual 20 beats. */
+  beats?: number;
   /** Done once, before the story's moves. */
   setUp?: Move;
   /** Fields that any schedule may get when it is made or edited. This is how a feature meets all the others. */
@@ -21,7 +25,7 @@ export interface Feature {
   moves?: Record<string, Move>;
   /** Moves that change definitions. These are also made to race each other. */
   edits?: Record<string, Move>;
-  /** How often a move happens at most. Default 2. */
+  /** How often a move happens at most. Default 2. Some stories multiply any figure but 1. */
   most?: Record<string, number>;
   /** Once the faults are over, ends the waits that only a person can end. */
   calm?: Move;

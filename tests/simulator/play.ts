@@ -1,12 +1,14 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { isOutage } from "../../src/model/errors.ts";
+import { aimOf } from "./aim.ts";
 import type { Feature } from "./feature.ts";
 import { Outcome } from "./judge/outcome.ts";
+import { setPace } from "./machine/edges/pace.ts";
 import { kernel, sleep } from "./machine/kernel.ts";
 import { disableStorages } from "./machine/node/async_hooks.ts";
 import { Random } from "./machine/random.ts";
 import { Step } from "./step.ts";
-import { BEATS, type Story } from "./story.ts";
+import type { Story } from "./story.ts";
 import { DAY, SECOND, World } from "./world.ts";
 
 const FIRST_DAY = Date.parse("2027-01-11T00:00:00Z");
@@ -25,6 +27,7 @@ export async function play(story: Story, all: Feature[], folder: string): Promis
   const random = new Random(String(story.seed));
   const time_of_day = random.of(DAY - 20 * SECOND, random.int(0, 86_399) * SECOND, random.int(0, 86_399) * SECOND);
   kernel.reset(random, FIRST_DAY + random.int(0, 13) * DAY + time_of_day);
+  setPace();
   const home = mkdtempSync(`${folder}/`);
   process.env.XDG_STATE_HOME = home;
   const world = new World(story);
@@ -57,15 +60,17 @@ export async function play(story: Story, all: Feature[], folder: string): Promis
 }
 
 async function tell(world: World): Promise<void> {
-  const { steps, tempo } = world.story;
-  const take = async ({ id, feature, move }) => {
+  const { steps, tempo, beats } = world.story;
+  const take = async ({ id, feature, move, at }) => {
+    const aim = at === null ? undefined : await aimOf(new Step(world, `aim of ${id}`));
+    if (world.calm_at < Infinity) return;
     if (id !== feature.name || feature.setUp) world.took_part.add(feature.name);
-    await move(new Step(world, id));
+    await move(new Step(world, id, aim));
   };
   // Every story has one instance that works, and one program that only asks.
   const first = new Step(world, "first");
   const kind = tempo === "days" ? "program" : first.random.of("server", "server", "program");
-  const others = kind === "server" ? ["cluster", "crowd", "clones"] : ["cluster", "agents"];
+  const others = kind === "server" ? ["cluster", "each", "crowd", "clones"] : ["cluster", "each", "agents"];
   world.database.alone = first.random.chance(0.5) && !world.story.features.some(({ name }) => others.includes(name));
   world.addHost("a", kind);
   world.addHost("web", "reader");
@@ -75,7 +80,7 @@ async function tell(world: World): Promise<void> {
   const begins = kernel.epoch + 2 * SECOND;
   for (const step of steps.filter(({ at }) => at !== null))
     world.meanwhile(sleep(Math.max(0, begins + step.at * world.beat_ms - kernel.now)).then(() => take(step)));
-  await sleep(begins + BEATS * world.beat_ms - kernel.now);
+  await sleep(begins + beats * world.beat_ms - kernel.now);
 
   world.tell("The faults are over.");
   world.calm_at = kernel.now;
@@ -90,7 +95,8 @@ async function tell(world: World): Promise<void> {
 }
 
 /** Scripts and hosts are there before anything needs them, and schedules are made when all else is. */
-const rank = (id: string) => ({ scripts: -3, cluster: -2, teams: -1, schedules: 1, flows: 2, sets: 2 })[id] ?? 0;
+const rank = (id: string) =>
+  ({ scripts: -3, cluster: -2, teams: -1, schedules: 1, flows: 2, sets: 2, needs: 3 })[id] ?? 0;
 
 /** Waits until every host is back, and all the runs that there were by then have ended. */
 async function settle(world: World): Promise<void> {

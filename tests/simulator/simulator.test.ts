@@ -6,12 +6,12 @@ import { BREAKS } from "./breaks.ts";
 import { bundle } from "./bundle.ts";
 
 /** With the other tests of this file, about a minute of one core. */
-const STORIES = ["--seed 1-18 --without crowd", "--seed 19 --with crowd"];
+const STORIES = ["--seed 1-12 --without crowd", "--seed 13 --with crowd"];
 
-/** The shrunk stories of faults that the simulator found. */
+/** The shrunk stories of faults that the simulator found, and that have no test elsewhere. */
 const FOUND = {
-  "an instance that was undrained while it was cut off comes back drained": "--seed 1506 --without crowd",
-  "an agent claims nothing after a failed heartbeat": "--seed 4 --only agents,each,schedules,scripts,outages.doubt.2",
+  "an agent claims nothing after a failed heartbeat":
+    "--seed 5,8,23,42 --with agents,each,outages --without crowd --only agents,each,schedules,scripts,outages.doubt.1,outages.doubt.2",
 };
 
 /** The simulator replaces its process's timers, so it gets a process of its own, started as `npm run simulate` does. */
@@ -35,7 +35,7 @@ describe("the simulator", { timeout: 600_000 }, () => {
 
   test("gives a seed the same trace in another process, and after another seed", async () => {
     const options =
-      "--with agents,crashes,outages,clones,rewinds,races,flows --without crowd,budget --trace --no-shrink";
+      "--with agents,crashes,outages,clones,rewinds,races,flows --without crowd,budget,sets,teams --trace --no-shrink";
     const story = (output: string) => output.slice(output.lastIndexOf(" a starts."), output.lastIndexOf("Played: "));
     const [alone, again, second] = await Promise.all(
       ["3", "3", "5,3"].map((seed) => simulate(`--seed ${seed} ${options}`)),
@@ -47,7 +47,7 @@ describe("the simulator", { timeout: 600_000 }, () => {
 
   test("notices a broken safeguard, and shrinks the story to a few steps that one command replays", async () => {
     const output = await simulate(
-      "--seed 5-9 --break fence --with cluster,hints --without crowd,budget,races,flows,sets",
+      "--seed 3-9 --break fence --with cluster,hints --without crowd,budget,races,flows,sets,needs,teams",
     );
     const [, replay, steps] = /Replay it with: npm run simulate -- (.* --only (.*))/.exec(output) ?? [];
     expect(steps?.split(",").length, output).toBeLessThan(6);

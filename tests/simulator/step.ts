@@ -6,6 +6,7 @@ import { enqueueRuns } from "../../src/service/runs/requests.ts";
 import type { Host } from "./machine/hosts.ts";
 import { DIED, kernel, sleep } from "./machine/kernel.ts";
 import type { Random } from "./machine/random.ts";
+import { KEEN } from "./story.ts";
 import { type Asked, iso, type World } from "./world.ts";
 
 /** Only a program has these. Like `enqueue`, they are the library's own and not in the list of operations. */
@@ -34,11 +35,15 @@ export class Step {
   /** How many changes it has asked for. */
   requests = 0;
 
-  /** With `aim`, it is about these schedules if it can be. */
+  /** A host that it asks only if there is no other. */
+  shunned?: Host;
+
+  /** With `aim`, it is about these schedules if it can be. `refused` has the fields that it has been refused. */
   constructor(
     readonly world: World,
     readonly id: string,
     readonly aim?: string[],
+    readonly refused = new Set<string>(),
   ) {
     this.random = kernel.random.fork(id);
     this.name = `${id.split(".")[0]}-${this.random.int(36 ** 3, 36 ** 4 - 1).toString(36)}`;
@@ -59,6 +64,11 @@ export class Step {
     const all = [...this.world.schedules.values()].filter(fits);
     const aimed = all.filter(({ key }) => this.aim?.includes(key));
     return this.random.among(aimed.length > 0 ? aimed : all, ({ key }) => key);
+  }
+
+  /** The same, for an edit. Those of a set are refused, so they are seldom tried. */
+  editable(fits = (schedule) => schedule.state !== "deleted") {
+    return this.schedule(this.random.chance(0.1) ? fits : (schedule) => !schedule.owner && fits(schedule));
   }
 
   /** One of a schedule's latest runs, or of anyone's. */
@@ -92,14 +102,20 @@ export class Step {
 
   /** The same, about a schedule that people know of, if there is one. */
   async about(operation: string, ...input: unknown[]) {
-    const schedule = this.schedule();
+    const schedule = /update|delete/.test(operation) ? this.editable() : this.schedule();
     return schedule ? this.ask(operation, schedule.key, ...input) : null;
   }
 
   async askAs({ team, host: given }: Asker, operation: string, ...input: unknown[]) {
     const { world } = this;
     const able = world.hosts.filter((each) => each.services && (each.scheduler || !OF_PROGRAMS.includes(operation)));
-    const host = given ?? this.random.among(able, ({ name }) => name);
+    const host =
+      given ??
+      this.random.among(
+        able.filter((each) => each !== this.shunned),
+        ({ name }) => name,
+      ) ??
+      able[0];
     const [services, scheduler] = [host?.services, host?.scheduler];
     if (!host?.process || !services) return null;
     const reads = READS.test(operation);
@@ -129,11 +145,15 @@ export class Step {
     world.lines.push(line);
     try {
       asked.answer = (await host.process.call(work)) ?? {};
-      if (asked.answer.preset && !reads) world.schedules.set(asked.answer.key, asked.answer);
+      if (asked.answer.preset && !reads) {
+        world.schedules.set(asked.answer.key, asked.answer);
+        world.last_changed = asked.answer.key;
+      }
     } catch (error) {
       const unknown = error === DIED || isOutage(error);
       if (!unknown && !(error instanceof TickwellError)) world.object("no crash", `${operation}: ${error.stack}`);
       if (!unknown) asked.refusal = error.code;
+      for (const { field } of error.errors ?? []) for (const name of field.split(/\W+/)) this.refused.add(name);
       line.text += unknown ? " gets no answer" : ` is refused: ${error.message}`;
     }
     asked.answered = kernel.now;
@@ -145,14 +165,17 @@ export class Step {
     const { random } = this;
     if (this.world.story.tempo === "days")
       return { cron: `${random.of(0, 30)} ${random.int(0, 23)} * * ${random.of("*", "*", "1,5", "2,4,6", "5", "3")}` };
-    if (random.chance(0.3)) return { cron: `*/${random.of(2, 5, 10, 15)} * * * * *` };
-    return { every: `${random.of(1, 2, 3, 5, 8, 13)}s` };
+    if (random.chance(0.3)) return { cron: `*/${random.of(2, 5, 10)} * * * * *` };
+    return { every: `${random.of(1, 2, 3, 3, 5, 8)}s` };
   }
 
   /** What a job does: see `Execution`. */
   params(): object {
     const { random } = this;
-    return { ms: random.of(0, 0, 30, 800, 3000, 9000), ...random.of({}, {}, { fails: 0.3 }, { flaky: 0.5 }) };
+    return {
+      ms: random.of(0, 0, 30, 800, 800, 3000, 3000, 9000),
+      ...random.of({}, {}, { fails: 0.3 }, { flaky: 0.5 }),
+    };
   }
 
   script(): string {
@@ -161,11 +184,14 @@ export class Step {
 
   /** Each of the story's features, or of those that are named, adds its fields with this chance. */
   fields(chance: number, names?: string[]): object {
-    const features = this.world.features.filter(({ name }) => names?.includes(name) ?? true);
-    const all = features.map(({ name, fields }) => {
+    const { features, story, took_part } = this.world;
+    const all = features.map((feature) => {
+      const { name, fields } = feature;
+      if (!fields || names?.includes(name) === false) return undefined;
       const step = new Step(this.world, `${this.name} ${this.random.name} ${name}`, this.aim);
-      const given = step.random.chance(chance) && fields?.(step);
-      if (given) this.world.took_part.add(name);
+      const given = step.random.chance(story.keen.includes(feature) ? KEEN.times * chance : chance) && fields(step);
+      if (!given || Object.keys(given).some((field) => this.refused.has(field))) return undefined;
+      took_part.add(name);
       return given;
     });
     return Object.assign({}, ...all);
@@ -180,28 +206,51 @@ export class Step {
   }
 
   /** A part of this step, which has chance of its own. */
-  part(name: string | number): Step {
-    return new Step(this.world, `${this.id}.${name}`, this.aim);
+  part(name: string | number, refused = new Set(this.refused)): Step {
+    return Object.assign(new Step(this.world, `${this.id}.${name}`, this.aim, refused), { shunned: this.shunned });
+  }
+
+  /** Makes a request. Whenever fields that were drawn are refused, it makes the same request without those. */
+  async insist(request: (step: Step) => Promise<unknown>) {
+    for (const refused = new Set<string>(); ; ) {
+      const before = refused.size;
+      const answer = await request(this.part("form", refused));
+      if (answer || refused.size === before) return answer;
+    }
   }
 
   /** A whole schedule. `own` wins over what is drawn, and `after` takes the place of a timing. */
-  definition(own: object = {}, chance = 0.35): object {
-    const timing = "after" in own || "kind" in own ? {} : this.timing();
+  definition(own: object = {}, chance = 0.3): object {
+    const fields = this.fields(chance);
+    const timing = "after" in own || "after" in fields || "kind" in own ? {} : this.timing();
     const script = "command" in own || "external" in own ? {} : { script_id: this.script() };
-    const whole = { key: this.name, ...timing, ...script, params: this.params(), ...this.fields(chance), ...own };
+    const whole = { key: this.name, ...timing, ...script, params: this.params(), ...fields, ...own };
     return this.runnable(whole);
   }
 
-  /** Makes a schedule. Fields that don't go together are refused, and it tries again with fewer. */
-  async create(own: object = {}, asker: Asker = {}) {
-    for (const chance of [0.35, 0.2, 0]) {
-      const made = await this.askAs(
-        asker,
-        "schedules.create",
-        this.part(chance).definition({ key: this.name, ...own }, chance),
-      );
-      if (made) return made;
-    }
-    return null;
+  create(own: object = {}, asker: Asker = {}) {
+    return this.insist((step) => step.askAs(asker, "schedules.create", step.definition({ key: this.name, ...own })));
+  }
+
+  /** Edits a schedule. If that is refused, the person may take the schedule out of its flow, to have their way. */
+  async update(schedule, draw: (step: Step) => object): Promise<void> {
+    if (!schedule) return;
+    const { key, script_id, after, when, needs, run_on, kind, preset } = schedule;
+    const ask = (step: Step, fields: object) => step.ask("schedules.update", key, step.runnable(fields, script_id));
+    let is_stubborn = after.length + needs.length > 0 && this.random.chance(0.7);
+    const changed = await this.insist(async (step) => {
+      const fields = draw(step);
+      const answer = await ask(step, fields);
+      if (answer || !is_stubborn || step.refused.size === 0) return answer;
+      is_stubborn = false;
+      const timing = "cron" in fields || "every" in fields ? {} : this.timing();
+      return ask(step.part("apart", new Set()), { ...fields, ...timing, after: [], needs: [] });
+    });
+    // Links that are cut are often put back, or few would be left.
+    if (!changed || String([changed.after, changed.needs]) === String([after, needs]) || this.random.chance(0.3))
+      return;
+    await this.wait(this.beats(1, 5));
+    if (kernel.now < this.world.calm_at)
+      await ask(this, { after, needs, run_on, ...(after.length > 0 ? { when } : { kind, preset }) });
   }
 }

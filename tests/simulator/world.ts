@@ -69,6 +69,8 @@ export class World {
   /** The features whose set-up is in the story. Only these give fields. */
   readonly features: Feature[];
   readonly moving: Promise<unknown>[] = [];
+  /** The key of the schedule that people changed last. */
+  last_changed?: string;
   /** When the faults ended. */
   calm_at = Infinity;
 

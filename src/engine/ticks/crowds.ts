@@ -3,7 +3,7 @@
 
 import { setImmediate as breathe } from "node:timers/promises";
 import { chunks } from "../../model/lists.ts";
-import { BATCH, CROWD, EARLIEST_MS, MOST_EARLY } from "../../model/runs/pace.ts";
+import { BATCH, CROWD, EARLIEST_MS, MOST_EARLY, SLACK_MS } from "../../model/runs/pace.ts";
 import type { Tx } from "../../store/db.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Claim } from "../runs/claim.ts";
@@ -12,8 +12,8 @@ import type { CommittedTicks, Prepared } from "./lookahead.ts";
 
 /** What storing a tick costs in a new process on a small machine. */
 const FIRST_GUESS_MS = { postgres: 0.035, sqlite: 0.02 };
-/** The next crowd may be slower than the last by this factor, and its timer late by this much. */
-const [MARGIN, SLACK_MS] = [1.3, 20];
+/** The next crowd may be slower than the last by this factor. */
+const MARGIN = 1.3;
 
 export class Crowds {
   private readonly cluster: Cluster;

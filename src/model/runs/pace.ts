@@ -49,6 +49,9 @@ export const MOST_AHEAD = 2 * BATCH;
 /** This many ticks at one moment are a crowd, which is stored before that moment. Fewer take only a few milliseconds. */
 export const CROWD = 200;
 
+/** A crowd is begun this much earlier than it needs, since its timer may be late. */
+export const SLACK_MS = 20;
+
 /** A crowd holds its locks, and on SQLite the database, for no longer than this before its tick. */
 export const EARLIEST_MS = 600;
 

@@ -13,14 +13,15 @@ export default {
     world.onAsk.push((step, input, host) => {
       const said = JSON.stringify(input);
       const aim = [...world.schedules.keys()].filter((key) => said.includes(key));
-      if (step.aim || aim.length === 0 || world.calm_at < Infinity) return;
+      if (step.shunned || aim.length === 0 || world.calm_at < Infinity) return;
       // Between what a change reads and what it writes there is usually too little time for another to get in.
       world.database.spells.cast("slow to write", host, 20 * world.database.trip_ms);
       // A change that names several schedules has more to go wrong.
-      for (let rivals = aim.length > 1 ? 5 : 1; rivals > 0; rivals--) {
-        const rival = new Step(world, `race.${step.id}.${step.requests}.${rivals}`, aim);
+      for (let rivals = aim.length > 1 ? 4 : 1; rivals > 0; rivals--) {
+        const rival = new Step(world, `race.${step.id}.${step.refused.size}.${step.requests}.${rivals}`, aim);
+        rival.shunned = host;
         const { move } = rival.random.among(edits, ({ name }) => name);
-        if (rival.random.chance(0.5))
+        if (rival.random.chance(aim.length > 1 ? 0.5 : 0.25))
           world.meanwhile(sleep(rival.random.next() * 25 * world.database.trip_ms).then(() => move(rival)));
       }
     });

@@ -21,6 +21,12 @@ function placeOf(own: number, calendar: Era["is"] | undefined, on_day_off: strin
   return at;
 }
 
+/** A change that only brings a schedule its calendar's dates may be audited before the calendar's own. */
+const isKnownTo = ({ from, change }: Era, calendar: Era) =>
+  calendar.from <= from &&
+  (calendar.change.order < change.order ||
+    change.fields.every(({ field }) => /calendar_dates|passed_over/.test(field)));
+
 export default {
   name: "calendars",
   tempo: "days",
@@ -49,6 +55,7 @@ export default {
     const placed = new Map<number, Tick>();
     /** The ticks that have come, and for each other where it last stood. They last as long as the timing does. */
     let [come, stood] = [new Set<number>(), new Map<number, number | null>()];
+    const [joined, doubtful] = [new Map<number, number>(), new Set<number>()];
     for (const [index, era] of eras.entries()) {
       const { is, from } = era;
       const before = eras[index - 1];
@@ -59,7 +66,7 @@ export default {
       if (!isTicking(era) && !is.paused_until) continue;
       const to = Math.min(era.to, outcome.end);
       const weekdays = is.on_day_off === "skip" ? undefined : {};
-      const calendar = calendars.get(is.calendar)?.findLast((each) => each.from <= from)?.is ?? weekdays;
+      const calendar = calendars.get(is.calendar)?.findLast((each) => isKnownTo(era, each))?.is ?? weekdays;
       // Ticks that one edit moves to the same moment of the past are missed together.
       const [came, taken] = [[...come], new Set(placed.keys())];
       for (const own of instants(is, from - 2 * WEEK, to + 2 * WEEK) ?? []) {
@@ -73,11 +80,17 @@ export default {
         // Ticks at one moment give one run, even if the other came while it stood somewhere else.
         const isThere = (other: number) => placeOf(other, calendar, is.on_day_off) === at;
         if (overtaken && (taken.has(at) || came.some(isThere))) {
+          // If it goes on from one such moment to another, the two may have come there together.
+          if (was === Infinity && joined.get(own) !== at) {
+            doubtful.add(own);
+            if (!placed.has(at)) placed.set(at, { at, era, sure: false });
+          }
+          joined.set(own, at);
           stood.set(own, Infinity);
           continue;
         }
         come.add(own);
-        const sure = isTicking(era) && !had.has(own) && !(overtaken && was === Infinity);
+        const sure = isTicking(era) && !had.has(own) && !doubtful.has(own) && !(overtaken && was === Infinity);
         if (!placed.has(at))
           placed.set(at, { at, era, sure: sure && (!overtaken || at > eras.findLast(hasNewTiming(eras, index)).from) });
       }

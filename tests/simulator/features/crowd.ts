@@ -15,7 +15,8 @@ function member(step: Step, index: number): object {
 export default {
   name: "crowd",
   tempo: "seconds",
-  share: 0.45,
+  share: 0.7,
+  beats: 36,
   async setUp(step) {
     const { world } = step;
     if (!world.scripts.has("fn")) world.addHost("p", "program");

@@ -4,7 +4,7 @@ import { at, type Outcome, type Run } from "../judge/outcome.ts";
 import type { Step } from "../step.ts";
 
 async function setUp(step: Step): Promise<void> {
-  const first = step.schedule();
+  const first = step.schedule(({ run_on }) => run_on === "one");
   const left = first && (await step.part(1).create({ after: [first.key] }));
   const right = left && (await step.part(2).create({ after: [first.key] }));
   if (right) await step.part(3).create({ after: [left.key, right.key], when: step.random.of("succeeded", "ended") });
@@ -12,7 +12,8 @@ async function setUp(step: Step): Promise<void> {
 
 async function again(step: Step): Promise<void> {
   const first = step.schedule(({ key }) => [...step.world.schedules.values()].some(({ after }) => after.includes(key)));
-  const run = first && (await step.run({ schedule_id: first.key, status: ["success", "error"] }));
+  const run =
+    first && (await step.run({ schedule_id: first.key, status: ["success", "error", "cancelled", "skipped"] }));
   if (run && (await step.ask("runs.downstream", run.id))) await step.ask("runs.retry", run.id, { downstream: true });
 }
 

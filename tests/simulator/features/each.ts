@@ -5,7 +5,11 @@ import { isTick } from "../judge/ticks.ts";
 export default {
   name: "each",
   tempo: "seconds",
-  share: 0.35,
+  share: 0.5,
+  /** It means little with one host. */
+  setUp({ world }) {
+    if (world.workers.length === 1) world.addHost("e", world.hosts[0].kind);
+  },
   fields: () => ({ run_on: "each", instance: null }),
   judge(outcome) {
     for (const { runs } of outcome.lives.values()) {

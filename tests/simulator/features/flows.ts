@@ -2,16 +2,24 @@ import type { Feature } from "../feature.ts";
 import { at, during, type Era, groupBy, type Life, type Outcome, type Run } from "../judge/outcome.ts";
 import type { Step } from "../step.ts";
 
-/** Adds followers to a schedule. Each follows one or two of those that came before it. */
+const mayLead = ({ state, run_on }) => state !== "deleted" && run_on === "one";
+const isFollower = ({ after, state }) => after.length > 0 && state !== "deleted";
+
+/** Adds followers to a schedule, a generation at a time. Each follows one of the last, and at times any other too. */
 async function grow(step: Step): Promise<void> {
-  const first = step.schedule();
+  const first = step.schedule(mayLead);
   const keys = first ? [first.key] : [];
-  for (let count = first ? step.random.int(1, 5) : 0; count > 0; count--) {
-    const part = step.part(count);
-    const { random } = part;
-    const after = [...new Set([random.among(keys), random.among(keys)].slice(random.int(0, 1)))];
-    const made = await part.create({ after, when: random.of("succeeded", "succeeded", "failed", "ended") });
-    if (made) keys.push(made.key);
+  let parents = [...keys];
+  for (const [depth, width] of step.random.of([3], [1, 2], [1, 3], [2, 2], [1, 2, 2]).entries()) {
+    const [parent, before] = [step.random.among(parents), [...keys]];
+    parents = [];
+    for (let count = parent ? width : 0; count > 0; count--) {
+      const part = step.part(`${depth}.${count}`);
+      const { random } = part;
+      const after = [...new Set([parent, random.of(parent, parent, random.among(before))])];
+      const made = await part.create({ after, when: random.of("succeeded", "succeeded", "ended", "ended", "failed") });
+      if (made) for (const list of [keys, parents]) list.push(made.key);
+    }
   }
 }
 
@@ -88,7 +96,11 @@ export default {
   name: "flows",
   share: 0.5,
   setUp: grow,
-  most: { detach: 3, grow: 1, cancel: 1, look: 1 },
+  fields(step) {
+    const first = step.random.chance(0.5) && step.schedule(mayLead);
+    return first ? { after: [first.key] } : undefined;
+  },
+  most: { detach: 4, grow: 1, cancel: 1, look: 1 },
   moves: {
     grow,
     async cancel(step) {
@@ -102,19 +114,11 @@ export default {
     },
   },
   edits: {
-    /** A follower gets a timing of its own, if possible while a flow is on its way to it. */
-    async detach(step) {
-      const { schedules, jobs } = step.world;
-      const isLast = ({ key }) => ![...schedules.values()].some(({ after }) => after.includes(key));
-      const follower = step.schedule((each) => each.after.length > 0 && isLast(each));
-      if (!follower) return;
-      const isNext = () => [...jobs.going].some(({ key }) => follower.after.includes(key));
-      for (let tries = 0; tries < 50 && !isNext(); tries++) await step.wait(step.beats(0.2, 0.2));
-      const fields = { after: [], ...step.timing(), ...step.fields(0.6) };
-      await step.ask("schedules.update", follower.key, step.runnable(fields, follower.script_id));
-    },
+    /** A follower gets a timing of its own. */
+    detach: (step) =>
+      step.update(step.editable(isFollower), (form) => ({ ...form.timing(), ...form.fields(0.4), after: [] })),
     async relink(step) {
-      const follower = step.schedule(({ after, state }) => after.length > 0 && state !== "deleted");
+      const follower = step.editable(isFollower);
       const other = step.schedule(({ key }) => key !== follower?.key);
       if (follower && other) await step.ask("schedules.update", follower.key, { after: [other.key] });
     },

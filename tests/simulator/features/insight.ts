@@ -1,5 +1,6 @@
 import type { Feature } from "../feature.ts";
 import { at, groupBy, type Life, type Outcome, type Tick } from "../judge/outcome.ts";
+import { isSettled } from "../judge/ticks.ts";
 import { iso } from "../world.ts";
 
 /** How many ticks of each story `why` is asked about. */
@@ -20,7 +21,7 @@ async function judgeWhy(outcome: Outcome): Promise<void> {
     const alone = ({ at }: Tick) => outcome.world.story.tempo === "days" || at % 60_000 !== 0;
     const past = life.view.external || life.view.params.crowd ? [] : (life.ticks ?? []).filter(alone);
     return past
-      .filter((tick) => tick.sure && tick.at < outcome.world.calm_at - 10 * outcome.world.beat_ms)
+      .filter((tick) => tick.sure && isSettled(outcome, life, tick))
       .map((tick) => ({ life, tick, codes: codesFor(life, tick) }));
   });
   // Each fate is asked about as often as any other, however rare it is.

@@ -1,9 +1,10 @@
 import type { Feature } from "../feature.ts";
 import { during, type Life, type Outcome, type Run } from "../judge/outcome.ts";
 import { isTicking } from "../judge/ticks.ts";
+import type { Step } from "../step.ts";
 
 const ticking = (other?: string) => (schedule) =>
-  schedule.state !== "deleted" && schedule.after.length === 0 && schedule.key !== other;
+  schedule.state !== "deleted" && schedule.after.length === 0 && schedule.run_on === "one" && schedule.key !== other;
 
 /**
  * Whether the need for another schedule was met by a time, going by the latest tick that it really had. Null where the
@@ -16,26 +17,28 @@ function wasMet(outcome: Outcome, needed: Life | undefined, run: Run, by: number
     return null;
   const own = needed.runs.filter((each) => each.due >= tick.at && each.status === "success" && each.ended <= by);
   if (own.some((each) => each.due === tick.at && !outcome.retried(each))) return true;
-  const doubtful = needed.runs.some(
-    (each) => each.due >= tick.at && (each.trigger === "manual" || outcome.retried(each)),
-  );
+  // A backfill goes by the present timing, so it may stand for a later moment than the tick that there was.
+  const is_asked = ({ trigger, due }: Run) => trigger === "manual" || (trigger === "backfill" && due > tick.at);
+  const doubtful = needed.runs.some((each) => each.due >= tick.at && (is_asked(each) || outcome.retried(each)));
   return doubtful ? null : false;
+}
+
+async function need(step: Step): Promise<void> {
+  const one = step.editable(ticking());
+  const other = step.schedule(ticking(one?.key));
+  if (one && other) await step.ask("schedules.update", one.key, { needs: [other.key] });
 }
 
 export default {
   name: "needs",
+  share: 0.5,
   fields(step) {
     const needed = step.schedule(ticking());
     return needed && { needs: [needed.key] };
   },
-  most: { need: 3 },
-  edits: {
-    async need(step) {
-      const one = step.schedule(ticking());
-      const other = step.schedule(ticking(one?.key));
-      if (one && other) await step.ask("schedules.update", one.key, { needs: [other.key] });
-    },
-  },
+  setUp: need,
+  most: { need: 4 },
+  edits: { need },
   judge(outcome) {
     for (const run of outcome.runs) {
       if (run.trigger !== "schedule" || !run.life || run.life.eras.every(({ is }) => is.needs.length === 0)) continue;

@@ -1,27 +1,25 @@
 import type { Feature } from "../feature.ts";
 import { during } from "../judge/outcome.ts";
 import { accountForTicks } from "../judge/ticks.ts";
+import type { Step } from "../step.ts";
 
 const KEPT = ["preset", "params", "overlap_policy", "tags", "after", "needs", "is_active", "group", "team"];
 const summary = (fields) => JSON.stringify(KEPT.map((name) => fields[name] ?? null));
 
-async function update(step, fields: object): Promise<void> {
-  const schedule = step.schedule();
-  if (schedule) await step.ask("schedules.update", schedule.key, step.runnable(fields, schedule.script_id));
-}
+const update = (draw: (step: Step) => object) => (step: Step) => step.update(step.editable(), draw);
 
 export default {
   name: "schedules",
   share: 1,
   async setUp(step) {
-    for (let count = step.random.int(1, 4); count > 0; count--) await step.part(count).create();
+    for (let count = step.random.int(2, 3); count > 0; count--) await step.part(count).create();
   },
-  most: { edit: 4, rewrite: 3, delete: 1 },
+  most: { edit: 8, retime: 4, rewrite: 2, delete: 1, create: 1 },
   moves: { create: (step) => step.create() },
   edits: {
     retime: (step) => step.about("schedules.update", step.timing()),
-    edit: (step) => update(step, { params: step.params(), ...step.fields(0.2) }),
-    rewrite: (step) => update(step, { after: [], needs: [], ...step.timing(), ...step.fields(0.4) }),
+    edit: update((step) => ({ params: step.params(), ...step.fields(0.3) })),
+    rewrite: update((step) => ({ needs: [], ...step.timing(), ...step.fields(0.4), after: [] })),
     async delete(step) {
       const deleted = await step.about("schedules.delete");
       await step.wait(step.beats(0, 10));

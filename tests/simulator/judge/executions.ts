@@ -83,9 +83,14 @@ function judgeRecord(outcome: Outcome, run: Run): void {
 }
 
 /** Ticks go on coming, and may take all of a rate: three starts in two seconds. Between two of them, there is room. */
-function isOutOfRate({ runs, end }: Outcome, { script_id, waiting_for }: Run): boolean {
-  if (waiting_for !== "slot" || !script_id.endsWith("-rated")) return waiting_for === "rate_limit";
-  const others = runs.filter((run) => run.script_id === script_id).flatMap((run) => run.executions);
+function isOutOfRate(outcome: Outcome, run: Run): boolean {
+  const { runs, end } = outcome;
+  const { script_id, waiting_for, life } = run;
+  // The run whose turn it is may wait for the rate, or may have just got its share.
+  const is_behind =
+    waiting_for === "turn" && life?.runs.some((each) => each.ended > end && each.waiting_for !== "turn");
+  if (!(is_behind || waiting_for === "slot") || !script_id.endsWith("-rated")) return waiting_for === "rate_limit";
+  const others = runs.filter((each) => each.script_id === script_id).flatMap((each) => each.executions);
   return others.filter(({ began }) => began > end - 5000 && began <= end).length >= 6;
 }
 

@@ -12,10 +12,15 @@ import { Step } from "../step.ts";
 import type { Asked, World } from "../world.ts";
 import { ticksOf } from "./ticks.ts";
 
+/** `order` tells which came first of those in one millisecond. */
+type Change = ChangeView & { order: number };
+
 /** A stretch of time in which a thing did not change, with its fields as the audit trail has them. */
 export interface Era {
   from: number;
   to: number;
+  /** The change that began it. */
+  change: Change;
   deleted: boolean;
   is: Record<string, unknown>;
 }
@@ -69,10 +74,11 @@ function erasOf(all, last: object = {}): Era[] {
   let is = { ...last };
   for (const { fields } of changes.toReversed()) for (const { field, old } of fields) is[field] = old;
   let deleted = false;
-  return changes.map(({ action, fields, at: when }, index) => {
+  return changes.map((change, index) => {
+    const { action, fields, at: when } = change;
     is = { ...is, ...Object.fromEntries(fields.map((each) => [each.field, each.new])) };
     deleted = action === "delete" || (deleted && action !== "restore" && action !== "create");
-    return { from: at(when), to: at(changes[index + 1]?.at ?? null), deleted, is };
+    return { from: at(when), to: at(changes[index + 1]?.at ?? null), change, deleted, is };
   });
 }
 
@@ -85,7 +91,7 @@ export class Outcome {
   readonly by_uuid = new Map<string, Run>();
   readonly by_id = new Map<number, Run>();
   /** The audit trail, oldest first. */
-  changes: ChangeView[] = [];
+  changes: Change[] = [];
   /** What the database did up to the end. */
   readonly work: { statements: number; rows: number };
   private readonly reader: Host;
@@ -176,7 +182,7 @@ export class Outcome {
       ...(await this.all("schedules.list", {})),
       ...(await this.all("schedules.list", { state: "deleted" })),
     ];
-    this.changes = (await this.all("changes.list", {})).reverse();
+    this.changes = (await this.all("changes.list", {})).reverse().map((change, order) => ({ ...change, order }));
     const executions = groupBy(this.world.jobs.ledger, (each) => each.run_id);
     this.runs = (await this.all("runs.list", {})).reverse();
     for (const run of this.runs) {

@@ -37,6 +37,12 @@ export function ticksOf({ eras }: Life, end: number): Tick[] | null {
 
 export const isTick = ({ trigger }) => trigger === "schedule" || trigger === "catch_up";
 
+/** Whether a tick's fate must be known by the end. One that nobody can take stays the next until its grace is over. */
+export function isSettled({ world }: Outcome, { view }: Life, { at }: Tick): boolean {
+  const is_next = Date.parse(view.next_at) <= at;
+  return at < world.calm_at - (is_next ? 10 * world.beat_ms : 0);
+}
+
 /** Each tick is one run, or is counted in one `missed` event. Nothing else is either. */
 export function accountForTicks(outcome: Outcome, life: Life): void {
   const { world } = outcome;
@@ -64,7 +70,6 @@ export function accountForTicks(outcome: Outcome, life: Life): void {
       );
     for (const tick of inside) counted.add(tick);
   }
-  // A tick that nobody can take is called missed only once its grace is over.
-  const lost = rest.find((tick) => tick.sure && !counted.has(tick) && tick.at < world.calm_at - 10 * world.beat_ms);
+  const lost = rest.find((tick) => tick.sure && !counted.has(tick) && isSettled(outcome, life, tick));
   if (lost) object(lost.at, "it has no run, and is not counted as missed.");
 }

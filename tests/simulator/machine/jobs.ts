@@ -33,6 +33,8 @@ export class Jobs {
   readonly claimed_ahead = new Map<string, number>();
   /** Those that have not ended. */
   readonly going = new Set<Execution>();
+  /** Each hears of work as it begins. */
+  readonly watchers = new Set<(execution: Execution) => unknown>();
   /** Once the faults are over, new work is quick and succeeds. */
   calm = false;
   private readonly repeats = new Map<string, number>();
@@ -50,6 +52,7 @@ export class Jobs {
     this.ledger.push(execution);
     this.going.add(execution);
     this.onChange(execution);
+    for (const watch of this.watchers) watch(execution);
     const end = (outcome: Execution["outcome"]) => {
       if (!this.going.delete(execution)) return;
       process.off("exit", kill);
