@@ -53,6 +53,19 @@ describe.each(ENGINES)("on %s", (kind) => {
     expect((await again.schedules.get("job")).next_at).toBe("2027-01-17T12:00:00.000Z");
   });
 
+  test("a day that is made a day off during a downtime is not caught up", async () => {
+    const s = await office(kind, { missed_policy: "all" });
+    await s.stop();
+    await s.clock.advance("2d");
+    const again = await s.another();
+    again.script("job", () => {});
+    await again.calendars.setDay("office", "2027-01-18", { working: false });
+    await again.clock.advance("60h");
+    await again.start();
+    await again.clock.advance("5s");
+    expect((await again.history()).map((run) => run.due_at.slice(5, 10))).toEqual(["01-15", "01-19"]);
+  });
+
   test("a change that its author left half done is finished, for many schedules", async () => {
     const s = await office(kind);
     const keys = Array.from({ length: 120 }, (_, index) => `s${index}`);

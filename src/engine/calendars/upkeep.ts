@@ -6,6 +6,7 @@ import { calendarKey, isInPlace } from "../../model/calendars/calendar.ts";
 import { TickwellError } from "../../model/errors.ts";
 import { chunks } from "../../model/lists.ts";
 import { oneAtATime } from "../../model/semaphore.ts";
+import { recursor } from "../../model/ticks/cursor.ts";
 import { usableTiming } from "../../model/ticks/plan.ts";
 import {
   type CalendarHead,
@@ -21,7 +22,7 @@ import { getDates } from "../../store/calendars/dates.ts";
 import type { Tx } from "../../store/db.ts";
 import { briefly, type Cluster } from "../cluster/cluster.ts";
 import { revise } from "../schedules/revise.ts";
-import { lockSchedules } from "../schedules/revision.ts";
+import { lockSchedules, type Revision } from "../schedules/revision.ts";
 import { storeCalendar } from "./dates.ts";
 
 /** On SQLite a batch holds up the whole process, so it must take a few milliseconds. */
@@ -39,15 +40,16 @@ async function spreadTo(cluster: Cluster, tx: Tx, id: string, schedule_ids: numb
     const uses = definition.calendar !== null && calendarKey(definition.calendar) === id;
     return uses && days && state.days?.id !== days.id && usableTiming(schedule);
   });
-  // A tick that is already due was made by the old dates. The planner takes it first, so it is neither lost nor missed.
-  const ready = behind.filter(({ cursor }) => cursor.next_at === null || cursor.next_at > tx.now);
-  const revisions = ready.map((before) => ({
-    before,
-    after: { ...before.schedule, state: { ...before.schedule.state, days } },
-    action: "edit" as const,
-  }));
+  const revisions = behind.flatMap((before): Revision | [] => {
+    const { schedule, cursor } = before;
+    const after = { ...schedule, state: { ...schedule.state, days } };
+    // A tick that is already due was made by the old dates. Unless the new ones keep it, the planner takes it first.
+    const is_due = cursor.next_at !== null && cursor.next_at <= tx.now;
+    const waits = is_due && recursor(after, before, tx.now, []).cursor.next_at !== cursor.next_at;
+    return waits ? [] : { before, after, action: "edit" };
+  });
   await revise(cluster, tx, head?.spreading_by ?? SCHEDULER, revisions);
-  return behind.length - ready.length;
+  return behind.length - revisions.length;
 }
 
 async function spreadAll(cluster: Cluster): Promise<boolean> {

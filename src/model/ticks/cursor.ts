@@ -27,6 +27,7 @@ export interface Cursor {
 
 const TIMING_FIELDS = ["kind", "preset", "timezone", "window_start", "window_end", "calendar", "on_day_off"] as const;
 const RACE_MS = 60_000;
+const MOST_COMPARED = 1000;
 
 export const sameTiming = (a: ScheduleDefinition, b: ScheduleDefinition): boolean =>
   TIMING_FIELDS.every((field) => same(a[field], b[field]));
@@ -82,11 +83,36 @@ export function recursor(
     // Ticks may be settled past `now`: by a planner that held the lock first, or before the clock jumped back. None is
     // repeated, but a new timing does not wait for a clock that was far ahead.
     cursor.settled_at = Math.max(now, unchanged ? was.settled_at : Math.min(was.settled_at, now + RACE_MS));
-    if (was.next_at !== null && was.next_at <= now) missed = unplanned(old, was.next_at, now, freezes);
     moved = followMoves(old, after, cursor.settled_at);
+    if (was.next_at !== null && was.next_at <= now) {
+      // New dates of a calendar that leave the overdue ticks alone let them wait on.
+      const only_dates = ticking && moved.stranded === null && sameTicks(old, withDaysOf(old, after));
+      if (only_dates && sameBetween(old, moved.schedule, was.next_at - 1, now)) {
+        const kept = { ...cursor, next_at: was.next_at, settled_at: was.settled_at, wake_at: was.wake_at };
+        return { schedule: moved.schedule, cursor: kept, missed };
+      }
+      missed = unplanned(old, was.next_at, now, freezes);
+    }
   }
   if (ticking) cursor.next_at = moved.stranded ?? timingOf(moved.schedule).next(cursor.settled_at);
   return { schedule: moved.schedule, cursor, missed };
+}
+
+const withDaysOf = ({ state: { days } }: Schedule, other: Schedule): Schedule => ({
+  ...other,
+  state: { ...other.state, days },
+});
+
+/** Whether two versions have the same ticks in a stretch of time. It gives up if there are many. */
+function sameBetween(a: Schedule, b: Schedule, after: number, until: number): boolean {
+  const [one, other] = [usableTiming(a), usableTiming(b)];
+  for (let at = after, count = 0; one && other && count < MOST_COMPARED; count++) {
+    const [tick, others] = [one.next(at) ?? Number.POSITIVE_INFINITY, other.next(at) ?? Number.POSITIVE_INFINITY];
+    if (Math.min(tick, others) > until) return true;
+    if (tick !== others) return false;
+    at = tick;
+  }
+  return false;
 }
 
 /** The ticks from a cursor up to `now`, as missed. Those that fell in a freeze are not. */

@@ -21,6 +21,8 @@ function placeOf(own: number, calendar: Era["is"] | undefined, on_day_off: strin
   return at;
 }
 
+const isDates = ({ field }) => field === "calendar_dates";
+
 /** A change that only brings a schedule its calendar's dates may be audited before the calendar's own. */
 const isKnownTo = ({ from, change }: Era, calendar: Era) =>
   calendar.from <= from &&
@@ -66,7 +68,9 @@ export default {
       if (!isTicking(era) && !is.paused_until) continue;
       const to = Math.min(era.to, outcome.end);
       const weekdays = is.on_day_off === "skip" ? undefined : {};
-      const calendar = calendars.get(is.calendar)?.findLast((each) => isKnownTo(era, each))?.is ?? weekdays;
+      // A change that would alter overdue ticks reaches the schedule only once those are taken.
+      const dated = eras.findLast((each, at) => at <= index && each.change.fields.some(isDates)) ?? era;
+      const calendar = calendars.get(is.calendar)?.findLast((each) => isKnownTo(dated, each))?.is ?? weekdays;
       // Ticks that one edit moves to the same moment of the past are missed together.
       const [came, taken] = [[...come], new Set(placed.keys())];
       for (const own of instants(is, from - 2 * WEEK, to + 2 * WEEK) ?? []) {
@@ -89,10 +93,14 @@ export default {
           stood.set(own, Infinity);
           continue;
         }
-        come.add(own);
-        const sure = isTicking(era) && !had.has(own) && !doubtful.has(own) && !(overtaken && was === Infinity);
-        if (!placed.has(at))
-          placed.set(at, { at, era, sure: sure && (!overtaken || at > eras.findLast(hasNewTiming(eras, index)).from) });
+        // One that lands before its timing began, or has left a tick that it had joined, may or may not count as come.
+        const is_open = overtaken && (was === Infinity || at <= eras.findLast(hasNewTiming(eras, index)).from);
+        if (is_open) {
+          doubtful.add(own);
+          joined.set(own, at);
+          stood.set(own, Infinity);
+        } else come.add(own);
+        if (!placed.has(at)) placed.set(at, { at, era, sure: isTicking(era) && !had.has(own) && !doubtful.has(own) });
       }
     }
     return [...placed.values()].sort((a, b) => a.at - b.at);

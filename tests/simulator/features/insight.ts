@@ -9,7 +9,9 @@ const QUESTIONS = 12;
 /** The codes with which `why` may explain a tick. */
 function codesFor(life: Life, tick: Tick): string[] {
   const runs = life.runs.filter((run) => run.due === tick.at);
-  const codes = runs.flatMap((run) => (run.started_at ? ["ran"] : ["skipped", "upstream", "frozen"]));
+  const codes = runs.flatMap((run) =>
+    run.started_at ? "ran" : run.ended_at ? ["skipped", "upstream", "frozen"] : "pending",
+  );
   if (codes.length > 0) return codes;
   return [tick.dropped ?? "missed"];
 }
