@@ -85,7 +85,8 @@ export function createMetrics(signals: Signals): (readings: Readings) => Promise
     if (notes.push(count) === 1) setTimeout(drain, DRAIN_MS).unref();
   };
 
-  signals.on("attempt_started", ({ run: { trigger, attempt, started_at, start_at } }) => {
+  signals.on("attempt_started", ({ run, started_at = run.started_at }) => {
+    const { trigger, attempt, start_at } = run;
     if (trigger === "schedule" && attempt === 1)
       later(() => lateness.observe(Math.max(0, (started_at ?? start_at) - start_at) / 1000));
   });

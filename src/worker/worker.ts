@@ -245,7 +245,7 @@ export class Worker implements Taker {
     const { waiting } = this.options.link;
     if (this.claimedAhead("ticks") > 0) return true;
     if (waiting === null || !this.open) return false;
-    return (waiting === "ticks" && this.slots.free("ticks") > 0) || this.keepers?.crowd.starting === true;
+    return (waiting === "ticks" && this.slots.free("ticks") > 0) || this.keepers?.burst.starting === true;
   }
 
   private waitsForOutbox(lane: Lane): boolean {

@@ -168,7 +168,7 @@ test("close kills at once, and leaves no files", async () => {
   await expect.poll(() => pids.filter(isAlive)).toEqual([]);
 });
 
-test("a crowd's files are made before it, each for one job, and what is removed meanwhile is not missed", async () => {
+test("a burst's files are made before it, each for one job, and what is removed meanwhile is not missed", async () => {
   const { run, executors } = setup();
   const workspace = dirname((await run(shell('printf %s "$TICKWELL_RESULT"'))).log);
   const before = readdirSync(workspace);
@@ -176,18 +176,18 @@ test("a crowd's files are made before it, each for one job, and what is removed 
   executors.expect(60);
   await expect.poll(() => made().length).toBe(120);
   const stock = made().map((name) => join(workspace, name));
-  const crowd = (size) => {
+  const burst = (size) => {
     const command = 'ls -A "$TICKWELL_FILES"; echo $TICKWELL_FILES $TICKWELL_RESULT $PARAM_N >>"$TICKWELL_RESULT"';
     return Promise.all(Array.from({ length: size }, (_, n) => run(shell(command), { params: { n } })));
   };
-  const used = (await crowd(50)).flatMap(({ result, log }, n) => {
+  const used = (await burst(50)).flatMap(({ result, log }, n) => {
     const [folder, file, ...rest] = String(result).trim().split(" ");
     expect([log, rest]).toEqual(["", [String(n)]]);
     return [folder, file];
   });
   expect(new Set(used.filter((path) => stock.includes(path))).size).toBe(100);
   rmSync(workspace, { recursive: true });
-  expect(await crowd(1)).toMatchObject([{ status: "success", log: "" }]);
+  expect(await burst(1)).toMatchObject([{ status: "success", log: "" }]);
   expect(statSync(workspace).mode & 0o777).toBe(0o711);
 });
 

@@ -1,5 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { CROWD, HAND_BACK_MS } from "../../src/model/runs/pace.ts";
+import { createMetrics } from "../../src/telemetry/metrics.ts";
 import { ENGINES } from "../support/databases.ts";
 import { gate, HANGING, openScheduler, START } from "../support/scheduler.ts";
 
@@ -142,4 +143,19 @@ test("a tick of a crowd goes by its needs as they are at the tick", async () => 
   await app.arrive();
   await app.clock.advance("1s");
   expect(app.started.filter((index) => typeof index === "string")).toEqual(["load", "load", "report"]);
+});
+
+test("a run that waited for a slot after its claim is counted as late", async () => {
+  const slow = gate();
+  const app = await crowd("sqlite", slow.run);
+  const render = createMetrics(app.cluster.signals);
+  await app.approach();
+  app.pass(EARLY_MS);
+  await expect.poll(() => app.started.length).toBe(50);
+  app.pass(40);
+  slow.open(1);
+  await expect.poll(() => app.started.length).toBe(51);
+  expect(await render({ scripts: [], schedules: [], gauges: {} })).toContain(
+    "scheduler_task_start_lateness_seconds_sum 0.04\n",
+  );
 });

@@ -9,8 +9,8 @@ const WINDOW_BYTES = 256 * 1024;
 const TURNS_AT_ONCE = 4;
 /** How fast the tails of all long logs together are passed on while their jobs run. */
 const TAIL_BYTES_PER_MS = 4096;
-/** So many commands that are all this new are a crowd. Its endings wait a moment for each other. */
-const CROWD = 10;
+/** So many commands that are all this new are a burst. Its endings wait a moment for each other. */
+const BURST = 10;
 const NEW_MS = 50;
 const GATHER_MS = 20;
 
@@ -39,14 +39,14 @@ export class ServerChannel {
     else this.#flushing ??= setImmediate(() => this.#flush(0));
   }
 
-  /** Each batch of endings costs the server a claim, so it is worth waiting until half of a crowd has ended. */
+  /** Each batch of endings costs the server a claim, so it is worth waiting until half of a burst has ended. */
   #expectsMore(): boolean {
     const since = performance.now() - NEW_MS;
     for (const [id, at] of this.#newest) {
       if (at > since) break;
       this.#newest.delete(id);
     }
-    return this.#newest.size >= Math.max(CROWD, this.#unsent.length);
+    return this.#newest.size >= Math.max(BURST, this.#unsent.length);
   }
 
   #flush(size: number): void {

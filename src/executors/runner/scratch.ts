@@ -3,12 +3,12 @@ import { rm } from "node:fs/promises";
 
 const MOST_STOCKED = 2000;
 const MADE_AT_ONCE = 50;
-/** Longer than ticks are planned ahead, and than a crowd of them takes to start. */
+/** Longer than ticks are planned ahead, and than a burst of them takes to start. */
 const STOCKED_MS = 15_000;
 const DISCARD_MS = 3000;
 
 /**
- * Empty files or folders, each for one job. Making and removing them would hold up a crowd of starts, so a crowd's are
+ * Empty files or folders, each for one job. Making and removing them would hold up a burst of starts, so a burst's are
  * made before it is due, and all are removed a little after their use.
  */
 export class Scratch {
@@ -24,7 +24,7 @@ export class Scratch {
   }
 
   take(): string {
-    // Once the crowd has begun, it is too late to gain anything.
+    // Once the burst has begun, it is too late to gain anything.
     this.#lacking = 0;
     const path = this.#stocked.shift();
     // A cleaner of temporary files may have taken it.

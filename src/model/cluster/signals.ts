@@ -8,6 +8,8 @@ import type { Schedule } from "../schedules/schedule.ts";
 export interface AttemptInfo {
   run: Run;
   schedule: Schedule | null;
+  /** When it really began, if it had to wait for a slot after its claim. */
+  started_at?: number | undefined;
 }
 
 /** What the engine announces in this process. Logs and metrics subscribe; nothing in the engine depends on them. */

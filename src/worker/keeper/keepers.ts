@@ -15,8 +15,8 @@ import type { Kept } from "../kept.ts";
 import type { Assignment, Link } from "../link.ts";
 import type { Outbox } from "../outbox.ts";
 import type { Surroundings } from "../surroundings.ts";
+import { CommandBurst } from "./burst.ts";
 import { KeeperConnection, type KeeperHost, resultOfReport, unstarted } from "./connection.ts";
-import { CommandCrowd } from "./crowd.ts";
 import { KeptFolder } from "./folder.ts";
 import { Spare } from "./spare.ts";
 
@@ -55,7 +55,7 @@ export class Keepers {
   unsure: boolean;
   /** Why no keeper can be started. Meanwhile the worker takes no work. */
   problem: string | null = null;
-  readonly crowd: CommandCrowd;
+  readonly burst: CommandBurst;
   private readonly host: KeeperHost;
   private readonly keeping: Keeping;
   private readonly connections = new Set<KeeperConnection>();
@@ -69,7 +69,7 @@ export class Keepers {
     this.host = { ...around, link, outbox, folder: new KeptFolder(join(around.settings.data_dir, "kept")) };
     this.keeping = keeping;
     this.unsure = keeping.displaced;
-    this.crowd = new CommandCrowd(around.clock, (count) => this.own?.send({ type: "expect", count }));
+    this.burst = new CommandBurst(around.clock, (count) => this.own?.send({ type: "expect", count }));
   }
 
   /** Whether attempts here may outlive the process and the lease. */
@@ -111,10 +111,10 @@ export class Keepers {
     return !this.problem && this.keeper().ready;
   }
 
-  /** Call for each tick that is planned. The keeper hears of a crowd of commands, and gets ready for it. */
+  /** Call for each tick that is planned. The keeper hears of a burst of commands, and gets ready for it. */
   foresee(script_id: string): void {
     this.prepare(script_id);
-    if (script_id === INLINE || this.keeping.script(script_id)?.type === "shell") this.crowd.notePlan();
+    if (script_id === INLINE || this.keeping.script(script_id)?.type === "shell") this.burst.notePlan();
   }
 
   /** Null if the attempt must run in this process, as a function must. */
@@ -136,7 +136,7 @@ export class Keepers {
       team: this.keeping.team?.(),
     };
     // An agent's results must not wait: its server would take the runs for unfinished at their next tick.
-    if (!this.keeping.always && laneOf(run) === "ticks") this.crowd.noteStart();
+    if (!this.keeping.always && laneOf(run) === "ticks") this.burst.noteStart();
     const keeper = this.keeper();
     keeper.send({ type: "start", job, clock_ms: clock.now() - Date.now() });
     return keeper.follow({ run, schedule, pinned: isPinned(run) });
