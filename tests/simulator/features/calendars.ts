@@ -65,15 +65,21 @@ export default {
       // After a pause or a new timing, what has come by the old one is not held against it, or for it.
       const had = goes_on ? new Set() : come;
       if (!goes_on) [come, stood] = [new Set(), new Map()];
-      if (!isTicking(era) && !is.paused_until) continue;
       const to = Math.min(era.to, outcome.end);
       const weekdays = is.on_day_off === "skip" ? undefined : {};
       // A change that would alter overdue ticks reaches the schedule only once those are taken.
       const dated = eras.findLast((each, at) => at <= index && each.change.fields.some(isDates)) ?? era;
       const calendar = calendars.get(is.calendar)?.findLast((each) => isKnownTo(dated, each))?.is ?? weekdays;
+      const owns = instants(is, from - 2 * WEEK, to + 2 * WEEK) ?? [];
+      if (!isTicking(era)) {
+        // A tick whose moment passes in a stop may count as come, wherever it is moved afterwards.
+        const fellInStop = (at: number | null) => at > from && at <= to;
+        for (const own of owns) if (fellInStop(placeOf(own, calendar, is.on_day_off))) doubtful.add(own);
+        if (!is.paused_until) continue;
+      }
       // Ticks that one edit moves to the same moment of the past are missed together.
       const [came, taken] = [[...come], new Set(placed.keys())];
-      for (const own of instants(is, from - 2 * WEEK, to + 2 * WEEK) ?? []) {
+      for (const own of owns) {
         const [at, was] = [placeOf(own, calendar, is.on_day_off), stood.get(own)];
         stood.set(own, at);
         if (at === null || at > to || come.has(own)) continue;
