@@ -45,7 +45,8 @@ function judgeStarts(outcome: Outcome, run: Run): void {
     if (same.slice(0, -1).some((each) => !repeats || (each.outcome === "success" && !run.script_id.includes("again"))))
       outcome.object("not twice", run, `attempt ${same[0].attempt} started twice.`);
   const policy = life && during(life, run.created, run.ended).some(({ is }) => is.retry_limit);
-  if (!repeats && !policy && !outcome.retried(run))
+  // An alert is retried by default.
+  if (!repeats && !policy && run.trigger !== "alert" && !outcome.retried(run))
     outcome.object("not twice", run, "nothing allowed a second attempt.");
 }
 
