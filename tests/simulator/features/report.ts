@@ -33,13 +33,16 @@ function countsOf(outcome: Outcome, life: Life): Record<string, number> | null {
   const runs = real.filter((run) => OF_TICKS.includes(origin(run)));
   const counts = { ...Object.fromEntries(BEST_FIRST.map((fate) => [fate, 0])), other_runs: real.length - runs.length };
   const fates = new Map([...groupBy(runs, (run) => run.due)].map(([due, own]) => [due, fateOfTick(own)]));
+  // A moment counts once. After an edit, it may be both a missed tick and a run in another schedule's flow.
+  const own = new Set(runs.flatMap((run) => (run.trigger === "after" && origin(run) !== "backfill" ? run.due : [])));
   for (const { due_at, last_due_at, count } of life.missed) {
     const isInside = (due: number) => due >= at(due_at) && due <= at(last_due_at);
     const ticks =
       count > 2
         ? life.ticks?.filter((tick) => isInside(tick.at) && !tick.dropped).map((tick) => tick.at)
         : [...new Set([at(due_at), at(last_due_at)])];
-    if (ticks?.length === count) for (const due of ticks) fates.set(due, best(["missed", fates.get(due)]));
+    if (ticks?.length === count)
+      for (const due of ticks.filter((each) => !own.has(each))) fates.set(due, best(["missed", fates.get(due)]));
     else if ([...fates.keys()].some(isInside)) return null;
     else counts.missed += count;
   }
