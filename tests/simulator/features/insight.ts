@@ -13,6 +13,8 @@ function codesFor(life: Life, tick: Tick): string[] {
     run.started_at ? "ran" : run.ended_at ? ["skipped", "upstream", "frozen"] : "pending",
   );
   if (codes.length > 0) return codes;
+  // A tick that a calendar moved back into a freeze leaves no record, and was no tick at the time.
+  if (tick.dropped && tick.era.from > tick.at) return [tick.dropped, "not_a_tick", "day_off"];
   return [tick.dropped ?? "missed"];
 }
 

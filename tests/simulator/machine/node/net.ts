@@ -54,14 +54,15 @@ export class Socket extends EventEmitter {
 
 /** The parent's end of each child's descriptor 3. */
 export const inherited = new WeakMap<Process, Socket>();
-const listening = new WeakMap<Process, Server>();
+const listening = new WeakMap<Process, Server[]>();
 
 class Server extends EventEmitter {
-  /** A socket's file names its process, so that it can be moved with its folder. A port needs nothing. */
+  /** A socket's file names its process and server, so that it can be moved with its folder. A port needs nothing. */
   listen(address: string | number): this {
     if (typeof address === "string") {
-      writeFileSync(address, String(kernel.current.pid));
-      listening.set(kernel.current, this);
+      const others = listening.get(kernel.current) ?? [];
+      writeFileSync(address, `${kernel.current.pid} ${others.length}`);
+      listening.set(kernel.current, [...others, this]);
     }
     setImmediate(() => this.emit("listening"));
     return this;
@@ -79,7 +80,7 @@ export const createServer = (accept) => new Server().on("connection", accept);
 
 export function connect(path: string): Socket {
   const [near, caller] = [new Socket(), kernel.current];
-  const pid = existsSync(path) ? Number(readFileSync(path, "utf8")) : null;
+  const [pid, index] = existsSync(path) ? readFileSync(path, "utf8").split(" ").map(Number) : [null];
   const owner = kernel.processes.find((each) => each.pid === pid && each.alive && each.computer === caller.computer);
   if (!owner) {
     const code = pid === null ? "ENOENT" : "ECONNREFUSED";
@@ -89,6 +90,6 @@ export function connect(path: string): Socket {
   const far = Object.assign(new Socket(), { owner });
   Socket.join(near, far);
   caller.after(0, () => near.emit("connect"));
-  owner.after(TRIP_MS, () => listening.get(owner)?.emit("connection", far));
+  owner.after(TRIP_MS, () => listening.get(owner)?.[index].emit("connection", far));
   return near;
 }
