@@ -10,6 +10,8 @@ const STORIES = ["--seed 1-12 --without crowd", "--seed 13 --with crowd"];
 
 /** The shrunk stories of faults that the simulator found, and that have no test elsewhere. */
 const FOUND = {
+  "a dispatcher spins on a partition's run that it has filed, after a slow look at the queue":
+    "--seed 24002 --with deploys,stalls,outages,crashes --without crowd,budget",
   "an agent claims nothing after a failed heartbeat":
     "--seed 5,8,23,42 --with agents,each,outages --without crowd --only agents,each,schedules,scripts,outages.doubt.1,outages.doubt.2",
 };

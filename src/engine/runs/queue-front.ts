@@ -111,6 +111,8 @@ export class QueueFront {
     const queues = this.isDue(first_at) ? [queueOf(null)] : [];
     if (this.isDue(line.later_at)) {
       await cluster.store.transaction((tx) => fileDueRuns(tx, line.key, FILED_AT_ONCE), briefly(cluster));
+      // The next look at the lines finds any that are left. Until then, filing again would only spin.
+      line.later_at = null;
       line.partitioned = true;
       this.changed = true;
     }
