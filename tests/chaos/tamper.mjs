@@ -11,7 +11,7 @@ globalThis.Date = new Proxy(RealDate, {
 // Takes a safeguard out, to show that the checker notices: the comparison in the cursor's compare-and-set, or a
 // takeover's regard for the attempts that the worker still has.
 const BREAKS = {
-  fence: ["isUnmoved(cursor, cursors.get(schedule.id))", "cursors.has(schedule.id)"],
+  fence: ["(cursor, cursors.get(schedule.id))", "(cursor, { ...cursor, version: cursors.get(schedule.id)?.version })"],
   takeover: ["(locked, (run) => has.has(", "(locked, (run) => false && has.has("],
 };
 const breaks = process.env.CHAOS_BROKEN?.split(",").map((name) => BREAKS[name]);
