@@ -23,11 +23,13 @@ function signal() {
 test("the loser of a deadlock is run again, and only its second try counts", async () => {
   const store = await open(await freshDatabase("postgres"));
   const holds = { a: signal(), b: signal() };
-  const [tries, announced] = [[], []];
+  const [tries, announced, won] = [[], [], signal()];
   const cross = (own: "a" | "b", other: "a" | "b") =>
     store.transaction(async (tx) => {
-      tries.push(own);
+      // A second try that took its row back before the winner woke would deadlock again.
+      if (tries.push(own) > 2) await won.given;
       tx.afterCommit(() => announced.push(own));
+      tx.afterCommit(won.give);
       await tx.insertMany("meta", [{ key: `once by ${own}`, value: "" }]);
       await setMeta(tx, own, own);
       // A write returns before it is answered. Only the read after it proves that the row is locked.
